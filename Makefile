@@ -1,0 +1,49 @@
+# make        build ./kft
+# make demo   trace a command in a throwaway guest
+# make test   run every test; the live ones run in guests
+# make bench  measure kft beside its peers
+# make lint   check the format and run the linters
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+B ?= build
+PROGRAM ?= kft
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+PACKAGES := libtracefs libtraceevent libelf libbpf
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wstrict-prototypes \
+	-Wmissing-prototypes -Wconversion -Wno-sign-conversion $(if $(WERROR),-Werror)
+# Recursive, so that pkg-config runs after `make demo` has installed the libraries.
+KFT_CPPFLAGS = -D_GNU_SOURCE -DKFT_VERSION='"$(VERSION)"' -Ilib -I. -I$(B) \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))) $(CPPFLAGS)
+KFT_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(CFLAGS)
+KFT_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) $(LDLIBS)
+
+LIB_OBJECTS := $(patsubst %.c,$(B)/%.o,$(wildcard lib/*/*.c))
+CMD_OBJECTS := $(patsubst %.c,$(B)/%.o,$(wildcard cmd/*.c))
+
+Q := $(if $(V),,@)
+say = $(if $(V),,@printf '  %-5s %s\n' $(1) $@)
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+all: $(PROGRAM)
+
+$(PROGRAM): $(CMD_OBJECTS) $(B)/libkft.a
+	$(call say,LINK)
+	$(Q)$(CC) $(KFT_CFLAGS) $(LDFLAGS) -o $@ $^ $(KFT_LIBS)
+
+$(B)/libkft.a: $(LIB_OBJECTS)
+	$(call say,AR)
+	$(Q)rm -f $@ && $(AR) qcs $@ $^
+
+$(B)/%.o: %.c Makefile
+	$(call say,CC)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) -MMD -MP -c -o $@ $<
+
+clean:
+	rm -rf $(B) $(PROGRAM)
+
+-include Documentation/rules.mk tests/rules.mk
+-include $(LIB_OBJECTS:.o=.d) $(CMD_OBJECTS:.o=.d)

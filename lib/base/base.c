@@ -1,0 +1,96 @@
+#include "base/base.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static void *must(void *memory)
+{
+	if (!memory)
+		abort();
+	return memory;
+}
+
+void mem_release(void *pointer_to_pointer)
+{
+	void **pointer = pointer_to_pointer;
+
+	free(*pointer);
+	*pointer = NULL;
+}
+
+void fd_release(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+void *mem_zalloc(size_t size)
+{
+	return must(calloc(1, MAX(size, 1)));
+}
+
+void *mem_resize(void *old, size_t count, size_t size)
+{
+	return must(reallocarray(old, MAX(count, 1), size));
+}
+
+char *str_dup(const char *text)
+{
+	return must(strdup(text));
+}
+
+char *str_ndup(const char *text, size_t len)
+{
+	return must(strndup(text, len));
+}
+
+char *str_format(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	int len = vasprintf(&text, format, args);
+	va_end(args);
+	return must(len < 0 ? NULL : text);
+}
+
+bool str_eq(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+bool str_starts(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool str_ends(const char *text, const char *suffix)
+{
+	size_t len = strlen(text), tail = strlen(suffix);
+
+	return len >= tail && str_eq(text + len - tail, suffix);
+}
+
+char *str_trim(char *text)
+{
+	while (isspace((unsigned char)*text))
+		text++;
+	for (size_t len = strlen(text); len && isspace((unsigned char)text[len - 1]); len--)
+		text[len - 1] = '\0';
+	return text;
+}
+
+uint64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}

@@ -1,0 +1,39 @@
+/* Small macros that every module uses, and allocation. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define PRINTF(format_at, args_at) __attribute__((format(printf, format_at, args_at)))
+
+#define NS_PER_US UINT64_C(1000)
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_S UINT64_C(1000000000)
+
+/* AUTO(buf) struct buf text = { 0 }; calls buf_release(&text) when the scope ends. */
+#define AUTO(noun) __attribute__((cleanup(noun##_release)))
+
+void mem_release(void *pointer_to_pointer);
+void fd_release(int *fd); /* closes it unless it is negative, and leaves -1 */
+
+/*
+ * These never return NULL. Every size that comes from input is checked against a limit first, so
+ * failure means that the machine has no memory left: they abort, and the guardian cleans up.
+ */
+void *mem_zalloc(size_t size) __attribute__((returns_nonnull));
+void *mem_resize(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
+char *str_dup(const char *text) __attribute__((returns_nonnull));
+char *str_ndup(const char *text, size_t len) __attribute__((returns_nonnull));
+char *str_format(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
+
+bool str_eq(const char *a, const char *b);
+bool str_starts(const char *text, const char *prefix);
+bool str_ends(const char *text, const char *suffix);
+/* Cuts white space from both ends, in place. */
+char *str_trim(char *text);
+
+uint64_t monotonic_ns(void);

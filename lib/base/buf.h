@@ -1,0 +1,63 @@
+/* A growable run of bytes, with appenders quick enough to call for every event. Zeros are empty. */
+#pragma once
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/base.h"
+
+struct buf {
+	char *data;
+	size_t len;
+	size_t cap;
+};
+
+void buf_grow(struct buf *buf, size_t more);
+
+/* Makes room for `more` bytes and a NUL, and says where they go. The caller advances `len`. */
+static inline char *buf_reserve(struct buf *buf, size_t more)
+{
+	if (!buf->data || buf->cap - buf->len <= more)
+		buf_grow(buf, more);
+	return buf->data + buf->len;
+}
+
+static inline void buf_add(struct buf *buf, const void *bytes, size_t len)
+{
+	memcpy(buf_reserve(buf, len), bytes, len);
+	buf->len += len;
+}
+
+static inline void buf_puts(struct buf *buf, const char *text)
+{
+	buf_add(buf, text, strlen(text));
+}
+
+static inline void buf_putc(struct buf *buf, char c)
+{
+	*buf_reserve(buf, 1) = c;
+	buf->len++;
+}
+
+/* Adds `count` copies of `c`; none if it is negative. */
+static inline void buf_fill(struct buf *buf, char c, ptrdiff_t count)
+{
+	if (count <= 0)
+		return;
+	memset(buf_reserve(buf, (size_t)count), c, (size_t)count);
+	buf->len += (size_t)count;
+}
+
+void buf_u64(struct buf *buf, uint64_t value);
+void buf_i64(struct buf *buf, int64_t value);
+/* In decimal, filled on the left with `fill` up to `width`. */
+void buf_u64_padded(struct buf *buf, uint64_t value, int width, char fill);
+void buf_hex(struct buf *buf, uint64_t value); /* with 0x */
+void buf_printf(struct buf *buf, const char *format, ...) PRINTF(2, 3);
+void buf_vprintf(struct buf *buf, const char *format, va_list args) PRINTF(2, 0);
+
+/* The content as a string, valid until the next change. */
+char *buf_str(struct buf *buf);
+/* The content as a string that the caller frees. The buffer is left empty. */
+char *buf_detach(struct buf *buf);
+void buf_release(struct buf *buf);

@@ -1,0 +1,35 @@
+/* Where results go: a buffer in front of a descriptor, which remembers a failed write. */
+#pragma once
+
+#include "base/buf.h"
+
+struct output {
+	struct buf buf; /* append here, and call output_step() between results */
+	int fd;
+	int error;  /* the errno of the first failed write; later output is dropped */
+	bool color; /* escape sequences are wanted */
+};
+
+/* These return -1 once a write has failed. */
+int output_flush(struct output *out);
+
+static inline int output_step(struct output *out)
+{
+	return out->buf.len >= (size_t)64 << 10 ? output_flush(out) : -(out->error != 0);
+}
+
+/* Frees the buffer. It neither flushes nor closes. */
+void output_release(struct output *out);
+
+#define COLOR_RED "\033[31m"
+#define COLOR_YELLOW "\033[33m"
+#define COLOR_CYAN "\033[36m"
+#define COLOR_BOLD "\033[1m"
+#define COLOR_DIM "\033[2m"
+#define COLOR_OFF "\033[m"
+
+static inline void output_color(struct output *out, const char *color)
+{
+	if (out->color)
+		buf_puts(&out->buf, color);
+}

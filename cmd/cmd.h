@@ -1,0 +1,37 @@
+/* What the subcommands share: the global options, and the way that diagnostics are printed. */
+#pragma once
+
+#include "base/error.h"
+#include "base/output.h"
+
+struct globals {
+	const char *tracefs; /* --tracefs, or NULL to look for it */
+	bool no_pager;
+	enum {
+		COLOR_AUTO,
+		COLOR_ALWAYS,
+		COLOR_NEVER
+	} color;
+};
+
+extern struct globals globals;
+
+/* Prints "kft: MESSAGE" and each line of the hint on stderr, and returns the exit status. */
+int fail(const struct error *err);
+void warn(const char *format, ...) PRINTF(1, 2); /* "kft: warning: ..." */
+void note(const char *format, ...) PRINTF(1, 2); /* "kft: ..." */
+void hint(const char *format, ...) PRINTF(1, 2); /* "hint: ..." */
+
+/* Whether results written to `fd` take colour. */
+bool color_wanted(int fd);
+/* Flushes. A closed pipe is no failure; any other is printed. Returns 0 or the exit status. */
+int output_finish(struct output *out, const char *name);
+
+/* `kft list funcs`, which `kft ftrace -F` shares. `pattern` may be NULL. */
+int list_functions(const char *pattern, bool json);
+
+int cmd_clean(int argc, char **argv);
+int cmd_ftrace(int argc, char **argv);
+int cmd_help(int argc, char **argv);
+int cmd_list(int argc, char **argv);
+int cmd_status(int argc, char **argv);

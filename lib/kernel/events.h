@@ -1,0 +1,15 @@
+/* The kernel's tracepoints and dynamic events, and its tracers. */
+#pragma once
+
+#include "kernel/tracefs.h"
+
+/* Adds "system:name" for every event that can be enabled and matches; NULL matches all. Sorted. */
+int events_list(const struct tracefs *fs, const char *pattern, struct strings *events,
+                struct error *err);
+/* The same, but a pattern that matches nothing is an error that suggests the nearest names. */
+int events_select(const struct tracefs *fs, const char *pattern, struct strings *events,
+                  struct error *err);
+/* "events/system/name/FILE", to free. */
+char *event_path(const char *event, const char *file);
+
+int tracers_list(const struct tracefs *fs, struct strings *tracers, struct error *err);

@@ -1,0 +1,37 @@
+/* The functions that ftrace can hook, and the patterns that choose among them. */
+#pragma once
+
+#include "kernel/tracefs.h"
+
+struct function {
+	const char *name;
+	const char *module; /* NULL in the core kernel */
+	uint32_t index;     /* its line in available_filter_functions, counted from 1 */
+};
+
+struct functions {
+	VEC(struct function); /* in the kernel's order; a name may repeat */
+	char *text;
+};
+
+int functions_load(struct functions *all, const struct tracefs *fs, struct error *err);
+/* Takes over `text`, the content of available_filter_functions. */
+void functions_parse(struct functions *all, char *text);
+void functions_release(struct functions *all);
+
+/* What a pattern chose. */
+struct function_match {
+	VEC(const struct function *);
+	char *note; /* where the choice is not just what was typed, a sentence that says so */
+};
+
+struct symbols;
+
+/*
+ * Matches a glob with an optional ":mod:NAME". A plain name also takes the compiler's copies, and
+ * sys_NAME the system call's entry. `symbols` finds aliases; if NULL it is loaded when needed.
+ * No match is ENOENT, with the nearest names.
+ */
+int functions_match(const struct functions *all, const struct symbols *symbols, const char *pattern,
+                    struct function_match *match, struct error *err);
+void function_match_release(struct function_match *match);

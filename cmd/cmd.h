@@ -4,19 +4,33 @@
 #include "base/error.h"
 #include "base/output.h"
 
+enum color_mode {
+	COLOR_AUTO,
+	COLOR_ALWAYS,
+	COLOR_NEVER,
+};
+
 struct globals {
 	const char *tracefs; /* --tracefs, or NULL to look for it */
 	bool no_pager;
-	enum {
-		COLOR_AUTO,
-		COLOR_ALWAYS,
-		COLOR_NEVER
-	} color;
+	enum color_mode color;
 };
 
 extern struct globals globals;
 
-/* Prints "kft: MESSAGE" and each line of the hint on stderr, and returns the exit status. */
+struct command {
+	const char *name; /* NULL ends the table */
+	/* It does nothing before options_parse(), because -h and completion run it too. */
+	int (*run)(int argc, char **argv);
+	const char *summary; /* NULL hides the command */
+};
+
+extern const struct command commands[];
+
+/*
+ * Prints "kft: MESSAGE" and each line of the hint on stderr, and returns the exit status. Every
+ * diagnostic is one write, from any thread, with control characters other than newline escaped.
+ */
 int fail(const struct error *err);
 void warn(const char *format, ...) PRINTF(1, 2); /* "kft: warning: ..." */
 void note(const char *format, ...) PRINTF(1, 2); /* "kft: ..." */
@@ -24,7 +38,10 @@ void hint(const char *format, ...) PRINTF(1, 2); /* "hint: ..." */
 
 /* Whether results written to `fd` take colour. */
 bool color_wanted(int fd);
-/* Flushes. A closed pipe is no failure; any other is printed. Returns 0 or the exit status. */
+/*
+ * Flushes. A closed pipe is no failure; any other is printed. Returns 0 or the exit status. SIGPIPE
+ * never ends kft: the write fails with EPIPE.
+ */
 int output_finish(struct output *out, const char *name);
 
 /* `kft list funcs`, which `kft ftrace -F` shares. `pattern` may be NULL. */

@@ -80,10 +80,13 @@ int word_find(const struct word *words, const char *text, const char *noun, stru
 
 /* A command's whole syntax. */
 struct syntax {
-	const char *name;         /* "ftrace" */
+	const char *name;         /* "ftrace"; NULL for kft itself */
 	const char *const *usage; /* synopsis lines, without "kft ftrace "; NULL ends them */
 	const struct option_spec *options;
-	/* Words that are recognised only as the first one after the command: views, verbs. */
+	/*
+	 * Words that are recognised only as the first one after the command: views, verbs. One that
+	 * is required cannot be taken for anything else, so it may also follow options.
+	 */
 	const struct word *verbs;
 	bool verb_required;
 	/* What the other words are. With COMPLETE_PROGRAM, options end at the first of them. */
@@ -102,6 +105,10 @@ struct arguments {
 /*
  * Parses a command's words; argv[0] is its name. Returns true if the command should go on.
  * Otherwise it has printed the usage, an error or completions, and `*status` is the exit status.
+ * It reorders `argv`, into which `rest` then points.
  */
 bool options_parse(const struct syntax *syntax, int argc, char **argv, struct arguments *rest,
                    int *status);
+
+/* Prints the -h text on stdout, and returns the exit status. */
+int usage_print(const struct syntax *syntax);

@@ -1,0 +1,112 @@
+/* The dispatcher: the global options, and the table of commands. */
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "cmd/cmd.h"
+#include "cmd/external.h"
+#include "cmd/options.h"
+
+const struct command commands[] = {
+	{0},
+};
+
+struct globals globals;
+
+static const struct word color_modes[] = {
+	[COLOR_AUTO] = {"auto", NULL},
+	[COLOR_ALWAYS] = {"always", NULL},
+	[COLOR_NEVER] = {"never", NULL},
+	{0},
+};
+
+/*
+ * A file that kft opens must not become its stdout. The placeholder faces the wrong way, so using
+ * it still fails, and the programs that kft runs find the descriptor closed, as it was.
+ */
+static void fill_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 &&
+		    open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC) != fd)
+			exit(STATUS_FAILURE);
+}
+
+static void do_nothing(int signal_number)
+{
+	(void)signal_number;
+}
+
+/* Unlike SIG_IGN, a handler does not outlive exec: programs get SIGPIPE as kft itself got it. */
+static void survive_closed_pipes(void)
+{
+	if (signal(SIGPIPE, do_nothing) == SIG_IGN)
+		signal(SIGPIPE, SIG_IGN);
+}
+
+static int print_version(void)
+{
+	AUTO(output) struct output out = {.fd = STDOUT_FILENO};
+
+	buf_puts(&out.buf, "kft " KFT_VERSION "\n");
+	return output_finish(&out, "standard output");
+}
+
+static int run_command(int argc, char **argv)
+{
+	struct error err;
+
+	for (const struct command *command = commands; command->name; command++)
+		if (str_eq(command->name, argv[0]))
+			return command->run(argc, argv);
+	external_exec(argv, &err);
+	return fail(&err);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	bool version = false;
+	const struct option_spec options[] = {
+		{.name = "tracefs",
+	         .value = "DIR",
+	         .help = "use the tracefs mounted here",
+	         .set = option_set_text,
+	         .target = &globals.tracefs,
+	         .complete = COMPLETE_DIRECTORY},
+		OPT_FLAG(0, "no-pager", &globals.no_pager, "do not page long output"),
+		{.name = "color",
+	         .value = "WHEN",
+	         .help = "auto (on a terminal), always or never",
+	         .set = option_set_word,
+	         .target = &globals.color,
+	         .complete = COMPLETE_WORDS,
+	         .words = color_modes},
+		OPT_FLAG(0, "version", &version, "print the version"),
+		OPT_END(),
+	};
+	const struct syntax syntax = {
+		.usage = (const char *const[]){"[OPTION]... COMMAND [ARGUMENT]...", NULL},
+		.options = options,
+		.arguments = COMPLETE_PROGRAM,
+	};
+	struct arguments rest;
+	int status;
+
+	if (!options_parse(&syntax, argc, argv, &rest, &status))
+		return status;
+	if (version)
+		return print_version();
+	if (!rest.argc)
+		return usage_print(&syntax) ?: STATUS_USAGE;
+	return run_command(rest.argc, rest.argv);
+}
+
+int main(int argc, char **argv)
+{
+	const char *tracefs = getenv("KFT_TRACEFS");
+
+	fill_standard_descriptors();
+	survive_closed_pipes();
+	globals.tracefs = tracefs && *tracefs ? tracefs : NULL;
+	return dispatch(argc, argv);
+}

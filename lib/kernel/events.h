@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/tracefs.h"
+#include "stream/format.h"
 
 /* Adds "system:name" for every event that can be enabled and matches; NULL matches all. Sorted. */
 int events_list(const struct tracefs *fs, const char *pattern, struct strings *events,
@@ -11,5 +12,7 @@ int events_select(const struct tracefs *fs, const char *pattern, struct strings 
                   struct error *err);
 /* "events/system/name/FILE", to free. */
 char *event_path(const char *event, const char *file);
+const struct format *event_format_load(const struct tracefs *fs, const char *event,
+                                       struct formats *formats, struct error *err);
 
 int tracers_list(const struct tracefs *fs, struct strings *tracers, struct error *err);

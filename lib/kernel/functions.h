@@ -1,22 +1,28 @@
 /* The functions that ftrace can hook, and the patterns that choose among them. */
 #pragma once
 
+#include "base/map.h"
+#include "base/symbols.h"
 #include "kernel/tracefs.h"
 
 struct function {
 	const char *name;
 	const char *module; /* NULL in the core kernel */
 	uint32_t index;     /* its line in available_filter_functions, counted from 1 */
+	const struct function *next_alike; /* in `by_name` */
 };
 
 struct functions {
 	VEC(struct function); /* in the kernel's order; a name may repeat */
 	char *text;
+	struct map by_name; /* see functions_index() */
 };
 
 int functions_load(struct functions *all, const struct tracefs *fs, struct error *err);
 /* Takes over `text`, the content of available_filter_functions. */
 void functions_parse(struct functions *all, char *text);
+/* Worth calling before many plain names are matched: each then takes constant time. */
+void functions_index(struct functions *all);
 void functions_release(struct functions *all);
 
 /* What a pattern chose. */
@@ -25,13 +31,11 @@ struct function_match {
 	char *note; /* where the choice is not just what was typed, a sentence that says so */
 };
 
-struct symbols;
-
 /*
  * Matches a glob with an optional ":mod:NAME". A plain name also takes the compiler's copies, and
  * sys_NAME the system call's entry. `symbols` finds aliases; if NULL it is loaded when needed.
  * No match is ENOENT, with the nearest names.
  */
-int functions_match(const struct functions *all, const struct symbols *symbols, const char *pattern,
+int functions_match(const struct functions *all, const struct symbols *symbols, const char *text,
                     struct function_match *match, struct error *err);
 void function_match_release(struct function_match *match);

@@ -1,0 +1,68 @@
+#include "base/pattern.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The kernel's longest symbol, with room for a module's name. */
+#define PATTERN_MAX 600
+
+bool is_glob(const char *text)
+{
+	return strpbrk(text, "*?[") != NULL;
+}
+
+bool glob_matches(const char *glob, const char *text)
+{
+	return fnmatch(glob, text, FNM_NOESCAPE) == 0;
+}
+
+int pattern_parse(struct pattern *pattern, const char *text, struct error *err)
+{
+	static const char marker[] = ":mod:";
+	const char *colon = strchrnul(text, ':');
+	const char *module = str_starts(colon, marker) ? colon + strlen(marker) : NULL;
+	bool blank = !*text;
+
+	*pattern = (struct pattern){0};
+	for (const char *at = text; *at; at++)
+		blank |= (unsigned char)*at <= ' ';
+	if (strlen(text) > PATTERN_MAX)
+		return error_usage(err, "a function pattern is longer than %d bytes", PATTERN_MAX);
+	/* To tracefs, anything else after a colon is a command, and a space starts a second one. */
+	if (blank || (*colon && (!module || !*module || strchr(module, ':')))) {
+		error_fill(err, EINVAL, STATUS_USAGE, "'%s' is not a function pattern", text);
+		return error_hint(err, "write NAME, a glob such as 'vfs_*', or [GLOB]:mod:MODULE");
+	}
+	pattern->name = colon == text ? str_dup("*") : str_ndup(text, (size_t)(colon - text));
+	pattern->is_glob = is_glob(pattern->name);
+	if (!module)
+		return 0;
+	pattern->module = str_dup(module);
+	/* modprobe takes either spelling, and the kernel knows only one. */
+	for (char *at = pattern->module; *at && !strchr(module, '['); at++)
+		if (*at == '-')
+			*at = '_';
+	return 0;
+}
+
+void pattern_release(struct pattern *pattern)
+{
+	free(pattern->name);
+	free(pattern->module);
+	*pattern = (struct pattern){0};
+}
+
+bool pattern_matches(const struct pattern *pattern, const char *name, const char *module)
+{
+	if (pattern->module && (!module || !glob_matches(pattern->module, module)))
+		return false;
+	if (pattern->is_glob)
+		return glob_matches(pattern->name, name);
+	if (!str_starts(name, pattern->name))
+		return false;
+	const char *suffix = name + strlen(pattern->name);
+
+	/* A cold part is the middle of a function, not a way into it. */
+	return !*suffix || (*suffix == '.' && !strstr(suffix, ".cold"));
+}

@@ -1,0 +1,126 @@
+#include "base/symbols.h"
+
+#include <string.h>
+
+#define SMALLEST_PAGE UINT64_C(4096)
+
+const char *symbol_cut_module(char *name)
+{
+	char *end = name + strcspn(name, " \t");
+
+	if (!*end)
+		return NULL;
+	*end++ = '\0';
+	if (*end != '[')
+		return NULL;
+	*strchrnul(end, ']') = '\0';
+	return end + 1;
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	if (a->addr != b->addr)
+		return a->addr < b->addr ? -1 : 1;
+	/* The names lie in the order of the text. */
+	return (a->name > b->name) - (a->name < b->name);
+}
+
+/* The core kernel's symbols come in order, so only the rest are sorted, and merged in. */
+static void sort_symbols(struct symbols *symbols)
+{
+	struct symbol *all = symbols->at;
+	size_t head = 1;
+
+	while (head < symbols->len && all[head - 1].addr <= all[head].addr)
+		head++;
+	if (head >= symbols->len)
+		return;
+	size_t rest = symbols->len - head;
+	AUTO(mem) struct symbol *tail = mem_resize(NULL, rest, sizeof(*tail));
+
+	memcpy(tail, all + head, rest * sizeof(*tail));
+	qsort(tail, rest, sizeof(*tail), compare_symbols);
+	while (rest) {
+		struct symbol *to = &all[head + rest - 1];
+
+		*to = head && all[head - 1].addr > tail[rest - 1].addr ? all[--head] : tail[--rest];
+	}
+}
+
+void symbols_parse(struct symbols *symbols, char *text)
+{
+	*symbols = (struct symbols){.text = text};
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		char *end;
+		uint64_t addr = strtoull(line, &end, 16);
+
+		/* Without the right to see them, every address reads as 0. */
+		if (!addr && !symbols->len)
+			continue;
+		if (end[0] != ' ' || !end[1] || end[2] != ' ' || !end[3])
+			continue;
+		/* Padding before a function and Arm's mapping symbols name nothing that runs. */
+		if (end[3] == '$' || str_starts(end + 3, "__pfx_"))
+			continue;
+		const char *module = symbol_cut_module(end + 3);
+
+		vec_push(symbols, (struct symbol){addr, end + 3, module, end[1]});
+	}
+	sort_symbols(symbols);
+}
+
+void symbols_release(struct symbols *symbols)
+{
+	vec_free(symbols);
+	mem_release(&symbols->text);
+}
+
+bool symbol_is_code(const struct symbol *symbol)
+{
+	return symbol->type && strchr("tTwW", symbol->type);
+}
+
+static bool same_region(const struct symbol *a, const struct symbol *b)
+{
+	if (!a->module || !b->module)
+		return !a->module && !b->module;
+	return str_eq(a->module, b->module) && symbol_is_code(a) == symbol_is_code(b);
+}
+
+const struct symbol *symbols_by_addr(const struct symbols *symbols, uint64_t addr)
+{
+	size_t low = 0, high = symbols->len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (symbols->at[middle].addr <= addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low)
+		return NULL;
+	const struct symbol *found = &symbols->at[low - 1];
+
+	/*
+	 * Symbols have no sizes. After the last one of a module there may be anything, such as a
+	 * trampoline or a newer module, so it is trusted only as far as its own page reaches.
+	 */
+	if ((low == symbols->len || !same_region(found, found + 1)) &&
+	    addr / SMALLEST_PAGE != found->addr / SMALLEST_PAGE)
+		return NULL;
+	while (found > symbols->at && found[-1].addr == found->addr)
+		found--;
+	return found;
+}
+
+const struct symbol *symbols_by_name(const struct symbols *symbols, const char *name)
+{
+	vec_each(symbol, symbols)
+		if (symbol->name[0] == name[0] && str_eq(symbol->name, name))
+			return symbol;
+	return NULL;
+}

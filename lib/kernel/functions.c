@@ -1,0 +1,208 @@
+#include "kernel/functions.h"
+
+#include "base/pattern.h"
+#include "base/suggest.h"
+#include "kernel/kallsyms.h"
+#include "kernel/modules.h"
+
+/* What this architecture puts before sys_NAME to name the system call's entry. */
+#if defined(__x86_64__)
+#define SYSCALL_PREFIX "__x64_"
+#elif defined(__i386__)
+#define SYSCALL_PREFIX "__ia32_"
+#elif defined(__aarch64__)
+#define SYSCALL_PREFIX "__arm64_"
+#elif defined(__s390x__)
+#define SYSCALL_PREFIX "__s390x_"
+#elif defined(__riscv)
+#define SYSCALL_PREFIX "__riscv_"
+#else
+#define SYSCALL_PREFIX "__se_"
+#endif
+
+int functions_load(struct functions *all, const struct tracefs *fs, struct error *err)
+{
+	char *text = tracefs_read(fs, "available_filter_functions", err);
+
+	*all = (struct functions){0};
+	if (!text) {
+		if (err->code == ENOENT)
+			tracefs_check_functions(fs, err);
+		return -1;
+	}
+	functions_parse(all, text);
+	return 0;
+}
+
+void functions_parse(struct functions *all, char *text)
+{
+	uint32_t index = 0;
+
+	*all = (struct functions){.text = text};
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		const char *module = symbol_cut_module(line);
+
+		index++;
+		/* Overridden weak functions keep a place in the kernel's numbering. */
+		if (*line && !str_starts(line, "__ftrace_invalid_address"))
+			vec_push(all, (struct function){line, module, index, NULL});
+	}
+}
+
+/* A function and the compiler's copies of it have the same key. */
+static uint64_t name_key(const char *name)
+{
+	return hash_bytes(name, strcspn(name, "."));
+}
+
+void functions_index(struct functions *all)
+{
+	for (size_t i = all->by_name.len ? 0 : all->len; i--;) {
+		uint64_t key = name_key(all->at[i].name);
+
+		all->at[i].next_alike = map_get(&all->by_name, key);
+		map_put(&all->by_name, key, &all->at[i]);
+	}
+}
+
+void functions_release(struct functions *all)
+{
+	vec_free(all);
+	mem_release(&all->text);
+	map_release(&all->by_name);
+}
+
+static void add_matches(const struct functions *all, const struct pattern *pattern,
+                        struct function_match *match)
+{
+	if (all->by_name.len && !pattern->is_glob) {
+		for (const struct function *function =
+		             map_get(&all->by_name, name_key(pattern->name));
+		     function; function = function->next_alike)
+			if (pattern_matches(pattern, function->name, function->module))
+				vec_push(match, function);
+		return;
+	}
+	vec_each(function, all)
+		if (pattern_matches(pattern, function->name, function->module))
+			vec_push(match, function);
+}
+
+static void add_named(const struct functions *all, const struct pattern *like, const char *name,
+                      struct function_match *match)
+{
+	AUTO(mem) char *copy = str_dup(name);
+
+	add_matches(all, &(struct pattern){.name = copy, .module = like->module}, match);
+}
+
+/* The kernel lists each function under only one of its names. */
+static void add_alias(const struct functions *all, const struct symbols *symbols,
+                      const struct pattern *like, const char *name, struct function_match *match)
+{
+	const struct symbol *alias = symbols_by_name(symbols, name);
+	const struct symbol *listed = alias ? symbols_by_addr(symbols, alias->addr) : NULL;
+
+	if (listed && listed != alias)
+		add_named(all, like, listed->name, match);
+}
+
+static int no_such_module(const struct functions *all, const char *module, struct error *err)
+{
+	struct suggest near = {.typed = module};
+
+	vec_each(function, all) {
+		if (function->module && glob_matches(module, function->module))
+			return 0;
+		if (function->module)
+			suggest_offer(&near, function->module);
+	}
+	if (module_is_loaded(module))
+		return error_hint(err, "module '%s' has no function that ftrace can hook", module);
+	if (module_is_installed(module))
+		return error_hint(err, "module '%s' is not loaded: run 'sudo modprobe %s'", module,
+		                  module);
+	error_add_hint(err, "no module '%s' is loaded or installed; it may be built in", module);
+	suggest_hint(&near, err);
+	return -1;
+}
+
+static int no_match(const struct functions *all, const struct symbols *symbols, const char *text,
+                    const struct pattern *pattern, struct error *err)
+{
+	struct suggest near = {.typed = pattern->name};
+	const struct symbol *symbol = symbols_by_name(symbols, pattern->name);
+
+	error_fill(err, ENOENT, STATUS_FAILURE, "no traceable function matches '%s'", text);
+	if (pattern->module && no_such_module(all, pattern->module, err) < 0)
+		return -1;
+	if (symbol && symbol_is_code(symbol) && !pattern->module)
+		return error_hint(err, "the kernel has it, but built it without a hook (notrace): "
+		                       "trace a function that calls it");
+	vec_each(function, all) {
+		const char *entry = function->name + strlen(SYSCALL_PREFIX);
+
+		suggest_offer(&near, function->name);
+		if (str_starts(function->name, SYSCALL_PREFIX "sys_"))
+			suggest_offer(&near, entry);
+	}
+	if (!pattern->is_glob && suggest_hint(&near, err))
+		return -1;
+	return error_hint(err, "it may be inlined or renamed: search with kft list funcs '*PART*'");
+}
+
+static char *describe_choice(const char *text, const struct function_match *match)
+{
+	AUTO(strings) struct strings names = {0};
+	bool as_typed = true;
+
+	vec_each(function, match) {
+		strings_add(&names, (*function)->name);
+		as_typed &= strcspn(text, ":") == strlen((*function)->name) &&
+		            str_starts(text, (*function)->name);
+	}
+	if (as_typed && match->len == 1)
+		return NULL;
+	if (as_typed)
+		return str_format("%zu functions are named '%s'; all are chosen", match->len, text);
+	strings_sort_unique(&names);
+	AUTO(mem) char *list = strings_join(&names, ", ");
+
+	return str_format("'%s' is %s in this kernel", text, list);
+}
+
+int functions_match(const struct functions *all, const struct symbols *symbols, const char *text,
+                    struct function_match *match, struct error *err)
+{
+	AUTO(pattern) struct pattern pattern = {0};
+	AUTO(symbols) struct symbols loaded = {0};
+
+	*match = (struct function_match){0};
+	if (pattern_parse(&pattern, text, err) < 0)
+		return -1;
+	AUTO(mem) char *entry = str_format(SYSCALL_PREFIX "%s", pattern.name);
+	bool is_syscall = !pattern.is_glob && str_starts(pattern.name, "sys_");
+
+	add_matches(all, &pattern, match);
+	if (is_syscall)
+		add_named(all, &pattern, entry, match);
+	if (!match->len) {
+		/* Without symbols, a name has no aliases and the hint is poorer; no more than that.
+		 */
+		if (!symbols)
+			kallsyms_load(&loaded, err);
+		symbols = symbols ? symbols : &loaded;
+		add_alias(all, symbols, &pattern, is_syscall ? entry : pattern.name, match);
+	}
+	if (!match->len)
+		return no_match(all, symbols, text, &pattern, err);
+	if (!pattern.is_glob)
+		match->note = describe_choice(text, match);
+	return 0;
+}
+
+void function_match_release(struct function_match *match)
+{
+	vec_free(match);
+	mem_release(&match->note);
+}

@@ -1,0 +1,8 @@
+/* The running kernel's symbols. */
+#pragma once
+
+#include "base/error.h"
+#include "base/symbols.h"
+
+/* Fails, and leaves the table empty, if the kernel hides their addresses. */
+int kallsyms_load(struct symbols *symbols, struct error *err);

@@ -1,0 +1,112 @@
+#include "kernel/kernel.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <tracefs.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "kernel/kallsyms.h"
+#include "kernel/modules.h"
+
+static int read_cpus(struct kernel *kernel, struct error *err)
+{
+	AUTO(mem) char *online = file_read_value(AT_FDCWD, "/sys/devices/system/cpu/online");
+
+	if (!online)
+		return error_errno(err, "cannot read /sys/devices/system/cpu/online");
+	return parse_int_list(online, 0, INT16_MAX, true, &kernel->cpus, err);
+}
+
+/* A 32-bit kft may run on a 64-bit kernel, so its own `long` says nothing. */
+static int read_machine(struct kernel *kernel, struct error *err)
+{
+	AUTO(mem) char *header = tracefs_read(&kernel->fs, "events/header_page", err);
+
+	if (!header)
+		return -1;
+	const char *commit = strstr(header, " commit;");
+	const char *size = commit ? strstr(commit, "size:") : NULL;
+
+	kernel->machine = (struct machine){
+		.big_endian = HOST_BIG_ENDIAN,
+		.long_size = size && str_starts(size, "size:4") ? 4 : 8,
+		.page_size = (uint32_t)getpagesize(),
+	};
+	kernel->formats = formats_new(&kernel->machine);
+	return 0;
+}
+
+int kernel_open(struct kernel *kernel, const char *tracefs_dir, struct error *err)
+{
+	*kernel = KERNEL_INIT;
+	if (tracefs_open(&kernel->fs, tracefs_dir, err) < 0 || read_machine(kernel, err) < 0)
+		return -1;
+	return read_cpus(kernel, err);
+}
+
+struct symbols_job {
+	struct symbols *symbols;
+	struct error err;
+	int result;
+};
+
+static void *load_symbols(void *context)
+{
+	struct symbols_job *job = context;
+
+	job->result = kallsyms_load(job->symbols, &job->err);
+	return NULL;
+}
+
+/* The kernel is slow to print either list, so the two are read side by side. */
+int kernel_load_functions(struct kernel *kernel, struct error *err)
+{
+	struct symbols_job job = {.symbols = &kernel->symbols};
+	pthread_t thread;
+
+	if (kernel->functions.text)
+		return 0;
+	kernel->modules = modules_signature();
+	errno = pthread_create(&thread, NULL, load_symbols, &job);
+	if (errno)
+		return error_errno(err, "cannot start a thread");
+	int result = functions_load(&kernel->functions, &kernel->fs, err);
+
+	functions_index(&kernel->functions);
+	pthread_join(thread, NULL);
+	if (result == 0 && job.result < 0)
+		*err = job.err;
+	return result < 0 ? result : job.result;
+}
+
+void kernel_release(struct kernel *kernel)
+{
+	tracefs_release(&kernel->fs);
+	ints_release(&kernel->cpus);
+	if (kernel->formats)
+		formats_free(kernel->formats);
+	functions_release(&kernel->functions);
+	symbols_release(&kernel->symbols);
+}
+
+bool kernel_has_option(const struct kernel *kernel, const char *option)
+{
+	AUTO(mem) char *path = str_format("options/%s", option);
+
+	return tracefs_has(&kernel->fs, path);
+}
+
+bool kernel_has_tracer(const struct kernel *kernel, const char *tracer)
+{
+	return tracefs_tracer_available(kernel->fs.path, tracer);
+}
+
+bool kernel_graphs_in_instances(const struct kernel *kernel)
+{
+	/*
+	 * Tracefs shows this only inside an instance, and none may be made before the plan is
+	 * checked. This function is what gives an instance a graph tracer of its own.
+	 */
+	return symbols_by_name(&kernel->symbols, "allocate_fgraph_ops") != NULL;
+}

@@ -1,0 +1,27 @@
+/* What a live run needs to know of the running kernel. Features are found by looking for them. */
+#pragma once
+
+#include "kernel/functions.h"
+#include "stream/format.h"
+
+struct kernel {
+	struct tracefs fs;
+	struct machine machine;
+	struct ints cpus;        /* those that have buffers */
+	struct formats *formats; /* of the events that have been looked at */
+	/* Empty until kernel_load_functions(). */
+	struct functions functions;
+	struct symbols symbols;
+	uint64_t modules; /* modules_signature() from before they were read */
+};
+
+#define KERNEL_INIT ((struct kernel){.fs = TRACEFS_INIT})
+
+int kernel_open(struct kernel *kernel, const char *tracefs_dir, struct error *err);
+int kernel_load_functions(struct kernel *kernel, struct error *err);
+void kernel_release(struct kernel *kernel);
+
+bool kernel_has_option(const struct kernel *kernel, const char *option);
+bool kernel_has_tracer(const struct kernel *kernel, const char *tracer);
+/* Whether function_graph works outside the top-level buffer. It needs the symbols. */
+bool kernel_graphs_in_instances(const struct kernel *kernel);

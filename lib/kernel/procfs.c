@@ -1,0 +1,103 @@
+#include "kernel/procfs.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+/* PROC_PID_INIT_INO, which is part of the kernel's ABI. */
+#define FIRST_PID_NAMESPACE 0xeffffffcU
+
+bool procfs_ids_are_global(void)
+{
+	struct stat about;
+
+	return stat("/proc/self/ns/pid", &about) < 0 || about.st_ino == FIRST_PID_NAMESPACE;
+}
+
+/* What follows "\nKEY:\t" in a status file. The kernel escapes newlines in a task's name. */
+static const char *status_value(const char *status, const char *key)
+{
+	AUTO(mem) char *line = str_format("\n%s:\t", key);
+	const char *at = status ? strstr(status, line) : NULL;
+
+	return at ? at + strlen(line) : "";
+}
+
+bool procfs_is_ours(void)
+{
+	AUTO(mem) char *status = file_read(AT_FDCWD, "/proc/self/status");
+	const char *ids = status_value(status, "NSpid");
+
+	/* It lists an id for each namespace from that of this /proc down to ours. */
+	return status && ids[strcspn(ids, "\t\n")] != '\t';
+}
+
+static void list_ids(const char *dir, struct ints *ids)
+{
+	AUTO(strings) struct strings names = {0};
+
+	dir_list(AT_FDCWD, dir, &names);
+	vec_each(name, &names) {
+		int id = (int)strtol(*name, NULL, 10);
+
+		if (id > 0)
+			vec_push(ids, id);
+	}
+}
+
+void procfs_processes(struct ints *pids)
+{
+	list_ids("/proc", pids);
+}
+
+void procfs_threads(int pid, struct ints *tids)
+{
+	AUTO(mem) char *dir = str_format("/proc/%d/task", pid);
+
+	list_ids(dir, tids);
+}
+
+int procfs_process_of(int tid)
+{
+	AUTO(mem) char *path = str_format("/proc/%d/status", tid);
+	AUTO(mem) char *status = file_read(AT_FDCWD, path);
+	int pid = (int)strtol(status_value(status, "Tgid"), NULL, 10);
+
+	return pid > 0 ? pid : -1;
+}
+
+int procfs_comm(int tid, char comm[COMM_SIZE])
+{
+	AUTO(mem) char *path = str_format("/proc/%d/comm", tid);
+	AUTO(mem) char *text = file_read(AT_FDCWD, path);
+
+	if (!text || !*text)
+		return -1;
+	text[strlen(text) - 1] = '\0';
+	/* /proc adds the queue that a worker last served, which is no part of its name. */
+	if (str_starts(text, "kworker/") && !str_starts(text, "kworker/R-"))
+		text[strcspn(text, "-+")] = '\0';
+	memset(comm, 0, COMM_SIZE);
+	memcpy(comm, text, strnlen(text, COMM_SIZE - 1));
+	return 0;
+}
+
+int procfs_open(int tid)
+{
+	AUTO(mem) char *dir = str_format("/proc/%d", tid);
+
+	return open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+bool procfs_is_alive(int handle, bool whole_process)
+{
+	AUTO(mem) char *status = file_read(handle, "status");
+	char state = *status_value(status, "State");
+
+	if (state && state != 'Z' && state != 'X')
+		return true;
+	/* The first thread stays a zombie for as long as the others run. */
+	return whole_process && strtol(status_value(status, "Threads"), NULL, 10) > 1;
+}

@@ -1,0 +1,23 @@
+/* Running tasks, as /proc shows them. Ids here are those of kft's own PID namespace. */
+#pragma once
+
+#include "base/vec.h"
+
+#define COMM_SIZE 16
+
+/* Whether ids here are the ones that ftrace uses. */
+bool procfs_ids_are_global(void);
+/* False after `unshare -p` without a /proc of its own: its ids then mean nothing here. */
+bool procfs_is_ours(void);
+
+void procfs_processes(struct ints *pids);
+void procfs_threads(int pid, struct ints *tids);
+/* The process of a thread, or -1 if there is no such thread. */
+int procfs_process_of(int tid);
+/* The name that the kernel would put in an event. Fails if the thread is gone. */
+int procfs_comm(int tid, char comm[COMM_SIZE]);
+
+/* A handle on a task that stays its own when the id is reused, or -1. */
+int procfs_open(int tid);
+/* Whether the thread, or with `whole_process` any thread of its process, still runs. */
+bool procfs_is_alive(int handle, bool whole_process);

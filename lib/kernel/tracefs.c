@@ -1,0 +1,140 @@
+#include "kernel/tracefs.h"
+
+#include <linux/magic.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#define USUAL_MOUNT "/sys/kernel/tracing"
+
+static bool is_tracefs(const char *path)
+{
+	struct statfs about;
+
+	return statfs(path, &about) == 0 && about.f_type == TRACEFS_MAGIC;
+}
+
+/* From the mount table, because a mere look into debugfs's tracing/ would mount it there. */
+static char *find_mount(void)
+{
+	if (is_tracefs(USUAL_MOUNT))
+		return str_dup(USUAL_MOUNT);
+	FILE *table = setmntent("/proc/self/mounts", "re");
+	struct mntent mount;
+	char line[4096], *found = NULL;
+
+	if (!table)
+		return NULL;
+	while (!found && getmntent_r(table, &mount, line, sizeof(line)))
+		if (str_eq(mount.mnt_type, "tracefs"))
+			found = str_dup(mount.mnt_dir);
+	endmntent(table);
+	return found;
+}
+
+static int not_mounted(struct error *err)
+{
+	AUTO(mem) char *known = file_read(AT_FDCWD, "/proc/filesystems");
+
+	if (known && !strstr(known, "\ttracefs\n")) {
+		error_fill(err, ENOSYS, STATUS_FAILURE, "cannot trace: this kernel has no tracefs");
+		return error_hint(err, "boot a kernel that was built with CONFIG_FTRACE");
+	}
+	error_fill(err, ENOENT, STATUS_FAILURE, "cannot trace: tracefs is not mounted");
+	return error_hint(err, "mount it with 'sudo mount -t tracefs tracefs " USUAL_MOUNT "'");
+}
+
+int tracefs_open(struct tracefs *fs, const char *dir, struct error *err)
+{
+	*fs = TRACEFS_INIT;
+	fs->path = dir ? str_dup(dir) : find_mount();
+	if (!fs->path)
+		return not_mounted(err);
+	fs->fd = open(fs->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fs->fd < 0 && errno == EACCES)
+		return tracefs_error(fs, "open", "", err);
+	if (fs->fd >= 0 && is_tracefs(fs->path) && tracefs_has(fs, "README"))
+		return 0;
+	if (fs->fd < 0)
+		error_fill_errno(err, "cannot open %s", fs->path);
+	else if (is_tracefs(fs->path) && !tracefs_has(fs, "trace"))
+		return errno = EPERM, tracefs_error(fs, "use", "", err);
+	else
+		error_fill(err, EINVAL, STATUS_FAILURE, "%s is not the top of a tracefs", fs->path);
+	return error_hint(err, "give --tracefs the mount point, such as " USUAL_MOUNT);
+}
+
+void tracefs_release(struct tracefs *fs)
+{
+	mem_release(&fs->path);
+	fd_release(&fs->fd);
+}
+
+bool tracefs_has(const struct tracefs *fs, const char *path)
+{
+	return faccessat(fs->fd, path, F_OK, AT_EACCESS) == 0;
+}
+
+static bool locked_down(void)
+{
+	AUTO(mem) char *modes = file_read(AT_FDCWD, "/sys/kernel/security/lockdown");
+
+	/* Without securityfs there is no telling, and little else refuses root with EPERM. */
+	return modes ? strstr(modes, "[confidentiality]") != NULL : geteuid() == 0;
+}
+
+int tracefs_error(const struct tracefs *fs, const char *verb, const char *path, struct error *err)
+{
+	int code = errno;
+
+	error_fill_errno(err, "cannot %s %s%s%s", verb, fs->path, *path ? "/" : "", path);
+	if (code == EPERM && locked_down()) {
+		error_fill(err, code, STATUS_FAILURE,
+		           "cannot trace: the kernel is in lockdown, which forbids tracefs");
+		return error_hint(err,
+		                  "lockdown lasts until a reboot: boot with lockdown=integrity");
+	}
+	if ((code == EACCES || code == EPERM) && geteuid() != 0)
+		return error_hint(err, "tracing needs root: run kft with sudo");
+	if (code == EACCES || code == EPERM)
+		return error_hint(err, "a container or a security module confines this root: "
+		                       "run kft on the host");
+	if (code == EROFS)
+		return error_hint(err, "remount it with 'mount -o remount,rw %s'", fs->path);
+	return -1;
+}
+
+char *tracefs_read(const struct tracefs *fs, const char *path, struct error *err)
+{
+	char *text = file_read_value(fs->fd, path);
+
+	if (!text)
+		tracefs_error(fs, "read", path, err);
+	return text;
+}
+
+int tracefs_check_writable(const struct tracefs *fs, struct error *err)
+{
+	/* Opening it changes nothing, and meets every check that a write would, lockdown too. */
+	AUTO(fd) int fd = openat(fs->fd, "tracing_on", O_WRONLY | O_CLOEXEC);
+
+	return fd < 0 ? tracefs_error(fs, "write", "tracing_on", err) : 0;
+}
+
+int tracefs_check_functions(const struct tracefs *fs, struct error *err)
+{
+	AUTO(mem) char *enabled = file_read_value(AT_FDCWD, "/proc/sys/kernel/ftrace_enabled");
+
+	if (!tracefs_has(fs, "set_ftrace_filter")) {
+		error_fill(err, ENOSYS, STATUS_FAILURE,
+		           "cannot trace functions: this kernel lacks CONFIG_DYNAMIC_FTRACE");
+		return error_hint(err, "trace events with -e, or boot a kernel that has it");
+	}
+	if (enabled && str_eq(enabled, "0")) {
+		error_fill(err, ENODEV, STATUS_FAILURE,
+		           "cannot trace functions: kernel.ftrace_enabled is 0");
+		return error_hint(err, "turn it on with 'sudo sysctl kernel.ftrace_enabled=1'");
+	}
+	return 0;
+}

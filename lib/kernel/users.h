@@ -1,0 +1,29 @@
+/* Who is using tracefs now: each buffer's state, and the processes that read it. */
+#pragma once
+
+#include "kernel/tracefs.h"
+
+struct buffer_use {
+	char *instance; /* "" for the top-level buffer */
+	char *tracer;
+};
+
+struct buffer_uses {
+	VEC(struct buffer_use); /* the top-level buffer comes first */
+};
+
+int buffers_survey(const struct tracefs *fs, struct buffer_uses *uses, struct error *err);
+void buffer_uses_release(struct buffer_uses *uses);
+
+/* The path of one of an instance's files, from the top of tracefs. The caller frees it. */
+char *buffer_path(const char *instance, const char *file);
+/* Adds the events that are enabled in it. */
+void buffer_events(const struct tracefs *fs, const char *instance, struct strings *events);
+/* The sum of one line of the stats files, such as "entries", over the CPUs. */
+uint64_t buffer_stat(const struct tracefs *fs, const char *instance, const char *name);
+/* The number on one line of the text of a stats file. */
+uint64_t stats_value(const char *stats, const char *name);
+/* Adds "NAME (pid N)" for each other process that has its data open. This searches /proc. */
+void buffer_readers(const struct tracefs *fs, const char *instance, struct strings *readers);
+/* "perf (pid 7) in the top-level buffer", or "instance 'foo'" if nobody reads it. To free. */
+char *buffer_holder(const struct tracefs *fs, const char *instance);

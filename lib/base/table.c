@@ -1,0 +1,134 @@
+#include "base/table.h"
+
+#include "base/escape.h"
+
+#define GAP 2
+
+static const struct {
+	const char *none, *no, *yes;
+	void (*escape)(struct buf *out, const char *text);
+} spellings[] = {
+	[TABLE_TEXT] = {"-", "no", "yes", escape_text_str},
+	[TABLE_JSON] = {"null", "false", "true", escape_json_str},
+	[TABLE_CSV] = {"", "false", "true", escape_csv},
+};
+
+static void add_cell(struct buf *out, enum table_format format, enum column_type type,
+                     union cell cell)
+{
+	if (type == COLUMN_NUMBER)
+		buf_i64(out, cell.number);
+	else if (type == COLUMN_FLAG)
+		buf_puts(out, cell.flag ? spellings[format].yes : spellings[format].no);
+	else if (cell.text)
+		spellings[format].escape(out, cell.text);
+	else
+		buf_puts(out, spellings[format].none);
+}
+
+static void start(struct table *table)
+{
+	if (table->started)
+		return;
+	table->started = true;
+	for (const struct column *column = table->columns; column->key; column++) {
+		if (table->format == TABLE_TEXT && table->columns->title)
+			strings_add(&table->held, column->title);
+		if (table->format == TABLE_CSV) {
+			escape_csv(&table->out->buf, column->key);
+			buf_putc(&table->out->buf, column[1].key ? ',' : '\n');
+		}
+	}
+}
+
+static void hold_row(struct table *table, const union cell *cells)
+{
+	AUTO(buf) struct buf text = {0};
+
+	for (const struct column *column = table->columns; column->key; column++) {
+		text.len = 0;
+		add_cell(&text, TABLE_TEXT, column->type, *cells++);
+		strings_add(&table->held, buf_str(&text));
+	}
+}
+
+static void print_row(struct table *table, const union cell *cells)
+{
+	struct buf *out = &table->out->buf;
+	bool json = table->format == TABLE_JSON;
+
+	buf_puts(out, json ? "{" : "");
+	for (const struct column *column = table->columns; column->key; column++) {
+		if (json) {
+			escape_json_str(out, column->key);
+			buf_putc(out, ':');
+		}
+		add_cell(out, table->format, column->type, *cells++);
+		buf_puts(out, column[1].key ? "," : json ? "}\n" : "\n");
+	}
+}
+
+int table_add(struct table *table, const union cell *cells)
+{
+	start(table);
+	if (table->format == TABLE_TEXT)
+		hold_row(table, cells);
+	else
+		print_row(table, cells);
+	return output_step(table->out);
+}
+
+/* Held text is valid UTF-8, so its characters are the bytes that do not continue one. */
+static ptrdiff_t width_of(const char *text)
+{
+	ptrdiff_t width = 0;
+
+	for (; *text; text++)
+		width += (*text & 0xc0) != 0x80;
+	return width;
+}
+
+static void print_aligned(const struct table *table, char *const *row, const ptrdiff_t *widths)
+{
+	struct buf *out = &table->out->buf;
+	ptrdiff_t blanks = 0; /* owed to the next cell that has text, so no line ends in them */
+
+	for (size_t i = 0; table->columns[i].key; i++) {
+		ptrdiff_t spare = widths[i] - width_of(row[i]);
+		bool right = table->columns[i].type == COLUMN_NUMBER;
+
+		blanks += right ? spare : 0;
+		if (*row[i]) {
+			buf_fill(out, ' ', blanks);
+			buf_puts(out, row[i]);
+			blanks = 0;
+		}
+		blanks += GAP + (right ? 0 : spare);
+	}
+}
+
+void table_finish(struct table *table)
+{
+	size_t count = 1;
+
+	start(table);
+	while (table->columns[count].key)
+		count++;
+	AUTO(mem) ptrdiff_t *widths = mem_zalloc(count * sizeof(*widths));
+
+	for (size_t i = 0; i < table->held.len; i++)
+		widths[i % count] = MAX(widths[i % count], width_of(table->held.at[i]));
+	for (size_t i = 0; i < table->held.len && output_step(table->out) == 0; i += count) {
+		bool titles = i == 0 && table->columns->title;
+
+		output_color(table->out, titles ? COLOR_BOLD : "");
+		print_aligned(table, table->held.at + i, widths);
+		output_color(table->out, titles ? COLOR_OFF : "");
+		buf_putc(&table->out->buf, '\n');
+	}
+}
+
+void table_release(struct table *table)
+{
+	strings_release(&table->held);
+}

@@ -26,6 +26,7 @@ struct command {
 };
 
 extern const struct command commands[];
+const struct command *command_find(const char *name); /* NULL if it is not built in */
 
 /*
  * Prints "kft: MESSAGE" and each line of the hint on stderr, and returns the exit status. Every
@@ -44,10 +45,14 @@ bool color_wanted(int fd);
  */
 int output_finish(struct output *out, const char *name);
 
+/* Becomes man, showing a command's page, or kft's for NULL. On failure, gives the exit status. */
+int manual_show(const char *command);
+
 /* `kft list funcs`, which `kft ftrace -F` shares. `pattern` may be NULL. */
 int list_functions(const char *pattern, bool json);
 
 int cmd_clean(int argc, char **argv);
+int cmd_complete(int argc, char **argv);
 int cmd_ftrace(int argc, char **argv);
 int cmd_help(int argc, char **argv);
 int cmd_list(int argc, char **argv);

@@ -8,6 +8,9 @@
 #include "cmd/options.h"
 
 const struct command commands[] = {
+	{"list", cmd_list, "list the kernel's functions, events or tracers"},
+	{"help", cmd_help, "show the manual of kft or of a command"},
+	{"__complete", cmd_complete, NULL},
 	{0},
 };
 
@@ -19,6 +22,41 @@ static const struct word color_modes[] = {
 	[COLOR_NEVER] = {"never", NULL},
 	{0},
 };
+
+static bool version;
+
+static const struct option_spec global_options[] = {
+	{.name = "tracefs",
+         .value = "DIR",
+         .help = "use the tracefs mounted here",
+         .set = option_set_text,
+         .target = &globals.tracefs,
+         .complete = COMPLETE_DIRECTORY},
+	OPT_FLAG(0, "no-pager", &globals.no_pager, "do not page long output"),
+	{.name = "color",
+         .value = "WHEN",
+         .help = "auto (on a terminal), always or never",
+         .set = option_set_word,
+         .target = &globals.color,
+         .complete = COMPLETE_WORDS,
+         .words = color_modes},
+	OPT_FLAG(0, "version", &version, "print the version"),
+	OPT_END(),
+};
+
+const struct syntax global_syntax = {
+	.usage = (const char *const[]){"[OPTION]... COMMAND [ARGUMENT]...", NULL},
+	.options = global_options,
+	.arguments = COMPLETE_PROGRAM,
+};
+
+const struct command *command_find(const char *name)
+{
+	for (const struct command *command = commands; command->name; command++)
+		if (str_eq(command->name, name))
+			return command;
+	return NULL;
+}
 
 /*
  * A file that kft opens must not become its stdout. The placeholder faces the wrong way, so using
@@ -54,50 +92,26 @@ static int print_version(void)
 
 static int run_command(int argc, char **argv)
 {
+	const struct command *command = command_find(argv[0]);
 	struct error err;
 
-	for (const struct command *command = commands; command->name; command++)
-		if (str_eq(command->name, argv[0]))
-			return command->run(argc, argv);
+	if (command)
+		return command->run(argc, argv);
 	external_exec(argv, &err);
 	return fail(&err);
 }
 
 static int dispatch(int argc, char **argv)
 {
-	bool version = false;
-	const struct option_spec options[] = {
-		{.name = "tracefs",
-	         .value = "DIR",
-	         .help = "use the tracefs mounted here",
-	         .set = option_set_text,
-	         .target = &globals.tracefs,
-	         .complete = COMPLETE_DIRECTORY},
-		OPT_FLAG(0, "no-pager", &globals.no_pager, "do not page long output"),
-		{.name = "color",
-	         .value = "WHEN",
-	         .help = "auto (on a terminal), always or never",
-	         .set = option_set_word,
-	         .target = &globals.color,
-	         .complete = COMPLETE_WORDS,
-	         .words = color_modes},
-		OPT_FLAG(0, "version", &version, "print the version"),
-		OPT_END(),
-	};
-	const struct syntax syntax = {
-		.usage = (const char *const[]){"[OPTION]... COMMAND [ARGUMENT]...", NULL},
-		.options = options,
-		.arguments = COMPLETE_PROGRAM,
-	};
 	struct arguments rest;
 	int status;
 
-	if (!options_parse(&syntax, argc, argv, &rest, &status))
+	if (!options_parse(&global_syntax, argc, argv, &rest, &status))
 		return status;
 	if (version)
 		return print_version();
 	if (!rest.argc)
-		return usage_print(&syntax) ?: STATUS_USAGE;
+		return usage_print(&global_syntax) ?: STATUS_USAGE;
 	return run_command(rest.argc, rest.argv);
 }
 

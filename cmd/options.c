@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "cmd/cmd.h"
+#include "cmd/complete.h"
 #include "cmd/scanner.h"
 
 int option_set_true(const struct option_spec *option, const char *text, struct error *err)
@@ -33,6 +34,19 @@ int option_set_word(const struct option_spec *option, const char *text, struct e
 	if (index < 0)
 		return -1;
 	*(int *)option->target = index;
+	return 0;
+}
+
+int option_set_format(const struct option_spec *option, const char *text, struct error *err)
+{
+	enum table_format *format = option->target;
+	enum table_format wanted = str_eq(option->name, "json") ? TABLE_JSON : TABLE_CSV;
+
+	(void)text;
+	if (*format != TABLE_TEXT && *format != wanted)
+		return error_usage(err, "cannot be used with %s",
+		                   wanted == TABLE_CSV ? "--json" : "--csv");
+	*format = wanted;
 	return 0;
 }
 
@@ -138,11 +152,16 @@ bool options_parse(const struct syntax *syntax, int argc, char **argv, struct ar
 	struct error err;
 	int result = 0;
 
+	if (completion_running()) {
+		*status = completion_print(syntax, argc, argv);
+		return false;
+	}
 	*status = 0;
 	*rest = (struct arguments){.argv = argv + 1};
 	while (result == 0 && (token = scanner_next(&scanner)).kind != TOKEN_END) {
 		if (token.kind == TOKEN_USAGE || token.kind == TOKEN_MANUAL) {
-			*status = usage_print(syntax);
+			*status = token.kind == TOKEN_USAGE ? usage_print(syntax)
+			                                    : manual_show(syntax->name);
 			return false;
 		}
 		if (token.kind == TOKEN_ARGUMENT)

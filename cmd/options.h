@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/table.h"
 #include "base/vec.h"
 
 /* What a value or an argument can be completed with. */
@@ -17,10 +18,15 @@ enum completion {
 	COMPLETE_COMMAND, /* one of kft's */
 	COMPLETE_FUNCTION,
 	COMPLETE_EVENT,
+	COMPLETE_TRACER,
 	COMPLETE_PID,
 	COMPLETE_TID,
 	COMPLETE_CPU,
 };
+
+/* Completes what no kind above covers, with the calls of complete.h. */
+struct completions;
+typedef void completer(struct completions *all);
 
 /* One of a fixed set of values. A name that ends in '=' wants more after it. */
 struct word {
@@ -55,6 +61,7 @@ struct option_spec {
 	enum completion complete;
 	const struct word *words;
 	unsigned int flags;
+	completer *completer; /* where set, it replaces `complete` */
 };
 
 /* Setters, by the type that `target` points to. */
@@ -64,6 +71,8 @@ int option_set_false(const struct option_spec *option, const char *text, struct 
 int option_set_text(const struct option_spec *option, const char *text, struct error *err);
 /* int: the index in `words`. */
 int option_set_word(const struct option_spec *option, const char *text, struct error *err);
+/* enum table_format: that of the option's name. See TABLE_OPTIONS. */
+int option_set_format(const struct option_spec *option, const char *text, struct error *err);
 
 /* The index of `text` in `words`, or a usage error with the nearest. `noun` says what they are. */
 int word_find(const struct word *words, const char *text, const char *noun, struct error *err);
@@ -75,6 +84,9 @@ int word_find(const struct word *words, const char *text, const char *noun, stru
 #define OPT_FILE(l, n, to, text) \
 	{ .letter = (l), .name = (n), .value = "FILE", .help = (text), .set = option_set_text, \
 	  .target = (to), .complete = COMPLETE_FILE }
+#define TABLE_OPTIONS(to) \
+	{ .name = "json", .help = "print JSON Lines", .set = option_set_format, .target = (to) }, \
+	{ .name = "csv", .help = "print CSV, with a header", .set = option_set_format, .target = (to) }
 #define OPT_END() { 0 }
 /* clang-format on */
 
@@ -93,8 +105,12 @@ struct syntax {
 	enum completion arguments;
 	/* Where set, it replaces `arguments` for completion, and is indexed by the verb. */
 	const enum completion *verb_arguments;
-	int max_arguments; /* not counted for COMPLETE_PROGRAM */
+	int max_arguments;    /* not counted for COMPLETE_PROGRAM */
+	completer *completer; /* where set, it completes the arguments */
 };
+
+/* That of the options before the command. */
+extern const struct syntax global_syntax;
 
 struct arguments {
 	int verb; /* an index in `verbs`, or -1 */

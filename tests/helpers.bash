@@ -1,4 +1,147 @@
-# Loaded by every suite.
-bats_require_minimum_version 1.5.0
+# Loaded by every suite. Documentation/testing.md describes these helpers.
+# shellcheck disable=SC2034 # the suites use the variables
+bats_require_minimum_version 1.8.0
+
 ROOT=${BASH_SOURCE[0]%/*}/..
-PATH=$ROOT:$ROOT/build/workloads:$ROOT/build/tools:$PATH
+PATH=$ROOT:$ROOT/${B:-build}/workloads:$ROOT/${B:-build}/tools:$PATH
+# What the workloads' marks are to the kernel.
+MARK_FUNCTION=__x64_sys_getsid
+MARK_EVENT=syscalls:sys_enter_getsid
+# In seconds. Only a failing test waits this long.
+PATIENCE=90
+
+if [[ $BATS_TEST_DIRNAME == */live && ! ${KFT_GUEST:-} ]]; then
+	echo "The live suites change the kernel's tracing, so they run only in a guest: make test" >&2
+	exit 1
+fi
+
+# equal GOT WANT
+equal() {
+	[[ $1 == "$2" ]] || { printf 'got:  %s\nwant: %s\n' "$1" "$2" && false; }
+}
+
+# matches TEXT REGEX
+matches() {
+	[[ $1 =~ $2 ]] || { printf 'got:  %s\nwant a match of: %s\n' "$1" "$2" && false; }
+}
+
+# wait_until COMMAND...
+wait_until() {
+	local deadline=$((SECONDS + PATIENCE))
+	until "$@"; do
+		((SECONDS < deadline)) || { echo "gave up waiting for: $*" && return 1; }
+		sleep 0.1
+	done
+}
+
+# is_gone PID: an unreaped process counts as gone.
+is_gone() {
+	local stat
+	! read -r stat 2>/dev/null <"/proc/$1/stat" || [[ $stat == *") Z "* ]]
+}
+
+# spawn COMMAND...: starts it as a shell with a terminal would, in a process group of its own and
+# open to SIGINT. Its id is then $!. It is killed when the test ends.
+spawn() {
+	env --default-signal setsid "$@" 3>&- 4>&- &
+	spawned+=("$!")
+}
+
+# finish PID [STATUS]: waits for something that was spawned, and checks its exit status.
+finish() {
+	local status=0
+	wait_until is_gone "$1"
+	wait "$1" || status=$?
+	equal "status $status" "status ${2:-0}"
+}
+
+# later CODE: runs when the test ends, newest first, before tracefs is compared.
+later() {
+	undo="$1; ${undo:-}"
+}
+
+# The rest is for the live suites.
+
+# snapshot_tracefs [NAME]
+snapshot_tracefs() {
+	tracefs-state "$T" >"$BATS_TEST_TMPDIR/${1:-tracefs}.state"
+}
+
+# assert_tracefs_unchanged [NAME]
+assert_tracefs_unchanged() {
+	tracefs-state "$T" "$BATS_TEST_TMPDIR/${1:-tracefs}.state"
+}
+
+# trace [-STATUS] ARGS...: runs `kft ftrace`, leaving its streams in the files out and err.
+trace() {
+	local want=0 status=0
+	if [[ $1 == -[0-9]* ]]; then want=${1#-} && shift; fi
+	timeout -k 5 "$PATIENCE" kft ftrace "$@" >out 2>err 3>&- 4>&- || status=$?
+	equal "status $status" "status $want"
+}
+
+# refused STATUS REGEX ARGS...: `kft ftrace` prints only an error that matches.
+refused() {
+	trace "-$1" "${@:3}"
+	matches "$(<err)" "^kft: .*$2"
+	[[ ! -s out ]]
+}
+
+# is_tracing PID: the kft with this id has turned tracing on.
+is_tracing() {
+	local dir tracer event on
+	for dir in "$T"/instances/kft-"$1"{,[!0-9]*} "$T"; do
+		[[ -d $dir && $dir != *-tasks ]] || continue
+		read -r tracer <"$dir/current_tracer"
+		[[ $tracer != nop ]] || read -r event <"$dir/set_event" || continue
+		read -r on <"$dir/tracing_on"
+		[[ $on == 0 ]] || return 0
+	done
+	false
+}
+
+is_tracing_or_gone() {
+	is_tracing "$1" || is_gone "$1"
+}
+
+# start_trace NAME ARGS...: starts `kft ftrace` with its streams in NAME.out and NAME.err, and
+# waits until it traces. Its id is then $!.
+start_trace() {
+	spawn kft ftrace "${@:2}" >"$1.out" 2>"$1.err"
+	wait_until is_tracing_or_gone "$!"
+	if is_gone "$!"; then return 1; fi
+}
+
+# guardian_of PID
+guardian_of() {
+	pgrep -x -P "$1" kft-guardian
+}
+
+# query FILTER [FILE]: asks jq about the array of all records in out.
+query() {
+	jq -rcs "$1" "${2:-out}"
+}
+
+# assert_nested [FILE]: in a graph's text, each task closes every call it opens, at its indentation.
+assert_nested() {
+	awk -F '|' -f "$ROOT/tests/nested.awk" "${1:-out}"
+}
+
+# A live test works in an empty folder, and fails if it ends with tracefs changed.
+setup() {
+	[[ $BATS_TEST_DIRNAME == */live ]] || return 0
+	cd "$BATS_TEST_TMPDIR" && snapshot_tracefs
+}
+
+teardown() {
+	local pid
+	if [[ ! ${BATS_TEST_COMPLETED:-} ]]; then
+		tail -vn 15 "$BATS_TEST_TMPDIR"/*{out,err} 2>/dev/null | cut -c -200
+	fi
+	for pid in "${spawned[@]}"; do
+		is_gone "$pid" || { kill -- "-$pid" && kill -CONT -- "-$pid" && wait_until is_gone "$pid"; }
+	done
+	eval "${undo:-}"
+	[[ -f $BATS_TEST_TMPDIR/tracefs.state ]] || return 0
+	assert_tracefs_unchanged || { kft clean; false; }
+}

@@ -3,12 +3,33 @@ WORKLOADS := $(patsubst tests/%.c,$(B)/%,$(wildcard tests/workloads/*.c))
 TOOLS := $(patsubst tests/%.c,$(B)/%,$(wildcard tests/tools/*.c))
 TEST_OBJECTS := $(UNIT_OBJECTS) $(patsubst $(B)/%,$(B)/tests/%.o,$(WORKLOADS) $(TOOLS))
 
-.PHONY: unit test-programs
+C_SOURCES := $(wildcard cmd/*.c lib/*/*.c tests/*/*.c)
+C_HEADERS := $(wildcard cmd/*.h lib/*/*.h tests/*/*.h)
+SCRIPTS := .ci/run tests/run tests/setup \
+	$(wildcard tests/vm/* tests/*.bash tests/*/*.bash tests/*/*.bats tests/bench/run completions/*.bash)
+DEMO_KERNEL ?= 6.12
+# For the make that runs once the packages are there. It keeps the caller's -j if there is one.
+AGAIN = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: demo test test-programs unit lint lint-format lint-scripts lint-pages
+
+demo:
+	@tests/setup build guest
+	@$(MAKE) $(AGAIN) $(PROGRAM)
+	tests/vm/run $(DEMO_KERNEL) kft ftrace -G vfs_read -- cat /etc/hostname
+
+test:
+	@tests/setup build guest test
+	@$(MAKE) $(AGAIN) test-programs
+	@B='$(B)' tests/run
 
 test-programs: $(PROGRAM) $(B)/unit $(WORKLOADS) $(TOOLS)
 
 unit: $(B)/unit
-	@$(B)/unit $(TESTS)
+	@$(B)/unit $(FILTER)
+
+# With no loader to read libraries, every read is one that the workload counted.
+$(B)/workloads/reads $(B)/workloads/slow-reads: private KFT_LIBS = -static
 
 $(B)/unit: $(UNIT_OBJECTS) $(B)/libkft.a
 $(TOOLS): $(B)/%: $(B)/tests/%.o $(B)/libkft.a
@@ -18,4 +39,25 @@ $(B)/unit $(TOOLS) $(WORKLOADS):
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(KFT_CFLAGS) $(LDFLAGS) -o $@ $^ $(KFT_LIBS)
 
+lint:
+	@tests/setup build lint
+	@$(MAKE) $(AGAIN) --keep-going --output-sync lint-format lint-scripts lint-pages \
+		$(C_SOURCES:%.c=$(B)/%.tidy)
+
+lint-format:
+	$(Q)clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
+
+lint-scripts:
+	$(Q)shellcheck --external-sources $(SCRIPTS)
+
+lint-pages:
+	$(Q)mandoc -Tlint -Wwarning $(wildcard Documentation/*.1) </dev/null
+
+# A stamp, which the object's own prerequisites keep up to date.
+$(B)/%.tidy: %.c $(B)/%.o .clang-tidy
+	$(call say,TIDY)
+	$(Q)clang-tidy --quiet $< -- $(KFT_CPPFLAGS) -std=gnu11 -fno-caret-diagnostics
+	@touch $@
+
+.SECONDARY: $(C_SOURCES:%.c=$(B)/%.o)
 -include $(TEST_OBJECTS:.o=.d)

@@ -1,0 +1,31 @@
+# The other suites rely on these checks being able to fail.
+load ../helpers
+
+# tally LINE...
+tally() {
+	printf '%s\n' "$@" >"$BATS_TEST_TMPDIR/guest.tap"
+	awk -f "$ROOT/tests/tally.awk" "$BATS_TEST_TMPDIR/guest.tap" | tail -n 1
+}
+
+# graph CALL...
+graph() {
+	printf ' 1)    cat-712     |               |  %s\n' "$@" >"$BATS_TEST_TMPDIR/graph"
+	assert_nested "$BATS_TEST_TMPDIR/graph"
+}
+
+@test "the total counts a failure, a short plan, a dead guest and an empty run" {
+	equal "$(tally 1..2 'ok 1 a' 'ok 2 b' '# status 0 after 1 s')" '2 passed, 0 failed'
+	equal "$(tally 1..2 'ok 1 a' 'not ok 2 b' '# status 1 after 1 s')" '1 passed, 1 failed'
+	equal "$(tally 1..3 'ok 1 a' '# status 0 after 1 s')" '1 passed, 2 failed'
+	equal "$(tally 1..1 'ok 1 a' '# status 125 after 1 s')" '1 passed, 1 failed'
+	equal "$(tally 1..1 'ok 1 a')" '1 passed, 1 failed'
+	equal "$(tally 1..0 '# status 0 after 1 s')" '0 passed, 1 failed'
+}
+
+@test "the nesting check refuses an open call, a stray brace, a wrong indentation and no calls" {
+	graph 'a() {' '  b();' '} /* a */'
+	run -1 graph 'a() {' '  b();'
+	run -1 graph 'b();' '}'
+	run -1 graph 'a() {' 'b();' '}'
+	run -1 graph '/* nothing */'
+}

@@ -5,6 +5,10 @@
 #include "base/error.h"
 #include "stream/machine.h"
 
+#define FORMAT_MAX_TEXT (256U << 10)
+#define FORMAT_MAX_FIELDS 512U
+#define FORMAT_MAX_ID 0xffff /* a record has 16 bits for it */
+
 enum field_place {
 	FIELD_FIXED,    /* `size` bytes at `offset` */
 	FIELD_DATA_LOC, /* at `offset`: a 16-bit length and an offset from the record's start */
@@ -16,12 +20,14 @@ enum field_kind {
 	FIELD_NUMBER,
 	FIELD_ADDRESS,
 	FIELD_STRING,
-	FIELD_ARRAY, /* of numbers, each `element_size` bytes */
+	FIELD_ARRAY,   /* of numbers, each `element_size` bytes */
+	FIELD_CPUMASK, /* an array of longs with a bit for each CPU */
+	FIELD_STRINGS, /* a probe's array of strings: a fixed array of FIELD_DATA_LOC words */
 };
 
 struct field {
 	const char *name;
-	const char *type; /* as the kernel spells it */
+	const char *type; /* as the kernel spells it, with an array's brackets */
 	enum field_place place;
 	enum field_kind kind;
 	uint32_t offset;
@@ -47,7 +53,7 @@ struct formats;
 
 struct formats *formats_new(const struct machine *machine);
 void formats_free(struct formats *formats);
-/* Adds the text of a format file, and returns the format that has its id. */
+/* Adds the text of a format file, and returns the format that has its id: the first one added. */
 const struct format *formats_add(struct formats *formats, const char *system, const char *text,
                                  size_t len, struct error *err);
 const struct format *formats_by_id(const struct formats *formats, int id);
@@ -78,6 +84,11 @@ static inline uint64_t payload_number(const struct payload *payload, const struc
 
 /* The bytes of any field, cut to the record. A string's end at its first NUL. */
 const char *payload_bytes(const struct payload *payload, const struct field *field, size_t *len);
+/* The same, but a string goes on past a NUL. */
+const char *payload_raw(const struct payload *payload, const struct field *field, size_t *len);
+
+/* Element `index` of a FIELD_STRINGS field, as a string field of its own. */
+struct field field_string_at(const struct field *field, uint32_t index);
 
 /* Names kernel addresses. `find` gives NULL for an unknown one; `module` may be left NULL. */
 struct symbolizer {

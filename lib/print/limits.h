@@ -1,0 +1,12 @@
+/* Formats and records may come from a hostile file. These bound the work that they can ask for. */
+#pragma once
+
+/* A print format whose expressions nest deeper is not used: its event prints by field. */
+#define PRINT_MAX_DEPTH 128
+/* A greater width or precision counts as this. */
+#define PRINT_MAX_WIDTH 4096
+/* Printing an event ends with the first value that takes it past this many bytes. */
+#define PRINT_MAX_OUTPUT (256U << 10)
+
+/* Stands for a value that the record does not hold. */
+#define PRINT_UNKNOWN "?"

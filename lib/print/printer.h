@@ -1,0 +1,10 @@
+/* What a format needs in order to print its records. It does no work until first used. */
+#pragma once
+
+#include "base/map.h"
+#include "stream/format.h"
+
+/* `strings` maps kernel addresses to text. Both arguments must outlive the printer. */
+struct printer *printer_new(const struct format *format, const struct map *strings);
+void printer_free(struct printer *printer);
+bool printer_needs_strings(struct printer *printer);

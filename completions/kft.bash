@@ -11,7 +11,8 @@ _kft_split() {
 		char=${line:at:1}
 		piece+=$char
 		if [[ $char == "\\" && $quote != "'" ]]; then
-			word+=${line:++at:1} piece+=${line:at:1}
+			((++at))
+			word+=${line:at:1} piece+=${line:at:1}
 		elif [[ $quote ]]; then
 			if [[ $char == "$quote" ]]; then quote='' piece=$outer$piece; else word+=$char; fi
 		elif [[ $char == [\'\"] ]]; then
@@ -92,18 +93,17 @@ _kft_follow() {
 	fi
 }
 
-# Turns the candidates in `answer` into replies. Their help is shown only in a listing, from which
-# readline inserts nothing.
+# Turns the candidates in `answer` into replies. Only a listing, from which readline inserts
+# nothing, can show their help and leave out their start, $1.
 _kft_words() {
-	local names=("${answer[@]%%$'\t'*}") line listing=63
+	local names listing=63
 	((${#answer[@]})) || return 0
-	if [[ ${COMP_TYPE-} == "$listing" && ${answer[*]} == *$'\t'* ]] && ((${#answer[@]} > 1)); then
-		for line in "${answer[@]#"$1"}"; do
-			[[ $line == *$'\t'* ]] && line="${line%%$'\t'*}  (${line#*$'\t'})"
-			COMPREPLY+=("$line")
-		done
+	if [[ ${COMP_TYPE-} == "$listing" ]] && ((${#answer[@]} > 1)); then
+		names=("${answer[@]#"$1"}")
+		COMPREPLY+=("${names[@]/$'\t'/  -- }")
 		return
 	fi
+	names=("${answer[@]%%$'\t'*}")
 	names=("${names[@]#"$word"}")
 	COMPREPLY+=("${names[@]/#/"$piece"}")
 	[[ ${answer[0]%%$'\t'*} != *[=:] ]] || ((${#answer[@]} > 1)) || compopt -o nospace
@@ -119,7 +119,8 @@ _kft() {
 	((at + 1 < ${#words[@]})) || return 0
 	compopt +o default +o bashdefault
 	local word=${words[-1]}
-	mapfile -t answer < <("${words[at]/#\~\//$HOME/}" __complete "${words[@]:at+1}" 2>/dev/null)
+	# Not from a pipe, which mapfile reads a byte at a time.
+	mapfile -t answer <<<"$("${words[at]/#\~\//$HOME/}" __complete "${words[@]:at+1}" 2>/dev/null)"
 	IFS=$'\t' read -r kind detail <<<"${answer[0]-}"
 	answer=("${answer[@]:1}")
 	case $kind in

@@ -1,5 +1,5 @@
 # Loaded by every suite. Documentation/testing.md describes these helpers.
-# shellcheck disable=SC2034 # the suites use the variables
+# shellcheck disable=SC2034,SC2119,SC2120 # the suites use the variables and give the arguments
 bats_require_minimum_version 1.8.0
 
 ROOT=${BASH_SOURCE[0]%/*}/..
@@ -87,10 +87,10 @@ refused() {
 	[[ ! -s out ]]
 }
 
-# is_tracing PID: the kft with this id has turned tracing on.
+# is_tracing [PID]: the kft with this id, or any, has turned tracing on.
 is_tracing() {
 	local dir tracer event on
-	for dir in "$T"/instances/kft-"$1"{,[!0-9]*} "$T"; do
+	for dir in "$T"/instances/kft-${1:-[0-9]*}{,[!0-9]*} "$T"; do
 		[[ -d $dir && $dir != *-tasks ]] || continue
 		read -r tracer <"$dir/current_tracer"
 		[[ $tracer != nop ]] || read -r event <"$dir/set_event" || continue
@@ -120,6 +120,28 @@ guardian_of() {
 # query FILTER [FILE]: asks jq about the array of all records in out.
 query() {
 	jq -rcs "$1" "${2:-out}"
+}
+
+# count REGEX [FILE]: how many lines of out match.
+count() {
+	grep -cE -- "$1" "${2:-out}" || true
+}
+
+# start_gated NAME CODE ARGS...: start_trace with a shell that runs CODE after `open_gate NAME`.
+start_gated() {
+	mkfifo "$1.gate"
+	start_trace "$1" "${@:3}" -- sh -c ": <$1.gate; $2"
+}
+
+open_gate() {
+	timeout "$PATIENCE" tee "$1.gate" </dev/null
+}
+
+# start_family THREADS CHILDREN: a family that waits for SIGUSR1, and lists its tasks in the file
+# tasks. Its id is then $!.
+start_family() {
+	spawn family "$1" "$2" wait >tasks
+	wait_until grep -q ^main tasks
 }
 
 # assert_nested [FILE]: in a graph's text, each task closes every call it opens, at its indentation.

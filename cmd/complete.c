@@ -67,6 +67,10 @@ void completions_add(struct completions *all, enum completion kind)
 		[COMPLETE_CPU] = complete_cpus,
 	};
 
+	/* Shells complete a tilde inside a word but do not expand it, so the path would be wrong.
+	 */
+	if (all->typed != all->word && *all->typed == '~')
+		return;
 	if (kind == COMPLETE_FILE || kind == COMPLETE_DIRECTORY || kind == COMPLETE_PROGRAM)
 		all->delegate = kind;
 	else if (kind < ARRAY_SIZE(completers) && completers[kind])

@@ -58,8 +58,8 @@ struct option_spec {
 	 */
 	int (*set)(const struct option_spec *option, const char *text, struct error *err);
 	void *target;
-	enum completion complete;
 	const struct word *words;
+	enum completion complete;
 	unsigned int flags;
 	completer *completer; /* where set, it replaces `complete` */
 };

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # kft list, against the kernel's own files.
-# shellcheck disable=SC2154 # `run` sets $stderr
+# shellcheck disable=SC2030,SC2031,SC2154 # each test has its own environment; `run` sets $stderr
 load ../helpers
 load ../shells
 

@@ -71,6 +71,8 @@ start_named() {
 @test "directories complete, and files do not where there is no use for them" {
 	completes 'kft --tracefs fol' 'kft --tracefs folder/'
 	completes 'kft --tracefs=fol' 'kft --tracefs=folder/'
+	HOME=$PWD tab_gives 'kft --tracefs ~/fol' 'kft --tracefs ~/folder/'
+	HOME=$PWD tab_gives 'kft --tracefs=~/fol' 'kft --tracefs=~/fol'
 	tab_gives 'kft list nam' 'kft list nam'
 	tab_gives 'kft list tracers >nam' 'kft list tracers >names.txt '
 }

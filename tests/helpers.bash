@@ -161,7 +161,11 @@ teardown() {
 		tail -vn 15 "$BATS_TEST_TMPDIR"/*{out,err} 2>/dev/null | cut -c -200
 	fi
 	for pid in "${spawned[@]}"; do
-		is_gone "$pid" || { kill -- "-$pid" && kill -CONT -- "-$pid" && wait_until is_gone "$pid"; }
+		is_gone "$pid" && continue
+		# It has no group of its own until it has got as far as setsid().
+		kill -- "-$pid" 2>/dev/null || kill "$pid"
+		kill -CONT -- "-$pid" 2>/dev/null
+		wait_until is_gone "$pid"
 	done
 	eval "${undo:-}"
 	[[ -f $BATS_TEST_TMPDIR/tracefs.state ]] || return 0

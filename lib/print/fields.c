@@ -45,16 +45,6 @@ struct field_plan *fields_plan(const struct format *format)
 	return plans;
 }
 
-const char *record_symbol(const struct record *record, uint64_t addr, uint64_t *offset)
-{
-	const char *module = NULL;
-
-	*offset = 0;
-	if (!record->symbols || !record->symbols->find)
-		return NULL;
-	return record->symbols->find(record->symbols->context, addr, offset, &module);
-}
-
 struct writer {
 	struct buf *out;
 	const struct record *record;

@@ -1,9 +1,8 @@
 /* Prints a record one field at a time, without its print format's layout. */
 #pragma once
 
-#include "base/map.h"
+#include "print/record.h"
 #include "print/types.h"
-#include "stream/format.h"
 
 /* What a field means, where its declared type does not say. */
 enum field_use {
@@ -22,16 +21,6 @@ struct field_plan {
 
 /* One plan for each field, from its name and type alone. The caller frees the array. */
 struct field_plan *fields_plan(const struct format *format);
-
-/* A record, with all that gives its numbers meaning. */
-struct record {
-	const struct payload *payload;
-	const struct symbolizer *symbols; /* may be NULL */
-	const struct map *strings;
-};
-
-/* NULL for an address with no name. */
-const char *record_symbol(const struct record *record, uint64_t addr, uint64_t *offset);
 
 void fields_print(struct buf *out, const struct record *record, const struct field_plan *plans);
 void fields_json(struct buf *out, const struct record *record, const struct field_plan *plans);

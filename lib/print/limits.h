@@ -1,8 +1,9 @@
 /* Formats and records may come from a hostile file. These bound the work that they can ask for. */
 #pragma once
 
-/* A print format whose expressions nest deeper is not used: its event prints by field. */
+/* A print format that nests deeper, or has more terms, is not used: its event prints by field. */
 #define PRINT_MAX_DEPTH 128
+#define PRINT_MAX_TERMS 4096
 /* A greater width or precision counts as this. */
 #define PRINT_MAX_WIDTH 4096
 /* Printing an event ends with the first value that takes it past this many bytes. */

@@ -8,3 +8,5 @@
 struct printer *printer_new(const struct format *format, const struct map *strings);
 void printer_free(struct printer *printer);
 bool printer_needs_strings(struct printer *printer);
+/* Why its records print by field, or NULL if they print by their print format. */
+const char *printer_failure(struct printer *printer);

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "print/scanner.h"
+
 #define WORD 0 /* as wide as the traced kernel's long */
 
 /* Each list of names has a space on both sides of every name. */
@@ -24,11 +26,6 @@ static const struct {
 	{{1, true}, " char s8 int8_t "},
 	{{1, false}, " u8 uint8_t bool _Bool "},
 };
-
-static bool word_is(const char *word, size_t len, const char *name)
-{
-	return strlen(name) == len && !memcmp(word, name, len);
-}
 
 static bool find_word(const char *word, size_t len, struct c_type *type)
 {
@@ -53,35 +50,33 @@ static bool find_word(const char *word, size_t len, struct c_type *type)
 
 bool c_type_find(const char *name, size_t len, const struct machine *machine, struct c_type *type)
 {
-	uint8_t word_size = machine->long_size == 4 ? 4 : 8;
 	bool is_unsigned = false, known = false;
 	int longs = 0;
 
 	*type = C_INT;
 	if (memchr(name, '*', len)) {
-		*type = (struct c_type){word_size, false};
+		*type = c_ulong(machine);
 		return true;
 	}
 	for (size_t at = 0, end; at < len; at = end + 1) {
 		for (end = at; end < len && !isspace((unsigned char)name[end]);)
 			end++;
-		const char *word = name + at;
-		size_t word_len = end - at;
+		struct word word = {name + at, end - at};
 
-		if (!word_len || word_is(word, word_len, "const"))
+		if (!word.len || word_is(word, "const"))
 			continue;
-		if (word_is(word, word_len, "enum"))
+		if (word_is(word, "enum"))
 			return true;
-		if (word_is(word, word_len, "unsigned"))
+		if (word_is(word, "unsigned"))
 			is_unsigned = true;
-		else if (!word_is(word, word_len, "signed") && !word_is(word, word_len, "int") &&
-		         !find_word(word, word_len, type))
+		else if (!word_is(word, "signed") && !word_is(word, "int") &&
+		         !find_word(word.at, word.len, type))
 			return false;
-		longs += word_is(word, word_len, "long");
+		longs += word_is(word, "long");
 		known = true;
 	}
 	if (type->size == WORD)
-		type->size = longs > 1 ? 8 : word_size;
+		type->size = longs > 1 ? 8 : c_ulong(machine).size;
 	type->is_signed &= !is_unsigned;
 	return known;
 }

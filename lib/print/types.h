@@ -10,6 +10,11 @@ struct c_type {
 
 #define C_INT ((struct c_type){4, true})
 
+static inline struct c_type c_ulong(const struct machine *machine)
+{
+	return (struct c_type){machine->long_size == 4 ? 4 : 8, false};
+}
+
 /* Knows C's own types, the kernel's common typedefs, and any pointer or enum. */
 bool c_type_find(const char *name, size_t len, const struct machine *machine, struct c_type *type);
 /* The type in which C does arithmetic on an `a` and a `b`. */

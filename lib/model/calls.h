@@ -1,0 +1,25 @@
+/* Pairs entries with exits for each task, since tasks sleep and move between CPUs. */
+#pragma once
+
+#include "model/event.h"
+
+/* No kernel's return stack is this deep. Calls below it are counted as too deep. */
+#define MAX_CALL_DEPTH 512
+
+struct calls {
+	struct sink *sink;
+	TAILQ_HEAD(, task) open; /* the tasks that are in a call */
+	uint64_t losses;
+	uint64_t too_deep; /* calls that the kernel had no room to trace */
+};
+
+void calls_init(struct calls *calls, struct sink *sink);
+void calls_enter(struct calls *calls, struct task *task, const struct lane *lane,
+                 const struct call *call);
+/* `leave` lacks only its call. `too_deep` is the task's running count, from the record. */
+void calls_leave(struct calls *calls, struct event *leave, const struct lane *lane, uint64_t func,
+                 int depth, uint32_t too_deep);
+/* Ends the task's calls, whose exits will not be seen. */
+void calls_cut(struct calls *calls, struct task *task);
+/* The same for every task that was last seen in a lane that has lost events; NULL means all. */
+void calls_cut_lane(struct calls *calls, const struct lane *lane);

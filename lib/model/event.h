@@ -1,0 +1,94 @@
+/* What the model hands to filters and views: records, with their tasks and calls worked out. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "base/prototype.h"
+#include "base/vec.h"
+#include "stream/merge.h"
+#include "stream/own.h"
+
+/* Where and when something happened. */
+struct moment {
+	uint64_t ts;
+	int cpu;
+	uint8_t flags;
+	uint8_t preempt_count;
+};
+
+/* The registers that a function was called with, where the kernel records them. */
+struct call_args {
+	size_t count;
+	uint64_t values[MAX_ARGS];
+};
+
+/* A call that has begun and not yet ended. */
+struct call {
+	struct moment start;
+	uint64_t func;   /* 0 while it is not known, because the entry was lost */
+	uint64_t caller; /* or 0 */
+	int depth;       /* the kernel's count, which skips levels when others graph too */
+	bool entry_lost;
+	/* The filter's. */
+	enum {
+		CALL_OUTSIDE,
+		CALL_PRUNED,
+		CALL_HELD,
+		CALL_SHOWN
+	} state;
+	int level; /* among the calls that are kept, from 1 */
+	struct call_args args;
+};
+
+struct task {
+	int tid;
+	int pid; /* 0 if it is not known */
+	char comm[16];
+	bool named; /* or else `comm` is a placeholder */
+	unsigned int role;
+	struct {
+		VEC(struct call);
+	} calls; /* outermost first */
+
+	/* The model's. */
+	TAILQ_ENTRY(task) in_calls;
+	const struct lane *lane; /* of its last call record */
+	struct moment last;
+	uint64_t losses; /* how many the trace had at that time */
+	uint64_t death;  /* its number among the tasks that have exited, or 0 */
+	uint32_t too_deep;
+};
+
+enum event_kind {
+	EVENT_PLAIN,    /* a tracepoint or a probe */
+	EVENT_FUNCTION, /* from the function tracer; `call` is on no task's stack */
+	/* Each EVENT_ENTER has its EVENT_LEAVE, and a task's calls nest, whatever was lost. */
+	EVENT_ENTER,
+	EVENT_LEAVE,
+	EVENT_LOST, /* it has no task */
+};
+
+/* It and all that it points at last only for the call that delivers it. */
+struct event {
+	enum event_kind kind;
+	struct moment at;
+	struct task *task;
+	struct payload payload; /* EVENT_PLAIN; `format` is NULL for an unknown type */
+	struct call *call;
+	const uint64_t *stack; /* innermost first; NULL if the event has none */
+	size_t stack_depth;
+	uint64_t lost;
+	/* EVENT_LEAVE */
+	bool exit_lost; /* so there is no duration; `at` is the last sign of the task */
+	bool has_retval;
+	uint64_t duration;
+	uint64_t retval;
+};
+
+/* A consumer of events. It is the first member of the consumer's own struct. */
+struct sink {
+	void (*event)(struct sink *sink, const struct event *event);
+	/* No event up to `until` is still to come. UINT64_MAX ends the trace. */
+	void (*settle)(struct sink *sink, uint64_t until);
+	void (*free)(struct sink *sink);
+};

@@ -1,0 +1,200 @@
+#include "model/model.h"
+
+/* What one type of record means, and where its parts lie. These differ between kernels. */
+struct layout {
+	const struct format *format;
+	enum event_kind kind;
+	bool is_stack;
+	task_rule *task_rule;
+	const struct field *func, *caller, *depth, *args, *began, *ended, *retval, *too_deep;
+};
+
+struct model *model_new(const struct machine *machine, struct formats *formats,
+                        const struct name_source *source)
+{
+	struct model *model = mem_zalloc(sizeof(*model));
+
+	model->machine = machine;
+	model->formats = formats;
+	model->merge = merge_new(machine);
+	model->names.source = *source;
+	model->tasks.calls = &model->calls;
+	model->tasks.source = &model->names.source;
+	return model;
+}
+
+void model_free(struct model *model)
+{
+	merge_free(model->merge);
+	names_release(&model->names);
+	tasks_release(&model->tasks);
+	map_release_values(&model->layouts);
+	free(model);
+}
+
+void model_connect(struct model *model, struct sink *sink)
+{
+	calls_init(&model->calls, sink);
+}
+
+static void read_tracer_layout(struct layout *layout, const struct format *format)
+{
+	bool is_function = str_eq(format->name, "function");
+
+	if (is_function)
+		layout->kind = EVENT_FUNCTION;
+	else if (str_eq(format->name, "funcgraph_entry") ||
+	         str_eq(format->name, "fgraph_retaddr_entry"))
+		layout->kind = EVENT_ENTER;
+	else if (str_eq(format->name, "funcgraph_exit"))
+		layout->kind = EVENT_LEAVE;
+	layout->is_stack = str_eq(format->name, "kernel_stack");
+	layout->func = format_field(format, is_function ? "ip" : "func");
+	layout->caller = format_field(format, is_function ? "parent_ip" : "retaddr");
+	layout->depth = format_field(format, layout->is_stack ? "size" : "depth");
+	layout->args = format_field(format, layout->is_stack ? "caller" : "args");
+	layout->began = format_field(format, "calltime");
+	layout->ended = format_field(format, "rettime");
+	layout->retval = format_field(format, "retval");
+	layout->too_deep = format_field(format, "overrun");
+}
+
+static const struct layout *layout_of(struct model *model, int type)
+{
+	struct layout *layout = map_get(&model->layouts, (uint64_t)type);
+
+	if (layout)
+		return layout;
+	layout = mem_zalloc(sizeof(*layout));
+	layout->format = formats_by_id(model->formats, type);
+	if (layout->format && str_eq(layout->format->system, "ftrace"))
+		read_tracer_layout(layout, layout->format);
+	else if (layout->format)
+		layout->task_rule = task_rule_for(layout->format);
+	map_put(&model->layouts, (uint64_t)type, layout);
+	return layout;
+}
+
+/* The kernel longs from `field` to the end of the record, whatever size the format gives it. */
+static size_t read_longs(const struct model *model, const struct record *record,
+                         const struct field *field, uint64_t *values, size_t most)
+{
+	size_t size = model->machine->long_size, count = 0;
+
+	for (size_t at = field ? field->offset : record->size;
+	     at + size <= record->size && count < most; at += size)
+		values[count++] = machine_number(model->machine, record->data + at, size, false);
+	return count;
+}
+
+static void attach_stack(struct model *model, const struct record *record, struct event *event)
+{
+	const struct layout *layout = layout_of(model, model->stack_type);
+	struct payload payload = {layout->format, record->data, record->size};
+	uint64_t depth = MIN(payload_number(&payload, layout->depth), MAX_STACK_DEPTH);
+
+	event->stack = model->stack;
+	event->stack_depth = read_longs(model, record, layout->args, model->stack, (size_t)depth);
+}
+
+static struct call read_call(const struct model *model, const struct layout *layout,
+                             const struct record *record, const struct event *event)
+{
+	struct call call = {
+		.start = event->at,
+		.func = payload_number(&event->payload, layout->func),
+		.caller = payload_number(&event->payload, layout->caller),
+		.depth = (int)payload_number(&event->payload, layout->depth),
+	};
+
+	call.args.count = read_longs(model, record, layout->args, call.args.values, MAX_ARGS);
+	return call;
+}
+
+static void deliver_leave(struct model *model, const struct layout *layout,
+                          const struct record *record, struct event *event)
+{
+	const struct payload *payload = &event->payload;
+	uint64_t began = payload_number(payload, layout->began);
+	uint64_t ended = payload_number(payload, layout->ended);
+
+	event->duration = ended > began ? ended - began : 0;
+	event->has_retval = layout->retval != NULL;
+	event->retval = payload_number(payload, layout->retval);
+	calls_leave(&model->calls, event, record->lane, payload_number(payload, layout->func),
+	            (int)payload_number(payload, layout->depth),
+	            (uint32_t)payload_number(payload, layout->too_deep));
+}
+
+static void deliver_loss(struct model *model, const struct record *record)
+{
+	struct sink *sink = model->calls.sink;
+
+	if (record->lane->internal) {
+		model->lost_tasks += record->lost;
+		model->tasks.in_doubt = true;
+		return;
+	}
+	calls_cut_lane(&model->calls, record->lane);
+	model->lost += record->lost;
+	sink->event(sink, &(struct event){.kind = EVENT_LOST,
+	                                  .at = {.ts = record->ts, .cpu = record->lane->cpu},
+	                                  .lost = record->lost});
+}
+
+static void deliver(struct model *model, const struct record *record)
+{
+	const unsigned char *data = record->data;
+	const struct layout *layout =
+		layout_of(model, (int)machine_number(model->machine, data + COMMON_TYPE, 2, false));
+	int tid = (int)machine_number(model->machine, data + COMMON_PID, 4, true);
+	struct event event = {
+		.kind = layout->kind,
+		.at = {record->ts, record->lane->cpu, data[COMMON_FLAGS], data[COMMON_PREEMPT]},
+		.task = tasks_get(&model->tasks, tid, record->lane->cpu),
+		.payload = {layout->format, data, record->size},
+	};
+	struct record stack;
+	struct call call;
+
+	if (record->lane->internal) {
+		if (layout->task_rule)
+			layout->task_rule(&model->tasks, event.task, &event.payload);
+		return;
+	}
+	if (event.kind == EVENT_LEAVE) {
+		deliver_leave(model, layout, record, &event);
+		return;
+	}
+	if (event.kind != EVENT_PLAIN) {
+		call = read_call(model, layout, record, &event);
+		event.call = &call;
+	}
+	if (event.kind == EVENT_ENTER) {
+		calls_enter(&model->calls, event.task, record->lane, &call);
+		return;
+	}
+	/* A stack that comes on its own has lost its event. */
+	if (layout->is_stack)
+		attach_stack(model, record, &event);
+	else if (model->stack_type && merge_take_sequel(model->merge, model->stack_type, &stack))
+		attach_stack(model, &stack, &event);
+	model->calls.sink->event(model->calls.sink, &event);
+}
+
+void model_run(struct model *model, uint64_t until)
+{
+	const struct format *stack = formats_by_name(model->formats, "ftrace", "kernel_stack");
+	struct record record;
+
+	model->stack_type = stack ? stack->id : 0;
+	while (merge_next(model->merge, until, &record)) {
+		if (record.data)
+			deliver(model, &record);
+		else
+			deliver_loss(model, &record);
+	}
+	if (until == UINT64_MAX)
+		calls_cut_lane(&model->calls, NULL);
+	model->calls.sink->settle(model->calls.sink, until);
+}

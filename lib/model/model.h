@@ -1,0 +1,34 @@
+/* Turns merged records into events. It knows nothing of tracefs, nor of where the pages came from.
+ */
+#pragma once
+
+#include "model/tasks.h"
+
+/* Frames past this many are dropped; the kernel records fewer. */
+#define MAX_STACK_DEPTH 1024
+
+struct model {
+	struct formats *formats;
+	struct merge *merge; /* the source adds lanes and pushes pages */
+	struct names names;
+	struct tasks tasks;
+	struct calls calls;
+	uint64_t lost;       /* events that were asked for */
+	uint64_t lost_tasks; /* records of tasks, which kft had enabled for itself */
+
+	/* Private. */
+	const struct machine *machine;
+	struct map layouts;
+	int stack_type;
+	uint64_t stack[MAX_STACK_DEPTH];
+};
+
+/* `machine` and `formats` must outlive it. */
+struct model *model_new(const struct machine *machine, struct formats *formats,
+                        const struct name_source *source);
+void model_free(struct model *model);
+
+/* Says where events go. The sink must outlive the last model_run(). */
+void model_connect(struct model *model, struct sink *sink);
+/* Delivers every event up to `until`. UINT64_MAX ends the trace, and cuts the calls still open. */
+void model_run(struct model *model, uint64_t until);

@@ -1,0 +1,46 @@
+/* The names of kernel addresses, looked up once each. */
+#pragma once
+
+#include "base/map.h"
+#include "base/prototype.h"
+#include "stream/format.h"
+
+struct name {
+	const char *text; /* the symbol, or the address in hex; safe to print as it is */
+	size_t len;
+	const char *module;
+	uint64_t offset;
+	bool known;
+	unsigned int marks; /* for the filter to remember what the name matched */
+	bool asked_prototype;
+	struct prototype *prototype;
+};
+
+/* Where a trace's names come from: the running kernel, or a file. A callback may be NULL. */
+struct name_source {
+	struct symbolizer symbols;
+	/* These get symbols.context too. */
+	bool (*prototype)(void *context, const char *function, const char *module,
+	                  struct prototype *prototype);
+	/* For a task that no record has described. */
+	const char *(*comm)(void *context, int tid);
+};
+
+struct names {
+	struct name_source source;
+	struct map by_addr;
+};
+
+struct name *names_add(struct names *names, uint64_t addr);
+
+/* Never NULL. It lasts until names_release(), after which `names` can be used again. */
+static inline struct name *names_get(struct names *names, uint64_t addr)
+{
+	struct name *name = map_get(&names->by_addr, addr);
+
+	return name ? name : names_add(names, addr);
+}
+
+/* NULL where it is not known. */
+const struct prototype *names_prototype(struct names *names, struct name *function);
+void names_release(struct names *names);

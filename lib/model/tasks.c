@@ -1,0 +1,168 @@
+#include "model/tasks.h"
+
+/* The traced kernel's value, which is the same on every architecture. */
+#define KERNEL_CLONE_THREAD 0x10000
+
+static void set_comm(struct task *task, const char *comm, size_t len)
+{
+	memset(task->comm, 0, sizeof(task->comm));
+	memcpy(task->comm, comm, MIN(len, sizeof(task->comm) - 1));
+}
+
+static void guess_comm(const struct tasks *tasks, struct task *task)
+{
+	const struct name_source *source = tasks->source;
+	const char *comm = !task->tid     ? "<idle>"
+	                   : source->comm ? source->comm(source->symbols.context, task->tid)
+	                                  : NULL;
+
+	task->named = comm != NULL;
+	comm = comm ? comm : "<...>";
+	set_comm(task, comm, strlen(comm));
+}
+
+static struct task *find_or_add(struct tasks *tasks, int tid, int cpu)
+{
+	uint64_t key = tid ? (uint32_t)tid : (uint64_t)(cpu + 1) << 32;
+	struct task *task = map_get(&tasks->by_id, key);
+
+	if (!task) {
+		task = mem_zalloc(sizeof(*task));
+		task->tid = tid;
+		map_put(&tasks->by_id, key, task);
+	}
+	return task;
+}
+
+struct task *tasks_get(struct tasks *tasks, int tid, int cpu)
+{
+	if (!tid || !tasks->recent || tasks->recent->tid != tid)
+		tasks->recent = find_or_add(tasks, tid, cpu);
+	if (!tasks->recent->named)
+		guess_comm(tasks, tasks->recent);
+	return tasks->recent;
+}
+
+const struct task *tasks_find(const struct tasks *tasks, int tid)
+{
+	return map_get(&tasks->by_id, (uint32_t)tid);
+}
+
+void tasks_release(struct tasks *tasks)
+{
+	map_each(slot, &tasks->by_id)
+		vec_free(&((struct task *)slot->value)->calls);
+	map_release_values(&tasks->by_id);
+}
+
+static uint64_t number_of(const struct payload *payload, const char *field)
+{
+	return payload_number(payload, format_field(payload->format, field));
+}
+
+static void name_from(struct task *task, const struct payload *payload, const char *name)
+{
+	const struct field *field = format_field(payload->format, name);
+	size_t len;
+
+	if (!field)
+		return;
+	const char *comm = payload_bytes(payload, field, &len);
+
+	set_comm(task, comm, len);
+	task->named = true;
+}
+
+static void on_found(struct tasks *tasks, struct task *current, const struct payload *payload)
+{
+	(void)tasks;
+	current->pid = (int)number_of(payload, "pid");
+	current->role = (unsigned int)number_of(payload, "role");
+	name_from(current, payload, "comm");
+}
+
+static void on_new(struct tasks *tasks, struct task *parent, const struct payload *payload)
+{
+	struct task *child = find_or_add(tasks, (int)number_of(payload, "pid"), 0);
+	bool is_thread = number_of(payload, "clone_flags") & KERNEL_CLONE_THREAD;
+	unsigned int role = parent->role;
+
+	/* The id may be that of a task that has died. */
+	calls_cut(tasks->calls, child);
+	child->death = 0;
+	child->too_deep = 0;
+	child->losses = tasks->calls->losses;
+	child->pid = is_thread ? parent->pid : child->tid;
+	if (is_thread)
+		child->role = role & (ROLE_WITH_THREADS | ROLE_KFT) ? role : 0;
+	else
+		child->role = role & ROLE_WITH_CHILDREN ? role | ROLE_WITH_THREADS : 0;
+	name_from(child, payload, "comm");
+}
+
+static void on_rename(struct tasks *tasks, struct task *current, const struct payload *payload)
+{
+	/* Some kernels leave out the id; a task nearly always renames itself. */
+	int tid = (int)number_of(payload, "pid");
+	struct task *task = tid ? find_or_add(tasks, tid, 0) : current;
+
+	/* An exec renames the task once the old program is gone, well before its own record. */
+	task->role &= ~(unsigned int)ROLE_BEFORE_EXEC;
+	name_from(task, payload, "newcomm");
+}
+
+static void bury(struct tasks *tasks, struct task *task)
+{
+	int *grave = &tasks->graveyard[++tasks->deaths % GRAVEYARD_SIZE];
+	struct task *oldest = map_get(&tasks->by_id, (uint32_t)*grave);
+
+	if (oldest && oldest != task && oldest->death &&
+	    oldest->death + GRAVEYARD_SIZE == tasks->deaths) {
+		calls_cut(tasks->calls, oldest);
+		map_remove(&tasks->by_id, (uint32_t)oldest->tid);
+		tasks->recent = NULL;
+		vec_free(&oldest->calls);
+		free(oldest);
+	}
+	*grave = task->tid;
+	task->death = tasks->deaths;
+}
+
+static void on_exec(struct tasks *tasks, struct task *current, const struct payload *payload)
+{
+	struct task *before = map_get(&tasks->by_id, (uint32_t)number_of(payload, "old_pid"));
+
+	current->pid = current->tid;
+	current->death = 0;
+	/* A thread that execs takes over the id of its process, whose first thread has exited. */
+	if (before && before != current) {
+		current->role = before->role;
+		calls_cut(tasks->calls, before);
+		bury(tasks, before);
+	}
+}
+
+static void on_exit_record(struct tasks *tasks, struct task *current, const struct payload *payload)
+{
+	name_from(current, payload, "comm");
+	bury(tasks, current);
+}
+
+task_rule *task_rule_for(const struct format *format)
+{
+	static const struct {
+		const char *system, *name;
+		task_rule *rule;
+	} rules[] = {
+		{OWN_SYSTEM, "task", on_found},
+		{"task", "task_newtask", on_new},
+		{"task", "task_rename", on_rename},
+		{"sched", "sched_process_exec", on_exec},
+		{"sched", "sched_process_exit", on_exit_record},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
+		if (str_eq(format->name, rules[i].name) && str_eq(format->system, rules[i].system))
+			return rules[i].rule;
+	return NULL;
+}

@@ -1,0 +1,29 @@
+/* Follows each task's name, process and role through forks, execs, renames and exits. */
+#pragma once
+
+#include "model/calls.h"
+#include "model/names.h"
+
+/* A task runs on for a little after its exit record, so this many exits must follow it first. */
+#define GRAVEYARD_SIZE 4096
+
+struct tasks {
+	struct calls *calls;
+	const struct name_source *source;
+	struct map by_id;
+	struct task *recent;
+	int graveyard[GRAVEYARD_SIZE];
+	uint64_t deaths;
+	bool in_doubt; /* records were lost, so a name or a role may be out of date */
+};
+
+/* Never NULL. `cpu` tells the idle tasks apart, which all have id 0. */
+struct task *tasks_get(struct tasks *tasks, int tid, int cpu);
+/* NULL for a task that has not been seen. */
+const struct task *tasks_find(const struct tasks *tasks, int tid);
+void tasks_release(struct tasks *tasks);
+
+/* What a record does to the tasks; `current` is the task that wrote it. */
+typedef void task_rule(struct tasks *tasks, struct task *current, const struct payload *payload);
+/* NULL for a format that says nothing about them. */
+task_rule *task_rule_for(const struct format *format);

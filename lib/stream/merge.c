@@ -1,0 +1,203 @@
+#include "stream/merge.h"
+
+#include "base/vec.h"
+
+/* No event has this type, so it marks a record that has been taken out of turn. */
+#define TYPE_TAKEN 0
+/* How many records of interrupts may lie between an event and its sequel. */
+#define SEQUEL_REACH 512
+
+struct cursor {
+	struct lane lane;
+	size_t number;
+	struct page *page; /* the one being read, and the head of the queue */
+	struct page *last;
+	struct page_reader reader;
+	bool at_loss; /* it is at the mark before the page's first record */
+};
+
+struct cursors {
+	VEC(struct cursor *);
+};
+
+struct merge {
+	struct machine machine;
+	struct cursors lanes;
+	struct cursors heap;  /* those that are at a record, earliest first */
+	struct cursor *given; /* the top of the heap, if its record has been given */
+	uint64_t damaged;
+};
+
+struct merge *merge_new(const struct machine *machine)
+{
+	struct merge *merge = mem_zalloc(sizeof(*merge));
+
+	merge->machine = *machine;
+	return merge;
+}
+
+static void drop_page(struct cursor *cursor)
+{
+	struct page *done = cursor->page;
+
+	cursor->page = done->next;
+	free(done);
+}
+
+void merge_free(struct merge *merge)
+{
+	vec_each(cursor, &merge->lanes) {
+		while ((*cursor)->page)
+			drop_page(*cursor);
+		free(*cursor);
+	}
+	vec_free(&merge->lanes);
+	vec_free(&merge->heap);
+	free(merge);
+}
+
+size_t merge_add_lane(struct merge *merge, struct lane lane)
+{
+	struct cursor *cursor = mem_zalloc(sizeof(*cursor));
+
+	*cursor = (struct cursor){.lane = lane, .number = merge->lanes.len};
+	vec_push(&merge->lanes, cursor);
+	return cursor->number;
+}
+
+static int type_of(const struct merge *merge, const struct page_reader *reader)
+{
+	return (int)machine_number(&merge->machine, reader->data + COMMON_TYPE, 2, false);
+}
+
+static void open_page(struct merge *merge, struct cursor *cursor)
+{
+	merge->damaged += page_open(&merge->machine, cursor->page, &cursor->reader) < 0;
+	cursor->at_loss = cursor->page->follows_loss;
+}
+
+/* Moves to the next record or mark. Returns false, with no page left, if there is none. */
+static bool advance(struct merge *merge, struct cursor *cursor)
+{
+	for (cursor->at_loss = false; !cursor->at_loss;) {
+		int stepped = page_step(&merge->machine, &cursor->reader);
+
+		if (stepped > 0 && cursor->reader.size >= COMMON_SIZE) {
+			if (type_of(merge, &cursor->reader) != TYPE_TAKEN)
+				break;
+			continue;
+		}
+		merge->damaged += stepped != 0;
+		drop_page(cursor);
+		if (!cursor->page)
+			return false;
+		open_page(merge, cursor);
+	}
+	return true;
+}
+
+static bool earlier(const struct cursor *a, const struct cursor *b)
+{
+	return a->reader.ts != b->reader.ts ? a->reader.ts < b->reader.ts : a->number < b->number;
+}
+
+static void sift_down(struct cursors *heap, struct cursor *cursor)
+{
+	size_t at = 0;
+
+	for (size_t child; (child = 2 * at + 1) < heap->len; at = child) {
+		child += child + 1 < heap->len && earlier(heap->at[child + 1], heap->at[child]);
+		if (!earlier(heap->at[child], cursor))
+			break;
+		heap->at[at] = heap->at[child];
+	}
+	heap->at[at] = cursor;
+}
+
+static void heap_insert(struct cursors *heap, struct cursor *cursor)
+{
+	size_t at = heap->len;
+
+	vec_push(heap, cursor);
+	for (; at && earlier(cursor, heap->at[(at - 1) / 2]); at = (at - 1) / 2)
+		heap->at[at] = heap->at[(at - 1) / 2];
+	heap->at[at] = cursor;
+}
+
+/* Put off until the next call, since it may free the page that the caller is looking at. */
+static void pass_given(struct merge *merge)
+{
+	struct cursor *cursor = merge->given;
+
+	merge->given = NULL;
+	if (cursor)
+		sift_down(&merge->heap,
+		          advance(merge, cursor) ? cursor : merge->heap.at[--merge->heap.len]);
+}
+
+void merge_push(struct merge *merge, size_t lane, struct page *page)
+{
+	struct cursor *cursor = merge->lanes.at[lane];
+
+	pass_given(merge);
+	page->next = NULL;
+	if (cursor->page) {
+		cursor->last = cursor->last->next = page;
+		return;
+	}
+	cursor->page = cursor->last = page;
+	open_page(merge, cursor);
+	if (cursor->at_loss || advance(merge, cursor))
+		heap_insert(&merge->heap, cursor);
+}
+
+static struct record record_at(const struct cursor *cursor, const struct page_reader *reader)
+{
+	return (struct record){reader->ts, &cursor->lane, reader->data, reader->size, 0};
+}
+
+bool merge_next(struct merge *merge, uint64_t until, struct record *record)
+{
+	pass_given(merge);
+	if (!merge->heap.len || merge->heap.at[0]->reader.ts > until)
+		return false;
+	struct cursor *cursor = merge->given = merge->heap.at[0];
+
+	*record = record_at(cursor, &cursor->reader);
+	if (cursor->at_loss)
+		record->lost = cursor->page->lost;
+	return true;
+}
+
+bool merge_take_sequel(struct merge *merge, int type, struct record *record)
+{
+	const struct cursor *cursor = merge->given;
+	struct page_reader ahead = cursor->reader;
+	const struct page *page = cursor->page;
+	int level = context_level(ahead.data[COMMON_FLAGS]);
+
+	for (int seen = 0; seen < SEQUEL_REACH; seen++) {
+		if (page_step(&merge->machine, &ahead) <= 0) {
+			if (!page->next || page->next->follows_loss)
+				return false;
+			page_open(&merge->machine, page->next, &ahead);
+			page = page->next;
+			continue;
+		}
+		if (ahead.size < COMMON_SIZE || context_level(ahead.data[COMMON_FLAGS]) > level)
+			continue;
+		if (type_of(merge, &ahead) != type ||
+		    context_level(ahead.data[COMMON_FLAGS]) != level ||
+		    memcmp(ahead.data + COMMON_PID, cursor->reader.data + COMMON_PID, 4) != 0)
+			return false;
+		memset(ahead.data + COMMON_TYPE, TYPE_TAKEN, 2);
+		*record = record_at(cursor, &ahead);
+		return true;
+	}
+	return false;
+}
+
+uint64_t merge_damaged_pages(const struct merge *merge)
+{
+	return merge->damaged;
+}

@@ -1,0 +1,32 @@
+/* Ring-buffer pages, as the kernel lays them out: a time, a length, then packed records. */
+#pragma once
+
+#include "stream/machine.h"
+
+struct page {
+	struct page *next;
+	bool follows_loss;
+	uint64_t lost; /* how many events went missing before it, where that is known */
+	unsigned char data[];
+};
+
+/* An empty page whose records start at `ts`. Give it to free(). */
+struct page *page_new(const struct machine *machine, uint64_t ts);
+uint64_t page_time(const struct machine *machine, const struct page *page);
+/* Sets `follows_loss` and `lost` from the header. A full page has no room for the count. */
+void page_read_loss(const struct machine *machine, struct page *page);
+/* Adds a record at the page's own time, if there is room. */
+bool page_append(const struct machine *machine, struct page *page, const void *data, uint32_t size);
+
+/* A place in a page. Once page_step() has returned 1, it is at a record. */
+struct page_reader {
+	unsigned char *next;
+	unsigned char *end;
+	uint64_t ts;
+	unsigned char *data;
+	uint32_t size;
+};
+
+/* These return -1 where a length does not fit the page. page_step() returns 0 at the end. */
+int page_open(const struct machine *machine, struct page *page, struct page_reader *reader);
+int page_step(const struct machine *machine, struct page_reader *reader);

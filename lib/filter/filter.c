@@ -1,0 +1,195 @@
+#include "filter/filter.h"
+
+#include "base/pattern.h"
+#include "filter/target.h"
+
+enum {
+	MARK_CHECKED = 1 << 0,
+	MARK_ROOT = 1 << 1,
+	MARK_SKIP = 1 << 2,
+	MARK_INTERRUPT = 1 << 3
+};
+
+/* These run as an interrupt begins or ends, while the kernel's flags still say that a task runs. */
+static const char *const interrupt_edges[] = {
+	"irq_enter",
+	"irq_enter_rcu",
+	"irq_exit",
+	"irq_exit_rcu",
+	"__irq_exit_rcu",
+	"*irqentry_*",
+	"*sysvec_*",
+	"__common_interrupt",
+	"gic_handle_irq",
+	"do_interrupt_handler",
+	"__hrtimer_rearm_deferred",
+};
+
+struct rule {
+	struct pattern pattern;
+	unsigned int mark;
+};
+
+struct filter {
+	struct sink sink;
+	struct sink *next;
+	const struct filter_spec *spec;
+	struct model *model;
+	struct {
+		VEC(struct rule);
+	} rules;
+	uint64_t passed;
+};
+
+void filter_spec_release(struct filter_spec *spec)
+{
+	strings_release(&spec->roots);
+	strings_release(&spec->skips);
+}
+
+static unsigned int marks_of(struct filter *filter, uint64_t func)
+{
+	struct name *name = names_get(&filter->model->names, func);
+
+	if (name->marks)
+		return name->marks;
+	name->marks = MARK_CHECKED;
+	/* A function with no name, as in a module that is gone, may well be what was asked for. */
+	if (!name->known)
+		return name->marks |= MARK_ROOT;
+	vec_each(rule, &filter->rules)
+		if (pattern_matches(&rule->pattern, name->text, name->module))
+			name->marks |= rule->mark;
+	return name->marks;
+}
+
+static void pass(struct filter *filter, const struct event *event)
+{
+	filter->passed += event->kind != EVENT_LOST;
+	filter->next->event(filter->next, event);
+}
+
+static bool is_pruned(const struct filter *filter, const struct call *call,
+                      const struct call *parent, unsigned int marks)
+{
+	const struct filter_spec *spec = filter->spec;
+
+	if (marks & MARK_SKIP || (spec->depth && call->level > spec->depth))
+		return true;
+	/* A root that was asked for by name shows even if it runs in an interrupt. */
+	if (!spec->no_interrupts || (call->level == 1 && spec->roots.len))
+		return false;
+	int outer = parent ? context_level(parent->start.flags) : 0;
+
+	return marks & MARK_INTERRUPT || context_level(call->start.flags) > outer;
+}
+
+static void enter(struct filter *filter, const struct event *event)
+{
+	const struct filter_spec *spec = filter->spec;
+	struct call *call = event->call;
+	const struct call *parent = call > event->task->calls.at ? call - 1 : NULL;
+
+	if (parent && parent->state == CALL_PRUNED) {
+		call->state = CALL_PRUNED;
+		return;
+	}
+	if (!target_wants(&filter->model->tasks, spec->only_traced, event))
+		return;
+	unsigned int marks = marks_of(filter, call->func);
+	bool inside = parent && parent->state != CALL_OUTSIDE;
+
+	if (!inside && spec->roots.len && !(marks & (MARK_ROOT | MARK_SKIP)))
+		return;
+	call->level = inside ? parent->level + 1 : 1;
+	if (is_pruned(filter, call, parent, marks))
+		call->state = CALL_PRUNED;
+	else
+		call->state = spec->threshold ? CALL_HELD : CALL_SHOWN;
+	if (call->state == CALL_SHOWN)
+		pass(filter, event);
+}
+
+/* A call that took long enough brings its callers with it, as they take longer still. */
+static void show_held(struct filter *filter, struct task *task)
+{
+	vec_each(call, &task->calls) {
+		if (call->state != CALL_HELD)
+			continue;
+		call->state = CALL_SHOWN;
+		pass(filter,
+		     &(struct event){
+			     .kind = EVENT_ENTER, .at = call->start, .task = task, .call = call});
+	}
+}
+
+static void leave(struct filter *filter, const struct event *event)
+{
+	const struct call *call = event->call;
+	uint64_t took = event->exit_lost ? event->at.ts - call->start.ts : event->duration;
+
+	if (call->state == CALL_HELD && took >= filter->spec->threshold)
+		show_held(filter, event->task);
+	if (call->state == CALL_SHOWN)
+		pass(filter, event);
+}
+
+static void on_event(struct sink *sink, const struct event *event)
+{
+	struct filter *filter = (struct filter *)sink;
+
+	if (event->kind == EVENT_ENTER)
+		enter(filter, event);
+	else if (event->kind == EVENT_LEAVE)
+		leave(filter, event);
+	else if (event->kind == EVENT_LOST ||
+	         target_wants(&filter->model->tasks, filter->spec->only_traced, event))
+		pass(filter, event);
+}
+
+static void on_settle(struct sink *sink, uint64_t until)
+{
+	struct sink *next = ((struct filter *)sink)->next;
+
+	next->settle(next, until);
+}
+
+static void on_free(struct sink *sink)
+{
+	struct filter *filter = (struct filter *)sink;
+
+	filter->next->free(filter->next);
+	vec_each(rule, &filter->rules)
+		pattern_release(&rule->pattern);
+	vec_free(&filter->rules);
+	free(filter);
+}
+
+static void add_rule(struct filter *filter, const char *text, unsigned int mark)
+{
+	struct rule rule = {.mark = mark};
+	struct error ignored;
+
+	if (pattern_parse(&rule.pattern, text, &ignored) == 0)
+		vec_push(&filter->rules, rule);
+}
+
+struct sink *filter_new(const struct filter_spec *spec, struct model *model, struct sink *next)
+{
+	struct filter *filter = mem_zalloc(sizeof(*filter));
+
+	*filter = (struct filter){
+		.sink = {on_event, on_settle, on_free}, .next = next, .spec = spec, .model = model};
+	vec_each(root, &spec->roots)
+		add_rule(filter, *root, MARK_ROOT);
+	vec_each(skip, &spec->skips)
+		add_rule(filter, *skip, MARK_SKIP);
+	for (size_t i = 0; spec->no_interrupts && i < ARRAY_SIZE(interrupt_edges); i++)
+		add_rule(filter, interrupt_edges[i], MARK_INTERRUPT);
+	return &filter->sink;
+}
+
+uint64_t filter_passed(const struct sink *filter)
+{
+	return ((const struct filter *)filter)->passed;
+}

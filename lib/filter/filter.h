@@ -1,0 +1,23 @@
+/*
+ * Decides which events a view gets. The kernel has usually done most of this already, to save
+ * work; doing it here too covers what the kernel cannot do, or does only roughly.
+ */
+#pragma once
+
+#include "model/model.h"
+
+struct filter_spec {
+	bool only_traced;     /* there is a target, so other tasks' events go */
+	struct strings roots; /* -G; function patterns, which must be valid */
+	struct strings skips; /* -g */
+	int depth;            /* or 0 */
+	uint64_t threshold;   /* in nanoseconds; quicker calls go */
+	bool no_interrupts;
+};
+
+void filter_spec_release(struct filter_spec *spec);
+
+/* A sink that passes on to `next`, which it then owns. `spec` must outlive it. */
+struct sink *filter_new(const struct filter_spec *spec, struct model *model, struct sink *next);
+/* How many events it has passed on, not counting marks of loss. */
+uint64_t filter_passed(const struct sink *filter);

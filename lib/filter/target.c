@@ -1,0 +1,46 @@
+#include "filter/target.h"
+
+/* Scheduler events that one task writes about another. The kernel keeps them for either's sake. */
+static const struct {
+	const char *event;
+	const char *other;
+	bool is_work; /* of the task that writes it; a switch away from a task is not */
+} about_others[] = {
+	{"sched_switch", "next_pid", false},
+	{"sched_waking", "pid", true},
+	{"sched_wakeup", "pid", true},
+	{"sched_wakeup_new", "pid", true},
+};
+
+static bool wants_task(const struct tasks *tasks, bool only_traced, unsigned int role)
+{
+	if (role & ROLE_KFT)
+		return false;
+	/* With a fork or an exec missing, better a stray event than one dropped in silence. */
+	if (tasks->in_doubt)
+		return true;
+	return !(role & ROLE_BEFORE_EXEC) && (!only_traced || role & ROLE_TRACED);
+}
+
+bool target_wants(const struct tasks *tasks, bool only_traced, const struct event *event)
+{
+	const struct format *format = event->payload.format;
+	unsigned int role = event->task->role;
+
+	if (wants_task(tasks, only_traced, role))
+		return true;
+	if (event->kind != EVENT_PLAIN || !format || !str_eq(format->system, "sched"))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(about_others); i++) {
+		if (!str_eq(format->name, about_others[i].event))
+			continue;
+		const struct field *id = format_field(format, about_others[i].other);
+		const struct task *other =
+			tasks_find(tasks, (int)payload_number(&event->payload, id));
+		bool by_kft = role & (ROLE_KFT | ROLE_BEFORE_EXEC) && about_others[i].is_work &&
+		              !context_level(event->at.flags);
+
+		return !by_kft && wants_task(tasks, only_traced, other ? other->role : 0);
+	}
+	return false;
+}

@@ -1,0 +1,22 @@
+/* Calls in the layout of the kernel's function_graph tracer, with its task column. */
+#pragma once
+
+#include "view/view.h"
+
+struct graph {
+	const struct view *view;
+	/* For each CPU, an entry that may yet turn out to be a leaf. */
+	struct {
+		VEC(struct waiting);
+	} waiting;
+	int cpu_width;
+	ptrdiff_t task_width;
+};
+
+void graph_init(struct graph *graph, const struct view *view);
+void graph_release(struct graph *graph);
+
+/* Give it every event, in order. It prints EVENT_ENTER and EVENT_LEAVE. */
+void graph_event(struct graph *graph, const struct event *event);
+/* Prints the entries that have waited too long by the time `until`. */
+void graph_settle(struct graph *graph, uint64_t until);

@@ -1,0 +1,128 @@
+/* The trace view as text: calls as a graph, and everything else as trace-cmd report lays it out. */
+#include "base/escape.h"
+#include "view/columns.h"
+#include "view/graph.h"
+#include "view/values.h"
+
+#define COMM_WIDTH 16
+#define TID_WIDTH 5
+#define NAME_WIDTH 20
+
+struct trace_text {
+	struct view view;
+	struct graph graph;
+};
+
+static void print_head(const struct view *view, const struct event *event, const char *name)
+{
+	struct buf *out = &view->out->buf;
+
+	buf_fill(out, ' ', COMM_WIDTH - (ptrdiff_t)strlen(event->task->comm));
+	escape_text_str(out, event->task->comm);
+	buf_putc(out, '-');
+	size_t start = out->len;
+
+	buf_i64(out, event->task->tid);
+	buf_fill(out, ' ', TID_WIDTH - (ptrdiff_t)(out->len - start));
+	buf_puts(out, " [");
+	buf_u64_padded(out, (uint64_t)event->at.cpu, 3, '0');
+	buf_puts(out, "] ");
+	if (view->options->show_flags) {
+		column_flags(out, &event->at);
+		buf_putc(out, ' ');
+	}
+	column_time(out, event->at.ts);
+	buf_puts(out, ": ");
+	output_color(view->out, COLOR_CYAN);
+	escape_text_str(out, name);
+	buf_putc(out, ':');
+	output_color(view->out, COLOR_OFF);
+	buf_fill(out, ' ', MAX(NAME_WIDTH - (ptrdiff_t)strlen(name), 0) + 1);
+}
+
+static void print_stack(const struct view *view, const struct event *event)
+{
+	struct buf *out = &view->out->buf;
+
+	print_head(view, event, "kernel_stack");
+	buf_puts(out, "<stack trace >\n");
+	for (size_t i = tracer_frames(view, event); i < event->stack_depth; i++) {
+		const struct name *name = names_get(view->names, event->stack[i]);
+
+		buf_printf(out, "=> %s (%llx)\n", name->text, (unsigned long long)event->stack[i]);
+	}
+}
+
+static void print_function(const struct view *view, const struct event *event)
+{
+	const struct call *call = event->call;
+	struct buf *out = &view->out->buf;
+
+	print_head(view, event, "function");
+	buf_puts(out, names_get(view->names, call->func)->text);
+	buf_puts(out, " <-- ");
+	buf_puts(out, names_get(view->names, call->caller)->text);
+	buf_putc(out, '\n');
+}
+
+static void print_plain(const struct view *view, const struct event *event)
+{
+	const struct format *format = event->payload.format;
+	struct buf *out = &view->out->buf;
+
+	if (format && event->stack && str_eq(format->name, "kernel_stack"))
+		return;
+	print_head(view, event, format ? format->name : "unknown");
+	if (format)
+		payload_print(out, &event->payload, &view->names->source.symbols);
+	else
+		buf_printf(out, "%u bytes in a format that is not known", event->payload.size);
+	buf_putc(out, '\n');
+}
+
+static void print_loss(const struct view *view, const struct event *event)
+{
+	output_color(view->out, COLOR_RED);
+	buf_printf(&view->out->buf, "CPU:%d [LOST %llu EVENTS]", event->at.cpu,
+	           (unsigned long long)event->lost);
+	output_color(view->out, COLOR_OFF);
+	buf_putc(&view->out->buf, '\n');
+}
+
+static void on_event(struct sink *sink, const struct event *event)
+{
+	struct trace_text *text = (struct trace_text *)sink;
+	const struct view *view = &text->view;
+
+	graph_event(&text->graph, event);
+	if (event->kind == EVENT_PLAIN)
+		print_plain(view, event);
+	else if (event->kind == EVENT_FUNCTION)
+		print_function(view, event);
+	else if (event->kind == EVENT_LOST)
+		print_loss(view, event);
+	if (event->stack)
+		print_stack(view, event);
+	output_step(view->out);
+}
+
+static void on_settle(struct sink *sink, uint64_t until)
+{
+	graph_settle(&((struct trace_text *)sink)->graph, until);
+}
+
+static void on_free(struct sink *sink)
+{
+	graph_release(&((struct trace_text *)sink)->graph);
+	free(sink);
+}
+
+struct sink *trace_text_new(struct view view)
+{
+	struct trace_text *text = mem_zalloc(sizeof(*text));
+
+	text->view = view;
+	text->view.sink = (struct sink){on_event, on_settle, on_free};
+	graph_init(&text->graph, &text->view);
+	return &text->view.sink;
+}

@@ -1,0 +1,13 @@
+/* The arguments, results and stacks of calls, in the forms that the views share. */
+#pragma once
+
+#include "view/view.h"
+
+/* "file=0xffff8881, count=1" or, as JSON, the members of an object. */
+void print_args(const struct view *view, const struct call *call, bool json);
+/* Whether the event has a return value that means something. */
+bool has_result(const struct view *view, const struct event *leave);
+void print_result(const struct view *view, const struct event *leave, bool json);
+
+/* How many of a stack's first frames are the tracer's own. */
+size_t tracer_frames(const struct view *view, const struct event *event);

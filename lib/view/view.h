@@ -1,0 +1,26 @@
+/* Views: sinks that write what they make of the events to an output. */
+#pragma once
+
+#include "base/output.h"
+#include "model/model.h"
+
+struct view_options {
+	int last_cpu;    /* the highest number, for the width of its column */
+	bool show_times; /* on the lines of a graph, too */
+	bool show_flags; /* the state of interrupts and preemption */
+	bool show_args;
+	bool show_retval;
+	bool retval_hex;
+};
+
+/* What every view works with. The three must outlive the view. */
+struct view {
+	struct sink sink;
+	const struct view_options *options;
+	struct names *names;
+	struct output *out;
+};
+
+/* Events in time order, with calls nested. */
+struct sink *trace_text_new(struct view view);
+struct sink *trace_json_new(struct view view);

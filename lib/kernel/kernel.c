@@ -9,13 +9,13 @@
 #include "kernel/kallsyms.h"
 #include "kernel/modules.h"
 
-static int read_cpus(struct kernel *kernel, struct error *err)
+int kernel_online_cpus(struct ints *cpus, struct error *err)
 {
 	AUTO(mem) char *online = file_read_value(AT_FDCWD, "/sys/devices/system/cpu/online");
 
 	if (!online)
 		return error_errno(err, "cannot read /sys/devices/system/cpu/online");
-	return parse_int_list(online, 0, INT16_MAX, true, &kernel->cpus, err);
+	return parse_int_list(online, 0, INT16_MAX, true, cpus, err);
 }
 
 /* A 32-bit kft may run on a 64-bit kernel, so its own `long` says nothing. */
@@ -42,7 +42,7 @@ int kernel_open(struct kernel *kernel, const char *tracefs_dir, struct error *er
 	*kernel = KERNEL_INIT;
 	if (tracefs_open(&kernel->fs, tracefs_dir, err) < 0 || read_machine(kernel, err) < 0)
 		return -1;
-	return read_cpus(kernel, err);
+	return kernel_online_cpus(&kernel->cpus, err);
 }
 
 struct symbols_job {

@@ -1,0 +1,121 @@
+#include "kernel/btf.h"
+
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <string.h>
+#include <unistd.h>
+
+#define BTF_DIR "/sys/kernel/btf/"
+
+bool kernel_has_btf(void)
+{
+	return access(BTF_DIR "vmlinux", R_OK) == 0;
+}
+
+static const char *name_of(const struct btf *btf, uint32_t id)
+{
+	return btf__name_by_offset(btf, btf__type_by_id(btf, id)->name_off);
+}
+
+/* The value is the function, or void where static functions of one name differ. */
+static void index_functions(struct btf_unit *unit, const struct btf *base)
+{
+	const struct btf *btf = unit->btf;
+
+	for (uint32_t id = base ? btf__type_cnt(base) : 1; id < btf__type_cnt(btf); id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+
+		if (!btf_is_func(type))
+			continue;
+		uint64_t key = hash_bytes(name_of(btf, id), strlen(name_of(btf, id)));
+		const struct btf_type *twin = map_get(&unit->functions, key);
+
+		if (twin && twin->type != type->type)
+			type = btf__type_by_id(btf, 0);
+		map_put(&unit->functions, key, (void *)type);
+	}
+}
+
+static const struct btf_unit *load_unit(struct kernel_types *types, const char *module,
+                                        struct btf *base)
+{
+	AUTO(mem) char *path = str_format(BTF_DIR "%s", module ? module : "vmlinux");
+	struct btf_unit unit = {.module = module ? str_dup(module) : NULL};
+
+	libbpf_set_print(NULL);
+	if (base || !module)
+		unit.btf = btf__parse_raw_split(path, base);
+	if (unit.btf)
+		index_functions(&unit, base);
+	vec_push(types, unit);
+	return vec_last(types);
+}
+
+static const struct btf_unit *unit_of(struct kernel_types *types, const char *module)
+{
+	if (!types->len)
+		load_unit(types, NULL, NULL);
+	vec_each(unit, types)
+		if (!module || (unit->module && str_eq(unit->module, module)))
+			return unit;
+	return load_unit(types, module, types->at[0].btf);
+}
+
+/* False for a type that does not travel in one register. */
+static bool describe(const struct btf *btf, uint32_t id, struct value_type *value)
+{
+	const struct btf_type *type = btf__type_by_id(btf, id);
+
+	while (btf_is_mod(type) || btf_is_typedef(type))
+		type = btf__type_by_id(btf, type->type);
+	*value = (struct value_type){VALUE_POINTER, 0};
+	if (btf_is_void(type))
+		value->kind = VALUE_VOID;
+	if (btf_is_void(type) || btf_is_ptr(type))
+		return true;
+	value->size = type->size;
+	if (btf_is_any_enum(type))
+		value->kind = btf_kflag(type) ? VALUE_SIGNED : VALUE_UNSIGNED;
+	else if (btf_is_int(type))
+		value->kind = btf_int_encoding(type) & BTF_INT_BOOL     ? VALUE_BOOL
+		              : btf_int_encoding(type) & BTF_INT_SIGNED ? VALUE_SIGNED
+		                                                        : VALUE_UNSIGNED;
+	return type->size && type->size <= sizeof(long);
+}
+
+bool kernel_types_prototype(struct kernel_types *types, const char *function, const char *module,
+                            struct prototype *prototype)
+{
+	const struct btf_unit *unit = unit_of(types, module);
+	const struct btf_type *type =
+		map_get(&unit->functions, hash_bytes(function, strlen(function)));
+
+	if (!type || !btf_is_func(type))
+		return false;
+	type = btf__type_by_id(unit->btf, type->type);
+	*prototype = (struct prototype){0};
+	/* A large result is written through a hidden first parameter. */
+	bool plain = describe(unit->btf, type->type, &prototype->result);
+
+	for (size_t i = 0; plain && i < MIN(btf_vlen(type), MAX_ARGS); i++) {
+		const struct btf_param *param = &btf_params(type)[i];
+		struct parameter *parameter = &prototype->parameters[i];
+
+		parameter->name = btf__name_by_offset(unit->btf, param->name_off);
+		plain = param->type && describe(unit->btf, param->type, &parameter->type);
+		prototype->count += plain;
+	}
+	prototype->has_more = prototype->count < btf_vlen(type);
+	return true;
+}
+
+void kernel_types_release(struct kernel_types *types)
+{
+	/* The modules' types are built on the first unit's. */
+	for (size_t i = types->len; i--;) {
+		btf__free(types->at[i].btf);
+		free(types->at[i].module);
+		map_release(&types->at[i].functions);
+	}
+	vec_free(types);
+}

@@ -1,0 +1,25 @@
+/* The types of the running kernel and its modules, from the BTF that it carries. */
+#pragma once
+
+#include "base/map.h"
+#include "base/prototype.h"
+#include "base/vec.h"
+
+struct btf;
+
+struct btf_unit {
+	char *module;         /* NULL for the core kernel */
+	struct btf *btf;      /* NULL if it has none */
+	struct map functions; /* by a hash of the name */
+};
+
+/* Each unit is loaded when it is first asked for. Zeros are a valid start. */
+struct kernel_types {
+	VEC(struct btf_unit);
+};
+
+bool kernel_has_btf(void);
+/* False if the function has no BTF, or several that differ. The names last as long as `types`. */
+bool kernel_types_prototype(struct kernel_types *types, const char *function, const char *module,
+                            struct prototype *prototype);
+void kernel_types_release(struct kernel_types *types);

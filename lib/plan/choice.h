@@ -1,0 +1,49 @@
+/* A selection, checked against this kernel and spelt as the kernel spells it. */
+#pragma once
+
+#include "filter/filter.h"
+#include "kernel/kernel.h"
+#include "plan/selection.h"
+
+/* Stacks are refused at more functions than this. */
+#define MAX_STACK_FUNCTIONS 2000
+
+/* The content of one of the kernel's lists of functions. */
+struct function_set {
+	struct strings words; /* names and globs */
+	/* The same as line numbers, which the kernel takes without a search through every name. */
+	struct ints lines;
+	struct strings awaited; /* the words for modules that are not loaded yet */
+	bool in_modules; /* so the line numbers hold only while the modules stay as they are */
+};
+
+struct chosen_event {
+	char *name;   /* "system:event" */
+	char *filter; /* or NULL */
+};
+
+struct choice {
+	struct function_set sets[LIST_COUNT];
+	struct {
+		VEC(struct chosen_event);
+	} events;
+	uint64_t buffer_size;
+	struct filter_spec filter; /* what kft applies itself */
+	struct strings notes;      /* what was chosen, where that is not just what was typed */
+};
+
+/* Reads the kernel and changes nothing. It loads the formats that the trace will need. */
+int choice_make(struct choice *choice, struct kernel *kernel, const struct selection *what,
+                struct error *err);
+void choice_release(struct choice *choice);
+
+/* The parts of choice_make(). */
+int choose_functions(struct choice *choice, struct kernel *kernel, const struct selection *what,
+                     struct error *err);
+int choose_events(struct choice *choice, struct kernel *kernel, const struct selection *what,
+                  struct error *err);
+
+/* The tracepoints that tell of tasks' names, births and deaths. NULL ends them. */
+extern const char *const task_events[];
+/* The tracepoint that gives away a task's global id. */
+#define WAIT_EVENT "sched:sched_process_wait"

@@ -1,0 +1,116 @@
+/* The part of a choice that concerns events: which ones, their filters and their formats. */
+#include "filter/expr.h"
+#include "kernel/events.h"
+#include "plan/choice.h"
+
+const char *const task_events[] = {
+	"task:task_newtask",
+	"task:task_rename",
+	"sched:sched_process_exec",
+	"sched:sched_process_exit",
+	NULL,
+};
+
+/* Takes over both. Where either is NULL, the result is the other. */
+static char *join_filters(char *left, const char *joint, char *right)
+{
+	if (!left || !right)
+		return left ? left : right;
+	char *both = str_format("(%s) %s (%s)", left, joint, right);
+
+	free(left);
+	free(right);
+	return both;
+}
+
+/* Takes over `filter`. An event that is chosen twice is wanted whenever either choice wants it. */
+static void add_event(struct choice *choice, const char *name, char *filter)
+{
+	vec_each(known, &choice->events) {
+		if (!str_eq(known->name, name))
+			continue;
+		bool both = known->filter && filter;
+
+		known->filter = join_filters(known->filter, "||", filter);
+		if (!both)
+			mem_release(&known->filter);
+		return;
+	}
+	vec_push(&choice->events, (struct chosen_event){str_dup(name), filter});
+}
+
+static int choose_event(struct choice *choice, struct kernel *kernel, const char *name,
+                        const struct strings *filters, struct error *err)
+{
+	const struct format *format = event_format_load(&kernel->fs, name, kernel->formats, err);
+	char *all = NULL;
+
+	if (!format)
+		return -1;
+	vec_each(text, filters) {
+		char *filter = expr_check(*text, format, err);
+
+		if (!filter) {
+			free(all);
+			return -1;
+		}
+		all = join_filters(all, "&&", filter);
+	}
+	add_event(choice, name, all);
+	return 0;
+}
+
+/* The tracers' own records. Which of them exist depends on the kernel. */
+static int load_tracer_formats(struct kernel *kernel, const struct selection *what,
+                               struct error *err)
+{
+	bool graph = what->tracer == TRACER_GRAPH;
+	const struct {
+		const char *name;
+		bool needed;
+	} records[] = {
+		{"ftrace:function", what->tracer == TRACER_FUNCTION},
+		{"ftrace:funcgraph_entry", graph},
+		{"ftrace:funcgraph_exit", graph},
+		{"ftrace:fgraph_retaddr_entry", graph},
+		{"ftrace:kernel_stack", what->kernel_stacks || what->function_stacks},
+		/* Anyone may write these into the top-level buffer. */
+		{"ftrace:print", graph},
+		{"ftrace:bprint", graph},
+		{"ftrace:bputs", graph},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(records); i++)
+		if (records[i].needed &&
+		    !event_format_load(&kernel->fs, records[i].name, kernel->formats, err) &&
+		    err->code != ENOENT)
+			return -1;
+	return 0;
+}
+
+int choose_events(struct choice *choice, struct kernel *kernel, const struct selection *what,
+                  struct error *err)
+{
+	vec_each(request, &what->events) {
+		AUTO(strings) struct strings names = {0};
+
+		vec_each(pattern, &request->patterns)
+			if (events_select(&kernel->fs, *pattern, &names, err) < 0)
+				return -1;
+		vec_each(name, &names)
+			if (choose_event(choice, kernel, *name, &request->filters, err) < 0)
+				return -1;
+	}
+	if (formats_need_strings(kernel->formats)) {
+		AUTO(mem) char *strings = file_read(kernel->fs.fd, "printk_formats");
+
+		formats_add_strings(kernel->formats, strings ? strings : "");
+	}
+	for (const char *const *name = task_events; *name; name++)
+		if (!event_format_load(&kernel->fs, *name, kernel->formats, err))
+			return error_hint(err, "kft needs a kernel with CONFIG_EVENT_TRACING");
+	if (!event_format_load(&kernel->fs, WAIT_EVENT, kernel->formats, err) ||
+	    own_formats_add(kernel->formats, err) < 0)
+		return -1;
+	return load_tracer_formats(kernel, what, err);
+}

@@ -1,0 +1,168 @@
+/* The part of a choice that concerns functions: from patterns to the kernel's four lists. */
+#include "base/pattern.h"
+#include "kernel/modules.h"
+#include "plan/choice.h"
+
+/* Past this many, notes on what a name stands for would bury the trace. */
+#define MAX_NOTES 20
+
+struct chooser {
+	struct choice *choice;
+	const struct kernel *kernel;
+	uint8_t *lists; /* for each function, a bit for each list that has it */
+};
+
+static bool in_list(const struct chooser *chooser, size_t function, enum function_list list)
+{
+	return chooser->lists[function] & 1U << list;
+}
+
+static bool is_graph_list(enum function_list list)
+{
+	return list == LIST_GRAPH || list == LIST_NOGRAPH;
+}
+
+static void add_note(struct choice *choice, const char *note)
+{
+	if (choice->notes.len < MAX_NOTES && !strings_has(&choice->notes, note))
+		strings_add(&choice->notes, note);
+	if (choice->notes.len == MAX_NOTES)
+		strings_add(&choice->notes, "there are more such names; --dry-run shows them all");
+}
+
+static void add_name(struct strings *words, const struct function *function, bool with_module)
+{
+	if (with_module && function->module)
+		strings_addf(words, "%s:mod:%s", function->name, function->module);
+	else
+		strings_add(words, function->name);
+}
+
+/* The kernel's globs differ from the shell's in brackets, and its graph lists know no modules. */
+static bool kernel_reads_alike(const struct pattern *pattern, enum function_list list)
+{
+	if (!pattern->is_glob || strpbrk(pattern->name, "[\\"))
+		return false;
+	return !pattern->module || (!is_graph_list(list) && !is_glob(pattern->module));
+}
+
+static void add_match(struct chooser *chooser, enum function_list list,
+                      const struct pattern *pattern, const struct function_match *match)
+{
+	struct function_set *set = &chooser->choice->sets[list];
+	bool as_glob = kernel_reads_alike(pattern, list);
+
+	if (as_glob)
+		add_name(&set->words, &(struct function){pattern->name, pattern->module, 0, NULL},
+		         true);
+	vec_each(at, match) {
+		const struct function *function = *at;
+		size_t number = (size_t)(function - chooser->kernel->functions.at);
+
+		if (in_list(chooser, number, list))
+			continue;
+		chooser->lists[number] |= (uint8_t)(1U << list);
+		vec_push(&set->lines, (int)function->index);
+		set->in_modules |= function->module != NULL;
+		if (!as_glob)
+			add_name(&set->words, function, pattern->module && !is_graph_list(list));
+	}
+}
+
+/* The kernel keeps such a word, and applies it as the module loads. */
+static bool await_module(struct chooser *chooser, enum function_list list,
+                         const struct pattern *pattern)
+{
+	struct function_set *set = &chooser->choice->sets[list];
+
+	if (is_graph_list(list) || !pattern->module || module_is_loaded(pattern->module) ||
+	    !module_is_installed(pattern->module) || strchr("!0123456789", pattern->name[0]))
+		return false;
+	AUTO(mem)
+	char *note = str_format("module '%s' is not loaded; it is %s once it loads",
+	                        pattern->module, list == LIST_TRACE ? "traced" : "left out");
+
+	strings_addf(&set->words, "%s:mod:%s", pattern->name, pattern->module);
+	strings_add(&set->awaited, *vec_last(&set->words));
+	add_note(chooser->choice, note);
+	return true;
+}
+
+static int add_pattern(struct chooser *chooser, enum function_list list, const char *text,
+                       struct error *err)
+{
+	const struct kernel *kernel = chooser->kernel;
+	struct filter_spec *filter = &chooser->choice->filter;
+	AUTO(pattern) struct pattern pattern = {0};
+	AUTO(function_match) struct function_match match = {0};
+
+	if (pattern_parse(&pattern, text, err) < 0)
+		return -1;
+	if (functions_match(&kernel->functions, &kernel->symbols, text, &match, err) < 0)
+		return await_module(chooser, list, &pattern) ? 0 : -1;
+	if (match.note)
+		add_note(chooser->choice, match.note);
+	add_match(chooser, list, &pattern, &match);
+	if (!is_graph_list(list))
+		return 0;
+	struct strings *in_kft = list == LIST_GRAPH ? &filter->roots : &filter->skips;
+
+	if (pattern.is_glob)
+		strings_add(in_kft, text);
+	for (size_t i = 0; !pattern.is_glob && i < match.len; i++)
+		add_name(in_kft, match.at[i], pattern.module);
+	/* The kernel sees where a graph starts or stops only at a function that it hooks. */
+	if (chooser->choice->sets[LIST_TRACE].words.len)
+		add_match(chooser, LIST_TRACE, &pattern, &match);
+	return 0;
+}
+
+static int nothing_left(struct error *err, const char *cause)
+{
+	error_fill(err, EINVAL, STATUS_USAGE, "nothing is left to trace: %s", cause);
+	return error_hint(err, "narrow the patterns that leave functions out");
+}
+
+static int check_lists(const struct chooser *chooser, const struct selection *what,
+                       struct error *err)
+{
+	const struct function_set *sets = chooser->choice->sets;
+	size_t hooked = 0, roots = 0;
+
+	for (size_t i = 0; i < chooser->kernel->functions.len; i++) {
+		if (in_list(chooser, i, LIST_NOTRACE) || in_list(chooser, i, LIST_NOGRAPH))
+			continue;
+		hooked += !sets[LIST_TRACE].words.len || in_list(chooser, i, LIST_TRACE);
+		roots += in_list(chooser, i, LIST_GRAPH);
+	}
+	if (sets[LIST_GRAPH].words.len && !roots)
+		return nothing_left(err, "-N or -g leaves out every -G function");
+	if (!hooked && !sets[LIST_TRACE].awaited.len)
+		return nothing_left(err, "-N or -g leaves out every function");
+	if (what->tracer != TRACER_FUNCTION || hooked <= MAX_STACK_FUNCTIONS ||
+	    !(what->kernel_stacks || what->function_stacks))
+		return 0;
+	error_fill(err, E2BIG, STATUS_FAILURE, "stacks at %zu functions would stall the machine",
+	           hooked);
+	return error_hint(err, "narrow -T to at most %d functions", MAX_STACK_FUNCTIONS);
+}
+
+int choose_functions(struct choice *choice, struct kernel *kernel, const struct selection *what,
+                     struct error *err)
+{
+	static const enum function_list order[] = {LIST_TRACE, LIST_NOTRACE, LIST_GRAPH,
+	                                           LIST_NOGRAPH};
+
+	if (kernel_load_functions(kernel, err) < 0)
+		return -1;
+	AUTO(mem) uint8_t *lists = mem_zalloc(kernel->functions.len);
+	struct chooser chooser = {choice, kernel, lists};
+
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
+		vec_each(text, &what->functions[order[i]])
+			if (add_pattern(&chooser, order[i], *text, err) < 0)
+				return -1;
+	for (size_t list = 0; list < LIST_COUNT; list++)
+		strings_sort_unique(&choice->sets[list].words);
+	return check_lists(&chooser, what, err);
+}

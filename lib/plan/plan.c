@@ -1,0 +1,377 @@
+#include "plan/plan.h"
+
+#include <unistd.h>
+
+#include "kernel/events.h"
+#include "kernel/procfs.h"
+#include "kernel/users.h"
+#include "plan/setting.h"
+#include "plan/sharing.h"
+
+/* How full a buffer gets before kft is woken to drain it. The kernel's default is half. */
+#define WAKE_PERCENT "10"
+
+struct planner {
+	struct plan *plan;
+	const struct kernel *kernel;
+	const struct selection *what;
+	const struct choice *choice;
+	enum phase phase;
+	const char *tasks; /* the instance that follows tasks */
+	/* The first failure. Later steps are planned all the same, and thrown away. */
+	struct error *err;
+	bool failed;
+};
+
+char *run_id_new(void)
+{
+	return str_format("%d-%04x", getpid(), (unsigned int)(monotonic_ns() >> 10 & 0xffff));
+}
+
+/* Takes over `path`. */
+static struct step *add(struct planner *planner, enum action action, char *path, const char *value)
+{
+	vec_push(planner->plan, (struct step){.phase = planner->phase,
+	                                      .action = action,
+	                                      .path = path,
+	                                      .value = value ? str_dup(value) : NULL});
+	return vec_last(planner->plan);
+}
+
+static char *current_value(struct planner *planner, const char *path)
+{
+	struct error later;
+	char *value =
+		setting_read(&planner->kernel->fs, path, planner->failed ? &later : planner->err);
+
+	planner->failed |= !value;
+	return value ? value : str_dup("");
+}
+
+/*
+ * In an instance of kft's own, this is just a write. At the top level it is left out if it would
+ * change nothing, and otherwise gets its undo. Returns NULL if it was left out.
+ */
+static struct step *set(struct planner *planner, const char *instance, const char *file,
+                        const char *value)
+{
+	if (*instance)
+		return add(planner, ACTION_WRITE, buffer_path(instance, file), value);
+	char *old = current_value(planner, file);
+
+	if (value && str_eq(old, value)) {
+		free(old);
+		return NULL;
+	}
+	struct step *step = add(planner, ACTION_WRITE, str_dup(file), value);
+
+	step->undo = str_ends(file, "_pid") ? UNDO_WRITE_IDS : UNDO_WRITE;
+	step->old_value = old;
+	return step;
+}
+
+/* For what a new instance has right already, such as an empty list. */
+static void reset(struct planner *planner, const char *instance, const char *file,
+                  const char *value)
+{
+	if (!*instance)
+		set(planner, instance, file, value);
+}
+
+/* A new instance starts with the options of the top level. */
+static void set_option(struct planner *planner, const char *instance, const char *option, bool on)
+{
+	AUTO(mem) char *file = str_format("options/%s", option);
+
+	if (!kernel_has_option(planner->kernel, option))
+		return;
+	AUTO(mem) char *inherited = current_value(planner, file);
+
+	if (on != str_eq(inherited, "1"))
+		set(planner, instance, file, on ? "1" : "0");
+}
+
+static void make_instance(struct planner *planner, const char *instance)
+{
+	add(planner, ACTION_MKDIR, str_format("instances/%s", instance), NULL)->undo = UNDO_RMDIR;
+}
+
+/* What every buffer needs if no event is to go missing in silence. */
+static void open_buffer(struct planner *planner, const char *instance, bool internal)
+{
+	if (*instance)
+		make_instance(planner, instance);
+	if (!internal)
+		set(planner, instance, "tracing_on", "0");
+	/* The one clock that all CPUs, all buffers and user space agree on. */
+	set(planner, instance, "trace_clock", "mono");
+	/* Without it, the kernel drops new events and flags no page. */
+	set_option(planner, instance, "overwrite", true);
+	set_option(planner, instance, "pause-on-trace", false);
+	set_option(planner, instance, "userstacktrace", false);
+	set_option(planner, instance, "stacktrace",
+	           *instance && !internal && planner->what->kernel_stacks);
+	vec_push(&planner->plan->buffers, (struct plan_buffer){str_dup(instance), internal});
+}
+
+static void enable_event(struct planner *planner, const char *instance, const char *event,
+                         const char *filter)
+{
+	AUTO(mem) char *filter_file = event_path(event, "filter");
+	AUTO(mem) char *enable_file = event_path(event, "enable");
+
+	if (filter)
+		set(planner, instance, filter_file, filter);
+	set(planner, instance, enable_file, "1");
+}
+
+/* In a buffer of their own, these survive a flood, and no -C, -D or -f of the user's hides them. */
+static void follow_tasks(struct planner *planner, const char *run_id)
+{
+	open_buffer(planner, planner->tasks, true);
+	for (const char *const *event = task_events; *event; event++)
+		enable_event(planner, planner->tasks, *event, NULL);
+	if (procfs_ids_are_global())
+		return;
+	const char *ids = planner->plan->id_instance = str_format("kft-%s-ids", run_id);
+
+	make_instance(planner, ids);
+	set_option(planner, ids, "markers", true);
+	set_option(planner, ids, "stacktrace", false);
+	set_option(planner, ids, "userstacktrace", false);
+	enable_event(planner, ids, WAIT_EVENT, NULL);
+}
+
+static char *cpu_mask(const struct ints *cpus)
+{
+	struct buf text = {0};
+
+	for (int word = *vec_last(cpus) / 32; word >= 0; word--) {
+		uint32_t bits = 0;
+
+		vec_each(cpu, cpus)
+			bits |= *cpu / 32 == word ? UINT32_C(1) << *cpu % 32 : 0;
+		buf_printf(&text, text.len ? ",%08x" : "%x", bits);
+	}
+	return buf_detach(&text);
+}
+
+static void size_buffer(struct planner *planner, const char *instance)
+{
+	AUTO(mem)
+	char *kb = str_format("%llu", (unsigned long long)(planner->choice->buffer_size >> 10));
+	AUTO(mem) char *old = *instance ? NULL : current_value(planner, "buffer_size_kb");
+
+	/* X means that the CPUs have sizes of their own, and each must get its own back. */
+	if (!old || !str_eq(old, "X")) {
+		set(planner, instance, "buffer_size_kb", kb);
+		return;
+	}
+	vec_each(cpu, &planner->kernel->cpus) {
+		AUTO(mem) char *file = str_format("per_cpu/cpu%d/buffer_size_kb", *cpu);
+
+		set(planner, instance, file, kb);
+	}
+}
+
+static void open_trace_buffer(struct planner *planner, const char *instance)
+{
+	const struct ints *cpus = &planner->what->target.cpus;
+	AUTO(mem) char *mask = cpu_mask(cpus->len ? cpus : &planner->kernel->cpus);
+
+	open_buffer(planner, instance, false);
+	size_buffer(planner, instance);
+	if (tracefs_has(&planner->kernel->fs, "buffer_percent"))
+		set(planner, instance, "buffer_percent", WAKE_PERCENT);
+	if (cpus->len)
+		set(planner, instance, "tracing_cpumask", mask);
+	else
+		reset(planner, instance, "tracing_cpumask", mask);
+}
+
+struct task_files {
+	const char *fork, *only, *except;
+};
+
+/* Even with --no-inherit the kernel follows forks, for the threads; kft drops the children. */
+static void choose_tasks(struct planner *planner, const char *instance, struct task_files files)
+{
+	bool narrow = target_is_narrow(&planner->what->target);
+
+	if (narrow)
+		set(planner, instance, files.fork, "1");
+	else
+		reset(planner, instance, files.fork, "0");
+	reset(planner, instance, narrow ? files.except : files.only, "");
+	set(planner, instance, narrow ? files.only : files.except, NULL)->action =
+		narrow ? ACTION_WRITE_TARGETS : ACTION_WRITE_OWN;
+}
+
+static void set_functions(struct planner *planner, const char *instance, const char *file,
+                          const struct function_set *functions)
+{
+	AUTO(mem) char *words = strings_join(&functions->words, " ");
+	struct buf quick = {0};
+
+	if (!*words) {
+		reset(planner, instance, file, "");
+		return;
+	}
+	struct step *step = set(planner, instance, file, words);
+
+	if (!step)
+		return;
+	vec_each(line, &functions->lines)
+		buf_printf(&quick, "%d ", *line);
+	vec_each(word, &functions->awaited)
+		buf_printf(&quick, "%s ", *word);
+	step->quick_value = buf_detach(&quick);
+	planner->plan->needs_modules |= functions->in_modules;
+}
+
+/*
+ * A tracer reads such an option as it starts. On most kernels the value is one for the whole
+ * machine, and a stray func_stack_trace would stall the next function tracer, so it is given back
+ * at once. That goes through an instance with no tracer, where it can switch nobody's.
+ */
+static void borrow_option(struct planner *planner, const char *instance, const char *option,
+                          bool on)
+{
+	AUTO(mem) char *file = str_format("options/%s", option);
+
+	if (!kernel_has_option(planner->kernel, option))
+		return;
+	AUTO(mem) char *old = current_value(planner, file);
+
+	if (on != str_eq(old, "1")) {
+		struct step *step = set(planner, planner->tasks, file, on ? "1" : "0");
+
+		step->undo = UNDO_WRITE;
+		step->old_value = str_dup(old);
+	}
+	if (*instance)
+		set(planner, instance, file, on ? "1" : "0");
+}
+
+static void give_back_since(struct planner *planner, size_t first, size_t end)
+{
+	for (size_t i = first; i < end; i++)
+		if (planner->plan->at[i].undo)
+			add(planner, ACTION_GIVE_BACK, str_dup(planner->plan->at[i].path), NULL);
+}
+
+static void start_tracer(struct planner *planner, const char *instance)
+{
+	const struct selection *what = planner->what;
+	bool graph = what->tracer == TRACER_GRAPH;
+
+	set_functions(planner, instance, "set_ftrace_filter", &planner->choice->sets[LIST_TRACE]);
+	set_functions(planner, instance, "set_ftrace_notrace",
+	              &planner->choice->sets[LIST_NOTRACE]);
+	choose_tasks(planner, instance,
+	             (struct task_files){"options/function-fork", "set_ftrace_pid",
+	                                 "set_ftrace_notrace_pid"});
+	size_t first = planner->plan->len;
+
+	if (graph) {
+		borrow_option(planner, instance, "funcgraph-args", what->graph.args);
+	} else {
+		borrow_option(planner, instance, "func_stack_trace",
+		              what->kernel_stacks || what->function_stacks);
+		borrow_option(planner, instance, "func-no-repeats", false);
+		borrow_option(planner, instance, "func-args", false);
+	}
+	size_t end = planner->plan->len;
+
+	set(planner, instance, "current_tracer", graph ? "function_graph" : "function");
+	give_back_since(planner, first, end);
+}
+
+/* The shared settings go first, so that the undo stops the tracer before it widens them. */
+static void start_graph(struct planner *planner, const char *instance,
+                        const struct sharing *sharing)
+{
+	for (size_t i = 0; i < sharing->count; i++)
+		set(planner, "", sharing->settings[i].path, sharing->settings[i].wanted);
+	open_trace_buffer(planner, instance);
+	/* Newer kernels give each instance these options for itself. */
+	for (size_t i = 0; *instance && i < sharing->count; i++)
+		if (str_starts(sharing->settings[i].path, "options/"))
+			set(planner, instance, sharing->settings[i].path,
+			    sharing->settings[i].wanted);
+	start_tracer(planner, instance);
+}
+
+static void start_events(struct planner *planner, const char *instance)
+{
+	choose_tasks(planner, instance,
+	             (struct task_files){"options/event-fork", "set_event_pid",
+	                                 "set_event_notrace_pid"});
+	vec_each(event, &planner->choice->events)
+		enable_event(planner, instance, event->name, event->filter);
+}
+
+static void switch_buffers(struct planner *planner, enum phase phase, const char *value)
+{
+	planner->phase = phase;
+	vec_each(buffer, &planner->plan->buffers) {
+		if (buffer->internal)
+			continue;
+		struct step *step = add(planner, ACTION_WRITE,
+		                        buffer_path(buffer->instance, "tracing_on"), value);
+
+		if (phase == PHASE_START && !*buffer->instance) {
+			step->undo = UNDO_WRITE;
+			step->old_value = str_dup("0");
+		}
+	}
+}
+
+int plan_make(struct plan *plan, const struct kernel *kernel, const struct selection *what,
+              const struct choice *choice, const char *run_id, struct error *err)
+{
+	AUTO(sharing) struct sharing sharing = {0};
+	AUTO(mem) char *own = str_format("kft-%s", run_id);
+	AUTO(mem) char *tasks = str_format("%s-tasks", own);
+	struct planner planner = {plan, kernel, what, choice, PHASE_PREPARE, tasks, err, false};
+	bool graph = what->tracer == TRACER_GRAPH;
+
+	*plan = (struct plan){0};
+	if (graph && sharing_check(&sharing, kernel, what, choice, err) < 0)
+		return -1;
+	if (sharing.note)
+		strings_add(&plan->notes, sharing.note);
+	follow_tasks(&planner, run_id);
+	planner.phase = PHASE_ARM;
+	if (!graph || (sharing.top_level && choice->events.len))
+		open_trace_buffer(&planner, own);
+	if (graph)
+		start_graph(&planner, sharing.top_level ? "" : own, &sharing);
+	else if (what->tracer == TRACER_FUNCTION)
+		start_tracer(&planner, own);
+	if (choice->events.len)
+		start_events(&planner, own);
+	planner.phase = PHASE_START;
+	if (plan->id_instance)
+		add(&planner, ACTION_GIVE_BACK, str_format("instances/%s", plan->id_instance),
+		    NULL);
+	switch_buffers(&planner, PHASE_START, "1");
+	switch_buffers(&planner, PHASE_STOP, "0");
+	return planner.failed ? -1 : 0;
+}
+
+void plan_release(struct plan *plan)
+{
+	vec_each(step, plan) {
+		free(step->path);
+		free(step->value);
+		free(step->quick_value);
+		free(step->old_value);
+	}
+	vec_free(plan);
+	vec_each(buffer, &plan->buffers)
+		free(buffer->instance);
+	vec_free(&plan->buffers);
+	mem_release(&plan->id_instance);
+	strings_release(&plan->notes);
+}

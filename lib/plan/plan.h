@@ -1,0 +1,64 @@
+/* A plan is the ordered list of changes to tracefs that a run makes, each with its undo. */
+#pragma once
+
+#include "plan/choice.h"
+
+enum phase {
+	PHASE_PREPARE, /* tasks are followed from here on, so /proc can be read without a gap */
+	PHASE_ARM,     /* everything but the switch */
+	PHASE_START,
+	PHASE_STOP,
+};
+
+enum action {
+	ACTION_MKDIR,
+	ACTION_WRITE,
+	ACTION_WRITE_TARGETS, /* the ids of the traced tasks, which only the run knows */
+	ACTION_WRITE_OWN,     /* the ids of kft's own */
+	ACTION_GIVE_BACK,     /* undo the earlier step with this path now */
+};
+
+/* The letters are those in the journal. */
+enum undo {
+	UNDO_NONE,
+	UNDO_RMDIR = 'r',
+	UNDO_WRITE = 'w', /* if the file is still as kft left it */
+	/* For lists of ids, which the kernel changes by itself: unless a tracer has taken over. */
+	UNDO_WRITE_IDS = 'i',
+};
+
+struct step {
+	enum phase phase;
+	enum action action;
+	char *path; /* from the top of tracefs */
+	char *value;
+	char *quick_value; /* NULL, or the same in a form that holds only now but is faster */
+	enum undo undo;
+	char *old_value;
+};
+
+struct plan_buffer {
+	char *instance; /* "" for the top-level buffer */
+	bool internal;
+};
+
+struct plan {
+	VEC(struct step);
+	struct {
+		VEC(struct plan_buffer);
+	} buffers;          /* the ones to read */
+	char *id_instance;  /* NULL, or where to learn global ids */
+	bool needs_modules; /* a quick value holds only while the modules stay as they are */
+	struct strings notes;
+};
+
+/* "PID-RANDOM", to free: it names a run's instances and journal, in any PID namespace. */
+char *run_id_new(void);
+
+/*
+ * Reads tracefs, and changes nothing. It refuses what would disturb another tracer. The plan holds
+ * only while nobody else changes tracefs, so a run makes it under the lock.
+ */
+int plan_make(struct plan *plan, const struct kernel *kernel, const struct selection *what,
+              const struct choice *choice, const char *run_id, struct error *err);
+void plan_release(struct plan *plan);

@@ -1,0 +1,12 @@
+/* Changes to tracefs as a POSIX shell script. */
+#pragma once
+
+#include "plan/plan.h"
+
+/* A script that traces, prints the kernel's text, and undoes it all. */
+int plan_script(struct buf *out, const struct plan *plan, const char *tracefs,
+                const struct target *target, struct error *err);
+
+/* The first lines of any such script, which set $T. `comment` is one line. */
+void script_begin(struct buf *out, const char *comment, const char *tracefs);
+void script_undo(struct buf *out, enum undo undo, const char *path, const char *old_value);

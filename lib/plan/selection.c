@@ -1,0 +1,82 @@
+#include "plan/selection.h"
+
+bool target_is_command(const struct target *target)
+{
+	return target->command && !target->all && !target->pids.len && !target->tids.len;
+}
+
+bool target_is_narrow(const struct target *target)
+{
+	return target_is_command(target) || target->pids.len || target->tids.len;
+}
+
+static int conflict(struct error *err, const char *message, const char *hint)
+{
+	error_fill(err, EINVAL, STATUS_USAGE, "%s", message);
+	return error_hint(err, "%s", hint);
+}
+
+static bool wants_graph(const struct selection *what)
+{
+	return what->graph.given || what->functions[LIST_GRAPH].len ||
+	       what->functions[LIST_NOGRAPH].len;
+}
+
+static enum tracer default_tracer(const struct selection *what)
+{
+	if (wants_graph(what))
+		return TRACER_GRAPH;
+	if (what->functions[LIST_TRACE].len || what->functions[LIST_NOTRACE].len ||
+	    what->function_stacks)
+		return TRACER_FUNCTION;
+	return what->events.len ? TRACER_NONE : TRACER_GRAPH;
+}
+
+static int check_stacks(const struct selection *what, struct error *err)
+{
+	bool at_functions = what->function_stacks || what->kernel_stacks;
+
+	if (what->tracer == TRACER_GRAPH && what->function_stacks)
+		return conflict(err, "--func-opts call-graph needs the function tracer",
+		                "use -T FUNCTION with no graph option");
+	if (what->tracer == TRACER_GRAPH && what->kernel_stacks && !what->events.len)
+		return conflict(
+			err, "the graph tracer takes no stacks",
+			"use -T FUNCTION --call-graph with no graph option, or add -e EVENT");
+	if (what->tracer == TRACER_FUNCTION && at_functions && !what->functions[LIST_TRACE].len)
+		return conflict(err, "a stack at every kernel function would stall the machine",
+		                "choose the functions with -T");
+	return 0;
+}
+
+int selection_finish(struct selection *what, struct error *err)
+{
+	const struct target *target = &what->target;
+
+	if (what->tracer == TRACER_DEFAULT)
+		what->tracer = default_tracer(what);
+	if (target->all && (target->pids.len || target->tids.len))
+		return conflict(err, "-a traces every task, so it cannot go with -p or --tid",
+		                "leave one of them out");
+	if (target->no_inherit && !target_is_narrow(target))
+		return conflict(err, "--no-inherit means nothing when the whole system is traced",
+		                "give a command, -p or --tid, without -a");
+	if (what->tracer == TRACER_FUNCTION && wants_graph(what))
+		return conflict(err, "-G, -g, --depth and --graph-opts need the graph tracer",
+		                "leave out '-t function', or choose functions with -T and -N");
+	return check_stacks(what, err);
+}
+
+void selection_release(struct selection *what)
+{
+	ints_release(&what->target.pids);
+	ints_release(&what->target.tids);
+	ints_release(&what->target.cpus);
+	for (size_t list = 0; list < LIST_COUNT; list++)
+		strings_release(&what->functions[list]);
+	vec_each(event, &what->events) {
+		strings_release(&event->patterns);
+		strings_release(&event->filters);
+	}
+	vec_free(&what->events);
+}

@@ -1,0 +1,69 @@
+/* What the user asked to trace, as the command line said it. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+struct target {
+	char **command; /* NULL, or words that NULL ends */
+	struct ints pids;
+	struct ints tids;
+	struct ints cpus; /* empty for all */
+	bool all;
+	bool no_inherit;
+	uint64_t delay;   /* in nanoseconds */
+	uint64_t timeout; /* counted from the end of the delay; 0 for none */
+};
+
+enum tracer {
+	TRACER_DEFAULT = -1,
+	TRACER_FUNCTION,
+	TRACER_GRAPH,
+	TRACER_NONE
+};
+
+/* The four lists of function patterns. */
+enum function_list {
+	LIST_GRAPH,
+	LIST_NOGRAPH,
+	LIST_TRACE,
+	LIST_NOTRACE,
+	LIST_COUNT
+};
+
+struct event_request {
+	struct strings patterns;
+	struct strings filters; /* all must hold */
+};
+
+struct graph_options {
+	bool given;
+	int depth; /* or 0 */
+	uint64_t threshold;
+	bool no_sleep_time, no_interrupts, verbose, args, retval, retval_hex, retaddr;
+};
+
+struct selection {
+	struct target target;
+	enum tracer tracer;
+	struct strings functions[LIST_COUNT];
+	struct graph_options graph;
+	struct {
+		VEC(struct event_request);
+	} events;
+	bool kernel_stacks;   /* at functions and events */
+	bool function_stacks; /* at functions only */
+	bool irq_info;
+	uint64_t buffer_size; /* for each CPU; 0 for the default */
+};
+
+#define SELECTION_INIT ((struct selection){.tracer = TRACER_DEFAULT})
+
+/* Settles the tracer, and refuses options that contradict each other. It needs no kernel. */
+int selection_finish(struct selection *what, struct error *err);
+void selection_release(struct selection *what);
+
+/* Whether only some tasks are traced, rather than the whole system. */
+bool target_is_narrow(const struct target *target);
+/* Whether the command is itself the target, rather than a measure of how long to trace. */
+bool target_is_command(const struct target *target);

@@ -1,0 +1,26 @@
+/* Whether a graph can run beside what others are doing. */
+#pragma once
+
+#include "plan/choice.h"
+
+/* A file that every graph tracer obeys, in any instance and from any tool. */
+struct shared_setting {
+	const char *path;
+	char *wanted;
+	char *current;
+	bool kft_can; /* the filter in kft gives the same result, so the file may stay unset */
+};
+
+#define SHARED_MAX 8
+
+struct sharing {
+	struct shared_setting settings[SHARED_MAX]; /* `wanted` is what the plan should set */
+	size_t count;
+	bool top_level; /* the graph needs the top-level buffer, and may have it */
+	char *note;
+};
+
+/* Fails with EBUSY, naming the holder, if the run needs something that is in use. */
+int sharing_check(struct sharing *sharing, const struct kernel *kernel,
+                  const struct selection *what, const struct choice *choice, struct error *err);
+void sharing_release(struct sharing *sharing);

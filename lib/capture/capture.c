@@ -1,0 +1,180 @@
+#include "capture/capture.h"
+
+/* An event gets its time a moment before it can be read. This is a generous bound on that. */
+#define COMMIT_SLACK (20 * NS_PER_MS)
+/* Pages from one CPU before the next has its turn. */
+#define PAGES_A_TURN 32
+/* Records of tasks are few and matter most, so they may go this far past the limit. */
+#define TASKS_ALLOWANCE (SPOOL_LIMIT / 8)
+#define FULL_SPOOL_WAIT (5 * NS_PER_MS)
+#define OWN_LANE 0
+
+/* In a time namespace this process's clock runs ahead of, or behind, the one on the events. */
+static int64_t time_namespace_offset(void)
+{
+	AUTO(mem) char *text = file_read(AT_FDCWD, "/proc/self/timens_offsets");
+	char *end;
+
+	if (!text || !str_starts(text, "monotonic"))
+		return 0;
+	int64_t seconds = strtoll(text + strlen("monotonic"), &end, 10);
+
+	return seconds * (int64_t)NS_PER_S + strtoll(end, NULL, 10);
+}
+
+static uint64_t trace_time(const struct capture *capture)
+{
+	return monotonic_ns() - (uint64_t)capture->clock_offset;
+}
+
+static void begin_round(struct capture *capture)
+{
+	capture->round = mem_zalloc(sizeof(*capture->round));
+	/* Even an empty round takes room while nobody reads. */
+	capture->round->bytes = sizeof(*capture->round);
+	capture->own = NULL;
+}
+
+static void end_round(struct capture *capture)
+{
+	capture->round->time = trace_time(capture);
+	capture->round->until = capture->until;
+	spool_put(capture->spool, capture->round);
+	begin_round(capture);
+}
+
+void capture_init(struct capture *capture, const struct kernel *kernel, struct spool *spool)
+{
+	*capture = (struct capture){
+		.kernel = kernel, .spool = spool, .clock_offset = time_namespace_offset()};
+	begin_round(capture);
+	vec_push(&capture->round->new_lanes, (struct lane){.internal = true});
+	vec_push(&capture->polls, (struct pollfd){.fd = -1, .events = POLLIN});
+}
+
+static int add_ring(struct capture *capture, const char *instance, struct lane lane,
+                    struct error *err)
+{
+	struct ring ring;
+
+	if (ring_open(&ring, capture->kernel, instance, lane.cpu, err) < 0) {
+		ring_release(&ring);
+		return -1;
+	}
+	ring.lane = OWN_LANE + 1 + capture->rings.len;
+	ring.internal = lane.internal;
+	vec_push(&capture->rings, ring);
+	vec_push(&capture->round->new_lanes, lane);
+	vec_push(&capture->polls, (struct pollfd){.fd = ring.fd, .events = POLLIN});
+	return 0;
+}
+
+int capture_add_buffer(struct capture *capture, const char *instance, bool internal,
+                       struct error *err)
+{
+	vec_each(cpu, &capture->kernel->cpus)
+		if (add_ring(capture, instance, (struct lane){*cpu, internal}, err) < 0)
+			return -1;
+	if (!internal)
+		strings_add(&capture->instances, instance);
+	return 0;
+}
+
+void capture_add_own(struct capture *capture, const void *record, uint32_t size)
+{
+	const struct machine *machine = &capture->kernel->machine;
+
+	if (capture->own && page_append(machine, capture->own, record, size))
+		return;
+	capture->own = page_new(machine, 0);
+	page_append(machine, capture->own, record, size);
+	vec_push(&capture->round->pages, (struct lane_page){OWN_LANE, capture->own});
+}
+
+void capture_release(struct capture *capture)
+{
+	vec_each(ring, &capture->rings)
+		ring_release(ring);
+	vec_free(&capture->rings);
+	vec_free(&capture->polls);
+	strings_release(&capture->instances);
+	if (capture->round)
+		round_free(capture->round);
+	capture->round = NULL;
+}
+
+void capture_wait(struct capture *capture, int also_fd, uint64_t longest)
+{
+	bool full = spool_bytes(capture->spool) >= SPOOL_LIMIT;
+	uint64_t wait = full ? MIN(longest, FULL_SPOOL_WAIT) : longest;
+
+	capture->polls.at[0].fd = also_fd;
+	ppoll(capture->polls.at, full ? 1 : capture->polls.len,
+	      &(struct timespec){(time_t)(wait / NS_PER_S), (long)(wait % NS_PER_S)}, NULL);
+}
+
+/* Reads all that was written before `now`, or has it overwritten first. */
+static int drain(struct capture *capture, uint64_t now, bool only_internal, struct error *err)
+{
+	int result = 0;
+
+	vec_each(ring, &capture->rings)
+		ring->drained = only_internal && !ring->internal;
+	for (bool more = true; more && result == 0;) {
+		more = false;
+		vec_each(ring, &capture->rings) {
+			if (result == 0)
+				result = ring_read(ring, capture->round, now, PAGES_A_TURN, err);
+			more |= !ring->drained;
+		}
+	}
+	vec_each(ring, &capture->rings)
+		ring_settle(ring);
+	return result;
+}
+
+int capture_round(struct capture *capture, struct error *err)
+{
+	size_t queued = spool_bytes(capture->spool);
+	uint64_t now = trace_time(capture);
+	bool full = queued >= SPOOL_LIMIT;
+
+	if (queued >= SPOOL_LIMIT + TASKS_ALLOWANCE)
+		return 0;
+	if (drain(capture, now, full, err) < 0)
+		return -1;
+	if (!full)
+		capture->until = now - COMMIT_SLACK;
+	if (!full || capture->round->pages.len)
+		end_round(capture);
+	return 0;
+}
+
+/* A CPU that came online during the run has been filling a buffer that nobody read. */
+static int add_new_cpus(struct capture *capture, struct error *err)
+{
+	AUTO(ints) struct ints online = {0};
+
+	if (kernel_online_cpus(&online, err) < 0)
+		return -1;
+	vec_each(cpu, &online) {
+		if (ints_has(&capture->kernel->cpus, *cpu))
+			continue;
+		vec_each(instance, &capture->instances)
+			if (add_ring(capture, *instance, (struct lane){.cpu = *cpu}, err) < 0)
+				return -1;
+	}
+	return 0;
+}
+
+int capture_finish(struct capture *capture, struct error *err)
+{
+	int added = add_new_cpus(capture, err);
+	int drained = drain(capture, trace_time(capture), false, err);
+
+	vec_each(ring, &capture->rings)
+		ring_close_account(ring, capture->round, trace_time(capture));
+	capture->until = UINT64_MAX;
+	end_round(capture);
+	return MIN(added, drained);
+}

@@ -1,0 +1,36 @@
+/* Drains the kernel's buffers into the spool. It formats nothing, so that it outruns the kernel. */
+#pragma once
+
+#include <poll.h>
+
+#include "capture/ring.h"
+
+struct capture {
+	const struct kernel *kernel;
+	struct spool *spool;
+	struct {
+		VEC(struct ring);
+	} rings;
+	struct {
+		VEC(struct pollfd);
+	} polls;             /* the first is the caller's, then one for each ring */
+	struct round *round; /* the one being filled */
+	struct page *own;    /* the last page of kft's own records in it */
+	struct strings instances;
+	int64_t clock_offset;
+	uint64_t until;
+};
+
+void capture_init(struct capture *capture, const struct kernel *kernel, struct spool *spool);
+/* `instance` is "" for the top-level buffer. Its clock must be mono. */
+int capture_add_buffer(struct capture *capture, const char *instance, bool internal,
+                       struct error *err);
+/* Adds one of kft's own records, from before the trace began. */
+void capture_add_own(struct capture *capture, const void *record, uint32_t size);
+void capture_release(struct capture *capture);
+
+/* Sleeps until a buffer needs draining, `also_fd` can be read, or the nanoseconds are up. */
+void capture_wait(struct capture *capture, int also_fd, uint64_t longest);
+int capture_round(struct capture *capture, struct error *err);
+/* The last round, once tracing is off. It takes all that is left, however full the spool is. */
+int capture_finish(struct capture *capture, struct error *err);

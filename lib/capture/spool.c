@@ -1,0 +1,137 @@
+#include "capture/spool.h"
+
+#include <pthread.h>
+#include <time.h>
+#include <unistd.h>
+
+struct spool {
+	struct consumer consumer;
+	pthread_t thread;
+	pthread_mutex_t mutex; /* guards all below */
+	pthread_cond_t changed;
+	int thread_id;
+	struct round *first;
+	struct round **end;
+	size_t bytes;
+	bool closed;
+	bool refused;
+};
+
+void round_free(struct round *round)
+{
+	vec_each(item, &round->pages)
+		free(item->page);
+	vec_free(&round->pages);
+	vec_free(&round->new_lanes);
+	free(round);
+}
+
+static void *consume(void *context)
+{
+	struct spool *spool = context;
+
+	pthread_mutex_lock(&spool->mutex);
+	spool->thread_id = gettid();
+	pthread_cond_broadcast(&spool->changed);
+	while (spool->first || !spool->closed) {
+		struct round *round = spool->first;
+
+		if (!round) {
+			pthread_cond_wait(&spool->changed, &spool->mutex);
+			continue;
+		}
+		if (!(spool->first = round->next))
+			spool->end = &spool->first;
+		bool refused = spool->refused;
+		size_t bytes = round->bytes;
+
+		pthread_mutex_unlock(&spool->mutex);
+		refused = refused || spool->consumer.take(spool->consumer.context, round) < 0;
+		round_free(round);
+		pthread_mutex_lock(&spool->mutex);
+		spool->refused = refused;
+		spool->bytes -= bytes;
+	}
+	pthread_mutex_unlock(&spool->mutex);
+	return NULL;
+}
+
+struct spool *spool_start(struct consumer consumer, struct error *err)
+{
+	struct spool *spool = mem_zalloc(sizeof(*spool));
+
+	*spool = (struct spool){.consumer = consumer,
+	                        .mutex = PTHREAD_MUTEX_INITIALIZER,
+	                        .changed = PTHREAD_COND_INITIALIZER,
+	                        .end = &spool->first};
+	errno = pthread_create(&spool->thread, NULL, consume, spool);
+	if (errno) {
+		error_fill_errno(err, "cannot start a thread");
+		free(spool);
+		return NULL;
+	}
+	pthread_mutex_lock(&spool->mutex);
+	while (!spool->thread_id)
+		pthread_cond_wait(&spool->changed, &spool->mutex);
+	pthread_mutex_unlock(&spool->mutex);
+	return spool;
+}
+
+int spool_thread_id(const struct spool *spool)
+{
+	return spool->thread_id;
+}
+
+void spool_put(struct spool *spool, struct round *round)
+{
+	pthread_mutex_lock(&spool->mutex);
+	round->next = NULL;
+	*spool->end = round;
+	spool->end = &round->next;
+	spool->bytes += round->bytes;
+	pthread_mutex_unlock(&spool->mutex);
+	pthread_cond_broadcast(&spool->changed);
+}
+
+size_t spool_bytes(struct spool *spool)
+{
+	pthread_mutex_lock(&spool->mutex);
+	size_t bytes = spool->bytes;
+
+	pthread_mutex_unlock(&spool->mutex);
+	return bytes;
+}
+
+bool spool_refused(struct spool *spool)
+{
+	pthread_mutex_lock(&spool->mutex);
+	bool refused = spool->refused;
+
+	pthread_mutex_unlock(&spool->mutex);
+	return refused;
+}
+
+static bool join_within(pthread_t thread, uint64_t patience)
+{
+	uint64_t deadline = monotonic_ns() + patience;
+	struct timespec at = {(time_t)(deadline / NS_PER_S), (long)(deadline % NS_PER_S)};
+
+	return pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &at) == 0;
+}
+
+bool spool_finish(struct spool *spool, uint64_t patience)
+{
+	pthread_mutex_lock(&spool->mutex);
+	spool->closed = true;
+	pthread_mutex_unlock(&spool->mutex);
+	pthread_cond_broadcast(&spool->changed);
+	if (!patience)
+		pthread_join(spool->thread, NULL);
+	for (size_t left = spool_bytes(spool); patience && !join_within(spool->thread, patience);) {
+		if (spool_bytes(spool) == left)
+			return false;
+		left = spool_bytes(spool);
+	}
+	free(spool);
+	return true;
+}

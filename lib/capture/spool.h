@@ -1,0 +1,54 @@
+/*
+ * A bounded queue from the thread that drains the kernel's buffers to the one that uses the pages.
+ * It absorbs a slow terminal; once it is full the kernel's buffers fill, and that loss is counted.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+#include "stream/merge.h"
+
+#define SPOOL_LIMIT ((size_t)128 << 20)
+
+struct lane_page {
+	size_t lane;
+	struct page *page;
+};
+
+/* One pass over the buffers. */
+struct round {
+	struct round *next;
+	struct {
+		VEC(struct lane);
+	} new_lanes; /* numbered on from those of earlier rounds */
+	struct {
+		VEC(struct lane_page);
+	} pages;
+	uint64_t time;  /* when it was handed on, by the clock of the events */
+	uint64_t until; /* no later round has an event up to this time; UINT64_MAX in the last */
+	size_t bytes;
+};
+
+/* Frees the pages that are still in it, too. */
+void round_free(struct round *round);
+
+struct consumer {
+	/* It keeps a page by setting its pointer to NULL. Returning -1 asks for no more rounds. */
+	int (*take)(void *context, struct round *round);
+	void *context;
+};
+
+struct spool;
+
+/* Starts the consumer's thread. */
+struct spool *spool_start(struct consumer consumer, struct error *err);
+int spool_thread_id(const struct spool *spool);
+/* Takes over the round. It never blocks: the producer looks at spool_bytes() first. */
+void spool_put(struct spool *spool, struct round *round);
+size_t spool_bytes(struct spool *spool);
+bool spool_refused(struct spool *spool);
+/*
+ * Waits for the consumer to take all that is queued, and frees the spool. With a `patience`, it
+ * gives up and returns false once no round has been taken for that many nanoseconds.
+ */
+bool spool_finish(struct spool *spool, uint64_t patience);

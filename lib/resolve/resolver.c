@@ -1,0 +1,94 @@
+#include "resolve/resolver.h"
+
+#include "kernel/kallsyms.h"
+#include "kernel/modules.h"
+
+void resolver_init(struct resolver *resolver, const struct kernel *kernel)
+{
+	*resolver = (struct resolver){.kernel = kernel,
+	                              .symbols = kernel->symbols.len ? &kernel->symbols : NULL,
+	                              .modules = kernel->modules};
+}
+
+void resolver_release(struct resolver *resolver)
+{
+	symbols_release(&resolver->reloaded);
+	symbols_release(&resolver->earlier);
+	kernel_types_release(&resolver->types);
+	mem_release(&resolver->comms);
+}
+
+static void reload(struct resolver *resolver)
+{
+	struct error ignored;
+
+	symbols_release(&resolver->earlier);
+	resolver->earlier = resolver->reloaded;
+	resolver->modules = modules_signature();
+	resolver->symbols_hidden = kallsyms_load(&resolver->reloaded, &ignored) < 0;
+	resolver->symbols = &resolver->reloaded;
+}
+
+bool resolver_refresh(struct resolver *resolver, const struct round *round)
+{
+	if (round->until <= resolver->checked)
+		return false;
+	resolver->checked = round->time;
+	mem_release(&resolver->comms);
+	if (!resolver->symbols || modules_signature() == resolver->modules)
+		return false;
+	reload(resolver);
+	return true;
+}
+
+static const char *find_symbol(void *context, uint64_t addr, uint64_t *offset, const char **module)
+{
+	struct resolver *resolver = context;
+
+	if (!resolver->symbols)
+		reload(resolver);
+	const struct symbol *symbol = symbols_by_addr(resolver->symbols, addr);
+
+	if (!symbol)
+		symbol = symbols_by_addr(resolver->earlier.len ? &resolver->earlier
+		                                               : &resolver->kernel->symbols,
+		                         addr);
+	if (!symbol)
+		return NULL;
+	*offset = addr - symbol->addr;
+	if (module)
+		*module = symbol->module;
+	return symbol->name;
+}
+
+static bool find_prototype(void *context, const char *function, const char *module,
+                           struct prototype *prototype)
+{
+	return kernel_types_prototype(&((struct resolver *)context)->types, function, module,
+	                              prototype);
+}
+
+/* For tasks that this /proc cannot show, because they are outside kft's PID namespace. */
+static const char *find_comm(void *context, int tid)
+{
+	struct resolver *resolver = context;
+
+	if (!resolver->comms)
+		resolver->comms = file_read(resolver->kernel->fs.fd, "saved_cmdlines");
+	for (char *line = resolver->comms, *end; line && *line; line = end + (*end != '\0')) {
+		char *name;
+
+		end = strchrnul(line, '\n');
+		if (strtol(line, &name, 10) != tid || name >= end || str_starts(name, " <...>"))
+			continue;
+		memset(resolver->comm, 0, sizeof(resolver->comm));
+		return memcpy(resolver->comm, name + 1,
+		              MIN((size_t)(end - name - 1), sizeof(resolver->comm) - 1));
+	}
+	return NULL;
+}
+
+struct name_source resolver_source(struct resolver *resolver)
+{
+	return (struct name_source){{find_symbol, resolver}, find_prototype, find_comm};
+}

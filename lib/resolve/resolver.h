@@ -1,0 +1,28 @@
+/* Names what a live trace refers to, from the running kernel. It works off the draining thread. */
+#pragma once
+
+#include "capture/spool.h"
+#include "kernel/btf.h"
+#include "kernel/kernel.h"
+#include "model/names.h"
+
+struct resolver {
+	const struct kernel *kernel;
+	const struct symbols *symbols; /* NULL until some address needs a name */
+	struct symbols reloaded;
+	struct symbols earlier; /* for the last events of a module that has gone */
+	uint64_t modules;
+	uint64_t checked; /* `modules` is no older than this time in the trace */
+	struct kernel_types types;
+	char *comms; /* the kernel's own cache of names, until the next check */
+	char comm[16];
+	bool symbols_hidden;
+};
+
+void resolver_init(struct resolver *resolver, const struct kernel *kernel);
+void resolver_release(struct resolver *resolver);
+
+struct name_source resolver_source(struct resolver *resolver);
+/* Call it before each round is used. It returns true if modules came or went, so that names may be
+ * stale. */
+bool resolver_refresh(struct resolver *resolver, const struct round *round);

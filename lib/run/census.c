@@ -1,0 +1,93 @@
+#include "run/census.h"
+
+#include "kernel/procfs.h"
+
+static int add_threads(struct census *census, int pid, const struct ints *tids, unsigned int role,
+                       struct error *err)
+{
+	AUTO(ints) struct ints local = {0};
+	AUTO(ints) struct ints global = {0};
+
+	vec_each(tid, tids) {
+		if (map_get(&census->seen, (uint64_t)*tid))
+			continue;
+		map_put(&census->seen, (uint64_t)*tid, census);
+		vec_push(&local, *tid);
+		vec_push(&global, *tid);
+	}
+	if (!local.len)
+		return 0;
+	vec_push(&global, pid);
+	if (ids_translate(&census->ids, &global, err) < 0)
+		return -1;
+	for (size_t i = 0; i < local.len; i++) {
+		struct own_task task = {.type = OWN_TYPE_TASK,
+		                        .tid = global.at[i],
+		                        .pid = *vec_last(&global),
+		                        .role = role,
+		                        .comm = "kft"};
+		/* These run kft's code, and are known even where /proc cannot show them. */
+		bool is_ours = role & (ROLE_KFT | ROLE_BEFORE_EXEC);
+
+		if (task.tid && (is_ours || procfs_comm(local.at[i], task.comm) == 0))
+			vec_push(census, task);
+	}
+	return 0;
+}
+
+int census_add(struct census *census, int pid, int tid, unsigned int role, struct error *err)
+{
+	return add_threads(census, pid, &(struct ints){.at = &tid, .len = 1}, role, err);
+}
+
+static int add_process(struct census *census, int pid, unsigned int role, struct error *err)
+{
+	AUTO(ints) struct ints tids = {0};
+
+	procfs_threads(pid, &tids);
+	return add_threads(census, pid, &tids, role, err);
+}
+
+int census_add_target(struct census *census, const struct target *target, struct error *err)
+{
+	unsigned int role = ROLE_TRACED | (target->no_inherit ? 0 : ROLE_WITH_CHILDREN);
+
+	vec_each(pid, &target->pids)
+		if (add_process(census, *pid, role | ROLE_WITH_THREADS, err) < 0)
+			return -1;
+	vec_each(tid, &target->tids) {
+		int pid = procfs_process_of(*tid);
+
+		if (pid > 0 && census_add(census, pid, *tid, role, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int census_add_rest(struct census *census, struct error *err)
+{
+	AUTO(ints) struct ints pids = {0};
+
+	if (procfs_is_ours())
+		procfs_processes(&pids);
+	vec_each(pid, &pids)
+		if (add_process(census, *pid, 0, err) < 0)
+			return -1;
+	return 0;
+}
+
+char *census_ids(const struct census *census, size_t first, unsigned int role)
+{
+	struct buf line = {0};
+
+	for (size_t i = first; i < census->len; i++)
+		if (census->at[i].role & role)
+			buf_printf(&line, line.len ? " %d" : "%d", census->at[i].tid);
+	return buf_detach(&line);
+}
+
+void census_release(struct census *census)
+{
+	vec_free(census);
+	map_release(&census->seen);
+}

@@ -1,0 +1,218 @@
+/*
+ * The file is lines of tab-separated fields, only ever appended to. A last line that is not whole
+ * is ignored: the step that it announces was not taken.
+ *
+ *   kft-journal-1  BOOT_ID  PID  COMMAND
+ *   undo  KIND  PATH  OLD_VALUE
+ *   left  HASH		of the entry above
+ *   done  NUMBER	of an entry, from 0
+ */
+#include "run/journal.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/escape.h"
+
+#define MAGIC "kft-journal-1"
+#define SUFFIX ".journal"
+#define JOURNAL_LIMIT ((size_t)64 << 20)
+#define COMMAND_LIMIT 200
+
+/* A journal makes root write to tracefs, so nobody else may be able to plant one. */
+static int check_directory(struct error *err)
+{
+	struct stat about;
+
+	if (lstat(JOURNAL_DIR, &about) < 0)
+		return error_errno(err, "cannot use " JOURNAL_DIR);
+	if (S_ISDIR(about.st_mode) && about.st_uid == geteuid() && !(about.st_mode & 022))
+		return 0;
+	error_fill(err, EPERM, STATUS_FAILURE,
+	           JOURNAL_DIR " is not a directory that only this user can write");
+	return error_hint(err, geteuid() ? "run kft with sudo" : "remove it; kft makes it again");
+}
+
+static char *boot_id(void)
+{
+	char *id = file_read_value(AT_FDCWD, "/proc/sys/kernel/random/boot_id");
+
+	return id ? id : str_dup("unknown");
+}
+
+static char *own_command(void)
+{
+	AUTO(fd) int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+	char words[COMMAND_LIMIT];
+	ssize_t len = read(fd, words, sizeof(words));
+	struct buf text = {0};
+
+	for (ssize_t i = 0; i < len; i++)
+		words[i] = words[i] ? words[i] : ' ';
+	escape_text(&text, words, (size_t)MAX(len - 1, 0));
+	return buf_detach(&text);
+}
+
+static int append(struct journal *journal, const char *format, ...) PRINTF(2, 3);
+static int append(struct journal *journal, const char *format, ...)
+{
+	AUTO(buf) struct buf line = {0};
+	va_list args;
+
+	va_start(args, format);
+	buf_vprintf(&line, format, args);
+	va_end(args);
+	return fd_write_all(journal->fd, line.data, line.len);
+}
+
+int journal_create(struct journal *journal, const char *run_id, struct error *err)
+{
+	AUTO(mem) char *boot = boot_id();
+	struct flock lock = {.l_type = F_WRLCK};
+
+	*journal = JOURNAL_INIT;
+	if (mkdir(JOURNAL_DIR, 0700) < 0 && errno != EEXIST) {
+		error_fill_errno(err, "cannot make " JOURNAL_DIR);
+		return error_hint(
+			err,
+			"kft keeps what it must undo there: it needs root, and a writable /run");
+	}
+	if (check_directory(err) < 0)
+		return -1;
+	journal->file = str_format(JOURNAL_DIR "/%s" SUFFIX, run_id);
+	journal->command = own_command();
+	journal->fd = open(journal->file, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (journal->fd < 0)
+		return error_errno(err, "cannot make %s", journal->file);
+	if (fcntl(journal->fd, F_OFD_SETLK, &lock) == 0 &&
+	    append(journal, MAGIC "\t%s\t%d\t%s\n", boot, getpid(), journal->command) == 0)
+		return 0;
+	error_fill_errno(err, "cannot write %s", journal->file);
+	journal_remove(journal);
+	return error_hint(err, "kft changes nothing that it could not undo: make room in /run");
+}
+
+static void add_entry(struct journal *journal, enum undo undo, const char *path, const char *old)
+{
+	vec_push(journal, (struct journal_entry){
+				  .undo = undo, .path = str_dup(path), .old_value = str_dup(old)});
+}
+
+static void read_line(struct journal *journal, char *line)
+{
+	const char *verb = strsep(&line, "\t"), *first = strsep(&line, "\t");
+	const char *path = strsep(&line, "\t");
+	uint64_t number = first ? strtoull(first, NULL, 10) : 0;
+
+	if (str_eq(verb, "undo") && first && path && line) {
+		add_entry(journal, (enum undo)first[0], path, line);
+	} else if (str_eq(verb, "left") && journal->len) {
+		vec_last(journal)->has_left = true;
+		vec_last(journal)->left = number;
+	} else if (str_eq(verb, "done") && number < journal->len) {
+		journal->at[number].done = true;
+	}
+}
+
+static int read_text(struct journal *journal, char *text, struct error *err)
+{
+	AUTO(mem) char *this_boot = boot_id();
+	char *head = strsep(&text, "\n");
+	const char *magic = strsep(&head, "\t"), *boot = strsep(&head, "\t"),
+		   *pid = strsep(&head, "\t");
+
+	journal->command = str_dup(head ? head : "");
+	journal->pid = pid ? (int)strtol(pid, NULL, 10) : 0;
+	if (text && !str_eq(magic, MAGIC)) {
+		error_fill(err, EINVAL, STATUS_FAILURE,
+		           "%s is not a journal that this kft can read", journal->file);
+		return error_hint(err, "run 'kft clean' with the kft that wrote it, or remove it");
+	}
+	if (!boot || !str_eq(boot, this_boot))
+		return 0;
+	for (char *line; (line = strsep(&text, "\n")) && text;)
+		read_line(journal, line);
+	return 0;
+}
+
+int journal_open(struct journal *journal, const char *name, struct error *err)
+{
+	AUTO(buf) struct buf text = {0};
+	struct flock lock = {.l_type = F_RDLCK};
+
+	*journal = JOURNAL_INIT;
+	journal->file = str_format(JOURNAL_DIR "/%s", name);
+	journal->fd = open(journal->file, O_RDWR | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
+	if (journal->fd < 0 || fcntl(journal->fd, F_OFD_GETLK, &lock) < 0 ||
+	    fd_read_all(journal->fd, &text, JOURNAL_LIMIT) < 0)
+		return error_errno(err, "cannot read %s", journal->file);
+	journal->alive = lock.l_type != F_UNLCK;
+	return read_text(journal, buf_str(&text), err);
+}
+
+int journal_list(struct strings *names, struct error *err)
+{
+	AUTO(strings) struct strings all = {0};
+
+	if (check_directory(err) < 0)
+		return err->code == ENOENT ? 0 : -1;
+	if (dir_list(AT_FDCWD, JOURNAL_DIR, &all) < 0)
+		return error_errno(err, "cannot list " JOURNAL_DIR);
+	vec_each(name, &all)
+		if (str_ends(*name, SUFFIX))
+			strings_add(names, *name);
+	return 0;
+}
+
+void journal_release(struct journal *journal)
+{
+	vec_each(entry, journal) {
+		free(entry->path);
+		free(entry->old_value);
+	}
+	vec_free(journal);
+	mem_release(&journal->file);
+	mem_release(&journal->command);
+	fd_release(&journal->fd);
+}
+
+int journal_add(struct journal *journal, enum undo undo, const char *path, const char *old_value,
+                struct error *err)
+{
+	old_value = old_value ? old_value : "";
+	if (append(journal, "undo\t%c\t%s\t%s\n", undo, path, old_value) < 0) {
+		error_fill_errno(err, "cannot write %s", journal->file);
+		return error_hint(err,
+		                  "kft changes nothing that it could not undo: make room in /run");
+	}
+	add_entry(journal, undo, path, old_value);
+	return 0;
+}
+
+/* If these two lines cannot be written, a later undo only does more than it had to. */
+void journal_set_left(struct journal *journal, uint64_t left)
+{
+	vec_last(journal)->has_left = true;
+	vec_last(journal)->left = left;
+	append(journal, "left\t%llu\n", (unsigned long long)left);
+}
+
+void journal_set_done(struct journal *journal, struct journal_entry *entry)
+{
+	entry->done = true;
+	append(journal, "done\t%td\n", entry - journal->at);
+}
+
+void journal_remove(struct journal *journal)
+{
+	unlink(journal->file);
+}
+
+void journal_await_owner(const char *file)
+{
+	AUTO(fd) int fd = open(file, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	struct flock lock = {.l_type = F_RDLCK};
+
+	if (fd >= 0)
+		TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_SETLKW, &lock));
+}

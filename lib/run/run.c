@@ -1,0 +1,285 @@
+#include "run/run.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "capture/capture.h"
+#include "kernel/users.h"
+#include "run/apply.h"
+#include "run/guardian.h"
+#include "run/undo.h"
+#include "run/watch.h"
+#include "run/write.h"
+
+/* An idle buffer is read this often, which bounds how late a live line can be. */
+#define IDLE_WAIT (100 * NS_PER_MS)
+/* After TERM or HUP, how long the output may stay blocked before kft leaves without it. */
+#define STUCK_PATIENCE (2 * NS_PER_S)
+/* A process that never stops making threads is left to the kernel's following of forks. */
+#define MAX_RESCANS 8
+
+struct run {
+	const struct run_request *request;
+	const struct target *target;
+	const struct tracefs *fs;
+	struct plan plan;
+	struct journal journal;
+	struct workload workload;
+	struct watch watch;
+	struct census census;
+	struct capture capture;
+	struct spool *spool;
+	int lock;
+	int guardian;
+	bool on;
+};
+
+static struct applier applier_of(struct run *run)
+{
+	return (struct applier){run->request->kernel, &run->plan, &run->journal, &run->census};
+}
+
+/* A signal cuts the set-up short, which is no failure. */
+static int apply_phase(struct run *run, enum phase phase, struct error *err)
+{
+	struct applier applier = applier_of(run);
+
+	vec_each(step, &run->plan)
+		if (step->phase == phase &&
+		    (phase == PHASE_STOP || !watch_signalled(&run->watch)) &&
+		    apply_step(&applier, step, err) < 0)
+			return -1;
+	return 0;
+}
+
+static void clean_up_after_others(const struct run *run)
+{
+	const struct run_request *request = run->request;
+	AUTO(strings) struct strings cleaned = {0};
+	struct error problem;
+
+	if (undo_dead_runs(run->fs, &cleaned, &problem) < 0)
+		request->warn(request->consumer.context, &problem);
+	vec_each(dead, &cleaned) {
+		AUTO(mem) char *text = str_format("undid what was left by %s", *dead);
+
+		request->note(request->consumer.context, text);
+	}
+}
+
+/* Everything that can be refused, and all that must stand before the first change. */
+static int get_ready(struct run *run, struct error *err)
+{
+	const struct run_request *request = run->request;
+	AUTO(mem) char *id = run_id_new();
+	struct rlimit files;
+
+	if (run->target->command && workload_fork(&run->workload, run->target->command, err) < 0)
+		return -1;
+	/* The command is forked by now, so it keeps what kft was given. */
+	signal(SIGCHLD, SIG_DFL);
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+	if ((run->lock = tracefs_lock(run->fs, err)) < 0)
+		return -1;
+	clean_up_after_others(run);
+	if (plan_make(&run->plan, request->kernel, request->what, request->choice, id, err) < 0)
+		return -1;
+	vec_each(note, &run->plan.notes)
+		request->note(request->consumer.context, *note);
+	if (watch_begin(&run->watch, run->target, request->output_fd, err) < 0 ||
+	    journal_create(&run->journal, id, err) < 0 ||
+	    (run->guardian = guardian_start(run->fs, &run->journal, err)) < 0)
+		return -1;
+	return (run->spool = spool_start(request->consumer, err)) ? 0 : -1;
+}
+
+static int take_census(struct run *run, struct error *err)
+{
+	const struct target *target = run->target;
+	struct census *census = &run->census;
+	int command = run->workload.pid;
+	unsigned int role = ROLE_BEFORE_EXEC;
+
+	census->ids =
+		(struct ids){.kernel = run->request->kernel, .instance = run->plan.id_instance};
+	if (target_is_command(target))
+		role |= ROLE_TRACED | ROLE_WITH_THREADS |
+		        (target->no_inherit ? 0 : ROLE_WITH_CHILDREN);
+	if (census_add(census, getpid(), gettid(), ROLE_KFT, err) < 0 ||
+	    census_add(census, getpid(), spool_thread_id(run->spool), ROLE_KFT, err) < 0 ||
+	    census_add(census, run->guardian, run->guardian, ROLE_KFT, err) < 0 ||
+	    (command && census_add(census, command, command, role, err) < 0) ||
+	    census_add_target(census, target, err) < 0)
+		return -1;
+	/* Other tasks write scheduler events about the target, so those need their names too. */
+	bool others_show = !target_is_narrow(target) || run->request->choice->events.len;
+
+	return others_show ? census_add_rest(census, err) : 0;
+}
+
+/* A thread that was born between the census and the write of the ids is in neither. */
+static int catch_new_threads(struct run *run, struct error *err)
+{
+	struct applier applier = applier_of(run);
+
+	for (int scan = 0; scan < MAX_RESCANS; scan++) {
+		size_t known = run->census.len;
+
+		if (census_add_target(&run->census, run->target, err) < 0)
+			return -1;
+		if (run->census.len == known)
+			break;
+		if (apply_more_targets(&applier, known, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int set_up(struct run *run, struct error *err)
+{
+	if (apply_phase(run, PHASE_PREPARE, err) < 0)
+		return -1;
+	if (!run->watch.signal &&
+	    (take_census(run, err) < 0 || apply_phase(run, PHASE_ARM, err) < 0))
+		return -1;
+	if (run->watch.signal)
+		return 0;
+	if (catch_new_threads(run, err) < 0)
+		return -1;
+	/* Only now: the kernel will not change the tracer of a buffer that has a reader. */
+	capture_init(&run->capture, run->request->kernel, run->spool);
+	vec_each(task, &run->census)
+		capture_add_own(&run->capture, task, sizeof(*task));
+	vec_each(buffer, &run->plan.buffers)
+		if (capture_add_buffer(&run->capture, buffer->instance, buffer->internal, err) < 0)
+			return -1;
+	fd_release(&run->lock);
+	return 0;
+}
+
+static bool is_over(struct run *run)
+{
+	return watch_signalled(&run->watch) || workload_has_ended(&run->workload) ||
+	       spool_refused(run->spool) || watch_output_closed(&run->watch) ||
+	       watch_target_gone(&run->watch);
+}
+
+static int drain_until(struct run *run, uint64_t deadline, bool *over, struct error *err)
+{
+	for (uint64_t now; !(*over = is_over(run)) && (now = monotonic_ns()) < deadline;) {
+		capture_wait(&run->capture, run->watch.signal_fd, MIN(deadline - now, IDLE_WAIT));
+		if (capture_round(&run->capture, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int trace(struct run *run, struct error *err)
+{
+	const struct target *target = run->target;
+	bool over = false;
+
+	if (target->delay && target->command && workload_start(&run->workload, err) < 0)
+		return -1;
+	if (target->delay && drain_until(run, monotonic_ns() + target->delay, &over, err) < 0)
+		return -1;
+	if (over)
+		return 0;
+	if (apply_phase(run, PHASE_START, err) < 0)
+		return -1;
+	if (run->watch.signal)
+		return 0;
+	run->on = true;
+	if (!target->delay && target->command && workload_start(&run->workload, err) < 0)
+		return -1;
+	return drain_until(run, target->timeout ? monotonic_ns() + target->timeout : UINT64_MAX,
+	                   &over, err);
+}
+
+/* Another tool, or traceoff_on_warning, can switch a buffer off, and no counter shows that. */
+static void check_still_on(const struct run *run)
+{
+	vec_each(buffer, &run->plan.buffers) {
+		AUTO(mem) char *path = buffer_path(buffer->instance, "tracing_on");
+		AUTO(mem) char *on = file_read_value(run->fs->fd, path);
+		struct error problem;
+
+		if (!on || !str_eq(on, "0"))
+			continue;
+		error_fill(&problem, EIO, STATUS_FAILURE,
+		           "something else turned off %s, so the trace ends early", path);
+		run->request->warn(run->request->consumer.context, &problem);
+	}
+}
+
+/* Keeps the first failure. */
+static void also(int *result, struct error *err, int next_result, const struct error *next)
+{
+	if (*result == 0 && next_result < 0) {
+		*result = -1;
+		*err = *next;
+	}
+}
+
+static int tear_down(struct run *run, int result, struct error *err)
+{
+	struct error next;
+
+	if (run->on) {
+		check_still_on(run);
+		also(&result, err, apply_phase(run, PHASE_STOP, &next), &next);
+	}
+	if (!run->watch.from_a_tty)
+		workload_signal(&run->workload, run->watch.signal ? run->watch.signal : SIGTERM);
+	if (run->on)
+		also(&result, err, capture_finish(&run->capture, &next), &next);
+	capture_release(&run->capture);
+	if (run->journal.fd < 0)
+		return result;
+	/* If another kft is stuck holding the lock, the undo is still better done than not. */
+	if (run->lock < 0)
+		run->lock = tracefs_lock(run->fs, &next);
+	if (undo_journal(run->fs, &run->journal, &next) < 0) {
+		if (result < 0)
+			run->request->warn(run->request->consumer.context, &next);
+		also(&result, err, -1, &next);
+	}
+	return result;
+}
+
+int run_trace(const struct run_request *request, struct run_result *result, struct error *err)
+{
+	struct run run = {.request = request,
+	                  .target = &request->what->target,
+	                  .fs = &request->kernel->fs,
+	                  .journal = JOURNAL_INIT,
+	                  .workload = WORKLOAD_INIT,
+	                  .watch = WATCH_INIT,
+	                  .lock = -1};
+	int outcome = get_ready(&run, err);
+
+	if (outcome == 0)
+		outcome = set_up(&run, err);
+	if (outcome == 0 && !run.watch.signal)
+		outcome = trace(&run, err);
+	outcome = tear_down(&run, outcome, err);
+	fd_release(&run.lock);
+	journal_release(&run.journal);
+	if (run.guardian > 0)
+		guardian_wait(run.guardian);
+	/* Tracefs is as it was, so from here a signal may simply end kft. */
+	watch_release(&run.watch);
+	bool hurry = run.watch.signal == SIGTERM || run.watch.signal == SIGHUP;
+
+	*result = (struct run_result){.traced = run.on,
+	                              .output_closed = watch_output_closed(&run.watch)};
+	result->abandoned = run.spool && !spool_finish(run.spool, hurry ? STUCK_PATIENCE : 0);
+	workload_wait(&run.workload);
+	if (run.target->command)
+		result->status = run.workload.started ? run.workload.status
+		                                      : STATUS_SIGNAL + run.watch.signal;
+	census_release(&run.census);
+	plan_release(&run.plan);
+	return outcome;
+}

@@ -1,0 +1,78 @@
+#include "run/watch.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "kernel/procfs.h"
+
+#define TASK_CHECK_INTERVAL (50 * NS_PER_MS)
+
+int watch_begin(struct watch *watch, const struct target *target, int output_fd, struct error *err)
+{
+	struct sigaction hangup;
+	sigset_t wanted;
+
+	sigemptyset(&wanted);
+	sigaddset(&wanted, SIGINT);
+	sigaddset(&wanted, SIGTERM);
+	sigaddset(&wanted, SIGCHLD);
+	/* Under nohup, a hangup is not to end the run. */
+	if (sigaction(SIGHUP, NULL, &hangup) < 0 || hangup.sa_handler != SIG_IGN)
+		sigaddset(&wanted, SIGHUP);
+	watch->signal_fd = signalfd(-1, &wanted, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (watch->signal_fd < 0)
+		return error_errno(err, "cannot watch for signals");
+	pthread_sigmask(SIG_BLOCK, &wanted, &watch->old_mask);
+	watch->output_fd = output_fd;
+	vec_each(pid, &target->pids)
+		vec_push(&watch->tasks, (struct watched_task){procfs_open(*pid), true});
+	vec_each(tid, &target->tids)
+		vec_push(&watch->tasks, (struct watched_task){procfs_open(*tid), false});
+	return 0;
+}
+
+bool watch_signalled(struct watch *watch)
+{
+	struct signalfd_siginfo info;
+
+	while (read(watch->signal_fd, &info, sizeof(info)) == sizeof(info)) {
+		if (info.ssi_signo == SIGCHLD || watch->signal)
+			continue;
+		watch->signal = (int)info.ssi_signo;
+		watch->from_a_tty = info.ssi_signo == SIGINT && info.ssi_code == SI_KERNEL;
+	}
+	return watch->signal;
+}
+
+bool watch_output_closed(const struct watch *watch)
+{
+	struct pollfd output = {.fd = watch->output_fd};
+
+	return poll(&output, 1, 0) > 0 && output.revents & POLLERR;
+}
+
+bool watch_target_gone(struct watch *watch)
+{
+	uint64_t now = monotonic_ns();
+
+	if (!watch->tasks.len || now - watch->tasks_checked < TASK_CHECK_INTERVAL)
+		return false;
+	watch->tasks_checked = now;
+	vec_each(task, &watch->tasks)
+		if (procfs_is_alive(task->handle, task->whole_process))
+			return false;
+	return true;
+}
+
+void watch_release(struct watch *watch)
+{
+	if (watch->signal_fd >= 0) {
+		watch_signalled(watch);
+		pthread_sigmask(SIG_SETMASK, &watch->old_mask, NULL);
+	}
+	fd_release(&watch->signal_fd);
+	vec_each(task, &watch->tasks)
+		fd_release(&task->handle);
+	vec_free(&watch->tasks);
+}

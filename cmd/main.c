@@ -8,7 +8,10 @@
 #include "cmd/options.h"
 
 const struct command commands[] = {
+	{"ftrace", cmd_ftrace, "trace kernel functions and events, live"},
 	{"list", cmd_list, "list the kernel's functions, events or tracers"},
+	{"status", cmd_status, "show what this kernel can do, and who is tracing"},
+	{"clean", cmd_clean, "undo what a dead kft left behind"},
 	{"help", cmd_help, "show the manual of kft or of a command"},
 	{"__complete", cmd_complete, NULL},
 	{0},

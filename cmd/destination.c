@@ -1,0 +1,46 @@
+#include "cmd/destination.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cmd/cmd.h"
+
+int destination_open(struct destination *to, const char *path, struct error *err)
+{
+	bool is_file = path && !str_eq(path, "-");
+	int fd =
+		is_file ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : STDOUT_FILENO;
+
+	*to = (struct destination){.name = is_file ? path : "the output",
+	                           .is_file = is_file,
+	                           .created = is_file && fd >= 0};
+	if (fd < 0 && errno == EEXIST)
+		fd = open(path, O_WRONLY | O_CLOEXEC);
+	if (fd < 0) {
+		error_fill_errno(err, "cannot write '%s'", path);
+		return error_hint(err, "give -o a file in a folder that exists and can be written");
+	}
+	to->out = (struct output){.fd = fd, .color = color_wanted(fd)};
+	return 0;
+}
+
+void destination_begin(struct destination *to)
+{
+	/* EINVAL is a pipe or a device, which has nothing to empty. */
+	if (!to->begun && to->is_file && ftruncate(to->out.fd, 0) < 0 && errno != EINVAL)
+		to->out.error = errno;
+	to->begun = true;
+}
+
+int destination_close(struct destination *to)
+{
+	output_flush(&to->out);
+	if (to->is_file && close(to->out.fd) < 0 && !to->out.error)
+		to->out.error = errno;
+	if (to->created && !to->begun)
+		unlink(to->name);
+	int status = output_finish(&to->out, to->name);
+
+	output_release(&to->out);
+	return status;
+}

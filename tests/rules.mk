@@ -6,12 +6,12 @@ TEST_OBJECTS := $(UNIT_OBJECTS) $(patsubst $(B)/%,$(B)/tests/%.o,$(WORKLOADS) $(
 C_SOURCES := $(wildcard cmd/*.c lib/*/*.c tests/*/*.c)
 C_HEADERS := $(wildcard cmd/*.h lib/*/*.h tests/*/*.h)
 SCRIPTS := .ci/run tests/run tests/setup \
-	$(wildcard tests/vm/* tests/*.bash tests/*/*.bash tests/*/*.bats tests/bench/run completions/*.bash)
+	$(wildcard tests/vm/* tests/*.bash tests/*/*.bash tests/*/*.bats tests/bench/run tests/bench/*/*.bash completions/*.bash)
 DEMO_KERNEL ?= 6.12
 # For the make that runs once the packages are there. It keeps the caller's -j if there is one.
 AGAIN = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: demo test test-programs unit lint lint-format lint-scripts lint-pages
+.PHONY: demo test bench test-programs unit lint lint-format lint-scripts lint-pages
 
 demo:
 	@tests/setup build guest
@@ -22,6 +22,11 @@ test:
 	@tests/setup build guest test
 	@$(MAKE) $(AGAIN) test-programs
 	@B='$(B)' tests/run
+
+bench:
+	@tests/setup build guest bench
+	@$(MAKE) $(AGAIN) test-programs
+	@B='$(B)' tests/bench/run
 
 test-programs: $(PROGRAM) $(B)/unit $(WORKLOADS) $(TOOLS)
 

@@ -298,6 +298,7 @@ static int parse_comparison(struct parser *parser, struct expr *expr)
 	if (parse_subject(parser, expr) < 0)
 		return -1;
 	enum class class = class_of(expr);
+	/* The kernel accepts a number here, and then never looks at the field. */
 	if (class == CLASS_OTHER)
 		return fail(parser, "the kernel cannot compare a field of type %s",
 		            expr->field->type);

@@ -76,6 +76,17 @@ static void note_use(const struct format *format, struct field_plan *plans, cons
 		plans[term->field - format->fields].use = use;
 }
 
+/* An array of char that is shown as numbers is no string. */
+static void note_binary(const struct format *format, struct field_plan *plans,
+                        const struct term *term)
+{
+	while (term->kind == TERM_CAST || term->kind == TERM_ELEMENT || term->kind == TERM_OFFSET)
+		term = term->a;
+	if (term->field && term->field->kind == FIELD_STRING &&
+	    plans[term->field - format->fields].use == USE_PLAIN)
+		note_use(format, plans, term, USE_BINARY);
+}
+
 static void note_string(struct program *program, const struct format *format,
                         struct field_plan *plans, const struct term *term)
 {
@@ -86,9 +97,8 @@ static void note_string(struct program *program, const struct format *format,
 		note_use(format, plans, term, USE_TEXT);
 	} else if (term->kind == TERM_STACK) {
 		note_use(format, plans, term->a, USE_FUNCTION);
-	} else if (term->kind >= TERM_HEX && term->a->field &&
-	           term->a->field->kind == FIELD_STRING) {
-		note_use(format, plans, term->a, USE_BINARY);
+	} else if (term->kind >= TERM_FLAGS) {
+		note_binary(format, plans, term->a);
 	} else if (term->kind > TERM_CONSTANT && term->kind < TERM_CHOICE) {
 		note_use(format, plans, term, USE_CONSTANT_STRING);
 		program->needs_strings = true;
@@ -99,22 +109,15 @@ static void note_uses(struct program *program, const struct format *format,
                       struct field_plan *plans)
 {
 	vec_each(step, &program->steps) {
-		const struct term *value = step->value;
-		char kind = step->conversion.kind;
+		const struct conversion *conversion = &step->conversion;
 
-		if (kind == 's')
-			note_string(program, format, plans, value);
-		else if (kind == 'p' && term_is_bytes(value) && value->field &&
-		         value->field->kind == FIELD_STRING)
-			note_use(format, plans, value, USE_BINARY);
-		else if (kind == 'p' && !term_is_bytes(value))
-			note_use(format, plans, value,
-			         pointer_names_function(&step->conversion) ? USE_FUNCTION
-			                                                   : USE_POINTER);
-		else if (kind != 'c' && (value = value->kind == TERM_CAST ? value->a : value) &&
-		         value->kind == TERM_ELEMENT && value->a->field &&
-		         value->a->field->kind == FIELD_STRING)
-			note_use(format, plans, value->a, USE_BINARY);
+		if (conversion->kind == 's')
+			note_string(program, format, plans, step->value);
+		else if (conversion->kind == 'p' && !term_is_bytes(step->value))
+			note_use(format, plans, step->value,
+			         pointer_names_function(conversion) ? USE_FUNCTION : USE_POINTER);
+		else if (conversion->kind != 'c')
+			note_binary(format, plans, step->value);
 	}
 }
 

@@ -100,8 +100,10 @@ static struct term combine(struct parser *parser, enum term_kind kind, struct te
 
 struct term parse_field(struct parser *parser)
 {
+	/* The kernel's code knows common_pid as ent.pid. */
+	const char *prefix = scan_take(&parser->scanner, "ent.") ? "common_" : "";
 	struct word word = scan_word(&parser->scanner);
-	AUTO(mem) char *name = str_ndup(word.at, word.len);
+	AUTO(mem) char *name = str_format("%s%.*s", prefix, (int)word.len, word.at);
 	const struct field *field = format_field(parser->format, name);
 
 	if (!field)

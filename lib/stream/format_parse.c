@@ -81,7 +81,7 @@ static void classify(struct field *field, const struct machine *machine)
 		field->element_size = 1;
 	} else if (str_eq(element, "cpumask_t")) {
 		field->kind = FIELD_CPUMASK;
-		field->element_size = machine->long_size;
+		field->element_size = c_ulong(machine).size;
 	} else {
 		field->kind = FIELD_ARRAY;
 		field->element_size = element_size(field, element, machine);

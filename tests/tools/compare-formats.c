@@ -1,5 +1,5 @@
 /*
- * compare-formats [--time] DIR: prints seeded records of every event format under DIR/events with
+ * compare-formats DIR [KNOWN]: prints seeded records of every event format under DIR/events with
  * both kft and libtraceevent. DIR is tracefs or a copy of it, and is only read. The output is
  *
  *	by-field EVENT: REASON           for a print format that kft does not compile
@@ -7,18 +7,22 @@
  *	differs EVENT                    then both texts, for the first record that differs
  *	formats N compiled N same N
  *
- * With --time it gives both sides' nanoseconds for each event instead.
+ * Each line of the file KNOWN has a glob of events, then a regular expression for the part of
+ * their text that may differ. With --time for KNOWN, it gives both sides' nanoseconds instead.
  */
 #include <event-parse.h>
+#include <fnmatch.h>
 #include <glob.h>
+#include <regex.h>
 #include <stdio.h>
 
 #include "base/escape.h"
 #include "base/file.h"
+#include "format-file.h"
 #include "print/printer.h"
 #include "print/types.h"
 
-#define RECORDS 8
+#define RECORDS 16
 #define TIMED_RECORDS 2000
 #define RECORD_SIZE 8192
 #define DYNAMIC_SIZE 32
@@ -26,15 +30,15 @@
 #define STRING_AT 0x82000000UL
 #define STRING "a constant"
 
-static const struct machine machine = {HOST_BIG_ENDIAN, sizeof(long), 4096};
-
 struct sample {
 	unsigned char data[RECORD_SIZE];
 	uint32_t size;
 	unsigned short seed[3];
 };
 
-struct tally {
+struct run {
+	bool timed;
+	struct strings known;
 	size_t formats, compiled, same;
 };
 
@@ -69,14 +73,16 @@ static void put_number(unsigned char *at, size_t size, uint64_t value)
  * Never zero, by which libtraceevent divides, and never negative: it does not extend a sign, so
  * the unit tests hold negative values to the C compiler's answers instead.
  */
-static uint64_t pick_number(struct sample *sample, const struct field *field, bool is_first)
+static uint64_t pick_number(struct sample *sample, const struct field *field)
 {
 	if (field->kind == FIELD_ADDRESS && strstr(field->type, "char"))
 		return STRING_AT;
+	/* libtraceevent reads as far as a length says. */
+	if (strstr(field->name, "len") || strstr(field->name, "num"))
+		return 1 + below(sample, 4);
 	if (field->kind == FIELD_ADDRESS || (field->size == sizeof(long) && !below(sample, 4)))
 		return FUNCTION_AT + below(sample, 0x2000);
-	/* libtraceevent reads as far as a length says. */
-	if (is_first || field->size == 1 || strstr(field->name, "len") || below(sample, 2))
+	if (field->size == 1 || below(sample, 2))
 		return 1 + below(sample, 4);
 	return 1 + below(sample, field->size == 2 ? 0x7fff : 0xfffff);
 }
@@ -93,12 +99,12 @@ static void fill_array(struct sample *sample, const struct field *field, unsigne
 		put_number(at, 2, below(sample, 2) ? 2 : 10);
 }
 
-static void fill_field(struct sample *sample, const struct field *field, bool is_first)
+static void fill_field(struct sample *sample, const struct field *field)
 {
 	unsigned char *at = sample->data + field->offset;
 
 	if (field->kind == FIELD_NUMBER || field->kind == FIELD_ADDRESS) {
-		put_number(at, field->size, pick_number(sample, field, is_first));
+		put_number(at, field->size, pick_number(sample, field));
 	} else if (field->place == FIELD_FIXED) {
 		fill_array(sample, field, at, field->size);
 	} else {
@@ -113,7 +119,7 @@ static void fill_field(struct sample *sample, const struct field *field, bool is
 	}
 }
 
-static struct payload make_record(struct sample *sample, const struct format *format, bool is_first)
+static struct payload make_record(struct sample *sample, const struct format *format)
 {
 	const struct field *last = &format->fields[format->field_count - 1];
 
@@ -123,7 +129,7 @@ static struct payload make_record(struct sample *sample, const struct format *fo
 		abort();
 	put_number(sample->data, 2, (uint64_t)format->id);
 	for (size_t i = format->common_count; i < format->field_count; i++)
-		fill_field(sample, &format->fields[i], is_first);
+		fill_field(sample, &format->fields[i]);
 	return (struct payload){format, sample->data, sample->size};
 }
 
@@ -153,32 +159,70 @@ static void show(const char *who, const char *text)
 	printf("\t%s\t%s\n", who, buf_str(&line));
 }
 
-static bool compare(struct tep_handle *tep, const struct format *format, struct trace_seq *theirs)
+static void cut_matches(char *text, const char *pattern)
+{
+	regex_t regex;
+	regmatch_t match;
+
+	if (regcomp(&regex, pattern, REG_EXTENDED))
+		abort();
+	while (!regexec(&regex, text, 1, &match, 0) && match.rm_eo > match.rm_so) {
+		memmove(text + match.rm_so, text + match.rm_eo, strlen(text + match.rm_eo) + 1);
+		text += match.rm_so;
+	}
+	regfree(&regex);
+}
+
+static bool differ_as_known(const struct strings *known, const char *event, const char *a,
+                            const char *b)
+{
+	AUTO(mem) char *a_rest = str_dup(a);
+	AUTO(mem) char *b_rest = str_dup(b);
+
+	vec_each(line, known) {
+		size_t len = strcspn(*line, " ");
+		AUTO(mem) char *events = str_ndup(*line, len);
+		const char *pattern = *line + len + strspn(*line + len, " ");
+
+		if (**line != '#' && !fnmatch(events, event, FNM_EXTMATCH)) {
+			cut_matches(a_rest, pattern);
+			cut_matches(b_rest, pattern);
+		}
+	}
+	return str_eq(a_rest, b_rest);
+}
+
+static void compare(struct tep_handle *tep, const struct format *format, struct trace_seq *theirs,
+                    struct run *run)
 {
 	AUTO(buf) struct buf ours = {0};
-	struct sample sample = {
-		.seed = {(unsigned short)hash_bytes(format->name, strlen(format->name))}};
+	AUTO(mem) char *event = str_format("%s:%s", format->system, format->name);
+	struct sample sample = {.seed = {(unsigned short)hash_bytes(event, strlen(event))}};
+	bool same = true;
 
 	for (int i = 0; i < RECORDS; i++) {
-		struct payload payload = make_record(&sample, format, i == 0);
+		struct payload payload = make_record(&sample, format);
 
 		print_ours(&ours, &payload);
 		print_theirs(theirs, tep, &payload);
-		if (!str_eq(buf_str(&ours), theirs->buffer)) {
-			printf("differs %s:%s\n", format->system, format->name);
+		if (str_eq(buf_str(&ours), theirs->buffer))
+			continue;
+		same = false;
+		if (!differ_as_known(&run->known, event, ours.data, theirs->buffer)) {
+			printf("differs %s\n", event);
 			show("kft", ours.data);
 			show("tep", theirs->buffer);
-			return false;
+			break;
 		}
 	}
-	return true;
+	run->same += same;
 }
 
 static void measure(struct tep_handle *tep, const struct format *format, struct trace_seq *theirs)
 {
 	AUTO(buf) struct buf ours = {0};
 	struct sample sample = {0};
-	struct payload payload = make_record(&sample, format, false);
+	struct payload payload = make_record(&sample, format);
 	uint64_t start = monotonic_ns();
 
 	for (int i = 0; i < TIMED_RECORDS; i++)
@@ -205,72 +249,55 @@ static struct tep_handle *reference_new(void)
 	return tep;
 }
 
-static void check_format(const struct format *format, bool timed, struct tally *tally)
+static void check_format(const struct format *format, struct run *run)
 {
 	const char *failure = printer_failure(format->printer);
+	struct tep_handle *tep = reference_new();
 	struct tep_event *event = NULL;
 	struct trace_seq theirs;
+	bool parsed = !tep_parse_format(tep, &event, format->text, strlen(format->text),
+	                                format->system) &&
+	              !(event->flags & TEP_EVENT_FL_FAILED);
 
-	tally->formats++;
-	if (failure) {
-		printf("by-field %s:%s: %s\n", format->system, format->name, failure);
-		return;
-	}
-	tally->compiled++;
-	struct tep_handle *tep = reference_new();
-
+	run->formats++;
+	run->compiled += !failure;
 	trace_seq_init(&theirs);
-	if (tep_parse_format(tep, &event, format->text, strlen(format->text), format->system) ||
-	    event->flags & TEP_EVENT_FL_FAILED)
+	if (failure)
+		printf("by-field %s:%s: %s%s\n", format->system, format->name, failure,
+		       parsed ? " (libtraceevent parses it)" : "");
+	else if (!parsed)
 		printf("no-reference %s:%s\n", format->system, format->name);
-	else if (timed)
+	else if (run->timed)
 		measure(tep, format, &theirs);
 	else
-		tally->same += compare(tep, format, &theirs);
+		compare(tep, format, &theirs, run);
 	trace_seq_destroy(&theirs);
 	tep_free(tep);
 }
 
-/* `path` is DIR/events/SYSTEM/EVENT/format. */
-static const struct format *load(struct formats *formats, char *path)
-{
-	AUTO(mem) char *text = file_read(AT_FDCWD, path);
-	struct error err = {.message = "cannot read it"};
-
-	*strrchr(path, '/') = '\0';
-	char *event = strrchr(path, '/');
-	*event = '\0';
-	const struct format *format =
-		text ? formats_add(formats, strrchr(path, '/') + 1, text, strlen(text), &err)
-		     : NULL;
-
-	if (!format) {
-		fprintf(stderr, "%s/%s: %s\n", path, event + 1, err.message);
-		exit(1);
-	}
-	return format;
-}
-
 int main(int argc, char **argv)
 {
-	bool timed = argc == 3 && str_eq(argv[1], "--time");
-	AUTO(mem) char *pattern = str_format("%s/events/*/*/format", argv[argc - 1]);
+	struct run run = {.timed = argc == 3 && str_eq(argv[2], "--time")};
+	AUTO(mem) char *pattern = str_format("%s/events/*/*/format", argc > 1 ? argv[1] : "");
 	AUTO(mem) char *strings = str_format("0x%lx : \"%s\"\n", STRING_AT, STRING);
-	struct tally tally = {0};
+	AUTO(mem)
+	char *known = argc == 3 && !run.timed ? file_read(AT_FDCWD, argv[2]) : str_dup("");
 	glob_t paths;
 
-	if (argc != 2 + timed || glob(pattern, 0, NULL, &paths)) {
-		fputs("usage: compare-formats [--time] DIR, where DIR/events has the formats\n",
+	if (argc > 3 || !known || glob(pattern, 0, NULL, &paths)) {
+		fputs("usage: compare-formats DIR [KNOWN|--time], with formats in DIR/events\n",
 		      stderr);
 		return 2;
 	}
-	struct formats *formats = formats_new(&machine);
+	struct formats *formats = formats_new(&this_machine);
 
+	strings_split(&run.known, known, "\n");
 	formats_add_strings(formats, strings);
 	for (size_t i = 0; i < paths.gl_pathc; i++)
-		check_format(load(formats, paths.gl_pathv[i]), timed, &tally);
-	printf("formats %zu compiled %zu same %zu\n", tally.formats, tally.compiled, tally.same);
+		check_format(format_file_add(formats, paths.gl_pathv[i]), &run);
+	printf("formats %zu compiled %zu same %zu\n", run.formats, run.compiled, run.same);
 	formats_free(formats);
+	strings_release(&run.known);
 	globfree(&paths);
 	return 0;
 }

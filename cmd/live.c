@@ -19,6 +19,11 @@ struct viewer {
 	struct sink *filter;
 };
 
+static void prepare(void *context)
+{
+	resolver_prepare(&((struct viewer *)context)->resolver);
+}
+
 static int take_round(void *context, struct round *round)
 {
 	struct viewer *viewer = context;
@@ -133,7 +138,7 @@ static int run_viewer(struct viewer *viewer, const struct kernel *kernel,
                       const struct selection *what, const struct choice *choice, bool json)
 {
 	const struct run_request request = {
-		kernel,     what,         choice, {take_round, viewer}, viewer->to.out.fd,
+		kernel,     what,         choice, {prepare, take_round, viewer}, viewer->to.out.fd,
 		print_note, print_warning};
 	struct run_result result;
 	struct error err;

@@ -43,7 +43,7 @@ static void add_features(struct table *table, struct kernel *kernel)
 	};
 	struct error err = {0};
 	bool functions = tracefs_check_functions(&kernel->fs, &err) == 0 &&
-	                 kernel_load_functions(kernel, &err) == 0;
+	                 kernel_load_functions(kernel, true, &err) == 0;
 	AUTO(mem) char *count = str_format("%zu can be traced", kernel->functions.len);
 	AUTO(mem) char *why = str_format("%s; %s", err.message, err.hint);
 

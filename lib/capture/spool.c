@@ -33,6 +33,10 @@ static void *consume(void *context)
 	pthread_mutex_lock(&spool->mutex);
 	spool->thread_id = gettid();
 	pthread_cond_broadcast(&spool->changed);
+	pthread_mutex_unlock(&spool->mutex);
+	if (spool->consumer.prepare)
+		spool->consumer.prepare(spool->consumer.context);
+	pthread_mutex_lock(&spool->mutex);
 	while (spool->first || !spool->closed) {
 		struct round *round = spool->first;
 

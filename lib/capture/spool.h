@@ -33,6 +33,8 @@ struct round {
 void round_free(struct round *round);
 
 struct consumer {
+	/* Slow work that can be done while the kernel is being set up; or NULL. */
+	void (*prepare)(void *context);
 	/* It keeps a page by setting its pointer to NULL. Returning -1 asks for no more rounds. */
 	int (*take)(void *context, struct round *round);
 	void *context;

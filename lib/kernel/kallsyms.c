@@ -1,20 +1,38 @@
 #include "kernel/kallsyms.h"
 
+#include <unistd.h>
+
 #include "base/file.h"
 
-int kallsyms_load(struct symbols *symbols, struct error *err)
-{
-	char *text = file_read(AT_FDCWD, "/proc/kallsyms");
+#define KALLSYMS "/proc/kallsyms"
 
+/* Takes over `text`, which is NULL if reading failed. */
+static int parse(struct symbols *symbols, char *text, struct error *err)
+{
 	*symbols = (struct symbols){0};
 	if (!text) {
-		error_fill_errno(err, "cannot read /proc/kallsyms");
+		error_fill_errno(err, "cannot read " KALLSYMS);
 		return error_hint(err, "kft needs /proc, and a kernel with CONFIG_KALLSYMS");
 	}
 	symbols_parse(symbols, text);
 	if (symbols->len)
 		return 0;
 	error_fill(err, EPERM, STATUS_FAILURE,
-	           "cannot name kernel functions: /proc/kallsyms hides their addresses");
+	           "cannot name kernel functions: " KALLSYMS " hides their addresses");
 	return error_hint(err, "run as root, after 'sudo sysctl kernel.kptr_restrict=1'");
+}
+
+int kallsyms_load(struct symbols *symbols, struct error *err)
+{
+	return parse(symbols, file_read(AT_FDCWD, KALLSYMS), err);
+}
+
+int kallsyms_check(struct error *err)
+{
+	AUTO(symbols) struct symbols first = {0};
+	AUTO(fd) int fd = open(KALLSYMS, O_RDONLY | O_CLOEXEC);
+	char start[4096];
+	ssize_t len = fd < 0 ? -1 : read(fd, start, sizeof(start));
+
+	return parse(&first, len < 0 ? NULL : str_ndup(start, (size_t)len), err);
 }

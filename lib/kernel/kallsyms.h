@@ -6,3 +6,5 @@
 
 /* Fails, and leaves the table empty, if the kernel hides their addresses. */
 int kallsyms_load(struct symbols *symbols, struct error *err);
+/* Fails as that would, in a thousandth of the time. */
+int kallsyms_check(struct error *err);

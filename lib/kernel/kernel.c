@@ -59,21 +59,29 @@ static void *load_symbols(void *context)
 	return NULL;
 }
 
+static int load_functions(struct kernel *kernel, struct error *err)
+{
+	if (!kernel->functions.text && functions_load(&kernel->functions, &kernel->fs, err) < 0)
+		return -1;
+	functions_index(&kernel->functions);
+	return 0;
+}
+
 /* The kernel is slow to print either list, so the two are read side by side. */
-int kernel_load_functions(struct kernel *kernel, struct error *err)
+int kernel_load_functions(struct kernel *kernel, bool with_symbols, struct error *err)
 {
 	struct symbols_job job = {.symbols = &kernel->symbols};
 	pthread_t thread;
 
-	if (kernel->functions.text)
-		return 0;
-	kernel->modules = modules_signature();
+	if (!kernel->functions.text)
+		kernel->modules = modules_signature();
+	if (!with_symbols || kernel->symbols.len)
+		return kallsyms_check(err) < 0 ? -1 : load_functions(kernel, err);
 	errno = pthread_create(&thread, NULL, load_symbols, &job);
 	if (errno)
 		return error_errno(err, "cannot start a thread");
-	int result = functions_load(&kernel->functions, &kernel->fs, err);
+	int result = load_functions(kernel, err);
 
-	functions_index(&kernel->functions);
 	pthread_join(thread, NULL);
 	if (result == 0 && job.result < 0)
 		*err = job.err;

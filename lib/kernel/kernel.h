@@ -18,7 +18,7 @@ struct kernel {
 #define KERNEL_INIT ((struct kernel){.fs = TRACEFS_INIT})
 
 int kernel_open(struct kernel *kernel, const char *tracefs_dir, struct error *err);
-int kernel_load_functions(struct kernel *kernel, struct error *err);
+int kernel_load_functions(struct kernel *kernel, bool with_symbols, struct error *err);
 void kernel_release(struct kernel *kernel);
 
 int kernel_online_cpus(struct ints *cpus, struct error *err);

@@ -98,7 +98,8 @@ static int add_pattern(struct chooser *chooser, enum function_list list, const c
 
 	if (pattern_parse(&pattern, text, err) < 0)
 		return -1;
-	if (functions_match(&kernel->functions, &kernel->symbols, text, &match, err) < 0)
+	if (functions_match(&kernel->functions, kernel->symbols.len ? &kernel->symbols : NULL, text,
+	                    &match, err) < 0)
 		return await_module(chooser, list, &pattern) ? 0 : -1;
 	if (match.note)
 		add_note(chooser->choice, match.note);
@@ -153,7 +154,8 @@ int choose_functions(struct choice *choice, struct kernel *kernel, const struct 
 	static const enum function_list order[] = {LIST_TRACE, LIST_NOTRACE, LIST_GRAPH,
 	                                           LIST_NOGRAPH};
 
-	if (kernel_load_functions(kernel, err) < 0)
+	/* Only a graph needs the symbols to be planned. Others load them during the set-up. */
+	if (kernel_load_functions(kernel, what->tracer == TRACER_GRAPH, err) < 0)
 		return -1;
 	AUTO(mem) uint8_t *lists = mem_zalloc(kernel->functions.len);
 	struct chooser chooser = {choice, kernel, lists};

@@ -25,10 +25,9 @@ static int add_words(struct strings *patterns, const char *line, struct error *e
 		const char *name = words.at[i], *next = i + 1 < words.len ? words.at[i + 1] : "";
 		bool has_module = *next == '[' && strchr(next, ']') == next + strlen(next) - 1;
 		AUTO(mem)
-		char *text =
-			has_module
-				? str_format("%s:mod:%.*s", name, (int)strlen(next) - 2, next + 1)
-				: str_dup(name);
+		char *text = has_module ? str_format("%s:mod:%.*s", name, (int)strlen(next) - 2,
+		                                     next + 1)
+		                        : str_dup(name);
 
 		i += has_module;
 		if (add_pattern(patterns, text, err) < 0)

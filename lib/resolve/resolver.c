@@ -29,6 +29,12 @@ static void reload(struct resolver *resolver)
 	resolver->symbols = &resolver->reloaded;
 }
 
+void resolver_prepare(struct resolver *resolver)
+{
+	if (!resolver->symbols && resolver->kernel->functions.len)
+		reload(resolver);
+}
+
 bool resolver_refresh(struct resolver *resolver, const struct round *round)
 {
 	if (round->until <= resolver->checked)

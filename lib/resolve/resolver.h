@@ -22,6 +22,8 @@ struct resolver {
 void resolver_init(struct resolver *resolver, const struct kernel *kernel);
 void resolver_release(struct resolver *resolver);
 
+/* Loads the symbols now if functions are traced, so that the first event need not wait. */
+void resolver_prepare(struct resolver *resolver);
 struct name_source resolver_source(struct resolver *resolver);
 /* Call it before each round is used. It returns true if modules came or went, so that names may be
  * stale. */

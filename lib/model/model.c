@@ -1,5 +1,8 @@
 #include "model/model.h"
 
+/* In nanoseconds: about a millisecond. */
+#define SETTLE_STEP (UINT64_C(1) << 20)
+
 /* What one type of record means, and where its parts lie. These differ between kernels. */
 struct layout {
 	const struct format *format;
@@ -182,6 +185,20 @@ static void deliver(struct model *model, const struct record *record)
 	model->calls.sink->event(model->calls.sink, &event);
 }
 
+/*
+ * An event may be delivered after its time, as the end of a cut call is, so a sink cannot tell the
+ * time from events alone. It is told at fixed steps, which do not depend on where a round ended.
+ */
+static void settle_before(struct model *model, uint64_t ts)
+{
+	uint64_t step = ts & ~(SETTLE_STEP - 1);
+
+	if (step <= model->settled)
+		return;
+	model->settled = step;
+	model->calls.sink->settle(model->calls.sink, step - 1);
+}
+
 void model_run(struct model *model, uint64_t until)
 {
 	const struct format *stack = formats_by_name(model->formats, "ftrace", "kernel_stack");
@@ -189,12 +206,15 @@ void model_run(struct model *model, uint64_t until)
 
 	model->stack_type = stack ? stack->id : 0;
 	while (merge_next(model->merge, until, &record)) {
+		settle_before(model, record.ts);
 		if (record.data)
 			deliver(model, &record);
 		else
 			deliver_loss(model, &record);
 	}
-	if (until == UINT64_MAX)
-		calls_cut_lane(&model->calls, NULL);
+	settle_before(model, until);
+	if (until != UINT64_MAX)
+		return;
+	calls_cut_lane(&model->calls, NULL);
 	model->calls.sink->settle(model->calls.sink, until);
 }

@@ -19,6 +19,7 @@ struct model {
 	/* Private. */
 	const struct machine *machine;
 	struct map layouts;
+	uint64_t settled;
 	int stack_type;
 	uint64_t stack[MAX_STACK_DEPTH];
 };

@@ -4,6 +4,7 @@
 #include "cmd/cmd.h"
 #include "cmd/options.h"
 #include "plan/script.h"
+#include "run/neighbours.h"
 #include "run/undo.h"
 #include "run/write.h"
 
@@ -31,6 +32,7 @@ static int print_undo(const struct tracefs *fs, struct buf *out, struct error *e
 static int clean(const struct tracefs *fs, struct buf *out, struct error *err)
 {
 	AUTO(strings) struct strings cleaned = {0};
+	AUTO(strings) struct strings strays = {0};
 
 	if (tracefs_check_writable(fs, err) < 0)
 		return -1;
@@ -39,7 +41,12 @@ static int clean(const struct tracefs *fs, struct buf *out, struct error *err)
 
 	vec_each(dead, &cleaned)
 		buf_printf(out, "undid what was left by %s\n", *dead);
-	if (result == 0 && !cleaned.len)
+	neighbours_strays(fs, &strays);
+	vec_each(instance, &strays) {
+		warn("instance '%s' has no journal here, as if from another container", *instance);
+		hint("if its kft is dead: rmdir %s/instances/%s", fs->path, *instance);
+	}
+	if (result == 0 && !cleaned.len && !strays.len)
 		buf_puts(out, "nothing to clean\n");
 	return result;
 }

@@ -137,9 +137,13 @@ static void report_gaps(const struct viewer *viewer)
 static int run_viewer(struct viewer *viewer, const struct kernel *kernel,
                       const struct selection *what, const struct choice *choice, bool json)
 {
-	const struct run_request request = {
-		kernel,     what,         choice, {prepare, take_round, viewer}, viewer->to.out.fd,
-		print_note, print_warning};
+	const struct run_request request = {kernel,
+	                                    what,
+	                                    choice,
+	                                    {prepare, take_round, viewer, &viewer->to.out.flushes},
+	                                    viewer->to.out.fd,
+	                                    print_note,
+	                                    print_warning};
 	struct run_result result;
 	struct error err;
 
@@ -152,8 +156,8 @@ static int run_viewer(struct viewer *viewer, const struct kernel *kernel,
 	}
 	if (!viewer->to.out.error) {
 		report_gaps(viewer);
-		if (!failed && !result.output_closed && !filter_passed(viewer->filter) &&
-		    !viewer->model->lost)
+		if (!failed && !result.output_closed && !result.disturbed &&
+		    !filter_passed(viewer->filter) && !viewer->model->lost)
 			explain_silence(what, &result);
 	}
 	viewer_disconnect(viewer);

@@ -7,6 +7,7 @@
 #include "kernel/btf.h"
 #include "kernel/users.h"
 #include "plan/setting.h"
+#include "run/neighbours.h"
 #include "run/undo.h"
 
 /* Every line of the report is a kind of thing, its name, its state, and more in words. */
@@ -128,12 +129,17 @@ static int add_users(struct table *table, const struct tracefs *fs, bool *left, 
 {
 	AUTO(buffer_uses) struct buffer_uses uses = {0};
 	AUTO(strings) struct strings journals = {0};
+	AUTO(strings) struct strings strays = {0};
 
 	if (buffers_survey(fs, &uses, err) < 0)
 		return -1;
 	vec_each(use, &uses)
 		add_buffer(table, fs, use);
 	add_shared_settings(table, fs);
+	neighbours_strays(fs, &strays);
+	vec_each(instance, &strays)
+		add_row(table, "stray", *instance, "unowned",
+		        "no journal or reader here; if its kft is dead, rmdir it");
 	if (journal_list(&journals, err) < 0)
 		return -1;
 	vec_each(name, &journals) {

@@ -9,6 +9,7 @@ int output_flush(struct output *out)
 	if (!out->error && out->buf.len && fd_write_all(out->fd, out->buf.data, out->buf.len) < 0)
 		out->error = errno;
 	out->buf.len = 0;
+	out->flushes++;
 	return out->error ? -1 : 0;
 }
 

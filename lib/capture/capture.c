@@ -47,6 +47,8 @@ void capture_init(struct capture *capture, const struct kernel *kernel, struct s
 {
 	*capture = (struct capture){
 		.kernel = kernel, .spool = spool, .clock_offset = time_namespace_offset()};
+	vec_each(cpu, &kernel->cpus)
+		vec_push(&capture->cpus, *cpu);
 	begin_round(capture);
 	vec_push(&capture->round->new_lanes, (struct lane){.internal = true});
 	vec_push(&capture->polls, (struct pollfd){.fd = -1, .events = POLLIN});
@@ -75,8 +77,7 @@ int capture_add_buffer(struct capture *capture, const char *instance, bool inter
 	vec_each(cpu, &capture->kernel->cpus)
 		if (add_ring(capture, instance, (struct lane){*cpu, internal}, err) < 0)
 			return -1;
-	if (!internal)
-		strings_add(&capture->instances, instance);
+	vec_push(&capture->buffers, (struct captured_buffer){instance, internal});
 	return 0;
 }
 
@@ -97,7 +98,8 @@ void capture_release(struct capture *capture)
 		ring_release(ring);
 	vec_free(&capture->rings);
 	vec_free(&capture->polls);
-	strings_release(&capture->instances);
+	vec_free(&capture->buffers);
+	ints_release(&capture->cpus);
 	if (capture->round)
 		round_free(capture->round);
 	capture->round = NULL;
@@ -133,6 +135,29 @@ static int drain(struct capture *capture, uint64_t now, bool only_internal, stru
 	return result;
 }
 
+/* A CPU that comes online is noticed before any event of its own time is handed on. */
+static int add_new_cpus(struct capture *capture, uint64_t now, struct error *err)
+{
+	AUTO(ints) struct ints online = {0};
+
+	if (capture->cpus.len == capture->kernel->possible_cpus.len ||
+	    now - capture->cpus_checked < COMMIT_SLACK)
+		return 0;
+	capture->cpus_checked = now;
+	if (kernel_list_cpus("online", &online, err) < 0)
+		return -1;
+	vec_each(cpu, &online) {
+		if (ints_has(&capture->cpus, *cpu))
+			continue;
+		vec_push(&capture->cpus, *cpu);
+		vec_each(buffer, &capture->buffers)
+			if (add_ring(capture, buffer->instance,
+			             (struct lane){*cpu, buffer->internal}, err) < 0)
+				return -1;
+	}
+	return 0;
+}
+
 int capture_round(struct capture *capture, struct error *err)
 {
 	size_t queued = spool_bytes(capture->spool);
@@ -141,7 +166,7 @@ int capture_round(struct capture *capture, struct error *err)
 
 	if (queued >= SPOOL_LIMIT + TASKS_ALLOWANCE)
 		return 0;
-	if (drain(capture, now, full, err) < 0)
+	if (add_new_cpus(capture, now, err) < 0 || drain(capture, now, full, err) < 0)
 		return -1;
 	if (!full)
 		capture->until = now - COMMIT_SLACK;
@@ -150,26 +175,9 @@ int capture_round(struct capture *capture, struct error *err)
 	return 0;
 }
 
-/* A CPU that came online during the run has been filling a buffer that nobody read. */
-static int add_new_cpus(struct capture *capture, struct error *err)
-{
-	AUTO(ints) struct ints online = {0};
-
-	if (kernel_online_cpus(&online, err) < 0)
-		return -1;
-	vec_each(cpu, &online) {
-		if (ints_has(&capture->kernel->cpus, *cpu))
-			continue;
-		vec_each(instance, &capture->instances)
-			if (add_ring(capture, *instance, (struct lane){.cpu = *cpu}, err) < 0)
-				return -1;
-	}
-	return 0;
-}
-
 int capture_finish(struct capture *capture, struct error *err)
 {
-	int added = add_new_cpus(capture, err);
+	int added = add_new_cpus(capture, UINT64_MAX, err);
 	int drained = drain(capture, trace_time(capture), false, err);
 
 	vec_each(ring, &capture->rings)

@@ -5,6 +5,11 @@
 
 #include "capture/ring.h"
 
+struct captured_buffer {
+	const char *instance;
+	bool internal;
+};
+
 struct capture {
 	const struct kernel *kernel;
 	struct spool *spool;
@@ -16,13 +21,18 @@ struct capture {
 	} polls;             /* the first is the caller's, then one for each ring */
 	struct round *round; /* the one being filled */
 	struct page *own;    /* the last page of kft's own records in it */
-	struct strings instances;
+	struct {
+		VEC(struct captured_buffer);
+	} buffers;
+	struct ints cpus; /* those that have rings */
+	uint64_t cpus_checked;
 	int64_t clock_offset;
 	uint64_t until;
 };
 
 void capture_init(struct capture *capture, const struct kernel *kernel, struct spool *spool);
-/* `instance` is "" for the top-level buffer. Its clock must be mono. */
+/* `instance` is "" for the top-level buffer. It must outlive the capture, and use the mono clock.
+ */
 int capture_add_buffer(struct capture *capture, const char *instance, bool internal,
                        struct error *err);
 /* Adds one of kft's own records, from before the trace began. */

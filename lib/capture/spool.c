@@ -131,10 +131,11 @@ bool spool_finish(struct spool *spool, uint64_t patience)
 	pthread_cond_broadcast(&spool->changed);
 	if (!patience)
 		pthread_join(spool->thread, NULL);
-	for (size_t left = spool_bytes(spool); patience && !join_within(spool->thread, patience);) {
-		if (spool_bytes(spool) == left)
+	for (uint64_t seen = *spool->consumer.progress;
+	     patience && !join_within(spool->thread, patience);) {
+		if (*spool->consumer.progress == seen)
 			return false;
-		left = spool_bytes(spool);
+		seen = *spool->consumer.progress;
 	}
 	free(spool);
 	return true;

@@ -38,6 +38,7 @@ struct consumer {
 	/* It keeps a page by setting its pointer to NULL. Returning -1 asks for no more rounds. */
 	int (*take)(void *context, struct round *round);
 	void *context;
+	const _Atomic uint64_t *progress; /* a count that grows while it is not stuck */
 };
 
 struct spool;
@@ -51,6 +52,6 @@ size_t spool_bytes(struct spool *spool);
 bool spool_refused(struct spool *spool);
 /*
  * Waits for the consumer to take all that is queued, and frees the spool. With a `patience`, it
- * gives up and returns false once no round has been taken for that many nanoseconds.
+ * gives up and returns false once the consumer has made no progress for that many nanoseconds.
  */
 bool spool_finish(struct spool *spool, uint64_t patience);

@@ -84,33 +84,7 @@ static bool is_pruned(const struct filter *filter, const struct call *call,
 	return marks & MARK_INTERRUPT || context_level(call->start.flags) > outer;
 }
 
-static void enter(struct filter *filter, const struct event *event)
-{
-	const struct filter_spec *spec = filter->spec;
-	struct call *call = event->call;
-	const struct call *parent = call > event->task->calls.at ? call - 1 : NULL;
-
-	if (parent && parent->state == CALL_PRUNED) {
-		call->state = CALL_PRUNED;
-		return;
-	}
-	if (!target_wants(&filter->model->tasks, spec->only_traced, event))
-		return;
-	unsigned int marks = marks_of(filter, call->func);
-	bool inside = parent && parent->state != CALL_OUTSIDE;
-
-	if (!inside && spec->roots.len && !(marks & (MARK_ROOT | MARK_SKIP)))
-		return;
-	call->level = inside ? parent->level + 1 : 1;
-	if (is_pruned(filter, call, parent, marks))
-		call->state = CALL_PRUNED;
-	else
-		call->state = spec->threshold ? CALL_HELD : CALL_SHOWN;
-	if (call->state == CALL_SHOWN)
-		pass(filter, event);
-}
-
-/* A call that took long enough brings its callers with it, as they take longer still. */
+/* A call that is to show brings its callers with it. */
 static void show_held(struct filter *filter, struct task *task)
 {
 	vec_each(call, &task->calls) {
@@ -123,12 +97,51 @@ static void show_held(struct filter *filter, struct task *task)
 	}
 }
 
+/* The command's calls from before its exec show only if they are still under way after it. */
+static bool is_early(const struct filter *filter, const struct task *task)
+{
+	return task->role & ROLE_BEFORE_EXEC && !filter->model->tasks.in_doubt &&
+	       (task->role & ROLE_TRACED || !filter->spec->only_traced);
+}
+
+static void enter(struct filter *filter, const struct event *event)
+{
+	const struct filter_spec *spec = filter->spec;
+	struct call *call = event->call;
+	const struct call *parent = call > event->task->calls.at ? call - 1 : NULL;
+
+	if (parent && parent->state == CALL_PRUNED) {
+		call->state = CALL_PRUNED;
+		return;
+	}
+	bool early = is_early(filter, event->task);
+
+	if (!early && !target_wants(&filter->model->tasks, spec->only_traced, event))
+		return;
+	unsigned int marks = marks_of(filter, call->func);
+	bool inside = parent && parent->state != CALL_OUTSIDE;
+
+	if (!inside && spec->roots.len && !(marks & (MARK_ROOT | MARK_SKIP)))
+		return;
+	call->level = inside ? parent->level + 1 : 1;
+	call->state = is_pruned(filter, call, parent, marks) ? CALL_PRUNED : CALL_HELD;
+	if (call->state == CALL_PRUNED || early || spec->threshold)
+		return;
+	if (inside && parent->state == CALL_HELD) {
+		show_held(filter, event->task);
+	} else {
+		call->state = CALL_SHOWN;
+		pass(filter, event);
+	}
+}
+
 static void leave(struct filter *filter, const struct event *event)
 {
 	const struct call *call = event->call;
 	uint64_t took = event->exit_lost ? event->at.ts - call->start.ts : event->duration;
 
-	if (call->state == CALL_HELD && took >= filter->spec->threshold)
+	if (call->state == CALL_HELD && took >= filter->spec->threshold &&
+	    !is_early(filter, event->task))
 		show_held(filter, event->task);
 	if (call->state == CALL_SHOWN)
 		pass(filter, event);

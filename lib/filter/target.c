@@ -27,7 +27,9 @@ bool target_wants(const struct tasks *tasks, bool only_traced, const struct even
 	const struct format *format = event->payload.format;
 	unsigned int role = event->task->role;
 
-	if (wants_task(tasks, only_traced, role))
+	/* An interrupt is the machine's work, whichever task it lands on. */
+	if (wants_task(tasks, only_traced, role) ||
+	    (!only_traced && context_level(event->at.flags)))
 		return true;
 	if (event->kind != EVENT_PLAIN || !format || !str_eq(format->system, "sched"))
 		return false;

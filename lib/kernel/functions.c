@@ -65,6 +65,20 @@ void functions_index(struct functions *all)
 	}
 }
 
+const struct function *functions_find_sole(const struct functions *all, const char *name)
+{
+	const struct function *found = NULL;
+
+	for (const struct function *at = map_get(&all->by_name, name_key(name)); at;
+	     at = at->next_alike) {
+		if (str_eq(at->name, name) && found)
+			return NULL;
+		if (str_eq(at->name, name))
+			found = at;
+	}
+	return found;
+}
+
 void functions_release(struct functions *all)
 {
 	vec_free(all);

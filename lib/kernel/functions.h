@@ -23,6 +23,8 @@ int functions_load(struct functions *all, const struct tracefs *fs, struct error
 void functions_parse(struct functions *all, char *text);
 /* Worth calling before many plain names are matched: each then takes constant time. */
 void functions_index(struct functions *all);
+/* The function of just that name, unless there are several. It needs the index. */
+const struct function *functions_find_sole(const struct functions *all, const char *name);
 void functions_release(struct functions *all);
 
 /* What a pattern chose. */

@@ -9,13 +9,14 @@
 #include "kernel/kallsyms.h"
 #include "kernel/modules.h"
 
-int kernel_online_cpus(struct ints *cpus, struct error *err)
+int kernel_list_cpus(const char *which, struct ints *cpus, struct error *err)
 {
-	AUTO(mem) char *online = file_read_value(AT_FDCWD, "/sys/devices/system/cpu/online");
+	AUTO(mem) char *path = str_format("/sys/devices/system/cpu/%s", which);
+	AUTO(mem) char *list = file_read_value(AT_FDCWD, path);
 
-	if (!online)
-		return error_errno(err, "cannot read /sys/devices/system/cpu/online");
-	return parse_int_list(online, 0, INT16_MAX, true, cpus, err);
+	if (!list)
+		return error_errno(err, "cannot read %s", path);
+	return parse_int_list(list, 0, INT16_MAX, true, cpus, err);
 }
 
 /* A 32-bit kft may run on a 64-bit kernel, so its own `long` says nothing. */
@@ -42,7 +43,9 @@ int kernel_open(struct kernel *kernel, const char *tracefs_dir, struct error *er
 	*kernel = KERNEL_INIT;
 	if (tracefs_open(&kernel->fs, tracefs_dir, err) < 0 || read_machine(kernel, err) < 0)
 		return -1;
-	return kernel_online_cpus(&kernel->cpus, err);
+	if (kernel_list_cpus("online", &kernel->cpus, err) < 0)
+		return -1;
+	return kernel_list_cpus("possible", &kernel->possible_cpus, err);
 }
 
 struct symbols_job {
@@ -92,6 +95,7 @@ void kernel_release(struct kernel *kernel)
 {
 	tracefs_release(&kernel->fs);
 	ints_release(&kernel->cpus);
+	ints_release(&kernel->possible_cpus);
 	if (kernel->formats)
 		formats_free(kernel->formats);
 	functions_release(&kernel->functions);

@@ -7,7 +7,8 @@
 struct kernel {
 	struct tracefs fs;
 	struct machine machine;
-	struct ints cpus;        /* online, in order */
+	struct ints cpus; /* online, in order */
+	struct ints possible_cpus;
 	struct formats *formats; /* of the events that have been looked at */
 	/* Empty until kernel_load_functions(). */
 	struct functions functions;
@@ -21,7 +22,8 @@ int kernel_open(struct kernel *kernel, const char *tracefs_dir, struct error *er
 int kernel_load_functions(struct kernel *kernel, bool with_symbols, struct error *err);
 void kernel_release(struct kernel *kernel);
 
-int kernel_online_cpus(struct ints *cpus, struct error *err);
+/* `which` is "online" or "possible". */
+int kernel_list_cpus(const char *which, struct ints *cpus, struct error *err);
 bool kernel_has_option(const struct kernel *kernel, const char *option);
 bool kernel_has_tracer(const struct kernel *kernel, const char *tracer);
 /* Whether function_graph works outside the top-level buffer. It needs the symbols. */

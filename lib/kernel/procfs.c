@@ -59,6 +59,21 @@ void procfs_threads(int pid, struct ints *tids)
 	list_ids(dir, tids);
 }
 
+void procfs_children(int pid, struct ints *pids)
+{
+	AUTO(ints) struct ints tids = {0};
+
+	procfs_threads(pid, &tids);
+	vec_each(tid, &tids) {
+		AUTO(mem) char *path = str_format("/proc/%d/task/%d/children", pid, *tid);
+		AUTO(mem) char *list = file_read(AT_FDCWD, path);
+		int child;
+
+		for (char *at = list; at && (child = (int)strtol(at, &at, 10)) > 0;)
+			vec_push(pids, child);
+	}
+}
+
 int procfs_process_of(int tid)
 {
 	AUTO(mem) char *path = str_format("/proc/%d/status", tid);

@@ -12,6 +12,8 @@ bool procfs_is_ours(void);
 
 void procfs_processes(struct ints *pids);
 void procfs_threads(int pid, struct ints *tids);
+/* Appends the processes that any of its threads has started. */
+void procfs_children(int pid, struct ints *pids);
 /* The process of a thread, or -1 if there is no such thread. */
 int procfs_process_of(int tid);
 /* The name that the kernel would put in an event. Fails if the thread is gone. */

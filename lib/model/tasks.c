@@ -87,6 +87,9 @@ static void on_new(struct tasks *tasks, struct task *parent, const struct payloa
 	bool is_thread = number_of(payload, "clone_flags") & KERNEL_CLONE_THREAD;
 	unsigned int role = parent->role;
 
+	/* Born as the run started: /proc has told of it already, and perhaps not of its parent. */
+	if (child->role && !child->death && !tasks->in_doubt)
+		return;
 	/* The id may be that of a task that has died. */
 	calls_cut(tasks->calls, child);
 	child->death = 0;

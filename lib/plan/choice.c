@@ -90,7 +90,10 @@ static int check_features(const struct kernel *kernel, const struct selection *w
 	return 0;
 }
 
-/* The kernel would try for any size, and may kill other processes to get it. */
+/*
+ * The kernel would try for any size, and may kill other processes to get it. A run can have two
+ * buffers, and kft may hold a copy of each.
+ */
 static int choose_buffer_size(struct choice *choice, const struct kernel *kernel,
                               const struct selection *what, struct error *err)
 {
@@ -101,14 +104,14 @@ static int choose_buffer_size(struct choice *choice, const struct kernel *kernel
 	choice->buffer_size = what->buffer_size;
 	if (!what->buffer_size)
 		choice->buffer_size = MAX(MIN(fair, DEFAULT_BUFFER), DEFAULT_BUFFER_LEAST);
-	if (!available || what->buffer_size <= available / 2 / kernel->cpus.len)
+	if (!available || what->buffer_size <= available / 6 / kernel->cpus.len)
 		return 0;
 	error_fill(
 		err, ENOMEM, STATUS_FAILURE,
-		"buffers of %llu MB for each of %zu CPUs would take over half of the free memory",
+		"buffers of %llu MB for each of %zu CPUs would take over a sixth of the free memory",
 		(unsigned long long)(what->buffer_size >> 20), kernel->cpus.len);
 	return error_hint(err, "give -m at most %lluM",
-	                  (unsigned long long)(available / 2 / kernel->cpus.len >> 20));
+	                  (unsigned long long)(available / 6 / kernel->cpus.len >> 20));
 }
 
 int choice_make(struct choice *choice, struct kernel *kernel, const struct selection *what,

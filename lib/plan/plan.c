@@ -10,6 +10,9 @@
 
 /* How full a buffer gets before kft is woken to drain it. The kernel's default is half. */
 #define WAKE_PERCENT "10"
+#define FEW_FUNCTIONS 100
+/* The kernel searches every function for each name, so longer lists go back by number. */
+#define FEW_NAMES 4
 
 struct planner {
 	struct plan *plan;
@@ -48,6 +51,27 @@ static char *current_value(struct planner *planner, const char *path)
 	return value ? value : str_dup("");
 }
 
+/* The core kernel's functions keep their numbers until a reboot; those of modules do not. */
+static void number_names(const struct kernel *kernel, char **list)
+{
+	AUTO(strings) struct strings names = {0};
+	struct buf numbered = {0};
+
+	strings_split(&names, *list, " ");
+	if (names.len <= FEW_NAMES)
+		return;
+	vec_each(name, &names) {
+		const struct function *function = functions_find_sole(&kernel->functions, *name);
+
+		if (function && !function->module)
+			buf_printf(&numbered, "%u ", function->index);
+		else
+			buf_printf(&numbered, "%s ", *name);
+	}
+	free(*list);
+	*list = buf_detach(&numbered);
+}
+
 /*
  * In an instance of kft's own, this is just a write. At the top level it is left out if it would
  * change nothing, and otherwise gets its undo. Returns NULL if it was left out.
@@ -67,6 +91,8 @@ static struct step *set(struct planner *planner, const char *instance, const cha
 
 	step->undo = str_ends(file, "_pid") ? UNDO_WRITE_IDS : UNDO_WRITE;
 	step->old_value = old;
+	if (str_eq(file, "set_ftrace_filter") || str_eq(file, "set_ftrace_notrace"))
+		number_names(planner->kernel, &step->old_value);
 	return step;
 }
 
@@ -133,7 +159,7 @@ static void follow_tasks(struct planner *planner, const char *run_id)
 		enable_event(planner, planner->tasks, *event, NULL);
 	if (procfs_ids_are_global())
 		return;
-	const char *ids = planner->plan->id_instance = str_format("kft-%s-ids", run_id);
+	const char *ids = planner->plan->id_instance = str_format(INSTANCE_PREFIX "%s-ids", run_id);
 
 	make_instance(planner, ids);
 	set_option(planner, ids, "markers", true);
@@ -177,7 +203,7 @@ static void size_buffer(struct planner *planner, const char *instance)
 static void open_trace_buffer(struct planner *planner, const char *instance)
 {
 	const struct ints *cpus = &planner->what->target.cpus;
-	AUTO(mem) char *mask = cpu_mask(cpus->len ? cpus : &planner->kernel->cpus);
+	AUTO(mem) char *mask = cpu_mask(cpus->len ? cpus : &planner->kernel->possible_cpus);
 
 	open_buffer(planner, instance, false);
 	size_buffer(planner, instance);
@@ -189,22 +215,32 @@ static void open_trace_buffer(struct planner *planner, const char *instance)
 		reset(planner, instance, "tracing_cpumask", mask);
 }
 
-struct task_files {
-	const char *fork, *only, *except;
-};
-
 /* Even with --no-inherit the kernel follows forks, for the threads; kft drops the children. */
-static void choose_tasks(struct planner *planner, const char *instance, struct task_files files)
+static void choose_tasks(struct planner *planner, const char *instance, const char *fork_option,
+                         const char *list)
 {
-	bool narrow = target_is_narrow(&planner->what->target);
+	if (target_is_narrow(&planner->what->target)) {
+		set(planner, instance, fork_option, "1");
+		set(planner, instance, list, NULL)->action = ACTION_WRITE_TARGETS;
+	} else {
+		reset(planner, instance, fork_option, "0");
+		reset(planner, instance, list, "");
+	}
+}
 
-	if (narrow)
-		set(planner, instance, files.fork, "1");
+/*
+ * The kernel would also leave out every interrupt that lands on kft. So it is asked only where
+ * reading kft's own calls, just to drop them, could feed on itself.
+ */
+static void leave_kft_out(struct planner *planner, const char *instance)
+{
+	const struct function_set *hooked = &planner->choice->sets[LIST_TRACE];
+
+	if (target_is_narrow(&planner->what->target) ||
+	    (hooked->words.len && hooked->lines.len <= FEW_FUNCTIONS))
+		reset(planner, instance, "set_ftrace_notrace_pid", "");
 	else
-		reset(planner, instance, files.fork, "0");
-	reset(planner, instance, narrow ? files.except : files.only, "");
-	set(planner, instance, narrow ? files.only : files.except, NULL)->action =
-		narrow ? ACTION_WRITE_TARGETS : ACTION_WRITE_OWN;
+		set(planner, instance, "set_ftrace_notrace_pid", NULL)->action = ACTION_WRITE_OWN;
 }
 
 static void set_functions(struct planner *planner, const char *instance, const char *file,
@@ -268,9 +304,8 @@ static void start_tracer(struct planner *planner, const char *instance)
 	set_functions(planner, instance, "set_ftrace_filter", &planner->choice->sets[LIST_TRACE]);
 	set_functions(planner, instance, "set_ftrace_notrace",
 	              &planner->choice->sets[LIST_NOTRACE]);
-	choose_tasks(planner, instance,
-	             (struct task_files){"options/function-fork", "set_ftrace_pid",
-	                                 "set_ftrace_notrace_pid"});
+	choose_tasks(planner, instance, "options/function-fork", "set_ftrace_pid");
+	leave_kft_out(planner, instance);
 	size_t first = planner->plan->len;
 
 	if (graph) {
@@ -291,8 +326,15 @@ static void start_tracer(struct planner *planner, const char *instance)
 static void start_graph(struct planner *planner, const char *instance,
                         const struct sharing *sharing)
 {
-	for (size_t i = 0; i < sharing->count; i++)
+	static const char *const top_level[] = {"set_ftrace_filter", "set_ftrace_notrace"};
+
+	for (size_t i = 0; i < sharing->count; i++) {
 		set(planner, "", sharing->settings[i].path, sharing->settings[i].wanted);
+		vec_push(&planner->plan->relies_on,
+		         (struct reliance){.path = sharing->settings[i].path});
+	}
+	for (size_t i = 0; !*instance && i < ARRAY_SIZE(top_level); i++)
+		vec_push(&planner->plan->relies_on, (struct reliance){.path = top_level[i]});
 	open_trace_buffer(planner, instance);
 	/* Newer kernels give each instance these options for itself. */
 	for (size_t i = 0; *instance && i < sharing->count; i++)
@@ -304,9 +346,7 @@ static void start_graph(struct planner *planner, const char *instance,
 
 static void start_events(struct planner *planner, const char *instance)
 {
-	choose_tasks(planner, instance,
-	             (struct task_files){"options/event-fork", "set_event_pid",
-	                                 "set_event_notrace_pid"});
+	choose_tasks(planner, instance, "options/event-fork", "set_event_pid");
 	vec_each(event, &planner->choice->events)
 		enable_event(planner, instance, event->name, event->filter);
 }
@@ -331,7 +371,7 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct selec
               const struct choice *choice, const char *run_id, struct error *err)
 {
 	AUTO(sharing) struct sharing sharing = {0};
-	AUTO(mem) char *own = str_format("kft-%s", run_id);
+	AUTO(mem) char *own = str_format(INSTANCE_PREFIX "%s", run_id);
 	AUTO(mem) char *tasks = str_format("%s-tasks", own);
 	struct planner planner = {plan, kernel, what, choice, PHASE_PREPARE, tasks, err, false};
 	bool graph = what->tracer == TRACER_GRAPH;
@@ -373,5 +413,6 @@ void plan_release(struct plan *plan)
 		free(buffer->instance);
 	vec_free(&plan->buffers);
 	mem_release(&plan->id_instance);
+	vec_free(&plan->relies_on);
 	strings_release(&plan->notes);
 }

@@ -3,6 +3,8 @@
 
 #include "plan/choice.h"
 
+#define INSTANCE_PREFIX "kft-"
+
 enum phase {
 	PHASE_PREPARE, /* tasks are followed from here on, so /proc can be read without a gap */
 	PHASE_ARM,     /* everything but the switch */
@@ -42,6 +44,12 @@ struct plan_buffer {
 	bool internal;
 };
 
+/* A file that others can change, and that decides what the run sees. */
+struct reliance {
+	const char *path;
+	uint64_t fingerprint; /* for the run to fill in */
+};
+
 struct plan {
 	VEC(struct step);
 	struct {
@@ -49,6 +57,9 @@ struct plan {
 	} buffers;          /* the ones to read */
 	char *id_instance;  /* NULL, or where to learn global ids */
 	bool needs_modules; /* a quick value holds only while the modules stay as they are */
+	struct {
+		VEC(struct reliance);
+	} relies_on;
 	struct strings notes;
 };
 

@@ -16,6 +16,20 @@ static char *function_command(const struct tracefs *fs)
 	return NULL;
 }
 
+/* A change of clock would empty it. Its text starts with a header, or with help if it is empty. */
+static bool has_snapshot(const struct tracefs *fs)
+{
+	AUTO(fd) int fd = openat(fs->fd, "snapshot", O_RDONLY | O_CLOEXEC);
+	AUTO(buf) struct buf start = {0};
+
+	if (fd >= 0)
+		fd_read_all(fd, &start, 4096);
+	for (char *rest = buf_str(&start), *line; (line = strsep(&rest, "\n"));)
+		if (*line && *line != '#')
+			return true;
+	return false;
+}
+
 static int check_top_level(const struct tracefs *fs, const struct buffer_use *top,
                            struct error *err)
 {
@@ -41,6 +55,9 @@ static int check_top_level(const struct tracefs *fs, const struct buffer_use *to
 	} else if (buffer_stat(fs, "", "entries")) {
 		buf_puts(&has, "has unread entries");
 		buf_printf(&cure, "echo > %s/trace", fs->path);
+	} else if (has_snapshot(fs)) {
+		buf_puts(&has, "has a snapshot");
+		buf_printf(&cure, "echo 0 > %s/snapshot", fs->path);
 	} else {
 		return 0;
 	}

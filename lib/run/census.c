@@ -48,12 +48,27 @@ static int add_process(struct census *census, int pid, unsigned int role, struct
 	return add_threads(census, pid, &tids, role, err);
 }
 
+/* With ROLE_WITH_CHILDREN, its descendants too. kft's own tasks are in the census already. */
+static int add_family(struct census *census, int pid, unsigned int role, struct error *err)
+{
+	AUTO(ints) struct ints family = {0};
+
+	vec_push(&family, pid);
+	for (size_t i = 0; i < family.len; i++) {
+		if (add_process(census, family.at[i], role, err) < 0)
+			return -1;
+		if (role & ROLE_WITH_CHILDREN)
+			procfs_children(family.at[i], &family);
+	}
+	return 0;
+}
+
 int census_add_target(struct census *census, const struct target *target, struct error *err)
 {
 	unsigned int role = ROLE_TRACED | (target->no_inherit ? 0 : ROLE_WITH_CHILDREN);
 
 	vec_each(pid, &target->pids)
-		if (add_process(census, *pid, role | ROLE_WITH_THREADS, err) < 0)
+		if (add_family(census, *pid, role | ROLE_WITH_THREADS, err) < 0)
 			return -1;
 	vec_each(tid, &target->tids) {
 		int pid = procfs_process_of(*tid);

@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 #include "capture/capture.h"
-#include "kernel/users.h"
+
 #include "run/apply.h"
 #include "run/guardian.h"
+#include "run/neighbours.h"
 #include "run/undo.h"
 #include "run/watch.h"
 #include "run/write.h"
@@ -14,7 +15,7 @@
 /* An idle buffer is read this often, which bounds how late a live line can be. */
 #define IDLE_WAIT (100 * NS_PER_MS)
 /* After TERM or HUP, how long the output may stay blocked before kft leaves without it. */
-#define STUCK_PATIENCE (2 * NS_PER_S)
+#define STUCK_PATIENCE (3 * NS_PER_S)
 /* A process that never stops making threads is left to the kernel's following of forks. */
 #define MAX_RESCANS 8
 
@@ -32,6 +33,7 @@ struct run {
 	int lock;
 	int guardian;
 	bool on;
+	bool disturbed;
 };
 
 static struct applier applier_of(struct run *run)
@@ -83,7 +85,8 @@ static int get_ready(struct run *run, struct error *err)
 	if ((run->lock = tracefs_lock(run->fs, err)) < 0)
 		return -1;
 	clean_up_after_others(run);
-	if (plan_make(&run->plan, request->kernel, request->what, request->choice, id, err) < 0)
+	if (plan_make(&run->plan, request->kernel, request->what, request->choice, id, err) < 0 ||
+	    neighbours_check(&run->plan, err) < 0)
 		return -1;
 	vec_each(note, &run->plan.notes)
 		request->note(request->consumer.context, *note);
@@ -154,6 +157,7 @@ static int set_up(struct run *run, struct error *err)
 	vec_each(buffer, &run->plan.buffers)
 		if (capture_add_buffer(&run->capture, buffer->instance, buffer->internal, err) < 0)
 			return -1;
+	neighbours_watch(run->fs, &run->plan);
 	fd_release(&run->lock);
 	return 0;
 }
@@ -197,18 +201,18 @@ static int trace(struct run *run, struct error *err)
 	                   &over, err);
 }
 
-/* Another tool, or traceoff_on_warning, can switch a buffer off, and no counter shows that. */
-static void check_still_on(const struct run *run)
+/* No counter shows what another tool's change to a setting has kept out of the trace. */
+static void check_undisturbed(struct run *run)
 {
-	vec_each(buffer, &run->plan.buffers) {
-		AUTO(mem) char *path = buffer_path(buffer->instance, "tracing_on");
-		AUTO(mem) char *on = file_read_value(run->fs->fd, path);
-		struct error problem;
+	AUTO(strings) struct strings changed = {0};
+	struct error problem;
 
-		if (!on || !str_eq(on, "0"))
-			continue;
+	neighbours_changes(run->fs, &run->plan, &changed);
+	run->disturbed = changed.len;
+	vec_each(path, &changed) {
 		error_fill(&problem, EIO, STATUS_FAILURE,
-		           "something else turned off %s, so the trace ends early", path);
+		           "something else changed %s during the run, so events may be missing",
+		           *path);
 		run->request->warn(run->request->consumer.context, &problem);
 	}
 }
@@ -227,7 +231,7 @@ static int tear_down(struct run *run, int result, struct error *err)
 	struct error next;
 
 	if (run->on) {
-		check_still_on(run);
+		check_undisturbed(run);
 		also(&result, err, apply_phase(run, PHASE_STOP, &next), &next);
 	}
 	if (!run->watch.from_a_tty)
@@ -273,6 +277,7 @@ int run_trace(const struct run_request *request, struct run_result *result, stru
 	bool hurry = run.watch.signal == SIGTERM || run.watch.signal == SIGHUP;
 
 	*result = (struct run_result){.traced = run.on,
+	                              .disturbed = run.disturbed,
 	                              .output_closed = watch_output_closed(&run.watch)};
 	result->abandoned = run.spool && !spool_finish(run.spool, hurry ? STUCK_PATIENCE : 0);
 	workload_wait(&run.workload);

@@ -16,7 +16,8 @@ struct run_request {
 };
 
 struct run_result {
-	bool traced; /* tracing was on for a time */
+	bool traced;    /* tracing was on for a time */
+	bool disturbed; /* another tool changed a setting, and warn() has said so */
 	bool output_closed;
 	bool abandoned; /* the consumer is stuck, and still owns its context */
 	int status;     /* for kft to exit with, if nothing else fails */

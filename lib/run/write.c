@@ -18,13 +18,37 @@ static void add_filter_reason(const struct tracefs *fs, const char *path, struct
 		error_add_hint(err, "the kernel refused the filter: %s", strchr(reason, ' ') + 1);
 }
 
+/* A list of functions takes a word at a time, and one that it refuses need not cost the rest. */
+static int write_words(int fd, const char *line)
+{
+	int failure = 0;
+
+	for (size_t len; *line; line += len) {
+		len = strcspn(line, " \n") + 1;
+		if (len > 1 && fd_write_all(fd, line, len) < 0)
+			failure = errno;
+	}
+	errno = failure;
+	return failure ? -1 : 0;
+}
+
+static int write_line(int fd, const char *path, const char *value)
+{
+	AUTO(mem) char *line = str_format("%s\n", value);
+
+	/* Opening a list empties it, and a list of ids with none in it would then match no task. */
+	if (!*value)
+		return 0;
+	if (str_starts(basename(path), "set_") && !str_ends(path, "_pid"))
+		return write_words(fd, line);
+	return fd_write_all(fd, line, strlen(line));
+}
+
 int tracefs_write(const struct tracefs *fs, const char *path, const char *value, bool append,
                   struct error *err)
 {
-	AUTO(mem) char *line = str_format("%s\n", value);
 	int fd = openat(fs->fd, path, O_WRONLY | O_CLOEXEC | (append ? O_APPEND : O_TRUNC));
-	/* Opening a list empties it, and a list of ids with none in it would then match no task. */
-	int result = fd < 0 ? -1 : *value ? fd_write_all(fd, line, strlen(line)) : 0;
+	int result = fd < 0 ? -1 : write_line(fd, path, value);
 
 	if (result < 0)
 		tracefs_error(fs, "write", path, err);

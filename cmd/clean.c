@@ -24,7 +24,7 @@ static int print_undo(const struct tracefs *fs, struct buf *out, struct error *e
 		for (size_t i = journal.alive ? 0 : journal.len; i--;)
 			if (undo_is_needed(fs, &journal.at[i]))
 				script_undo(out, journal.at[i].undo, journal.at[i].path,
-				            journal.at[i].old_value);
+					    journal.at[i].old_value);
 	}
 	return 0;
 }
@@ -59,8 +59,8 @@ int cmd_clean(int argc, char **argv)
 		OPT_END(),
 	};
 	const struct syntax syntax = {.name = "clean",
-	                              .usage = (const char *const[]){"[--dry-run]", NULL},
-	                              .options = options};
+				      .usage = (const char *const[]){"[--dry-run]", NULL},
+				      .options = options};
 	AUTO(tracefs) struct tracefs fs = TRACEFS_INIT;
 	AUTO(output) struct output out = {.fd = STDOUT_FILENO};
 	struct arguments rest;
@@ -70,7 +70,7 @@ int cmd_clean(int argc, char **argv)
 	if (!options_parse(&syntax, argc, argv, &rest, &status))
 		return status;
 	bool failed = tracefs_open(&fs, globals.tracefs, &err) < 0 ||
-	              (dry_run ? print_undo : clean)(&fs, &out.buf, &err) < 0;
+		      (dry_run ? print_undo : clean)(&fs, &out.buf, &err) < 0;
 
 	status = output_finish(&out, "the output");
 	return failed ? fail(&err) : status;

@@ -62,8 +62,8 @@ void completions_add(struct completions *all, enum completion kind)
 {
 	static completer *const completers[] = {
 		[COMPLETE_COMMAND] = complete_commands, [COMPLETE_FUNCTION] = complete_functions,
-		[COMPLETE_EVENT] = complete_events,     [COMPLETE_TRACER] = complete_tracers,
-		[COMPLETE_PID] = complete_pids,         [COMPLETE_TID] = complete_tids,
+		[COMPLETE_EVENT] = complete_events,	[COMPLETE_TRACER] = complete_tracers,
+		[COMPLETE_PID] = complete_pids,		[COMPLETE_TID] = complete_tids,
 		[COMPLETE_CPU] = complete_cpus,
 	};
 
@@ -180,9 +180,9 @@ static int print_answer(struct completions *all, char **program)
 	if (all->delegate == COMPLETE_PROGRAM) {
 		buf_printf(&out.buf, "program\t%td", program - request);
 	} else {
-		buf_puts(&out.buf, all->delegate == COMPLETE_FILE        ? "files\t"
-		                   : all->delegate == COMPLETE_DIRECTORY ? "directories\t"
-		                                                         : "words\t");
+		buf_puts(&out.buf, all->delegate == COMPLETE_FILE	 ? "files\t"
+				   : all->delegate == COMPLETE_DIRECTORY ? "directories\t"
+									 : "words\t");
 		escape_text(&out.buf, all->word, (size_t)(all->typed - all->word));
 	}
 	buf_putc(&out.buf, '\n');
@@ -248,7 +248,7 @@ int cmd_complete(int argc, char **argv)
 			token.option->set(token.option, token.value, &err);
 		if (token.kind == TOKEN_ARGUMENT)
 			return complete_in_command(argc - scanner.next + 1,
-			                           argv + scanner.next - 1);
+						   argv + scanner.next - 1);
 	}
 	return completion_print(&global_syntax, argc, argv);
 }

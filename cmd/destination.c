@@ -12,8 +12,8 @@ int destination_open(struct destination *to, const char *path, struct error *err
 		is_file ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : STDOUT_FILENO;
 
 	*to = (struct destination){.name = is_file ? path : "the output",
-	                           .is_file = is_file,
-	                           .created = is_file && fd >= 0};
+				   .is_file = is_file,
+				   .created = is_file && fd >= 0};
 	if (fd < 0 && errno == EEXIST)
 		fd = open(path, O_WRONLY | O_CLOEXEC);
 	if (fd < 0) {

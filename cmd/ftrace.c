@@ -22,14 +22,14 @@ int cmd_ftrace(int argc, char **argv)
 		OPT_FLAG(0, "json", &live.json, "print a JSON object for each event"),
 		OPT_FLAG(0, "dry-run", &live.dry_run, "print the changes to tracefs as a script"),
 		OPT_VALUE('F', "funcs", "PAT", set_listing, &listing,
-	                  "list functions, as kft list funcs does", .complete = COMPLETE_FUNCTION,
-	                  .flags = OPTION_OPTIONAL),
+			  "list functions, as kft list funcs does", .complete = COMPLETE_FUNCTION,
+			  .flags = OPTION_OPTIONAL),
 		OPT_END(),
 	};
 	const struct syntax syntax = {
 		.name = "ftrace",
 		.usage = (const char *const[]){"[trace] [OPTION]... [[--] COMMAND [ARGUMENT]...]",
-	                                       NULL},
+					       NULL},
 		.options = options,
 		.verbs = views,
 		.arguments = COMPLETE_PROGRAM,

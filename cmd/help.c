@@ -38,7 +38,7 @@ static int exec_man(const char *command, struct error *err)
 		execlp("man", "man", name, NULL);
 	error_fill_errno(err, "cannot run man to show the manual");
 	return error_hint(err, "install the man-db package, or read the short usage: 'kft %s%s-h'",
-	                  command ?: "", command ? " " : "");
+			  command ?: "", command ? " " : "");
 }
 
 int manual_show(const char *command)

@@ -18,7 +18,7 @@ enum {
 };
 
 static int find_functions(const struct tracefs *fs, const char *pattern, struct strings *names,
-                          struct error *err)
+			  struct error *err)
 {
 	AUTO(functions) struct functions all = {0};
 	AUTO(function_match) struct function_match match = {0};
@@ -31,7 +31,7 @@ static int find_functions(const struct tracefs *fs, const char *pattern, struct 
 	vec_each(found, &match) {
 		if ((*found)->module)
 			strings_addf(names, "%s" MODULE_MARK "%s", (*found)->name,
-			             (*found)->module);
+				     (*found)->module);
 		else
 			strings_add(names, (*found)->name);
 	}
@@ -39,13 +39,13 @@ static int find_functions(const struct tracefs *fs, const char *pattern, struct 
 }
 
 static int find_events(const struct tracefs *fs, const char *pattern, struct strings *names,
-                       struct error *err)
+		       struct error *err)
 {
 	return pattern ? events_select(fs, pattern, names, err) : events_list(fs, NULL, names, err);
 }
 
 static int find_tracers(const struct tracefs *fs, const char *pattern, struct strings *names,
-                        struct error *err)
+			struct error *err)
 {
 	AUTO(strings) struct strings all = {0};
 
@@ -65,19 +65,19 @@ static int find_tracers(const struct tracefs *fs, const char *pattern, struct st
  */
 static const struct listing {
 	int (*find)(const struct tracefs *fs, const char *pattern, struct strings *names,
-	            struct error *err);
+		    struct error *err);
 	const char *separator; /* between the parts, if there can be two */
 	bool with_whole;       /* the whole name comes before them */
 	struct column columns[MAX_COLUMNS + 1];
 } listings[] = {
 	[LIST_FUNCTIONS] = {find_functions,
-                            MODULE_MARK,
-                            false,
-                            {{.key = "func"}, {.key = "module"}}},
+			    MODULE_MARK,
+			    false,
+			    {{.key = "func"}, {.key = "module"}}},
 	[LIST_EVENTS] = {find_events,
-                         ":",
-                         true,
-                         {{.key = "event"}, {.key = "system"}, {.key = "name"}}},
+			 ":",
+			 true,
+			 {{.key = "event"}, {.key = "system"}, {.key = "name"}}},
 	[LIST_TRACERS] = {find_tracers, NULL, false, {{.key = "tracer"}}},
 };
 
@@ -89,7 +89,7 @@ static int add_row(struct table *table, const struct listing *listing, const cha
 		{name}, {first ?: name}, {mark ? mark + strlen(listing->separator) : NULL}};
 
 	return table_add(table,
-	                 table->format == TABLE_TEXT || listing->with_whole ? cells : cells + 1);
+			 table->format == TABLE_TEXT || listing->with_whole ? cells : cells + 1);
 }
 
 static int list(const struct listing *listing, const char *pattern, enum table_format format)
@@ -142,7 +142,7 @@ int cmd_list(int argc, char **argv)
 	const struct syntax syntax = {
 		.name = "list",
 		.usage = (const char *const[]){"funcs|events|tracers [--json | --csv] [PATTERN]",
-	                                       NULL},
+					       NULL},
 		.options = options,
 		.verbs = verbs,
 		.verb_required = true,

@@ -57,7 +57,7 @@ static void print_warning(void *context, const struct error *problem)
 }
 
 static void viewer_connect(struct viewer *viewer, const struct kernel *kernel,
-                           const struct selection *what, const struct choice *choice, bool json)
+			   const struct selection *what, const struct choice *choice, bool json)
 {
 	resolver_init(&viewer->resolver, kernel);
 	struct name_source source = resolver_source(&viewer->resolver);
@@ -72,11 +72,11 @@ static void viewer_connect(struct viewer *viewer, const struct kernel *kernel,
 	};
 	viewer->model = model_new(&kernel->machine, kernel->formats, &source);
 	struct view view = {.options = &viewer->options,
-	                    .names = &viewer->model->names,
-	                    .out = &viewer->to.out};
+			    .names = &viewer->model->names,
+			    .out = &viewer->to.out};
 
 	viewer->filter = filter_new(&choice->filter, viewer->model,
-	                            json ? trace_json_new(view) : trace_text_new(view));
+				    json ? trace_json_new(view) : trace_text_new(view));
 	model_connect(viewer->model, viewer->filter);
 }
 
@@ -135,15 +135,15 @@ static void report_gaps(const struct viewer *viewer)
 }
 
 static int run_viewer(struct viewer *viewer, const struct kernel *kernel,
-                      const struct selection *what, const struct choice *choice, bool json)
+		      const struct selection *what, const struct choice *choice, bool json)
 {
 	const struct run_request request = {kernel,
-	                                    what,
-	                                    choice,
-	                                    {prepare, take_round, viewer, &viewer->to.out.flushes},
-	                                    viewer->to.out.fd,
-	                                    print_note,
-	                                    print_warning};
+					    what,
+					    choice,
+					    {prepare, take_round, viewer, &viewer->to.out.flushes},
+					    viewer->to.out.fd,
+					    print_note,
+					    print_warning};
 	struct run_result result;
 	struct error err;
 
@@ -165,7 +165,7 @@ static int run_viewer(struct viewer *viewer, const struct kernel *kernel,
 }
 
 static int print_script(struct destination *to, const struct kernel *kernel,
-                        const struct selection *what, const struct choice *choice)
+			const struct selection *what, const struct choice *choice)
 {
 	AUTO(mem) char *id = run_id_new();
 	AUTO(plan) struct plan plan = {0};
@@ -195,7 +195,7 @@ int live_trace(struct selection *what, const struct live_options *options)
 	vec_each(text, &choice.notes)
 		note("%s", *text);
 	int status = options->dry_run ? print_script(&viewer.to, &kernel, what, &choice)
-	                              : run_viewer(&viewer, &kernel, what, &choice, options->json);
+				      : run_viewer(&viewer, &kernel, what, &choice, options->json);
 
 	return destination_close(&viewer.to) ?: status;
 }

@@ -45,7 +45,7 @@ int option_set_format(const struct option_spec *option, const char *text, struct
 	(void)text;
 	if (*format != TABLE_TEXT && *format != wanted)
 		return error_usage(err, "cannot be used with %s",
-		                   wanted == TABLE_CSV ? "--json" : "--csv");
+				   wanted == TABLE_CSV ? "--json" : "--csv");
 	*format = wanted;
 	return 0;
 }
@@ -114,7 +114,7 @@ static int take_option(const struct syntax *syntax, const struct token *token, s
 		return refuse_unknown(syntax, token, err);
 	if (token->kind == TOKEN_NO_VALUE) {
 		error_fill(err, EINVAL, STATUS_USAGE, "%s needs a value: %s", token->spelling,
-		           option->value);
+			   option->value);
 		return option->words ? hint_choices(option->words, err) : -1;
 	}
 	if (token->value && !option->value)
@@ -125,14 +125,14 @@ static int take_option(const struct syntax *syntax, const struct token *token, s
 }
 
 static int check_arguments(const struct syntax *syntax, const struct arguments *rest,
-                           struct error *err)
+			   struct error *err)
 {
 	bool too_many = syntax->arguments != COMPLETE_PROGRAM && rest->argc > syntax->max_arguments;
 
 	if (syntax->verb_required && rest->verb < 0) {
 		if (!rest->argc) {
 			error_fill(err, EINVAL, STATUS_USAGE, "missing a word after 'kft %s'",
-			           syntax->name);
+				   syntax->name);
 			return hint_choices(syntax->verbs, err);
 		}
 		word_find(syntax->verbs, rest->argv[0], "word", err);
@@ -140,12 +140,12 @@ static int check_arguments(const struct syntax *syntax, const struct arguments *
 	}
 	if (too_many)
 		return error_usage(err, "unexpected argument '%s'",
-		                   rest->argv[syntax->max_arguments]);
+				   rest->argv[syntax->max_arguments]);
 	return 0;
 }
 
 bool options_parse(const struct syntax *syntax, int argc, char **argv, struct arguments *rest,
-                   int *status)
+		   int *status)
 {
 	struct scanner scanner = scanner_start(syntax, argc, argv);
 	struct token token;
@@ -161,7 +161,7 @@ bool options_parse(const struct syntax *syntax, int argc, char **argv, struct ar
 	while (result == 0 && (token = scanner_next(&scanner)).kind != TOKEN_END) {
 		if (token.kind == TOKEN_USAGE || token.kind == TOKEN_MANUAL) {
 			*status = token.kind == TOKEN_USAGE ? usage_print(syntax)
-			                                    : manual_show(syntax->name);
+							    : manual_show(syntax->name);
 			return false;
 		}
 		if (token.kind == TOKEN_ARGUMENT)

@@ -47,7 +47,7 @@ enum option_flags {
 };
 
 struct option_spec {
-	char letter;       /* 0 if it has none */
+	char letter;	   /* 0 if it has none */
 	const char *name;  /* without the dashes */
 	const char *alias; /* a second long name, or NULL */
 	const char *value; /* the value's name in the usage; NULL for a flag */
@@ -92,7 +92,7 @@ int word_find(const struct word *words, const char *text, const char *noun, stru
 
 /* A command's whole syntax. */
 struct syntax {
-	const char *name;         /* "ftrace"; NULL for kft itself */
+	const char *name;	  /* "ftrace"; NULL for kft itself */
 	const char *const *usage; /* synopsis lines, without "kft ftrace "; NULL ends them */
 	const struct option_spec *options;
 	/*
@@ -124,7 +124,7 @@ struct arguments {
  * It reorders `argv`, into which `rest` then points.
  */
 bool options_parse(const struct syntax *syntax, int argc, char **argv, struct arguments *rest,
-                   int *status);
+		   int *status);
 
 /* Prints the -h text on stdout, and returns the exit status. */
 int usage_print(const struct syntax *syntax);

@@ -99,7 +99,7 @@ int pager_close(struct output *out)
 	    (WEXITSTATUS(ending) != STATUS_NOT_FOUND && WEXITSTATUS(ending) != STATUS_CANNOT_RUN))
 		return status;
 	error_fill(&err, ENOENT, STATUS_FAILURE, "cannot run the pager '%s'",
-	           getenv("PAGER") ?: "less");
+		   getenv("PAGER") ?: "less");
 	error_add_hint(&err, "set PAGER to another program, or use 'kft --no-pager'");
 	return fail(&err);
 }

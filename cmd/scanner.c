@@ -39,9 +39,9 @@ static void finish_option(struct scanner *scanner, struct token *token)
 	const struct option_spec *option = token->option;
 
 	if (!option) {
-		token->kind = str_eq(token->spelling, "-h")       ? TOKEN_USAGE
-		              : str_eq(token->spelling, "--help") ? TOKEN_MANUAL
-		                                                  : TOKEN_UNKNOWN;
+		token->kind = str_eq(token->spelling, "-h")	  ? TOKEN_USAGE
+			      : str_eq(token->spelling, "--help") ? TOKEN_MANUAL
+								  : TOKEN_UNKNOWN;
 		return;
 	}
 	token->kind = TOKEN_OPTION;

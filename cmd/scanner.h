@@ -7,9 +7,9 @@ enum token_kind {
 	TOKEN_END,
 	TOKEN_OPTION,
 	TOKEN_NO_VALUE, /* an option that needs a value and has none */
-	TOKEN_UNKNOWN,  /* an option that the command does not have */
-	TOKEN_USAGE,    /* -h */
-	TOKEN_MANUAL,   /* --help */
+	TOKEN_UNKNOWN,	/* an option that the command does not have */
+	TOKEN_USAGE,	/* -h */
+	TOKEN_MANUAL,	/* --help */
 	TOKEN_ARGUMENT,
 };
 
@@ -25,7 +25,7 @@ struct scanner {
 	const struct syntax *syntax;
 	char **words;
 	int count;
-	int next;            /* an index in `words` */
+	int next;	     /* an index in `words` */
 	const char *letters; /* what is left of a bundle such as -aG */
 	bool options_ended;
 	int verb;      /* an index in the syntax's verbs, or -1 */

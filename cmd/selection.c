@@ -70,7 +70,7 @@ int set_ids(const struct option_spec *option, const char *text, struct error *er
 		return 0;
 	if (str_starts(text, "function")) {
 		error_fill(err, EINVAL, STATUS_USAGE, "'%s' is a tracer, and -p takes process ids",
-		           text);
+			   text);
 		return error_hint(err, "that is trace-cmd's spelling; kft's is -t %s", text);
 	}
 	return -1;

@@ -8,8 +8,8 @@ typedef int option_setter(const struct option_spec *option, const char *text, st
 
 /* Named for what `target` points to. */
 option_setter set_ids, set_cpus, set_delay, set_timeout; /* struct ints, or nanoseconds */
-option_setter set_patterns;                              /* struct strings */
-option_setter set_depth, set_graph_options;              /* struct graph_options */
+option_setter set_patterns;				 /* struct strings */
+option_setter set_depth, set_graph_options;		 /* struct graph_options */
 option_setter set_event, set_event_filter, set_buffer_size, set_call_graph,
 	set_function_options; /* struct selection */
 option_setter set_foreign;    /* another tool's spelling; `help` is kft's */

@@ -16,13 +16,13 @@ static const struct column columns[] = {
 };
 
 static void add_row(struct table *table, const char *kind, const char *name, const char *state,
-                    const char *detail)
+		    const char *detail)
 {
 	table_add(table, (const union cell[]){{kind}, {name}, {state}, {detail}});
 }
 
 static void add_feature(struct table *table, const char *name, bool present, const char *if_so,
-                        const char *if_not)
+			const char *if_not)
 {
 	add_row(table, "feature", name, present ? "yes" : "no", present ? if_so : if_not);
 }
@@ -34,35 +34,35 @@ static void add_features(struct table *table, struct kernel *kernel)
 	} files[] = {
 		{"stacks", "options/stacktrace", "--call-graph k", "CONFIG_STACKTRACE"},
 		{"args", "options/funcgraph-args", "--graph-opts args",
-	         "CONFIG_FUNCTION_TRACE_ARGS"},
+		 "CONFIG_FUNCTION_TRACE_ARGS"},
 		{"retval", "options/funcgraph-retval", "--graph-opts retval",
-	         "CONFIG_FUNCTION_GRAPH_RETVAL"},
+		 "CONFIG_FUNCTION_GRAPH_RETVAL"},
 		{"retaddr", "options/funcgraph-retaddr", "--graph-opts retaddr",
-	         "CONFIG_FUNCTION_GRAPH_RETADDR"},
+		 "CONFIG_FUNCTION_GRAPH_RETADDR"},
 		{"kprobes", "kprobe_events", "probes in the kernel", "CONFIG_KPROBE_EVENTS"},
 		{"uprobes", "uprobe_events", "probes in programs", "CONFIG_UPROBE_EVENTS"},
 	};
 	struct error err = {0};
 	bool functions = tracefs_check_functions(&kernel->fs, &err) == 0 &&
-	                 kernel_load_functions(kernel, true, &err) == 0;
+			 kernel_load_functions(kernel, true, &err) == 0;
 	AUTO(mem) char *count = str_format("%zu can be traced", kernel->functions.len);
 	AUTO(mem) char *why = str_format("%s; %s", err.message, err.hint);
 
 	add_feature(table, "functions", functions, count, why);
 	add_feature(table, "graph", kernel_has_tracer(kernel, "function_graph"), "-G",
-	            "needs CONFIG_FUNCTION_GRAPH_TRACER");
+		    "needs CONFIG_FUNCTION_GRAPH_TRACER");
 	if (functions)
 		add_feature(table, "graph-instances", kernel_graphs_in_instances(kernel),
-		            "several graphs can run at once",
-		            "a graph needs the top-level buffer to itself");
+			    "several graphs can run at once",
+			    "a graph needs the top-level buffer to itself");
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
 		AUTO(mem) char *needs = str_format("needs %s", files[i].config);
 
 		add_feature(table, files[i].name, tracefs_has(&kernel->fs, files[i].file),
-		            files[i].use, needs);
+			    files[i].use, needs);
 	}
 	add_feature(table, "btf", kernel_has_btf(), "types without debug packages",
-	            "needs CONFIG_DEBUG_INFO_BTF");
+		    "needs CONFIG_DEBUG_INFO_BTF");
 }
 
 static void add_buffer(struct table *table, const struct tracefs *fs, const struct buffer_use *use)
@@ -91,13 +91,13 @@ static void add_buffer(struct table *table, const struct tracefs *fs, const stru
 	AUTO(mem) char *detail = strings_join(&facts, ", ");
 
 	add_row(table, "buffer", *use->instance ? use->instance : "(top level)", state,
-	        facts.len ? detail : NULL);
+		facts.len ? detail : NULL);
 }
 
 static void add_shared_settings(struct table *table, const struct tracefs *fs)
 {
 	static const char *const files[] = {"set_graph_function", "set_graph_notrace",
-	                                    "max_graph_depth", "tracing_thresh"};
+					    "max_graph_depth", "tracing_thresh"};
 
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
 		struct error ignored;
@@ -139,7 +139,7 @@ static int add_users(struct table *table, const struct tracefs *fs, bool *left, 
 	neighbours_strays(fs, &strays);
 	vec_each(instance, &strays)
 		add_row(table, "stray", *instance, "unowned",
-		        "no journal or reader here; if its kft is dead, rmdir it");
+			"no journal or reader here; if its kft is dead, rmdir it");
 	if (journal_list(&journals, err) < 0)
 		return -1;
 	vec_each(name, &journals) {
@@ -185,11 +185,11 @@ int cmd_status(int argc, char **argv)
 	enum table_format format = TABLE_TEXT;
 	const struct option_spec options[] = {TABLE_OPTIONS(&format), OPT_END()};
 	const struct syntax syntax = {.name = "status",
-	                              .usage = (const char *const[]){"[--json | --csv]", NULL},
-	                              .options = options};
+				      .usage = (const char *const[]){"[--json | --csv]", NULL},
+				      .options = options};
 	struct arguments rest;
 	int status;
 
 	return options_parse(&syntax, argc, argv, &rest, &status) ? status_of_machine(format)
-	                                                          : status;
+								  : status;
 }

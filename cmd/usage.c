@@ -74,8 +74,8 @@ int usage_print(const struct syntax *syntax)
 
 	for (const char *const *line = syntax->usage; line && *line; line++)
 		buf_printf(&out.buf, "%s kft%s%s%s\n",
-		           line == syntax->usage ? "usage:" : "   or:", name, **line ? " " : "",
-		           *line);
+			   line == syntax->usage ? "usage:" : "   or:", name, **line ? " " : "",
+			   *line);
 	if (syntax->verbs || !syntax->name)
 		buf_putc(&out.buf, '\n');
 	for (const struct word *verb = syntax->verbs; verb && verb->name; verb++)
@@ -85,6 +85,6 @@ int usage_print(const struct syntax *syntax)
 			add_word(&out.buf, 2, command->name, command->summary);
 	add_options(&out.buf, syntax);
 	buf_printf(&out.buf, "\n'kft help%s' shows the manual.\n",
-	           syntax->name ? name : " [COMMAND]");
+		   syntax->name ? name : " [COMMAND]");
 	return output_finish(&out, "standard output");
 }

@@ -29,7 +29,7 @@ static inline void escape(struct buf *out, const char *text, size_t len, bool js
 		unsigned char c = bytes[at];
 		bool quoted = json && (c == '"' || c == '\\');
 		size_t skip = c < 0x80 ? c >= ' ' && c != 0x7f && !quoted
-		                       : printable_utf8(bytes + at, len - at);
+				       : printable_utf8(bytes + at, len - at);
 
 		if (skip) {
 			at += skip;

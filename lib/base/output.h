@@ -6,9 +6,9 @@
 struct output {
 	struct buf buf; /* append here, and call output_step() between results */
 	int fd;
-	int error;                /* the errno of the first failed write; later output is dropped */
+	int error;		  /* the errno of the first failed write; later output is dropped */
 	_Atomic uint64_t flushes; /* for another thread to see that it is not stuck */
-	bool color;               /* escape sequences are wanted */
+	bool color;		  /* escape sequences are wanted */
 };
 
 /* These return -1 once a write has failed. */

@@ -14,7 +14,7 @@ static const struct {
 };
 
 static void add_cell(struct buf *out, enum table_format format, enum column_type type,
-                     union cell cell)
+		     union cell cell)
 {
 	if (type == COLUMN_NUMBER)
 		buf_i64(out, cell.number);

@@ -18,28 +18,28 @@ static const struct quantity times = {
 	"time",
 	"give a number and one of ns, us, ms, s and m, such as 1.5s",
 	(const struct unit[]){{"ns", 1},
-                              {"us", NS_PER_US},
-                              {"µs", NS_PER_US},
-                              {"ms", NS_PER_MS},
-                              {"s", NS_PER_S},
-                              {"m", 60 * NS_PER_S},
-                              {0}},
+			      {"us", NS_PER_US},
+			      {"µs", NS_PER_US},
+			      {"ms", NS_PER_MS},
+			      {"s", NS_PER_S},
+			      {"m", 60 * NS_PER_S},
+			      {0}},
 };
 
 static const struct quantity sizes = {
 	"size",
 	"give a number and one of K, M and G, such as 16M",
 	(const struct unit[]){{"b", 1},
-                              {"k", 1 << 10},
-                              {"kb", 1 << 10},
-                              {"kib", 1 << 10},
-                              {"m", 1 << 20},
-                              {"mb", 1 << 20},
-                              {"mib", 1 << 20},
-                              {"g", 1 << 30},
-                              {"gb", 1 << 30},
-                              {"gib", 1 << 30},
-                              {0}},
+			      {"k", 1 << 10},
+			      {"kb", 1 << 10},
+			      {"kib", 1 << 10},
+			      {"m", 1 << 20},
+			      {"mb", 1 << 20},
+			      {"mib", 1 << 20},
+			      {"g", 1 << 30},
+			      {"gb", 1 << 30},
+			      {"gib", 1 << 30},
+			      {0}},
 };
 
 int parse_int(const char *text, int min, int max, int *value, struct error *err)
@@ -67,7 +67,7 @@ static uint64_t scale_of(const struct quantity *kind, const char *name)
 
 /* In whole numbers throughout, so that a timestamp keeps its last nanosecond. */
 static int parse_quantity(const struct quantity *kind, const char *text, uint64_t bare_unit,
-                          uint64_t *value, struct error *err)
+			  uint64_t *value, struct error *err)
 {
 	AUTO(mem) char *copy = str_dup(text);
 	char *at = str_trim(copy);
@@ -88,7 +88,7 @@ static int parse_quantity(const struct quantity *kind, const char *text, uint64_
 	if (!any || !scale)
 		error_fill(err, EINVAL, STATUS_USAGE, "'%s' is not a %s", text, kind->noun);
 	else if (overflow || __builtin_mul_overflow(whole, scale, value) ||
-	         __builtin_add_overflow(*value, part, value) || *value > INT64_MAX)
+		 __builtin_add_overflow(*value, part, value) || *value > INT64_MAX)
 		error_fill(err, EINVAL, STATUS_USAGE, "'%s' is too large a %s", text, kind->noun);
 	else
 		return 0;
@@ -122,7 +122,7 @@ static void sort_unique(struct ints *list)
 }
 
 int parse_int_list(const char *text, int min, int max, bool ranges, struct ints *list,
-                   struct error *err)
+		   struct error *err)
 {
 	AUTO(strings) struct strings items = {0};
 

@@ -14,4 +14,4 @@ int parse_time(const char *text, uint64_t bare_unit, uint64_t *ns, struct error 
 int parse_size(const char *text, uint64_t bare_unit, uint64_t *bytes, struct error *err);
 /* Appends the numbers of "1,5 7"; with `ranges`, also of "2-4". Repeats are dropped. */
 int parse_int_list(const char *text, int min, int max, bool ranges, struct ints *list,
-                   struct error *err);
+		   struct error *err);

@@ -55,7 +55,7 @@ void capture_init(struct capture *capture, const struct kernel *kernel, struct s
 }
 
 static int add_ring(struct capture *capture, const char *instance, struct lane lane,
-                    struct error *err)
+		    struct error *err)
 {
 	struct ring ring;
 
@@ -72,7 +72,7 @@ static int add_ring(struct capture *capture, const char *instance, struct lane l
 }
 
 int capture_add_buffer(struct capture *capture, const char *instance, bool internal,
-                       struct error *err)
+		       struct error *err)
 {
 	vec_each(cpu, &capture->kernel->cpus)
 		if (add_ring(capture, instance, (struct lane){*cpu, internal}, err) < 0)
@@ -152,7 +152,7 @@ static int add_new_cpus(struct capture *capture, uint64_t now, struct error *err
 		vec_push(&capture->cpus, *cpu);
 		vec_each(buffer, &capture->buffers)
 			if (add_ring(capture, buffer->instance,
-			             (struct lane){*cpu, buffer->internal}, err) < 0)
+				     (struct lane){*cpu, buffer->internal}, err) < 0)
 				return -1;
 	}
 	return 0;

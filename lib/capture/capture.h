@@ -18,7 +18,7 @@ struct capture {
 	} rings;
 	struct {
 		VEC(struct pollfd);
-	} polls;             /* the first is the caller's, then one for each ring */
+	} polls;	     /* the first is the caller's, then one for each ring */
 	struct round *round; /* the one being filled */
 	struct page *own;    /* the last page of kft's own records in it */
 	struct {
@@ -34,7 +34,7 @@ void capture_init(struct capture *capture, const struct kernel *kernel, struct s
 /* `instance` is "" for the top-level buffer. It must outlive the capture, and use the mono clock.
  */
 int capture_add_buffer(struct capture *capture, const char *instance, bool internal,
-                       struct error *err);
+		       struct error *err);
 /* Adds one of kft's own records, from before the trace began. */
 void capture_add_own(struct capture *capture, const void *record, uint32_t size);
 void capture_release(struct capture *capture);

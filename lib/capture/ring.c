@@ -5,7 +5,7 @@
 #include "kernel/users.h"
 
 int ring_open(struct ring *ring, const struct kernel *kernel, const char *instance, int cpu,
-              struct error *err)
+	      struct error *err)
 {
 	AUTO(mem) char *per_cpu = str_format("per_cpu/cpu%d", cpu);
 
@@ -30,7 +30,7 @@ static uint64_t unreported_loss(const struct ring *ring)
 	AUTO(mem) char *path = str_format("%s/stats", ring->dir);
 	AUTO(mem) char *stats = file_read(ring->kernel->fs.fd, path);
 	uint64_t lost = stats_value(stats, "overrun") + stats_value(stats, "commit overrun") +
-	                stats_value(stats, "dropped events");
+			stats_value(stats, "dropped events");
 
 	return lost > ring->reported ? lost - ring->reported : 0;
 }
@@ -78,7 +78,7 @@ int ring_read(struct ring *ring, struct round *round, uint64_t now, int most, st
 
 		if (got < 0 && errno != EAGAIN && errno != EINTR)
 			return tracefs_error(&ring->kernel->fs, "read the buffer in", ring->dir,
-			                     err);
+					     err);
 		if (got <= 0) {
 			charge_uncounted(ring, pending);
 			ring->drained = got == 0 || errno == EAGAIN;

@@ -19,7 +19,7 @@ struct ring {
 };
 
 int ring_open(struct ring *ring, const struct kernel *kernel, const char *instance, int cpu,
-              struct error *err);
+	      struct error *err);
 void ring_release(struct ring *ring);
 
 /* Moves up to `most` pages into the round. It is drained once it is empty or has passed `now`. */

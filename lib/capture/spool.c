@@ -65,9 +65,9 @@ struct spool *spool_start(struct consumer consumer, struct error *err)
 	struct spool *spool = mem_zalloc(sizeof(*spool));
 
 	*spool = (struct spool){.consumer = consumer,
-	                        .mutex = PTHREAD_MUTEX_INITIALIZER,
-	                        .changed = PTHREAD_COND_INITIALIZER,
-	                        .end = &spool->first};
+				.mutex = PTHREAD_MUTEX_INITIALIZER,
+				.changed = PTHREAD_COND_INITIALIZER,
+				.end = &spool->first};
 	errno = pthread_create(&spool->thread, NULL, consume, spool);
 	if (errno) {
 		error_fill_errno(err, "cannot start a thread");

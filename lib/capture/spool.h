@@ -24,7 +24,7 @@ struct round {
 	struct {
 		VEC(struct lane_page);
 	} pages;
-	uint64_t time;  /* when it was handed on, by the clock of the events */
+	uint64_t time;	/* when it was handed on, by the clock of the events */
 	uint64_t until; /* no later round has an event up to this time; UINT64_MAX in the last */
 	size_t bytes;
 };

@@ -10,7 +10,7 @@
 #define NAME_CHARS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 #define SPACES " \t\r\n"
 #define MAX_NUMBER_LENGTH 23 /* the kernel's buffer */
-#define CONTEXT 30           /* bytes shown on each side of a fault */
+#define CONTEXT 30	     /* bytes shown on each side of a fault */
 
 /* The kernel's own classes of field, which decide the values that one may be compared with. */
 enum class {
@@ -24,7 +24,7 @@ static const struct {
 	const char *name;
 	enum expr_subject subject;
 } generic_fields[] = {
-	{"cpu", EXPR_CPU},   {"CPU", EXPR_CPU},   {"common_cpu", EXPR_CPU},
+	{"cpu", EXPR_CPU},   {"CPU", EXPR_CPU},	  {"common_cpu", EXPR_CPU},
 	{"comm", EXPR_COMM}, {"COMM", EXPR_COMM},
 };
 
@@ -86,7 +86,7 @@ PRINTF(2, 3) static int fail(const struct parser *parser, const char *format, ..
 	add_context(&line, parser->at, parser->at + strnlen(parser->at, CONTEXT));
 	buf_puts(&line, strlen(parser->at) > CONTEXT ? "..." : "");
 	error_fill(parser->err, EINVAL, STATUS_USAGE, "bad filter at column %td: %s", place + 1,
-	           buf_str(&cause));
+		   buf_str(&cause));
 	return error_hint(parser->err, "%s\n%*s^", buf_str(&line), columns, "");
 }
 
@@ -116,7 +116,7 @@ static int unknown_field(const struct parser *parser, const char *name)
 	AUTO(buf) struct buf names = {0};
 
 	error_fill(parser->err, ENOENT, STATUS_FAILURE, "bad filter: %s:%s has no field '%s'",
-	           format->system, format->name, name);
+		   format->system, format->name, name);
 	for (size_t i = 0; i < format->field_count; i++) {
 		suggest_offer(&suggest, format->fields[i].name);
 		if (i >= format->common_count)
@@ -127,7 +127,7 @@ static int unknown_field(const struct parser *parser, const char *name)
 	if (suggest_hint(&suggest, parser->err))
 		return -1;
 	return error_hint(parser->err, "its fields are %scommon_pid, CPU and COMM",
-	                  buf_str(&names));
+			  buf_str(&names));
 }
 
 static int parse_subject(struct parser *parser, struct expr *expr)
@@ -156,7 +156,7 @@ static enum class class_of(const struct expr *expr) {
 
 		if (expr->field->kind == FIELD_CPUMASK) return CLASS_CPUMASK;
 		if ((strchr(type, '[') && strstr(type, "char")) || str_eq(type, "char *") ||
-	            str_eq(type, "const char *")) return CLASS_STRING;
+		    str_eq(type, "const char *")) return CLASS_STRING;
 		return is_number_size(expr->field->size) ? CLASS_NUMBER : CLASS_OTHER;
 }
 
@@ -181,7 +181,7 @@ static int parse_string(struct parser *parser, struct expr *expr)
 	if (*parser->at != '"' && *parser->at != '\'') {
 		fail(parser, "this field is a string, so its value needs quotes");
 		return error_hint(parser->err, "quote the whole filter for the shell too, as in "
-		                               "'comm == \"bash\"'");
+					       "'comm == \"bash\"'");
 	}
 	if (!end)
 		return fail(parser, "this quote is never closed");
@@ -261,7 +261,7 @@ static bool take_cpu_range(struct parser *parser)
 			return false;
 	}
 	return !take_here(parser, ":") || (take_cpu(parser, &used) && take_here(parser, "/") &&
-	                                   take_cpu(parser, &group) && group && used <= group);
+					   take_cpu(parser, &group) && group && used <= group);
 }
 
 static int parse_cpus(struct parser *parser, struct expr *expr)
@@ -301,7 +301,7 @@ static int parse_comparison(struct parser *parser, struct expr *expr)
 	/* The kernel accepts a number here, and then never looks at the field. */
 	if (class == CLASS_OTHER)
 		return fail(parser, "the kernel cannot compare a field of type %s",
-		            expr->field->type);
+			    expr->field->type);
 	bool user = take_here(parser, ".ustring"), function = take_here(parser, ".function");
 
 	skip_spaces(parser);
@@ -358,7 +358,7 @@ static int parse_list(struct parser *parser, enum expr_op op, struct expr **resu
 
 	for (;;) {
 		if ((op == EXPR_OR ? parse_list(parser, EXPR_AND, tail)
-		                   : parse_operand(parser, tail)) < 0)
+				   : parse_operand(parser, tail)) < 0)
 			return -1;
 		if (!take(parser, op == EXPR_OR ? "||" : "&&"))
 			return 0;
@@ -388,7 +388,7 @@ static int parse_all(struct parser *parser, struct expr **result)
 		return error_usage(parser->err, "bad filter: it is empty");
 	if (len > EXPR_MAX_LENGTH)
 		return error_usage(parser->err, "bad filter: it is over %d bytes long",
-		                   EXPR_MAX_LENGTH);
+				   EXPR_MAX_LENGTH);
 	if (parse_list(parser, EXPR_OR, result) < 0)
 		return -1;
 	if (*parser->at == ')')

@@ -33,8 +33,8 @@ enum expr_value {
 	EXPR_NUMBER,
 	EXPR_STRING,
 	EXPR_USER_STRING, /* FIELD.ustring */
-	EXPR_FUNCTION,    /* FIELD.function: a name or an address, as text */
-	EXPR_CPUS,        /* CPUS{...}: the list, as text */
+	EXPR_FUNCTION,	  /* FIELD.function: a name or an address, as text */
+	EXPR_CPUS,	  /* CPUS{...}: the list, as text */
 };
 
 struct expr {

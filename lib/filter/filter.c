@@ -70,7 +70,7 @@ static void pass(struct filter *filter, const struct event *event)
 }
 
 static bool is_pruned(const struct filter *filter, const struct call *call,
-                      const struct call *parent, unsigned int marks)
+		      const struct call *parent, unsigned int marks)
 {
 	const struct filter_spec *spec = filter->spec;
 
@@ -156,7 +156,7 @@ static void on_event(struct sink *sink, const struct event *event)
 	else if (event->kind == EVENT_LEAVE)
 		leave(filter, event);
 	else if (event->kind == EVENT_LOST ||
-	         target_wants(&filter->model->tasks, filter->spec->only_traced, event))
+		 target_wants(&filter->model->tasks, filter->spec->only_traced, event))
 		pass(filter, event);
 }
 

@@ -10,7 +10,7 @@ struct filter_spec {
 	bool only_traced;     /* there is a target, so other tasks' events go */
 	struct strings roots; /* -G; function patterns, which must be valid */
 	struct strings skips; /* -g */
-	int depth;            /* or 0 */
+	int depth;	      /* or 0 */
 	uint64_t threshold;   /* in nanoseconds; quicker calls go */
 	bool no_interrupts;
 };

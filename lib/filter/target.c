@@ -40,7 +40,7 @@ bool target_wants(const struct tasks *tasks, bool only_traced, const struct even
 		const struct task *other =
 			tasks_find(tasks, (int)payload_number(&event->payload, id));
 		bool by_kft = role & (ROLE_KFT | ROLE_BEFORE_EXEC) && about_others[i].is_work &&
-		              !context_level(event->at.flags);
+			      !context_level(event->at.flags);
 
 		return !by_kft && wants_task(tasks, only_traced, other ? other->role : 0);
 	}

@@ -37,7 +37,7 @@ static void index_functions(struct btf_unit *unit, const struct btf *base)
 }
 
 static const struct btf_unit *load_unit(struct kernel_types *types, const char *module,
-                                        struct btf *base)
+					struct btf *base)
 {
 	AUTO(mem) char *path = str_format(BTF_DIR "%s", module ? module : "vmlinux");
 	struct btf_unit unit = {.module = module ? str_dup(module) : NULL};
@@ -77,14 +77,14 @@ static bool describe(const struct btf *btf, uint32_t id, struct value_type *valu
 	if (btf_is_any_enum(type))
 		value->kind = btf_kflag(type) ? VALUE_SIGNED : VALUE_UNSIGNED;
 	else if (btf_is_int(type))
-		value->kind = btf_int_encoding(type) & BTF_INT_BOOL     ? VALUE_BOOL
-		              : btf_int_encoding(type) & BTF_INT_SIGNED ? VALUE_SIGNED
-		                                                        : VALUE_UNSIGNED;
+		value->kind = btf_int_encoding(type) & BTF_INT_BOOL	? VALUE_BOOL
+			      : btf_int_encoding(type) & BTF_INT_SIGNED ? VALUE_SIGNED
+									: VALUE_UNSIGNED;
 	return type->size && type->size <= sizeof(long);
 }
 
 bool kernel_types_prototype(struct kernel_types *types, const char *function, const char *module,
-                            struct prototype *prototype)
+			    struct prototype *prototype)
 {
 	const struct btf_unit *unit = unit_of(types, module);
 	const struct btf_type *type =

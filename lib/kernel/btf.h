@@ -8,7 +8,7 @@
 struct btf;
 
 struct btf_unit {
-	char *module;         /* NULL for the core kernel */
+	char *module;	      /* NULL for the core kernel */
 	struct btf *btf;      /* NULL if it has none */
 	struct map functions; /* by a hash of the name */
 };
@@ -21,5 +21,5 @@ struct kernel_types {
 bool kernel_has_btf(void);
 /* False if the function has no BTF, or several that differ. The names last as long as `types`. */
 bool kernel_types_prototype(struct kernel_types *types, const char *function, const char *module,
-                            struct prototype *prototype);
+			    struct prototype *prototype);
 void kernel_types_release(struct kernel_types *types);

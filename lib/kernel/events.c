@@ -6,7 +6,7 @@
 #include "base/suggest.h"
 
 static void add_system(const struct tracefs *fs, const char *system, const char *name,
-                       struct strings *events)
+		       struct strings *events)
 {
 	char **names = tracefs_system_events(fs->path, system);
 
@@ -18,7 +18,7 @@ static void add_system(const struct tracefs *fs, const char *system, const char 
 
 /* One small file has every name, which beats a walk through a hundred directories. */
 static int add_from_all_systems(const struct tracefs *fs, const char *system, const char *name,
-                                struct strings *events, struct error *err)
+				struct strings *events, struct error *err)
 {
 	AUTO(mem) char *text = tracefs_read(fs, "available_events", err);
 
@@ -37,7 +37,7 @@ static int add_from_all_systems(const struct tracefs *fs, const char *system, co
 }
 
 int events_list(const struct tracefs *fs, const char *pattern, struct strings *events,
-                struct error *err)
+		struct error *err)
 {
 	AUTO(mem) char *copy = str_dup(pattern ? pattern : "*");
 	char *colon = strpbrk(copy, ":/");
@@ -70,7 +70,7 @@ static int no_such_event(const struct tracefs *fs, const char *pattern, struct e
 	vec_each(event, &all) {
 		if (str_starts(*event, as_system))
 			return error_hint(err, "for every event of that system, write '%s*'",
-			                  as_system);
+					  as_system);
 		suggest_offer(&whole, *event);
 		suggest_offer(&name, strchr(*event, ':') + 1);
 	}
@@ -80,7 +80,7 @@ static int no_such_event(const struct tracefs *fs, const char *pattern, struct e
 }
 
 int events_select(const struct tracefs *fs, const char *pattern, struct strings *events,
-                  struct error *err)
+		  struct error *err)
 {
 	AUTO(strings) struct strings found = {0};
 
@@ -101,7 +101,7 @@ char *event_path(const char *event, const char *file)
 }
 
 const struct format *event_format_load(const struct tracefs *fs, const char *event,
-                                       struct formats *formats, struct error *err)
+				       struct formats *formats, struct error *err)
 {
 	AUTO(mem) char *path = event_path(event, "format");
 	AUTO(mem) char *system = str_ndup(event, strcspn(event, ":"));

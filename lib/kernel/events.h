@@ -6,13 +6,13 @@
 
 /* Adds "system:name" for every event that can be enabled and matches; NULL matches all. Sorted. */
 int events_list(const struct tracefs *fs, const char *pattern, struct strings *events,
-                struct error *err);
+		struct error *err);
 /* The same, but a pattern that matches nothing is an error that suggests the nearest names. */
 int events_select(const struct tracefs *fs, const char *pattern, struct strings *events,
-                  struct error *err);
+		  struct error *err);
 /* "events/system/name/FILE", to free. */
 char *event_path(const char *event, const char *file);
 const struct format *event_format_load(const struct tracefs *fs, const char *event,
-                                       struct formats *formats, struct error *err);
+				       struct formats *formats, struct error *err);
 
 int tracers_list(const struct tracefs *fs, struct strings *tracers, struct error *err);

@@ -87,11 +87,11 @@ void functions_release(struct functions *all)
 }
 
 static void add_matches(const struct functions *all, const struct pattern *pattern,
-                        struct function_match *match)
+			struct function_match *match)
 {
 	if (all->by_name.len && !pattern->is_glob) {
 		for (const struct function *function =
-		             map_get(&all->by_name, name_key(pattern->name));
+			     map_get(&all->by_name, name_key(pattern->name));
 		     function; function = function->next_alike)
 			if (pattern_matches(pattern, function->name, function->module))
 				vec_push(match, function);
@@ -103,7 +103,7 @@ static void add_matches(const struct functions *all, const struct pattern *patte
 }
 
 static void add_named(const struct functions *all, const struct pattern *like, const char *name,
-                      struct function_match *match)
+		      struct function_match *match)
 {
 	AUTO(mem) char *copy = str_dup(name);
 
@@ -112,7 +112,7 @@ static void add_named(const struct functions *all, const struct pattern *like, c
 
 /* The kernel lists each function under only one of its names. */
 static void add_alias(const struct functions *all, const struct symbols *symbols,
-                      const struct pattern *like, const char *name, struct function_match *match)
+		      const struct pattern *like, const char *name, struct function_match *match)
 {
 	const struct symbol *alias = symbols_by_name(symbols, name);
 	const struct symbol *listed = alias ? symbols_by_addr(symbols, alias->addr) : NULL;
@@ -135,14 +135,14 @@ static int no_such_module(const struct functions *all, const char *module, struc
 		return error_hint(err, "module '%s' has no function that ftrace can hook", module);
 	if (module_is_installed(module))
 		return error_hint(err, "module '%s' is not loaded: run 'sudo modprobe %s'", module,
-		                  module);
+				  module);
 	error_add_hint(err, "no module '%s' is loaded or installed; it may be built in", module);
 	suggest_hint(&near, err);
 	return -1;
 }
 
 static int no_match(const struct functions *all, const struct symbols *symbols, const char *text,
-                    const struct pattern *pattern, struct error *err)
+		    const struct pattern *pattern, struct error *err)
 {
 	struct suggest near = {.typed = pattern->name};
 	const struct symbol *symbol = symbols_by_name(symbols, pattern->name);
@@ -152,7 +152,7 @@ static int no_match(const struct functions *all, const struct symbols *symbols, 
 		return -1;
 	if (symbol && symbol_is_code(symbol) && !pattern->module)
 		return error_hint(err, "the kernel has it, but built it without a hook (notrace): "
-		                       "trace a function that calls it");
+				       "trace a function that calls it");
 	vec_each(function, all) {
 		const char *entry = function->name + strlen(SYSCALL_PREFIX);
 
@@ -173,7 +173,7 @@ static char *describe_choice(const char *text, const struct function_match *matc
 	vec_each(function, match) {
 		strings_add(&names, (*function)->name);
 		as_typed &= strcspn(text, ":") == strlen((*function)->name) &&
-		            str_starts(text, (*function)->name);
+			    str_starts(text, (*function)->name);
 	}
 	if (as_typed && match->len == 1)
 		return NULL;
@@ -186,7 +186,7 @@ static char *describe_choice(const char *text, const struct function_match *matc
 }
 
 int functions_match(const struct functions *all, const struct symbols *symbols, const char *text,
-                    struct function_match *match, struct error *err)
+		    struct function_match *match, struct error *err)
 {
 	AUTO(pattern) struct pattern pattern = {0};
 	AUTO(symbols) struct symbols loaded = {0};

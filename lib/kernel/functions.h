@@ -8,7 +8,7 @@
 struct function {
 	const char *name;
 	const char *module; /* NULL in the core kernel */
-	uint32_t index;     /* its line in available_filter_functions, counted from 1 */
+	uint32_t index;	    /* its line in available_filter_functions, counted from 1 */
 	const struct function *next_alike; /* in `by_name` */
 };
 
@@ -39,5 +39,5 @@ struct function_match {
  * No match is ENOENT, with the nearest names.
  */
 int functions_match(const struct functions *all, const struct symbols *symbols, const char *text,
-                    struct function_match *match, struct error *err);
+		    struct function_match *match, struct error *err);
 void function_match_release(struct function_match *match);

@@ -18,7 +18,7 @@ static int parse(struct symbols *symbols, char *text, struct error *err)
 	if (symbols->len)
 		return 0;
 	error_fill(err, EPERM, STATUS_FAILURE,
-	           "cannot name kernel functions: " KALLSYMS " hides their addresses");
+		   "cannot name kernel functions: " KALLSYMS " hides their addresses");
 	return error_hint(err, "run as root, after 'sudo sysctl kernel.kptr_restrict=1'");
 }
 

@@ -91,15 +91,15 @@ int tracefs_error(const struct tracefs *fs, const char *verb, const char *path, 
 	error_fill_errno(err, "cannot %s %s%s%s", verb, fs->path, *path ? "/" : "", path);
 	if (code == EPERM && locked_down()) {
 		error_fill(err, code, STATUS_FAILURE,
-		           "cannot trace: the kernel is in lockdown, which forbids tracefs");
+			   "cannot trace: the kernel is in lockdown, which forbids tracefs");
 		return error_hint(err,
-		                  "lockdown lasts until a reboot: boot with lockdown=integrity");
+				  "lockdown lasts until a reboot: boot with lockdown=integrity");
 	}
 	if ((code == EACCES || code == EPERM) && geteuid() != 0)
 		return error_hint(err, "tracing needs root: run kft with sudo");
 	if (code == EACCES || code == EPERM)
 		return error_hint(err, "a container or a security module confines this root: "
-		                       "run kft on the host");
+				       "run kft on the host");
 	if (code == EROFS)
 		return error_hint(err, "remount it with 'mount -o remount,rw %s'", fs->path);
 	return -1;
@@ -128,12 +128,12 @@ int tracefs_check_functions(const struct tracefs *fs, struct error *err)
 
 	if (!tracefs_has(fs, "set_ftrace_filter")) {
 		error_fill(err, ENOSYS, STATUS_FAILURE,
-		           "cannot trace functions: this kernel lacks CONFIG_DYNAMIC_FTRACE");
+			   "cannot trace functions: this kernel lacks CONFIG_DYNAMIC_FTRACE");
 		return error_hint(err, "trace events with -e, or boot a kernel that has it");
 	}
 	if (enabled && str_eq(enabled, "0")) {
 		error_fill(err, ENODEV, STATUS_FAILURE,
-		           "cannot trace functions: kernel.ftrace_enabled is 0");
+			   "cannot trace functions: kernel.ftrace_enabled is 0");
 		return error_hint(err, "turn it on with 'sudo sysctl kernel.ftrace_enabled=1'");
 	}
 	return 0;

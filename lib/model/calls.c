@@ -12,9 +12,9 @@ static void push(struct calls *calls, struct task *task, const struct call *call
 		TAILQ_INSERT_TAIL(&calls->open, task, in_calls);
 	vec_push(&task->calls, *call);
 	struct event enter = {.kind = EVENT_ENTER,
-	                      .at = call->start,
-	                      .task = task,
-	                      .call = vec_last(&task->calls)};
+			      .at = call->start,
+			      .task = task,
+			      .call = vec_last(&task->calls)};
 
 	calls->sink->event(calls->sink, &enter);
 }
@@ -38,9 +38,9 @@ static void cut_from(struct calls *calls, struct task *task, int depth)
 {
 	while (innermost_depth(task) >= depth)
 		pop(calls, &(struct event){.kind = EVENT_LEAVE,
-		                           .at = task->last,
-		                           .task = task,
-		                           .exit_lost = true});
+					   .at = task->last,
+					   .task = task,
+					   .exit_lost = true});
 }
 
 /*
@@ -48,7 +48,7 @@ static void cut_from(struct calls *calls, struct task *task, int depth)
  * them. Without a loss, a skipped level is just a function that another tool is graphing.
  */
 static void reach(struct calls *calls, struct task *task, const struct lane *lane,
-                  const struct moment *now, int depth)
+		  const struct moment *now, int depth)
 {
 	task->last = *now;
 	task->lane = lane;
@@ -58,12 +58,12 @@ static void reach(struct calls *calls, struct task *task, const struct lane *lan
 	for (int missing; (missing = innermost_depth(task) + 1) < depth;)
 		push(calls, task,
 		     &(struct call){.start = {.ts = now->ts, .cpu = now->cpu},
-		                    .depth = missing,
-		                    .entry_lost = true});
+				    .depth = missing,
+				    .entry_lost = true});
 }
 
 void calls_enter(struct calls *calls, struct task *task, const struct lane *lane,
-                 const struct call *call)
+		 const struct call *call)
 {
 	if (call->depth < 0 || call->depth >= MAX_CALL_DEPTH) {
 		calls->too_deep++;
@@ -75,7 +75,7 @@ void calls_enter(struct calls *calls, struct task *task, const struct lane *lane
 }
 
 void calls_leave(struct calls *calls, struct event *leave, const struct lane *lane, uint64_t func,
-                 int depth, uint32_t too_deep)
+		 int depth, uint32_t too_deep)
 {
 	struct task *task = leave->task;
 

@@ -15,10 +15,10 @@ struct calls {
 
 void calls_init(struct calls *calls, struct sink *sink);
 void calls_enter(struct calls *calls, struct task *task, const struct lane *lane,
-                 const struct call *call);
+		 const struct call *call);
 /* `leave` lacks only its call. `too_deep` is the task's running count, from the record. */
 void calls_leave(struct calls *calls, struct event *leave, const struct lane *lane, uint64_t func,
-                 int depth, uint32_t too_deep);
+		 int depth, uint32_t too_deep);
 /* Ends the task's calls, whose exits will not be seen. */
 void calls_cut(struct calls *calls, struct task *task);
 /* The same for every task that was last seen in a lane that has lost events; NULL means all. */

@@ -25,9 +25,9 @@ struct call_args {
 /* A call that has begun and not yet ended. */
 struct call {
 	struct moment start;
-	uint64_t func;   /* 0 while it is not known, because the entry was lost */
+	uint64_t func;	 /* 0 while it is not known, because the entry was lost */
 	uint64_t caller; /* or 0 */
-	int depth;       /* the kernel's count, which skips levels when others graph too */
+	int depth;	 /* the kernel's count, which skips levels when others graph too */
 	bool entry_lost;
 	/* The filter's. */
 	enum {
@@ -55,12 +55,12 @@ struct task {
 	const struct lane *lane; /* of its last call record */
 	struct moment last;
 	uint64_t losses; /* how many the trace had at that time */
-	uint64_t death;  /* its number among the tasks that have exited, or 0 */
+	uint64_t death;	 /* its number among the tasks that have exited, or 0 */
 	uint32_t too_deep;
 };
 
 enum event_kind {
-	EVENT_PLAIN,    /* a tracepoint or a probe */
+	EVENT_PLAIN,	/* a tracepoint or a probe */
 	EVENT_FUNCTION, /* from the function tracer; `call` is on no task's stack */
 	/* Each EVENT_ENTER has its EVENT_LEAVE, and a task's calls nest, whatever was lost. */
 	EVENT_ENTER,

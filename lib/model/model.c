@@ -13,7 +13,7 @@ struct layout {
 };
 
 struct model *model_new(const struct machine *machine, struct formats *formats,
-                        const struct name_source *source)
+			const struct name_source *source)
 {
 	struct model *model = mem_zalloc(sizeof(*model));
 
@@ -47,7 +47,7 @@ static void read_tracer_layout(struct layout *layout, const struct format *forma
 	if (is_function)
 		layout->kind = EVENT_FUNCTION;
 	else if (str_eq(format->name, "funcgraph_entry") ||
-	         str_eq(format->name, "fgraph_retaddr_entry"))
+		 str_eq(format->name, "fgraph_retaddr_entry"))
 		layout->kind = EVENT_ENTER;
 	else if (str_eq(format->name, "funcgraph_exit"))
 		layout->kind = EVENT_LEAVE;
@@ -80,7 +80,7 @@ static const struct layout *layout_of(struct model *model, int type)
 
 /* The kernel longs from `field` to the end of the record, whatever size the format gives it. */
 static size_t read_longs(const struct model *model, const struct record *record,
-                         const struct field *field, uint64_t *values, size_t most)
+			 const struct field *field, uint64_t *values, size_t most)
 {
 	size_t size = model->machine->long_size, count = 0;
 
@@ -101,7 +101,7 @@ static void attach_stack(struct model *model, const struct record *record, struc
 }
 
 static struct call read_call(const struct model *model, const struct layout *layout,
-                             const struct record *record, const struct event *event)
+			     const struct record *record, const struct event *event)
 {
 	struct call call = {
 		.start = event->at,
@@ -115,7 +115,7 @@ static struct call read_call(const struct model *model, const struct layout *lay
 }
 
 static void deliver_leave(struct model *model, const struct layout *layout,
-                          const struct record *record, struct event *event)
+			  const struct record *record, struct event *event)
 {
 	const struct payload *payload = &event->payload;
 	uint64_t began = payload_number(payload, layout->began);
@@ -125,8 +125,8 @@ static void deliver_leave(struct model *model, const struct layout *layout,
 	event->has_retval = layout->retval != NULL;
 	event->retval = payload_number(payload, layout->retval);
 	calls_leave(&model->calls, event, record->lane, payload_number(payload, layout->func),
-	            (int)payload_number(payload, layout->depth),
-	            (uint32_t)payload_number(payload, layout->too_deep));
+		    (int)payload_number(payload, layout->depth),
+		    (uint32_t)payload_number(payload, layout->too_deep));
 }
 
 static void deliver_loss(struct model *model, const struct record *record)
@@ -141,8 +141,8 @@ static void deliver_loss(struct model *model, const struct record *record)
 	calls_cut_lane(&model->calls, record->lane);
 	model->lost += record->lost;
 	sink->event(sink, &(struct event){.kind = EVENT_LOST,
-	                                  .at = {.ts = record->ts, .cpu = record->lane->cpu},
-	                                  .lost = record->lost});
+					  .at = {.ts = record->ts, .cpu = record->lane->cpu},
+					  .lost = record->lost});
 }
 
 static void deliver(struct model *model, const struct record *record)

@@ -13,7 +13,7 @@ struct model {
 	struct names names;
 	struct tasks tasks;
 	struct calls calls;
-	uint64_t lost;       /* events that were asked for */
+	uint64_t lost;	     /* events that were asked for */
 	uint64_t lost_tasks; /* records of tasks, which kft had enabled for itself */
 
 	/* Private. */
@@ -26,7 +26,7 @@ struct model {
 
 /* `machine` and `formats` must outlive it. */
 struct model *model_new(const struct machine *machine, struct formats *formats,
-                        const struct name_source *source);
+			const struct name_source *source);
 void model_free(struct model *model);
 
 /* Says where events go. The sink must outlive the last model_run(). */

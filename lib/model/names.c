@@ -28,10 +28,10 @@ struct name *names_add(struct names *names, uint64_t addr)
 	const char *copy = memcpy(name + 1, text.data, text.len);
 
 	*name = (struct name){.text = copy,
-	                      .len = len,
-	                      .module = symbol && module ? copy + len + 1 : NULL,
-	                      .offset = offset,
-	                      .known = symbol != NULL};
+			      .len = len,
+			      .module = symbol && module ? copy + len + 1 : NULL,
+			      .offset = offset,
+			      .known = symbol != NULL};
 	map_put(&names->by_addr, addr, name);
 	return name;
 }
@@ -43,7 +43,7 @@ const struct prototype *names_prototype(struct names *names, struct name *functi
 	if (!function->asked_prototype && function->known && source->prototype) {
 		function->prototype = mem_zalloc(sizeof(*function->prototype));
 		if (!source->prototype(source->symbols.context, function->text, function->module,
-		                       function->prototype))
+				       function->prototype))
 			mem_release(&function->prototype);
 	}
 	function->asked_prototype = true;

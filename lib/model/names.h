@@ -21,7 +21,7 @@ struct name_source {
 	struct symbolizer symbols;
 	/* These get symbols.context too. */
 	bool (*prototype)(void *context, const char *function, const char *module,
-	                  struct prototype *prototype);
+			  struct prototype *prototype);
 	/* For a task that no record has described. */
 	const char *(*comm)(void *context, int tid);
 };

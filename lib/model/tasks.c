@@ -12,9 +12,9 @@ static void set_comm(struct task *task, const char *comm, size_t len)
 static void guess_comm(const struct tasks *tasks, struct task *task)
 {
 	const struct name_source *source = tasks->source;
-	const char *comm = !task->tid     ? "<idle>"
-	                   : source->comm ? source->comm(source->symbols.context, task->tid)
-	                                  : NULL;
+	const char *comm = !task->tid	  ? "<idle>"
+			   : source->comm ? source->comm(source->symbols.context, task->tid)
+					  : NULL;
 
 	task->named = comm != NULL;
 	comm = comm ? comm : "<...>";

@@ -18,7 +18,7 @@ static int check_cpus(const struct kernel *kernel, const struct target *target, 
 			continue;
 		error_fill(err, ENODEV, STATUS_FAILURE, "CPU %d is not online", *cpu);
 		return error_hint(err, "this machine has %zu online, up to number %d",
-		                  kernel->cpus.len, *vec_last(&kernel->cpus));
+				  kernel->cpus.len, *vec_last(&kernel->cpus));
 	}
 	return 0;
 }
@@ -30,13 +30,13 @@ static int check_task(int id, bool is_process, struct error *err)
 
 	if (!procfs_is_ours()) {
 		error_fill(err, ESRCH, STATUS_FAILURE,
-		           "cannot find %d: /proc is that of another PID namespace", id);
+			   "cannot find %d: /proc is that of another PID namespace", id);
 		return error_hint(err,
-		                  "mount this namespace's own, as 'unshare --mount-proc' does");
+				  "mount this namespace's own, as 'unshare --mount-proc' does");
 	}
 	if (pid < 0 || !procfs_is_alive(handle, is_process)) {
 		error_fill(err, ESRCH, STATUS_FAILURE, "no %s %d is running",
-		           is_process ? "process" : "thread", id);
+			   is_process ? "process" : "thread", id);
 		return error_hint(err, "'ps -eLf' lists processes and their threads");
 	}
 	if (pid == getpid()) {
@@ -46,7 +46,7 @@ static int check_task(int id, bool is_process, struct error *err)
 	if (is_process && pid != id) {
 		error_fill(err, EINVAL, STATUS_FAILURE, "%d is a thread of process %d", id, pid);
 		return error_hint(err, "use '--tid %d' for the thread, or '-p %d' for them all", id,
-		                  pid);
+				  pid);
 	}
 	return 0;
 }
@@ -65,12 +65,12 @@ static int check_target(const struct kernel *kernel, const struct target *target
 static int lacks(const char *option, const char *config, struct error *err)
 {
 	error_fill(err, ENOSYS, STATUS_FAILURE, "cannot use %s: this kernel lacks %s", option,
-	           config);
+		   config);
 	return error_hint(err, "leave it out, or boot a kernel that has it");
 }
 
 static int check_features(const struct kernel *kernel, const struct selection *what,
-                          struct error *err)
+			  struct error *err)
 {
 	const struct graph_options *graph = &what->graph;
 
@@ -95,7 +95,7 @@ static int check_features(const struct kernel *kernel, const struct selection *w
  * buffers, and kft may hold a copy of each.
  */
 static int choose_buffer_size(struct choice *choice, const struct kernel *kernel,
-                              const struct selection *what, struct error *err)
+			      const struct selection *what, struct error *err)
 {
 	AUTO(mem) char *memory = file_read(AT_FDCWD, "/proc/meminfo");
 	uint64_t available = stats_value(memory, "MemAvailable") << 10;
@@ -111,16 +111,16 @@ static int choose_buffer_size(struct choice *choice, const struct kernel *kernel
 		"buffers of %llu MB for each of %zu CPUs would take over a sixth of the free memory",
 		(unsigned long long)(what->buffer_size >> 20), kernel->cpus.len);
 	return error_hint(err, "give -m at most %lluM",
-	                  (unsigned long long)(available / 6 / kernel->cpus.len >> 20));
+			  (unsigned long long)(available / 6 / kernel->cpus.len >> 20));
 }
 
 int choice_make(struct choice *choice, struct kernel *kernel, const struct selection *what,
-                struct error *err)
+		struct error *err)
 {
 	*choice = (struct choice){.filter = {.only_traced = target_is_narrow(&what->target),
-	                                     .depth = what->graph.depth,
-	                                     .threshold = what->graph.threshold,
-	                                     .no_interrupts = what->graph.no_interrupts}};
+					     .depth = what->graph.depth,
+					     .threshold = what->graph.threshold,
+					     .no_interrupts = what->graph.no_interrupts}};
 	if (check_target(kernel, &what->target, err) < 0 ||
 	    choose_buffer_size(choice, kernel, what, err) < 0)
 		return -1;

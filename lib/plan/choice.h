@@ -29,19 +29,19 @@ struct choice {
 	} events;
 	uint64_t buffer_size;
 	struct filter_spec filter; /* what kft applies itself */
-	struct strings notes;      /* what was chosen, where that is not just what was typed */
+	struct strings notes;	   /* what was chosen, where that is not just what was typed */
 };
 
 /* Reads the kernel and changes nothing. It loads the formats that the trace will need. */
 int choice_make(struct choice *choice, struct kernel *kernel, const struct selection *what,
-                struct error *err);
+		struct error *err);
 void choice_release(struct choice *choice);
 
 /* The parts of choice_make(). */
 int choose_functions(struct choice *choice, struct kernel *kernel, const struct selection *what,
-                     struct error *err);
+		     struct error *err);
 int choose_events(struct choice *choice, struct kernel *kernel, const struct selection *what,
-                  struct error *err);
+		  struct error *err);
 
 /* The tracepoints that tell of tasks' names, births and deaths. NULL ends them. */
 extern const char *const task_events[];

@@ -40,7 +40,7 @@ static void add_event(struct choice *choice, const char *name, char *filter)
 }
 
 static int choose_event(struct choice *choice, struct kernel *kernel, const char *name,
-                        const struct strings *filters, struct error *err)
+			const struct strings *filters, struct error *err)
 {
 	const struct format *format = event_format_load(&kernel->fs, name, kernel->formats, err);
 	char *all = NULL;
@@ -62,7 +62,7 @@ static int choose_event(struct choice *choice, struct kernel *kernel, const char
 
 /* The tracers' own records. Which of them exist depends on the kernel. */
 static int load_tracer_formats(struct kernel *kernel, const struct selection *what,
-                               struct error *err)
+			       struct error *err)
 {
 	bool graph = what->tracer == TRACER_GRAPH;
 	const struct {
@@ -89,7 +89,7 @@ static int load_tracer_formats(struct kernel *kernel, const struct selection *wh
 }
 
 int choose_events(struct choice *choice, struct kernel *kernel, const struct selection *what,
-                  struct error *err)
+		  struct error *err)
 {
 	vec_each(request, &what->events) {
 		AUTO(strings) struct strings names = {0};

@@ -47,14 +47,14 @@ static bool kernel_reads_alike(const struct pattern *pattern, enum function_list
 }
 
 static void add_match(struct chooser *chooser, enum function_list list,
-                      const struct pattern *pattern, const struct function_match *match)
+		      const struct pattern *pattern, const struct function_match *match)
 {
 	struct function_set *set = &chooser->choice->sets[list];
 	bool as_glob = kernel_reads_alike(pattern, list);
 
 	if (as_glob)
 		add_name(&set->words, &(struct function){pattern->name, pattern->module, 0, NULL},
-		         true);
+			 true);
 	vec_each(at, match) {
 		const struct function *function = *at;
 		size_t number = (size_t)(function - chooser->kernel->functions.at);
@@ -71,7 +71,7 @@ static void add_match(struct chooser *chooser, enum function_list list,
 
 /* The kernel keeps such a word, and applies it as the module loads. */
 static bool await_module(struct chooser *chooser, enum function_list list,
-                         const struct pattern *pattern)
+			 const struct pattern *pattern)
 {
 	struct function_set *set = &chooser->choice->sets[list];
 
@@ -80,7 +80,7 @@ static bool await_module(struct chooser *chooser, enum function_list list,
 		return false;
 	AUTO(mem)
 	char *note = str_format("module '%s' is not loaded; it is %s once it loads",
-	                        pattern->module, list == LIST_TRACE ? "traced" : "left out");
+				pattern->module, list == LIST_TRACE ? "traced" : "left out");
 
 	strings_addf(&set->words, "%s:mod:%s", pattern->name, pattern->module);
 	strings_add(&set->awaited, *vec_last(&set->words));
@@ -89,7 +89,7 @@ static bool await_module(struct chooser *chooser, enum function_list list,
 }
 
 static int add_pattern(struct chooser *chooser, enum function_list list, const char *text,
-                       struct error *err)
+		       struct error *err)
 {
 	const struct kernel *kernel = chooser->kernel;
 	struct filter_spec *filter = &chooser->choice->filter;
@@ -99,7 +99,7 @@ static int add_pattern(struct chooser *chooser, enum function_list list, const c
 	if (pattern_parse(&pattern, text, err) < 0)
 		return -1;
 	if (functions_match(&kernel->functions, kernel->symbols.len ? &kernel->symbols : NULL, text,
-	                    &match, err) < 0)
+			    &match, err) < 0)
 		return await_module(chooser, list, &pattern) ? 0 : -1;
 	if (match.note)
 		add_note(chooser->choice, match.note);
@@ -125,7 +125,7 @@ static int nothing_left(struct error *err, const char *cause)
 }
 
 static int check_lists(const struct chooser *chooser, const struct selection *what,
-                       struct error *err)
+		       struct error *err)
 {
 	const struct function_set *sets = chooser->choice->sets;
 	size_t hooked = 0, roots = 0;
@@ -144,15 +144,15 @@ static int check_lists(const struct chooser *chooser, const struct selection *wh
 	    !(what->kernel_stacks || what->function_stacks))
 		return 0;
 	error_fill(err, E2BIG, STATUS_FAILURE, "stacks at %zu functions would stall the machine",
-	           hooked);
+		   hooked);
 	return error_hint(err, "narrow -T to at most %d functions", MAX_STACK_FUNCTIONS);
 }
 
 int choose_functions(struct choice *choice, struct kernel *kernel, const struct selection *what,
-                     struct error *err)
+		     struct error *err)
 {
 	static const enum function_list order[] = {LIST_TRACE, LIST_NOTRACE, LIST_GRAPH,
-	                                           LIST_NOGRAPH};
+						   LIST_NOGRAPH};
 
 	/* Only a graph needs the symbols to be planned. Others load them during the set-up. */
 	if (kernel_load_functions(kernel, what->tracer == TRACER_GRAPH, err) < 0)

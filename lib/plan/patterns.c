@@ -26,8 +26,8 @@ static int add_words(struct strings *patterns, const char *line, struct error *e
 		bool has_module = *next == '[' && strchr(next, ']') == next + strlen(next) - 1;
 		AUTO(mem)
 		char *text = has_module ? str_format("%s:mod:%.*s", name, (int)strlen(next) - 2,
-		                                     next + 1)
-		                        : str_dup(name);
+						     next + 1)
+					: str_dup(name);
 
 		i += has_module;
 		if (add_pattern(patterns, text, err) < 0)
@@ -49,7 +49,7 @@ static int read_list(const char *path, struct buf *text, struct error *err)
 	if (strlen(buf_str(text)) == text->len)
 		return 0;
 	error_fill(err, EILSEQ, STATUS_FAILURE, "'%s' has NUL bytes, so it is UTF-16 or not text",
-	           path);
+		   path);
 	return error_hint(err, "save it as UTF-8, with a name on each line");
 }
 
@@ -89,7 +89,7 @@ int patterns_add(struct strings *patterns, const char *text, struct error *err)
 	}
 	vec_each(item, &items)
 		if ((**item == '@' ? add_file(patterns, *item + 1, err)
-		                   : add_words(patterns, *item, err)) < 0)
+				   : add_words(patterns, *item, err)) < 0)
 			return -1;
 	return 0;
 }

@@ -35,9 +35,9 @@ char *run_id_new(void)
 static struct step *add(struct planner *planner, enum action action, char *path, const char *value)
 {
 	vec_push(planner->plan, (struct step){.phase = planner->phase,
-	                                      .action = action,
-	                                      .path = path,
-	                                      .value = value ? str_dup(value) : NULL});
+					      .action = action,
+					      .path = path,
+					      .value = value ? str_dup(value) : NULL});
 	return vec_last(planner->plan);
 }
 
@@ -77,7 +77,7 @@ static void number_names(const struct kernel *kernel, char **list)
  * change nothing, and otherwise gets its undo. Returns NULL if it was left out.
  */
 static struct step *set(struct planner *planner, const char *instance, const char *file,
-                        const char *value)
+			const char *value)
 {
 	if (*instance)
 		return add(planner, ACTION_WRITE, buffer_path(instance, file), value);
@@ -98,7 +98,7 @@ static struct step *set(struct planner *planner, const char *instance, const cha
 
 /* For what a new instance has right already, such as an empty list. */
 static void reset(struct planner *planner, const char *instance, const char *file,
-                  const char *value)
+		  const char *value)
 {
 	if (!*instance)
 		set(planner, instance, file, value);
@@ -136,12 +136,12 @@ static void open_buffer(struct planner *planner, const char *instance, bool inte
 	set_option(planner, instance, "pause-on-trace", false);
 	set_option(planner, instance, "userstacktrace", false);
 	set_option(planner, instance, "stacktrace",
-	           *instance && !internal && planner->what->kernel_stacks);
+		   *instance && !internal && planner->what->kernel_stacks);
 	vec_push(&planner->plan->buffers, (struct plan_buffer){str_dup(instance), internal});
 }
 
 static void enable_event(struct planner *planner, const char *instance, const char *event,
-                         const char *filter)
+			 const char *filter)
 {
 	AUTO(mem) char *filter_file = event_path(event, "filter");
 	AUTO(mem) char *enable_file = event_path(event, "enable");
@@ -217,7 +217,7 @@ static void open_trace_buffer(struct planner *planner, const char *instance)
 
 /* Even with --no-inherit the kernel follows forks, for the threads; kft drops the children. */
 static void choose_tasks(struct planner *planner, const char *instance, const char *fork_option,
-                         const char *list)
+			 const char *list)
 {
 	if (target_is_narrow(&planner->what->target)) {
 		set(planner, instance, fork_option, "1");
@@ -244,7 +244,7 @@ static void leave_kft_out(struct planner *planner, const char *instance)
 }
 
 static void set_functions(struct planner *planner, const char *instance, const char *file,
-                          const struct function_set *functions)
+			  const struct function_set *functions)
 {
 	AUTO(mem) char *words = strings_join(&functions->words, " ");
 	struct buf quick = {0};
@@ -271,7 +271,7 @@ static void set_functions(struct planner *planner, const char *instance, const c
  * at once. That goes through an instance with no tracer, where it can switch nobody's.
  */
 static void borrow_option(struct planner *planner, const char *instance, const char *option,
-                          bool on)
+			  bool on)
 {
 	AUTO(mem) char *file = str_format("options/%s", option);
 
@@ -303,7 +303,7 @@ static void start_tracer(struct planner *planner, const char *instance)
 
 	set_functions(planner, instance, "set_ftrace_filter", &planner->choice->sets[LIST_TRACE]);
 	set_functions(planner, instance, "set_ftrace_notrace",
-	              &planner->choice->sets[LIST_NOTRACE]);
+		      &planner->choice->sets[LIST_NOTRACE]);
 	choose_tasks(planner, instance, "options/function-fork", "set_ftrace_pid");
 	leave_kft_out(planner, instance);
 	size_t first = planner->plan->len;
@@ -312,7 +312,7 @@ static void start_tracer(struct planner *planner, const char *instance)
 		borrow_option(planner, instance, "funcgraph-args", what->graph.args);
 	} else {
 		borrow_option(planner, instance, "func_stack_trace",
-		              what->kernel_stacks || what->function_stacks);
+			      what->kernel_stacks || what->function_stacks);
 		borrow_option(planner, instance, "func-no-repeats", false);
 		borrow_option(planner, instance, "func-args", false);
 	}
@@ -324,14 +324,14 @@ static void start_tracer(struct planner *planner, const char *instance)
 
 /* The shared settings go first, so that the undo stops the tracer before it widens them. */
 static void start_graph(struct planner *planner, const char *instance,
-                        const struct sharing *sharing)
+			const struct sharing *sharing)
 {
 	static const char *const top_level[] = {"set_ftrace_filter", "set_ftrace_notrace"};
 
 	for (size_t i = 0; i < sharing->count; i++) {
 		set(planner, "", sharing->settings[i].path, sharing->settings[i].wanted);
 		vec_push(&planner->plan->relies_on,
-		         (struct reliance){.path = sharing->settings[i].path});
+			 (struct reliance){.path = sharing->settings[i].path});
 	}
 	for (size_t i = 0; !*instance && i < ARRAY_SIZE(top_level); i++)
 		vec_push(&planner->plan->relies_on, (struct reliance){.path = top_level[i]});
@@ -358,7 +358,7 @@ static void switch_buffers(struct planner *planner, enum phase phase, const char
 		if (buffer->internal)
 			continue;
 		struct step *step = add(planner, ACTION_WRITE,
-		                        buffer_path(buffer->instance, "tracing_on"), value);
+					buffer_path(buffer->instance, "tracing_on"), value);
 
 		if (phase == PHASE_START && !*buffer->instance) {
 			step->undo = UNDO_WRITE;
@@ -368,7 +368,7 @@ static void switch_buffers(struct planner *planner, enum phase phase, const char
 }
 
 int plan_make(struct plan *plan, const struct kernel *kernel, const struct selection *what,
-              const struct choice *choice, const char *run_id, struct error *err)
+	      const struct choice *choice, const char *run_id, struct error *err)
 {
 	AUTO(sharing) struct sharing sharing = {0};
 	AUTO(mem) char *own = str_format(INSTANCE_PREFIX "%s", run_id);

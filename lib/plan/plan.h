@@ -54,7 +54,7 @@ struct plan {
 	VEC(struct step);
 	struct {
 		VEC(struct plan_buffer);
-	} buffers;          /* the ones to read */
+	} buffers;	    /* the ones to read */
 	char *id_instance;  /* NULL, or where to learn global ids */
 	bool needs_modules; /* a quick value holds only while the modules stay as they are */
 	struct {
@@ -71,5 +71,5 @@ char *run_id_new(void);
  * only while nobody else changes tracefs, so a run makes it under the lock.
  */
 int plan_make(struct plan *plan, const struct kernel *kernel, const struct selection *what,
-              const struct choice *choice, const char *run_id, struct error *err);
+	      const struct choice *choice, const char *run_id, struct error *err);
 void plan_release(struct plan *plan);

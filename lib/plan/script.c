@@ -59,7 +59,7 @@ static void put_targets(struct buf *out, const struct target *target)
 }
 
 static void put_step(struct buf *out, const struct plan *plan, const struct step *step,
-                     const struct target *target)
+		     const struct target *target)
 {
 	switch (step->action) {
 	case ACTION_WRITE:
@@ -88,7 +88,7 @@ static void put_step(struct buf *out, const struct plan *plan, const struct step
 }
 
 static void put_phase(struct buf *out, const struct plan *plan, enum phase phase,
-                      const struct target *target)
+		      const struct target *target)
 {
 	vec_each(step, plan)
 		if (step->phase == phase)
@@ -122,7 +122,7 @@ static void put_wait(struct buf *out, const struct target *target)
 	buf_puts(out, "\texec");
 	if (target->timeout)
 		put_seconds(out, " timeout --foreground ",
-		            target->timeout + (target->command ? target->delay : 0), "");
+			    target->timeout + (target->command ? target->delay : 0), "");
 	for (char **word = target->command; word && *word; word++) {
 		buf_putc(out, ' ');
 		escape_shell(out, *word);
@@ -131,7 +131,7 @@ static void put_wait(struct buf *out, const struct target *target)
 		buf_puts(out, " sleep infinity");
 	if (!target->command && target_is_narrow(target)) {
 		buf_puts(out,
-		         " sh -c 'for id; do while [ -d /proc/$id ]; do sleep 0.1; done; done' sh");
+			 " sh -c 'for id; do while [ -d /proc/$id ]; do sleep 0.1; done; done' sh");
 		vec_each(pid, &target->pids)
 			buf_printf(out, " %d", *pid);
 		vec_each(tid, &target->tids)
@@ -150,7 +150,7 @@ static void put_undo_function(struct buf *out, const struct plan *plan)
 }
 
 int plan_script(struct buf *out, const struct plan *plan, const char *tracefs,
-                const struct target *target, struct error *err)
+		const struct target *target, struct error *err)
 {
 	bool timer = target->delay && target->command;
 
@@ -176,7 +176,7 @@ int plan_script(struct buf *out, const struct plan *plan, const char *tracefs,
 	if (timer)
 		buf_puts(out, "kill \"$(cat \"$timer\")\" 2> /dev/null\nrm \"$timer\"\n");
 	buf_puts(out,
-	         "\n# The kernel's own text, without the filters that kft applies itself.\n{\n");
+		 "\n# The kernel's own text, without the filters that kft applies itself.\n{\n");
 	put_phase(out, plan, PHASE_STOP, target);
 	vec_each(buffer, &plan->buffers) {
 		AUTO(mem) char *trace = buffer_path(buffer->instance, "trace");

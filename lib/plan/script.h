@@ -5,7 +5,7 @@
 
 /* A script that traces, prints the kernel's text, and undoes it all. */
 int plan_script(struct buf *out, const struct plan *plan, const char *tracefs,
-                const struct target *target, struct error *err);
+		const struct target *target, struct error *err);
 
 /* The first lines of any such script, which set $T. `comment` is one line. */
 void script_begin(struct buf *out, const char *comment, const char *tracefs);

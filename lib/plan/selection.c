@@ -38,14 +38,14 @@ static int check_stacks(const struct selection *what, struct error *err)
 
 	if (what->tracer == TRACER_GRAPH && what->function_stacks)
 		return conflict(err, "--func-opts call-graph needs the function tracer",
-		                "use -T FUNCTION with no graph option");
+				"use -T FUNCTION with no graph option");
 	if (what->tracer == TRACER_GRAPH && what->kernel_stacks && !what->events.len)
 		return conflict(
 			err, "the graph tracer takes no stacks",
 			"use -T FUNCTION --call-graph with no graph option, or add -e EVENT");
 	if (what->tracer == TRACER_FUNCTION && at_functions && !what->functions[LIST_TRACE].len)
 		return conflict(err, "a stack at every kernel function would stall the machine",
-		                "choose the functions with -T");
+				"choose the functions with -T");
 	return 0;
 }
 
@@ -57,13 +57,13 @@ int selection_finish(struct selection *what, struct error *err)
 		what->tracer = default_tracer(what);
 	if (target->all && (target->pids.len || target->tids.len))
 		return conflict(err, "-a traces every task, so it cannot go with -p or --tid",
-		                "leave one of them out");
+				"leave one of them out");
 	if (target->no_inherit && !target_is_narrow(target))
 		return conflict(err, "--no-inherit means nothing when the whole system is traced",
-		                "give a command, -p or --tid, without -a");
+				"give a command, -p or --tid, without -a");
 	if (what->tracer == TRACER_FUNCTION && wants_graph(what))
 		return conflict(err, "-G, -g, --depth and --graph-opts need the graph tracer",
-		                "leave out '-t function', or choose functions with -T and -N");
+				"leave out '-t function', or choose functions with -T and -N");
 	return check_stacks(what, err);
 }
 

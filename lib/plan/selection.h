@@ -11,7 +11,7 @@ struct target {
 	struct ints cpus; /* empty for all */
 	bool all;
 	bool no_inherit;
-	uint64_t delay;   /* in nanoseconds */
+	uint64_t delay;	  /* in nanoseconds */
 	uint64_t timeout; /* counted from the end of the delay; 0 for none */
 };
 

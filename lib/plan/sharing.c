@@ -31,7 +31,7 @@ static bool has_snapshot(const struct tracefs *fs)
 }
 
 static int check_top_level(const struct tracefs *fs, const struct buffer_use *top,
-                           struct error *err)
+			   struct error *err)
 {
 	AUTO(strings) struct strings readers = {0};
 	AUTO(strings) struct strings events = {0};
@@ -62,8 +62,8 @@ static int check_top_level(const struct tracefs *fs, const struct buffer_use *to
 		return 0;
 	}
 	error_fill(err, EBUSY, STATUS_FAILURE,
-	           "cannot graph: this kernel graphs only in the top-level buffer, which %s",
-	           buf_str(&has));
+		   "cannot graph: this kernel graphs only in the top-level buffer, which %s",
+		   buf_str(&has));
 	if (cure.len)
 		error_add_hint(err, "if nobody needs that, clear it: %s", buf_str(&cure));
 	else
@@ -78,7 +78,7 @@ static void want(struct sharing *sharing, const char *path, char *wanted, bool k
 }
 
 static void list_wants(struct sharing *sharing, const struct selection *what,
-                       const struct choice *choice)
+		       const struct choice *choice)
 {
 	const struct graph_options *graph = &what->graph;
 	/* Without -T, kft would have to read every call in the kernel in order to drop most. */
@@ -120,25 +120,25 @@ static bool is_unset(const char *value)
 }
 
 static int setting_busy(const struct tracefs *fs, const struct shared_setting *setting,
-                        const struct buffer_use *grapher, struct error *err)
+			const struct buffer_use *grapher, struct error *err)
 {
 	AUTO(mem) char *holder = buffer_holder(fs, grapher->instance);
 	AUTO(mem) char *tracer = buffer_path(grapher->instance, "current_tracer");
 
 	error_fill(err, EBUSY, STATUS_FAILURE,
-	           "cannot graph: all graphs share %s, and it is in use by %s", setting->path,
-	           holder);
+		   "cannot graph: all graphs share %s, and it is in use by %s", setting->path,
+		   holder);
 	error_add_hint(err, "wait for it to end or, if nobody needs it: echo nop > %s/%s", fs->path,
-	               tracer);
+		       tracer);
 	if (str_starts(setting->path, "set_") && is_unset(setting->current))
 		return error_hint(err,
-		                  "with -T to narrow the functions, this graph can run beside it");
+				  "with -T to narrow the functions, this graph can run beside it");
 	return error_hint(err, BESIDE_HINT);
 }
 
 /* Beside another graph nothing may change, even to the same value: its owner will put it back. */
 static int join_grapher(struct sharing *sharing, const struct tracefs *fs,
-                        const struct buffer_use *grapher, struct error *err)
+			const struct buffer_use *grapher, struct error *err)
 {
 	for (size_t i = 0; i < sharing->count; i++) {
 		struct shared_setting *setting = &sharing->settings[i];
@@ -155,13 +155,13 @@ static int join_grapher(struct sharing *sharing, const struct tracefs *fs,
 		if (!sharing->note)
 			sharing->note =
 				str_dup("another graph is running, so kft applies -G, -g and "
-			                "--depth itself; the kernel records every -T function");
+					"--depth itself; the kernel records every -T function");
 	}
 	return 0;
 }
 
 int sharing_check(struct sharing *sharing, const struct kernel *kernel,
-                  const struct selection *what, const struct choice *choice, struct error *err)
+		  const struct selection *what, const struct choice *choice, struct error *err)
 {
 	AUTO(buffer_uses) struct buffer_uses uses = {0};
 	const struct tracefs *fs = &kernel->fs;
@@ -174,7 +174,7 @@ int sharing_check(struct sharing *sharing, const struct kernel *kernel,
 	list_wants(sharing, what, choice);
 	for (size_t i = 0; i < sharing->count; i++)
 		if (!(sharing->settings[i].current =
-		              setting_read(fs, sharing->settings[i].path, err)))
+			      setting_read(fs, sharing->settings[i].path, err)))
 			return -1;
 	const struct buffer_use *grapher = find_grapher(&uses);
 

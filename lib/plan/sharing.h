@@ -22,5 +22,5 @@ struct sharing {
 
 /* Fails with EBUSY, naming the holder, if the run needs something that is in use. */
 int sharing_check(struct sharing *sharing, const struct kernel *kernel,
-                  const struct selection *what, const struct choice *choice, struct error *err);
+		  const struct selection *what, const struct choice *choice, struct error *err);
 void sharing_release(struct sharing *sharing);

@@ -46,7 +46,7 @@ static void add_steps(struct program *program, struct parser *parser, const char
 		if (!layout[len])
 			return;
 		layout = conversion_parse(layout + len + 1, parser->format->machine,
-		                          &step.conversion);
+					  &step.conversion);
 		if (!layout) {
 			scan_fail(&parser->scanner, "it has an unknown conversion");
 			return;
@@ -67,7 +67,7 @@ static void add_steps(struct program *program, struct parser *parser, const char
 
 /* Notes the use of the field that `term` shows, if it shows one unchanged. */
 static void note_use(const struct format *format, struct field_plan *plans, const struct term *term,
-                     enum field_use use)
+		     enum field_use use)
 {
 	while (term->kind == TERM_CAST || term->kind == TERM_OFFSET ||
 	       (term->kind == TERM_ELEMENT && use == USE_FUNCTION))
@@ -78,7 +78,7 @@ static void note_use(const struct format *format, struct field_plan *plans, cons
 
 /* An array of char that is shown as numbers is no string. */
 static void note_binary(const struct format *format, struct field_plan *plans,
-                        const struct term *term)
+			const struct term *term)
 {
 	while (term->kind == TERM_CAST || term->kind == TERM_ELEMENT || term->kind == TERM_OFFSET)
 		term = term->a;
@@ -88,7 +88,7 @@ static void note_binary(const struct format *format, struct field_plan *plans,
 }
 
 static void note_string(struct program *program, const struct format *format,
-                        struct field_plan *plans, const struct term *term)
+			struct field_plan *plans, const struct term *term)
 {
 	if (term->kind == TERM_CHOICE) {
 		note_string(program, format, plans, term->b);
@@ -106,7 +106,7 @@ static void note_string(struct program *program, const struct format *format,
 }
 
 static void note_uses(struct program *program, const struct format *format,
-                      struct field_plan *plans)
+		      struct field_plan *plans)
 {
 	vec_each(step, &program->steps) {
 		const struct conversion *conversion = &step->conversion;
@@ -115,7 +115,7 @@ static void note_uses(struct program *program, const struct format *format,
 			note_string(program, format, plans, step->value);
 		else if (conversion->kind == 'p' && !term_is_bytes(step->value))
 			note_use(format, plans, step->value,
-			         pointer_names_function(conversion) ? USE_FUNCTION : USE_POINTER);
+				 pointer_names_function(conversion) ? USE_FUNCTION : USE_POINTER);
 		else if (conversion->kind != 'c')
 			note_binary(format, plans, step->value);
 	}
@@ -124,7 +124,7 @@ static void note_uses(struct program *program, const struct format *format,
 static bool has_unknown(const struct term *term)
 {
 	return term && (term->kind == TERM_UNKNOWN || has_unknown(term->a) ||
-	                has_unknown(term->b) || has_unknown(term->c));
+			has_unknown(term->b) || has_unknown(term->c));
 }
 
 static void mark_fields(const struct format *format, const struct term *term, bool *marks)

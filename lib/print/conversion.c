@@ -38,7 +38,7 @@ static const char *parse_length(const char *at, const struct machine *machine, u
 		const char *text;
 		uint8_t size; /* 0 for a long's */
 	} lengths[] = {{"hh", 1}, {"h", 2}, {"ll", 8}, {"L", 8},
-	               {"l", 0},  {"z", 0}, {"Z", 0},  {"t", 0}};
+		       {"l", 0},  {"z", 0}, {"Z", 0},  {"t", 0}};
 
 	*size = C_INT.size;
 	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++) {
@@ -51,7 +51,7 @@ static const char *parse_length(const char *at, const struct machine *machine, u
 }
 
 const char *conversion_parse(const char *text, const struct machine *machine,
-                             struct conversion *conversion)
+			     struct conversion *conversion)
 {
 	*conversion = (struct conversion){.precision = -1};
 	const char *at = parse_flags(text, conversion);
@@ -59,7 +59,7 @@ const char *conversion_parse(const char *text, const struct machine *machine,
 	at = parse_amount(at, &conversion->width, &conversion->width_is_argument);
 	if (*at == '.')
 		at = parse_amount(at + 1, &conversion->precision,
-		                  &conversion->precision_is_argument);
+				  &conversion->precision_is_argument);
 	at = parse_length(at, machine, &conversion->type.size);
 	if (!*at || !strchr("diuxXocsp%", *at))
 		return NULL;
@@ -150,7 +150,7 @@ void conversion_integer(struct buf *out, const struct conversion *conversion, ui
 }
 
 void conversion_text(struct buf *out, const struct conversion *conversion, const char *text,
-                     size_t len)
+		     size_t len)
 {
 	if (conversion->precision >= 0)
 		len = MIN(len, (size_t)conversion->precision);

@@ -57,7 +57,7 @@ static void write_text(const struct writer *writer, const char *text, size_t len
 }
 
 static void write_number(const struct writer *writer, uint64_t value, bool is_signed,
-                         enum field_use use)
+			 enum field_use use)
 {
 	const char *name = NULL;
 	uint64_t offset;
@@ -121,7 +121,7 @@ static void write_array(const struct writer *writer, const struct field *field, 
 }
 
 static void write_value(const struct writer *writer, const struct field *field,
-                        const struct field_plan *plan)
+			const struct field_plan *plan)
 {
 	const struct payload *payload = writer->record->payload;
 	size_t len;
@@ -134,9 +134,9 @@ static void write_value(const struct writer *writer, const struct field *field,
 			buf_puts(writer->out, writer->json ? "null" : PRINT_UNKNOWN);
 		else
 			write_number(writer, c_convert(payload_number(payload, field), type),
-			             type.is_signed, plan->use);
+				     type.is_signed, plan->use);
 	} else if (plan->use == USE_TEXT ||
-	           (field->kind == FIELD_STRING && plan->use != USE_BINARY)) {
+		   (field->kind == FIELD_STRING && plan->use != USE_BINARY)) {
 		const char *text = payload_raw(payload, field, &len);
 
 		write_text(writer, text, len);

@@ -10,8 +10,8 @@ enum field_use {
 	USE_POINTER,
 	USE_FUNCTION,
 	USE_CONSTANT_STRING, /* the address of one of printk_formats' strings */
-	USE_TEXT,            /* an array of bytes that holds text */
-	USE_BINARY,          /* an array of char that does not */
+	USE_TEXT,	     /* an array of bytes that holds text */
+	USE_BINARY,	     /* an array of char that does not */
 };
 
 struct field_plan {

@@ -39,7 +39,7 @@ static bool parse_entry(struct parser *parser, struct c_type type, struct names 
 	if (value.kind == TERM_CONSTANT) {
 		escape_text_str(&text, name.text);
 		vec_push(names, (struct name){c_convert(value.number, type),
-		                              term_keep(parser, buf_detach(&text))});
+					      term_keep(parser, buf_detach(&text))});
 	}
 	return true;
 }

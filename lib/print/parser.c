@@ -10,11 +10,11 @@ static const struct binary {
 	int precedence;
 	enum term_kind kind;
 } binaries[] = {
-	{"||", 1, TERM_OR},       {"&&", 2, TERM_AND},        {"|", 3, TERM_BIT_OR},
-	{"^", 4, TERM_BIT_XOR},   {"&", 5, TERM_BIT_AND},     {"==", 6, TERM_EQ},
-	{"!=", 6, TERM_NE},       {"<<", 8, TERM_SHIFT_LEFT}, {">>", 8, TERM_SHIFT_RIGHT},
-	{"<=", 7, TERM_LE},       {">=", 7, TERM_GE},         {"<", 7, TERM_LT},
-	{">", 7, TERM_GT},        {"+", 9, TERM_ADD},         {"-", 9, TERM_SUBTRACT},
+	{"||", 1, TERM_OR},	  {"&&", 2, TERM_AND},	      {"|", 3, TERM_BIT_OR},
+	{"^", 4, TERM_BIT_XOR},	  {"&", 5, TERM_BIT_AND},     {"==", 6, TERM_EQ},
+	{"!=", 6, TERM_NE},	  {"<<", 8, TERM_SHIFT_LEFT}, {">>", 8, TERM_SHIFT_RIGHT},
+	{"<=", 7, TERM_LE},	  {">=", 7, TERM_GE},	      {"<", 7, TERM_LT},
+	{">", 7, TERM_GT},	  {"+", 9, TERM_ADD},	      {"-", 9, TERM_SUBTRACT},
 	{"*", 10, TERM_MULTIPLY}, {"/", 10, TERM_DIVIDE},     {"%", 10, TERM_REMAINDER},
 };
 
@@ -55,7 +55,7 @@ struct term term_fail(struct parser *parser, const char *failure)
 static const struct term *store(struct parser *parser, const struct term *term)
 {
 	return term ? term_keep(parser, memcpy(mem_zalloc(sizeof(*term)), term, sizeof(*term)))
-	            : NULL;
+		    : NULL;
 }
 
 static bool is_constant(const struct term *term)
@@ -64,7 +64,7 @@ static bool is_constant(const struct term *term)
 }
 
 struct term term_new(struct parser *parser, enum term_kind kind, struct c_type type,
-                     const struct term *a, const struct term *b, const struct term *c)
+		     const struct term *a, const struct term *b, const struct term *c)
 {
 	struct term term = {.kind = kind, .type = type, .a = a, .b = b, .c = c};
 
@@ -110,7 +110,7 @@ struct term parse_field(struct parser *parser)
 		return term_fail(parser, "it uses a field that the event lacks");
 	struct term term = {
 		.kind = field->kind == FIELD_NUMBER || field->kind == FIELD_ADDRESS ? TERM_FIELD
-	                                                                            : TERM_BYTES,
+										    : TERM_BYTES,
 		.type = {(uint8_t)field->element_size, field->is_signed},
 		.field = field,
 	};
@@ -182,14 +182,14 @@ static struct term parse_sizeof(struct parser *parser)
 
 	if (take_type(parser, &cast))
 		return cast.is_known ? term_constant(cast.type.size, size_type)
-		                     : term_fail(parser, "it needs the size of a kernel type");
+				     : term_fail(parser, "it needs the size of a kernel type");
 	struct term term = parse_expression(parser);
 
 	scan_expect(&parser->scanner, ")");
 	if (term.kind == TERM_UNKNOWN)
 		return term;
 	return term_constant(term.kind == TERM_BYTES ? term.field->size : term.type.size,
-	                     size_type);
+			     size_type);
 }
 
 static struct term parse_name(struct parser *parser)
@@ -266,7 +266,7 @@ static struct term parse_prefixed(struct parser *parser)
 		return combine(parser, TERM_EQ, zero, parse_unary(parser));
 	if (scan_take(scanner, "~"))
 		return combine(parser, TERM_BIT_XOR, term_constant(UINT64_MAX, C_INT),
-		               parse_unary(parser));
+			       parse_unary(parser));
 	if (scan_take(scanner, "*"))
 		return element_of(parser, parse_unary(parser), zero);
 	if (scan_take(scanner, "&"))
@@ -314,7 +314,7 @@ static struct term parse_binary(struct parser *parser, int above)
 	while ((binary = next_binary(&parser->scanner)) && binary->precedence > above) {
 		scan_expect(&parser->scanner, binary->text);
 		term = combine(parser, binary->kind, term,
-		               parse_binary(parser, binary->precedence));
+			       parse_binary(parser, binary->precedence));
 	}
 	return term;
 }
@@ -331,7 +331,7 @@ struct term parse_expression(struct parser *parser)
 	struct term no = descend(parser, parse_expression);
 
 	return term_new(parser, TERM_CHOICE, c_type_common(yes.type, no.type), &condition, &yes,
-	                &no);
+			&no);
 }
 
 const struct term *parse_argument(struct parser *parser)

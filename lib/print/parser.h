@@ -34,7 +34,7 @@ struct term parse_helper(struct parser *parser, struct word name);
 
 /* `a`, `b` and `c` are copied, and the last two may be NULL. */
 struct term term_new(struct parser *parser, enum term_kind kind, struct c_type type,
-                     const struct term *a, const struct term *b, const struct term *c);
+		     const struct term *a, const struct term *b, const struct term *c);
 struct term term_constant(uint64_t value, struct c_type type);
 struct term term_fail(struct parser *parser, const char *failure);
 /* Makes the store own a block from malloc(). */

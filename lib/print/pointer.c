@@ -20,7 +20,7 @@ bool pointer_names_function(const struct conversion *conversion)
 }
 
 void pointer_print(struct buf *out, const struct conversion *conversion,
-                   const struct record *record, uint64_t addr)
+		   const struct record *record, uint64_t addr)
 {
 	size_t start = out->len;
 	const char *name = NULL;
@@ -64,7 +64,7 @@ static bool bit_is_set(const struct machine *machine, struct bytes bytes, size_t
 }
 
 void bytes_print_mask(struct buf *out, const struct machine *machine, struct bytes bytes,
-                      size_t bits)
+		      size_t bits)
 {
 	unsigned int digit = 0;
 
@@ -79,7 +79,7 @@ void bytes_print_mask(struct buf *out, const struct machine *machine, struct byt
 }
 
 void bytes_print_bit_list(struct buf *out, const struct machine *machine, struct bytes bytes,
-                          size_t bits)
+			  size_t bits)
 {
 	size_t start = out->len;
 
@@ -108,16 +108,16 @@ static bool print_mac(struct buf *out, const char *extension, struct bytes bytes
 	for (size_t i = 0; i < sizeof(mac); i++)
 		mac[i] = bytes.at[extension[1] == 'R' ? sizeof(mac) - 1 - i : i];
 	bytes_print_hex(out, (struct bytes){mac, sizeof(mac)},
-	                (char)(extension[0] == 'm'   ? '\0'
-	                       : extension[1] == 'F' ? '-'
-	                                             : ':'));
+			(char)(extension[0] == 'm'   ? '\0'
+			       : extension[1] == 'F' ? '-'
+						     : ':'));
 	return true;
 }
 
 static bool print_uuid(struct buf *out, const char *extension, struct bytes bytes)
 {
-	static const unsigned char swapped[16] = {3, 2, 1,  0,  5,  4,  7,  6,
-	                                          8, 9, 10, 11, 12, 13, 14, 15};
+	static const unsigned char swapped[16] = {3, 2, 1,  0,	5,  4,	7,  6,
+						  8, 9, 10, 11, 12, 13, 14, 15};
 	bool little = extension[1] == 'l' || extension[1] == 'L';
 	const char *digits = isupper((unsigned char)extension[1]) ? "0123456789ABCDEF" : hex_digits;
 
@@ -134,7 +134,7 @@ static bool print_uuid(struct buf *out, const char *extension, struct bytes byte
 }
 
 static void print_ipv4(struct buf *out, const char *extension, const struct machine *machine,
-                       const unsigned char *addr)
+		       const unsigned char *addr)
 {
 	bool reversed = strchr(extension, 'l') || (strchr(extension, 'h') && !machine->big_endian);
 
@@ -159,7 +159,7 @@ static void print_ipv6(struct buf *out, const char *extension, const unsigned ch
 }
 
 static bool print_sockaddr(struct buf *out, const char *extension, const struct machine *machine,
-                           struct bytes bytes)
+			   struct bytes bytes)
 {
 	static const struct machine network = {.big_endian = true};
 	uint64_t family = bytes.len < 8 ? 0 : machine_number(machine, bytes.at, 2, false);
@@ -190,7 +190,7 @@ static bool print_sockaddr(struct buf *out, const char *extension, const struct 
 }
 
 static bool print_address(struct buf *out, const char *extension, const struct machine *machine,
-                          struct bytes bytes)
+			  struct bytes bytes)
 {
 	switch (extension[0]) {
 	case 'M':
@@ -211,8 +211,8 @@ static bool print_address(struct buf *out, const char *extension, const struct m
 	case 'a':
 		if (is_number_size(bytes.len))
 			buf_printf(out, "0x%0*llx", (int)bytes.len * 2,
-			           (unsigned long long)machine_number(machine, bytes.at, bytes.len,
-			                                              false));
+				   (unsigned long long)machine_number(machine, bytes.at, bytes.len,
+								      false));
 		return is_number_size(bytes.len);
 	default:
 		return false;
@@ -220,7 +220,7 @@ static bool print_address(struct buf *out, const char *extension, const struct m
 }
 
 bool pointer_print_bytes(struct buf *out, const struct conversion *conversion,
-                         const struct machine *machine, struct bytes bytes)
+			 const struct machine *machine, struct bytes bytes)
 {
 	const char *extension = conversion->extension;
 	/* For %ph and %pb, the width counts the bytes or bits to show. */
@@ -232,10 +232,10 @@ bool pointer_print_bytes(struct buf *out, const struct conversion *conversion,
 		count = count || conversion->width_is_argument ? MIN(count, MAX_HEX_BYTES) : 1;
 		bytes.len = MIN(bytes.len, count);
 		bytes_print_hex(out, bytes,
-		                (char)(form == 'C'   ? ':'
-		                       : form == 'D' ? '-'
-		                       : form == 'N' ? '\0'
-		                                     : ' '));
+				(char)(form == 'C'   ? ':'
+				       : form == 'D' ? '-'
+				       : form == 'N' ? '\0'
+						     : ' '));
 	} else if (extension[0] == 'b') {
 		(extension[1] == 'l' ? bytes_print_bit_list : bytes_print_mask)(
 			out, machine, bytes, MIN(count, bytes.len * 8));

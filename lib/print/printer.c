@@ -75,11 +75,11 @@ const char *printer_failure(struct printer *printer)
 
 /* False if the text's address is not among the kernel's strings. */
 static bool print_message(struct buf *out, const struct printer *printer,
-                          const struct record *record)
+			  const struct record *record)
 {
 	const struct payload *payload = record->payload;
 	const struct conversion place = {.extension = "s",
-	                                 .type = c_ulong(printer->format->machine)};
+					 .type = c_ulong(printer->format->machine)};
 	struct bytes arguments;
 	const char *text;
 	size_t len;
@@ -96,7 +96,7 @@ static bool print_message(struct buf *out, const struct printer *printer,
 	}
 	if (printer->arguments && printer->text->kind != FIELD_STRING) {
 		arguments.at = (const unsigned char *)payload_raw(payload, printer->arguments,
-		                                                  &arguments.len);
+								  &arguments.len);
 		printk_print(out, record, text, arguments);
 	} else {
 		escape_text(out, text, len - (len && text[len - 1] == '\n'));

@@ -23,7 +23,7 @@ static uint64_t take_number(struct unpacker *unpacker, size_t size)
 }
 
 static void print_string(struct buf *out, struct unpacker *unpacker,
-                         const struct conversion *conversion)
+			 const struct conversion *conversion)
 {
 	size_t start = out->len;
 
@@ -40,7 +40,7 @@ static void print_string(struct buf *out, struct unpacker *unpacker,
 }
 
 static void print_argument(struct buf *out, const struct record *record, struct unpacker *unpacker,
-                           struct conversion *conversion)
+			   struct conversion *conversion)
 {
 	if (conversion->width_is_argument)
 		conversion_set_width(conversion, (int64_t)take_number(unpacker, C_INT.size));
@@ -52,13 +52,13 @@ static void print_argument(struct buf *out, const struct record *record, struct 
 		print_string(out, unpacker, conversion);
 	else if (conversion->kind == 'p')
 		pointer_print(out, conversion, record,
-		              take_number(unpacker, conversion->type.size));
+			      take_number(unpacker, conversion->type.size));
 	else
 		conversion_integer(out, conversion, take_number(unpacker, conversion->type.size));
 }
 
 void printk_print(struct buf *out, const struct record *record, const char *layout,
-                  struct bytes arguments)
+		  struct bytes arguments)
 {
 	struct unpacker unpacker = {record->payload->format->machine, arguments, 0, false};
 	size_t start = out->len;

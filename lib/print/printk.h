@@ -5,4 +5,4 @@
 
 /* Leaves out the format's last newline. */
 void printk_print(struct buf *out, const struct record *record, const char *layout,
-                  struct bytes arguments);
+		  struct bytes arguments);

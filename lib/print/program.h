@@ -26,6 +26,6 @@ struct program {
 
 /* Fills in a zeroed program, and notes in `plans` what the print format says of each field. */
 void program_compile(struct program *program, const struct format *format,
-                     struct field_plan *plans);
+		     struct field_plan *plans);
 void program_run(struct buf *out, const struct program *program, const struct record *record);
 void program_release(struct program *program);

@@ -7,12 +7,12 @@
 struct record {
 	const struct payload *payload;
 	const struct symbolizer *symbols; /* may be NULL */
-	const struct map *strings;        /* printk_formats, by address */
+	const struct map *strings;	  /* printk_formats, by address */
 };
 
 /* NULL for an address with no name. */
 static inline const char *record_symbol(const struct record *record, uint64_t addr,
-                                        uint64_t *offset)
+					uint64_t *offset)
 {
 	const char *module = NULL;
 

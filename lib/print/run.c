@@ -3,7 +3,7 @@
 #include "print/limits.h"
 
 static void print_pointer(struct buf *out, struct evaluation *evaluation, const struct term *term,
-                          const struct conversion *conversion)
+			  const struct conversion *conversion)
 {
 	const struct record *record = evaluation->record;
 
@@ -11,7 +11,7 @@ static void print_pointer(struct buf *out, struct evaluation *evaluation, const 
 	if (!term_is_bytes(term))
 		pointer_print(out, conversion, record, term_number(evaluation, term));
 	else if (!pointer_print_bytes(out, conversion, record->payload->format->machine,
-	                              term_bytes(evaluation, term)))
+				      term_bytes(evaluation, term)))
 		evaluation->unknown = true;
 }
 
@@ -27,7 +27,7 @@ static void run_step(struct buf *out, const struct step *step, const struct reco
 		conversion = &adjusted;
 		if (step->width)
 			conversion_set_width(&adjusted,
-			                     (int64_t)term_number(&evaluation, step->width));
+					     (int64_t)term_number(&evaluation, step->width));
 		if (step->precision)
 			conversion_set_precision(
 				&adjusted, (int64_t)term_number(&evaluation, step->precision));
@@ -39,9 +39,9 @@ static void run_step(struct buf *out, const struct step *step, const struct reco
 		print_pointer(out, &evaluation, step->value, conversion);
 	} else {
 		conversion_integer(out, conversion,
-		                   step->value->kind == TERM_FIELD
-		                           ? payload_number(record->payload, step->value->field)
-		                           : term_number(&evaluation, step->value));
+				   step->value->kind == TERM_FIELD
+					   ? payload_number(record->payload, step->value->field)
+					   : term_number(&evaluation, step->value));
 	}
 	if (evaluation.unknown) {
 		out->len = start;

@@ -27,7 +27,7 @@ static bool compare(enum term_kind kind, uint64_t a, uint64_t b, struct c_type t
 }
 
 static uint64_t divide(struct evaluation *evaluation, const struct term *term, uint64_t a,
-                       uint64_t b)
+		       uint64_t b)
 {
 	a = c_convert(a, term->type);
 	b = c_convert(b, term->type);
@@ -80,7 +80,7 @@ static uint64_t element(struct evaluation *evaluation, const struct term *term)
 	if (index >= bytes.len / term->type.size)
 		return no_value(evaluation);
 	return machine_number(machine_of(evaluation), bytes.at + index * term->type.size,
-	                      term->type.size, term->type.is_signed);
+			      term->type.size, term->type.is_signed);
 }
 
 /* An array is a pointer that is never NULL. */
@@ -211,7 +211,7 @@ static void print_array(struct buf *out, struct evaluation *evaluation, const st
 	for (size_t i = 0; i < MIN(count, bytes.len / size); i++) {
 		buf_fill(out, ' ', i > 0);
 		buf_u64(out,
-		        machine_number(machine_of(evaluation), bytes.at + i * size, size, false));
+			machine_number(machine_of(evaluation), bytes.at + i * size, size, false));
 	}
 }
 
@@ -235,7 +235,7 @@ static void print_stack(struct buf *out, struct evaluation *evaluation, const st
 }
 
 static void print_constant_string(struct buf *out, struct evaluation *evaluation,
-                                  const struct term *term, const struct conversion *conversion)
+				  const struct term *term, const struct conversion *conversion)
 {
 	uint64_t addr = c_convert(term_number(evaluation, term), c_ulong(machine_of(evaluation)));
 	const char *text = addr ? map_get(evaluation->record->strings, addr) : "(null)";
@@ -247,7 +247,7 @@ static void print_constant_string(struct buf *out, struct evaluation *evaluation
 }
 
 void term_print(struct buf *out, struct evaluation *evaluation, const struct term *term,
-                const struct conversion *conversion)
+		const struct conversion *conversion)
 {
 	struct bytes bytes;
 

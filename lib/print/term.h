@@ -86,4 +86,4 @@ struct bytes term_bytes(struct evaluation *evaluation, const struct term *term);
 const struct term *term_choose(struct evaluation *evaluation, const struct term *term);
 /* What %s makes of the term, without the padding. */
 void term_print(struct buf *out, struct evaluation *evaluation, const struct term *term,
-                const struct conversion *conversion);
+		const struct conversion *conversion);

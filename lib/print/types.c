@@ -12,11 +12,11 @@ static const struct {
 	const char *names;
 } types[] = {
 	{{4, true},
-         " int s32 int32_t pid_t clockid_t timer_t key_t key_serial_t mqd_t rwf_t "
-         "kernel_rwf_t "},
+	 " int s32 int32_t pid_t clockid_t timer_t key_t key_serial_t mqd_t rwf_t "
+	 "kernel_rwf_t "},
 	{{4, false},
-         " u32 uint32_t le32 be32 uint gfp_t dev_t uid_t gid_t qid_t fmode_t blk_opf_t "
-         "isolate_mode_t "},
+	 " u32 uint32_t le32 be32 uint gfp_t dev_t uid_t gid_t qid_t fmode_t blk_opf_t "
+	 "isolate_mode_t "},
 	{{WORD, true}, " long ssize_t off_t "},
 	{{WORD, false}, " size_t ulong uintptr_t pgoff_t ino_t vm_flags_t aio_context_t "},
 	{{8, true}, " s64 int64_t loff_t ktime_t time64_t "},
@@ -70,7 +70,7 @@ bool c_type_find(const char *name, size_t len, const struct machine *machine, st
 		if (word_is(word, "unsigned"))
 			is_unsigned = true;
 		else if (!word_is(word, "signed") && !word_is(word, "int") &&
-		         !find_word(word.at, word.len, type))
+			 !find_word(word.at, word.len, type))
 			return false;
 		longs += word_is(word, "long");
 		known = true;

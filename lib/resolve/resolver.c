@@ -6,8 +6,8 @@
 void resolver_init(struct resolver *resolver, const struct kernel *kernel)
 {
 	*resolver = (struct resolver){.kernel = kernel,
-	                              .symbols = kernel->symbols.len ? &kernel->symbols : NULL,
-	                              .modules = kernel->modules};
+				      .symbols = kernel->symbols.len ? &kernel->symbols : NULL,
+				      .modules = kernel->modules};
 }
 
 void resolver_release(struct resolver *resolver)
@@ -57,8 +57,8 @@ static const char *find_symbol(void *context, uint64_t addr, uint64_t *offset, c
 
 	if (!symbol)
 		symbol = symbols_by_addr(resolver->earlier.len ? &resolver->earlier
-		                                               : &resolver->kernel->symbols,
-		                         addr);
+							       : &resolver->kernel->symbols,
+					 addr);
 	if (!symbol)
 		return NULL;
 	*offset = addr - symbol->addr;
@@ -68,10 +68,10 @@ static const char *find_symbol(void *context, uint64_t addr, uint64_t *offset, c
 }
 
 static bool find_prototype(void *context, const char *function, const char *module,
-                           struct prototype *prototype)
+			   struct prototype *prototype)
 {
 	return kernel_types_prototype(&((struct resolver *)context)->types, function, module,
-	                              prototype);
+				      prototype);
 }
 
 /* For tasks that this /proc cannot show, because they are outside kft's PID namespace. */
@@ -89,7 +89,7 @@ static const char *find_comm(void *context, int tid)
 			continue;
 		memset(resolver->comm, 0, sizeof(resolver->comm));
 		return memcpy(resolver->comm, name + 1,
-		              MIN((size_t)(end - name - 1), sizeof(resolver->comm) - 1));
+			      MIN((size_t)(end - name - 1), sizeof(resolver->comm) - 1));
 	}
 	return NULL;
 }

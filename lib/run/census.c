@@ -3,7 +3,7 @@
 #include "kernel/procfs.h"
 
 static int add_threads(struct census *census, int pid, const struct ints *tids, unsigned int role,
-                       struct error *err)
+		       struct error *err)
 {
 	AUTO(ints) struct ints local = {0};
 	AUTO(ints) struct ints global = {0};
@@ -22,10 +22,10 @@ static int add_threads(struct census *census, int pid, const struct ints *tids, 
 		return -1;
 	for (size_t i = 0; i < local.len; i++) {
 		struct own_task task = {.type = OWN_TYPE_TASK,
-		                        .tid = global.at[i],
-		                        .pid = *vec_last(&global),
-		                        .role = role,
-		                        .comm = "kft"};
+					.tid = global.at[i],
+					.pid = *vec_last(&global),
+					.role = role,
+					.comm = "kft"};
 		/* These run kft's code, and are known even where /proc cannot show them. */
 		bool is_ours = role & (ROLE_KFT | ROLE_BEFORE_EXEC);
 

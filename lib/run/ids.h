@@ -7,7 +7,7 @@
 struct ids {
 	const struct kernel *kernel;
 	const char *instance; /* NULL where ids need no translation */
-	int self;             /* the global id of the calling thread, once it is known */
+	int self;	      /* the global id of the calling thread, once it is known */
 };
 
 /* Changes each id to its global one, or to 0 if that task is gone. Use it from one thread only. */

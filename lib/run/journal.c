@@ -29,7 +29,7 @@ static int check_directory(struct error *err)
 	if (S_ISDIR(about.st_mode) && about.st_uid == geteuid() && !(about.st_mode & 022))
 		return 0;
 	error_fill(err, EPERM, STATUS_FAILURE,
-	           JOURNAL_DIR " is not a directory that only this user can write");
+		   JOURNAL_DIR " is not a directory that only this user can write");
 	return error_hint(err, geteuid() ? "run kft with sudo" : "remove it; kft makes it again");
 }
 
@@ -125,7 +125,7 @@ static int read_text(struct journal *journal, char *text, struct error *err)
 	journal->pid = pid ? (int)strtol(pid, NULL, 10) : 0;
 	if (text && !str_eq(magic, MAGIC)) {
 		error_fill(err, EINVAL, STATUS_FAILURE,
-		           "%s is not a journal that this kft can read", journal->file);
+			   "%s is not a journal that this kft can read", journal->file);
 		return error_hint(err, "run 'kft clean' with the kft that wrote it, or remove it");
 	}
 	if (!boot || !str_eq(boot, this_boot))
@@ -177,13 +177,13 @@ void journal_release(struct journal *journal)
 }
 
 int journal_add(struct journal *journal, enum undo undo, const char *path, const char *old_value,
-                struct error *err)
+		struct error *err)
 {
 	old_value = old_value ? old_value : "";
 	if (append(journal, "undo\t%c\t%s\t%s\n", undo, path, old_value) < 0) {
 		error_fill_errno(err, "cannot write %s", journal->file);
 		return error_hint(err,
-		                  "kft changes nothing that it could not undo: make room in /run");
+				  "kft changes nothing that it could not undo: make room in /run");
 	}
 	add_entry(journal, undo, path, old_value);
 	return 0;

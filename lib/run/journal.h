@@ -39,7 +39,7 @@ void journal_release(struct journal *journal);
 
 /* Each of these changes the last or the given entry, in memory and in the file. */
 int journal_add(struct journal *journal, enum undo undo, const char *path, const char *old_value,
-                struct error *err);
+		struct error *err);
 void journal_set_left(struct journal *journal, uint64_t left);
 void journal_set_done(struct journal *journal, struct journal_entry *entry);
 void journal_remove(struct journal *journal);

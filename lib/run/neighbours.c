@@ -22,14 +22,14 @@ int neighbours_check(const struct plan *plan, struct error *err)
 	vec_each(name, &names) {
 		AUTO(journal) struct journal journal = JOURNAL_INIT;
 		const char *path = journal_open(&journal, *name, err) < 0
-		                           ? NULL
-		                           : pending_reliance(plan, &journal);
+					   ? NULL
+					   : pending_reliance(plan, &journal);
 
 		if (!path)
 			continue;
 		error_fill(err, EBUSY, STATUS_FAILURE,
-		           "cannot graph: all graphs share %s, and it is in use by kft (pid %d)",
-		           path, journal.pid);
+			   "cannot graph: all graphs share %s, and it is in use by kft (pid %d)",
+			   path, journal.pid);
 		return error_hint(err, "wait for it to end; it will then put the old value back");
 	}
 	return 0;

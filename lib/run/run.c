@@ -108,7 +108,7 @@ static int take_census(struct run *run, struct error *err)
 		(struct ids){.kernel = run->request->kernel, .instance = run->plan.id_instance};
 	if (target_is_command(target))
 		role |= ROLE_TRACED | ROLE_WITH_THREADS |
-		        (target->no_inherit ? 0 : ROLE_WITH_CHILDREN);
+			(target->no_inherit ? 0 : ROLE_WITH_CHILDREN);
 	if (census_add(census, getpid(), gettid(), ROLE_KFT, err) < 0 ||
 	    census_add(census, getpid(), spool_thread_id(run->spool), ROLE_KFT, err) < 0 ||
 	    census_add(census, run->guardian, run->guardian, ROLE_KFT, err) < 0 ||
@@ -198,7 +198,7 @@ static int trace(struct run *run, struct error *err)
 	if (!target->delay && target->command && workload_start(&run->workload, err) < 0)
 		return -1;
 	return drain_until(run, target->timeout ? monotonic_ns() + target->timeout : UINT64_MAX,
-	                   &over, err);
+			   &over, err);
 }
 
 /* No counter shows what another tool's change to a setting has kept out of the trace. */
@@ -211,8 +211,8 @@ static void check_undisturbed(struct run *run)
 	run->disturbed = changed.len;
 	vec_each(path, &changed) {
 		error_fill(&problem, EIO, STATUS_FAILURE,
-		           "something else changed %s during the run, so events may be missing",
-		           *path);
+			   "something else changed %s during the run, so events may be missing",
+			   *path);
 		run->request->warn(run->request->consumer.context, &problem);
 	}
 }
@@ -255,12 +255,12 @@ static int tear_down(struct run *run, int result, struct error *err)
 int run_trace(const struct run_request *request, struct run_result *result, struct error *err)
 {
 	struct run run = {.request = request,
-	                  .target = &request->what->target,
-	                  .fs = &request->kernel->fs,
-	                  .journal = JOURNAL_INIT,
-	                  .workload = WORKLOAD_INIT,
-	                  .watch = WATCH_INIT,
-	                  .lock = -1};
+			  .target = &request->what->target,
+			  .fs = &request->kernel->fs,
+			  .journal = JOURNAL_INIT,
+			  .workload = WORKLOAD_INIT,
+			  .watch = WATCH_INIT,
+			  .lock = -1};
 	int outcome = get_ready(&run, err);
 
 	if (outcome == 0)
@@ -277,13 +277,13 @@ int run_trace(const struct run_request *request, struct run_result *result, stru
 	bool hurry = run.watch.signal == SIGTERM || run.watch.signal == SIGHUP;
 
 	*result = (struct run_result){.traced = run.on,
-	                              .disturbed = run.disturbed,
-	                              .output_closed = watch_output_closed(&run.watch)};
+				      .disturbed = run.disturbed,
+				      .output_closed = watch_output_closed(&run.watch)};
 	result->abandoned = run.spool && !spool_finish(run.spool, hurry ? STUCK_PATIENCE : 0);
 	workload_wait(&run.workload);
 	if (run.target->command)
 		result->status = run.workload.started ? run.workload.status
-		                                      : STATUS_SIGNAL + run.watch.signal;
+						      : STATUS_SIGNAL + run.watch.signal;
 	census_release(&run.census);
 	plan_release(&run.plan);
 	return outcome;

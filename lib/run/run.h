@@ -9,18 +9,18 @@ struct run_request {
 	const struct selection *what;
 	const struct choice *choice;
 	struct consumer consumer; /* gets what is captured, on a thread of its own */
-	int output_fd;            /* the run ends when this is a pipe that has closed; or -1 */
+	int output_fd;		  /* the run ends when this is a pipe that has closed; or -1 */
 	/* For what the user should hear at once. These get consumer.context. */
 	void (*note)(void *context, const char *text);
 	void (*warn)(void *context, const struct error *problem);
 };
 
 struct run_result {
-	bool traced;    /* tracing was on for a time */
+	bool traced;	/* tracing was on for a time */
 	bool disturbed; /* another tool changed a setting, and warn() has said so */
 	bool output_closed;
 	bool abandoned; /* the consumer is stuck, and still owns its context */
-	int status;     /* for kft to exit with, if nothing else fails */
+	int status;	/* for kft to exit with, if nothing else fails */
 };
 
 /* Whatever happens, tracefs is put back before this returns, or else it fails. */

@@ -43,17 +43,17 @@ static int try_undo(const struct tracefs *fs, const struct journal_entry *entry,
 }
 
 static int name_holder(const struct tracefs *fs, const struct journal_entry *entry,
-                       struct error *err)
+		       struct error *err)
 {
 	AUTO(strings) struct strings readers = {0};
 
 	buffer_readers(fs, entry->undo == UNDO_RMDIR ? basename(entry->path) : "", &readers);
 	return error_hint(err, "%s has it open: end that, then run 'kft clean'",
-	                  readers.len ? readers.at[0] : "another process");
+			  readers.len ? readers.at[0] : "another process");
 }
 
 int undo_entry(const struct tracefs *fs, struct journal *journal, struct journal_entry *entry,
-               struct error *err)
+	       struct error *err)
 {
 	uint64_t deadline = monotonic_ns() + BUSY_PATIENCE;
 	bool needed = undo_is_needed(fs, entry);

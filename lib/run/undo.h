@@ -9,7 +9,7 @@ uint64_t undo_fingerprint(const struct tracefs *fs, const char *path);
 /* Whether the step is not yet undone, and nobody else has changed the same thing since. */
 bool undo_is_needed(const struct tracefs *fs, const struct journal_entry *entry);
 int undo_entry(const struct tracefs *fs, struct journal *journal, struct journal_entry *entry,
-               struct error *err);
+	       struct error *err);
 /* Undoes every entry, the last first, and removes the journal. On failure the journal stays. */
 int undo_journal(const struct tracefs *fs, struct journal *journal, struct error *err);
 /* The same for each dead run. It adds a description of each that it cleaned up after. */

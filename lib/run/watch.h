@@ -19,7 +19,7 @@ struct watch {
 		VEC(struct watched_task);
 	} tasks;
 	uint64_t tasks_checked;
-	int signal;      /* the one that ended the run, or 0 */
+	int signal;	 /* the one that ended the run, or 0 */
 	bool from_a_tty; /* so the command has had it too */
 };
 

@@ -15,13 +15,13 @@ static int cannot_run(const char *name, int code, struct error *err)
 	bool missing = code == ENOENT || code == ENOTDIR;
 
 	error_fill(err, code, missing ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN, "cannot run '%s': %s",
-	           name, missing && !strchr(name, '/') ? "command not found" : strerror(code));
+		   name, missing && !strchr(name, '/') ? "command not found" : strerror(code));
 	if (!missing)
 		return error_hint(err, "check that it is a program, and that it may be executed");
 	if (strchr(name, ' '))
 		return error_hint(err, "give its words apart, or use sh -c '%s'", name);
 	return error_hint(err,
-	                  "check its name and PATH, which sudo resets, and a script's #! line");
+			  "check its name and PATH, which sudo resets, and a script's #! line");
 }
 
 /* 0 if the file can be run, or else why not. */
@@ -43,7 +43,7 @@ static char *find_program(const char *name, struct error *err)
 
 	for (char *rest = dirs, *dir; *name && (dir = strsep(&rest, ":"));) {
 		char *path = strchr(name, '/') ? str_dup(name)
-		                               : str_format("%s/%s", *dir ? dir : ".", name);
+					       : str_format("%s/%s", *dir ? dir : ".", name);
 		int fault = check_program(path);
 
 		if (!fault)

@@ -45,7 +45,7 @@ static int write_line(int fd, const char *path, const char *value)
 }
 
 int tracefs_write(const struct tracefs *fs, const char *path, const char *value, bool append,
-                  struct error *err)
+		  struct error *err)
 {
 	int fd = openat(fs->fd, path, O_WRONLY | O_CLOEXEC | (append ? O_APPEND : O_TRUNC));
 	int result = fd < 0 ? -1 : write_line(fd, path, value);
@@ -86,7 +86,7 @@ int tracefs_lock(const struct tracefs *fs, struct error *err)
 			error_fill_errno(err, "cannot lock %s", fs->path);
 			close(fd);
 			return error_hint(err,
-			                  "another kft may be stopped: 'lslocks' names the holder");
+					  "another kft may be stopped: 'lslocks' names the holder");
 		}
 		usleep(LOCK_RETRY_US);
 	}

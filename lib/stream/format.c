@@ -36,7 +36,7 @@ void formats_free(struct formats *formats)
 }
 
 const struct format *formats_add(struct formats *formats, const char *system, const char *text,
-                                 size_t len, struct error *err)
+				 size_t len, struct error *err)
 {
 	struct format *format = format_parse(&formats->machine, system, text, len, err);
 
@@ -58,7 +58,7 @@ const struct format *formats_by_id(const struct formats *formats, int id)
 }
 
 const struct format *formats_by_name(const struct formats *formats, const char *system,
-                                     const char *name)
+				     const char *name)
 {
 	map_each(slot, &formats->by_id) {
 		const struct format *format = slot->value;
@@ -145,7 +145,7 @@ const char *payload_raw(const struct payload *payload, const struct field *field
 		if (word > payload->size - start)
 			return "";
 		uint32_t location = (uint32_t)machine_number(payload->format->machine,
-		                                             payload->data + start, word, false);
+							     payload->data + start, word, false);
 		start = (location & 0xffff) + (field->place == FIELD_REL_LOC ? start + word : 0);
 		/* Before Linux 2.6.32 the location was 16 bits, with no length. */
 		size = word == sizeof(uint16_t) ? payload->size : location >> 16;

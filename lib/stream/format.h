@@ -10,9 +10,9 @@
 #define FORMAT_MAX_ID 0xffff /* a record has 16 bits for it */
 
 enum field_place {
-	FIELD_FIXED,    /* `size` bytes at `offset` */
+	FIELD_FIXED,	/* `size` bytes at `offset` */
 	FIELD_DATA_LOC, /* at `offset`: a 16-bit length and an offset from the record's start */
-	FIELD_REL_LOC,  /* the same, with the offset counted from the field's end */
+	FIELD_REL_LOC,	/* the same, with the offset counted from the field's end */
 	FIELD_TRAILING, /* from `offset` to the record's end */
 };
 
@@ -55,10 +55,10 @@ struct formats *formats_new(const struct machine *machine);
 void formats_free(struct formats *formats);
 /* Adds the text of a format file, and returns the format that has its id: the first one added. */
 const struct format *formats_add(struct formats *formats, const char *system, const char *text,
-                                 size_t len, struct error *err);
+				 size_t len, struct error *err);
 const struct format *formats_by_id(const struct formats *formats, int id);
 const struct format *formats_by_name(const struct formats *formats, const char *system,
-                                     const char *name);
+				     const char *name);
 /* Adds the text of printk_formats: the constant strings that records point at. */
 void formats_add_strings(struct formats *formats, const char *text);
 /* Whether printing any format that was added so far needs them. */
@@ -79,7 +79,7 @@ static inline uint64_t payload_number(const struct payload *payload, const struc
 	if (!field || (uint64_t)field->offset + field->size > payload->size)
 		return 0;
 	return machine_number(payload->format->machine, payload->data + field->offset, field->size,
-	                      field->is_signed);
+			      field->is_signed);
 }
 
 /* The bytes of any field, cut to the record. A string's end at its first NUL. */
@@ -98,6 +98,6 @@ struct symbolizer {
 
 /* What `trace-cmd report -N` prints after the event's name, made safe for a terminal. */
 void payload_print(struct buf *out, const struct payload *payload,
-                   const struct symbolizer *symbols);
+		   const struct symbolizer *symbols);
 /* The fields after the common ones, as a JSON object with its braces. */
 void payload_json(struct buf *out, const struct payload *payload, const struct symbolizer *symbols);

@@ -40,7 +40,7 @@ static bool number_after(const char *text, const char *key, uint32_t max, uint32
 
 /* The size of one element of an array, from its type or else from its length. */
 static uint32_t element_size(const struct field *field, const char *element,
-                             const struct machine *machine)
+			     const struct machine *machine)
 {
 	struct c_type type;
 	uint32_t count;
@@ -120,7 +120,7 @@ static int parse_field(struct parsed *parsed, char *line, struct error *err)
 	    !number_after(rest, "size:", MAX_OFFSET, &field.size) ||
 	    !split_declaration(parsed, str_trim(declaration + 1), &field))
 		return error_set(err, EINVAL, "field %zu lacks a name, an offset or a size",
-		                 parsed->fields.len + 1);
+				 parsed->fields.len + 1);
 	field.is_signed = number_after(rest, "signed:", 1, &is_signed) && is_signed;
 	classify(&field, parsed->format.machine);
 	if (parsed->format.common_count == parsed->fields.len && str_starts(field.name, "common_"))
@@ -135,7 +135,7 @@ static int parse_lines(struct parsed *parsed, struct error *err)
 	const char *print = format_print_text(format);
 	AUTO(mem)
 	char *head = print ? str_ndup(format->text, (size_t)(print - format->text))
-	                   : str_dup(format->text);
+			   : str_dup(format->text);
 	uint32_t id;
 
 	for (char *rest = head, *line; (line = strsep(&rest, "\n"));) {
@@ -159,11 +159,11 @@ static int parse_lines(struct parsed *parsed, struct error *err)
 }
 
 struct format *format_parse(const struct machine *machine, const char *system, const char *text,
-                            size_t len, struct error *err)
+			    size_t len, struct error *err)
 {
 	if (len > FORMAT_MAX_TEXT) {
 		error_fill(err, E2BIG, STATUS_FAILURE, "bad event format: it is over %u KB long",
-		           FORMAT_MAX_TEXT >> 10);
+			   FORMAT_MAX_TEXT >> 10);
 		return NULL;
 	}
 	struct parsed *parsed = mem_zalloc(sizeof(*parsed));

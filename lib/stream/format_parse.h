@@ -5,7 +5,7 @@
 
 /* The result has no printer yet. It keeps `machine`, and copies the rest. */
 struct format *format_parse(const struct machine *machine, const char *system, const char *text,
-                            size_t len, struct error *err);
+			    size_t len, struct error *err);
 void format_free(struct format *format);
 
 /* What follows "print fmt:", or NULL. */

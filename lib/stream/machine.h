@@ -15,7 +15,7 @@ struct machine {
 
 /* An integer of 1, 2, 4 or 8 bytes, which need not be aligned. Any other size gives 0. */
 static inline uint64_t machine_number(const struct machine *machine, const void *at, size_t size,
-                                      bool is_signed)
+				      bool is_signed)
 {
 	bool swap = machine->big_endian != HOST_BIG_ENDIAN;
 	uint16_t u16;

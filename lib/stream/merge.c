@@ -132,7 +132,7 @@ static void pass_given(struct merge *merge)
 	merge->given = NULL;
 	if (cursor)
 		sift_down(&merge->heap,
-		          advance(merge, cursor) ? cursor : merge->heap.at[--merge->heap.len]);
+			  advance(merge, cursor) ? cursor : merge->heap.at[--merge->heap.len]);
 }
 
 void merge_push(struct merge *merge, size_t lane, struct page *page)

@@ -14,10 +14,10 @@ static const struct {
 	const char *print;
 } own_formats[] = {
 	{"task", OWN_TYPE_TASK,
-         "\tfield:int pid;\toffset:8;\tsize:4;\tsigned:1;\n"
-         "\tfield:unsigned int role;\toffset:12;\tsize:4;\tsigned:0;\n"
-         "\tfield:char comm[16];\toffset:16;\tsize:16;\tsigned:0;\n",
-         "\"pid=%d role=%x comm=%s\", REC->pid, REC->role, REC->comm"},
+	 "\tfield:int pid;\toffset:8;\tsize:4;\tsigned:1;\n"
+	 "\tfield:unsigned int role;\toffset:12;\tsize:4;\tsigned:0;\n"
+	 "\tfield:char comm[16];\toffset:16;\tsize:16;\tsigned:0;\n",
+	 "\"pid=%d role=%x comm=%s\", REC->pid, REC->role, REC->comm"},
 };
 
 int own_formats_add(struct formats *formats, struct error *err)
@@ -25,8 +25,8 @@ int own_formats_add(struct formats *formats, struct error *err)
 	for (size_t i = 0; i < ARRAY_SIZE(own_formats); i++) {
 		AUTO(mem)
 		char *text = str_format("name: %s\nID: %d\n" COMMON_FIELDS "%s\nprint fmt: %s\n",
-		                        own_formats[i].name, own_formats[i].type,
-		                        own_formats[i].fields, own_formats[i].print);
+					own_formats[i].name, own_formats[i].type,
+					own_formats[i].fields, own_formats[i].print);
 
 		if (!formats_add(formats, OWN_SYSTEM, text, strlen(text), err))
 			return -1;

@@ -28,7 +28,7 @@ static uint64_t commit_of(const struct machine *machine, const struct page *page
 }
 
 static void put_number(const struct machine *machine, unsigned char *at, size_t size,
-                       uint64_t value)
+		       uint64_t value)
 {
 	for (size_t i = 0; i < size; i++, value >>= 8)
 		at[machine->big_endian ? size - 1 - i : i] = (unsigned char)value;
@@ -118,7 +118,7 @@ int page_step(const struct machine *machine, struct page_reader *reader)
 
 			/* An absolute time has 59 bits; the rest stay as they were. */
 			reader->ts = type == TYPE_TIME_STEP ? reader->ts + time
-			                                    : (reader->ts >> 59 << 59) | time;
+							    : (reader->ts >> 59 << 59) | time;
 			reader->next += 2 * (size_t)WORD;
 			continue;
 		}

@@ -58,7 +58,7 @@ static void print_duration(struct output *output, uint64_t ns)
 		char mark;
 		const char *color;
 	} marks[] = {
-		{NS_PER_S, '$', COLOR_RED},           {100 * NS_PER_MS, '@', COLOR_RED},
+		{NS_PER_S, '$', COLOR_RED},	      {100 * NS_PER_MS, '@', COLOR_RED},
 		{10 * NS_PER_MS, '*', COLOR_RED},     {NS_PER_MS, '#', COLOR_RED},
 		{100 * NS_PER_US, '!', COLOR_YELLOW}, {10 * NS_PER_US, '+', COLOR_YELLOW},
 	};
@@ -92,7 +92,7 @@ static void print_duration(struct output *output, uint64_t ns)
 
 /* Everything up to the function's name. `leave` may be NULL. */
 static void print_columns(struct graph *graph, const struct moment *at, const char *comm, int tid,
-                          const struct event *leave, int level)
+			  const struct event *leave, int level)
 {
 	const struct view_options *options = graph->view->options;
 	struct buf *out = &graph->view->out->buf;
@@ -144,7 +144,7 @@ static void print_call(const struct view *view, const struct call *call)
 
 /* The comment at the end of a line. `entry` and `leave` say which ends of the call it has. */
 static void print_comment(const struct view *view, const struct call *call, bool entry,
-                          const struct event *leave)
+			  const struct event *leave)
 {
 	struct buf *out = &view->out->buf;
 	bool cut = leave && (leave->exit_lost || call->entry_lost);
@@ -189,7 +189,7 @@ static void print_leave(struct graph *graph, const struct event *leave, bool is_
 	const struct call *call = leave->call;
 
 	print_columns(graph, is_leaf ? &call->start : &leave->at, leave->task->comm,
-	              leave->task->tid, leave, call->level);
+		      leave->task->tid, leave, call->level);
 	if (is_leaf)
 		print_call(graph->view, call);
 	buf_putc(&graph->view->out->buf, is_leaf ? ';' : '}');
@@ -216,7 +216,7 @@ void graph_event(struct graph *graph, const struct event *event)
 			is_leaf = true;
 			forget(graph, entry);
 		} else if (same_task || entry->cpu == event->at.cpu ||
-		           graph->view->options->show_times) {
+			   graph->view->options->show_times) {
 			/* Where lines show their times, they stay in order across CPUs too. */
 			print_entry(graph, entry);
 		} else {
@@ -228,8 +228,8 @@ void graph_event(struct graph *graph, const struct event *event)
 	if (event->kind != EVENT_ENTER)
 		return;
 	vec_push(&graph->waiting, (struct waiting){.cpu = event->at.cpu,
-	                                           .task = event->task,
-	                                           .tid = event->task->tid,
-	                                           .call = *event->call});
+						   .task = event->task,
+						   .tid = event->task->tid,
+						   .call = *event->call});
 	memcpy(vec_last(&graph->waiting)->comm, event->task->comm, sizeof(event->task->comm));
 }

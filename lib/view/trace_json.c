@@ -70,9 +70,9 @@ static void print_call(const struct view *view, const struct event *event)
 	bool is_start = event->kind != EVENT_LEAVE;
 
 	buf_puts(out, event->kind == EVENT_FUNCTION ? "\"ftrace:function\""
-	              : is_start                    ? "\"ftrace:funcgraph_entry\""
-	              : event->exit_lost            ? "\"kft:cut\""
-	                                            : "\"ftrace:funcgraph_exit\"");
+		      : is_start		    ? "\"ftrace:funcgraph_entry\""
+		      : event->exit_lost	    ? "\"kft:cut\""
+						    : "\"ftrace:funcgraph_exit\"");
 	print_module(out, print_name(view, ",\"fields\":{\"func\":\"", call->func));
 	if (event->kind != EVENT_FUNCTION) {
 		buf_puts(out, ",\"depth\":");
@@ -144,7 +144,7 @@ static void on_event(struct sink *sink, const struct event *event)
 	print_head(view, event);
 	if (event->kind == EVENT_LOST)
 		buf_printf(out, "\"kft:lost\",\"fields\":{\"count\":%llu}",
-		           (unsigned long long)event->lost);
+			   (unsigned long long)event->lost);
 	else if (event->call)
 		print_call(view, event);
 	else

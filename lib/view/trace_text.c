@@ -84,7 +84,7 @@ static void print_loss(const struct view *view, const struct event *event)
 {
 	output_color(view->out, COLOR_RED);
 	buf_printf(&view->out->buf, "CPU:%d [LOST %llu EVENTS]", event->at.cpu,
-	           (unsigned long long)event->lost);
+		   (unsigned long long)event->lost);
 	output_color(view->out, COLOR_OFF);
 	buf_putc(&view->out->buf, '\n');
 }

@@ -69,9 +69,9 @@ static bool is_tracer_frame(const struct name *name)
 {
 	static const char *const frames[] = {
 		"trace_event_*",  "__traceiter_*",
-		"ftrace_*",       "__ftrace_*",
+		"ftrace_*",	  "__ftrace_*",
 		"__trace_stack",  "function_*trace_call",
-		"kprobe_*",       "kretprobe_*",
+		"kprobe_*",	  "kretprobe_*",
 		"trace_buffer_*", "arch_ftrace_ops_list_func",
 	};
 

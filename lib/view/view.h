@@ -5,7 +5,7 @@
 #include "model/model.h"
 
 struct view_options {
-	int last_cpu;    /* the highest number, for the width of its column */
+	int last_cpu;	 /* the highest number, for the width of its column */
 	bool show_times; /* on the lines of a graph, too */
 	bool show_flags; /* the state of interrupts and preemption */
 	bool show_args;

@@ -88,7 +88,7 @@ static uint64_t pick_number(struct sample *sample, const struct field *field)
 }
 
 static void fill_array(struct sample *sample, const struct field *field, unsigned char *at,
-                       size_t size)
+		       size_t size)
 {
 	bool text = field->kind == FIELD_STRING;
 	size_t len = text && size ? below(sample, size) : size;
@@ -140,7 +140,7 @@ static void print_ours(struct buf *text, const struct payload *payload)
 }
 
 static void print_theirs(struct trace_seq *text, struct tep_handle *tep,
-                         const struct payload *payload)
+			 const struct payload *payload)
 {
 	struct tep_record record = {.data = (void *)payload->data, .size = (int)payload->size};
 
@@ -174,7 +174,7 @@ static void cut_matches(char *text, const char *pattern)
 }
 
 static bool differ_as_known(const struct strings *known, const char *event, const char *a,
-                            const char *b)
+			    const char *b)
 {
 	AUTO(mem) char *a_rest = str_dup(a);
 	AUTO(mem) char *b_rest = str_dup(b);
@@ -193,7 +193,7 @@ static bool differ_as_known(const struct strings *known, const char *event, cons
 }
 
 static void compare(struct tep_handle *tep, const struct format *format, struct trace_seq *theirs,
-                    struct run *run)
+		    struct run *run)
 {
 	AUTO(buf) struct buf ours = {0};
 	AUTO(mem) char *event = str_format("%s:%s", format->system, format->name);
@@ -256,8 +256,8 @@ static void check_format(const struct format *format, struct run *run)
 	struct tep_event *event = NULL;
 	struct trace_seq theirs;
 	bool parsed = !tep_parse_format(tep, &event, format->text, strlen(format->text),
-	                                format->system) &&
-	              !(event->flags & TEP_EVENT_FL_FAILED);
+					format->system) &&
+		      !(event->flags & TEP_EVENT_FL_FAILED);
 
 	run->formats++;
 	run->compiled += !failure;

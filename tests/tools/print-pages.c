@@ -14,7 +14,7 @@ static void print_page(struct buf *out, const struct formats *formats, struct kb
 	     data = kbuffer_next_event(page, &time)) {
 		int id = (int)machine_number(&this_machine, data, 2, false);
 		struct payload payload = {formats_by_id(formats, id), data,
-		                          (uint32_t)kbuffer_event_size(page)};
+					  (uint32_t)kbuffer_event_size(page)};
 
 		if (!payload.format)
 			continue;

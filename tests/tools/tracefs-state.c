@@ -88,8 +88,8 @@ static int show_differences(const struct strings *before, const struct strings *
 
 	for (size_t b = 0, n = 0; b < before->len || n < now->len;) {
 		int order = b == before->len ? 1
-		            : n == now->len  ? -1
-		                             : strcmp(before->at[b], now->at[n]);
+			    : n == now->len  ? -1
+					     : strcmp(before->at[b], now->at[n]);
 
 		if (order && differences++ < 30)
 			printf("%s %s\n",

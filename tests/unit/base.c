@@ -35,7 +35,7 @@ TEST(buf_prints_numbers_as_printf_does)
 		buf_hex(&got, value);
 		buf_u64_padded(&got, value, i % 24, '0');
 		snprintf(want, sizeof(want), "%" PRIu64 "%" PRId64 "0x%" PRIx64 "%0*" PRIu64, value,
-		         (int64_t)value, value, i % 24, value);
+			 (int64_t)value, value, i % 24, value);
 		CHECK_STR(buf_str(&got), want);
 	}
 }

@@ -11,7 +11,7 @@ static const struct {
 	[BUILT_STACK] = {"ftrace", "kernel_stack", "size caller", NULL},
 	[BUILT_ENTRY] = {"ftrace", "funcgraph_entry", "func depth args", NULL},
 	[BUILT_EXIT] = {"ftrace", "funcgraph_exit", "func depth calltime rettime retval overrun",
-                        NULL},
+			NULL},
 	[BUILT_NEWTASK] = {"task", "task_newtask", "pid clone_flags", "comm"},
 	[BUILT_RENAME] = {"task", "task_rename", "pid", "newcomm"},
 	[BUILT_EXEC] = {"sched", "sched_process_exec", "old_pid", NULL},
@@ -29,13 +29,13 @@ static void describe(struct buf *text, size_t type)
 	strings_split(&numbers, types[type].numbers, " ");
 	buf_printf(text, "name: %s\nID: %zu\nformat:\n", types[type].name, type);
 	buf_puts(text, "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
-	               "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n");
+		       "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n");
 	for (size_t i = 0; i < numbers.len; i++, offset += 8)
 		buf_printf(text, "\tfield:long %s;\toffset:%zu;\tsize:8;\tsigned:1;\n",
-		           numbers.at[i], offset);
+			   numbers.at[i], offset);
 	if (types[type].text)
 		buf_printf(text, "\tfield:char %s[16];\toffset:%zu;\tsize:16;\tsigned:0;\n",
-		           types[type].text, offset);
+			   types[type].text, offset);
 	buf_printf(text, "\nprint fmt: \"%s=%%ld\", REC->%s\n", numbers.at[0], numbers.at[0]);
 }
 
@@ -88,13 +88,13 @@ static void add_word(const struct machine *machine, struct built_lane *to, uint6
 }
 
 static void add_head(const struct machine *machine, struct built_lane *to, uint64_t type,
-                     uint64_t delta)
+		     uint64_t delta)
 {
 	add_word(machine, to, machine->big_endian ? type << 27 | delta : delta << 5 | type);
 }
 
 void builder_record(struct builder *builder, size_t lane, uint64_t ts, const void *data,
-                    uint32_t size)
+		    uint32_t size)
 {
 	const struct machine *machine = &builder->machine;
 	struct built_lane *to = &builder->lanes[lane];
@@ -120,7 +120,7 @@ void builder_record(struct builder *builder, size_t lane, uint64_t ts, const voi
 }
 
 void builder_values(struct builder *builder, struct origin origin, enum built_type type,
-                    const uint64_t *values, size_t count)
+		    const uint64_t *values, size_t count)
 {
 	unsigned char data[256] = {[2] = origin.flags};
 	uint32_t size = 8;
@@ -146,7 +146,7 @@ void builder_push(struct builder *builder, struct merge *merge, uint64_t until)
 		while (from->pushed < from->len &&
 		       page_time(&builder->machine, from->at[from->pushed]) <= until)
 			merge_push(merge, lane,
-			           memcpy(mem_zalloc(size), from->at[from->pushed++], size));
+				   memcpy(mem_zalloc(size), from->at[from->pushed++], size));
 	}
 }
 

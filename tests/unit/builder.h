@@ -8,16 +8,16 @@
 /* The values that builder_event() takes for each, in order. */
 enum built_type {
 	BUILT_FUNCTION = 1, /* ip, parent_ip */
-	BUILT_STACK,        /* size, then the frames */
-	BUILT_ENTRY,        /* func, depth, then any arguments */
-	BUILT_EXIT,         /* func, depth, calltime, rettime, retval, overrun */
-	BUILT_NEWTASK,      /* pid, clone_flags; has a name */
-	BUILT_RENAME,       /* pid; has a name */
-	BUILT_EXEC,         /* old_pid */
-	BUILT_DEATH,        /* has a name */
-	BUILT_FOUND,        /* pid, role; has a name */
-	BUILT_WAKING,       /* pid */
-	BUILT_TICK,         /* n */
+	BUILT_STACK,	    /* size, then the frames */
+	BUILT_ENTRY,	    /* func, depth, then any arguments */
+	BUILT_EXIT,	    /* func, depth, calltime, rettime, retval, overrun */
+	BUILT_NEWTASK,	    /* pid, clone_flags; has a name */
+	BUILT_RENAME,	    /* pid; has a name */
+	BUILT_EXEC,	    /* old_pid */
+	BUILT_DEATH,	    /* has a name */
+	BUILT_FOUND,	    /* pid, role; has a name */
+	BUILT_WAKING,	    /* pid */
+	BUILT_TICK,	    /* n */
 };
 
 struct built_lane {
@@ -49,12 +49,12 @@ void builder_put(const struct machine *machine, unsigned char *at, size_t size, 
 void builder_page(struct builder *builder, size_t lane, uint64_t ts, uint64_t lost);
 /* `size` is a multiple of 4. A lane's times must not go back. */
 void builder_record(struct builder *builder, size_t lane, uint64_t ts, const void *data,
-                    uint32_t size);
+		    uint32_t size);
 void builder_values(struct builder *builder, struct origin origin, enum built_type type,
-                    const uint64_t *values, size_t count);
+		    const uint64_t *values, size_t count);
 #define builder_event(builder, origin, type, ...)                        \
 	builder_values(builder, origin, type, (uint64_t[]){__VA_ARGS__}, \
-	               sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
+		       sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
 
 /* Pushes a copy of each page that starts by `until` and has not been pushed yet. */
 void builder_push(struct builder *builder, struct merge *merge, uint64_t until);

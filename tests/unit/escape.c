@@ -20,11 +20,11 @@ TEST(escape_text_passes_only_printable_utf8)
 	static const char *const cases[][2] = {
 		{"é€😀 \"x\"", "é€😀 \"x\""},
 		{"a\033[2J\n\t\177", "a\\x1b[2J\\n\\t\\x7f"},
-		{"\xc2\x9b", "\\xc2\\x9b"},                   /* the one-character CSI */
-		{"\xc0\xaf", "\\xc0\\xaf"},                   /* too long a form */
-		{"\xed\xa0\x80", "\\xed\\xa0\\x80"},          /* a surrogate */
+		{"\xc2\x9b", "\\xc2\\x9b"},		      /* the one-character CSI */
+		{"\xc0\xaf", "\\xc0\\xaf"},		      /* too long a form */
+		{"\xed\xa0\x80", "\\xed\\xa0\\x80"},	      /* a surrogate */
 		{"\xf4\x90\x80\x80", "\\xf4\\x90\\x80\\x80"}, /* past the last character */
-		{"\xe2\x82", "\\xe2\\x82"},                   /* cut short */
+		{"\xe2\x82", "\\xe2\\x82"},		      /* cut short */
 		{"\xff", "\\xff"},
 		{0},
 	};

@@ -17,7 +17,7 @@ static const struct format *make_event(struct sample *sample)
 static void describe(struct buf *out, const struct expr *expr)
 {
 	static const char *const ops[] = {"||", "&&", "!",  "==", "!=", "<",
-	                                  "<=", ">",  ">=", "&",  "~"};
+					  "<=", ">",  ">=", "&",  "~"};
 	static const char *const values[] = {"", "string:", "user:", "function:", "cpus:"};
 
 	buf_printf(out, "(%s", ops[expr->op]);
@@ -25,10 +25,10 @@ static void describe(struct buf *out, const struct expr *expr)
 		describe(out, operand);
 	if (!expr->operands) {
 		buf_printf(out, " %s %s",
-		           expr->field                 ? expr->field->name
-		           : expr->subject == EXPR_CPU ? "CPU"
-		                                       : "COMM",
-		           values[expr->value]);
+			   expr->field		       ? expr->field->name
+			   : expr->subject == EXPR_CPU ? "CPU"
+						       : "COMM",
+			   values[expr->value]);
 		if (expr->text)
 			buf_puts(out, expr->text);
 		else
@@ -41,12 +41,12 @@ TEST(a_filter_parses_to_a_tree_with_cs_precedence)
 {
 	static const char *const cases[][2] = {
 		{"pid==-1||pid<010&&!pid&0x10||cpu>=2",
-	         "(||(== pid -1)(&&(< pid 8)(!(& pid 16)))(>= CPU 2))"},
+		 "(||(== pid -1)(&&(< pid 8)(!(& pid 16)))(>= CPU 2))"},
 		{"(pid > 1 || pid <= 2) && comm ~ 'a)*'",
-	         "(&&(||(> pid 1)(<= pid 2))(~ COMM string:a)*))"},
+		 "(&&(||(> pid 1)(<= pid 2))(~ COMM string:a)*))"},
 		{"path.ustring != \"/a\"", "(!= path user:/a)"},
 		{"site.function == f.isra.0 && CPU & CPUS{0-3,8}",
-	         "(&&(== site function:f.isra.0)(& CPU cpus:0-3,8))"},
+		 "(&&(== site function:f.isra.0)(& CPU cpus:0-3,8))"},
 	};
 	AUTO(sample) struct sample sample;
 	const struct format *format = make_event(&sample);
@@ -86,7 +86,7 @@ TEST(a_bad_filter_is_refused_with_its_cause_and_place)
 		{"pid == 1)", "column 9: this parenthesis was never opened"},
 		{"pid ~ 1", "column 5: a number takes ==, !=, <, <=, >, >= or &"},
 		{"site == -1",
-	         "column 9: this field is unsigned, so write a negative value in hex"},
+		 "column 9: this field is unsigned, so write a negative value in hex"},
 		{"comm == bash", "column 9: this field is a string, so its value needs quotes"},
 		{"comm ==", "column 8: this field is a string, so its value needs quotes"},
 		{"comm == \"a\nb\"", "column 9: a string cannot hold a tab or a line break"},
@@ -100,7 +100,7 @@ TEST(a_bad_filter_is_refused_with_its_cause_and_place)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		CHECK(!expr_check(cases[i][0], format, &err) && err.status == STATUS_USAGE);
 		CHECK_STR(str_ends(err.message, cases[i][1]) ? cases[i][1] : err.message,
-		          cases[i][1]);
+			  cases[i][1]);
 	}
 	CHECK(!expr_check("comm == \"é\"\t&& pid = 1", format, &err));
 	CHECK_STR(err.hint, "comm == \"é\" && pid = 1\n                   ^");
@@ -139,9 +139,9 @@ TEST(a_filter_past_a_limit_is_refused)
 TEST(any_run_of_tokens_is_accepted_as_one_line_or_refused_with_a_cause)
 {
 	static const char *const tokens[] = {
-		"pid == 1",  "comm ~ 'a'", "&&", "||",    "!",  "(", ")",    "site",
-		".function", "==",         "&",  "CPUS{", "0-", "1", "}",    "\"",
-		"-",         "0x",         "\n", "path",  ":",  "/", "\xff",
+		"pid == 1",  "comm ~ 'a'", "&&", "||",	  "!",	"(", ")",    "site",
+		".function", "==",	   "&",	 "CPUS{", "0-", "1", "}",    "\"",
+		"-",	     "0x",	   "\n", "path",  ":",	"/", "\xff",
 	};
 	AUTO(sample) struct sample sample;
 	const struct format *format = make_event(&sample);

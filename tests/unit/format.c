@@ -22,7 +22,7 @@ TEST(format_gives_each_field_its_name_type_and_kind)
 		{"void *f", 8, "void *", FIELD_FIXED, FIELD_ADDRESS, 8},
 		{"char f[TASK_COMM_LEN]", 16, "char[TASK_COMM_LEN]", FIELD_FIXED, FIELD_STRING, 1},
 		{"__u8 f[sizeof(struct a)]", 28, "__u8[sizeof(struct a)]", FIELD_FIXED, FIELD_ARRAY,
-	         1},
+		 1},
 		{"u16 f[]", 4, "u16[]", FIELD_FIXED, FIELD_ARRAY, 2},
 		{"odd_t f[3]", 12, "odd_t[3]", FIELD_FIXED, FIELD_ARRAY, 4},
 		{"struct odd f", 12, "struct odd", FIELD_FIXED, FIELD_ARRAY, 1},
@@ -31,9 +31,9 @@ TEST(format_gives_each_field_its_name_type_and_kind)
 		{"__data_loc char[] f", 4, "__data_loc char[]", FIELD_DATA_LOC, FIELD_STRING, 1},
 		{"__rel_loc u64[] f", 4, "__rel_loc u64[]", FIELD_REL_LOC, FIELD_ARRAY, 8},
 		{"__data_loc cpumask_t f", 4, "__data_loc cpumask_t", FIELD_DATA_LOC, FIELD_CPUMASK,
-	         8},
+		 8},
 		{"__data_loc char[][2] f", 8, "__data_loc char[][2]", FIELD_FIXED, FIELD_STRINGS,
-	         4},
+		 4},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -79,9 +79,9 @@ TEST(a_bad_format_is_refused_with_its_cause)
 		{"name: a\nID: 65536\n", "it has no ID from 0 to 65535"},
 		{"name: a\nID: 1\n", "it has no fields"},
 		{"name: a\nID: 1\nfield:int x; offset:0; si",
-	         "field 1 lacks a name, an offset or a size"},
+		 "field 1 lacks a name, an offset or a size"},
 		{"name: a\nID: 1\nfield:int x; offset:-1; size:4;",
-	         "field 1 lacks a name, an offset or a size"},
+		 "field 1 lacks a name, an offset or a size"},
 	};
 	struct formats *formats = formats_new(sample_machines);
 	AUTO(buf) struct buf text = {0};
@@ -139,7 +139,7 @@ TEST(json_gives_a_system_calls_arguments_their_declared_types)
 	sample_number(&sample, "umode_t mode", 8, false, 0xdead0000 | 0644);
 	sample_number(&sample, "loff_t pos", 8, false, UINT64_MAX);
 	CHECK_STR(sample_json(&sample, "syscalls", "\"\""),
-	          "{\"dfd\":-100,\"mode\":420,\"pos\":-1}");
+		  "{\"dfd\":-100,\"mode\":420,\"pos\":-1}");
 }
 
 TEST(json_keeps_a_probes_own_field_names_from_meaning_anything)
@@ -150,14 +150,14 @@ TEST(json_keeps_a_probes_own_field_names_from_meaning_anything)
 	sample_number(&sample, "unsigned long __probe_ip", 8, false, SAMPLE_FUNCTION);
 	sample_number(&sample, "u64 ip", 8, false, 5);
 	sample_number(&sample, "__data_loc char[][2] two", 8, false,
-	              (2 << 16 | 34) * 0x100000000 + (2 << 16 | 32));
+		      (2 << 16 | 34) * 0x100000000 + (2 << 16 | 32));
 	buf_add(&sample.record, "a\0b", 4);
 	CHECK_STR(sample_json(&sample, "kprobes", "\"\""),
-	          "{\"__probe_ip\":\"vfs_read\",\"ip\":5,\"two\":[\"a\",\"b\"]}");
+		  "{\"__probe_ip\":\"vfs_read\",\"ip\":5,\"two\":[\"a\",\"b\"]}");
 	CHECK_STR(sample_print(
 			  &sample, "kprobes",
 			  "\"(%lx) %s,%s\", REC->__probe_ip, __get_str(two[0]), __get_str(two[1])"),
-	          "(vfs_read) a,b");
+		  "(vfs_read) a,b");
 }
 
 TEST(a_short_record_shows_what_it_lacks)

@@ -28,7 +28,7 @@ TEST(pattern_matches_names_copies_globs_and_modules)
 
 		if (CHECK_INT(pattern_parse(&pattern, cases[i].text, &err), 0))
 			CHECK_INT(pattern_matches(&pattern, cases[i].name, cases[i].module),
-			          cases[i].matches);
+				  cases[i].matches);
 	}
 }
 
@@ -36,7 +36,7 @@ TEST(pattern_refuses_what_tracefs_would_take_for_a_command)
 {
 	char huge[700] = "";
 	const char *bad[] = {"",   "a b", "a\nb", "f:traceoff", "f:mod:", "f:mod:m:traceoff",
-	                     "f:", huge};
+			     "f:", huge};
 	struct pattern pattern;
 	struct error err;
 
@@ -58,8 +58,8 @@ TEST(symbols_name_only_what_is_sure)
 	AUTO(symbols) struct symbols hidden = {0};
 
 	symbols_parse(&symbols,
-	              str_dup("1000 T first\n1000 T alias\nrubbish\n2ff0 t __pfx_last\n2ff8 t $x\n"
-	                      "3000 T last\n9100 t two\t[m]\n9000 t one\t[m]\n"));
+		      str_dup("1000 T first\n1000 T alias\nrubbish\n2ff0 t __pfx_last\n2ff8 t $x\n"
+			      "3000 T last\n9100 t two\t[m]\n9000 t one\t[m]\n"));
 	CHECK_INT(symbols.len, 5);
 	CHECK_STR(name_at(&symbols, 0xfff), NULL);
 	CHECK_STR(name_at(&symbols, 0x2fff), "first");
@@ -83,9 +83,9 @@ static void check_match(const char *text, const char *wanted)
 	functions_parse(
 		&all,
 		str_dup("vfs_read\n__ftrace_invalid_address___64\ncopy.isra.0\ncopy.part.0\ntwin\n"
-	                "twin [ext4]\n__do_sys_getpid\n__x64_sys_sync\next4_sync [ext4]\n"));
+			"twin [ext4]\n__do_sys_getpid\n__x64_sys_sync\next4_sync [ext4]\n"));
 	symbols_parse(&symbols, str_dup("10 T vfs_read\n10 T other_name\n20 t __do_sys_getpid\n"
-	                                "20 T __x64_sys_getpid\n30 T unhooked\n"));
+					"20 T __x64_sys_getpid\n30 T unhooked\n"));
 	for (int pass = 0; pass < 2; pass++, functions_index(&all)) {
 		AUTO(function_match) struct function_match match = {0};
 		AUTO(buf) struct buf got = {0};

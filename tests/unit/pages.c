@@ -14,15 +14,15 @@ struct raw {
 };
 
 static struct page *raw_page(const struct machine *machine, const struct raw *raws, size_t count,
-                             uint64_t commit)
+			     uint64_t commit)
 {
 	struct page *page = page_new(machine, 1000);
 	unsigned char *at = page->data + 8 + machine->long_size;
 
 	for (const struct raw *raw = raws; raw < raws + count; at += raw++->size) {
 		builder_put(machine, at, 4,
-		            machine->big_endian ? raw->type << 27 | raw->delta
-		                                : raw->delta << 5 | raw->type);
+			    machine->big_endian ? raw->type << 27 | raw->delta
+						: raw->delta << 5 | raw->type);
 		builder_put(machine, at + 4, 4, raw->word);
 	}
 	builder_put(machine, page->data + 8, machine->long_size, commit);
@@ -36,10 +36,10 @@ TEST(page_reads_every_kind_of_record)
 		{31, 7, 9, 8}, {1, 1, 0, 8},  {29, 0, 0, 8},   {2, 1, 0, 12},
 	};
 	static const uint64_t wanted[][3] = {/* time, offset, size */
-	                                     {1005, 4, 8},
-	                                     {1006 + (2 << 27), 24, 112},
-	                                     {1013 + (2 << 27), 160, 120},
-	                                     {8 + (9 << 27), 292, 4}};
+					     {1005, 4, 8},
+					     {1006 + (2 << 27), 24, 112},
+					     {1013 + (2 << 27), 160, 120},
+					     {8 + (9 << 27), 292, 4}};
 
 	each_machine(machine)
 	{
@@ -72,7 +72,7 @@ TEST(page_reads_loss_flags)
 		struct page_reader reader;
 
 		builder_put(machine, counted->data + 16 + machine->long_size, machine->long_size,
-		            77);
+			    77);
 		page_read_loss(machine, counted);
 		page_read_loss(machine, full);
 		page_read_loss(machine, whole);
@@ -86,8 +86,8 @@ TEST(page_reads_loss_flags)
 
 TEST(page_refuses_lengths_that_do_not_fit)
 {
-	static const struct raw bad[] = {{3, 0, 0, 12},    {0, 0, 0, 12}, {0, 0, 0xffffffff, 12},
-	                                 {29, 1, 400, 12}, {30, 0, 0, 4}, {1, 0, 0, 2}};
+	static const struct raw bad[] = {{3, 0, 0, 12},	   {0, 0, 0, 12}, {0, 0, 0xffffffff, 12},
+					 {29, 1, 400, 12}, {30, 0, 0, 4}, {1, 0, 0, 2}};
 	struct page_reader reader;
 
 	each_machine(machine)
@@ -151,7 +151,7 @@ static uint64_t scatter(struct builder *builder, uint64_t *times, size_t count)
 		}
 		builder_put(&builder->machine, data + 4, 4, i);
 		builder_record(builder, lane, times[i] = ts, data,
-		               8 + 4 * (uint32_t)(unit_random() % 48));
+			       8 + 4 * (uint32_t)(unit_random() % 48));
 	}
 	return lost;
 }
@@ -171,10 +171,10 @@ TEST(merge_gives_time_order_whatever_the_rounds)
 			for (struct record record; merge_next(merge, until, &record);) {
 				lost -= record.lost;
 				wrong += given == ARRAY_SIZE(times) || record.ts != times[given] ||
-				         record.ts > until;
+					 record.ts > until;
 				if (record.data)
 					wrong += machine_number(machine, record.data + 4, 4,
-					                        false) != given++;
+								false) != given++;
 			}
 			wrong += given < ARRAY_SIZE(times) && times[given] <= until;
 		}

@@ -66,7 +66,7 @@ static struct site site_new(bool graphs_in_instances)
 	for (int cpu = 0; cpu < 2; cpu++)
 		vec_push(&site.kernel.cpus, cpu);
 	symbols_parse(&site.kernel.symbols,
-	              str_dup(graphs_in_instances ? "10 T allocate_fgraph_ops" : ""));
+		      str_dup(graphs_in_instances ? "10 T allocate_fgraph_ops" : ""));
 	strings_add(&site.choice.sets[LIST_GRAPH].words, "vfs_read");
 	return site;
 }
@@ -93,9 +93,9 @@ static void site_release(struct site *site)
 static const char *steps(struct site *site)
 {
 	static const char *const verbs[] = {[ACTION_MKDIR] = "mkdir",
-	                                    [ACTION_WRITE_TARGETS] = "TARGETS",
-	                                    [ACTION_WRITE_OWN] = "OWN",
-	                                    [ACTION_GIVE_BACK] = "BACK"};
+					    [ACTION_WRITE_TARGETS] = "TARGETS",
+					    [ACTION_WRITE_OWN] = "OWN",
+					    [ACTION_GIVE_BACK] = "BACK"};
 
 	if (plan_make(&site->plan, &site->kernel, &site->what, &site->choice, "1", &site->err) < 0)
 		return site->err.message;
@@ -104,10 +104,10 @@ static const char *steps(struct site *site)
 		if (step->phase == PHASE_PREPARE || str_ends(step->path, "-ids"))
 			continue;
 		buf_printf(&site->text, "%s %s", step->path,
-		           step->action == ACTION_WRITE ? step->value : verbs[step->action]);
+			   step->action == ACTION_WRITE ? step->value : verbs[step->action]);
 		if (step->undo)
 			buf_printf(&site->text, " [%s]",
-			           step->undo == UNDO_RMDIR ? "rmdir" : step->old_value);
+				   step->undo == UNDO_RMDIR ? "rmdir" : step->old_value);
 		buf_putc(&site->text, '\n');
 	}
 	return buf_str(&site->text);
@@ -125,15 +125,15 @@ TEST(plan_at_the_top_level_undoes_every_change)
 	put(&site, "set_ftrace_filter", "a\nb [m]\n");
 	vec_push(&site.what.target.pids, 7);
 	CHECK_STR(steps(&site), "set_graph_function vfs_read []\n"
-	                        "tracing_on 0 [1]\n"
-	                        "trace_clock mono [local]\n"
-	                        "buffer_size_kb 1024 [1408]\n"
-	                        "set_ftrace_filter  [a b:mod:m]\n"
-	                        "options/function-fork 1 [0]\n"
-	                        "set_ftrace_pid TARGETS []\n"
-	                        "current_tracer function_graph [nop]\n"
-	                        "tracing_on 1 [0]\n"
-	                        "tracing_on 0\n");
+				"tracing_on 0 [1]\n"
+				"trace_clock mono [local]\n"
+				"buffer_size_kb 1024 [1408]\n"
+				"set_ftrace_filter  [a b:mod:m]\n"
+				"options/function-fork 1 [0]\n"
+				"set_ftrace_pid TARGETS []\n"
+				"current_tracer function_graph [nop]\n"
+				"tracing_on 1 [0]\n"
+				"tracing_on 0\n");
 	CHECK(site.plan.len && str_eq(site.plan.at[0].path, "instances/kft-1-tasks") &&
 	      site.plan.at[0].undo == UNDO_RMDIR);
 }
@@ -143,16 +143,16 @@ TEST(plan_in_an_instance_changes_only_what_is_shared)
 	AUTO(site) struct site site = site_new(true);
 
 	CHECK_STR(steps(&site), "set_graph_function vfs_read []\n"
-	                        "instances/kft-1 mkdir [rmdir]\n"
-	                        "instances/kft-1/tracing_on 0\n"
-	                        "instances/kft-1/trace_clock mono\n"
-	                        "instances/kft-1/buffer_size_kb 1024\n"
-	                        "instances/kft-1/options/sleep-time 1\n"
-	                        "instances/kft-1/options/funcgraph-irqs 1\n"
-	                        "instances/kft-1/set_ftrace_notrace_pid OWN\n"
-	                        "instances/kft-1/current_tracer function_graph\n"
-	                        "instances/kft-1/tracing_on 1\n"
-	                        "instances/kft-1/tracing_on 0\n");
+				"instances/kft-1 mkdir [rmdir]\n"
+				"instances/kft-1/tracing_on 0\n"
+				"instances/kft-1/trace_clock mono\n"
+				"instances/kft-1/buffer_size_kb 1024\n"
+				"instances/kft-1/options/sleep-time 1\n"
+				"instances/kft-1/options/funcgraph-irqs 1\n"
+				"instances/kft-1/set_ftrace_notrace_pid OWN\n"
+				"instances/kft-1/current_tracer function_graph\n"
+				"instances/kft-1/tracing_on 1\n"
+				"instances/kft-1/tracing_on 0\n");
 }
 
 TEST(plan_takes_stacks_only_once_the_functions_are_narrowed)
@@ -162,11 +162,11 @@ TEST(plan_takes_stacks_only_once_the_functions_are_narrowed)
 	site.what = (struct selection){.tracer = TRACER_FUNCTION, .function_stacks = true};
 	strings_add(&site.choice.sets[LIST_TRACE].words, "f");
 	check_has(steps(&site), "instances/kft-1/set_ftrace_filter f\n"
-	                        "instances/kft-1/set_ftrace_notrace_pid OWN\n"
-	                        "instances/kft-1-tasks/options/func_stack_trace 1 [0]\n"
-	                        "instances/kft-1/options/func_stack_trace 1\n"
-	                        "instances/kft-1/current_tracer function\n"
-	                        "instances/kft-1-tasks/options/func_stack_trace BACK\n");
+				"instances/kft-1/set_ftrace_notrace_pid OWN\n"
+				"instances/kft-1-tasks/options/func_stack_trace 1 [0]\n"
+				"instances/kft-1/options/func_stack_trace 1\n"
+				"instances/kft-1/current_tracer function\n"
+				"instances/kft-1-tasks/options/func_stack_trace BACK\n");
 }
 
 TEST(plan_refuses_to_disturb_another_tracer)
@@ -177,7 +177,7 @@ TEST(plan_refuses_to_disturb_another_tracer)
 		{"set_ftrace_filter", "f:traceoff:unlimited", "command 'f:traceoff'"},
 		{"per_cpu/cpu1/stats", "entries: 3", "has unread entries"},
 		{"instances/other/current_tracer", "function_graph",
-	         "set_graph_function, and it is in use by instance 'other'"},
+		 "set_graph_function, and it is in use by instance 'other'"},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -198,7 +198,7 @@ TEST(plan_joins_another_graph_only_if_nothing_shared_is_set)
 		put(&site, "set_graph_function", is_set ? "vfs_read" : "");
 		strings_add(&site.choice.sets[LIST_TRACE].words, "vfs_*");
 		CHECK(str_starts(steps(&site), is_set ? "cannot graph: all graphs share"
-		                                      : "instances/kft-1 mkdir"));
+						      : "instances/kft-1 mkdir"));
 		CHECK_INT(site.plan.notes.len, !is_set);
 	}
 }
@@ -215,7 +215,7 @@ TEST(script_undoes_in_reverse_and_quotes_words)
 	check_has(buf_str(&out), "\nT='/a b'\n");
 	check_has(out.data, "\trmdir \"$T\"/instances/kft-1\n\ttrue > \"$T\"/set_graph_function\n");
 	check_has(out.data,
-	          "\techo 1 > \"$T\"/instances/kft-1/tracing_on\n\texec echo '$(it'\\''s)'\n");
+		  "\techo 1 > \"$T\"/instances/kft-1/tracing_on\n\texec echo '$(it'\\''s)'\n");
 	site.plan.id_instance = str_dup("ids");
 	CHECK_INT(plan_script(&out, &site.plan, "/", &site.what.target, &site.err), -1);
 }
@@ -270,7 +270,7 @@ TEST(selection_settles_the_tracer_or_refuses)
 		{{.tracer = TRACER_DEFAULT}, TRACER_GRAPH},
 		{{.tracer = TRACER_DEFAULT, .functions[LIST_NOTRACE] = one}, TRACER_FUNCTION},
 		{{.tracer = TRACER_DEFAULT, .functions[LIST_TRACE] = one, .graph.given = true},
-	         TRACER_GRAPH},
+		 TRACER_GRAPH},
 		{{.tracer = TRACER_DEFAULT, .events.len = 1, .kernel_stacks = true}, TRACER_NONE},
 		{{.tracer = TRACER_FUNCTION, .functions[LIST_GRAPH] = one}, TRACER_DEFAULT},
 		{{.tracer = TRACER_FUNCTION, .kernel_stacks = true}, TRACER_DEFAULT},
@@ -284,6 +284,6 @@ TEST(selection_settles_the_tracer_or_refuses)
 		struct selection what = cases[i].what;
 
 		CHECK_INT(selection_finish(&what, &err) < 0 ? TRACER_DEFAULT : what.tracer,
-		          cases[i].wanted);
+			  cases[i].wanted);
 	}
 }

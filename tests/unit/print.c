@@ -19,7 +19,7 @@ static void make_sample(struct sample *sample, const struct machine *machine)
 	sample_number(sample, "int n", 4, true, (uint64_t)-22);
 	sample_number(sample, "u32 flags", 4, false, 0x15);
 	sample_number(sample, "unsigned long fn", machine->long_size, false,
-	              SAMPLE_FUNCTION + 0x12);
+		      SAMPLE_FUNCTION + 0x12);
 	sample_number(sample, "const char * why", machine->long_size, false, SAMPLE_STRING);
 	sample_bytes(sample, "char comm[4]", "ab\033d", 4);
 	sample_bytes(sample, "u8 b[16]", "\1\2\3\4\5\6\7\x08\x09\x0a\x0b\x0c\x0d\x0e\x0f\xf0", 16);
@@ -33,48 +33,48 @@ static void make_sample(struct sample *sample, const struct machine *machine)
 static const char *const cases[][2] = {
 	{TEXT("%d %u %x%%\n", REC->n, REC->n, (REC)->flags), "-22 4294967274 15%"},
 	{TEXT("a\tb"
-              "\"%d\"",
-              REC->ent.pid),
-         "a\tb\"42\""},
+	      "\"%d\"",
+	      REC->ent.pid),
+	 "a\tb\"42\""},
 	{TEXT("%s|%-6s|%6s|%.2s|%.*s", REC->comm, __get_str(path), __get_rel_str(near), REC->comm,
-              1, REC->comm),
-         "ab\\x1bd|/etc  |  near|ab|a"},
+	      1, REC->comm),
+	 "ab\\x1bd|/etc  |  near|ab|a"},
 	{TEXT("%c%c%c", REC->n < 0 ? '-' : '+', REC->comm[1], REC->comm[2]), "-b\\x1b"},
 	{TEXT("%s %s %s", REC->why, (char *)REC->fn, REC->n ? ((void *)0) : "a"),
-         "say \"hi\"\\n c1000012 (null)"},
+	 "say \"hi\"\\n c1000012 (null)"},
 	{TEXT("%ps %pS %pf %p %p %ps", REC->fn, (void *)REC->fn, REC->fn, REC->fn, 0, 16),
-         "vfs_read vfs_read+0x12 vfs_read 0xc1000012 (nil) 0x10"},
+	 "vfs_read vfs_read+0x12 vfs_read 0xc1000012 (nil) 0x10"},
 	{TEXT("%s", __print_flags(REC->flags, "|", {5, "AC"}, {1, "A"}, {0, "NONE"}, {2, "B"})),
-         "AC|0x10"},
+	 "AC|0x10"},
 	{TEXT("[%s]", __print_flags(REC->flags &(2 | 8), "|", {1, "A"}, {0, ((void *)0)})), "[]"},
 	{TEXT("%-7s|%s", __print_symbolic(REC->n, {NAMED, "no"}, {-22, "EINVAL"}, {}),
-              __print_symbolic(REC->flags, {-1, 0}, {0x15, "late"})),
-         "EINVAL |0x15"},
+	      __print_symbolic(REC->flags, {-1, 0}, {0x15, "late"})),
+	 "EINVAL |0x15"},
 	{TEXT("%s|%s|%s", __print_hex(REC->b, 2), __print_hex_str(REC->b + 14, 99),
-              __print_hex(&REC->b[1], -1)),
-         "01 02|0ff0|"},
+	      __print_hex(&REC->b[1], -1)),
+	 "01 02|0ff0|"},
 	{TEXT("%s|%s", __print_array(REC->b, 3, sizeof(u8)),
-              __print_dynamic_array(mask, sizeof(long))),
-         "1 2 3|271"},
+	      __print_dynamic_array(mask, sizeof(long))),
+	 "1 2 3|271"},
 	{TEXT("%s %*pbl %*pb", __get_cpumask(mask), 4, __get_dynamic_array(mask), 12,
-              __get_dynamic_array(mask)),
-         "0-3,8 0-3 10f"},
+	      __get_dynamic_array(mask)),
+	 "0-3,8 0-3 10f"},
 	{TEXT("%lu %d %d", *(unsigned long *)__get_dynamic_array(mask),
-              __get_dynamic_array_len(path), ((s8 *)REC->b)[15]),
-         "271 5 -16"},
+	      __get_dynamic_array_len(path), ((s8 *)REC->b)[15]),
+	 "271 5 -16"},
 	{TEXT("%pM %pmR %pI4 %pi4 %pI4l", REC->b, REC->b, REC->b, REC->b, REC->b),
-         "01:02:03:04:05:06 060504030201 1.2.3.4 001.002.003.004 4.3.2.1"},
+	 "01:02:03:04:05:06 060504030201 1.2.3.4 001.002.003.004 4.3.2.1"},
 	{TEXT("%pI6 %pI6c", REC->b, &REC->sa[8]),
-         "0102:0304:0506:0708:090a:0b0c:0d0e:0ff0 fe80::1"},
+	 "0102:0304:0506:0708:090a:0b0c:0d0e:0ff0 fe80::1"},
 	{TEXT("%pISpc %pISc %pISpc", REC->sa, REC->sa, REC->b), "[fe80::1]:80 fe80::1 ?"},
 	{TEXT("%pU %pUL", REC->b, REC->b),
-         "01020304-0506-0708-090a-0b0c0d0e0ff0 04030201-0605-0807-090A-0B0C0D0E0FF0"},
+	 "01020304-0506-0708-090a-0b0c0d0e0ff0 04030201-0605-0807-090A-0B0C0D0E0FF0"},
 	{TEXT("%*ph %3phD %*phN|%*ph|", 2, REC->b, REC->b, 2, REC->b, 0, REC->b),
-         "01 02 01-02-03 0102||"},
+	 "01 02 01-02-03 0102||"},
 	{TEXT("%d %d", (gfp_t)REC->flags, (odd_t)REC->flags + __builtin_expect(!!(REC->n), 0)),
-         "21 22"},
+	 "21 22"},
 	{TEXT("%d %d %d %d %d", 1 / (REC->n + 22), REC->b[16], REC->b[REC->n], 1 << REC->n, REC->b),
-         "? ? ? ? ?"},
+	 "? ? ? ? ?"},
 	{TEXT("%d age=%lu", REC->n, jiffies - REC->n), "-22 age=?"},
 	{TEXT("%lld", (-0x7fffffffffffffffLL - 1) / (REC->n + 21)), "-9223372036854775808"},
 };
@@ -114,9 +114,9 @@ TEST(arithmetic_and_conversions_agree_with_the_c_compiler)
 			uint32_t u;
 			long long q;
 		} record = {(int8_t)unit_random(), (int16_t)unit_random(),
-		            (int32_t)unit_random() >> (round % 31 + 1),
-		            (uint32_t)unit_random() >> round % 32,
-		            (long long)unit_random() >> (round % 62 + 2)},
+			    (int32_t)unit_random() >> (round % 31 + 1),
+			    (uint32_t)unit_random() >> round % 32,
+			    (long long)unit_random() >> (round % 62 + 2)},
 		  *REC = &record;
 		AUTO(sample) struct sample sample;
 
@@ -127,24 +127,24 @@ TEST(arithmetic_and_conversions_agree_with_the_c_compiler)
 		sample_number(&sample, "u32 u", 4, false, REC->u);
 		sample_number(&sample, "s64 q", 8, true, (uint64_t)REC->q);
 		CHECK_AS_C("%d %u %hhx %hu %lld %llu", REC->c, REC->h, REC->i, REC->i, REC->q,
-		           REC->q);
+			   REC->q);
 		CHECK_AS_C("%+d|% d|%08d|%-8d|%.5d|%9.4d", REC->i, REC->i, REC->i, REC->i, REC->i,
-		           REC->i);
+			   REC->i);
 		CHECK_AS_C("%#x|%#010X|%#o|%#08o|%*u", REC->u, REC->u, REC->u, REC->u, REC->c / 8,
-		           REC->u);
+			   REC->u);
 		CHECK_AS_C("%d %d %d %u", REC->i / 7, REC->i % -7, REC->i >> 3,
-		           (REC->i + REC->u) / 7);
+			   (REC->i + REC->u) / 7);
 		CHECK_AS_C("%d %d %d", REC->c - REC->h - 3 * REC->c, -REC->h * 2 + 1,
-		           ~REC->c ^ !REC->i);
+			   ~REC->c ^ !REC->i);
 		CHECK_AS_C("%lld %lld %lld", REC->q + REC->u, REC->q - ~REC->u,
-		           REC->q & 0xffff0000);
+			   REC->q & 0xffff0000);
 		CHECK_AS_C("%d %d %d",
-		           REC->q<REC->u, REC->h >= REC->c, (unsigned int)REC->i> 1U << 31);
+			   REC->q<REC->u, REC->h >= REC->c, (unsigned int)REC->i> 1U << 31);
 		CHECK_AS_C("%d %d %d", (short)REC->u, (unsigned char)REC->h, (_Bool)(REC->u & 6));
 		CHECK_AS_C("%d %s", (REC->c > 0 && REC->h > 0) || REC->i == 0,
-		           REC->c < -9   ? "low"
-		           : REC->c <= 9 ? "middle"
-		                         : "high");
+			   REC->c < -9	 ? "low"
+			   : REC->c <= 9 ? "middle"
+					 : "high");
 	}
 }
 
@@ -167,12 +167,12 @@ TEST(a_print_format_that_cannot_be_used_prints_by_field)
 	for (size_t i = 0; i < ARRAY_SIZE(unusable); i++) {
 		CHECK_STR(sample_print(&sample, "test", unusable[i][0]), "n=-1 b=[1,2]");
 		CHECK_STR(printer_failure(formats_by_id(sample.formats, 7)->printer),
-		          unusable[i][1]);
+			  unusable[i][1]);
 	}
 }
 
 static const char *print_repeated(struct sample *sample, const char *before, const char *after,
-                                  int count)
+				  int count)
 {
 	AUTO(buf) struct buf print = {0};
 
@@ -200,7 +200,7 @@ TEST(printing_stays_within_its_limits)
 	}
 	CHECK_INT(strlen(sample_print(&sample, "test", "\"%99999999999d\", 1")), PRINT_MAX_WIDTH);
 	CHECK_INT(strlen(sample_print(&sample, "test", "\"%*d\", -2147483648, 1")),
-	          PRINT_MAX_WIDTH);
+		  PRINT_MAX_WIDTH);
 	buf_putc(&wide, '"');
 	for (int i = 0; i < 1000; i++)
 		buf_puts(&wide, "%4096d");
@@ -208,7 +208,7 @@ TEST(printing_stays_within_its_limits)
 	for (int i = 0; i < 1000; i++)
 		buf_puts(&wide, ",1");
 	CHECK_INT(strlen(sample_print(&sample, "test", buf_str(&wide))),
-	          PRINT_MAX_OUTPUT + PRINT_MAX_WIDTH);
+		  PRINT_MAX_OUTPUT + PRINT_MAX_WIDTH);
 }
 
 TEST(a_return_probe_names_its_caller_first)
@@ -219,8 +219,8 @@ TEST(a_return_probe_names_its_caller_first)
 	sample_number(&sample, "unsigned long __probe_func", 8, false, SAMPLE_FUNCTION);
 	sample_number(&sample, "unsigned long __probe_ret_ip", 8, false, 0x10);
 	CHECK_STR(sample_print(&sample, "kprobes",
-	                       TEXT("(%lx <- %lx)", REC->__probe_func, REC->__probe_ret_ip)),
-	          "(0x10 <- vfs_read)");
+			       TEXT("(%lx <- %lx)", REC->__probe_func, REC->__probe_ret_ip)),
+		  "(0x10 <- vfs_read)");
 }
 
 static void start_message(struct sample *sample, const struct machine *machine, const char *name)
@@ -238,11 +238,11 @@ TEST(a_marker_and_a_constant_message_lose_only_their_last_newline)
 	sample_trailing(&marker, "char buf[]");
 	buf_add(&marker.record, "a\nb\n\0junk", 9);
 	CHECK_STR(sample_print(&marker, "ftrace", TEXT("%ps: %s", (void *)REC->ip, REC->buf)),
-	          "vfs_read: a\\nb");
+		  "vfs_read: a\\nb");
 	start_message(&constant, sample_machines, "bputs");
 	sample_number(&constant, "const char * str", 8, false, SAMPLE_STRING);
 	CHECK_STR(sample_print(&constant, "ftrace", TEXT("%ps: %s", (void *)REC->ip, REC->str)),
-	          "vfs_read: say \"hi\"");
+		  "vfs_read: say \"hi\"");
 }
 
 #define BPRINT TEXT("%ps: %s", (void *)REC->ip, REC->fmt)
@@ -269,7 +269,7 @@ TEST(trace_printk_arguments_are_unpacked_on_each_machine)
 
 		make_bprint(&sample, &sample_machines[i]);
 		CHECK_STR(sample_print(&sample, "ftrace", BPRINT),
-		          "vfs_read: x -3 text -4  ab vfs_read 1.2.3.4 100%");
+			  "vfs_read: x -3 text -4  ab vfs_read 1.2.3.4 100%");
 		sample.record.len -= 9;
 		CHECK_STR(sample_print(&sample, "ftrace", BPRINT), "vfs_read: x -3 text -4  ab ?");
 	}
@@ -282,8 +282,8 @@ static void mutate(struct buf *bytes, size_t from, const char *alphabet)
 
 		bytes->data[at] =
 			(char)(alphabet && unit_random() % 8
-		                       ? (uint64_t)alphabet[unit_random() % strlen(alphabet)]
-		                       : unit_random());
+				       ? (uint64_t)alphabet[unit_random() % strlen(alphabet)]
+				       : unit_random());
 	}
 	if (unit_random() % 8 == 0)
 		bytes->len = from + unit_random() % (bytes->len - from);
@@ -320,7 +320,7 @@ TEST(damaged_formats_and_records_print_safely)
 
 		(bprint ? make_bprint : make_sample)(&sample, machine);
 		buf_puts(&text, sample_payload(&sample, "ftrace", bprint ? BPRINT : cases[pick][0])
-		                        .format->text);
+					.format->text);
 		mutate(&text, unit_random() % 2 ? sample.text.len : 0,
 		       "0123489()[]{}\"'\\%*&?:,-<>/ sp");
 		struct formats *formats = formats_new(machine);

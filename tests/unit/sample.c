@@ -26,11 +26,11 @@ void sample_put(const struct sample *sample, struct buf *out, size_t size, uint6
 static void declare(struct sample *sample, const char *declaration, size_t size, bool is_signed)
 {
 	buf_printf(&sample->text, "\tfield:%s;\toffset:%zu;\tsize:%zu;\tsigned:%d;\n", declaration,
-	           sample->record.len, size, is_signed);
+		   sample->record.len, size, is_signed);
 }
 
 void sample_number(struct sample *sample, const char *declaration, size_t size, bool is_signed,
-                   uint64_t value)
+		   uint64_t value)
 {
 	declare(sample, declaration, size, is_signed);
 	sample_put(sample, &sample->record, size, value);
@@ -47,7 +47,7 @@ void sample_dynamic(struct sample *sample, const char *declaration, const void *
 	size_t from = str_starts(declaration, "__rel_loc") ? sample->record.len + 4 : 0;
 
 	sample_number(sample, declaration, 4, false,
-	              size << 16 | (SAMPLE_TAIL + sample->tail.len - from));
+		      size << 16 | (SAMPLE_TAIL + sample->tail.len - from));
 	buf_add(&sample->tail, bytes, size);
 }
 
@@ -88,8 +88,8 @@ struct payload sample_payload(struct sample *sample, const char *system, const c
 	formats_free(sample->formats);
 	sample->formats = formats_new(&sample->machine);
 	formats_add_strings(sample->formats,
-	                    "0xc2000000 : \"say \\\"hi\\\"\\n\"\n"
-	                    "0xc2000010 : \"%c %hd %s %lld %*lx %ps %pI4 100%%\\n\"\n");
+			    "0xc2000000 : \"say \\\"hi\\\"\\n\"\n"
+			    "0xc2000010 : \"%c %hd %s %lld %*lx %ps %pI4 100%%\\n\"\n");
 	const struct format *format =
 		formats_add(sample->formats, system, text, strlen(text), &err);
 
@@ -97,7 +97,7 @@ struct payload sample_payload(struct sample *sample, const char *system, const c
 		CHECK_STR(err.message, "");
 	sample->out.len = 0;
 	return (struct payload){format, (unsigned char *)sample->record.data,
-	                        (uint32_t)sample->record.len};
+				(uint32_t)sample->record.len};
 }
 
 const char *sample_print(struct sample *sample, const char *system, const char *print)

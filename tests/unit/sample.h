@@ -26,7 +26,7 @@ void sample_release(struct sample *sample);
 
 /* Each of these declares the next field and gives it a value. */
 void sample_number(struct sample *sample, const char *declaration, size_t size, bool is_signed,
-                   uint64_t value);
+		   uint64_t value);
 void sample_bytes(struct sample *sample, const char *declaration, const void *bytes, size_t size);
 /* For __data_loc and __rel_loc. */
 void sample_dynamic(struct sample *sample, const char *declaration, const void *bytes, size_t size);

@@ -28,24 +28,24 @@ static void check_table(enum table_format format, size_t count, const char *want
 TEST(table_text_aligns_by_characters)
 {
 	check_table(TABLE_TEXT, 2,
-	            "NAME      N  LIVE  NOTE\n"
-	            "caf\xc3\xa9s  -120  yes\n"
-	            "-         7  no    =a,\"b\"\\n\n");
+		    "NAME      N  LIVE  NOTE\n"
+		    "caf\xc3\xa9s  -120  yes\n"
+		    "-         7  no    =a,\"b\"\\n\n");
 }
 
 TEST(table_json_keeps_types)
 {
 	check_table(TABLE_JSON, 2,
-	            "{\"name\":\"caf\xc3\xa9s\",\"count\":-120,\"live\":true,\"note\":\"\"}\n"
-	            "{\"name\":null,\"count\":7,\"live\":false,\"note\":\"=a,\\\"b\\\"\\n\"}\n");
+		    "{\"name\":\"caf\xc3\xa9s\",\"count\":-120,\"live\":true,\"note\":\"\"}\n"
+		    "{\"name\":null,\"count\":7,\"live\":false,\"note\":\"=a,\\\"b\\\"\\n\"}\n");
 }
 
 TEST(table_csv_guards_text_but_not_numbers)
 {
 	check_table(TABLE_CSV, 2,
-	            "name,count,live,note\n"
-	            "caf\xc3\xa9s,-120,true,\n"
-	            ",7,false,\"'=a,\"\"b\"\"\\n\"\n");
+		    "name,count,live,note\n"
+		    "caf\xc3\xa9s,-120,true,\n"
+		    ",7,false,\"'=a,\"\"b\"\"\\n\"\n");
 }
 
 TEST(table_without_rows_keeps_its_header)

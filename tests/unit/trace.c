@@ -35,8 +35,8 @@ struct scene {
 
 static const char *find_symbol(void *context, uint64_t addr, uint64_t *offset, const char **module)
 {
-	static const char *const names[] = {NULL,   "vfs_read",      "rw_verify_area",
-	                                    "lock", "irq_enter_rcu", "ftrace_call"};
+	static const char *const names[] = {NULL,   "vfs_read",	     "rw_verify_area",
+					    "lock", "irq_enter_rcu", "ftrace_call"};
 
 	(void)context;
 	(void)module;
@@ -45,34 +45,34 @@ static const char *find_symbol(void *context, uint64_t addr, uint64_t *offset, c
 }
 
 static bool find_prototype(void *context, const char *function, const char *module,
-                           struct prototype *prototype)
+			   struct prototype *prototype)
 {
 	(void)context;
 	(void)module;
 	*prototype = (struct prototype){0};
 	if (str_eq(function, "vfs_read"))
 		*prototype = (struct prototype){{VALUE_SIGNED, 4},
-		                                3,
-		                                false,
-		                                {{"file", {VALUE_POINTER, 8}},
-		                                 {"count", {VALUE_UNSIGNED, 2}},
-		                                 {"wait", {VALUE_BOOL, 1}}}};
+						3,
+						false,
+						{{"file", {VALUE_POINTER, 8}},
+						 {"count", {VALUE_UNSIGNED, 2}},
+						 {"wait", {VALUE_BOOL, 1}}}};
 	return prototype->count || str_eq(function, "lock");
 }
 
 static void task_event(struct scene *scene, int tid, enum built_type type, const char *name,
-                       uint64_t first, uint64_t second)
+		       uint64_t first, uint64_t second)
 {
 	builder_values(&scene->builder, (struct origin){TASK_LANE, ++scene->at.ts, tid, 0, name},
-	               type, (uint64_t[]){first, second},
-	               type == BUILT_NEWTASK || type == BUILT_FOUND ? 2 : 1);
+		       type, (uint64_t[]){first, second},
+		       type == BUILT_NEWTASK || type == BUILT_FOUND ? 2 : 1);
 	scene->at.ts++;
 }
 
 static struct scene scene_new(void)
 {
 	struct scene scene = {.builder.machine = {unit_random() % 2, 8, 512},
-	                      .at = {.lane = 1, .tid = CAT}};
+			      .at = {.lane = 1, .tid = CAT}};
 
 	task_event(&scene, CAT, BUILT_FOUND, "cat", CAT, ROLE_TRACED | ROLE_WITH_THREADS);
 	return scene;
@@ -90,12 +90,12 @@ static const char *play(struct scene *scene)
 	struct formats *formats = builder_formats(&scene->builder);
 	struct model *model =
 		model_new(&scene->builder.machine, formats,
-	                  &(struct name_source){{find_symbol, NULL}, find_prototype, NULL});
+			  &(struct name_source){{find_symbol, NULL}, find_prototype, NULL});
 	FILE *file = tmpfile();
 	AUTO(output) struct output out = {.fd = fileno(file)};
 	struct view view = {.options = &scene->options, .names = &model->names, .out = &out};
 	struct sink *sink = filter_new(&scene->spec, model,
-	                               scene->json ? trace_json_new(view) : trace_text_new(view));
+				       scene->json ? trace_json_new(view) : trace_text_new(view));
 
 	model_connect(model, sink);
 	for (int lane = 0; lane <= TASK_LANE; lane++)
@@ -149,8 +149,8 @@ TEST(graph_has_the_kernels_layout)
 	leaf(&scene, VERIFY, 1, 1204);
 	emit(&scene, BUILT_EXIT, READ, 0, 100, 9970);
 	CHECK_STR(play(&scene), " 1)    cat-712     |               |  vfs_read() {\n"
-	                        " 1)    cat-712     |   1.204 us    |    rw_verify_area();\n"
-	                        " 1)    cat-712     |   9.870 us    |  } /* vfs_read */\n");
+				" 1)    cat-712     |   1.204 us    |    rw_verify_area();\n"
+				" 1)    cat-712     |   9.870 us    |  } /* vfs_read */\n");
 }
 
 TEST(graph_has_the_kernels_duration_column)
@@ -159,10 +159,10 @@ TEST(graph_has_the_kernels_duration_column)
 		uint64_t ns;
 		const char *column;
 	} cases[] = {
-		{7, "  0.007 us    "},           {10000, "  10.000 us   "},
-		{10001, "+ 10.001 us   "},       {100001, "! 100.001 us  "},
-		{1234567, "# 1234.567 us "},     {12345678, "* 12345.67 us "},
-		{123456789, "@ 123456.7 us "},   {1234567890, "$ 1234567 us  "},
+		{7, "  0.007 us    "},		 {10000, "  10.000 us   "},
+		{10001, "+ 10.001 us   "},	 {100001, "! 100.001 us  "},
+		{1234567, "# 1234.567 us "},	 {12345678, "* 12345.67 us "},
+		{123456789, "@ 123456.7 us "},	 {1234567890, "$ 1234567 us  "},
 		{12345678901, "$ 12345678 us "},
 	};
 
@@ -185,12 +185,12 @@ TEST(graph_marks_what_a_loss_cut)
 	leaf(&scene, LOCK, 1, 5);
 	emit(&scene, BUILT_EXIT, VERIFY, 0, 0, 50);
 	CHECK_STR(play_from(&scene, '|'),
-	          "  vfs_read() {\n  } /* vfs_read: cut */\nCPU:1 [LOST 9 EVENTS]\n"
-	          "  [unknown]() {\n    lock();\n  } /* rw_verify_area: cut */\n");
+		  "  vfs_read() {\n  } /* vfs_read: cut */\nCPU:1 [LOST 9 EVENTS]\n"
+		  "  [unknown]() {\n    lock();\n  } /* rw_verify_area: cut */\n");
 }
 
 static void check_filter(struct filter_spec spec, const char *root, const char *skip,
-                         const char *wanted)
+			 const char *wanted)
 {
 	AUTO(scene) struct scene scene = scene_new();
 
@@ -221,7 +221,7 @@ TEST(filter_prunes_the_graph)
 	check_filter((struct filter_spec){0}, "", "rw_*", "  vfs_read();\n");
 	check_filter((struct filter_spec){0}, "lock", "vfs_read", "");
 	check_filter((struct filter_spec){.depth = 2}, "rw_verify_area", "irq*",
-	             "  rw_verify_area() {\n    lock();\n  } /* rw_verify_area */\n");
+		     "  rw_verify_area() {\n    lock();\n  } /* rw_verify_area */\n");
 }
 
 TEST(values_follow_the_prototype)
@@ -236,8 +236,8 @@ TEST(values_follow_the_prototype)
 		emit(&scene, BUILT_EXIT, func, 0, 0, 1, 16);
 	}
 	CHECK_STR(play_from(&scene, '|'),
-	          "  vfs_read(file=0xabc, count=5, wait=false); /* ret=-2 */\n"
-	          "  rw_verify_area(...); /* ret=0x10 */\n  lock();\n");
+		  "  vfs_read(file=0xabc, count=5, wait=false); /* ret=-2 */\n"
+		  "  rw_verify_area(...); /* ret=0x10 */\n  lock();\n");
 	scene.json = true;
 	CHECK(strstr(play(&scene), "\"args\":{\"file\":\"0xabc\",\"count\":5,\"wait\":false}}}\n"));
 	CHECK(strstr(scene.text, "\"duration\":1,\"retval\":-2}}\n"));
@@ -292,9 +292,9 @@ TEST(target_follows_renames_execs_and_reused_ids)
 	emit(&scene, BUILT_WAKING, 714);
 	emit(&scene, BUILT_WAKING, CAT);
 	CHECK_STR(play(&scene),
-	          "             cat-713  " TICK "          worker-713  " TICK
-	          "              ls-712  " TICK
-	          "            init-713   [001]     0.000000: sched_waking:         pid=712\n");
+		  "             cat-713  " TICK "          worker-713  " TICK
+		  "              ls-712  " TICK
+		  "            init-713   [001]     0.000000: sched_waking:         pid=712\n");
 }
 
 TEST(target_never_has_kft_and_has_strangers_only_in_doubt)
@@ -359,8 +359,8 @@ static void walk(struct scene *scene, struct walker *task, bool is_lost, struct 
 		task->calls[depth].func = READ * (1 + unit_random() % 3);
 		task->calls[depth].began = scene->at.ts;
 		task->calls[depth].flags = unit_random() % 9 == 0 ? FLAG_HARDIRQ
-		                           : depth                ? task->calls[depth - 1].flags
-		                                                  : 0;
+					   : depth		  ? task->calls[depth - 1].flags
+								  : 0;
 	}
 	scene->at.flags = task->calls[depth].flags;
 	*(is_lost ? &totals->lost : enters ? &totals->entries : &totals->exits) += 1;
@@ -389,7 +389,7 @@ static struct totals generate(struct scene *scene, bool lossy)
 
 		if (!is_lost && missing[task->lane])
 			builder_page(&scene->builder, task->lane, scene->at.ts,
-			             missing[task->lane]);
+				     missing[task->lane]);
 		missing[task->lane] = is_lost ? missing[task->lane] + 1 : 0;
 		walk(scene, task, is_lost, &totals);
 	}
@@ -425,8 +425,8 @@ TEST(random_graphs_stay_balanced_and_ignore_rounds)
 
 		generate(&scene, i & 1);
 		scene.spec = (struct filter_spec){.threshold = i & 2 ? NS_PER_MS : 0,
-		                                  .no_interrupts = i & 4,
-		                                  .depth = i % 3 * 2};
+						  .no_interrupts = i & 4,
+						  .depth = i % 3 * 2};
 		strings_split(&scene.spec.roots, i & 8 ? "vfs_read" : "", ",");
 		strings_split(&scene.spec.skips, i & 16 ? "lock" : "", ",");
 		AUTO(mem) char *whole = str_dup(play(&scene));

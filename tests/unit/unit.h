@@ -42,4 +42,4 @@ void unit_register(struct unit_test *test);
 void unit_fail(const char *file, int line, const char *condition);
 bool unit_check_int(const char *file, int line, const char *what, int64_t got, int64_t want);
 bool unit_check_str(const char *file, int line, const char *what, const char *got,
-                    const char *want);
+		    const char *want);

@@ -11,7 +11,7 @@ struct quantity_case {
 };
 
 static void check_quantities(__typeof__(parse_time) *parse, uint64_t bare_unit,
-                             const struct quantity_case *cases)
+			     const struct quantity_case *cases)
 {
 	for (; cases->text; cases++) {
 		struct error err;
@@ -71,10 +71,10 @@ TEST(parse_int_list_sorts_expands_and_refuses)
 {
 	static const char *const cases[][2] = {
 		{"3,1 2,3", "1 2 3 "}, {"4-6, 0,5\r\n", "0 4 5 6 "},
-		{"9", "9 "},           {"10", NULL},
-		{"-1", NULL},          {"3-1", NULL},
-		{"1-", NULL},          {"1,x", NULL},
-		{" , ", NULL},         {"0x1", NULL},
+		{"9", "9 "},	       {"10", NULL},
+		{"-1", NULL},	       {"3-1", NULL},
+		{"1-", NULL},	       {"1,x", NULL},
+		{" , ", NULL},	       {"0x1", NULL},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

@@ -15,6 +15,7 @@ enum phase {
 enum action {
 	ACTION_MKDIR,
 	ACTION_WRITE,
+	ACTION_APPEND,	      /* to a file that truncation would empty of everybody's lines */
 	ACTION_WRITE_TARGETS, /* the ids of the traced tasks, which only the run knows */
 	ACTION_WRITE_OWN,     /* the ids of kft's own */
 	ACTION_GIVE_BACK,     /* undo the earlier step with this path now */
@@ -27,6 +28,7 @@ enum undo {
 	UNDO_WRITE = 'w', /* if the file is still as kft left it */
 	/* For lists of ids, which the kernel changes by itself: unless a tracer has taken over. */
 	UNDO_WRITE_IDS = 'i',
+	UNDO_APPEND = 'a', /* the old value is a line that removes what the step added */
 };
 
 struct step {

@@ -9,31 +9,40 @@ static void put_path(struct buf *out, const char *path)
 	escape_shell(out, path);
 }
 
-static void put_write(struct buf *out, const char *value, const char *path)
+static void put_write(struct buf *out, const char *value, const char *path, bool append)
 {
-	if (!*value) {
-		buf_puts(out, "\ttrue > ");
-		put_path(out, path);
-		buf_putc(out, '\n');
-		return;
-	}
 	/* Some shells' echo would act on a backslash or a leading dash. */
-	buf_puts(out, strchr(value, '\\') || *value == '-' ? "\tprintf '%s\\n' " : "\techo ");
-	escape_shell(out, value);
-	buf_puts(out, " > ");
+	buf_puts(out, !*value				     ? "\ttrue"
+		      : strchr(value, '\\') || *value == '-' ? "\tprintf '%s\\n' "
+							     : "\techo ");
+	if (*value)
+		escape_shell(out, value);
+	buf_puts(out, append ? " >> " : " > ");
+	put_path(out, path);
+	buf_putc(out, '\n');
+}
+
+static void put_command(struct buf *out, const char *command, const char *path)
+{
+	buf_printf(out, "\t%s ", command);
 	put_path(out, path);
 	buf_putc(out, '\n');
 }
 
 void script_undo(struct buf *out, enum undo undo, const char *path, const char *old_value)
 {
-	if (undo != UNDO_RMDIR) {
-		put_write(out, old_value, path);
-		return;
-	}
-	buf_puts(out, "\trmdir ");
-	put_path(out, path);
-	buf_putc(out, '\n');
+	if (undo == UNDO_RMDIR)
+		put_command(out, "rmdir", path);
+	else
+		put_write(out, old_value, path, undo == UNDO_APPEND);
+}
+
+void script_step(struct buf *out, const struct step *step)
+{
+	if (step->action == ACTION_MKDIR)
+		put_command(out, "mkdir", step->path);
+	else
+		put_write(out, step->value, step->path, step->action == ACTION_APPEND);
 }
 
 static void put_undo(struct buf *out, const struct step *step)
@@ -62,17 +71,17 @@ static void put_step(struct buf *out, const struct plan *plan, const struct step
 		     const struct target *target)
 {
 	switch (step->action) {
+	case ACTION_MKDIR:
 	case ACTION_WRITE:
-		put_write(out, step->value, step->path);
+	case ACTION_APPEND:
+		script_step(out, step);
 		return;
 	case ACTION_GIVE_BACK:
 		vec_each(earlier, plan)
 			if (earlier->undo && str_eq(earlier->path, step->path))
 				put_undo(out, earlier);
 		return;
-	case ACTION_MKDIR:
-		buf_puts(out, "\tmkdir ");
-		break;
+
 	case ACTION_WRITE_TARGETS:
 		/* If the tasks were gone, an empty list would trace every task. */
 		buf_puts(out, "\tset --");

@@ -47,9 +47,9 @@ int apply_step(const struct applier *applier, const struct step *step, struct er
 	switch (step->action) {
 	case ACTION_MKDIR:
 		result = tracefs_mkdir(fs, step->path, err);
-		/* Then it is somebody else's. */
-		if (result < 0 && err->code == EEXIST)
-			journal_set_done(applier->journal, vec_last(applier->journal));
+		break;
+	case ACTION_APPEND:
+		result = tracefs_write(fs, step->path, step->value, true, err);
 		break;
 	case ACTION_WRITE:
 		result = write_value(applier, step, err);
@@ -62,6 +62,9 @@ int apply_step(const struct applier *applier, const struct step *step, struct er
 		result = give_back(applier, step->path, err);
 		break;
 	}
+	/* Nothing was made, and what has that name may be somebody else's. */
+	if (result < 0 && (step->undo == UNDO_RMDIR || step->undo == UNDO_APPEND))
+		journal_set_done(applier->journal, vec_last(applier->journal));
 	if (result == 0 && step->undo == UNDO_WRITE)
 		journal_set_left(applier->journal, undo_fingerprint(fs, step->path));
 	return result;

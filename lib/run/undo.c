@@ -39,7 +39,12 @@ static int try_undo(const struct tracefs *fs, const struct journal_entry *entry,
 {
 	if (entry->undo == UNDO_RMDIR)
 		return tracefs_rmdir(fs, entry->path, err);
-	return tracefs_write(fs, entry->path, entry->old_value, false, err);
+	bool is_line = entry->undo == UNDO_APPEND;
+
+	if (tracefs_write(fs, entry->path, entry->old_value, is_line, err) == 0)
+		return 0;
+	/* What the line was to remove is gone already. */
+	return is_line && err->code == ENOENT ? 0 : -1;
 }
 
 static int name_holder(const struct tracefs *fs, const struct journal_entry *entry,
@@ -47,6 +52,9 @@ static int name_holder(const struct tracefs *fs, const struct journal_entry *ent
 {
 	AUTO(strings) struct strings readers = {0};
 
+	if (entry->undo == UNDO_APPEND)
+		return error_hint(
+			err, "another tool uses a probe of kft's: end that, then run 'kft clean'");
 	buffer_readers(fs, entry->undo == UNDO_RMDIR ? basename(entry->path) : "", &readers);
 	return error_hint(err, "%s has it open: end that, then run 'kft clean'",
 			  readers.len ? readers.at[0] : "another process");
@@ -93,13 +101,13 @@ int undo_journal(const struct tracefs *fs, struct journal *journal, struct error
 		struct error failure;
 
 		/* While a tracer of ours is stuck on, putting its filters back would widen it. */
-		if ((busy && entry->undo != UNDO_RMDIR) ||
+		if ((busy && entry->undo != UNDO_RMDIR && entry->undo != UNDO_APPEND) ||
 		    undo_entry(fs, journal, entry, &failure) == 0)
 			continue;
 		if (!failed)
 			*err = failure;
 		failed = true;
-		busy |= failure.code == EBUSY;
+		busy |= failure.code == EBUSY && entry->undo != UNDO_APPEND;
 		if (entry->undo == UNDO_RMDIR)
 			quieten(fs, entry);
 		/* An old value that the kernel no longer takes, as after an rmmod, never will be.

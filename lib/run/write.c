@@ -18,6 +18,20 @@ static void add_filter_reason(const struct tracefs *fs, const char *path, struct
 		error_add_hint(err, "the kernel refused the filter: %s", strchr(reason, ' ') + 1);
 }
 
+/* An entry of the log is "[TIME] SOURCE: error: REASON", then the command and a caret. */
+static void add_logged_reason(const struct tracefs *fs, const char *line, struct error *err)
+{
+	AUTO(mem) char *log = file_read_value(fs->fd, "error_log");
+	AUTO(mem) char *start = str_ndup(line, strcspn(line, " "));
+	const char *last = NULL;
+
+	for (const char *at = log; at && (at = strstr(at, ": error: ")); at++)
+		last = at + strlen(": error: ");
+	if (last && strstr(last, start))
+		error_add_hint(err, "the kernel says: %.*s", (int)strcspn(last, "\n"), last);
+	error_add_hint(err, "the line was: %s", line);
+}
+
 /* A list of functions takes a word at a time, and one that it refuses need not cost the rest. */
 static int write_words(int fd, const char *line)
 {
@@ -57,7 +71,9 @@ int tracefs_write(const struct tracefs *fs, const char *path, const char *value,
 		result = tracefs_error(fs, "write", path, err);
 	if (result < 0 && str_ends(path, "/filter"))
 		add_filter_reason(fs, path, err);
-	if (result < 0 && err->code == ENOMEM)
+	if (result < 0 && str_eq(path, "dynamic_events"))
+		add_logged_reason(fs, value, err);
+	else if (result < 0 && err->code == ENOMEM)
 		return error_hint(err, "ask for smaller buffers with -m");
 	return result;
 }

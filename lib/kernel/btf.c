@@ -36,18 +36,22 @@ static void index_functions(struct btf_unit *unit, const struct btf *base)
 	}
 }
 
+void kernel_types_add(struct kernel_types *types, const char *module, struct btf *btf)
+{
+	struct btf_unit unit = {.module = module ? str_dup(module) : NULL, .btf = btf};
+
+	if (btf)
+		index_functions(&unit, btf__base_btf(btf));
+	vec_push(types, unit);
+}
+
 static const struct btf_unit *load_unit(struct kernel_types *types, const char *module,
 					struct btf *base)
 {
 	AUTO(mem) char *path = str_format(BTF_DIR "%s", module ? module : "vmlinux");
-	struct btf_unit unit = {.module = module ? str_dup(module) : NULL};
 
 	libbpf_set_print(NULL);
-	if (base || !module)
-		unit.btf = btf__parse_raw_split(path, base);
-	if (unit.btf)
-		index_functions(&unit, base);
-	vec_push(types, unit);
+	kernel_types_add(types, module, base || !module ? btf__parse_raw_split(path, base) : NULL);
 	return vec_last(types);
 }
 
@@ -59,6 +63,17 @@ static const struct btf_unit *unit_of(struct kernel_types *types, const char *mo
 		if (!module || (unit->module && str_eq(unit->module, module)))
 			return unit;
 	return load_unit(types, module, types->at[0].btf);
+}
+
+const struct btf *kernel_types_btf(struct kernel_types *types, const char *module)
+{
+	return unit_of(types, module)->btf;
+}
+
+const struct btf_type *kernel_types_function(struct kernel_types *types, const char *function,
+					     const char *module)
+{
+	return map_get(&unit_of(types, module)->functions, hash_bytes(function, strlen(function)));
 }
 
 /* False for a type that does not travel in one register. */
@@ -87,8 +102,7 @@ bool kernel_types_prototype(struct kernel_types *types, const char *function, co
 			    struct prototype *prototype)
 {
 	const struct btf_unit *unit = unit_of(types, module);
-	const struct btf_type *type =
-		map_get(&unit->functions, hash_bytes(function, strlen(function)));
+	const struct btf_type *type = kernel_types_function(types, function, module);
 
 	if (!type || !btf_is_func(type))
 		return false;

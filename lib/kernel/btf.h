@@ -6,6 +6,7 @@
 #include "base/vec.h"
 
 struct btf;
+struct btf_type;
 
 struct btf_unit {
 	char *module;	      /* NULL for the core kernel */
@@ -19,6 +20,13 @@ struct kernel_types {
 };
 
 bool kernel_has_btf(void);
+/* Takes over `btf`, which may be NULL, in place of the kernel's. The core kernel's comes first. */
+void kernel_types_add(struct kernel_types *types, const char *module, struct btf *btf);
+/* A module's types include the core kernel's. NULL if there are none. */
+const struct btf *kernel_types_btf(struct kernel_types *types, const char *module);
+/* NULL if the function has no BTF, and void if it has several that differ. */
+const struct btf_type *kernel_types_function(struct kernel_types *types, const char *function,
+					     const char *module);
 /* False if the function has no BTF, or several that differ. The names last as long as `types`. */
 bool kernel_types_prototype(struct kernel_types *types, const char *function, const char *module,
 			    struct prototype *prototype);

@@ -15,6 +15,12 @@ struct binary {
 	VEC(struct binary_function); /* sorted by name */
 	char *path;		     /* absolute, with links resolved */
 	bool is_32_bit;
+	/* These explain why a name is not among the functions. */
+	bool is_stripped;
+	struct strings variables;
+	struct strings imports;
+	struct strings libraries;    /* that it needs, by name */
+	struct strings library_dirs; /* where those are likely to be */
 };
 
 /* `name` is a path, or a program on PATH. */
@@ -29,7 +35,8 @@ struct binary_match {
 
 /*
  * A plain name takes every version, every static function of that name and the compiler's copies;
- * NAME@VERSION takes one. No match is ENOENT, with the cause or the nearest names.
+ * NAME@VERSION takes one. No match is ENOENT, with the cause or the nearest names. An IFUNC is
+ * refused with ENOTSUP, because a probe on it would see no call.
  */
 int binary_match(const struct binary *binary, const char *name, struct binary_match *match,
 		 struct error *err);

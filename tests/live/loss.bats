@@ -1,0 +1,48 @@
+# Loss is forced by stopping kft while the workload overfills a small buffer.
+load ../helpers
+
+# overflow FLOOD AFTER ARGS...: kft is stopped while FLOOD runs, and is running again for AFTER.
+overflow() {
+	start_gated run "$1; : >flooded; : <run.gate; $2" -m 16K "${@:3}"
+	local kft=$!
+	kill -STOP "$kft"
+	open_gate run
+	wait_until test -e flooded
+	kill -CONT "$kft"
+	wait_until test -s run.out
+	open_gate run
+	finish "$kft"
+	lost=$(sed -n 's/^kft: warning: lost \([0-9]*\) events.*/\1/p' run.err)
+	((lost > 0))
+}
+
+@test "events delivered and events lost add up to those made, and the gap is marked in its place" {
+	overflow 'taskset -c 0 marks 20000' 'marks 5' --json -e "$MARK_EVENT"
+	equal "$(query '[(map(select(.event == "kft:lost").fields.count) | add),
+		(map(select(.event != "kft:lost")) | length),
+		.[0].fields.count + 1 == .[1].fields.pid, (.[-6:] | map(.fields.pid))]' run.out)" \
+		"[$lost,$((20005 - lost)),true,[20000,1,2,3,4,5]]"
+}
+
+@test "a graph's loss is exact too" {
+	overflow 'reads 10000' 'reads 5' --json -t function_graph -T read_zero
+	equal "$(query '[(map(select(.event == "kft:lost").fields.count) | add),
+		(map(select(.event | startswith("ftrace:"))) | length)]' run.out)" \
+		"[$lost,$((2 * 10005 - lost))]"
+}
+
+@test "a graph stays nested after loss" {
+	overflow 'reads 5000 & reads 5001; wait' 'reads 3' \
+		-G vfs_read -T rw_verify_area,security_file_permission,read_zero
+	assert_nested run.out
+	grep -qi lost run.out
+	equal "$(tail -n 18 run.out | count '\|  vfs_read\(\) \{' -)" 3
+}
+
+# bats test_tags=any-kernel
+@test "a reader that stalls loses nothing that the spool can hold" {
+	kft ftrace -e "$MARK_EVENT" -m 256K -- sh -c 'for i in 1 2 3 4; do marks 3000; sleep 0.3; done
+		: >finished' 2>err | { wait_until test -e finished && cat >out; }
+	equal "$(<err)" ""
+	equal "$(wc -l <out)" 12000
+}

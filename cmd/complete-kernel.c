@@ -8,6 +8,7 @@
 #include "kernel/events.h"
 #include "kernel/functions.h"
 #include "kernel/procfs.h"
+#include "probe/describe.h"
 
 /* Offers `name` as the first part of a longer word. */
 static void offer_part(struct completions *all, const char *name, size_t len)
@@ -15,30 +16,6 @@ static void offer_part(struct completions *all, const char *name, size_t len)
 	AUTO(mem) char *part = str_ndup(name, len);
 
 	completions_offer(all, part, NULL);
-}
-
-/*
- * Anyone may read the names in /proc/kallsyms, though not their addresses. Its code symbols include
- * the few that have no hook, which only tracefs could tell apart.
- */
-static char *code_symbols(void)
-{
-	AUTO(mem) char *text = file_read(AT_FDCWD, "/proc/kallsyms");
-	struct buf lines = {0};
-
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-		const char *type = strchr(line, ' ');
-
-		if (!type || !type[1] || !strchr("tTW", type[1]) || type[2] != ' ')
-			continue;
-		const char *name = type + 3;
-
-		if (str_starts(name, "__pfx_") || strstr(name, ".cold"))
-			continue;
-		buf_puts(&lines, name);
-		buf_putc(&lines, '\n');
-	}
-	return buf_detach(&lines);
 }
 
 static void load_functions(struct functions *functions)
@@ -51,7 +28,7 @@ static void load_functions(struct functions *functions)
 		return;
 	/* A tracefs that was asked for by name has no substitute. */
 	if (!globals.tracefs)
-		functions_parse(functions, code_symbols());
+		describe_functions(functions);
 }
 
 /* sys_read, for an entry such as __x64_sys_read; otherwise NULL. */
@@ -82,22 +59,33 @@ static void complete_module(struct completions *all, const char *colon)
 			completions_offer(all, function->module, NULL);
 }
 
-void complete_functions(struct completions *all)
+void complete_functions_in(struct completions *all, const char *module)
 {
 	AUTO(functions) struct functions functions = {0};
-	const char *colon = strchr(all->typed, ':');
+	AUTO(pattern) struct pattern pattern = {0};
+	AUTO(mem) char *text = module ? str_format(":mod:%s", module) : str_dup("*");
+	struct error err;
 	bool syscalls = str_starts(all->typed, "sys_");
 
-	if (colon) {
-		complete_module(all, colon);
+	if (pattern_parse(&pattern, text, &err) < 0)
 		return;
-	}
 	load_functions(&functions);
 	vec_each(function, &functions) {
 		const char *syscall = syscalls ? syscall_name(function->name) : NULL;
 
-		completions_offer(all, syscall ?: function->name, NULL);
+		if (!module || pattern_matches(&pattern, function->name, function->module))
+			completions_offer(all, syscall ?: function->name, NULL);
 	}
+}
+
+void complete_functions(struct completions *all)
+{
+	const char *colon = strchr(all->typed, ':');
+
+	if (colon)
+		complete_module(all, colon);
+	else
+		complete_functions_in(all, NULL);
 }
 
 /* Systems come first, to keep the list short; a name without its system is the last resort. */

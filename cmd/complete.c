@@ -26,17 +26,34 @@ static bool is_plain(const char *text)
 
 void completions_offer(struct completions *all, const char *name, const char *help)
 {
-	if (!str_starts(name, all->typed) || !is_plain(name + strlen(all->typed)))
+	if (!str_starts(name, all->typed))
+		return;
+	const char *added = name + strlen(all->typed);
+
+	if (!is_plain(added + (all->is_open && (*added == '$' || *added == '@'))))
 		return;
 	struct buf line = {0};
 
 	escape_text_str(&line, all->word);
-	buf_puts(&line, name + strlen(all->typed));
+	buf_puts(&line, added);
 	if (help) {
 		buf_putc(&line, '\t');
 		escape_text_str(&line, help);
 	}
 	vec_push(&all->lines, buf_detach(&line));
+}
+
+const char *completions_option(const struct completions *all, char letter, const char *name)
+{
+	struct scanner scanner = scanner_start(all->syntax, all->argc, all->argv);
+	const char *value = NULL;
+	struct token token;
+
+	while ((token = scanner_next(&scanner)).kind != TOKEN_END)
+		if (token.kind == TOKEN_OPTION && ((letter && token.option->letter == letter) ||
+						   str_eq(token.option->name ?: "", name)))
+			value = token.value;
+	return value;
 }
 
 static void complete_words(struct completions *all, const struct word *words)
@@ -182,6 +199,7 @@ static int print_answer(struct completions *all, char **program)
 	} else {
 		buf_puts(&out.buf, all->delegate == COMPLETE_FILE	 ? "files\t"
 				   : all->delegate == COMPLETE_DIRECTORY ? "directories\t"
+				   : all->is_open			 ? "parts\t"
 									 : "words\t");
 		escape_text(&out.buf, all->word, (size_t)(all->typed - all->word));
 	}
@@ -198,7 +216,8 @@ static int print_answer(struct completions *all, char **program)
 int completion_print(const struct syntax *syntax, int argc, char **argv)
 {
 	char *word = argv[argc - 1];
-	struct completions all = {.word = word, .typed = word};
+	struct completions all = {
+		.word = word, .typed = word, .syntax = syntax, .argc = argc - 1, .argv = argv};
 	struct scanner scanner = scanner_start(syntax, argc - 1, argv);
 	struct token last = {0}, token;
 
@@ -209,6 +228,7 @@ int completion_print(const struct syntax *syntax, int argc, char **argv)
 		}
 		last = token;
 	}
+	all.verb = scanner.verb;
 	if (scanner.options_ended || !complete_pending(&all, &last)) {
 		if (!scanner.options_ended && *word == '-')
 			complete_dashed(&all, syntax, word);

@@ -109,6 +109,20 @@ _kft_words() {
 	[[ ${answer[0]%%$'\t'*} != *[=:] ]] || ((${#answer[@]} > 1)) || compopt -o nospace
 }
 
+# The same for a word that can go on. Readline closes the quote after a sole reply, so that gets a
+# twin, and only what they share is inserted.
+_kft_parts() {
+	local listing=63 cycling=37
+	compopt -o nospace
+	if [[ $quote != "'" && ${COMP_TYPE-} != "$listing" ]]; then
+		answer=("${answer[@]/#"$word$"/"$word\\$"}")
+	fi
+	_kft_words "$1"
+	if [[ $quote && ${COMP_TYPE-} != @("$listing"|"$cycling") ]] && ((${#COMPREPLY[@]} == 1)); then
+		COMPREPLY+=("${COMPREPLY[0]} ")
+	fi
+}
+
 _kft() {
 	local words=() starts=() piece='' quote='' answer=() kind detail at=0
 	COMPREPLY=()
@@ -127,6 +141,7 @@ _kft() {
 	files) _kft_paths file "$detail" ;;
 	directories) _kft_paths directory "$detail" ;;
 	words) _kft_words "$detail" ;;
+	parts) _kft_parts "$detail" ;;
 	program)
 		_kft_program "${starts[at + detail]}"
 		_kft_words ''

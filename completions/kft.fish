@@ -4,7 +4,8 @@ function __kft_complete
     set -l words (commandline --tokenize --current-process --cut-at-cursor)
     set -l token (commandline --current-token --cut-at-cursor)
     # An open quotation mark does not unescape.
-    set -l word (string unescape -- "$token"; or string trim --left --chars '\'"' -- "$token")
+    set -l word (string unescape -- "$token"; or string unescape -- "$token'"
+        or string unescape -- "$token\"")
     set -l program (string replace --regex '^~/' -- "$HOME/" $words[1])
     command --query -- $program; or return
     set -e words[1]
@@ -18,6 +19,10 @@ function __kft_complete
             string join \n -- "$header[2]"(__fish_complete_path "$path")
         case directories
             string join \n -- "$header[2]"(__fish_complete_directories "$path")
+        case parts
+            # Fish ends the word after a sole candidate, so that gets a twin.
+            set -l names (string replace --regex '\t.*' '' -- $answer[2..])
+            test (count $names) = 1; and printf '%s \t%s\n' $names 'and then more'
         case program
             set -l workload (string escape -- $words[$header[2]..]) "$token"
             complete --do-complete "$workload"

@@ -1,0 +1,208 @@
+#include "probe/describe.h"
+
+#include "base/file.h"
+#include "base/suggest.h"
+
+const struct probe_variable probe_variables[] = {
+	{"$retval", NULL, "the result, with %return", NEEDS_RETURN | NEEDS_RESULT},
+	{"$params", NULL, "every parameter", NEEDS_KERNEL | NEEDS_PARAMETERS},
+	{"$argN", "unsigned long", "the Nth argument word, from 1", NEEDS_KERNEL},
+	{"$current", "struct task_struct *", "the running task", 0},
+	{"$cpu", "int", "the CPU's number", 0},
+	{"$comm", "char[16]", "the task's name", 0},
+	{"$stack", "void *", "the stack pointer", 0},
+	{"$stackN", "unsigned long", "the Nth word of the stack, from 0", 0},
+	{0},
+};
+
+bool subject_has_variable(const struct subject *subject, const struct probe_variable *variable)
+{
+	unsigned int has = 0;
+
+	if (subject->is_return)
+		has |= NEEDS_RETURN;
+	if (!subject->is_user)
+		has |= NEEDS_KERNEL;
+	if (!subject->has_types || ktype_info(subject->function.result).class != KTYPE_VOID)
+		has |= NEEDS_RESULT;
+	if (subject->function.len)
+		has |= NEEDS_PARAMETERS;
+	return !(variable->needs & ~has);
+}
+
+void describe_functions(struct functions *all)
+{
+	AUTO(mem) char *text = file_read(AT_FDCWD, "/proc/kallsyms");
+	struct buf lines = {0};
+
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		const char *type = strchr(line, ' ');
+
+		if (!type || !type[1] || !strchr("tTW", type[1]) || type[2] != ' ')
+			continue;
+		const char *name = type + 3;
+
+		if (str_starts(name, "__pfx_") || strstr(name, ".cold"))
+			continue;
+		buf_puts(&lines, name);
+		buf_putc(&lines, '\n');
+	}
+	functions_parse(all, buf_detach(&lines));
+}
+
+static bool load_types(struct subject *subject, const char *name)
+{
+	subject->has_types = kfunction_find(&subject->function, &subject->types, name,
+					    subject->module, &subject->untyped) == 0;
+	return subject->has_types;
+}
+
+static void note_others(struct subject *subject, const struct function_match *match)
+{
+	AUTO(strings) struct strings copies = {0};
+	AUTO(strings) struct strings modules = {0};
+
+	vec_each(found, match) {
+		const struct function *function = *found;
+
+		if (!str_eq(function->module ?: "", subject->module ?: ""))
+			strings_add(&modules, function->module);
+		else if (strchr(function->name, '.'))
+			strings_add(&copies, function->name);
+	}
+	strings_sort_unique(&copies);
+	strings_sort_unique(&modules);
+	AUTO(mem) char *copy_list = strings_join(&copies, ", ");
+	AUTO(mem) char *module_list = strings_join(&modules, ", ");
+
+	if (copies.len)
+		strings_addf(&subject->notes,
+			     "the compiler made a copy that may take other parameters: %s",
+			     copy_list);
+	if (modules.len)
+		strings_addf(&subject->notes, "--module chooses another of this name, in %s",
+			     module_list);
+}
+
+int subject_find(struct subject *subject, const char *name, const char *module, struct error *err)
+{
+	AUTO(mem) char *pattern = str_format("%s%s%s", name, module ? ":mod:" : "", module ?: "");
+	AUTO(functions) struct functions all = {0};
+	AUTO(function_match) struct function_match match = {0};
+
+	if (strpbrk(name, "*?[") || !*name) {
+		error_fill(err, EINVAL, STATUS_USAGE, "'%s' is not the name of one function", name);
+		return error_hint(err, "find one with kft probe funcs");
+	}
+	describe_functions(&all);
+	if (functions_match(&all, NULL, pattern, &match, err) < 0)
+		return -1;
+	/* The core kernel's symbols come before those of modules. */
+	const struct function *first = match.at[0];
+
+	subject->name = str_ndup(first->name, strcspn(first->name, "."));
+	subject->module = first->module ? str_dup(first->module) : NULL;
+	note_others(subject, &match);
+	if (!load_types(subject, subject->name) && subject->untyped.code == ENOENT &&
+	    str_starts(name, "sys_")) {
+		/* The entry of a system call without arguments is an alias of its body. */
+		AUTO(mem) char *body = str_format("__do_%s", name);
+
+		load_types(subject, body);
+	}
+	return 0;
+}
+
+int subject_find_types(struct subject *subject, const char *name, const char *module,
+		       struct error *err)
+{
+	if (module || str_starts(name, "sys_") || !load_types(subject, name))
+		return subject_find(subject, name, module, err);
+	subject->name = str_dup(name);
+	return 0;
+}
+
+void subject_release(struct subject *subject)
+{
+	mem_release(&subject->name);
+	mem_release(&subject->module);
+	strings_release(&subject->notes);
+	kfunction_release(&subject->function);
+	kernel_types_release(&subject->types);
+}
+
+static int find_root(struct subject *subject, const char *name, struct ktype *type,
+		     struct error *err)
+{
+	struct suggest near = {.typed = name};
+
+	if (str_eq(name, "$current"))
+		return ktype_find_pointer(type, &subject->types, "task_struct", err);
+	if (subject->is_user)
+		return error_set(err, ENODATA, "the types of a program are not known");
+	if (!subject->has_types) {
+		*err = subject->untyped;
+		return -1;
+	}
+	*type = subject->function.result;
+	if (str_eq(name, "$retval") && ktype_info(*type).class == KTYPE_VOID)
+		return error_set(err, ENOENT, "'%s' returns nothing", subject->name);
+	if (str_eq(name, "$retval"))
+		return 0;
+	vec_each(parameter, &subject->function) {
+		AUTO(mem) char *numbered = str_format("$arg%u", parameter->slot);
+
+		*type = parameter->type;
+		if (str_eq(name, parameter->name) || (parameter->slot && str_eq(name, numbered)))
+			return 0;
+		suggest_offer(&near, parameter->name);
+	}
+	suggest_offer(&near, "$retval");
+	suggest_offer(&near, "$current");
+	error_fill(err, ENOENT, STATUS_FAILURE, "'%s' has no parameter '%s'", subject->name, name);
+	if (!suggest_hint(&near, err))
+		error_add_hint(err, "name a parameter, $retval or $current");
+	return -1;
+}
+
+static char *take_name(const char **text)
+{
+	size_t len = strcspn(*text, "-.[");
+
+	*text += len;
+	return str_ndup(*text - len, len);
+}
+
+static int take_step(const char **text, struct kmember *value, struct error *err)
+{
+	const char *start = *text;
+	bool is_arrow = str_starts(start, "->");
+
+	if (is_arrow || *start == '.') {
+		*text += is_arrow ? 2 : 1;
+		AUTO(mem) char *name = take_name(text);
+
+		return (is_arrow ? ktype_arrow : ktype_dot)(value, value->type, name, err);
+	}
+	char *end;
+	int64_t index = strtoll(start + 1, &end, 0);
+
+	if (*start != '[' || end == start + 1 || *end != ']')
+		return error_usage(err, "'%s' is none of ->MEMBER, .MEMBER and [INDEX]", start);
+	*text = end + 1;
+	return ktype_index(value, value->type, index, err);
+}
+
+int subject_follow(struct subject *subject, const char *text, struct kmember *value,
+		   struct error *err)
+{
+	AUTO(mem) char *root = take_name(&text);
+
+	*value = (struct kmember){0};
+	if (find_root(subject, root, &value->type, err) < 0)
+		return -1;
+	while (*text)
+		if (take_step(&text, value, err) < 0)
+			return -1;
+	return 0;
+}

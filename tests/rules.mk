@@ -28,13 +28,19 @@ bench:
 	@$(MAKE) $(AGAIN) test-programs
 	@B='$(B)' tests/bench/run
 
-test-programs: $(PROGRAM) $(B)/unit $(WORKLOADS) $(TOOLS)
+test-programs: $(PROGRAM) $(B)/unit $(WORKLOADS) $(TOOLS) $(B)/workloads/libtriples.so
 
 unit: $(B)/unit
 	@$(B)/unit $(FILTER)
 
 # With no loader to read libraries, every read is one that the workload counted.
 $(B)/workloads/reads $(B)/workloads/slow-reads: private KFT_LIBS = -static
+
+# Stripped, so that it has only dynamic symbols.
+$(B)/workloads/libtriples.so: tests/workloads/triples.c
+	$(call say,LINK)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) $(LDFLAGS) -shared -fPIC -s -o $@ $<
 
 $(B)/unit: $(UNIT_OBJECTS) $(B)/libkft.a
 $(TOOLS): $(B)/%: $(B)/tests/%.o $(B)/libkft.a

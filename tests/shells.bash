@@ -24,18 +24,29 @@ shell_setup() {
 			ZLE_REMOVE_SUFFIX_CHARS=
 		END
 		;;
+	fish)
+		cat <<-END
+			source '$ROOT/completions/kft.fish'
+			function fish_prompt; true >'$2/ready'; end
+			bind \ct 'commandline >"$2/line"; exit'
+			set fish_autosuggestion_enabled 0
+		END
+		;;
 	esac
 	echo "${SHELL_EXTRA-}"
 }
 
 # press SHELL KEYS: types into a terminal, and prints the command line that results, then a '|'. What
-# the terminal showed is left in $BATS_TEST_TMPDIR/screen. The shells are bash, bash-completion, zsh
-# and zsh-sourced. They also run $SHELL_EXTRA; with $SHOWN, it waits to see that text.
+# the terminal showed is left in $BATS_TEST_TMPDIR/screen. The shells are bash, bash-completion, zsh,
+# zsh-sourced and fish. They also run $SHELL_EXTRA; with $SHOWN, it waits to see that text.
 press() {
 	local dir start='zsh -d -i'
 	dir=$(mktemp -d -p "$BATS_FILE_TMPDIR")
 	shell_setup "$1" "$dir" >"$dir/.zshrc"
-	[[ $1 == zsh* ]] || start="bash --rcfile '$dir/.zshrc' -i"
+	case $1 in
+	bash*) start="bash --rcfile '$dir/.zshrc' -i" ;;
+	fish) start="XDG_DATA_HOME='$dir' XDG_CONFIG_HOME='$dir' fish -N -C \"source '$dir/.zshrc'\" -i" ;;
+	esac
 	{
 		wait_until test -e "$dir/ready" && printf '%s' "$2"
 		[ ! "${SHOWN-}" ] || wait_until grep -qsF -- "$SHOWN" "$dir/screen"

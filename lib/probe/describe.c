@@ -57,6 +57,19 @@ static bool load_types(struct subject *subject, const char *name)
 	return subject->has_types;
 }
 
+/* A system call without arguments has several names, and BTF knows it by just one. */
+static void load_alias_types(struct subject *subject, const char *syscall)
+{
+	static const char *const prefixes[] = {"__do_", "__ia32_"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes) && !subject->has_types; i++) {
+		AUTO(mem) char *alias = str_format("%s%s", prefixes[i], syscall);
+
+		if (kernel_types_function(&subject->types, alias, NULL))
+			load_types(subject, alias);
+	}
+}
+
 static void note_others(struct subject *subject, const struct function_match *match)
 {
 	AUTO(strings) struct strings copies = {0};
@@ -104,12 +117,8 @@ int subject_find(struct subject *subject, const char *name, const char *module, 
 	subject->module = first->module ? str_dup(first->module) : NULL;
 	note_others(subject, &match);
 	if (!load_types(subject, subject->name) && subject->untyped.code == ENOENT &&
-	    str_starts(name, "sys_")) {
-		/* The entry of a system call without arguments is an alias of its body. */
-		AUTO(mem) char *body = str_format("__do_%s", name);
-
-		load_types(subject, body);
-	}
+	    str_starts(name, "sys_"))
+		load_alias_types(subject, name);
 	return 0;
 }
 

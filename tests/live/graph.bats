@@ -41,6 +41,7 @@ shape() {
 	equal "$ours" "$(sed -n '/vfs_read/,$ { s| /\*.*||; s/^[^|]*|  //p }' "$T/trace")"
 }
 
+# bats test_tags=any-kernel
 @test "--json gives an entry and an exit for each call, in time order" {
 	trace --json -G vfs_read -T read_zero -- reads 40
 	equal "$(query '[
@@ -74,6 +75,7 @@ shape() {
 	equal "$(count '\} /\* vfs_read \*/')" 1
 }
 
+# bats test_tags=any-kernel
 @test "thresh keeps the 2 slow reads among 600, with their entries" {
 	trace -G vfs_read -T 'timerfd_read*' --graph-opts thresh=400000 -- slow-reads 600 500
 	assert_nested
@@ -114,6 +116,7 @@ shape() {
 	done
 }
 
+# bats test_tags=any-kernel
 @test "events show among the calls" {
 	trace -t function_graph -T "$MARK_FUNCTION" -e "$MARK_EVENT" -- marks 2
 	matches "$(<out)" "getsid.*0x0*1.*$MARK_FUNCTION\(\).*getsid.*0x0*2.*$MARK_FUNCTION\(\)"

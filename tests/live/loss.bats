@@ -31,6 +31,7 @@ overflow() {
 		"[$lost,$((2 * 10005 - lost))]"
 }
 
+# bats test_tags=any-kernel
 @test "a graph stays nested after loss" {
 	overflow 'reads 5000 & reads 5001; wait' 'reads 3' \
 		-G vfs_read -T rw_verify_area,security_file_permission,read_zero

@@ -7,6 +7,7 @@ calls() {
 		map("\(.[0])=\(length)") | join(" ")'
 }
 
+# bats test_tags=any-kernel
 @test "-T traces functions, in trace-cmd's layout" {
 	trace -T vfs_read -- reads 7
 	equal "$(count '^ +reads-[0-9]+ +\[[0-9]{3}\] +[0-9]+\.[0-9]{6}: function: +vfs_read')" 7

@@ -2,7 +2,7 @@
 # teardown compares tracefs with what it was at the start.
 load ../helpers
 
-# A run that changes global settings as well as a buffer's.
+# A run that changes global settings as well as a buffer's. With -p 1 it has nothing to print.
 GRAPH=(-G vfs_read -T read_zero --depth 4)
 
 # Settings that somebody made by hand, and is not tracing with now.
@@ -22,7 +22,7 @@ make_settings() {
 
 # Leaves what a run would if it and its guardian were both killed. The dead kft's id is in $dead.
 abandon_run() {
-	start_trace dead "${GRAPH[@]}" -p $$
+	start_trace dead "${GRAPH[@]}" -p 1
 	dead=$!
 	later 'kft clean'
 	local guardian
@@ -109,7 +109,7 @@ second_run() {
 	local way kft guardian
 	for way in 'INT ' 'TERM ' 'HUP ' 'KILL ' 'KILL -'; do
 		echo "ending with $way"
-		start_trace run "${GRAPH[@]}" -p $$
+		start_trace run "${GRAPH[@]}" -p 1
 		kft=$!
 		guardian=$(guardian_of "$kft")
 		kill -s "${way% *}" -- "${way#* }$kft"
@@ -130,6 +130,7 @@ second_run() {
 	wait_until is_gone "$guardian"
 }
 
+# bats test_tags=any-kernel
 @test "a closed pipe ends a run quietly" {
 	spawn marks 100000 10
 	timeout "$PATIENCE" kft ftrace -G "$MARK_FUNCTION" -T "$MARK_FUNCTION" -p $! 2>err | head -n 2 >out

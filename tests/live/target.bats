@@ -14,6 +14,7 @@ traced_tasks() {
 		"$(sed -n 's/^main-1 //p' out)"
 }
 
+# bats test_tags=any-kernel
 @test "a shell's children are traced from their exec, and nobody else" {
 	spawn marks 100000 10
 	trace --json --inherit -G "$MARK_FUNCTION" -T "$MARK_FUNCTION" sh -c 'marks 2; sleep 0.1; renames & wait'
@@ -73,6 +74,7 @@ traced_tasks() {
 	equal "$(query 'map(.comm)')" '["main-1","renames"]'
 }
 
+# bats test_tags=any-kernel
 @test "-C keeps to its CPUs, and a task that moves keeps its name" {
 	trace --json -C 1 -e "$MARK_EVENT" -- \
 		taskset -c 0 sh -c 'marks 3; taskset -c 1 renames moved'
@@ -85,6 +87,7 @@ traced_tasks() {
 	equal "$(query 'map([.comm, .fields.pid])')" '[["marks",2]]'
 }
 
+# bats test_tags=any-kernel
 @test "--timeout ends a run, and closes the call that was still going as cut" {
 	spawn marks 100000 300
 	trace -t function_graph -T do_nanosleep -p $! --timeout 1S

@@ -5,21 +5,6 @@
 #include "kernel/kallsyms.h"
 #include "kernel/modules.h"
 
-/* What this architecture puts before sys_NAME to name the system call's entry. */
-#if defined(__x86_64__)
-#define SYSCALL_PREFIX "__x64_"
-#elif defined(__i386__)
-#define SYSCALL_PREFIX "__ia32_"
-#elif defined(__aarch64__)
-#define SYSCALL_PREFIX "__arm64_"
-#elif defined(__s390x__)
-#define SYSCALL_PREFIX "__s390x_"
-#elif defined(__riscv)
-#define SYSCALL_PREFIX "__riscv_"
-#else
-#define SYSCALL_PREFIX "__se_"
-#endif
-
 int functions_load(struct functions *all, const struct tracefs *fs, struct error *err)
 {
 	char *text = tracefs_read(fs, "available_filter_functions", err);

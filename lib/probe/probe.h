@@ -41,6 +41,9 @@ void probe_release(struct probe *probe);
  */
 char *probe_format_preview(const struct probe *probe);
 
+/* The group of the kprobe or uprobe behind an emulated probe. */
+#define PROBE_HIT_GROUP "kft_hit"
+
 /* A line for dynamic_events, and the line that removes all that it made. */
 struct probe_line {
 	char *add;

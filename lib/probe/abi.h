@@ -1,0 +1,13 @@
+/* This architecture's registers, by the names that probes give them. */
+#pragma once
+
+#include "base/error.h"
+#include "probe/field.h"
+
+/* The kernel's name for a register, which may be typed as an assembler would. To free. */
+char *abi_register(const char *name, struct error *err);
+/* Sets the root and loads that fetch a user function's integer argument, counted from 1. */
+int abi_user_argument(struct probe_field *field, uint64_t number, bool is_32_bit,
+		      struct error *err);
+/* The member of struct pt_regs with a system call's argument, counted from 0; or NULL. */
+const char *abi_syscall_register(size_t index);

@@ -1,0 +1,286 @@
+/*
+ * Where the kernel lacks $cpu or $current, the event is the end of a chain:
+ *
+ *	the kprobe or uprobe	records the registers that the fields start from
+ *	a trigger on it		adds the CPU, and the address of that CPU's entry in
+ *__per_cpu_offset a synthetic event	carries these an event probe on that	follows the pointers
+ *and gives the types
+ *
+ * All of it runs within the hit, on its CPU, so the values are those of that moment. Only words
+ * pass through the trigger, which would cut strings short and has no arrays.
+ */
+#include "probe/lower.h"
+
+#include <inttypes.h>
+
+#include "base/map.h"
+
+/* The most that the kernel allows. Its default has room for about 10 sleeping callers. */
+#define MAX_ACTIVE 4096
+/* A trigger has 16 variables, and the chain needs two. */
+#define MAX_CARRIED 14
+#define MIN_TRIGGER_SIZE 128
+/* What a line needs for its kind and for the longest group and event. */
+#define LINE_HEAD (sizeof("r4096:/ ") + 2 * PROBE_MAX_NAME)
+
+/* The roots that the probe hands on, each once. */
+static void list_carried(const struct probe_detail *detail, struct strings *carried)
+{
+	vec_each(field, &detail->fields)
+		if (field->source == SOURCE_HIT && !strings_has(carried, field->root))
+			strings_add(carried, field->root);
+}
+
+static char *root_in_chain(const struct probe_detail *detail, const struct probe_field *field)
+{
+	AUTO(strings) struct strings carried = {0};
+	size_t index = 0;
+
+	if (field->source == SOURCE_GLOBAL)
+		return str_dup(field->root);
+	if (field->source == SOURCE_CPU)
+		return str_dup("$c");
+	if (field->source == SOURCE_CURRENT)
+		return str_format("%+" PRId64 "(+0($s))", detail->current_offset);
+	list_carried(detail, &carried);
+	while (index < carried.len && !str_eq(carried.at[index], field->root))
+		index++;
+	return str_format("$v%zu", index);
+}
+
+static void spell_field(struct buf *out, const struct probe *probe, const struct probe_field *field)
+{
+	AUTO(mem) char *root = probe->is_emulated ? root_in_chain(probe->detail, field) : NULL;
+
+	probe_field_spell(out, field, root ? root : field->root);
+}
+
+static char *spell_fields(const struct probe *probe)
+{
+	struct buf text = {0};
+
+	vec_each(field, &probe->detail->fields) {
+		buf_printf(&text, " %s=", field->name);
+		spell_field(&text, probe, field);
+	}
+	return buf_detach(&text);
+}
+
+/* The arguments of the probe at the head of a chain. */
+static char *spell_carried(const struct probe *probe, const struct strings *carried)
+{
+	struct buf text = {0};
+
+	for (size_t i = 0; i < carried->len; i++)
+		buf_printf(&text, " v%zu=%s:u64", i, carried->at[i]);
+	/* A uprobe can fault a page in, and an event probe cannot, so the uprobe reads first. */
+	vec_each(field, &probe->detail->fields) {
+		if (!probe->is_user || !field->root || !field->load_count)
+			continue;
+		buf_printf(&text, " touch%td=", field - probe->detail->fields.at);
+		probe_field_spell(&text, field, field->root);
+	}
+	return buf_detach(&text);
+}
+
+static int cannot_emulate(const struct spec *spec, const struct probe_field *field, const char *why,
+			  struct error *err)
+{
+	(void)spec_refuse(spec, field->at, err,
+			  "this kernel has no %s here, and kft needs %s for it",
+			  field->source == SOURCE_CPU ? "$cpu" : "$current", why);
+	return error_hint(err, "each event has its CPU and thread id all the same");
+}
+
+static int find_current(struct probe_detail *detail, struct prober *prober, const struct spec *spec,
+			const struct probe_field *field, struct error *err)
+{
+	const struct symbols *symbols = &prober->kernel->symbols;
+
+	if (prober_load_symbols(prober, err) < 0)
+		return -1;
+	const struct symbol *table = symbols_by_name(symbols, "__per_cpu_offset");
+	const struct symbol *current = symbols_by_name(symbols, "current_task");
+
+	/* For a time it was the first member of this. */
+	current = current ? current : symbols_by_name(symbols, "pcpu_hot");
+	/* Where it is an address at the top of memory, adding it wraps around. */
+	if (!table || !current || (int64_t)current->addr != (int32_t)current->addr)
+		return cannot_emulate(spec, field, "x86's per-CPU symbols (CONFIG_KALLSYMS_ALL)",
+				      err);
+	detail->cpu_offsets = table->addr;
+	detail->current_offset = (int64_t)current->addr;
+	return 0;
+}
+
+static int prepare_chain(struct probe *probe, struct prober *prober, const struct spec *spec,
+			 struct error *err)
+{
+	struct probe_detail *detail = probe->detail;
+	AUTO(strings) struct strings carried = {0};
+
+	list_carried(detail, &carried);
+	vec_each(field, &detail->fields) {
+		if (!field->root && (!prober_has(prober, FEATURE_EVENT_PROBES) ||
+				     !prober_has(prober, FEATURE_SYNTHETIC_EVENTS)))
+			return cannot_emulate(spec, field, "event probes and CONFIG_HIST_TRIGGERS",
+					      err);
+		if (field->source == SOURCE_CURRENT && !detail->cpu_offsets &&
+		    find_current(detail, prober, spec, field, err) < 0)
+			return -1;
+		if (field->source == SOURCE_CURRENT && field->load_count + 2 > FIELD_MAX_LOADS)
+			return spec_refuse(spec, field->at, err,
+					   "an emulated $current can follow at most %d pointers",
+					   FIELD_MAX_LOADS - 2);
+		if (field->source != SOURCE_HIT)
+			continue;
+		if (carried.len > MAX_CARRIED && str_eq(field->root, carried.at[MAX_CARRIED]))
+			return spec_refuse(
+				spec, field->at, err,
+				"beside an emulated $cpu or $current, fields can start from "
+				"at most %d parameters, registers and stack slots",
+				MAX_CARRIED);
+		if (!field->load_count && field_type_needs_address(&field->type))
+			return spec_refuse(
+				spec, field->at, err,
+				"beside $cpu or $current, @+OFFSET can only be a number");
+	}
+	detail->cpu_limit = prober->kernel->possible_cpus.len
+				    ? *vec_last(&prober->kernel->possible_cpus) + 1
+				    : 0;
+	return 0;
+}
+
+static int check_field(const struct probe *probe, const struct probe_field *field,
+		       const struct spec *spec, struct error *err)
+{
+	AUTO(buf) struct buf text = {0};
+
+	spell_field(&text, probe, field);
+	if (text.len <= FIELD_MAX_TEXT)
+		return 0;
+	(void)spec_refuse(spec, field->at, err,
+			  "the kernel takes at most %d characters for an argument, and this is %s",
+			  FIELD_MAX_TEXT, buf_str(&text));
+	return error_hint(err, "follow fewer pointers");
+}
+
+static int check_limits(const struct probe *probe, const struct spec *spec, struct error *err)
+{
+	const struct probe_detail *detail = probe->detail;
+	AUTO(mem) char *fields = spell_fields(probe);
+	size_t bytes = 0, place = PROBE_MAX_NAME + strlen("synthetic.");
+
+	vec_each(field, &detail->fields) {
+		bytes += field_type_bytes(&field->type);
+		if (check_field(probe, field, spec, err) < 0)
+			return -1;
+		if (field - detail->fields.at == PROBE_MAX_FIELDS)
+			return spec_refuse(spec, field->at, err,
+					   "a probe can have at most %d arguments",
+					   PROBE_MAX_FIELDS);
+		if (bytes > PROBE_MAX_BYTES)
+			return spec_refuse(spec, field->at, err,
+					   "a probe's fields can take at most %d bytes",
+					   PROBE_MAX_BYTES);
+	}
+	vec_each(site, &detail->sites)
+		place = MAX(place, strlen(site->place));
+	if (LINE_HEAD + place + strlen(fields) <= PROBE_MAX_LINE)
+		return 0;
+	(void)spec_refuse(spec, strlen(spec->text) - 1, err,
+			  "the probe does not fit in the %d bytes of a tracefs command",
+			  PROBE_MAX_LINE);
+	return error_hint(err, "shorten the fields' names, or share them between two probes");
+}
+
+int lower_prepare(struct probe *probe, struct prober *prober, const struct spec *spec,
+		  struct error *err)
+{
+	vec_each(field, &probe->detail->fields)
+		probe->is_emulated |= !field->root;
+	if (probe->is_emulated && prepare_chain(probe, prober, spec, err) < 0)
+		return -1;
+	return check_limits(probe, spec, err);
+}
+
+/* Probes of one name make one event, and are removed as one. */
+static void add_sites(struct probe_lowered *lowered, const struct probe *probe, const char *group,
+		      const char *name, const char *fields)
+{
+	AUTO(mem)
+	char *kind = probe->is_return && !probe->is_user ? str_format("r%d", MAX_ACTIVE)
+							 : str_dup(probe->is_return ? "r" : "p");
+
+	lowered->hit_event = str_format("%s:%s", group, name);
+	vec_each(site, &probe->detail->sites) {
+		bool is_first = site == probe->detail->sites.at;
+
+		vec_push(lowered, (struct probe_line){
+					  str_format("%s:%s/%s %s%s", kind, group, name,
+						     site->place, fields),
+					  is_first ? str_format("-:%s/%s", group, name) : NULL,
+				  });
+	}
+}
+
+static void add_chain(struct probe_lowered *lowered, const struct probe *probe, const char *group,
+		      const char *fields)
+{
+	const struct probe_detail *detail = probe->detail;
+	AUTO(strings) struct strings carried = {0};
+	AUTO(mem) char *event = str_format("%s/%s", group, probe->name);
+	AUTO(mem)
+	char *link =
+		str_format("kft_%.40s_%016" PRIx64, probe->name, hash_bytes(event, strlen(event)));
+	AUTO(buf) struct buf members = {0};
+	AUTO(buf) struct buf variables = {0};
+	AUTO(buf) struct buf values = {0};
+
+	list_carried(detail, &carried);
+	if (detail->cpu_offsets) {
+		buf_puts(&members, "; u64 s");
+		buf_printf(&variables, ":s=%" PRIu64 "+common_cpu*8", detail->cpu_offsets);
+		buf_puts(&values, ",$s");
+	}
+	for (size_t i = 0; i < carried.len; i++) {
+		buf_printf(&members, "; u64 v%zu", i);
+		buf_printf(&values, ",v%zu", i);
+	}
+	AUTO(mem) char *raw_fields = spell_carried(probe, &carried);
+
+	add_sites(lowered, probe, PROBE_HIT_GROUP, link, raw_fields);
+	vec_push(lowered,
+		 (struct probe_line){str_format("s:%s unsigned int c%s", link, buf_str(&members)),
+				     str_format("-:synthetic/%s", link)});
+	vec_push(lowered,
+		 (struct probe_line){str_format("e:%s synthetic.%s%s", event, link, fields),
+				     str_format("-:%s", event)});
+	lowered->trigger =
+		str_format("hist:keys=common_cpu:c=common_cpu%s:size=%d:onmatch(" PROBE_HIT_GROUP
+			   ".%s).trace(%s,$c%s)",
+			   buf_str(&variables), MAX(detail->cpu_limit, MIN_TRIGGER_SIZE), link,
+			   link, buf_str(&values));
+}
+
+void probe_lower(const struct probe *probe, const char *group, struct probe_lowered *lowered)
+{
+	AUTO(mem) char *fields = spell_fields(probe);
+
+	*lowered = (struct probe_lowered){0};
+	if (probe->is_emulated)
+		add_chain(lowered, probe, group, fields);
+	else
+		add_sites(lowered, probe, group, probe->name, fields);
+}
+
+void probe_lowered_release(struct probe_lowered *lowered)
+{
+	vec_each(line, lowered) {
+		free(line->add);
+		free(line->remove);
+	}
+	vec_free(lowered);
+	mem_release(&lowered->hit_event);
+	mem_release(&lowered->trigger);
+}

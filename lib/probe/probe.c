@@ -1,0 +1,166 @@
+#include "probe/probe.h"
+
+#include <ctype.h>
+
+#include "probe/arguments.h"
+#include "probe/lower.h"
+
+static bool is_name_char(char c)
+{
+	return isalnum((unsigned char)c) || c == '_';
+}
+
+/* As perf: libc.so.6 gives probe_libc. */
+static char *default_group(const char *binary)
+{
+	const char *name = basename(binary);
+	int len = 0;
+
+	while (is_name_char(name[len]) && len + strlen("probe_") < PROBE_MAX_NAME)
+		len++;
+	return str_format("probe_%.*s", len, name);
+}
+
+static char *default_name(const struct probe *probe)
+{
+	const char *function = probe->detail->sites.function;
+	/* In the kernel, what follows a dot is the compiler's. */
+	int len = (int)strcspn(function, probe->is_user ? "" : ".");
+	char *name = str_format("%s%.*s%s", isdigit((unsigned char)*function) ? "_" : "", len,
+				function, probe->is_return ? "__return" : "");
+
+	for (char *at = name; *at; at++)
+		*at = is_name_char(*at) ? *at : '_';
+	return name;
+}
+
+static int name_event(struct probe *probe, const struct spec *spec,
+		      const struct probe_request *request, struct error *err)
+{
+	if (spec->group)
+		probe->group = str_dup(spec->group);
+	else
+		probe->group = probe->is_user ? default_group(request->binary) : str_dup("probe");
+	probe->name = spec->event ? str_dup(spec->event) : default_name(probe);
+	if (str_eq(probe->group, PROBE_HIT_GROUP) || str_eq(probe->group, "synthetic") ||
+	    str_eq(probe->group, "ftrace"))
+		return spec_misuse(spec, 0, err, "the group '%s' is reserved", probe->group);
+	if (strlen(probe->name) <= PROBE_MAX_NAME)
+		return 0;
+	(void)spec_refuse(
+		spec, spec->function_at, err,
+		"an event's name can have at most %d characters, and this one would have %zu",
+		PROBE_MAX_NAME, strlen(probe->name));
+	return error_hint(err, "name it yourself, as EVENT=FUNC");
+}
+
+static int find_sites(struct probe *probe, struct prober *prober, const struct spec *spec,
+		      const struct probe_request *request, struct error *err)
+{
+	struct sites *sites = &probe->detail->sites;
+
+	if (request->binary && request->module)
+		return error_usage(err, "a probe is in a binary or in a module, not in both");
+	if (!prober_has(prober, probe->is_user ? FEATURE_UPROBES : FEATURE_KPROBES)) {
+		if (!prober->readme)
+			return tracefs_error(&prober->kernel->fs, "read", "README", err);
+		error_fill(err, ENOTSUP, STATUS_FAILURE, "this kernel has no %s probes",
+			   probe->is_user ? "user" : "kernel");
+		return error_hint(err, "they need CONFIG_%cPROBE_EVENTS",
+				  probe->is_user ? 'U' : 'K');
+	}
+	if (probe->is_user)
+		return sites_in_binary(sites, spec, request->binary, &probe->notes, err);
+	return sites_in_kernel(sites, prober, spec, request->module, &probe->notes, err);
+}
+
+static int resolve(struct probe *probe, struct prober *prober, const struct probe_request *request,
+		   struct error *err)
+{
+	struct probe_detail *detail = probe->detail;
+	AUTO(spec) struct spec spec = {0};
+
+	if (spec_parse(&spec, request->spec, probe->is_user, err) < 0)
+		return -1;
+	probe->spec = str_dup(spec.text);
+	probe->is_return = spec.is_return;
+	if (find_sites(probe, prober, &spec, request, err) < 0 ||
+	    name_event(probe, &spec, request, err) < 0 ||
+	    arguments_resolve(&detail->fields, prober, &spec, &detail->sites, &probe->notes, err) <
+		    0)
+		return -1;
+	return lower_prepare(probe, prober, &spec, err);
+}
+
+int probe_resolve(struct probe *probe, struct prober *prober, const struct probe_request *request,
+		  struct error *err)
+{
+	*probe = (struct probe){.is_user = request->binary,
+				.detail = mem_zalloc(sizeof(*probe->detail))};
+	if (resolve(probe, prober, request, err) == 0)
+		return 0;
+	probe_release(probe);
+	return -1;
+}
+
+void probe_release(struct probe *probe)
+{
+	if (probe->detail) {
+		sites_release(&probe->detail->sites);
+		probe_fields_release(&probe->detail->fields);
+	}
+	free(probe->detail);
+	free(probe->spec);
+	free(probe->group);
+	free(probe->name);
+	strings_release(&probe->notes);
+	*probe = (struct probe){0};
+}
+
+static void preview_field(struct buf *text, uint32_t *offset, const char *type, const char *name,
+			  uint32_t size, bool is_signed)
+{
+	buf_printf(text, "\tfield:%s %s;\toffset:%u;\tsize:%u;\tsigned:%d;\n", type, name, *offset,
+		   size, is_signed);
+	*offset += size;
+}
+
+static void preview_own_field(struct buf *text, uint32_t *offset, const struct probe_field *field)
+{
+	const struct field_type *type = &field->type;
+	bool is_text = field_type_is_text(type), is_signed = type->kind == TYPE_SIGNED;
+	AUTO(buf) struct buf spelt = {0};
+
+	if (is_text)
+		buf_puts(&spelt, "__data_loc char[]");
+	else
+		buf_printf(&spelt, "%c%u", is_signed ? 's' : 'u', type->size * 8);
+	if (type->count)
+		buf_printf(&spelt, "[%u]", type->count);
+	preview_field(text, offset, buf_str(&spelt), field->name, field_type_bytes(type),
+		      is_signed || is_text);
+}
+
+char *probe_format_preview(const struct probe *probe)
+{
+	struct buf text = {0};
+	uint32_t offset = 0;
+
+	buf_printf(&text, "name: %s\nID: %d\nformat:\n", probe->name, FORMAT_MAX_ID);
+	preview_field(&text, &offset, "unsigned short", "common_type", 2, false);
+	preview_field(&text, &offset, "unsigned char", "common_flags", 1, false);
+	preview_field(&text, &offset, "unsigned char", "common_preempt_count", 1, false);
+	preview_field(&text, &offset, "int", "common_pid", 4, true);
+	buf_putc(&text, '\n');
+	if (!probe->is_emulated)
+		preview_field(&text, &offset, "unsigned long",
+			      probe->is_return ? "__probe_func" : "__probe_ip", sizeof(long),
+			      false);
+	if (!probe->is_emulated && probe->is_return)
+		preview_field(&text, &offset, "unsigned long", "__probe_ret_ip", sizeof(long),
+			      false);
+	vec_each(field, &probe->detail->fields)
+		preview_own_field(&text, &offset, field);
+	buf_puts(&text, "\nprint fmt: \"\"\n");
+	return buf_detach(&text);
+}

@@ -1,0 +1,293 @@
+#include "probe/value.h"
+
+#include <bpf/btf.h>
+
+#define WORD ((int64_t)sizeof(long))
+
+struct ktype ktype_pointer_to(struct ktype target)
+{
+	const struct btf *btf = target.btf;
+
+	for (uint32_t id = 1, count = btf__type_cnt(btf); id < count; id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+
+		if (!btf_is_ptr(type))
+			continue;
+		while (btf_is_mod(btf__type_by_id(btf, type->type)))
+			type = btf__type_by_id(btf, type->type);
+		if (type->type == target.id)
+			return (struct ktype){btf, id};
+	}
+	return target.id ? ktype_pointer_to((struct ktype){btf, 0}) : target;
+}
+
+void value_release(struct value *value)
+{
+	probe_field_release(&value->field);
+}
+
+static struct ktype_info info_of(const struct value *value)
+{
+	return value->type.btf ? ktype_info(value->type) : (struct ktype_info){0};
+}
+
+static bool is_aggregate(const struct value *value)
+{
+	enum ktype_class class = info_of(value).class;
+
+	return class == KTYPE_STRUCT || class == KTYPE_ARRAY;
+}
+
+/* Goes to what lies `offset` bytes from where the value points. */
+static int follow(struct value *value, int64_t offset, bool is_user, struct error *err)
+{
+	struct probe_field *field = &value->field;
+
+	if (value->member.bit_size)
+		return error_set(err, EINVAL, "a bit-field is not an address");
+	if (value->is_in_32_bit_program && value->is_in_memory)
+		return error_set(err, ENOTSUP,
+				 "the kernel cannot follow a 32-bit program's pointer in memory");
+	if (field->load_count == FIELD_MAX_LOADS)
+		return error_set(err, E2BIG, "an argument can follow at most %d pointers",
+				 FIELD_MAX_LOADS);
+	value->points_to_user |= is_user || info_of(value).is_user;
+	field->loads[field->load_count++] = (struct load){offset, value->points_to_user};
+	value->is_in_memory = true;
+	value->is_stack_word = false;
+	return 0;
+}
+
+/* Goes to what lies `offset` bytes into the value itself. */
+static int enter(struct value *value, int64_t offset, struct error *err)
+{
+	struct probe_field *field = &value->field;
+
+	if (value->is_in_memory) {
+		int64_t *sum = &field->loads[field->load_count - 1].offset;
+
+		*sum += offset;
+		if (*sum > INT32_MAX || *sum < -INT32_MAX)
+			return error_set(err, ERANGE, "the offset does not fit in 32 bits");
+		return 0;
+	}
+	if (!offset)
+		return 0;
+	if (!value->slot || offset % WORD) {
+		error_fill(err, ENOTSUP, STATUS_FAILURE,
+			   "the struct is passed in registers, and this member does not start one");
+		return error_hint(err, "take the bits of a register, as in $arg1:b32@32/64");
+	}
+	value->slot += (unsigned int)(offset / WORD);
+	free(field->root);
+	field->root = str_format("$arg%u", value->slot);
+	return 0;
+}
+
+static int take(struct value *value, const struct kmember *member, struct error *err)
+{
+	if ((member->is_through_pointer ? follow(value, member->offset, false, err)
+					: enter(value, member->offset, err)) < 0)
+		return -1;
+	value->type = member->type;
+	value->member = *member;
+	return 0;
+}
+
+/* As in C, an array stands for its address; so does a struct within another. */
+static int load(struct value *value, int64_t offset, bool is_user, struct error *err)
+{
+	if (is_aggregate(value) && value->is_in_memory)
+		return enter(value, offset, err);
+	return follow(value, offset, is_user, err);
+}
+
+int value_step(struct value *value, const struct spec_step *step, struct error *err)
+{
+	struct kmember member;
+	int result;
+
+	if (value->usual.kind == TYPE_STRING)
+		return error_set(err, EINVAL, "a string has no members, and is not an address");
+	if (step->kind == STEP_LOAD) {
+		result = load(value, step->number, step->is_user, err);
+		value->type = (struct ktype){0};
+		value->usual = (struct field_type){0};
+		return result;
+	}
+	if (!value->type.btf) {
+		error_fill(err, EINVAL, STATUS_FAILURE,
+			   "the type of what comes before is not known");
+		return error_hint(err, "members are of a kernel function's parameters, its $retval "
+				       "or $current; elsewhere write +OFFSET(ARG):TYPE");
+	}
+	if (step->kind == STEP_INDEX)
+		result = ktype_index(&member, value->type, step->number, err);
+	else if (step->kind == STEP_DOT)
+		result = ktype_dot(&member, value->type, step->member, err);
+	else
+		result = ktype_arrow(&member, value->type, step->member, err);
+	return result < 0 ? -1 : take(value, &member, err);
+}
+
+/* TYPE_NONE if it is not a number that a probe can hold. */
+static struct field_type number_type(struct ktype_info info)
+{
+	struct field_type type = {.kind = info.is_signed ? TYPE_SIGNED : TYPE_UNSIGNED,
+				  .size = info.size};
+
+	if (info.class == KTYPE_POINTER || info.class == KTYPE_FLOAT)
+		type.kind = TYPE_HEX;
+	if (!info.size || info.size > 8 || info.class == KTYPE_ARRAY || info.class == KTYPE_STRUCT)
+		type = (struct field_type){0};
+	return type;
+}
+
+/* Such as atomic_t and kuid_t, which only wrap a number. */
+static int unwrap(struct value *value, struct error *err)
+{
+	while (info_of(value).class == KTYPE_STRUCT) {
+		AUTO(kmembers) struct kmembers members = {0};
+
+		ktype_members(&members, value->type);
+		if (members.len != 1)
+			break;
+		if (take(value, &members.at[0], err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int no_own_type(const struct value *value, struct error *err)
+{
+	AUTO(mem) char *spelt = ktype_spell(value->type, NULL);
+	AUTO(kmembers) struct kmembers members = {0};
+
+	error_fill(err, EINVAL, STATUS_FAILURE, "a field cannot hold a whole '%s'", spelt);
+	ktype_members(&members, value->type);
+	if (members.len)
+		return error_hint(err, "name a member, such as .%s", members.at[0].name);
+	return error_hint(err, "take an element, or up to %d with a type such as :x8[16]",
+			  FIELD_MAX_COUNT);
+}
+
+static int own_type(struct value *value, struct field_type *type, struct error *err)
+{
+	if (!value->type.btf) {
+		uint32_t word = value->is_in_32_bit_program ? 4 : WORD;
+
+		*type = value->usual.kind ? value->usual
+					  : (struct field_type){.kind = TYPE_HEX, .size = word};
+		return 0;
+	}
+	if (unwrap(value, err) < 0)
+		return -1;
+	struct ktype_info info = info_of(value);
+
+	*type = number_type(info);
+	if (value->member.bit_size) {
+		*type = (struct field_type){.kind = TYPE_BITS,
+					    .size = value->member.unit_size,
+					    .bit_size = value->member.bit_size,
+					    .bit_offset = value->member.bit_offset};
+	} else if (info.class == KTYPE_ARRAY && ktype_info(info.target).class == KTYPE_CHAR) {
+		type->kind = TYPE_STRING;
+	} else if (info.class == KTYPE_ARRAY && info.count && info.count <= FIELD_MAX_COUNT) {
+		*type = number_type(ktype_info(info.target));
+		type->count = info.count;
+	}
+	return type->kind ? 0 : no_own_type(value, err);
+}
+
+/* %pd and %pD, by way of BTF: not every kernel has them. */
+static int reach_name(struct value *value, struct field_type *type, struct prober *prober,
+		      struct error *err)
+{
+	static const char *const path[] = {"f_path", "dentry", "d_name", "name"};
+	bool is_file = type->kind == TYPE_FILE_NAME;
+	struct ktype holder;
+	struct kmember member;
+
+	if (ktype_find_struct(&holder, &prober->types, is_file ? "file" : "dentry", NULL, err) < 0)
+		return prober_has(prober, FEATURE_PATH_NAMES) ? 0 : -1;
+	for (size_t i = is_file ? 0 : 2; i < ARRAY_SIZE(path); i++) {
+		if (ktype_dot(&member, holder, path[i], err) < 0)
+			return -1;
+		member.is_through_pointer = i % 2 == 0;
+		if (take(value, &member, err) < 0)
+			return -1;
+		holder = i == 1 ? ktype_info(member.type).target : member.type;
+	}
+	type->kind = TYPE_STRING;
+	return 0;
+}
+
+/* Leaves the last load at the string or array, whether the value is that or points to it. */
+static int reach_address(struct value *value, const struct field_type *type, struct error *err)
+{
+	struct ktype_info info = info_of(value);
+
+	if (!value->type.btf)
+		return value->is_in_memory && !value->is_stack_word ? 0
+								    : follow(value, 0, false, err);
+	if (is_aggregate(value) && value->is_in_memory)
+		return 0;
+	if (info.class == KTYPE_POINTER || (info.class == KTYPE_INT && info.size == WORD)) {
+		bool is_struct = info.class == KTYPE_POINTER &&
+				 ktype_info(info.target).class == KTYPE_STRUCT;
+
+		if (!is_struct || type->count)
+			return follow(value, 0, false, err);
+	} else if (value->is_in_memory && (type->count || info.class == KTYPE_CHAR)) {
+		return 0;
+	}
+	AUTO(mem) char *spelt = ktype_spell(value->type, NULL);
+
+	error_fill(err, EINVAL, STATUS_FAILURE, "'%s' is not %s or a pointer to one", spelt,
+		   type->count ? "an array" : "a string");
+	return error_hint(err, "name a member, or write +0(ARG) to read there all the same");
+}
+
+static int check_wanted(const struct value *value, const struct field_type *type,
+			struct prober *prober, struct error *err)
+{
+	if (value->usual.kind == TYPE_STRING && (type->kind != TYPE_STRING || type->count))
+		return error_set(err, EINVAL, "this is a string, and takes no other type");
+	if (value->member.bit_size) {
+		error_fill(err, EINVAL, STATUS_FAILURE, "a bit-field has a type of its own");
+		return error_hint(err, "leave the type out");
+	}
+	if (type->kind == TYPE_CHAR && !prober_has(prober, FEATURE_CHAR)) {
+		error_fill(err, ENOTSUP, STATUS_FAILURE,
+			   "this kernel's probes have no type 'char'");
+		return error_hint(err, "write u8, or string");
+	}
+	if (type->kind == TYPE_SYMSTR && !prober_has(prober, FEATURE_SYMSTR)) {
+		error_fill(err, ENOTSUP, STATUS_FAILURE, "this kernel's probes have no 'symstr'");
+		return error_hint(err, "write symbol");
+	}
+	return 0;
+}
+
+int value_finish(struct value *value, struct field_type wanted, struct prober *prober,
+		 struct error *err)
+{
+	struct field_type *type = &value->field.type;
+	bool lacks_size = wanted.kind <= TYPE_HEX && !wanted.size;
+
+	if (lacks_size && own_type(value, type, err) < 0)
+		return -1;
+	if (wanted.kind && check_wanted(value, &wanted, prober, err) < 0)
+		return -1;
+	if (wanted.kind && lacks_size) {
+		wanted.size = type->size ? type->size : 1;
+		wanted.count = wanted.count ? wanted.count : type->count;
+	}
+	if (wanted.kind)
+		*type = wanted;
+	if (type->kind >= TYPE_DENTRY_NAME && reach_name(value, type, prober, err) < 0)
+		return -1;
+	if (!field_type_needs_address(type) || value->usual.kind == TYPE_STRING)
+		return 0;
+	return reach_address(value, type, err);
+}

@@ -176,6 +176,13 @@ int set_event(const struct option_spec *option, const char *text, struct error *
 	return split_list(text, &vec_last(&what->events)->patterns, err);
 }
 
+int set_probe(const struct option_spec *option, const char *text, struct error *err)
+{
+	(void)err;
+	selection_add_probe(option->target, (struct probe_request){.spec = text});
+	return 0;
+}
+
 int set_event_filter(const struct option_spec *option, const char *text, struct error *err)
 {
 	struct selection *what = option->target;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/options.h"
+#include "cmd/probe_complete.h"
 #include "plan/selection.h"
 
 typedef int option_setter(const struct option_spec *option, const char *text, struct error *err);
@@ -10,7 +11,7 @@ typedef int option_setter(const struct option_spec *option, const char *text, st
 option_setter set_ids, set_cpus, set_delay, set_timeout; /* struct ints, or nanoseconds */
 option_setter set_patterns;				 /* struct strings */
 option_setter set_depth, set_graph_options;		 /* struct graph_options */
-option_setter set_event, set_event_filter, set_buffer_size, set_call_graph,
+option_setter set_event, set_probe, set_event_filter, set_buffer_size, set_call_graph,
 	set_function_options; /* struct selection */
 option_setter set_foreign;    /* another tool's spelling; `help` is kft's */
 
@@ -62,10 +63,12 @@ extern const struct word tracer_words[], call_graph_words[], graph_option_words[
 	OPT_HEADING("Events"), \
 	OPT_VALUE('e', "event", "EVENT", set_event, what, "a tracepoint or probe, such as 'sched:*'", \
 		  .complete = COMPLETE_EVENT, .flags = OPTION_LIST), \
-	OPT_VALUE('f', "filter", "EXPR", set_event_filter, what, "filter the -e before it"), \
+	OPT_VALUE(0, "probe", "SPEC", set_probe, what, "a probe that lives for this run only", \
+		  .completer = complete_probe_spec), \
+	OPT_VALUE('f', "filter", "EXPR", set_event_filter, what, "filter the -e or probe before it"), \
 	OPT_HEADING("Capture"), \
 	OPT_VALUE(0, "call-graph", "k", set_call_graph, what, \
-		  "kernel stacks at each -T function and -e event", \
+		  "kernel stacks at each -T or -G function and each event", \
 		  .complete = COMPLETE_WORDS, .words = call_graph_words, .flags = OPTION_OPTIONAL), \
 	OPT_VALUE('m', "buffer-size", "SIZE", set_buffer_size, what, \
 		  "the kernel's buffer for each CPU, such as 16M"), \

@@ -92,6 +92,16 @@ void capture_add_own(struct capture *capture, const void *record, uint32_t size)
 	vec_push(&capture->round->pages, (struct lane_page){OWN_LANE, capture->own});
 }
 
+void capture_add_loss(struct capture *capture, uint64_t lost)
+{
+	vec_each(ring, &capture->rings) {
+		if (!ring->internal) {
+			ring->never_written += lost;
+			return;
+		}
+	}
+}
+
 void capture_release(struct capture *capture)
 {
 	vec_each(ring, &capture->rings)

@@ -37,6 +37,8 @@ int capture_add_buffer(struct capture *capture, const char *instance, bool inter
 		       struct error *err);
 /* Adds one of kft's own records, from before the trace began. */
 void capture_add_own(struct capture *capture, const void *record, uint32_t size);
+/* Adds a mark for events that never reached a buffer. It comes at the end. */
+void capture_add_loss(struct capture *capture, uint64_t lost);
 void capture_release(struct capture *capture);
 
 /* Sleeps until a buffer needs draining, `also_fd` can be read, or the nanoseconds are up. */

@@ -104,7 +104,7 @@ void ring_settle(struct ring *ring)
 
 void ring_close_account(struct ring *ring, struct round *round, uint64_t now)
 {
-	uint64_t lost = unreported_loss(ring);
+	uint64_t lost = unreported_loss(ring) + ring->never_written;
 
 	if (!lost)
 		return;
@@ -112,6 +112,5 @@ void ring_close_account(struct ring *ring, struct round *round, uint64_t now)
 
 	mark->follows_loss = true;
 	mark->lost = lost;
-	ring->reported += lost;
 	add_page(ring, round, mark);
 }

@@ -12,7 +12,8 @@ struct ring {
 	bool internal;
 	bool drained; /* in this round */
 	struct page *spare;
-	uint64_t reported; /* lost events that some page has been charged with */
+	uint64_t never_written; /* lost events that its counters know nothing of */
+	uint64_t reported;	/* lost events that some page has been charged with */
 	struct {
 		VEC(struct page *);
 	} uncounted; /* pages of this round that follow a loss of unknown size */

@@ -7,7 +7,8 @@ enum {
 	MARK_CHECKED = 1 << 0,
 	MARK_ROOT = 1 << 1,
 	MARK_SKIP = 1 << 2,
-	MARK_INTERRUPT = 1 << 3
+	MARK_INTERRUPT = 1 << 3,
+	MARK_STACKED = 1 << 4,
 };
 
 /* These run as an interrupt begins or ends, while the kernel's flags still say that a task runs. */
@@ -23,6 +24,17 @@ static const char *const interrupt_edges[] = {
 	"gic_handle_irq",
 	"do_interrupt_handler",
 	"__hrtimer_rearm_deferred",
+};
+
+static const char *const probe_handlers[] = {
+	"kprobe_ftrace_handler",
+	"kprobe_int3_handler",
+	"optimized_callback",
+	"*rethook*",
+	"kretprobe_*",
+	"uprobe_notify_resume",
+	"uprobe_pre_sstep_notifier",
+	"uprobe_post_sstep_notifier",
 };
 
 struct rule {
@@ -45,6 +57,7 @@ void filter_spec_release(struct filter_spec *spec)
 {
 	strings_release(&spec->roots);
 	strings_release(&spec->skips);
+	strings_release(&spec->stacked);
 }
 
 static unsigned int marks_of(struct filter *filter, uint64_t func)
@@ -91,9 +104,11 @@ static void show_held(struct filter *filter, struct task *task)
 		if (call->state != CALL_HELD)
 			continue;
 		call->state = CALL_SHOWN;
-		pass(filter,
-		     &(struct event){
-			     .kind = EVENT_ENTER, .at = call->start, .task = task, .call = call});
+		pass(filter, &(struct event){.kind = EVENT_ENTER,
+					     .at = call->start,
+					     .task = task,
+					     .call = call,
+					     .stack = call->stack});
 	}
 }
 
@@ -124,8 +139,10 @@ static void enter(struct filter *filter, const struct event *event)
 	if (!inside && spec->roots.len && !(marks & (MARK_ROOT | MARK_SKIP)))
 		return;
 	call->level = inside ? parent->level + 1 : 1;
+	bool awaits_stack = marks & MARK_STACKED && !call->stack;
+
 	call->state = is_pruned(filter, call, parent, marks) ? CALL_PRUNED : CALL_HELD;
-	if (call->state == CALL_PRUNED || early || spec->threshold)
+	if (call->state == CALL_PRUNED || early || spec->threshold || awaits_stack)
 		return;
 	if (inside && parent->state == CALL_HELD) {
 		show_held(filter, event->task);
@@ -199,6 +216,10 @@ struct sink *filter_new(const struct filter_spec *spec, struct model *model, str
 		add_rule(filter, *skip, MARK_SKIP);
 	for (size_t i = 0; spec->no_interrupts && i < ARRAY_SIZE(interrupt_edges); i++)
 		add_rule(filter, interrupt_edges[i], MARK_INTERRUPT);
+	for (size_t i = 0; spec->hide_probes && i < ARRAY_SIZE(probe_handlers); i++)
+		add_rule(filter, probe_handlers[i], MARK_SKIP);
+	vec_each(name, &spec->stacked)
+		add_rule(filter, *name, MARK_STACKED);
 	return &filter->sink;
 }
 

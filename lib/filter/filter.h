@@ -7,11 +7,13 @@
 #include "model/model.h"
 
 struct filter_spec {
-	bool only_traced;     /* there is a target, so other tasks' events go */
-	struct strings roots; /* -G; function patterns, which must be valid */
-	struct strings skips; /* -g */
-	int depth;	      /* or 0 */
-	uint64_t threshold;   /* in nanoseconds; quicker calls go */
+	bool only_traced;	/* there is a target, so other tasks' events go */
+	struct strings roots;	/* -G; function patterns, which must be valid */
+	struct strings skips;	/* -g */
+	struct strings stacked; /* graphed functions at which a probe takes stacks */
+	bool hide_probes;	/* the calls that the run's own probes make */
+	int depth;		/* or 0 */
+	uint64_t threshold;	/* in nanoseconds; quicker calls go */
 	bool no_interrupts;
 };
 

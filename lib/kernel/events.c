@@ -101,14 +101,15 @@ char *event_path(const char *event, const char *file)
 }
 
 const struct format *event_format_load(const struct tracefs *fs, const char *event,
-				       struct formats *formats, struct error *err)
+				       const char *shown_system, struct formats *formats,
+				       struct error *err)
 {
 	AUTO(mem) char *path = event_path(event, "format");
 	AUTO(mem) char *system = str_ndup(event, strcspn(event, ":"));
 	AUTO(mem) char *text = file_read(fs->fd, path);
 
 	if (text)
-		return formats_add(formats, system, text, strlen(text), err);
+		return formats_add(formats, shown_system ?: system, text, strlen(text), err);
 	tracefs_error(fs, "read", path, err);
 	return NULL;
 }

@@ -12,7 +12,9 @@ int events_select(const struct tracefs *fs, const char *pattern, struct strings 
 		  struct error *err);
 /* "events/system/name/FILE", to free. */
 char *event_path(const char *event, const char *file);
+/* Adds its format to the set, under `shown_system` if that is not NULL. */
 const struct format *event_format_load(const struct tracefs *fs, const char *event,
-				       struct formats *formats, struct error *err);
+				       const char *shown_system, struct formats *formats,
+				       struct error *err);
 
 int tracers_list(const struct tracefs *fs, struct strings *tracers, struct error *err);

@@ -14,7 +14,8 @@ static void push(struct calls *calls, struct task *task, const struct call *call
 	struct event enter = {.kind = EVENT_ENTER,
 			      .at = call->start,
 			      .task = task,
-			      .call = vec_last(&task->calls)};
+			      .call = vec_last(&task->calls),
+			      .stack = call->stack};
 
 	calls->sink->event(calls->sink, &enter);
 }
@@ -25,6 +26,7 @@ static void pop(struct calls *calls, struct event *leave)
 
 	leave->call = vec_last(&task->calls);
 	calls->sink->event(calls->sink, leave);
+	free(leave->call->stack);
 	if (!--task->calls.len)
 		TAILQ_REMOVE(&calls->open, task, in_calls);
 }
@@ -67,6 +69,7 @@ void calls_enter(struct calls *calls, struct task *task, const struct lane *lane
 {
 	if (call->depth < 0 || call->depth >= MAX_CALL_DEPTH) {
 		calls->too_deep++;
+		free(call->stack);
 		return;
 	}
 	cut_from(calls, task, call->depth);
@@ -99,6 +102,8 @@ void calls_leave(struct calls *calls, struct event *leave, const struct lane *la
 
 void calls_cut(struct calls *calls, struct task *task)
 {
+	for (size_t level = 0; level < ARRAY_SIZE(task->early); level++)
+		mem_release(&task->early[level].stack);
 	cut_from(calls, task, 0);
 }
 

@@ -14,6 +14,7 @@ struct calls {
 };
 
 void calls_init(struct calls *calls, struct sink *sink);
+/* Takes over the call's stack. */
 void calls_enter(struct calls *calls, struct task *task, const struct lane *lane,
 		 const struct call *call);
 /* `leave` lacks only its call. `too_deep` is the task's running count, from the record. */

@@ -22,6 +22,12 @@ struct call_args {
 	uint64_t values[MAX_ARGS];
 };
 
+/* A kernel stack, innermost frame first. */
+struct stack {
+	size_t depth;
+	uint64_t frames[];
+};
+
 /* A call that has begun and not yet ended. */
 struct call {
 	struct moment start;
@@ -36,7 +42,8 @@ struct call {
 		CALL_HELD,
 		CALL_SHOWN
 	} state;
-	int level; /* among the calls that are kept, from 1 */
+	int level;	     /* among the calls that are kept, from 1 */
+	struct stack *stack; /* the model's; NULL if it has none, or none yet */
 	struct call_args args;
 };
 
@@ -57,6 +64,11 @@ struct task {
 	uint64_t losses; /* how many the trace had at that time */
 	uint64_t death;	 /* its number among the tasks that have exited, or 0 */
 	uint32_t too_deep;
+	/* For each context_level(), a stack that was taken just before its call's entry. */
+	struct early_stack {
+		uint64_t func;
+		struct stack *stack;
+	} early[4];
 };
 
 enum event_kind {
@@ -75,8 +87,7 @@ struct event {
 	struct task *task;
 	struct payload payload; /* EVENT_PLAIN; `format` is NULL for an unknown type */
 	struct call *call;
-	const uint64_t *stack; /* innermost first; NULL if the event has none */
-	size_t stack_depth;
+	const struct stack *stack; /* or NULL */
 	uint64_t lost;
 	/* EVENT_LEAVE */
 	bool exit_lost; /* so there is no duration; `at` is the last sign of the task */

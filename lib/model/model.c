@@ -8,6 +8,7 @@ struct layout {
 	const struct format *format;
 	enum event_kind kind;
 	bool is_stack;
+	bool is_stack_probe;
 	task_rule *task_rule;
 	const struct field *func, *caller, *depth, *args, *began, *ended, *retval, *too_deep;
 };
@@ -20,6 +21,7 @@ struct model *model_new(const struct machine *machine, struct formats *formats,
 	model->machine = machine;
 	model->formats = formats;
 	model->merge = merge_new(machine);
+	model->stack = mem_zalloc(sizeof(*model->stack) + MAX_STACK_DEPTH * sizeof(uint64_t));
 	model->names.source = *source;
 	model->tasks.calls = &model->calls;
 	model->tasks.source = &model->names.source;
@@ -32,6 +34,7 @@ void model_free(struct model *model)
 	names_release(&model->names);
 	tasks_release(&model->tasks);
 	map_release_values(&model->layouts);
+	free(model->stack);
 	free(model);
 }
 
@@ -74,6 +77,11 @@ static const struct layout *layout_of(struct model *model, int type)
 		read_tracer_layout(layout, layout->format);
 	else if (layout->format)
 		layout->task_rule = task_rule_for(layout->format);
+	if (layout->format && str_eq(layout->format->system, OWN_SYSTEM) &&
+	    str_starts(layout->format->name, OWN_STACK_PROBE)) {
+		layout->is_stack_probe = true;
+		layout->func = format_field(layout->format, "__probe_ip");
+	}
 	map_put(&model->layouts, (uint64_t)type, layout);
 	return layout;
 }
@@ -97,7 +105,8 @@ static void attach_stack(struct model *model, const struct record *record, struc
 	uint64_t depth = MIN(payload_number(&payload, layout->depth), MAX_STACK_DEPTH);
 
 	event->stack = model->stack;
-	event->stack_depth = read_longs(model, record, layout->args, model->stack, (size_t)depth);
+	model->stack->depth =
+		read_longs(model, record, layout->args, model->stack->frames, (size_t)depth);
 }
 
 static struct call read_call(const struct model *model, const struct layout *layout,
@@ -112,6 +121,45 @@ static struct call read_call(const struct model *model, const struct layout *lay
 
 	call.args.count = read_longs(model, record, layout->args, call.args.values, MAX_ARGS);
 	return call;
+}
+
+/* A probe and the graph tracer may give one function addresses a few bytes apart. */
+static uint64_t start_of(struct model *model, uint64_t addr)
+{
+	return addr - names_get(&model->names, addr)->offset;
+}
+
+/* The probe runs before or after the graph tracer, by which of the two was registered first. */
+static void keep_stack(struct model *model, const struct event *probe, uint64_t addr)
+{
+	struct early_stack *early = &probe->task->early[context_level(probe->at.flags)];
+	size_t size = sizeof(*probe->stack) + probe->stack->depth * sizeof(uint64_t);
+	struct stack *copy = memcpy(mem_zalloc(size), probe->stack, size);
+	uint64_t func = start_of(model, addr);
+
+	for (size_t i = probe->task->calls.len; i--;) {
+		struct call *call = &probe->task->calls.at[i];
+
+		if (call->stack || call->entry_lost)
+			break;
+		if (start_of(model, call->func) == func) {
+			call->stack = copy;
+			return;
+		}
+	}
+	free(early->stack);
+	*early = (struct early_stack){func, copy};
+}
+
+static struct stack *take_early_stack(struct model *model, const struct event *enter)
+{
+	struct early_stack *early = &enter->task->early[context_level(enter->at.flags)];
+	struct stack *stack = early->stack;
+
+	if (!stack || early->func != start_of(model, enter->call->func))
+		return NULL;
+	early->stack = NULL;
+	return stack;
 }
 
 static void deliver_leave(struct model *model, const struct layout *layout,
@@ -174,6 +222,7 @@ static void deliver(struct model *model, const struct record *record)
 		event.call = &call;
 	}
 	if (event.kind == EVENT_ENTER) {
+		call.stack = take_early_stack(model, &event);
 		calls_enter(&model->calls, event.task, record->lane, &call);
 		return;
 	}
@@ -182,7 +231,10 @@ static void deliver(struct model *model, const struct record *record)
 		attach_stack(model, record, &event);
 	else if (model->stack_type && merge_take_sequel(model->merge, model->stack_type, &stack))
 		attach_stack(model, &stack, &event);
-	model->calls.sink->event(model->calls.sink, &event);
+	if (!layout->is_stack_probe)
+		model->calls.sink->event(model->calls.sink, &event);
+	else if (event.stack)
+		keep_stack(model, &event, payload_number(&event.payload, layout->func));
 }
 
 /*

@@ -21,7 +21,7 @@ struct model {
 	struct map layouts;
 	uint64_t settled;
 	int stack_type;
-	uint64_t stack[MAX_STACK_DEPTH];
+	struct stack *stack; /* with room for the deepest */
 };
 
 /* `machine` and `formats` must outlive it. */

@@ -48,11 +48,21 @@ const struct task *tasks_find(const struct tasks *tasks, int tid)
 	return map_get(&tasks->by_id, (uint32_t)tid);
 }
 
+static void free_task(struct task *task)
+{
+	for (size_t level = 0; level < ARRAY_SIZE(task->early); level++)
+		free(task->early[level].stack);
+	vec_each(call, &task->calls)
+		free(call->stack);
+	vec_free(&task->calls);
+	free(task);
+}
+
 void tasks_release(struct tasks *tasks)
 {
 	map_each(slot, &tasks->by_id)
-		vec_free(&((struct task *)slot->value)->calls);
-	map_release_values(&tasks->by_id);
+		free_task(slot->value);
+	map_release(&tasks->by_id);
 }
 
 static uint64_t number_of(const struct payload *payload, const char *field)
@@ -124,8 +134,7 @@ static void bury(struct tasks *tasks, struct task *task)
 		calls_cut(tasks->calls, oldest);
 		map_remove(&tasks->by_id, (uint32_t)oldest->tid);
 		tasks->recent = NULL;
-		vec_free(&oldest->calls);
-		free(oldest);
+		free_task(oldest);
 	}
 	*grave = task->tid;
 	task->death = tasks->deaths;

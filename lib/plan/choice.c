@@ -11,6 +11,22 @@
 #define DEFAULT_BUFFER_LEAST ((uint64_t)1 << 20)
 #define DEFAULT_BUFFERS_TOTAL ((uint64_t)256 << 20)
 
+/* Past this many, notes on what a name stands for would bury the trace. */
+#define MAX_NOTES 20
+
+void choice_add_note(struct choice *choice, const char *note)
+{
+	if (choice->notes.len < MAX_NOTES && !strings_has(&choice->notes, note))
+		strings_add(&choice->notes, note);
+	if (choice->notes.len == MAX_NOTES)
+		strings_add(&choice->notes, "there are more such names; --dry-run shows them all");
+}
+
+bool choice_has_events(const struct choice *choice)
+{
+	return choice->events.len || choice->probes.len;
+}
+
 static int check_cpus(const struct kernel *kernel, const struct target *target, struct error *err)
 {
 	vec_each(cpu, &target->cpus) {
@@ -143,6 +159,12 @@ void choice_release(struct choice *choice)
 		free(event->filter);
 	}
 	vec_free(&choice->events);
+	vec_each(chosen, &choice->probes) {
+		probe_release(&chosen->probe);
+		free(chosen->filter);
+	}
+	vec_free(&choice->probes);
+	prober_free(choice->prober);
 	filter_spec_release(&choice->filter);
 	strings_release(&choice->notes);
 }

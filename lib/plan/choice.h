@@ -7,6 +7,7 @@
 
 /* Stacks are refused at more functions than this. */
 #define MAX_STACK_FUNCTIONS 2000
+#define MAX_STACK_PROBES 100 /* the same in a graph, where each takes a probe */
 
 /* The content of one of the kernel's lists of functions. */
 struct function_set {
@@ -22,11 +23,21 @@ struct chosen_event {
 	char *filter; /* or NULL */
 };
 
+struct chosen_probe {
+	struct probe probe;
+	char *filter;	 /* or NULL */
+	bool for_stacks; /* kft's own, since the graph tracer takes none */
+};
+
 struct choice {
 	struct function_set sets[LIST_COUNT];
 	struct {
 		VEC(struct chosen_event);
 	} events;
+	struct {
+		VEC(struct chosen_probe);
+	} probes;
+	struct prober *prober;
 	uint64_t buffer_size;
 	struct filter_spec filter; /* what kft applies itself */
 	struct strings notes;	   /* what was chosen, where that is not just what was typed */
@@ -37,11 +48,20 @@ int choice_make(struct choice *choice, struct kernel *kernel, const struct selec
 		struct error *err);
 void choice_release(struct choice *choice);
 
+bool choice_has_events(const struct choice *choice);
+
 /* The parts of choice_make(). */
 int choose_functions(struct choice *choice, struct kernel *kernel, const struct selection *what,
 		     struct error *err);
 int choose_events(struct choice *choice, struct kernel *kernel, const struct selection *what,
 		  struct error *err);
+
+int choose_probe(struct choice *choice, struct kernel *kernel, const struct event_request *request,
+		 struct error *err);
+int choose_stack_probes(struct choice *choice, struct kernel *kernel, struct error *err);
+/* One filter, to free, that holds where all of these do. There must be at least one. */
+char *check_filters(const struct strings *filters, const struct format *format, struct error *err);
+void choice_add_note(struct choice *choice, const char *note);
 
 /* The tracepoints that tell of tasks' names, births and deaths. NULL ends them. */
 extern const char *const task_events[];

@@ -39,25 +39,50 @@ static void add_event(struct choice *choice, const char *name, char *filter)
 	vec_push(&choice->events, (struct chosen_event){str_dup(name), filter});
 }
 
-static int choose_event(struct choice *choice, struct kernel *kernel, const char *name,
-			const struct strings *filters, struct error *err)
+char *check_filters(const struct strings *filters, const struct format *format, struct error *err)
 {
-	const struct format *format = event_format_load(&kernel->fs, name, kernel->formats, err);
 	char *all = NULL;
 
-	if (!format)
-		return -1;
 	vec_each(text, filters) {
 		char *filter = expr_check(*text, format, err);
 
 		if (!filter) {
 			free(all);
-			return -1;
+			return NULL;
 		}
 		all = join_filters(all, "&&", filter);
 	}
-	add_event(choice, name, all);
+	return all;
+}
+
+static int choose_event(struct choice *choice, struct kernel *kernel, const char *name,
+			const struct strings *filters, struct error *err)
+{
+	const struct format *format =
+		event_format_load(&kernel->fs, name, NULL, kernel->formats, err);
+	char *filter = format && filters->len ? check_filters(filters, format, err) : NULL;
+
+	if (!format || (filters->len && !filter))
+		return -1;
+	add_event(choice, name, filter);
+	choice->filter.hide_probes |= format_field(format, "__probe_ip") ||
+				      format_field(format, "__probe_func") ||
+				      str_starts(name, "probe:");
 	return 0;
+}
+
+/* A function that has only a return probe can be asked for by its own name. */
+static int select_events(const struct tracefs *fs, const char *pattern, struct strings *names,
+			 struct error *err)
+{
+	AUTO(mem) char *on_return = str_format("%s__return", pattern);
+	size_t before = names->len;
+	struct error ignored;
+
+	if (events_select(fs, pattern, names, err) == 0)
+		return 0;
+	events_list(fs, on_return, names, &ignored);
+	return names->len > before ? 0 : -1;
 }
 
 /* The tracers' own records. Which of them exist depends on the kernel. */
@@ -82,7 +107,7 @@ static int load_tracer_formats(struct kernel *kernel, const struct selection *wh
 
 	for (size_t i = 0; i < ARRAY_SIZE(records); i++)
 		if (records[i].needed &&
-		    !event_format_load(&kernel->fs, records[i].name, kernel->formats, err) &&
+		    !event_format_load(&kernel->fs, records[i].name, NULL, kernel->formats, err) &&
 		    err->code != ENOENT)
 			return -1;
 	return 0;
@@ -94,8 +119,10 @@ int choose_events(struct choice *choice, struct kernel *kernel, const struct sel
 	vec_each(request, &what->events) {
 		AUTO(strings) struct strings names = {0};
 
+		if (request->probe.spec && choose_probe(choice, kernel, request, err) < 0)
+			return -1;
 		vec_each(pattern, &request->patterns)
-			if (events_select(&kernel->fs, *pattern, &names, err) < 0)
+			if (select_events(&kernel->fs, *pattern, &names, err) < 0)
 				return -1;
 		vec_each(name, &names)
 			if (choose_event(choice, kernel, *name, &request->filters, err) < 0)
@@ -107,9 +134,9 @@ int choose_events(struct choice *choice, struct kernel *kernel, const struct sel
 		formats_add_strings(kernel->formats, strings ? strings : "");
 	}
 	for (const char *const *name = task_events; *name; name++)
-		if (!event_format_load(&kernel->fs, *name, kernel->formats, err))
+		if (!event_format_load(&kernel->fs, *name, NULL, kernel->formats, err))
 			return error_hint(err, "kft needs a kernel with CONFIG_EVENT_TRACING");
-	if (!event_format_load(&kernel->fs, WAIT_EVENT, kernel->formats, err) ||
+	if (!event_format_load(&kernel->fs, WAIT_EVENT, NULL, kernel->formats, err) ||
 	    own_formats_add(kernel->formats, err) < 0)
 		return -1;
 	return load_tracer_formats(kernel, what, err);

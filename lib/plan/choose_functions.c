@@ -3,9 +3,6 @@
 #include "kernel/modules.h"
 #include "plan/choice.h"
 
-/* Past this many, notes on what a name stands for would bury the trace. */
-#define MAX_NOTES 20
-
 struct chooser {
 	struct choice *choice;
 	const struct kernel *kernel;
@@ -20,14 +17,6 @@ static bool in_list(const struct chooser *chooser, size_t function, enum functio
 static bool is_graph_list(enum function_list list)
 {
 	return list == LIST_GRAPH || list == LIST_NOGRAPH;
-}
-
-static void add_note(struct choice *choice, const char *note)
-{
-	if (choice->notes.len < MAX_NOTES && !strings_has(&choice->notes, note))
-		strings_add(&choice->notes, note);
-	if (choice->notes.len == MAX_NOTES)
-		strings_add(&choice->notes, "there are more such names; --dry-run shows them all");
 }
 
 static void add_name(struct strings *words, const struct function *function, bool with_module)
@@ -84,7 +73,7 @@ static bool await_module(struct chooser *chooser, enum function_list list,
 
 	strings_addf(&set->words, "%s:mod:%s", pattern->name, pattern->module);
 	strings_add(&set->awaited, *vec_last(&set->words));
-	add_note(chooser->choice, note);
+	choice_add_note(chooser->choice, note);
 	return true;
 }
 
@@ -102,7 +91,7 @@ static int add_pattern(struct chooser *chooser, enum function_list list, const c
 			    &match, err) < 0)
 		return await_module(chooser, list, &pattern) ? 0 : -1;
 	if (match.note)
-		add_note(chooser->choice, match.note);
+		choice_add_note(chooser->choice, match.note);
 	add_match(chooser, list, &pattern, &match);
 	if (!is_graph_list(list))
 		return 0;
@@ -148,6 +137,30 @@ static int check_lists(const struct chooser *chooser, const struct selection *wh
 	return error_hint(err, "narrow -T to at most %d functions", MAX_STACK_FUNCTIONS);
 }
 
+/* Stacks are taken at the roots and, where those are few enough, at the other hooked functions. */
+static int list_stacked(const struct chooser *chooser, struct error *err)
+{
+	struct choice *choice = chooser->choice;
+	bool has_roots = choice->sets[LIST_GRAPH].words.len;
+	bool roots_only = has_roots && choice->sets[LIST_TRACE].lines.len > MAX_STACK_PROBES;
+
+	for (size_t i = 0; i < chooser->kernel->functions.len; i++)
+		if ((in_list(chooser, i, LIST_GRAPH) ||
+		     (!roots_only && in_list(chooser, i, LIST_TRACE))) &&
+		    !in_list(chooser, i, LIST_NOTRACE) && !in_list(chooser, i, LIST_NOGRAPH))
+			strings_add(&choice->filter.stacked, chooser->kernel->functions.at[i].name);
+	if (roots_only)
+		choice_add_note(choice,
+				"-T has too many functions for stacks, so only -G's get them");
+	if (choice->filter.stacked.len <= MAX_STACK_PROBES)
+		return 0;
+	error_fill(err, E2BIG, STATUS_FAILURE,
+		   "stacks in a graph would need probes on %zu functions",
+		   choice->filter.stacked.len);
+	return error_hint(err, "narrow %s to at most %d", has_roots ? "-G" : "-T",
+			  MAX_STACK_PROBES);
+}
+
 int choose_functions(struct choice *choice, struct kernel *kernel, const struct selection *what,
 		     struct error *err)
 {
@@ -166,5 +179,9 @@ int choose_functions(struct choice *choice, struct kernel *kernel, const struct 
 				return -1;
 	for (size_t list = 0; list < LIST_COUNT; list++)
 		strings_sort_unique(&choice->sets[list].words);
-	return check_lists(&chooser, what, err);
+	if (check_lists(&chooser, what, err) < 0)
+		return -1;
+	if (what->tracer != TRACER_GRAPH || !what->kernel_stacks)
+		return 0;
+	return list_stacked(&chooser, err) < 0 ? -1 : choose_stack_probes(choice, kernel, err);
 }

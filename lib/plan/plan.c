@@ -5,6 +5,7 @@
 #include "kernel/events.h"
 #include "kernel/procfs.h"
 #include "kernel/users.h"
+#include "plan/probes.h"
 #include "plan/setting.h"
 #include "plan/sharing.h"
 
@@ -344,10 +345,36 @@ static void start_graph(struct planner *planner, const char *instance,
 	start_tracer(planner, instance);
 }
 
+/* These come first, so that they are removed last, once no buffer uses them. */
+static void make_probes(struct planner *planner, const char *own)
+{
+	struct plan *plan = planner->plan;
+	AUTO(mem) char *instance = str_format("%s-probes", own);
+	AUTO(mem) char *group = str_dup(own);
+
+	for (char *dash = group; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	vec_each(chosen, &planner->choice->probes) {
+		AUTO(probe_lowered) struct probe_lowered lowered = {0};
+
+		probe_lower(&chosen->probe, group, &lowered);
+		plan_add_probe(plan, &lowered, instance);
+		strings_add(&plan->hit_events, lowered.hit_event);
+		vec_push(&plan->made,
+			 (struct made_event){str_format("%s:%s", group, chosen->probe.name),
+					     chosen->for_stacks ? OWN_SYSTEM : chosen->probe.group,
+					     chosen->filter});
+	}
+	vec_each(event, &planner->choice->events)
+		strings_add(&plan->hit_events, event->name);
+}
+
 static void start_events(struct planner *planner, const char *instance)
 {
 	choose_tasks(planner, instance, "options/event-fork", "set_event_pid");
 	vec_each(event, &planner->choice->events)
+		enable_event(planner, instance, event->name, event->filter);
+	vec_each(event, &planner->plan->made)
 		enable_event(planner, instance, event->name, event->filter);
 }
 
@@ -381,15 +408,16 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct selec
 		return -1;
 	if (sharing.note)
 		strings_add(&plan->notes, sharing.note);
+	make_probes(&planner, own);
 	follow_tasks(&planner, run_id);
 	planner.phase = PHASE_ARM;
-	if (!graph || (sharing.top_level && choice->events.len))
+	if (!graph || (sharing.top_level && choice_has_events(choice)))
 		open_trace_buffer(&planner, own);
 	if (graph)
 		start_graph(&planner, sharing.top_level ? "" : own, &sharing);
 	else if (what->tracer == TRACER_FUNCTION)
 		start_tracer(&planner, own);
-	if (choice->events.len)
+	if (choice_has_events(choice))
 		start_events(&planner, own);
 	planner.phase = PHASE_START;
 	if (plan->id_instance)
@@ -414,5 +442,9 @@ void plan_release(struct plan *plan)
 	vec_free(&plan->buffers);
 	mem_release(&plan->id_instance);
 	vec_free(&plan->relies_on);
+	vec_each(event, &plan->made)
+		free(event->name);
+	vec_free(&plan->made);
+	strings_release(&plan->hit_events);
 	strings_release(&plan->notes);
 }

@@ -52,6 +52,13 @@ struct reliance {
 	uint64_t fingerprint; /* for the run to fill in */
 };
 
+/* An event that the plan makes, in a group of the run's own so that no name can clash. */
+struct made_event {
+	char *name; /* "group:event" */
+	const char *shown_group;
+	const char *filter;
+};
+
 struct plan {
 	VEC(struct step);
 	struct {
@@ -62,6 +69,10 @@ struct plan {
 	struct {
 		VEC(struct reliance);
 	} relies_on;
+	struct {
+		VEC(struct made_event);
+	} made;
+	struct strings hit_events; /* those that may be kprobes, whose misses count as loss */
 	struct strings notes;
 };
 

@@ -10,6 +10,11 @@ bool target_is_narrow(const struct target *target)
 	return target_is_command(target) || target->pids.len || target->tids.len;
 }
 
+void selection_add_probe(struct selection *what, struct probe_request request)
+{
+	vec_push(&what->events, (struct event_request){.probe = request});
+}
+
 static int conflict(struct error *err, const char *message, const char *hint)
 {
 	error_fill(err, EINVAL, STATUS_USAGE, "%s", message);
@@ -38,14 +43,14 @@ static int check_stacks(const struct selection *what, struct error *err)
 
 	if (what->tracer == TRACER_GRAPH && what->function_stacks)
 		return conflict(err, "--func-opts call-graph needs the function tracer",
-				"use -T FUNCTION with no graph option");
-	if (what->tracer == TRACER_GRAPH && what->kernel_stacks && !what->events.len)
-		return conflict(
-			err, "the graph tracer takes no stacks",
-			"use -T FUNCTION --call-graph with no graph option, or add -e EVENT");
-	if (what->tracer == TRACER_FUNCTION && at_functions && !what->functions[LIST_TRACE].len)
+				"use --call-graph, which works with a graph too");
+	bool somewhere = what->functions[LIST_TRACE].len ||
+			 (what->tracer == TRACER_GRAPH &&
+			  (what->functions[LIST_GRAPH].len || what->events.len));
+
+	if (what->tracer != TRACER_NONE && at_functions && !somewhere)
 		return conflict(err, "a stack at every kernel function would stall the machine",
-				"choose the functions with -T");
+				"choose the functions with -T or -G");
 	return 0;
 }
 

@@ -1,8 +1,7 @@
 /* What the user asked to trace, as the command line said it. */
 #pragma once
 
-#include "base/error.h"
-#include "base/vec.h"
+#include "probe/probe.h"
 
 struct target {
 	char **command; /* NULL, or words that NULL ends */
@@ -31,7 +30,9 @@ enum function_list {
 	LIST_COUNT
 };
 
+/* One -e, or one --probe. */
 struct event_request {
+	struct probe_request probe; /* if it has a spec; the strings are the caller's */
 	struct strings patterns;
 	struct strings filters; /* all must hold */
 };
@@ -59,6 +60,7 @@ struct selection {
 
 #define SELECTION_INIT ((struct selection){.tracer = TRACER_DEFAULT})
 
+void selection_add_probe(struct selection *what, struct probe_request request);
 /* Settles the tracer, and refuses options that contradict each other. It needs no kernel. */
 int selection_finish(struct selection *what, struct error *err);
 void selection_release(struct selection *what);

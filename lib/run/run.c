@@ -5,6 +5,8 @@
 
 #include "capture/capture.h"
 
+#include "kernel/events.h"
+#include "kernel/misses.h"
 #include "run/apply.h"
 #include "run/guardian.h"
 #include "run/neighbours.h"
@@ -32,6 +34,7 @@ struct run {
 	struct spool *spool;
 	int lock;
 	int guardian;
+	uint64_t misses; /* the probes' count as tracing started */
 	bool on;
 	bool disturbed;
 };
@@ -150,6 +153,10 @@ static int set_up(struct run *run, struct error *err)
 		return 0;
 	if (catch_new_threads(run, err) < 0)
 		return -1;
+	vec_each(event, &run->plan.made)
+		if (!event_format_load(run->fs, event->name, event->shown_group,
+				       run->request->kernel->formats, err))
+			return -1;
 	/* Only now: the kernel will not change the tracer of a buffer that has a reader. */
 	capture_init(&run->capture, run->request->kernel, run->spool);
 	vec_each(task, &run->census)
@@ -195,6 +202,7 @@ static int trace(struct run *run, struct error *err)
 	if (run->watch.signal)
 		return 0;
 	run->on = true;
+	run->misses = kprobe_misses(run->fs, &run->plan.hit_events);
 	if (!target->delay && target->command && workload_start(&run->workload, err) < 0)
 		return -1;
 	return drain_until(run, target->timeout ? monotonic_ns() + target->timeout : UINT64_MAX,
@@ -217,6 +225,23 @@ static void check_undisturbed(struct run *run)
 	}
 }
 
+static void count_misses(struct run *run)
+{
+	uint64_t now = kprobe_misses(run->fs, &run->plan.hit_events);
+	struct error problem;
+
+	if (now <= run->misses)
+		return;
+	capture_add_loss(&run->capture, now - run->misses);
+	error_fill(&problem, EIO, STATUS_FAILURE,
+		   "probes missed %llu hits, which count as lost events",
+		   (unsigned long long)(now - run->misses));
+	error_add_hint(
+		&problem,
+		"the kernel counts those of every task; too many calls were under way at once, or one probe hit inside another");
+	run->request->warn(run->request->consumer.context, &problem);
+}
+
 /* Keeps the first failure. */
 static void also(int *result, struct error *err, int next_result, const struct error *next)
 {
@@ -232,6 +257,7 @@ static int tear_down(struct run *run, int result, struct error *err)
 
 	if (run->on) {
 		check_undisturbed(run);
+		count_misses(run);
 		also(&result, err, apply_phase(run, PHASE_STOP, &next), &next);
 	}
 	if (!run->watch.from_a_tty)

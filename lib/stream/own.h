@@ -4,6 +4,8 @@
 #include "stream/format.h"
 
 #define OWN_SYSTEM "kft"
+/* Then a number: a probe of that system which is there only for the stack at a graphed call. */
+#define OWN_STACK_PROBE "stack_"
 
 /* The kernel hands out the lowest free id, and never comes near these. */
 enum {

@@ -114,14 +114,14 @@ static void print_stack(const struct view *view, const struct event *event)
 	struct buf *out = &view->out->buf;
 
 	buf_puts(out, ",\"kstack\":[");
-	for (size_t first = tracer_frames(view, event), i = first; i < event->stack_depth; i++) {
-		const struct name *name = names_get(view->names, event->stack[i]);
+	for (size_t first = tracer_frames(view, event), i = first; i < event->stack->depth; i++) {
+		const struct name *name = names_get(view->names, event->stack->frames[i]);
 
 		buf_puts(out, i > first ? ",{\"addr\":\"" : "{\"addr\":\"");
-		buf_hex(out, event->stack[i]);
+		buf_hex(out, event->stack->frames[i]);
 		buf_putc(out, '"');
 		if (name->known) {
-			print_name(view, ",\"func\":\"", event->stack[i]);
+			print_name(view, ",\"func\":\"", event->stack->frames[i]);
 			buf_puts(out, ",\"offset\":");
 			buf_u64(out, name->offset);
 			print_module(out, name);

@@ -46,10 +46,11 @@ static void print_stack(const struct view *view, const struct event *event)
 
 	print_head(view, event, "kernel_stack");
 	buf_puts(out, "<stack trace >\n");
-	for (size_t i = tracer_frames(view, event); i < event->stack_depth; i++) {
-		const struct name *name = names_get(view->names, event->stack[i]);
+	for (size_t i = tracer_frames(view, event); i < event->stack->depth; i++) {
+		const struct name *name = names_get(view->names, event->stack->frames[i]);
 
-		buf_printf(out, "=> %s (%llx)\n", name->text, (unsigned long long)event->stack[i]);
+		buf_printf(out, "=> %s (%llx)\n", name->text,
+			   (unsigned long long)event->stack->frames[i]);
 	}
 }
 

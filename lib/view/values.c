@@ -87,10 +87,10 @@ size_t tracer_frames(const struct view *view, const struct event *event)
 	uint64_t func = event->call ? event->call->func : 0;
 	size_t count = 0;
 
-	for (; count < event->stack_depth; count++) {
-		const struct name *name = names_get(view->names, event->stack[count]);
+	for (; count < event->stack->depth; count++) {
+		const struct name *name = names_get(view->names, event->stack->frames[count]);
 
-		if (event->stack[count] - name->offset == func || !is_tracer_frame(name))
+		if (event->stack->frames[count] - name->offset == func || !is_tracer_frame(name))
 			return count;
 	}
 	return 0;

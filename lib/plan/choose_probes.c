@@ -1,0 +1,74 @@
+/* The part of a choice that concerns the probes that live for this run only. */
+#include "plan/choice.h"
+
+static int resolve(struct choice *choice, struct kernel *kernel,
+		   const struct probe_request *request, struct error *err)
+{
+	if (!choice->prober)
+		choice->prober = prober_new(kernel);
+	vec_push(&choice->probes, (struct chosen_probe){0});
+	choice->filter.hide_probes = true;
+	return probe_resolve(&vec_last(&choice->probes)->probe, choice->prober, request, err);
+}
+
+static int check_name_is_new(const struct choice *choice, struct error *err)
+{
+	const struct probe *last = &vec_last(&choice->probes)->probe;
+
+	vec_each(other, &choice->probes) {
+		if (&other->probe == last || !str_eq(other->probe.name, last->name))
+			continue;
+		error_fill(err, EEXIST, STATUS_USAGE, "two probes are named '%s'", last->name);
+		return error_hint(err, "give one a name of its own: 'NAME=%s'", last->spec);
+	}
+	return 0;
+}
+
+int choose_probe(struct choice *choice, struct kernel *kernel, const struct event_request *request,
+		 struct error *err)
+{
+	if (resolve(choice, kernel, &request->probe, err) < 0 || check_name_is_new(choice, err) < 0)
+		return -1;
+	struct chosen_probe *chosen = vec_last(&choice->probes);
+
+	vec_each(note, &chosen->probe.notes)
+		choice_add_note(choice, *note);
+	if (!request->filters.len)
+		return 0;
+	AUTO(mem) char *text = probe_format_preview(&chosen->probe);
+	struct formats *preview = formats_new(&kernel->machine);
+	const struct format *format =
+		formats_add(preview, chosen->probe.group, text, strlen(text), err);
+
+	chosen->filter = format ? check_filters(&request->filters, format, err) : NULL;
+	formats_free(preview);
+	return chosen->filter ? 0 : -1;
+}
+
+/* A probe on a name takes in the compiler's copies, so those need none of their own. */
+static bool is_covered(const struct strings *names, const char *name)
+{
+	AUTO(mem) char *original = str_ndup(name, strcspn(name, "."));
+
+	return !str_eq(original, name) && strings_has(names, original);
+}
+
+int choose_stack_probes(struct choice *choice, struct kernel *kernel, struct error *err)
+{
+	struct strings *names = &choice->filter.stacked;
+
+	strings_sort_unique(names);
+	vec_each(name, names) {
+		AUTO(mem)
+		char *spec = str_format(OWN_STACK_PROBE "%td=%s", name - names->at, *name);
+
+		if (is_covered(names, *name))
+			continue;
+		if (resolve(choice, kernel, &(struct probe_request){.spec = spec}, err) < 0) {
+			*strchrnul(err->message, '\n') = '\0';
+			return error_prefix(err, "a stack in a graph needs a probe on %s", *name);
+		}
+		vec_last(&choice->probes)->for_stacks = true;
+	}
+	return 0;
+}

@@ -1,27 +1,10 @@
 #include "cmd/probe_complete.h"
 
+#include "cmd/cmd.h"
 #include "cmd/complete.h"
 #include "probe/binary.h"
 #include "probe/describe.h"
-
-static const struct word types[] = {
-	{"u8", "unsigned"},
-	{"u16", "unsigned"},
-	{"u32", "unsigned"},
-	{"u64", "unsigned"},
-	{"s8", "signed"},
-	{"s16", "signed"},
-	{"s32", "signed"},
-	{"s64", "signed"},
-	{"x8", "hexadecimal"},
-	{"x16", "hexadecimal"},
-	{"x32", "hexadecimal"},
-	{"x64", "hexadecimal"},
-	{"string", "text"},
-	{"ustring", "text in a program's memory"},
-	{"symbol", "a kernel address, by name"},
-	{0},
-};
+#include "probe/field.h"
 
 /* Moves `typed` past the last of any of `marks`, and says whether there was one. */
 static bool skip_past(struct completions *all, const char *marks)
@@ -106,14 +89,16 @@ static void complete_argument(struct completions *all, const char *place, bool i
 			      const char *module)
 {
 	AUTO(subject)
-	struct subject subject = {.is_user = is_user, .is_return = strstr(place, "%return")};
+	struct subject subject = {.is_user = is_user,
+				  .is_return = strstr(place, "%return"),
+				  .tracefs_dir = globals.tracefs};
 	const char *function = strchr(place, '=') ? strchr(place, '=') + 1 : place;
 	AUTO(mem) char *name = str_ndup(function, strcspn(function, "+%"));
 	struct error err;
 
 	if (skip_past(all, ":")) {
-		for (const struct word *type = types; type->name; type++)
-			completions_offer(all, type->name, type->help);
+		for (const struct named_type *type = named_types; type->name; type++)
+			completions_offer(all, type->name, NULL);
 		return;
 	}
 	skip_past(all, "=(");

@@ -29,7 +29,7 @@ static void add_prototype(struct table *table, const struct subject *subject)
 {
 	bool is_text = table->format == TABLE_TEXT;
 	AUTO(mem)
-	char *text = ktype_spell(subject->function.prototype, is_text ? subject->name : NULL);
+	char *text = subject_spell(subject, is_text ? subject->name : NULL);
 
 	if (is_text) {
 		escape_text_str(&table->out->buf, text);
@@ -48,19 +48,6 @@ static void add_prototype(struct table *table, const struct subject *subject)
 	}
 }
 
-static void explain(const struct subject *subject)
-{
-	if (!subject->has_types) {
-		warn("%s, so its parameters have no names or types", subject->untyped.message);
-		hint("$argN, $retval, %%REG, @SYMBOL and +OFFSET(ARG) still work, with a :TYPE");
-	}
-#ifdef __x86_64__
-	if (subject->function.len && str_starts(subject->name, "__x64_sys_") &&
-	    str_eq(subject->function.at[0].name, "regs"))
-		note("a system call's arguments are regs->di, si, dx, r10, r8 and r9");
-#endif
-}
-
 static int print_variables(const struct subject *subject, enum table_format format)
 {
 	static const struct column columns[] = {
@@ -73,7 +60,10 @@ static int print_variables(const struct subject *subject, enum table_format form
 		{0},
 	};
 
-	explain(subject);
+	if (!subject->has_types) {
+		warn("the parameters' names and types are not known: %s", subject->untyped.message);
+		hint("$argN, $retval, %%REG, @SYMBOL and +OFFSET(ARG) still work, with a :TYPE");
+	}
 	struct output out = pager_open();
 	AUTO(table)
 	struct table table = {
@@ -175,7 +165,7 @@ int probe_vars(const char *text, const char *module, enum table_format format)
 {
 	AUTO(strings) struct strings words = {0};
 	/* Both kinds of probe are described at once. */
-	AUTO(subject) struct subject subject = {.is_return = true};
+	AUTO(subject) struct subject subject = {.is_return = true, .tracefs_dir = globals.tracefs};
 	struct error err;
 
 	strings_split(&words, text, " \t\r\n");

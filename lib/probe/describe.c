@@ -1,14 +1,18 @@
 #include "probe/describe.h"
 
+#include <bpf/btf.h>
+
 #include "base/file.h"
 #include "base/suggest.h"
+#include "probe/syscall.h"
+#include "probe/value.h"
 
 const struct probe_variable probe_variables[] = {
 	{"$retval", NULL, "the result, with %return", NEEDS_RETURN | NEEDS_RESULT},
-	{"$params", NULL, "every parameter", NEEDS_KERNEL | NEEDS_PARAMETERS},
-	{"$argN", "unsigned long", "the Nth argument word, from 1", NEEDS_KERNEL},
+	{"$params", NULL, "every parameter", NEEDS_PARAMETERS},
+	{"$argN", "unsigned long", "the Nth argument word, from 1", 0},
 	{"$current", "struct task_struct *", "the running task", 0},
-	{"$cpu", "int", "the CPU's number", 0},
+	{"$cpu", "unsigned int", "the CPU's number", 0},
 	{"$comm", "char[16]", "the task's name", 0},
 	{"$stack", "void *", "the stack pointer", 0},
 	{"$stackN", "unsigned long", "the Nth word of the stack, from 0", 0},
@@ -21,8 +25,6 @@ bool subject_has_variable(const struct subject *subject, const struct probe_vari
 
 	if (subject->is_return)
 		has |= NEEDS_RETURN;
-	if (!subject->is_user)
-		has |= NEEDS_KERNEL;
 	if (!subject->has_types || ktype_info(subject->function.result).class != KTYPE_VOID)
 		has |= NEEDS_RESULT;
 	if (subject->function.len)
@@ -52,22 +54,28 @@ void describe_functions(struct functions *all)
 
 static bool load_types(struct subject *subject, const char *name)
 {
-	subject->has_types = kfunction_find(&subject->function, &subject->types, name,
+	subject->has_types = kfunction_find(&subject->function, &subject->prober.types, name,
 					    subject->module, &subject->untyped) == 0;
 	return subject->has_types;
 }
 
-/* A system call without arguments has several names, and BTF knows it by just one. */
-static void load_alias_types(struct subject *subject, const char *syscall)
+/* These are the call's own parameters, and not the saved registers that its entry takes. */
+static int load_syscall_types(struct subject *subject, struct error *err)
 {
-	static const char *const prefixes[] = {"__do_", "__ia32_"};
+	AUTO(syscall_parameters) struct syscall_parameters parameters = {0};
 
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes) && !subject->has_types; i++) {
-		AUTO(mem) char *alias = str_format("%s%s", prefixes[i], syscall);
+	subject->prober.kernel = &subject->kernel;
+	if (kernel_open(&subject->kernel, subject->tracefs_dir, err) < 0 ||
+	    syscall_parameters_find(&parameters, &subject->prober, subject->name, err) < 0)
+		return -1;
+	const struct btf *btf = kernel_types_btf(&subject->prober.types, NULL);
+	int32_t result = MAX(btf__find_by_name(btf, "long int"), btf__find_by_name(btf, "long"));
 
-		if (kernel_types_function(&subject->types, alias, NULL))
-			load_types(subject, alias);
-	}
+	subject->function.result = (struct ktype){btf, (uint32_t)MAX(result, 0)};
+	vec_each(parameter, &parameters)
+		vec_push(&subject->function,
+			 (struct kparameter){.name = parameter->name, .type = parameter->type});
+	return 0;
 }
 
 static void note_others(struct subject *subject, const struct function_match *match)
@@ -113,12 +121,14 @@ int subject_find(struct subject *subject, const char *name, const char *module, 
 	/* The core kernel's symbols come before those of modules. */
 	const struct function *first = match.at[0];
 
-	subject->name = str_ndup(first->name, strcspn(first->name, "."));
+	subject->is_syscall = str_starts(name, "sys_") && !str_starts(first->name, name);
+	subject->name = str_ndup(name, strcspn(name, ".:"));
 	subject->module = first->module ? str_dup(first->module) : NULL;
 	note_others(subject, &match);
-	if (!load_types(subject, subject->name) && subject->untyped.code == ENOENT &&
-	    str_starts(name, "sys_"))
-		load_alias_types(subject, name);
+	if (subject->is_syscall)
+		subject->has_types = load_syscall_types(subject, &subject->untyped) == 0;
+	else
+		load_types(subject, subject->name);
 	return 0;
 }
 
@@ -131,13 +141,28 @@ int subject_find_types(struct subject *subject, const char *name, const char *mo
 	return 0;
 }
 
+char *subject_spell(const struct subject *subject, const char *name)
+{
+	AUTO(strings) struct strings parameters = {0};
+
+	if (!subject->is_syscall)
+		return ktype_spell(subject->function.prototype, name);
+	vec_each(parameter, &subject->function)
+		vec_push(&parameters, ktype_spell(parameter->type, parameter->name));
+	AUTO(mem) char *list = strings_join(&parameters, ", ");
+
+	return str_format("long %s(%s)", name ?: "", parameters.len ? list : "void");
+}
+
 void subject_release(struct subject *subject)
 {
+	if (subject->prober.kernel)
+		kernel_release(&subject->kernel);
 	mem_release(&subject->name);
 	mem_release(&subject->module);
 	strings_release(&subject->notes);
 	kfunction_release(&subject->function);
-	kernel_types_release(&subject->types);
+	kernel_types_release(&subject->prober.types);
 }
 
 static int find_root(struct subject *subject, const char *name, struct ktype *type,
@@ -145,8 +170,12 @@ static int find_root(struct subject *subject, const char *name, struct ktype *ty
 {
 	struct suggest near = {.typed = name};
 
-	if (str_eq(name, "$current"))
-		return ktype_find_pointer(type, &subject->types, "task_struct", err);
+	if (str_eq(name, "$current")) {
+		if (ktype_find_struct(type, &subject->prober.types, "task_struct", NULL, err) < 0)
+			return -1;
+		*type = ktype_pointer_to(*type);
+		return 0;
+	}
 	if (subject->is_user)
 		return error_set(err, ENODATA, "the types of a program are not known");
 	if (!subject->has_types) {

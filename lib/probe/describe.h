@@ -1,10 +1,10 @@
 /*
- * What a probe on a function could read, for listing and completion. Nothing here needs tracefs or
- * root.
+ * What a probe on a function could read, for listing and completion. Only a system call's
+ * parameters need tracefs, and so root.
  */
 #pragma once
 
-#include "kernel/functions.h"
+#include "probe/prober.h"
 #include "probe/types.h"
 
 /*
@@ -13,17 +13,20 @@
  */
 void describe_functions(struct functions *all);
 
-/* Set `is_return` and `is_user`, and leave the rest zero. */
+/* Set the first three members, and leave the rest zero. */
 struct subject {
 	bool is_return;
 	bool is_user;
-	char *name;   /* the kernel's, without a copy's suffix */
+	const char *tracefs_dir; /* NULL to look for it */
+	bool is_syscall;
+	char *name;   /* without a copy's suffix */
 	char *module; /* NULL in the core kernel */
 	struct strings notes;
 	bool has_types;
 	struct kfunction function; /* if it has types */
 	struct error untyped;	   /* why it has none */
-	struct kernel_types types;
+	struct prober prober;
+	struct kernel kernel; /* opened for a system call */
 };
 
 /* Fails if the kernel has no such function, but not if it only lacks the function's types. */
@@ -31,6 +34,8 @@ int subject_find(struct subject *subject, const char *name, const char *module, 
 /* The same without notes, which is quicker for most of the core kernel's functions. */
 int subject_find_types(struct subject *subject, const char *name, const char *module,
 		       struct error *err);
+/* The prototype of a subject that has types, around `name` if there is one. The caller frees it. */
+char *subject_spell(const struct subject *subject, const char *name);
 void subject_release(struct subject *subject);
 
 /* Follows a parameter, $retval or $current through its members and elements, to the last. */
@@ -40,8 +45,7 @@ int subject_follow(struct subject *subject, const char *text, struct kmember *va
 enum variable_needs {
 	NEEDS_RETURN = 1 << 0,
 	NEEDS_RESULT = 1 << 1,
-	NEEDS_KERNEL = 1 << 2,
-	NEEDS_PARAMETERS = 1 << 3,
+	NEEDS_PARAMETERS = 1 << 2,
 };
 
 struct probe_variable {

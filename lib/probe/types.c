@@ -204,19 +204,6 @@ int ktype_find_struct(struct ktype *type, struct kernel_types *types, const char
 	return 0;
 }
 
-int ktype_find_pointer(struct ktype *type, struct kernel_types *types, const char *name,
-		       struct error *err)
-{
-	if (ktype_find_struct(type, types, name, NULL, err) < 0)
-		return -1;
-	uint32_t target = type->id, count = btf__type_cnt(type->btf);
-
-	for (type->id = 1; type->id < count; type->id++)
-		if (btf_is_ptr(raw(*type)) && raw(*type)->type == target)
-			return 0;
-	return error_set(err, ENOENT, "the kernel's BTF has no pointer to struct %s", name);
-}
-
 static unsigned int words_of(struct ktype type)
 {
 	return (unsigned int)((ktype_info(type).size + WORD - 1) / WORD);

@@ -43,9 +43,6 @@ char *ktype_spell(struct ktype type, const char *name);
 /* `name` has no "struct" before it. `module` may be NULL. */
 int ktype_find_struct(struct ktype *type, struct kernel_types *types, const char *name,
 		      const char *module, struct error *err);
-/* A pointer to the core kernel's struct of that name. */
-int ktype_find_pointer(struct ktype *type, struct kernel_types *types, const char *name,
-		       struct error *err);
 
 struct kparameter {
 	const char *name; /* may be empty */

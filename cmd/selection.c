@@ -146,7 +146,7 @@ int set_graph_options(const struct option_spec *option, const char *text, struct
 		return -1;
 	vec_each(item, &items)
 		if (set_graph_option(option, *item, err) < 0)
-			return -1;
+			return strchr(*item, '=') ? error_prefix(err, "%s", *item) : -1;
 	return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define SMALLEST_PAGE UINT64_C(4096)
+#define LARGEST_SYMBOL (UINT64_C(16) << 20)
 
 const char *symbol_cut_module(char *name)
 {
@@ -111,6 +112,9 @@ const struct symbol *symbols_by_addr(const struct symbols *symbols, uint64_t add
 	 */
 	if ((low == symbols->len || !same_region(found, found + 1)) &&
 	    addr / SMALLEST_PAGE != found->addr / SMALLEST_PAGE)
+		return NULL;
+	/* Nor does the last per-CPU variable, near address 0, reach up to the kernel. */
+	if (addr - found->addr > LARGEST_SYMBOL)
 		return NULL;
 	while (found > symbols->at && found[-1].addr == found->addr)
 		found--;

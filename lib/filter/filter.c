@@ -123,7 +123,7 @@ static void enter(struct filter *filter, const struct event *event)
 {
 	const struct filter_spec *spec = filter->spec;
 	struct call *call = event->call;
-	const struct call *parent = call > event->task->calls.at ? call - 1 : NULL;
+	const struct call *parent = event->task->calls.len > 1 ? call - 1 : NULL;
 
 	if (parent && parent->state == CALL_PRUNED) {
 		call->state = CALL_PRUNED;

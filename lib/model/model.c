@@ -3,6 +3,9 @@
 /* In nanoseconds: about a millisecond. */
 #define SETTLE_STEP (UINT64_C(1) << 20)
 
+/* Newer kernels put this in a stack where a frame was in one of ftrace's trampolines. */
+#define TRAMPOLINE_MARKER INT32_MAX
+
 /* What one type of record means, and where its parts lie. These differ between kernels. */
 struct layout {
 	const struct format *format;
@@ -107,6 +110,12 @@ static void attach_stack(struct model *model, const struct record *record, struc
 	event->stack = model->stack;
 	model->stack->depth =
 		read_longs(model, record, layout->args, model->stack->frames, (size_t)depth);
+	size_t kept = 0;
+
+	for (size_t i = 0; i < model->stack->depth; i++)
+		if (model->stack->frames[i] != TRAMPOLINE_MARKER)
+			model->stack->frames[kept++] = model->stack->frames[i];
+	model->stack->depth = kept;
 }
 
 static struct call read_call(const struct model *model, const struct layout *layout,

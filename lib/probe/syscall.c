@@ -49,7 +49,8 @@ int syscall_parameters_find(struct syscall_parameters *parameters, struct prober
 {
 	struct kernel *kernel = prober->kernel;
 	AUTO(mem) char *event = str_format("syscalls:sys_enter_%s", name + strlen("sys_"));
-	const struct format *format = event_format_load(&kernel->fs, event, kernel->formats, err);
+	const struct format *format =
+		event_format_load(&kernel->fs, event, NULL, kernel->formats, err);
 	struct ktype registers;
 
 	if (!format)

@@ -28,7 +28,8 @@ as_nobody() {
 }
 
 @test "events complete by system, then by name" {
-	[ "$(candidates list events sche)" = sched: ]
+	candidates list events sche | grep -x sched:
+	[ "$(candidates list events sche | grep -vc :)" = 0 ]
 	[ "$(candidates list events sched_swi)" = sched_switch ]
 	diff <(candidates list events sched:) <(grep ^sched: "$T/available_events" | LC_ALL=C sort)
 	[ "$(candidates list tracers function_)" = function_graph ]

@@ -63,9 +63,10 @@ static struct site site_new(bool graphs_in_instances)
 	site.kernel.fs.fd = open(site.kernel.fs.path, O_RDONLY | O_DIRECTORY);
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		put(&site, files[i][0], files[i][1]);
-	for (int cpu = 0; cpu < 2; cpu++)
+	for (int cpu = 0; cpu < 2; cpu++) {
 		vec_push(&site.kernel.cpus, cpu);
-	vec_push(&site.kernel.possible_cpus, cpu);
+		vec_push(&site.kernel.possible_cpus, cpu);
+	}
 	symbols_parse(&site.kernel.symbols,
 		      str_dup(graphs_in_instances ? "10 T allocate_fgraph_ops" : ""));
 	strings_add(&site.choice.sets[LIST_GRAPH].words, "vfs_read");

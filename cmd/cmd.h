@@ -56,4 +56,5 @@ int cmd_complete(int argc, char **argv);
 int cmd_ftrace(int argc, char **argv);
 int cmd_help(int argc, char **argv);
 int cmd_list(int argc, char **argv);
+int cmd_probe(int argc, char **argv);
 int cmd_status(int argc, char **argv);

@@ -157,6 +157,10 @@ static void complete_argument(struct completions *all, const struct scanner *sca
 		if (syntax->verb_required)
 			return;
 	}
+	if (syntax->operand && !scanner->options_ended) {
+		complete_value(all, syntax->operand);
+		return;
+	}
 	if (scanner->verb >= 0 && syntax->verb_arguments)
 		kind = syntax->verb_arguments[scanner->verb];
 	if (syntax->arguments != COMPLETE_PROGRAM && scanner->arguments >= syntax->max_arguments)

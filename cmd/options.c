@@ -144,6 +144,11 @@ static int check_arguments(const struct syntax *syntax, const struct arguments *
 	return 0;
 }
 
+char *syntax_command(const struct syntax *syntax)
+{
+	return syntax->name ? str_ndup(syntax->name, strcspn(syntax->name, " ")) : NULL;
+}
+
 bool options_parse(const struct syntax *syntax, int argc, char **argv, struct arguments *rest,
 		   int *status)
 {
@@ -160,8 +165,10 @@ bool options_parse(const struct syntax *syntax, int argc, char **argv, struct ar
 	*rest = (struct arguments){.argv = argv + 1};
 	while (result == 0 && (token = scanner_next(&scanner)).kind != TOKEN_END) {
 		if (token.kind == TOKEN_USAGE || token.kind == TOKEN_MANUAL) {
+			AUTO(mem) char *command = syntax_command(syntax);
+
 			*status = token.kind == TOKEN_USAGE ? usage_print(syntax)
-							    : manual_show(syntax->name);
+							    : manual_show(command);
 			return false;
 		}
 		if (token.kind == TOKEN_ARGUMENT)

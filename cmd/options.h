@@ -92,7 +92,7 @@ int word_find(const struct word *words, const char *text, const char *noun, stru
 
 /* A command's whole syntax. */
 struct syntax {
-	const char *name;	  /* "ftrace"; NULL for kft itself */
+	const char *name;	  /* "ftrace" or "probe add"; NULL for kft itself */
 	const char *const *usage; /* synopsis lines, without "kft ftrace "; NULL ends them */
 	const struct option_spec *options;
 	/*
@@ -107,6 +107,8 @@ struct syntax {
 	const enum completion *verb_arguments;
 	int max_arguments;    /* not counted for COMPLETE_PROGRAM */
 	completer *completer; /* where set, it completes the arguments */
+	/* Where set, each word before "--" is a value of this row, and the program comes after. */
+	const struct option_spec *operand;
 };
 
 /* That of the options before the command. */
@@ -126,5 +128,7 @@ struct arguments {
 bool options_parse(const struct syntax *syntax, int argc, char **argv, struct arguments *rest,
 		   int *status);
 
+/* The command that has the man page of this syntax, to free; NULL for kft itself. */
+char *syntax_command(const struct syntax *syntax);
 /* Prints the -h text on stdout, and returns the exit status. */
 int usage_print(const struct syntax *syntax);

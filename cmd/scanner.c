@@ -88,6 +88,14 @@ static struct token scan_name(struct scanner *scanner, char *word)
 	return token;
 }
 
+static struct token scan_operand(const struct option_spec *operand, char *word)
+{
+	struct token token = {.kind = TOKEN_OPTION, .word = word, .option = operand, .value = word};
+
+	snprintf(token.spelling, sizeof(token.spelling), "%s", operand->value);
+	return token;
+}
+
 struct token scanner_next(struct scanner *scanner)
 {
 	while (!scanner->letters && scanner->next < scanner->count) {
@@ -96,6 +104,9 @@ struct token scanner_next(struct scanner *scanner)
 
 		if (at_verb && (scanner->verb = word_index(scanner->syntax->verbs, word)) >= 0)
 			continue;
+		if (scanner->syntax->operand && !scanner->options_ended &&
+		    (word[0] != '-' || !word[1]))
+			return scan_operand(scanner->syntax->operand, word);
 		if (scanner->options_ended || word[0] != '-' || !word[1]) {
 			scanner->options_ended |= scanner->syntax->arguments == COMPLETE_PROGRAM;
 			scanner->arguments++;

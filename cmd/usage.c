@@ -71,6 +71,7 @@ int usage_print(const struct syntax *syntax)
 {
 	AUTO(output) struct output out = {.fd = STDOUT_FILENO};
 	AUTO(mem) char *name = str_format(syntax->name ? " %s" : "%s", syntax->name ?: "");
+	AUTO(mem) char *page = syntax_command(syntax);
 
 	for (const char *const *line = syntax->usage; line && *line; line++)
 		buf_printf(&out.buf, "%s kft%s%s%s\n",
@@ -84,7 +85,6 @@ int usage_print(const struct syntax *syntax)
 		if (command->summary)
 			add_word(&out.buf, 2, command->name, command->summary);
 	add_options(&out.buf, syntax);
-	buf_printf(&out.buf, "\n'kft help%s' shows the manual.\n",
-		   syntax->name ? name : " [COMMAND]");
+	buf_printf(&out.buf, "\n'kft help %s' shows the manual.\n", page ?: "[COMMAND]");
 	return output_finish(&out, "standard output");
 }

@@ -16,6 +16,7 @@ struct search {
 	const struct spec *spec;
 	char *module;
 	uint64_t offset;
+	const struct symbol *text_end; /* or NULL */
 	struct error *err;
 };
 
@@ -49,9 +50,17 @@ static bool is_generated(const struct symbol *symbol)
 	       (str_eq(symbol->module, "bpf") || str_starts(symbol->module, "__builtin__"));
 }
 
+/* A weak variable, such as jiffies, has the letter of a weak function. */
+static bool is_function(const struct search *search, const struct symbol *symbol)
+{
+	if (symbol->type == 'W' && !symbol->module && search->text_end)
+		return symbol->addr < search->text_end->addr;
+	return symbol_is_code(symbol);
+}
+
 static bool is_candidate(const struct search *search, const struct symbol *symbol)
 {
-	return symbol_is_code(symbol) && !is_generated(symbol) &&
+	return is_function(search, symbol) && !is_generated(symbol) &&
 	       (!search->module || is_in(symbol, search->module));
 }
 
@@ -102,7 +111,7 @@ static int not_found(struct search *search)
 	}
 	if (search->module && !has_code)
 		return no_module(search);
-	if (other && !symbol_is_code(other)) {
+	if (other && !is_function(search, other)) {
 		(void)refuse(search, "'%s' is data, not a function", name);
 		return error_hint(search->err, "a probe on a function can read it as @%s", name);
 	}
@@ -348,6 +357,7 @@ int sites_in_kernel(struct sites *sites, struct prober *prober, const struct spe
 	if (((module || spec->module) && choose_module(&search, module) < 0) ||
 	    prober_load_functions(prober, err) < 0)
 		return -1;
+	search.text_end = symbols_by_name(search.symbols, "_etext");
 	if ((spec->function ? find_by_name(&search, sites) : find_by_address(&search, sites)) < 0)
 		return -1;
 	sites->is_inside = search.offset;

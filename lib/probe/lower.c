@@ -169,16 +169,21 @@ static int check_limits(const struct probe *probe, const struct spec *spec, stru
 {
 	const struct probe_detail *detail = probe->detail;
 	AUTO(mem) char *fields = spell_fields(probe);
-	size_t bytes = 0, place = PROBE_MAX_NAME + strlen("synthetic.");
+	AUTO(strings) struct strings carried = {0};
+	size_t most = PROBE_MAX_FIELDS, bytes = 0, place = PROBE_MAX_NAME + strlen("synthetic.");
 
+	if (probe->is_emulated)
+		list_carried(detail, &carried);
+	AUTO(mem) char *head = probe->is_emulated ? spell_carried(probe, &carried) : str_dup("");
+
+	most -= probe->is_user ? carried.len : 0;
 	vec_each(field, &detail->fields) {
 		bytes += field_type_bytes(&field->type);
 		if (check_field(probe, field, spec, err) < 0)
 			return -1;
-		if (field - detail->fields.at == PROBE_MAX_FIELDS)
+		if (field == detail->fields.at + most)
 			return spec_refuse(spec, field->at, err,
-					   "a probe can have at most %d arguments",
-					   PROBE_MAX_FIELDS);
+					   "this probe can have at most %zu arguments", most);
 		if (bytes > PROBE_MAX_BYTES)
 			return spec_refuse(spec, field->at, err,
 					   "a probe's fields can take at most %d bytes",
@@ -186,7 +191,7 @@ static int check_limits(const struct probe *probe, const struct spec *spec, stru
 	}
 	vec_each(site, &detail->sites)
 		place = MAX(place, strlen(site->place));
-	if (LINE_HEAD + place + strlen(fields) <= PROBE_MAX_LINE)
+	if (LINE_HEAD + place + MAX(strlen(fields), strlen(head)) <= PROBE_MAX_LINE)
 		return 0;
 	(void)spec_refuse(spec, strlen(spec->text) - 1, err,
 			  "the probe does not fit in the %d bytes of a tracefs command",

@@ -69,9 +69,19 @@ static int find_sites(struct probe *probe, struct prober *prober, const struct s
 		return error_hint(err, "they need CONFIG_%cPROBE_EVENTS",
 				  probe->is_user ? 'U' : 'K');
 	}
-	if (probe->is_user)
-		return sites_in_binary(sites, spec, request->binary, &probe->notes, err);
-	return sites_in_kernel(sites, prober, spec, request->module, &probe->notes, err);
+	if ((probe->is_user ? sites_in_binary(sites, spec, request->binary, &probe->notes, err)
+			    : sites_in_kernel(sites, prober, spec, request->module, &probe->notes,
+					      err)) < 0)
+		return -1;
+	if (!strstr(sites->function, ".cold"))
+		return 0;
+	/* A return probe would take whatever is on top of the stack for a return address. */
+	if (spec->is_return)
+		return spec_refuse(
+			spec, spec->function_at, err,
+			"a cold part is the middle of a function, and has no return of its own");
+	sites->is_inside = true;
+	return 0;
 }
 
 static int resolve(struct probe *probe, struct prober *prober, const struct probe_request *request,

@@ -1,0 +1,293 @@
+/* The compiler from spec to lines, against a kernel that is made up here. */
+#include <bpf/btf.h>
+
+#include "probe/prober.h"
+#include "unit.h"
+
+#define OLD "kprobe_events $arg<N> s:[synthetic/] <attached-group>.<attached-event>"
+#define NEW OLD " $current this_cpu_read( return probes support: $retval, $arg<N>"
+
+static const char symbols[] = "0000000000000100 A current_task\n"
+			      "0000000000000200 A cpu_number\n"
+			      "0000000000001000 T _stext\n"
+			      "0000000000001100 T work\n"
+			      "0000000000001200 t twin\n"
+			      "0000000000001300 t twin\n"
+			      "0000000000001400 T split\n"
+			      "0000000000001500 t split.part.0\n"
+			      "0000000000001600 t split.cold\n"
+			      "0000000000001700 t lone.isra.0\n"
+			      "0000000000001800 T hidden\n"
+			      "0000000000001900 T banned\n"
+			      "0000000000001a00 t within_notrace_func\n"
+			      "0000000000002000 T _etext\n"
+			      "0000000000003000 D __per_cpu_offset\n"
+			      "0000000000003100 d _kbl_addr_banned\n"
+			      "0000000000003200 W ticks\n"
+			      "0000000000009000 t first\t[my_mod]\n"
+			      "0000000000009100 t again\t[my_mod]\n"
+			      "0000000000009200 t again\t[my_mod]\n";
+static const char hooked[] = "work\ntwin\ntwin\nsplit\nsplit.part.0\nlone.isra.0\nbanned\n"
+			     "first [my_mod]\nagain [my_mod]\nagain [my_mod]\n";
+
+/*
+ * struct task_struct { int pid; unsigned flag:3; char comm[8]; struct task_struct *next;
+ *			char *path; int pair[2]; };
+ * Each function is int NAME(struct task_struct *task, int count).
+ */
+static struct btf *make_types(void)
+{
+	struct btf *btf = btf__new_empty();
+	int number = btf__add_int(btf, "int", 4, BTF_INT_SIGNED);
+	int natural = btf__add_int(btf, "unsigned int", 4, 0);
+	int letter = btf__add_int(btf, "char", 1, 0);
+	int text = btf__add_ptr(btf, letter), name = btf__add_array(btf, number, letter, 8);
+	int pair = btf__add_array(btf, number, number, 2), task = btf__add_ptr(btf, pair + 2);
+
+	btf__add_struct(btf, "task_struct", 40);
+	btf__add_field(btf, "pid", number, 0, 0);
+	btf__add_field(btf, "flag", natural, 34, 3);
+	btf__add_field(btf, "comm", name, 64, 0);
+	btf__add_field(btf, "next", task, 128, 0);
+	btf__add_field(btf, "path", text, 192, 0);
+	btf__add_field(btf, "pair", pair, 256, 0);
+	int prototype = btf__add_func_proto(btf, number);
+
+	btf__add_func_param(btf, "task", task);
+	btf__add_func_param(btf, "count", number);
+	btf__add_func(btf, "work", BTF_FUNC_STATIC, prototype);
+	btf__add_func(btf, "split", BTF_FUNC_STATIC, prototype);
+	btf__add_func(btf, "lone", BTF_FUNC_STATIC, prototype);
+	return btf;
+}
+
+struct outcome {
+	struct strings lines; /* with any trigger last */
+	char *text;	      /* the lines and notes, or the error and its hint */
+	char *preview;
+};
+
+static void outcome_release(struct outcome *outcome)
+{
+	strings_release(&outcome->lines);
+	free(outcome->text);
+	free(outcome->preview);
+}
+
+static struct outcome describe(const struct probe *probe)
+{
+	AUTO(probe_lowered) struct probe_lowered lowered = {0};
+	struct outcome outcome = {.preview = probe_format_preview(probe)};
+
+	probe_lower(probe, probe->group, &lowered);
+	vec_each(line, &lowered)
+		strings_add(&outcome.lines, line->add);
+	if (lowered.trigger)
+		strings_add(&outcome.lines, lowered.trigger);
+	AUTO(mem) char *lines = strings_join(&outcome.lines, "\n");
+	AUTO(mem) char *notes = strings_join(&probe->notes, "\n");
+
+	outcome.text = str_format("%s\n%s", lines, notes);
+	return outcome;
+}
+
+static struct outcome compile(const char *readme, bool has_btf, const char *spec)
+{
+	AUTO(kernel) struct kernel kernel = KERNEL_INIT;
+	AUTO(probe) struct probe probe = {0};
+	struct prober *prober = prober_new(&kernel);
+	struct error err;
+
+	symbols_parse(&kernel.symbols, str_dup(symbols));
+	functions_parse(&kernel.functions, str_dup(hooked));
+	prober->readme = str_dup(readme);
+	kernel_types_add(&prober->types, NULL, has_btf ? make_types() : NULL);
+	kernel_types_add(&prober->types, "my_mod", NULL);
+	int result = probe_resolve(&probe, prober, &(struct probe_request){.spec = spec}, &err);
+
+	prober_free(prober);
+	if (result < 0)
+		return (struct outcome){.text = str_format("error: %s\n%s", err.message, err.hint)};
+	return describe(&probe);
+}
+
+static void check_gives(const char *readme, bool has_btf, const char *spec, const char *part)
+{
+	AUTO(outcome) struct outcome outcome = compile(readme, has_btf, spec);
+
+	if (!strstr(outcome.text, part))
+		CHECK_STR(outcome.text, part);
+}
+
+static void check_cases(const char *readme, bool has_btf, const char *const (*cases)[2])
+{
+	for (; (*cases)[0]; cases++)
+		check_gives(readme, has_btf, (*cases)[0], (*cases)[1]);
+}
+
+#define CASES(...) ((const char *const[][2]){__VA_ARGS__, {0}})
+
+TEST(probe_takes_types_from_btf)
+{
+	check_cases(
+		OLD, true,
+		CASES({"work $params", "p:probe/work work task=$arg1:x64 count=$arg2:s32\n"},
+		      {"work%return $retval", "r4096:probe/work__return work arg1=$retval:s32\n"},
+		      {"work task->next->pid", " pid=+0(+16($arg1)):s32\n"},
+		      {"work $arg1->comm", " comm=+8($arg1):string\n"},
+		      {"work task->path", " path=+24($arg1):x64\n"},
+		      {"work task->path:string", " path=+0(+24($arg1)):string\n"},
+		      {"work task->path[-1]", " path=-1(+24($arg1)):u8\n"},
+		      {"work task->pair", " pair=+32($arg1):s32[2]\n"},
+		      {"work task->pair[1]:x", " pair=+36($arg1):x32\n"},
+		      {"work +4(task->pair):u8", " arg1=+36($arg1):u8\n"},
+		      {"work task->flag", " flag=+4($arg1):b3@2/32\n"},
+		      {"work $arg2:string", " arg2=+0($arg2):string\n"},
+		      {"work @ticks-8:u8[2]", " arg1=@ticks-8:u8[2]\n"}));
+}
+
+TEST(probe_finds_every_site)
+{
+	check_cases(
+		OLD, true,
+		CASES({"twin", "p:probe/twin _stext+512\np:probe/twin _stext+768\n2 functions"},
+		      {"0x1300+5", "p:probe/twin _stext+773\n"},
+		      {"split", "p:probe/split split\np:probe/split split.part.0\n"},
+		      {"split", "gives two events"}, {"split+0", "p:probe/split split\n"},
+		      {"split count",
+		       "split count=$arg2:s32\ncalls that go straight to split.part.0 are missed"},
+		      {"lone", "p:probe/lone lone.isra.0\n'lone' is probed at the compiler's"},
+		      {"g:e=first:mod:my-mod", "p:g/e my_mod:first\n"},
+		      {"my_mod:again", "my_mod:first+256\np:probe/again my_mod:first+512\n"}));
+}
+
+TEST(probe_refusals_name_the_cause)
+{
+	check_cases(
+		OLD, true,
+		CASES({"wrok", "did you mean 'work'?"}, {"absent", "inlined"},
+		      {"hidden", "error: 'hidden' is notrace"},
+		      {"banned", "error: 'banned' is blacklisted"},
+		      {"ticks", "error: 'ticks' is data"}, {"my_mod:work", "is in the core kernel"},
+		      {"work+256", "error: the offset is outside"}, {"twin+4", "0x1200, 0x1300"},
+		      {"work+4 count", "error: past a function's start"},
+		      {"split.cold%return", "error: a cold part"},
+		      {"lone count", "error: lone.isra.0 is the compiler's copy"},
+		      {"work%return count", "error: this kernel's probes do not keep"},
+		      {"work cuont", "did you mean 'count'?"},
+		      {"work count:string", "error: 'int' is not a string"},
+		      {"work task[0]", "error: a field cannot hold a whole"},
+		      {"work task->flag:u8", "error: a bit-field has"},
+		      {"work count:char", "error: this kernel's probes have no type 'char'"},
+		      {"work $comm:u8", "error: this is a string"},
+		      {"work task->pid task->next->pid", "'pid' is used twice"},
+		      {"work common_pid=count", "is reserved"},
+		      {"work +1000000000(+1000000000(+1000000000(+1000000000(+1000000000(task)))))",
+		       "at most 63"},
+		      {"work a=task:u64[64] b=task:u64[64] c=task:u64[64] d=task:u64[64] e=task:u64[64] "
+		       "f=task:u64[64] count",
+		       "at most 3072 bytes"},
+		      {"work $cpu $stack0 $stack1 $stack2 $stack3 $stack4 $stack5 $stack6 $stack7 $stack8 "
+		       "$stack9 $stack10 $stack11 $stack12 $stack13 $stack14",
+		       "at most 14"}));
+}
+
+TEST(probe_without_btf_says_what_works)
+{
+	check_cases(OLD, false,
+		    CASES({"work count", "these need no types: $argN"},
+			  {"work $current->pid", "these need no types: $argN"},
+			  {"work%return $retval", "an int needs $retval:s32"},
+			  {"work p=+8($current):s32", " p=+8(+256(+0($s))):s32\n"}));
+}
+
+TEST(probe_emulates_only_what_the_kernel_lacks)
+{
+	static const char spec[] = "work $cpu $current->pid task->comm task->flag";
+
+	check_gives(NEW, true, spec,
+		    "p:probe/work work cpu=this_cpu_read(@cpu_number):u32 pid=+0($current):s32 ");
+	check_gives(OLD, true, spec, " work v0=$arg1:u64\n");
+	check_gives(
+		OLD, true, spec,
+		" cpu=$c:u32 pid=+0(+256(+0($s))):s32 comm=+8($v0):string flag=+4($v0):b3@2/32\n");
+	check_gives(OLD, true, spec, ":s=12288+common_cpu*8:");
+	check_gives("kprobe_events", true, "work $cpu", "needs event probes");
+	check_gives(NEW, true, "work%return count", " count=$arg2:s32\n");
+}
+
+TEST(probe_preview_is_a_format)
+{
+	AUTO(outcome) struct outcome outcome = compile(OLD, true, "work count task->comm $cpu");
+	struct formats *formats = formats_new(&(struct machine){.long_size = 8});
+	struct error err;
+	const struct format *format =
+		formats_add(formats, "probe", outcome.preview, strlen(outcome.preview), &err);
+
+	if (CHECK(format) && CHECK_INT(format->field_count - format->common_count, 3)) {
+		CHECK(format_field(format, "count")->is_signed);
+		CHECK_INT(format_field(format, "comm")->kind, FIELD_STRING);
+		CHECK_INT(format_field(format, "cpu")->size, 4);
+	}
+	formats_free(formats);
+}
+
+#define PICK(array) (array)[unit_random() % ARRAY_SIZE(array)]
+
+/* A valid spec, in which `faults` bytes are then replaced. */
+static char *random_spec(int faults)
+{
+	static const char *const places[] = {"work", "e=work", "g:e=split", "split+0"};
+	static const char *const gaps[] = {" ", "\t", "\r\n", "  "};
+	static const char *const args[] = {
+		"count",
+		"task->next->comm",
+		"task->path:string",
+		"$cpu",
+		"$current->pid",
+		"$comm",
+		"$stack3:x8",
+		"-u8(+0($arg3)):s16[4]",
+		"@ticks+4:b2@3/32",
+		"\\-7",
+		"\\\"a.b\"",
+		"task->pair[1]",
+		"@0x3200:symbol",
+	};
+	static const char marks[] = "\n#; \"\\()[]:=$%@+-.>/0a\xa0\x01";
+	struct buf text = {0};
+
+	buf_puts(&text, PICK(places));
+	for (uint64_t i = unit_random() % 6; i; i--) {
+		buf_puts(&text, PICK(gaps));
+		buf_printf(&text, "f%d=%s", (int)i, PICK(args));
+	}
+	while (faults--) {
+		size_t at = unit_random() % text.len;
+
+		text.data[at] = marks[unit_random() % strlen(marks)];
+	}
+	return buf_detach(&text);
+}
+
+static bool is_one_command(const char *line)
+{
+	for (; *line; line++)
+		if (*line < ' ' || *line > '~' || *line == '#')
+			return false;
+	return true;
+}
+
+TEST(probe_gives_whole_commands_or_a_caret)
+{
+	for (int round = 0; round < 3000; round++) {
+		AUTO(mem) char *spec = random_spec(round % 3);
+		AUTO(outcome) struct outcome outcome = compile(round % 2 ? OLD : NEW, true, spec);
+		bool is_right = outcome.lines.len || (round % 3 && strstr(outcome.text, "^\n"));
+
+		vec_each(line, &outcome.lines)
+			is_right &= is_one_command(*line);
+		if (!is_right && !CHECK_STR(outcome.text, spec))
+			return;
+	}
+}

@@ -1,0 +1,97 @@
+#include "probe/spec.h"
+#include "unit.h"
+
+/* The rest of the spec from where the caret points, or NULL if it parses. */
+static const char *blamed(const char *text, struct error *err)
+{
+	AUTO(spec) struct spec spec = {0};
+
+	if (spec_parse(&spec, text, false, err) == 0)
+		return NULL;
+	char *caret = strrchr(err->message, '\n');
+
+	*caret++ = '\0';
+	return strrchr(err->message, '\n') + strlen(caret);
+}
+
+TEST(spec_has_its_parts)
+{
+	AUTO(spec) struct spec spec = {0};
+	struct error err;
+
+	if (!CHECK(!spec_parse(&spec, "g:e=dm-mod:f+0x10 n=-u8(a->b.c[2]):x16[3] $stack7", false,
+			       &err)) ||
+	    !CHECK_INT(spec.len, 2) || !CHECK_INT(spec.at[0].len, 4))
+		return;
+	CHECK_STR(spec.group, "g");
+	CHECK_STR(spec.event, "e");
+	CHECK_STR(spec.module, "dm-mod");
+	CHECK_STR(spec.function, "f");
+	CHECK_INT(spec.offset, 16);
+	CHECK_STR(spec.at[0].name, "n");
+	CHECK_STR(spec.at[0].word, "a");
+	CHECK_STR(spec.at[0].at[1].member, "c");
+	CHECK_INT(spec.at[0].at[2].number, 2);
+	CHECK_INT(spec.at[0].at[3].number, -8);
+	CHECK(spec.at[0].at[3].is_user);
+	CHECK_INT(field_type_bytes(&spec.at[0].type), 6);
+	CHECK_INT(spec.at[1].root, ROOT_STACK_SLOT);
+	CHECK_INT(spec.at[1].number, 7);
+}
+
+TEST(spec_ignores_spacing)
+{
+	AUTO(spec) struct spec spec = {0};
+	struct error err;
+
+	CHECK(!spec_parse(&spec, " f %return\r\n\tr = $retval -> a : s32  +0( %ax )\r\n", false,
+			  &err));
+	CHECK_STR(spec.text, "f%return r=$retval->a:s32 +0(%ax)");
+}
+
+TEST(spec_errors_point_at_the_fault)
+{
+	static const char *const cases[][3] = {
+		{"", "", "a function is missing"},
+		{"f $retval", "$retval", "only in a return probe"},
+		{"f%retrun", "%retrun", "only '%return'"},
+		{"f+4%return", "+4%return", "cannot have an offset"},
+		{"vfs_*", "*", "not a pattern"},
+		{"f:12", ":12", "debug information"},
+		{"f@read.c", "@read.c", "debug information"},
+		{"1e=f", "1e=f", "cannot start with a digit"},
+		{"f $curent", "$curent", "unknown variable"},
+		{"f $arg0", "0", "from 1 to"},
+		{"f a:strnig", "strnig", "unknown type"},
+		{"f a:u8[65]", "65]", "from 1 to 64"},
+		{"f a:b9@0/8", "9@0/8", "ends outside"},
+		{"f a:symstr[2]", "[2]", "no arrays"},
+		{"f +8(a", "", "')' is missing"},
+		{"f +4294967296(a)", "4294967296(a)", "from 0 to 2147483647"},
+		{"f a->", "", "a member is missing"},
+		{"f a#b", "#b", "not '#'"},
+		{"f a\n-:probe/x", ":probe/x", "expected an offset"},
+		{"f x=$params", "$params", "takes no name"},
+		{"f a23456789012345678901234567890123=b", "3=b", "at most 32"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct error err = {0};
+
+		CHECK_STR(blamed(cases[i][0], &err), cases[i][1]);
+		if (!strstr(err.message, cases[i][2]))
+			CHECK_STR(err.message, cases[i][2]);
+	}
+}
+
+TEST(spec_keeps_the_caret_in_a_long_spec)
+{
+	AUTO(buf) struct buf text = {0};
+	struct error err;
+
+	buf_puts(&text, "f");
+	for (int i = 0; i <= PROBE_MAX_FIELDS; i++)
+		buf_printf(&text, " field%d=%%ax", i);
+	CHECK_STR(blamed(buf_str(&text), &err), "field128=%ax");
+	CHECK(strstr(err.message, "at most 128 arguments"));
+}

@@ -10,7 +10,7 @@ PROGRAM ?= kft
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-PACKAGES := libtracefs libtraceevent libelf libbpf
+PACKAGES := libtracefs libtraceevent libelf libbpf libzstd zlib
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wstrict-prototypes \
 	-Wmissing-prototypes -Wconversion -Wno-sign-conversion $(if $(WERROR),-Werror)
 # Recursive, so that pkg-config runs after `make demo` has installed the libraries.

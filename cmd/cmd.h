@@ -37,6 +37,10 @@ void warn(const char *format, ...) PRINTF(1, 2); /* "kft: warning: ..." */
 void note(const char *format, ...) PRINTF(1, 2); /* "kft: ..." */
 void hint(const char *format, ...) PRINTF(1, 2); /* "hint: ..." */
 
+/* A line on a terminal, which the next one replaces and any diagnostic removes. */
+void progress(const char *format, ...) PRINTF(1, 2);
+void progress_end(void);
+
 /* Whether results written to `fd` take colour. */
 bool color_wanted(int fd);
 /*
@@ -57,4 +61,5 @@ int cmd_ftrace(int argc, char **argv);
 int cmd_help(int argc, char **argv);
 int cmd_list(int argc, char **argv);
 int cmd_probe(int argc, char **argv);
+int cmd_record(int argc, char **argv);
 int cmd_status(int argc, char **argv);

@@ -1,4 +1,5 @@
 /* Errors, warnings and notes on stderr. */
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/escape.h"
@@ -45,11 +46,40 @@ static void add_lines(struct output *out, const struct label *label, const char 
 	}
 }
 
+#define ERASE_LINE "\r\033[K"
+
+static _Atomic bool progress_shows;
+
+void progress_end(void)
+{
+	if (atomic_exchange(&progress_shows, false))
+		fd_write_all(STDERR_FILENO, ERASE_LINE, strlen(ERASE_LINE));
+}
+
+void progress(const char *format, ...)
+{
+	AUTO(buf) struct buf line = {0};
+	const char *terminal = getenv("TERM");
+	va_list args;
+
+	/* A job in the background would write over the user's prompt. */
+	if (!terminal || str_eq(terminal, "dumb") || tcgetpgrp(STDERR_FILENO) != getpgrp())
+		return;
+	buf_puts(&line, ERASE_LINE);
+	va_start(args, format);
+	buf_vprintf(&line, format, args);
+	va_end(args);
+	buf_putc(&line, '\r');
+	progress_shows = true;
+	fd_write_all(STDERR_FILENO, line.data, line.len);
+}
+
 static void print(const struct label *label, const char *message, const char *advice)
 {
 	int saved_errno = errno;
 	struct output out = {.fd = STDERR_FILENO, .color = color_wanted(STDERR_FILENO)};
 
+	progress_end();
 	add_lines(&out, label, message);
 	if (*advice)
 		add_lines(&out, &hint_label, advice);

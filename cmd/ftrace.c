@@ -1,6 +1,6 @@
 /* kft ftrace */
 #include "cmd/cmd.h"
-#include "cmd/live.h"
+#include "cmd/live_view.h"
 #include "cmd/selection.h"
 
 static int set_listing(const struct option_spec *option, const char *text, struct error *err)

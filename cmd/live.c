@@ -4,42 +4,93 @@
 #include <unistd.h>
 
 #include "cmd/cmd.h"
-#include "cmd/destination.h"
+#include "cmd/gaps.h"
 #include "plan/script.h"
-#include "resolve/resolver.h"
-#include "run/run.h"
-#include "view/view.h"
 
-/* The consumer's side of a run: from pages to the output. */
-struct viewer {
-	struct destination to;
-	struct view_options options;
-	struct resolver resolver;
-	struct model *model;
-	struct sink *filter;
+struct feeder {
+	struct live *live;
+	const struct live_user *user;
 };
+
+int live_prepare(struct live *live, struct selection *what, bool dry_run, struct error *err)
+{
+	struct kernel *kernel = &live->kernel;
+
+	if (selection_finish(what, err) < 0 || kernel_open(kernel, globals.tracefs, err) < 0 ||
+	    (!dry_run && tracefs_check_writable(&kernel->fs, err) < 0) ||
+	    choice_make(&live->choice, kernel, what, err) < 0)
+		return -1;
+	vec_each(text, &live->choice.notes)
+		note("%s", *text);
+	live->what = what;
+	live->view = (struct view_options){
+		.last_cpu = *vec_last(&kernel->cpus),
+		.show_times = what->graph.verbose,
+		.show_flags = what->graph.verbose || what->irq_info,
+		.show_args = what->graph.args,
+		.show_retval = what->graph.retval,
+		.retval_hex = what->graph.retval_hex,
+	};
+	resolver_init(&live->resolver, kernel);
+	struct name_source source = resolver_source(&live->resolver);
+
+	live->model = model_new(&kernel->machine, kernel->formats, &source);
+	return 0;
+}
+
+void live_release(struct live *live)
+{
+	if (live->model)
+		model_free(live->model);
+	resolver_release(&live->resolver);
+	choice_release(&live->choice);
+	kernel_release(&live->kernel);
+}
+
+int live_print_script(struct live *live, const char *output)
+{
+	AUTO(mem) char *id = run_id_new();
+	AUTO(plan) struct plan plan = {0};
+	AUTO(buf) struct buf script = {0};
+	struct destination to;
+	struct error err;
+
+	if (plan_make(&plan, &live->kernel, live->what, &live->choice, id, &err) < 0 ||
+	    plan_script(&script, &plan, live->kernel.fs.path, &live->what->target, &err) < 0 ||
+	    destination_open(&to, output, &err) < 0)
+		return fail(&err);
+	vec_each(text, &plan.notes)
+		note("%s", *text);
+	destination_begin(&to);
+	buf_add(&to.out.buf, script.data, script.len);
+	return destination_close(&to);
+}
 
 static void prepare(void *context)
 {
-	resolver_prepare(&((struct viewer *)context)->resolver);
+	resolver_prepare(&((struct feeder *)context)->live->resolver);
 }
 
 static int take_round(void *context, struct round *round)
 {
-	struct viewer *viewer = context;
-	struct model *model = viewer->model;
+	const struct feeder *feeder = context;
+	const struct live_user *user = feeder->user;
+	struct model *model = feeder->live->model;
 
-	destination_begin(&viewer->to);
+	if (user->begin)
+		user->begin(user->context);
 	vec_each(lane, &round->new_lanes)
 		merge_add_lane(model->merge, *lane);
 	vec_each(item, &round->pages) {
 		merge_push(model->merge, item->lane, item->page);
 		item->page = NULL;
 	}
-	if (resolver_refresh(&viewer->resolver, round))
+	bool names_changed = resolver_refresh(&feeder->live->resolver, round);
+
+	if (names_changed)
 		names_release(&model->names);
 	model_run(model, round->until);
-	return output_flush(&viewer->to.out);
+	return user->after_round(user->context, round, names_changed);
 }
 
 static void print_note(void *context, const char *text)
@@ -56,35 +107,25 @@ static void print_warning(void *context, const struct error *problem)
 		hint("%s", problem->hint);
 }
 
-static void viewer_connect(struct viewer *viewer, const struct kernel *kernel,
-			   const struct selection *what, const struct choice *choice, bool json)
+int live_run(struct live *live, const struct live_user *user, struct error *err)
 {
-	resolver_init(&viewer->resolver, kernel);
-	struct name_source source = resolver_source(&viewer->resolver);
-
-	viewer->options = (struct view_options){
-		.last_cpu = *vec_last(&kernel->cpus),
-		.show_times = what->graph.verbose,
-		.show_flags = what->graph.verbose || what->irq_info,
-		.show_args = what->graph.args,
-		.show_retval = what->graph.retval,
-		.retval_hex = what->graph.retval_hex,
+	struct feeder feeder = {live, user};
+	const struct run_request request = {
+		.kernel = &live->kernel,
+		.what = live->what,
+		.choice = &live->choice,
+		.consumer = {prepare, take_round, &feeder, user->progress},
+		.output_fd = user->output_fd,
+		.keeps_stdout = user->keeps_stdout,
+		.note = print_note,
+		.warn = print_warning,
 	};
-	viewer->model = model_new(&kernel->machine, kernel->formats, &source);
-	struct view view = {.options = &viewer->options,
-			    .names = &viewer->model->names,
-			    .out = &viewer->to.out};
+	int result = run_trace(&request, &live->result, err);
 
-	viewer->filter = filter_new(&choice->filter, viewer->model,
-				    json ? trace_json_new(view) : trace_text_new(view));
-	model_connect(viewer->model, viewer->filter);
-}
-
-static void viewer_disconnect(struct viewer *viewer)
-{
-	viewer->filter->free(viewer->filter);
-	model_free(viewer->model);
-	resolver_release(&viewer->resolver);
+	if (!live->result.abandoned)
+		return result;
+	warn("nobody is reading the output, so the rest of the trace is lost");
+	_exit(result < 0 ? fail(err) : STATUS_FAILURE);
 }
 
 static void explain_silence(const struct selection *what, const struct run_result *result)
@@ -112,90 +153,17 @@ static void explain_silence(const struct selection *what, const struct run_resul
 		hint("work that is done in an interrupt or by a kernel thread shows only with -a");
 }
 
-static void report_gaps(const struct viewer *viewer)
+void live_explain(const struct live *live, uint64_t events, const char *lost_hint)
 {
-	const struct model *model = viewer->model;
+	const struct model *model = live->model;
+	const struct run_result *result = &live->result;
 
-	if (model->lost) {
-		warn("lost %" PRIu64 " events", model->lost);
-		hint("give -m a larger buffer, write to a file with -o, or trace less");
-	}
-	if (model->tasks.in_doubt)
-		warn("lost %" PRIu64 " records of forks, execs and exits, so a task's name may be "
-		     "wrong, and tasks outside the target may show",
-		     model->lost_tasks);
-	if (model->calls.too_deep)
-		warn("%" PRIu64 " calls were nested too deep for the kernel to trace",
-		     model->calls.too_deep);
+	warn_of_gaps(model, lost_hint);
 	if (merge_damaged_pages(model->merge))
 		warn("%" PRIu64 " pages from the kernel could not be read to their end",
 		     merge_damaged_pages(model->merge));
-	if (viewer->resolver.symbols_hidden)
+	if (live->resolver.symbols_hidden)
 		warn("/proc/kallsyms hides its addresses, so functions show as numbers");
-}
-
-static int run_viewer(struct viewer *viewer, const struct kernel *kernel,
-		      const struct selection *what, const struct choice *choice, bool json)
-{
-	const struct run_request request = {kernel,
-					    what,
-					    choice,
-					    {prepare, take_round, viewer, &viewer->to.out.flushes},
-					    viewer->to.out.fd,
-					    print_note,
-					    print_warning};
-	struct run_result result;
-	struct error err;
-
-	viewer_connect(viewer, kernel, what, choice, json);
-	bool failed = run_trace(&request, &result, &err) < 0;
-
-	if (result.abandoned) {
-		warn("nobody is reading the output, so the rest of the trace is lost");
-		_exit(failed ? fail(&err) : STATUS_FAILURE);
-	}
-	if (!viewer->to.out.error) {
-		report_gaps(viewer);
-		if (!failed && !result.output_closed && !result.disturbed &&
-		    !filter_passed(viewer->filter) && !viewer->model->lost)
-			explain_silence(what, &result);
-	}
-	viewer_disconnect(viewer);
-	return failed ? fail(&err) : result.status;
-}
-
-static int print_script(struct destination *to, const struct kernel *kernel,
-			const struct selection *what, const struct choice *choice)
-{
-	AUTO(mem) char *id = run_id_new();
-	AUTO(plan) struct plan plan = {0};
-	struct error err;
-
-	if (plan_make(&plan, kernel, what, choice, id, &err) < 0 ||
-	    plan_script(&to->out.buf, &plan, kernel->fs.path, &what->target, &err) < 0)
-		return fail(&err);
-	vec_each(text, &plan.notes)
-		note("%s", *text);
-	destination_begin(to);
-	return 0;
-}
-
-int live_trace(struct selection *what, const struct live_options *options)
-{
-	AUTO(kernel) struct kernel kernel = KERNEL_INIT;
-	AUTO(choice) struct choice choice = {0};
-	struct viewer viewer = {0};
-	struct error err;
-
-	if (selection_finish(what, &err) < 0 || kernel_open(&kernel, globals.tracefs, &err) < 0 ||
-	    (!options->dry_run && tracefs_check_writable(&kernel.fs, &err) < 0) ||
-	    choice_make(&choice, &kernel, what, &err) < 0 ||
-	    destination_open(&viewer.to, options->output, &err) < 0)
-		return fail(&err);
-	vec_each(text, &choice.notes)
-		note("%s", *text);
-	int status = options->dry_run ? print_script(&viewer.to, &kernel, what, &choice)
-				      : run_viewer(&viewer, &kernel, what, &choice, options->json);
-
-	return destination_close(&viewer.to) ?: status;
+	if (!events && !model->lost && !result->output_closed && !result->disturbed)
+		explain_silence(live->what, result);
 }

@@ -1,13 +1,41 @@
-/* Runs a selection on this kernel and shows it, for the commands that trace live. */
+/* What the commands that trace live share: from a selection to a model that gets its pages. */
 #pragma once
 
-#include "plan/selection.h"
+#include "cmd/destination.h"
+#include "resolve/resolver.h"
+#include "run/run.h"
+#include "view/view.h"
 
-struct live_options {
-	const char *output; /* NULL or "-" for stdout */
-	bool json;
-	bool dry_run;
+struct live {
+	const struct selection *what;
+	struct kernel kernel;
+	struct choice choice;
+	struct view_options view; /* as the selection asks */
+	struct resolver resolver;
+	struct model *model; /* connect a sink or a tap to it */
+	struct run_result result;
 };
 
-/* Prints its own diagnostics, and returns the exit status. */
-int live_trace(struct selection *what, const struct live_options *options);
+#define LIVE_INIT ((struct live){.kernel = KERNEL_INIT})
+
+/* Checks the selection against the kernel, prints its notes, and changes nothing. */
+int live_prepare(struct live *live, struct selection *what, bool dry_run, struct error *err);
+void live_release(struct live *live);
+
+/* For --dry-run. Returns the exit status. */
+int live_print_script(struct live *live, const char *output);
+
+/* What a command does with the rounds. It runs on the consumer's thread, and may return -1. */
+struct live_user {
+	void (*begin)(void *context); /* before each round; may be NULL */
+	int (*after_round)(void *context, const struct round *round, bool names_changed);
+	void *context;
+	const _Atomic uint64_t *progress;
+	int output_fd;
+	bool keeps_stdout; /* so the command's goes to stderr */
+};
+
+/* If the output is stuck when kft is told to end, this does not return. */
+int live_run(struct live *live, const struct live_user *user, struct error *err);
+/* Says what was lost or, if nothing was lost and there were no `events`, why not. */
+void live_explain(const struct live *live, uint64_t events, const char *lost_hint);

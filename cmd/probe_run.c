@@ -1,6 +1,6 @@
 /* kft probe run */
 #include "cmd/cmd.h"
-#include "cmd/live.h"
+#include "cmd/live_view.h"
 #include "cmd/probe_verbs.h"
 #include "cmd/selection.h"
 

@@ -50,9 +50,8 @@ static void sort_symbols(struct symbols *symbols)
 	}
 }
 
-void symbols_parse(struct symbols *symbols, char *text)
+void symbols_add(struct symbols *symbols, char *text)
 {
-	*symbols = (struct symbols){.text = text};
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
 		char *end;
 		uint64_t addr = strtoull(line, &end, 16);
@@ -70,6 +69,12 @@ void symbols_parse(struct symbols *symbols, char *text)
 		vec_push(symbols, (struct symbol){addr, end + 3, module, end[1]});
 	}
 	sort_symbols(symbols);
+}
+
+void symbols_parse(struct symbols *symbols, char *text)
+{
+	*symbols = (struct symbols){.text = text};
+	symbols_add(symbols, text);
 }
 
 void symbols_release(struct symbols *symbols)
@@ -90,7 +95,8 @@ static bool same_region(const struct symbol *a, const struct symbol *b)
 	return str_eq(a->module, b->module) && symbol_is_code(a) == symbol_is_code(b);
 }
 
-const struct symbol *symbols_by_addr(const struct symbols *symbols, uint64_t addr)
+/* How many lie at or below it. */
+static size_t count_up_to(const struct symbols *symbols, uint64_t addr)
 {
 	size_t low = 0, high = symbols->len;
 
@@ -102,6 +108,21 @@ const struct symbol *symbols_by_addr(const struct symbols *symbols, uint64_t add
 		else
 			high = middle;
 	}
+	return low;
+}
+
+const struct symbol *symbols_at_or_below(const struct symbols *symbols, uint64_t addr)
+{
+	size_t count = count_up_to(symbols, addr);
+	uint64_t start = count ? symbols->at[count - 1].addr : 0;
+
+	return count ? &symbols->at[start ? count_up_to(symbols, start - 1) : 0] : NULL;
+}
+
+const struct symbol *symbols_by_addr(const struct symbols *symbols, uint64_t addr)
+{
+	size_t low = count_up_to(symbols, addr);
+
 	if (!low)
 		return NULL;
 	const struct symbol *found = &symbols->at[low - 1];
@@ -116,9 +137,7 @@ const struct symbol *symbols_by_addr(const struct symbols *symbols, uint64_t add
 	/* Nor does the last per-CPU variable, near address 0, reach up to the kernel. */
 	if (addr - found->addr > LARGEST_SYMBOL)
 		return NULL;
-	while (found > symbols->at && found[-1].addr == found->addr)
-		found--;
-	return found;
+	return symbols_at_or_below(symbols, addr);
 }
 
 const struct symbol *symbols_by_name(const struct symbols *symbols, const char *name)

@@ -17,10 +17,14 @@ struct symbols {
 
 /* Takes over `text`. Lines that make no sense are skipped. */
 void symbols_parse(struct symbols *symbols, char *text);
+/* Adds more, from a `text` that it changes and that must outlive the table. */
+void symbols_add(struct symbols *symbols, char *text);
 void symbols_release(struct symbols *symbols);
 
 /* The symbol that holds `addr`, or NULL if that is in doubt. */
 const struct symbol *symbols_by_addr(const struct symbols *symbols, uint64_t addr);
+/* The same without the doubt, for a table that has all that it will be asked. */
+const struct symbol *symbols_at_or_below(const struct symbols *symbols, uint64_t addr);
 /* The first symbol of that name. This searches the whole table. */
 const struct symbol *symbols_by_name(const struct symbols *symbols, const char *name);
 

@@ -1,5 +1,7 @@
 #include "capture/capture.h"
 
+#include <unistd.h>
+
 /* An event gets its time a moment before it can be read. This is a generous bound on that. */
 #define COMMIT_SLACK (20 * NS_PER_MS)
 /* Pages from one CPU before the next has its turn. */
@@ -32,7 +34,7 @@ static void begin_round(struct capture *capture)
 	capture->round = mem_zalloc(sizeof(*capture->round));
 	/* Even an empty round takes room while nobody reads. */
 	capture->round->bytes = sizeof(*capture->round);
-	capture->own = NULL;
+	capture->own = (struct page_writer){0};
 }
 
 static void end_round(struct capture *capture)
@@ -85,11 +87,13 @@ void capture_add_own(struct capture *capture, const void *record, uint32_t size)
 {
 	const struct machine *machine = &capture->kernel->machine;
 
-	if (capture->own && page_append(machine, capture->own, record, size))
+	if (page_put(machine, &capture->own, 0, record, size))
 		return;
-	capture->own = page_new(machine, 0);
-	page_append(machine, capture->own, record, size);
-	vec_push(&capture->round->pages, (struct lane_page){OWN_LANE, capture->own});
+	struct page *page = page_new(machine, 0);
+
+	page_begin(machine, &capture->own, page->data, 0);
+	page_put(machine, &capture->own, 0, record, size);
+	vec_push(&capture->round->pages, (struct lane_page){OWN_LANE, page});
 }
 
 void capture_add_loss(struct capture *capture, uint64_t lost)
@@ -183,6 +187,13 @@ int capture_round(struct capture *capture, struct error *err)
 	if (!full || capture->round->pages.len)
 		end_round(capture);
 	return 0;
+}
+
+int capture_snapshot(struct capture *capture, struct error *err)
+{
+	/* So that the round's watermark is no earlier than this moment. */
+	usleep(COMMIT_SLACK / NS_PER_US);
+	return capture_round(capture, err);
 }
 
 int capture_finish(struct capture *capture, struct error *err)

@@ -18,9 +18,9 @@ struct capture {
 	} rings;
 	struct {
 		VEC(struct pollfd);
-	} polls;	     /* the first is the caller's, then one for each ring */
-	struct round *round; /* the one being filled */
-	struct page *own;    /* the last page of kft's own records in it */
+	} polls;		/* the first is the caller's, then one for each ring */
+	struct round *round;	/* the one being filled */
+	struct page_writer own; /* at the last page of kft's own records in it */
 	struct {
 		VEC(struct captured_buffer);
 	} buffers;
@@ -44,5 +44,7 @@ void capture_release(struct capture *capture);
 /* Sleeps until a buffer needs draining, `also_fd` can be read, or the nanoseconds are up. */
 void capture_wait(struct capture *capture, int also_fd, uint64_t longest);
 int capture_round(struct capture *capture, struct error *err);
+/* A round that hands on every event up to now. */
+int capture_snapshot(struct capture *capture, struct error *err);
 /* The last round, once tracing is off. It takes all that is left, however full the spool is. */
 int capture_finish(struct capture *capture, struct error *err);

@@ -106,11 +106,6 @@ void ring_close_account(struct ring *ring, struct round *round, uint64_t now)
 {
 	uint64_t lost = unreported_loss(ring) + ring->never_written;
 
-	if (!lost)
-		return;
-	struct page *mark = page_new(&ring->kernel->machine, now);
-
-	mark->follows_loss = true;
-	mark->lost = lost;
-	add_page(ring, round, mark);
+	if (lost)
+		add_page(ring, round, page_new_loss(&ring->kernel->machine, now, lost));
 }

@@ -112,11 +112,9 @@ static void show_held(struct filter *filter, struct task *task)
 	}
 }
 
-/* The command's calls from before its exec show only if they are still under way after it. */
 static bool is_early(const struct filter *filter, const struct task *task)
 {
-	return task->role & ROLE_BEFORE_EXEC && !filter->model->tasks.in_doubt &&
-	       (task->role & ROLE_TRACED || !filter->spec->only_traced);
+	return target_is_early(&filter->model->tasks, filter->spec->only_traced, task);
 }
 
 static void enter(struct filter *filter, const struct event *event)

@@ -17,9 +17,15 @@ static bool wants_task(const struct tasks *tasks, bool only_traced, unsigned int
 	if (role & ROLE_KFT)
 		return false;
 	/* With a fork or an exec missing, better a stray event than one dropped in silence. */
-	if (tasks->in_doubt)
+	if (tasks->doubts)
 		return true;
 	return !(role & ROLE_BEFORE_EXEC) && (!only_traced || role & ROLE_TRACED);
+}
+
+bool target_is_early(const struct tasks *tasks, bool only_traced, const struct task *task)
+{
+	return task->role & ROLE_BEFORE_EXEC && !tasks->doubts &&
+	       (task->role & ROLE_TRACED || !only_traced);
 }
 
 bool target_wants(const struct tasks *tasks, bool only_traced, const struct event *event)

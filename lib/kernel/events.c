@@ -114,6 +114,16 @@ const struct format *event_format_load(const struct tracefs *fs, const char *eve
 	return NULL;
 }
 
+char *dynamic_event_name(const char *line)
+{
+	const char *start = strchr(line, ':') ? strchr(line, ':') + 1 : "";
+	char *event = str_ndup(start, strcspn(start, " \t"));
+
+	if (strchr(event, '/'))
+		*strchr(event, '/') = ':';
+	return event;
+}
+
 int tracers_list(const struct tracefs *fs, struct strings *tracers, struct error *err)
 {
 	AUTO(mem) char *text = tracefs_read(fs, "available_tracers", err);

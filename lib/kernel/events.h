@@ -17,4 +17,7 @@ const struct format *event_format_load(const struct tracefs *fs, const char *eve
 				       const char *shown_system, struct formats *formats,
 				       struct error *err);
 
+/* "group:name", to free, from a line of dynamic_events such as "r64:group/name place". */
+char *dynamic_event_name(const char *line);
+
 int tracers_list(const struct tracefs *fs, struct strings *tracers, struct error *err);

@@ -1,16 +1,6 @@
 #include "kernel/misses.h"
 
-/* "r64:group/name place ..." becomes "group:name". */
-static const char *event_of(char *definition)
-{
-	char *event = strchrnul(definition, ':');
-
-	event += *event != '\0';
-	*strchrnul(event, ' ') = '\0';
-	if (strchr(event, '/'))
-		*strchr(event, '/') = ':';
-	return event;
-}
+#include "kernel/events.h"
 
 uint64_t kprobe_misses(const struct tracefs *fs, const struct strings *events)
 {
@@ -22,8 +12,11 @@ uint64_t kprobe_misses(const struct tracefs *fs, const struct strings *events)
 	/* The profile, "NAME HITS MISSES", has no groups, but it is in the order of the
 	 * definitions. */
 	for (char *definition, *counts;
-	     (definition = strsep(&left, "\n")) && (counts = strsep(&right, "\n"));)
-		if (strings_has(events, event_of(definition)) && strrchr(counts, ' '))
+	     (definition = strsep(&left, "\n")) && (counts = strsep(&right, "\n"));) {
+		AUTO(mem) char *event = dynamic_event_name(definition);
+
+		if (strings_has(events, event) && strrchr(counts, ' '))
 			misses += strtoull(strrchr(counts, ' '), NULL, 10);
+	}
 	return misses;
 }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/escape.h"
 #include "base/file.h"
 
 /* PROC_PID_INIT_INO, which is part of the kernel's ABI. */
@@ -32,6 +33,20 @@ bool procfs_is_ours(void)
 
 	/* It lists an id for each namespace from that of this /proc down to ours. */
 	return status && ids[strcspn(ids, "\t\n")] != '\t';
+}
+
+char *procfs_own_command(void)
+{
+	AUTO(fd) int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+	AUTO(buf) struct buf words = {0};
+	struct buf line = {0};
+
+	fd_read_all(fd, &words, SIZE_MAX);
+	for (size_t at = 0; at < words.len; at += strlen(words.data + at) + 1) {
+		buf_fill(&line, ' ', at > 0);
+		escape_shell(&line, buf_str(&words) + at);
+	}
+	return buf_detach(&line);
 }
 
 static void list_ids(const char *dir, struct ints *ids)

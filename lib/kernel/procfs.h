@@ -10,6 +10,9 @@ bool procfs_ids_are_global(void);
 /* False after `unshare -p` without a /proc of its own: its ids then mean nothing here. */
 bool procfs_is_ours(void);
 
+/* This process's command line, as a shell would take it. The caller frees it. */
+char *procfs_own_command(void);
+
 void procfs_processes(struct ints *pids);
 void procfs_threads(int pid, struct ints *tids);
 /* Appends the processes that any of its threads has started. */

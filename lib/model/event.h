@@ -57,7 +57,10 @@ struct task {
 		VEC(struct call);
 	} calls; /* outermost first */
 
+	struct own_task recorded; /* the recorder's: as its file last described the task */
+
 	/* The model's. */
+	uint64_t doubts; /* how many the tasks had when it got its name */
 	TAILQ_ENTRY(task) in_calls;
 	const struct lane *lane; /* of its last call record */
 	struct moment last;

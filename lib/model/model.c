@@ -26,6 +26,7 @@ struct model *model_new(const struct machine *machine, struct formats *formats,
 	model->merge = merge_new(machine);
 	model->stack = mem_zalloc(sizeof(*model->stack) + MAX_STACK_DEPTH * sizeof(uint64_t));
 	model->names.source = *source;
+	calls_init(&model->calls, NULL);
 	model->tasks.calls = &model->calls;
 	model->tasks.source = &model->names.source;
 	return model;
@@ -43,7 +44,7 @@ void model_free(struct model *model)
 
 void model_connect(struct model *model, struct sink *sink)
 {
-	calls_init(&model->calls, sink);
+	model->calls.sink = sink;
 }
 
 static void read_tracer_layout(struct layout *layout, const struct format *format)
@@ -72,16 +73,16 @@ static const struct layout *layout_of(struct model *model, int type)
 {
 	struct layout *layout = map_get(&model->layouts, (uint64_t)type);
 
-	if (layout)
+	/* In a damaged stream, a format may come after its first record. */
+	if (layout && layout->format)
 		return layout;
-	layout = mem_zalloc(sizeof(*layout));
+	layout = layout ?: mem_zalloc(sizeof(*layout));
 	layout->format = formats_by_id(model->formats, type);
 	if (layout->format && str_eq(layout->format->system, "ftrace"))
 		read_tracer_layout(layout, layout->format);
 	else if (layout->format)
 		layout->task_rule = task_rule_for(layout->format);
-	if (layout->format && str_eq(layout->format->system, OWN_SYSTEM) &&
-	    str_starts(layout->format->name, OWN_STACK_PROBE)) {
+	if (layout->format && own_is_stack_probe(layout->format)) {
 		layout->is_stack_probe = true;
 		layout->func = format_field(layout->format, "__probe_ip");
 	}
@@ -190,16 +191,36 @@ static void deliver_loss(struct model *model, const struct record *record)
 {
 	struct sink *sink = model->calls.sink;
 
+	if (model->tap)
+		model->tap->record(model->tap, NULL, record, NULL);
 	if (record->lane->internal) {
 		model->lost_tasks += record->lost;
-		model->tasks.in_doubt = true;
+		model->tasks.doubts++;
 		return;
 	}
-	calls_cut_lane(&model->calls, record->lane);
 	model->lost += record->lost;
+	model->uncounted_losses += !record->lost;
+	if (model->tap)
+		return;
+	calls_cut_lane(&model->calls, record->lane);
 	sink->event(sink, &(struct event){.kind = EVENT_LOST,
 					  .at = {.ts = record->ts, .cpu = record->lane->cpu},
 					  .lost = record->lost});
+}
+
+static void deliver_to_sink(struct model *model, const struct layout *layout,
+			    const struct record *record, struct event *event)
+{
+	if (event->kind == EVENT_LEAVE) {
+		deliver_leave(model, layout, record, event);
+	} else if (event->kind == EVENT_ENTER) {
+		event->call->stack = take_early_stack(model, event);
+		calls_enter(&model->calls, event->task, record->lane, event->call);
+	} else if (!layout->is_stack_probe) {
+		model->calls.sink->event(model->calls.sink, event);
+	} else if (event->stack) {
+		keep_stack(model, event, payload_number(&event->payload, layout->func));
+	}
 }
 
 static void deliver(struct model *model, const struct record *record)
@@ -216,34 +237,23 @@ static void deliver(struct model *model, const struct record *record)
 	};
 	struct record stack;
 	struct call call;
+	bool is_graph = event.kind == EVENT_ENTER || event.kind == EVENT_LEAVE;
+	bool has_sequel = !is_graph && !layout->is_stack && model->stack_type &&
+			  merge_take_sequel(model->merge, model->stack_type, &stack);
 
-	if (record->lane->internal) {
-		if (layout->task_rule)
-			layout->task_rule(&model->tasks, event.task, &event.payload);
-		return;
-	}
-	if (event.kind == EVENT_LEAVE) {
-		deliver_leave(model, layout, record, &event);
-		return;
-	}
-	if (event.kind != EVENT_PLAIN) {
+	/* A stack that comes on its own has lost its event. */
+	if (layout->is_stack || has_sequel)
+		attach_stack(model, has_sequel ? &stack : record, &event);
+	if (event.kind != EVENT_PLAIN && (event.kind != EVENT_LEAVE || model->tap)) {
 		call = read_call(model, layout, record, &event);
 		event.call = &call;
 	}
-	if (event.kind == EVENT_ENTER) {
-		call.stack = take_early_stack(model, &event);
-		calls_enter(&model->calls, event.task, record->lane, &call);
-		return;
-	}
-	/* A stack that comes on its own has lost its event. */
-	if (layout->is_stack)
-		attach_stack(model, record, &event);
-	else if (model->stack_type && merge_take_sequel(model->merge, model->stack_type, &stack))
-		attach_stack(model, &stack, &event);
-	if (!layout->is_stack_probe)
-		model->calls.sink->event(model->calls.sink, &event);
-	else if (event.stack)
-		keep_stack(model, &event, payload_number(&event.payload, layout->func));
+	if (model->tap)
+		model->tap->record(model->tap, &event, record, has_sequel ? &stack : NULL);
+	else if (!record->lane->internal)
+		deliver_to_sink(model, layout, record, &event);
+	if (record->lane->internal && layout->task_rule)
+		layout->task_rule(&model->tasks, event.task, &event.payload);
 }
 
 /*
@@ -254,7 +264,7 @@ static void settle_before(struct model *model, uint64_t ts)
 {
 	uint64_t step = ts & ~(SETTLE_STEP - 1);
 
-	if (step <= model->settled)
+	if (step <= model->settled || model->tap)
 		return;
 	model->settled = step;
 	model->calls.sink->settle(model->calls.sink, step - 1);
@@ -274,7 +284,7 @@ void model_run(struct model *model, uint64_t until)
 			deliver_loss(model, &record);
 	}
 	settle_before(model, until);
-	if (until != UINT64_MAX)
+	if (until != UINT64_MAX || model->tap)
 		return;
 	calls_cut_lane(&model->calls, NULL);
 	model->calls.sink->settle(model->calls.sink, until);

@@ -7,13 +7,24 @@
 /* Frames past this many are dropped; the kernel records fewer. */
 #define MAX_STACK_DEPTH 1024
 
+/*
+ * Takes the records as they are, in place of a sink. `event` is NULL for a mark of loss, and its
+ * call is on no task's stack. An internal record comes before it has changed any task.
+ */
+struct tap {
+	void (*record)(struct tap *tap, const struct event *event, const struct record *record,
+		       const struct record *stack);
+};
+
 struct model {
 	struct formats *formats;
 	struct merge *merge; /* the source adds lanes and pushes pages */
 	struct names names;
 	struct tasks tasks;
 	struct calls calls;
-	uint64_t lost;	     /* events that were asked for */
+	uint64_t lost; /* events that were asked for */
+	uint64_t uncounted_losses;
+	struct tap *tap;     /* set this, or call model_connect() */
 	uint64_t lost_tasks; /* records of tasks, which kft had enabled for itself */
 
 	/* Private. */

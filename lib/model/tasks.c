@@ -16,8 +16,12 @@ static void guess_comm(const struct tasks *tasks, struct task *task)
 			   : source->comm ? source->comm(source->symbols.context, task->tid)
 					  : NULL;
 
+	task->doubts = tasks->doubts;
+	task->recorded.tid = 0;
+	if (!comm && task->named)
+		return;
 	task->named = comm != NULL;
-	comm = comm ? comm : "<...>";
+	comm = comm ?: "<...>";
 	set_comm(task, comm, strlen(comm));
 }
 
@@ -38,7 +42,7 @@ struct task *tasks_get(struct tasks *tasks, int tid, int cpu)
 {
 	if (!tid || !tasks->recent || tasks->recent->tid != tid)
 		tasks->recent = find_or_add(tasks, tid, cpu);
-	if (!tasks->recent->named)
+	if (!tasks->recent->named || tasks->recent->doubts != tasks->doubts)
 		guess_comm(tasks, tasks->recent);
 	return tasks->recent;
 }
@@ -70,7 +74,8 @@ static uint64_t number_of(const struct payload *payload, const char *field)
 	return payload_number(payload, format_field(payload->format, field));
 }
 
-static void name_from(struct task *task, const struct payload *payload, const char *name)
+static void name_from(const struct tasks *tasks, struct task *task, const struct payload *payload,
+		      const char *name)
 {
 	const struct field *field = format_field(payload->format, name);
 	size_t len;
@@ -81,14 +86,15 @@ static void name_from(struct task *task, const struct payload *payload, const ch
 
 	set_comm(task, comm, len);
 	task->named = true;
+	task->doubts = tasks->doubts;
 }
 
 static void on_found(struct tasks *tasks, struct task *current, const struct payload *payload)
 {
-	(void)tasks;
+
 	current->pid = (int)number_of(payload, "pid");
 	current->role = (unsigned int)number_of(payload, "role");
-	name_from(current, payload, "comm");
+	name_from(tasks, current, payload, "comm");
 }
 
 static void on_new(struct tasks *tasks, struct task *parent, const struct payload *payload)
@@ -98,7 +104,7 @@ static void on_new(struct tasks *tasks, struct task *parent, const struct payloa
 	unsigned int role = parent->role;
 
 	/* Born as the run started: /proc has told of it already, and perhaps not of its parent. */
-	if (child->role && !child->death && !tasks->in_doubt)
+	if (child->role && !child->death && !tasks->doubts)
 		return;
 	/* The id may be that of a task that has died. */
 	calls_cut(tasks->calls, child);
@@ -110,7 +116,7 @@ static void on_new(struct tasks *tasks, struct task *parent, const struct payloa
 		child->role = role & (ROLE_WITH_THREADS | ROLE_KFT) ? role : 0;
 	else
 		child->role = role & ROLE_WITH_CHILDREN ? role | ROLE_WITH_THREADS : 0;
-	name_from(child, payload, "comm");
+	name_from(tasks, child, payload, "comm");
 }
 
 static void on_rename(struct tasks *tasks, struct task *current, const struct payload *payload)
@@ -121,7 +127,7 @@ static void on_rename(struct tasks *tasks, struct task *current, const struct pa
 
 	/* An exec renames the task once the old program is gone, well before its own record. */
 	task->role &= ~(unsigned int)ROLE_BEFORE_EXEC;
-	name_from(task, payload, "newcomm");
+	name_from(tasks, task, payload, "newcomm");
 }
 
 static void bury(struct tasks *tasks, struct task *task)
@@ -156,7 +162,7 @@ static void on_exec(struct tasks *tasks, struct task *current, const struct payl
 
 static void on_exit_record(struct tasks *tasks, struct task *current, const struct payload *payload)
 {
-	name_from(current, payload, "comm");
+	name_from(tasks, current, payload, "comm");
 	bury(tasks, current);
 }
 

@@ -14,7 +14,8 @@ struct tasks {
 	struct task *recent;
 	int graveyard[GRAVEYARD_SIZE];
 	uint64_t deaths;
-	bool in_doubt; /* records were lost, so a name or a role may be out of date */
+	uint64_t doubts; /* how often records were lost, so that a name or a role may be out of date
+			  */
 };
 
 /* Never NULL. `cpu` tells the idle tasks apart, which all have id 0. */

@@ -165,6 +165,7 @@ void choice_release(struct choice *choice)
 	}
 	vec_free(&choice->probes);
 	prober_free(choice->prober);
+	mem_release(&choice->strings);
 	filter_spec_release(&choice->filter);
 	strings_release(&choice->notes);
 }

@@ -38,6 +38,7 @@ struct choice {
 		VEC(struct chosen_probe);
 	} probes;
 	struct prober *prober;
+	char *strings; /* the text of printk_formats, if the events need it */
 	uint64_t buffer_size;
 	struct filter_spec filter; /* what kft applies itself */
 	struct strings notes;	   /* what was chosen, where that is not just what was typed */
@@ -49,6 +50,10 @@ int choice_make(struct choice *choice, struct kernel *kernel, const struct selec
 void choice_release(struct choice *choice);
 
 bool choice_has_events(const struct choice *choice);
+
+/* Adds how each probe among its events is defined. */
+void choice_probe_definitions(const struct choice *choice, const struct tracefs *fs,
+			      struct strings *definitions);
 
 /* The parts of choice_make(). */
 int choose_functions(struct choice *choice, struct kernel *kernel, const struct selection *what,

@@ -129,9 +129,8 @@ int choose_events(struct choice *choice, struct kernel *kernel, const struct sel
 				return -1;
 	}
 	if (formats_need_strings(kernel->formats)) {
-		AUTO(mem) char *strings = file_read(kernel->fs.fd, "printk_formats");
-
-		formats_add_strings(kernel->formats, strings ? strings : "");
+		choice->strings = file_read(kernel->fs.fd, "printk_formats");
+		formats_add_strings(kernel->formats, choice->strings ?: "");
 	}
 	for (const char *const *name = task_events; *name; name++)
 		if (!event_format_load(&kernel->fs, *name, NULL, kernel->formats, err))

@@ -1,4 +1,5 @@
 /* The part of a choice that concerns the probes that live for this run only. */
+#include "kernel/events.h"
 #include "plan/choice.h"
 
 static int resolve(struct choice *choice, struct kernel *kernel,
@@ -71,4 +72,21 @@ int choose_stack_probes(struct choice *choice, struct kernel *kernel, struct err
 		vec_last(&choice->probes)->for_stacks = true;
 	}
 	return 0;
+}
+
+void choice_probe_definitions(const struct choice *choice, const struct tracefs *fs,
+			      struct strings *definitions)
+{
+	AUTO(mem) char *text = choice->events.len ? file_read(fs->fd, "dynamic_events") : NULL;
+
+	vec_each(chosen, &choice->probes)
+		if (!chosen->for_stacks)
+			strings_add(definitions, chosen->probe.spec);
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		AUTO(mem) char *name = dynamic_event_name(line);
+
+		vec_each(event, &choice->events)
+			if (str_eq(event->name, name))
+				strings_add(definitions, line);
+	}
 }

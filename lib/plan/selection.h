@@ -55,6 +55,7 @@ struct selection {
 	bool kernel_stacks;   /* at functions and events */
 	bool function_stacks; /* at functions only */
 	bool irq_info;
+	bool overwrite;	      /* leave events in the kernel until they are asked for */
 	uint64_t buffer_size; /* for each CPU; 0 for the default */
 };
 

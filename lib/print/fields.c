@@ -21,6 +21,20 @@ static bool is_code_address(const struct format *format, const struct field *fie
 	return false;
 }
 
+bool format_names_code(const struct format *format)
+{
+	for (size_t i = format->common_count; i < format->field_count; i++)
+		if (is_code_address(format, &format->fields[i]))
+			return true;
+	/* %ps and its kin, perhaps with a width. */
+	for (const char *at = format->text; (at = strchr(at, '%'));) {
+		at += 1 + strspn(at + 1, "-+#0123456789.*");
+		if (at[0] == 'p' && at[1] && strchr("sSfFB", at[1]))
+			return true;
+	}
+	return false;
+}
+
 struct field_plan *fields_plan(const struct format *format)
 {
 	struct field_plan *plans = mem_zalloc(format->field_count * sizeof(*plans));

@@ -2,10 +2,12 @@
 
 #include "kernel/kallsyms.h"
 #include "kernel/modules.h"
+#include "kernel/procfs.h"
 
 void resolver_init(struct resolver *resolver, const struct kernel *kernel)
 {
 	*resolver = (struct resolver){.kernel = kernel,
+				      .global_ids = procfs_ids_are_global(),
 				      .symbols = kernel->symbols.len ? &kernel->symbols : NULL,
 				      .modules = kernel->modules};
 }
@@ -74,11 +76,13 @@ static bool find_prototype(void *context, const char *function, const char *modu
 				      prototype);
 }
 
-/* For tasks that this /proc cannot show, because they are outside kft's PID namespace. */
+/* For a task whose records were lost, or that is outside kft's PID namespace. */
 static const char *find_comm(void *context, int tid)
 {
 	struct resolver *resolver = context;
 
+	if (resolver->global_ids && procfs_comm(tid, resolver->comm) == 0)
+		return resolver->comm;
 	if (!resolver->comms)
 		resolver->comms = file_read(resolver->kernel->fs.fd, "saved_cmdlines");
 	for (char *line = resolver->comms, *end; line && *line; line = end + (*end != '\0')) {

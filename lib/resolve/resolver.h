@@ -16,6 +16,7 @@ struct resolver {
 	struct kernel_types types;
 	char *comms; /* the kernel's own cache of names, until the next check */
 	char comm[16];
+	bool global_ids;
 	bool symbols_hidden;
 };
 

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "kernel/procfs.h"
 
 #define MAGIC "kft-journal-1"
 #define SUFFIX ".journal"
@@ -40,16 +41,12 @@ static char *boot_id(void)
 	return id ? id : str_dup("unknown");
 }
 
-static char *own_command(void)
+static char *escaped_command(void)
 {
-	AUTO(fd) int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-	char words[COMMAND_LIMIT];
-	ssize_t len = read(fd, words, sizeof(words));
+	AUTO(mem) char *command = procfs_own_command();
 	struct buf text = {0};
 
-	for (ssize_t i = 0; i < len; i++)
-		words[i] = words[i] ? words[i] : ' ';
-	escape_text(&text, words, (size_t)MAX(len - 1, 0));
+	escape_text(&text, command, strnlen(command, COMMAND_LIMIT));
 	return buf_detach(&text);
 }
 
@@ -80,7 +77,7 @@ int journal_create(struct journal *journal, const char *run_id, struct error *er
 	if (check_directory(err) < 0)
 		return -1;
 	journal->file = str_format(JOURNAL_DIR "/%s" SUFFIX, run_id);
-	journal->command = own_command();
+	journal->command = escaped_command();
 	journal->fd = open(journal->file, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (journal->fd < 0)
 		return error_errno(err, "cannot make %s", journal->file);

@@ -79,7 +79,8 @@ static int get_ready(struct run *run, struct error *err)
 	AUTO(mem) char *id = run_id_new();
 	struct rlimit files;
 
-	if (run->target->command && workload_fork(&run->workload, run->target->command, err) < 0)
+	if (run->target->command &&
+	    workload_fork(&run->workload, run->target->command, request->keeps_stdout, err) < 0)
 		return -1;
 	/* The command is forked by now, so it keeps what kft was given. */
 	signal(SIGCHLD, SIG_DFL);
@@ -93,7 +94,7 @@ static int get_ready(struct run *run, struct error *err)
 		return -1;
 	vec_each(note, &run->plan.notes)
 		request->note(request->consumer.context, *note);
-	if (watch_begin(&run->watch, run->target, request->output_fd, err) < 0 ||
+	if (watch_begin(&run->watch, request->what, request->output_fd, err) < 0 ||
 	    journal_create(&run->journal, id, err) < 0 ||
 	    (run->guardian = guardian_start(run->fs, &run->journal, err)) < 0)
 		return -1;
@@ -176,11 +177,25 @@ static bool is_over(struct run *run)
 	       watch_target_gone(&run->watch);
 }
 
+static int drain_once(struct run *run, uint64_t longest_wait, struct error *err)
+{
+	if (!run->request->what->overwrite) {
+		capture_wait(&run->capture, run->watch.signal_fd, longest_wait);
+		return capture_round(&run->capture, err);
+	}
+	/* One snapshot at a time: the next waits until the last has been written. */
+	if (!run->watch.wants_snapshot || spool_bytes(run->spool)) {
+		watch_sleep(&run->watch, longest_wait);
+		return 0;
+	}
+	run->watch.wants_snapshot = false;
+	return capture_snapshot(&run->capture, err);
+}
+
 static int drain_until(struct run *run, uint64_t deadline, bool *over, struct error *err)
 {
 	for (uint64_t now; !(*over = is_over(run)) && (now = monotonic_ns()) < deadline;) {
-		capture_wait(&run->capture, run->watch.signal_fd, MIN(deadline - now, IDLE_WAIT));
-		if (capture_round(&run->capture, err) < 0)
+		if (drain_once(run, MIN(deadline - now, IDLE_WAIT), err) < 0)
 			return -1;
 	}
 	return 0;

@@ -10,6 +10,7 @@ struct run_request {
 	const struct choice *choice;
 	struct consumer consumer; /* gets what is captured, on a thread of its own */
 	int output_fd;		  /* the run ends when this is a pipe that has closed; or -1 */
+	bool keeps_stdout;	  /* it is the output, so the command gets stderr in its place */
 	/* For what the user should hear at once. These get consumer.context. */
 	void (*note)(void *context, const char *text);
 	void (*warn)(void *context, const struct error *problem);

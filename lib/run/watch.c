@@ -8,8 +8,9 @@
 
 #define TASK_CHECK_INTERVAL (50 * NS_PER_MS)
 
-int watch_begin(struct watch *watch, const struct target *target, int output_fd, struct error *err)
+int watch_begin(struct watch *watch, const struct selection *what, int output_fd, struct error *err)
 {
+	const struct target *target = &what->target;
 	struct sigaction hangup;
 	sigset_t wanted;
 
@@ -17,6 +18,8 @@ int watch_begin(struct watch *watch, const struct target *target, int output_fd,
 	sigaddset(&wanted, SIGINT);
 	sigaddset(&wanted, SIGTERM);
 	sigaddset(&wanted, SIGCHLD);
+	if (what->overwrite)
+		sigaddset(&wanted, SIGUSR2);
 	/* Under nohup, a hangup is not to end the run. */
 	if (sigaction(SIGHUP, NULL, &hangup) < 0 || hangup.sa_handler != SIG_IGN)
 		sigaddset(&wanted, SIGHUP);
@@ -25,6 +28,7 @@ int watch_begin(struct watch *watch, const struct target *target, int output_fd,
 		return error_errno(err, "cannot watch for signals");
 	pthread_sigmask(SIG_BLOCK, &wanted, &watch->old_mask);
 	watch->output_fd = output_fd;
+	watch->snapshots = what->overwrite;
 	vec_each(pid, &target->pids)
 		vec_push(&watch->tasks, (struct watched_task){procfs_open(*pid), true});
 	vec_each(tid, &target->tids)
@@ -32,12 +36,19 @@ int watch_begin(struct watch *watch, const struct target *target, int output_fd,
 	return 0;
 }
 
+void watch_sleep(const struct watch *watch, uint64_t longest)
+{
+	poll(&(struct pollfd){.fd = watch->signal_fd, .events = POLLIN}, 1,
+	     (int)(longest / NS_PER_MS) + 1);
+}
+
 bool watch_signalled(struct watch *watch)
 {
 	struct signalfd_siginfo info;
 
 	while (read(watch->signal_fd, &info, sizeof(info)) == sizeof(info)) {
-		if (info.ssi_signo == SIGCHLD || watch->signal)
+		watch->wants_snapshot |= info.ssi_signo == SIGUSR2;
+		if (info.ssi_signo == SIGCHLD || info.ssi_signo == SIGUSR2 || watch->signal)
 			continue;
 		watch->signal = (int)info.ssi_signo;
 		watch->from_a_tty = info.ssi_signo == SIGINT && info.ssi_code == SI_KERNEL;
@@ -69,6 +80,9 @@ void watch_release(struct watch *watch)
 {
 	if (watch->signal_fd >= 0) {
 		watch_signalled(watch);
+		/* A late request for a snapshot must not kill kft while it writes the last one. */
+		if (watch->snapshots)
+			sigaddset(&watch->old_mask, SIGUSR2);
 		pthread_sigmask(SIG_SETMASK, &watch->old_mask, NULL);
 	}
 	fd_release(&watch->signal_fd);

@@ -19,14 +19,19 @@ struct watch {
 		VEC(struct watched_task);
 	} tasks;
 	uint64_t tasks_checked;
-	int signal;	 /* the one that ended the run, or 0 */
+	int signal;	/* the one that ended the run, or 0 */
+	bool snapshots; /* SIGUSR2 asks for one */
+	bool wants_snapshot;
 	bool from_a_tty; /* so the command has had it too */
 };
 
 #define WATCH_INIT ((struct watch){.signal_fd = -1, .output_fd = -1})
 
 /* From here on, signals that would end kft are only noted. Call it before any thread starts. */
-int watch_begin(struct watch *watch, const struct target *target, int output_fd, struct error *err);
+int watch_begin(struct watch *watch, const struct selection *what, int output_fd,
+		struct error *err);
+/* Sleeps until a signal comes, or the nanoseconds are up. */
+void watch_sleep(const struct watch *watch, uint64_t longest);
 /* Whether a signal has asked for the end. */
 bool watch_signalled(struct watch *watch);
 bool watch_output_closed(const struct watch *watch);

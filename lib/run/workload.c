@@ -69,7 +69,8 @@ static void wait_then_exec(int channel, const char *program, char **command)
 	send(channel, &code, sizeof(code), MSG_NOSIGNAL);
 }
 
-int workload_fork(struct workload *workload, char **command, struct error *err)
+int workload_fork(struct workload *workload, char **command, bool stdout_to_stderr,
+		  struct error *err)
 {
 	AUTO(mem) char *program = find_program(command[0], err);
 	int ends[2];
@@ -83,6 +84,8 @@ int workload_fork(struct workload *workload, char **command, struct error *err)
 
 	if (pid == 0) {
 		close(ends[0]);
+		if (stdout_to_stderr)
+			dup2(STDERR_FILENO, STDOUT_FILENO);
 		wait_then_exec(ends[1], program, command);
 		_exit(STATUS_NOT_FOUND);
 	}

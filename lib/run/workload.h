@@ -15,7 +15,8 @@ struct workload {
 #define WORKLOAD_INIT ((struct workload){.channel = -1})
 
 /* Fails with status 127 or 126 if the command cannot be found or run. */
-int workload_fork(struct workload *workload, char **command, struct error *err);
+int workload_fork(struct workload *workload, char **command, bool stdout_to_stderr,
+		  struct error *err);
 /* Returns once it has exec'd, or with the reason that it could not. */
 int workload_start(struct workload *workload, struct error *err);
 bool workload_has_ended(struct workload *workload);

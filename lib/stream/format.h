@@ -90,6 +90,9 @@ const char *payload_raw(const struct payload *payload, const struct field *field
 /* Element `index` of a FIELD_STRINGS field, as a string field of its own. */
 struct field field_string_at(const struct field *field, uint32_t index);
 
+/* Whether printing its events may ask for the name of an address. */
+bool format_names_code(const struct format *format);
+
 /* Names kernel addresses. `find` gives NULL for an unknown one; `module` may be left NULL. */
 struct symbolizer {
 	const char *(*find)(void *context, uint64_t addr, uint64_t *offset, const char **module);

@@ -40,3 +40,13 @@ static inline uint64_t machine_number(const struct machine *machine, const void 
 		return 0;
 	}
 }
+
+/* The reverse: `size` is 1, 2, 4 or 8. */
+static inline void machine_put(const struct machine *machine, void *at, size_t size, uint64_t value)
+{
+	if (machine->big_endian)
+		value <<= 64 - 8 * size;
+	if (machine->big_endian != HOST_BIG_ENDIAN)
+		value = __builtin_bswap64(value);
+	memcpy(at, &value, size);
+}

@@ -2,8 +2,6 @@
 
 #include "base/vec.h"
 
-/* No event has this type, so it marks a record that has been taken out of turn. */
-#define TYPE_TAKEN 0
 /* How many records of interrupts may lie between an event and its sequel. */
 #define SEQUEL_REACH 512
 
@@ -13,6 +11,9 @@ struct cursor {
 	struct page *page; /* the one being read, and the head of the queue */
 	struct page *last;
 	struct page_reader reader;
+	/* For each context_level(), a record that was given out of turn. */
+	const unsigned char *taken[4];
+	int taken_count;
 	bool at_loss; /* it is at the mark before the page's first record */
 };
 
@@ -25,6 +26,7 @@ struct merge {
 	struct cursors lanes;
 	struct cursors heap;  /* those that are at a record, earliest first */
 	struct cursor *given; /* the top of the heap, if its record has been given */
+	size_t pages;
 	uint64_t damaged;
 };
 
@@ -36,19 +38,20 @@ struct merge *merge_new(const struct machine *machine)
 	return merge;
 }
 
-static void drop_page(struct cursor *cursor)
+static void drop_page(struct merge *merge, struct cursor *cursor)
 {
 	struct page *done = cursor->page;
 
 	cursor->page = done->next;
 	free(done);
+	merge->pages--;
 }
 
 void merge_free(struct merge *merge)
 {
 	vec_each(cursor, &merge->lanes) {
 		while ((*cursor)->page)
-			drop_page(*cursor);
+			drop_page(merge, *cursor);
 		free(*cursor);
 	}
 	vec_free(&merge->lanes);
@@ -76,6 +79,18 @@ static void open_page(struct merge *merge, struct cursor *cursor)
 	cursor->at_loss = cursor->page->follows_loss;
 }
 
+static bool pass_taken(struct cursor *cursor)
+{
+	const unsigned char **taken =
+		&cursor->taken[context_level(cursor->reader.data[COMMON_FLAGS])];
+
+	if (*taken != cursor->reader.data)
+		return false;
+	*taken = NULL;
+	cursor->taken_count--;
+	return true;
+}
+
 /* Moves to the next record or mark. Returns false, with no page left, if there is none. */
 static bool advance(struct merge *merge, struct cursor *cursor)
 {
@@ -83,12 +98,12 @@ static bool advance(struct merge *merge, struct cursor *cursor)
 		int stepped = page_step(&merge->machine, &cursor->reader);
 
 		if (stepped > 0 && cursor->reader.size >= COMMON_SIZE) {
-			if (type_of(merge, &cursor->reader) != TYPE_TAKEN)
+			if (!cursor->taken_count || !pass_taken(cursor))
 				break;
 			continue;
 		}
 		merge->damaged += stepped != 0;
-		drop_page(cursor);
+		drop_page(merge, cursor);
 		if (!cursor->page)
 			return false;
 		open_page(merge, cursor);
@@ -98,7 +113,11 @@ static bool advance(struct merge *merge, struct cursor *cursor)
 
 static bool earlier(const struct cursor *a, const struct cursor *b)
 {
-	return a->reader.ts != b->reader.ts ? a->reader.ts < b->reader.ts : a->number < b->number;
+	if (a->reader.ts != b->reader.ts)
+		return a->reader.ts < b->reader.ts;
+	if (a->lane.internal != b->lane.internal)
+		return a->lane.internal;
+	return a->lane.cpu != b->lane.cpu ? a->lane.cpu < b->lane.cpu : a->number < b->number;
 }
 
 static void sift_down(struct cursors *heap, struct cursor *cursor)
@@ -141,6 +160,7 @@ void merge_push(struct merge *merge, size_t lane, struct page *page)
 
 	pass_given(merge);
 	page->next = NULL;
+	merge->pages++;
 	if (cursor->page) {
 		cursor->last = cursor->last->next = page;
 		return;
@@ -171,7 +191,7 @@ bool merge_next(struct merge *merge, uint64_t until, struct record *record)
 
 bool merge_take_sequel(struct merge *merge, int type, struct record *record)
 {
-	const struct cursor *cursor = merge->given;
+	struct cursor *cursor = merge->given;
 	struct page_reader ahead = cursor->reader;
 	const struct page *page = cursor->page;
 	int level = context_level(ahead.data[COMMON_FLAGS]);
@@ -190,11 +210,17 @@ bool merge_take_sequel(struct merge *merge, int type, struct record *record)
 		    context_level(ahead.data[COMMON_FLAGS]) != level ||
 		    memcmp(ahead.data + COMMON_PID, cursor->reader.data + COMMON_PID, 4) != 0)
 			return false;
-		memset(ahead.data + COMMON_TYPE, TYPE_TAKEN, 2);
+		cursor->taken_count += !cursor->taken[level];
+		cursor->taken[level] = ahead.data;
 		*record = record_at(cursor, &ahead);
 		return true;
 	}
 	return false;
+}
+
+size_t merge_waiting_pages(const struct merge *merge)
+{
+	return merge->pages;
 }
 
 uint64_t merge_damaged_pages(const struct merge *merge)

@@ -47,7 +47,8 @@ struct merge;
 
 struct merge *merge_new(const struct machine *machine);
 void merge_free(struct merge *merge);
-/* Lanes are numbered from 0. Of two records with one time, the lower lane's comes first. */
+/* Lanes are numbered from 0. Of two records with one time, an internal one comes first, then the
+ * lower CPU's. */
 size_t merge_add_lane(struct merge *merge, struct lane lane);
 /* Takes over the page. */
 void merge_push(struct merge *merge, size_t lane, struct page *page);
@@ -59,5 +60,6 @@ bool merge_next(struct merge *merge, uint64_t until, struct record *record);
  * merge_next() just gave. Interrupts may lie between the two. It will not be given again.
  */
 bool merge_take_sequel(struct merge *merge, int type, struct record *record);
+size_t merge_waiting_pages(const struct merge *merge);
 /* How many pages had a length that did not fit, so that their rest was skipped. */
 uint64_t merge_damaged_pages(const struct merge *merge);

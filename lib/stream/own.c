@@ -33,3 +33,8 @@ int own_formats_add(struct formats *formats, struct error *err)
 	}
 	return 0;
 }
+
+bool own_is_stack_probe(const struct format *format)
+{
+	return str_eq(format->system, OWN_SYSTEM) && str_starts(format->name, OWN_STACK_PROBE);
+}

@@ -32,4 +32,5 @@ struct own_task {
 	char comm[16];
 };
 
+bool own_is_stack_probe(const struct format *format);
 int own_formats_add(struct formats *formats, struct error *err);

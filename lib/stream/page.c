@@ -27,18 +27,11 @@ static uint64_t commit_of(const struct machine *machine, const struct page *page
 	return machine_number(machine, page->data + TIME_SIZE, machine->long_size, false);
 }
 
-static void put_number(const struct machine *machine, unsigned char *at, size_t size,
-		       uint64_t value)
-{
-	for (size_t i = 0; i < size; i++, value >>= 8)
-		at[machine->big_endian ? size - 1 - i : i] = (unsigned char)value;
-}
-
 struct page *page_new(const struct machine *machine, uint64_t ts)
 {
 	struct page *page = mem_zalloc(sizeof(*page) + machine->page_size);
 
-	put_number(machine, page->data, TIME_SIZE, ts);
+	machine_put(machine, page->data, TIME_SIZE, ts);
 	return page;
 }
 
@@ -58,24 +51,89 @@ void page_read_loss(const struct machine *machine, struct page *page)
 		page->lost = machine_number(machine, page->data + end, machine->long_size, false);
 }
 
-bool page_append(const struct machine *machine, struct page *page, const void *data, uint32_t size)
+struct page *page_new_loss(const struct machine *machine, uint64_t ts, uint64_t lost)
 {
-	uint64_t commit = commit_of(machine, page);
-	uint64_t start = header_size(machine) + (commit & LENGTH_MASK);
+	struct page *page = page_new(machine, ts);
+
+	page->follows_loss = true;
+	page->lost = lost;
+	return page;
+}
+
+struct page *page_copy(const struct machine *machine, const void *bytes)
+{
+	struct page *page = mem_resize(NULL, 1, sizeof(*page) + machine->page_size);
+
+	page->next = NULL;
+	memcpy(page->data, bytes, machine->page_size);
+	page_read_loss(machine, page);
+	return page;
+}
+
+void page_begin(const struct machine *machine, struct page_writer *writer, unsigned char *page,
+		uint64_t ts)
+{
+	memset(page, 0, machine->page_size);
+	machine_put(machine, page, TIME_SIZE, ts);
+	*writer = (struct page_writer){.page = page, .used = header_size(machine), .ts = ts};
+}
+
+/* The count of a loss follows the last record. */
+static void put_commit(const struct machine *machine, const struct page_writer *writer)
+{
+	uint64_t flags =
+		writer->follows_loss ? MISSED_EVENTS | (writer->lost ? MISSED_STORED : 0) : 0;
+
+	machine_put(machine, writer->page + TIME_SIZE, machine->long_size,
+		    (writer->used - header_size(machine)) | flags);
+	if (writer->lost)
+		machine_put(machine, writer->page + writer->used, machine->long_size, writer->lost);
+}
+
+void page_put_loss(const struct machine *machine, struct page_writer *writer, uint64_t lost)
+{
+	writer->follows_loss = true;
+	writer->lost = lost;
+	put_commit(machine, writer);
+}
+
+static void put_word(const struct machine *machine, struct page_writer *writer, uint64_t word)
+{
+	machine_put(machine, writer->page + writer->used, WORD, word);
+	writer->used += WORD;
+}
+
+static void put_head(const struct machine *machine, struct page_writer *writer, uint64_t type,
+		     uint64_t delta)
+{
+	delta %= 1U << DELTA_BITS;
+	put_word(machine, writer,
+		 machine->big_endian ? type << DELTA_BITS | delta : delta << TYPE_BITS | type);
+}
+
+bool page_put(const struct machine *machine, struct page_writer *writer, uint64_t ts,
+	      const void *data, uint32_t size)
+{
+	uint64_t delta = ts - writer->ts;
 	uint32_t words = (size + WORD - 1) / WORD;
-	uint32_t type = words <= TYPE_LONGEST_SHORT ? words : TYPE_LONG;
-	uint32_t head = type == TYPE_LONG ? 2 * WORD : WORD, total = head + words * WORD;
+	bool is_long = words > TYPE_LONGEST_SHORT, is_late = delta >> DELTA_BITS;
+	uint32_t total = (1 + is_long + 2 * is_late + words) * WORD +
+			 (writer->lost ? machine->long_size : 0);
 
-	if (start + total > machine->page_size)
+	if (!writer->page || ts < writer->ts || delta >> (DELTA_BITS + 32) ||
+	    writer->used + total > machine->page_size)
 		return false;
-	unsigned char *at = page->data + start;
-
-	memset(at, 0, total);
-	put_number(machine, at, WORD, machine->big_endian ? type << DELTA_BITS : type);
-	if (type == TYPE_LONG)
-		put_number(machine, at + WORD, WORD, total - WORD);
-	memcpy(at + head, data, size);
-	put_number(machine, page->data + TIME_SIZE, machine->long_size, commit + total);
+	if (is_late) {
+		put_head(machine, writer, TYPE_TIME_STEP, delta);
+		put_word(machine, writer, delta >> DELTA_BITS);
+	}
+	put_head(machine, writer, is_long ? TYPE_LONG : words, is_late ? 0 : delta);
+	if (is_long)
+		put_word(machine, writer, (uint64_t)(words + 1) * WORD);
+	memcpy(writer->page + writer->used, data, size);
+	writer->used += words * WORD;
+	writer->ts = ts;
+	put_commit(machine, writer);
 	return true;
 }
 

@@ -15,8 +15,27 @@ struct page *page_new(const struct machine *machine, uint64_t ts);
 uint64_t page_time(const struct machine *machine, const struct page *page);
 /* Sets `follows_loss` and `lost` from the header. A full page has no room for the count. */
 void page_read_loss(const struct machine *machine, struct page *page);
-/* Adds a record at the page's own time, if there is room. */
-bool page_append(const struct machine *machine, struct page *page, const void *data, uint32_t size);
+/* An empty one that only marks a loss; 0 means that the count is not known. */
+struct page *page_new_loss(const struct machine *machine, uint64_t ts, uint64_t lost);
+/* One with these bytes, and the loss that they tell of. */
+struct page *page_copy(const struct machine *machine, const void *bytes);
+
+/* Lays records out in a page. One that is all zeros has no page, and so no room. */
+struct page_writer {
+	unsigned char *page;
+	uint32_t used;
+	uint64_t ts;
+	bool follows_loss;
+	uint64_t lost;
+};
+
+void page_begin(const struct machine *machine, struct page_writer *writer, unsigned char *page,
+		uint64_t ts);
+/* Only for a page that has no records yet. */
+void page_put_loss(const struct machine *machine, struct page_writer *writer, uint64_t lost);
+/* False if there is no room, or the time goes back: the record then needs a new page. */
+bool page_put(const struct machine *machine, struct page_writer *writer, uint64_t ts,
+	      const void *data, uint32_t size);
 
 /* A place in a page. Once page_step() has returned 1, it is at a record. */
 struct page_reader {

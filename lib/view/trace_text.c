@@ -84,8 +84,10 @@ static void print_plain(const struct view *view, const struct event *event)
 static void print_loss(const struct view *view, const struct event *event)
 {
 	output_color(view->out, COLOR_RED);
-	buf_printf(&view->out->buf, "CPU:%d [LOST %llu EVENTS]", event->at.cpu,
-		   (unsigned long long)event->lost);
+	buf_printf(&view->out->buf, "CPU:%d [LOST ", event->at.cpu);
+	if (event->lost)
+		buf_printf(&view->out->buf, "%llu ", (unsigned long long)event->lost);
+	buf_puts(&view->out->buf, "EVENTS]");
 	output_color(view->out, COLOR_OFF);
 	buf_putc(&view->out->buf, '\n');
 }

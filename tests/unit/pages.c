@@ -107,7 +107,7 @@ TEST(page_refuses_lengths_that_do_not_fit)
 	}
 }
 
-TEST(page_append_lays_records_out_as_the_kernel_does)
+TEST(page_put_lays_records_out_as_the_kernel_does)
 {
 	static const struct raw raws[] = {{28, 0, 0, 116}, {0, 0, 120, 124}};
 	static const char zeros[300];
@@ -117,9 +117,13 @@ TEST(page_append_lays_records_out_as_the_kernel_does)
 		AUTO(mem) struct page *wanted = raw_page(machine, raws, 2, 240);
 		AUTO(mem) struct page *page = page_new(machine, 1000);
 
-		CHECK(page_append(machine, page, zeros, 112) &&
-		      page_append(machine, page, zeros, 113));
-		CHECK(!page_append(machine, page, zeros, sizeof(zeros)));
+		struct page_writer writer;
+
+		page_begin(machine, &writer, page->data, 1000);
+		CHECK(page_put(machine, &writer, 1000, zeros, 112) &&
+		      page_put(machine, &writer, 1000, zeros, 113));
+		CHECK(!page_put(machine, &writer, 1000, zeros, sizeof(zeros)));
+		CHECK(!page_put(machine, &writer, 999, zeros, 4));
 		CHECK(memcmp(page->data, wanted->data, machine->page_size) == 0);
 	}
 }

@@ -1,0 +1,23 @@
+#include "cmd/gaps.h"
+
+#include <inttypes.h>
+
+#include "cmd/cmd.h"
+
+void warn_of_gaps(const struct model *model, const char *lost_hint)
+{
+	if (model->lost)
+		warn("lost %" PRIu64 " events", model->lost);
+	if (model->lost && lost_hint)
+		hint("%s", lost_hint);
+	if (model->uncounted_losses)
+		warn("lost events in %" PRIu64 " places that have no count",
+		     model->uncounted_losses);
+	if (model->tasks.doubts)
+		warn("lost %" PRIu64 " records of forks, execs and exits, so a task's name may be "
+		     "wrong, and tasks outside the target may show",
+		     model->lost_tasks);
+	if (model->calls.too_deep)
+		warn("%" PRIu64 " calls were nested too deep for the kernel to trace",
+		     model->calls.too_deep);
+}

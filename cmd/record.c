@@ -1,0 +1,211 @@
+/* kft record */
+#include <inttypes.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "cmd/cmd.h"
+#include "cmd/live.h"
+#include "cmd/selection.h"
+#include "file/record_file.h"
+#include "kernel/procfs.h"
+
+/* How long events may wait in kft: a crash loses no more, and a pipe's reader is no later. */
+#define FILE_SYNC_INTERVAL (500 * NS_PER_MS)
+#define PIPE_SYNC_INTERVAL (100 * NS_PER_MS)
+#define PROGRESS_INTERVAL (250 * NS_PER_MS)
+
+struct recording_run {
+	struct record_file file;
+	struct recorder recorder;
+	bool overwrite;
+	bool begun;
+	uint64_t synced_at;
+	uint64_t shown_at;
+};
+
+static char *describe(const struct recording_run *record, uint64_t size)
+{
+	const struct about *about = &record->recorder.about;
+	bool large = size >= 1000000;
+
+	return str_format("%" PRIu64 " events, %.1f %s, %" PRIu64 " %s", about->events,
+			  (double)size / (large ? 1e6 : 1e3), large ? "MB" : "kB", about->lost,
+			  record->overwrite ? "overwritten" : "lost");
+}
+
+static int publish(struct recording_run *record, struct error *err)
+{
+	int64_t size = (int64_t)record->recorder.stream.size;
+
+	if (record->file.part &&
+	    (size = record_file_publish(&record->file, &record->recorder, err)) < 0)
+		return error_hint(err, "the events are all in %s, which 'kft report' reads",
+				  record->file.part);
+	AUTO(mem) char *totals = describe(record, (uint64_t)size);
+
+	note("wrote %s: %s", str_eq(record->file.path, "-") ? "the stream" : record->file.path,
+	     totals);
+	return 0;
+}
+
+static void sync_to(struct recording_run *record, const struct round *round)
+{
+	struct stream_writer *stream = &record->recorder.stream;
+
+	if (round->until == UINT64_MAX)
+		recorder_end(&record->recorder);
+	else if (!record->file.part || stream->waiting || !stream->size)
+		recorder_sync(&record->recorder, round->until);
+	else
+		return;
+	if (!stream->error && record_file_sync(&record->file) < 0)
+		stream->error = errno;
+	record->synced_at = round->time;
+}
+
+static int write_round(void *context, const struct round *round, bool names_changed)
+{
+	struct recording_run *record = context;
+	uint64_t interval = record->file.part ? FILE_SYNC_INTERVAL : PIPE_SYNC_INTERVAL;
+	bool last = round->until == UINT64_MAX;
+	struct error err;
+
+	record->begun = true;
+	if (names_changed)
+		recorder_recheck_names(&record->recorder);
+	/* A flight recorder has a round only when it is asked for one. */
+	if (last || record->overwrite || round->time - record->synced_at >= interval)
+		sync_to(record, round);
+	if (record->recorder.stream.error)
+		return -1;
+	if (record->overwrite && !last && publish(record, &err) < 0)
+		warn("%s", err.message);
+	if (!record->overwrite && round->time - record->shown_at >= PROGRESS_INTERVAL) {
+		AUTO(mem) char *totals = describe(record, record->recorder.stream.size);
+
+		progress("recording: %s", totals);
+		record->shown_at = round->time;
+	}
+	return 0;
+}
+
+static void start_recorder(struct recording_run *record, const struct live *live)
+{
+	AUTO(mem) char *command = procfs_own_command();
+	struct utsname system;
+
+	uname(&system);
+	AUTO(mem)
+	char *kernel = str_format("%s %s %s %s", system.sysname, system.nodename, system.release,
+				  system.machine);
+	struct about about = {.command = command,
+			      .kernel = kernel,
+			      .filter = live->choice.filter,
+			      .view = live->view,
+			      .overwrite = record->overwrite};
+
+	choice_probe_definitions(&live->choice, &live->kernel.fs, &about.probes);
+	recorder_init(&record->recorder, live->model, &about, live->choice.strings, record->file.fd,
+		      record->file.part);
+	strings_release(&about.probes);
+}
+
+static int write_failed(const struct recording_run *record, struct error *err)
+{
+	errno = record->recorder.stream.error;
+	error_fill_errno(err, "cannot write %s", record->file.part ?: record->file.path);
+	if (record->file.part)
+		error_add_hint(
+			err,
+			"tracing has stopped; 'kft report' reads what was written before that");
+	return fail(err);
+}
+
+static int finish(struct recording_run *record, const struct live *live,
+		  const struct error *failure)
+{
+	int error = record->recorder.stream.error;
+	struct error err;
+
+	progress_end();
+	if (error == EPIPE || live->result.output_closed)
+		return failure ? fail(failure) : live->result.status;
+	/* A run that failed, or never began, must not push an earlier recording aside. */
+	if (!record->begun || (failure && !record->recorder.about.events)) {
+		record_file_remove_part(&record->file);
+		return failure ? fail(failure) : live->result.status;
+	}
+	if (!record->overwrite || !live->model->lost)
+		live_explain(live, record->recorder.about.events,
+			     "give -m a larger buffer, or trace less");
+	if (record->recorder.about.modules_moved)
+		warn(MODULES_MOVED_WARNING);
+	int status = error			 ? write_failed(record, &err)
+		     : publish(record, &err) < 0 ? fail(&err)
+						 : 0;
+
+	if (!status)
+		record_file_remove_part(&record->file);
+	return failure ? fail(failure) : status ?: live->result.status;
+}
+
+static int record_selection(struct selection *what, const char *output, bool dry_run)
+{
+	AUTO(live) struct live live = LIVE_INIT;
+	struct recording_run record = {.file = RECORD_FILE_INIT, .overwrite = what->overwrite};
+	struct error err;
+
+	if (live_prepare(&live, what, dry_run, &err) < 0)
+		return fail(&err);
+	if (dry_run)
+		return live_print_script(&live, NULL);
+	if (record_file_open(&record.file, output, &err) < 0) {
+		record_file_release(&record.file);
+		return fail(&err);
+	}
+	if (record.file.note)
+		note("%s", record.file.note);
+	start_recorder(&record, &live);
+	const struct live_user user = {
+		.after_round = write_round,
+		.context = &record,
+		.progress = &record.recorder.stream.flushes,
+		.output_fd = record.file.fd,
+		.keeps_stdout = record_file_is_stdout(&record.file),
+	};
+	int status = finish(&record, &live, live_run(&live, &user, &err) < 0 ? &err : NULL);
+
+	recorder_release(&record.recorder);
+	record_file_release(&record.file);
+	return status;
+}
+
+int cmd_record(int argc, char **argv)
+{
+	AUTO(selection) struct selection what = SELECTION_INIT;
+	const char *output = "trace.dat";
+	bool dry_run = false;
+	const struct option_spec options[] = {
+		TARGET_OPTIONS(&what.target),
+		SELECTION_OPTIONS(&what),
+		OPT_HEADING("Output"),
+		OPT_FILE('o', "output", &output, "write to this file, not trace.dat; - for a pipe"),
+		OPT_FLAG(0, "overwrite", &what.overwrite,
+			 "keep only the newest events, until the end or SIGUSR2"),
+		OPT_FLAG(0, "dry-run", &dry_run, "print the changes to tracefs as a script"),
+		OPT_END(),
+	};
+	const struct syntax syntax = {
+		.name = "record",
+		.usage = (const char *const[]){"[OPTION]... [[--] COMMAND [ARGUMENT]...]", NULL},
+		.options = options,
+		.arguments = COMPLETE_PROGRAM,
+	};
+	struct arguments rest;
+	int status;
+
+	if (!options_parse(&syntax, argc, argv, &rest, &status))
+		return status;
+	what.target.command = rest.argc ? rest.argv : NULL;
+	return record_selection(&what, output, dry_run);
+}

@@ -1,0 +1,67 @@
+/*
+ * All that a recording holds besides its events, and that is needed to read them. Both forms of
+ * recording fill one in. Everything in it comes from a file, and so from anyone.
+ */
+#pragma once
+
+#include "base/symbols.h"
+#include "filter/filter.h"
+#include "view/view.h"
+
+/* Of all its text together. A stock kernel's formats and symbols come to under 20 MB. */
+#define CATALOG_LIMIT ((size_t)256 << 20)
+#define MAX_CPUS 8192
+
+/* What kft notes of a run, as lines of "KEY VALUE". A reader skips a key that it does not know. */
+struct about {
+	char *command;
+	char *kernel;
+	struct strings probes;	   /* their definitions */
+	struct filter_spec filter; /* the part of the selection that kft applies itself */
+	struct view_options view;
+	bool overwrite; /* it was a flight recorder, so its losses were meant */
+	bool modules_moved;
+	uint64_t events; /* these two are known only once it has ended */
+	uint64_t lost;
+};
+
+#define ABOUT_MODULES_MOVED "modules-moved"
+#define MODULES_MOVED_WARNING \
+	"a module took the place of another during the recording, so their functions may have each other's names"
+
+void about_write(struct buf *out, const struct about *about);
+void about_write_totals(struct buf *out, const struct about *about);
+void about_write_prototype(struct buf *out, const char *function,
+			   const struct prototype *prototype);
+
+struct catalog {
+	struct machine machine;
+	struct formats *formats;
+	struct about about;
+	struct symbols symbols;
+	struct map comms;      /* by tid */
+	struct map prototypes; /* by a hash of the name */
+	struct strings texts;  /* what the three above point into */
+	size_t size;
+};
+
+enum catalog_part {
+	PART_ABOUT,
+	PART_SYMBOLS, /* as in /proc/kallsyms */
+	PART_STRINGS, /* as in printk_formats */
+	PART_COMMS,   /* as in saved_cmdlines */
+};
+
+/* It must stay where it is from here on. It refuses a machine that cannot be. */
+int catalog_init(struct catalog *catalog, const struct machine *machine, struct error *err);
+void catalog_release(struct catalog *catalog);
+
+/* Each part may come in any number of pieces, of whole lines. */
+int catalog_add(struct catalog *catalog, enum catalog_part part, const char *text, size_t len,
+		struct error *err);
+int catalog_add_format(struct catalog *catalog, const char *system, const char *text, size_t len,
+		       struct error *err);
+
+struct name_source catalog_source(struct catalog *catalog);
+
+void about_read_line(struct catalog *catalog, char *line); /* for catalog.c */

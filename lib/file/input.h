@@ -1,0 +1,20 @@
+/* The bytes of a recording: a file, or a pipe that can only be read in order. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+
+struct input {
+	int fd;
+	uint64_t size;	  /* of a regular file, or else UINT64_MAX */
+	struct buf ahead; /* what has been read, from `ahead_at` on */
+	uint64_t ahead_at;
+	uint64_t at; /* the offset of the next byte */
+};
+
+/*
+ * Points at the next `len` bytes, until the next call, and leaves `at` where it is. Returns how
+ * many there are, which is fewer only at the end, or -1. It reads no more than it must wait for.
+ */
+ptrdiff_t input_peek(struct input *input, size_t len, const unsigned char **bytes,
+		     struct error *err);

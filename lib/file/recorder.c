@@ -1,0 +1,263 @@
+#include "file/recorder.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "file/dat_write.h"
+#include "filter/target.h"
+
+/* A reader of the stream holds this much, unpacked, before it can show any of it. */
+#define SYNC_SIZE ((size_t)4 << 20)
+
+struct noted_type {
+	bool names_code;
+};
+
+struct noted_address {
+	uint64_t name; /* a hash of it */
+};
+
+static void add_symbol(struct recorder *recorder, uint64_t addr, const char *name,
+		       const char *module)
+{
+	struct buf *text = &recorder->stream.symbols.text;
+
+	if (map_get(&recorder->symbols, addr))
+		return;
+	map_put(&recorder->symbols, addr, recorder);
+	buf_printf(text, "%016" PRIx64 " t ", addr);
+	/* An address with no name gets itself for one, or a reader would give it its neighbour's.
+	 */
+	if (name)
+		buf_puts(text, name);
+	else
+		buf_hex(text, addr);
+	if (module)
+		buf_printf(text, "\t[%s]", module);
+	buf_putc(text, '\n');
+}
+
+static uint64_t hash_name(const char *name)
+{
+	return name ? hash_bytes(name, strlen(name)) : 0;
+}
+
+static void add_prototype(struct recorder *recorder, const char *name, const char *module)
+{
+	const struct name_source *source = &recorder->model->names.source;
+	const struct view_options *view = &recorder->about.view;
+	struct prototype prototype;
+
+	if (!(view->show_args || view->show_retval) || !source->prototype ||
+	    !source->prototype(source->symbols.context, name, module, &prototype))
+		return;
+	AUTO(mem) char *full = module ? str_format("%s:mod:%s", name, module) : str_dup(name);
+
+	about_write_prototype(&recorder->stream.about.text, full, &prototype);
+}
+
+static void note_new_address(struct recorder *recorder, uint64_t addr)
+{
+	const struct symbolizer *symbols = &recorder->model->names.source.symbols;
+	struct noted_address *noted = mem_zalloc(sizeof(*noted));
+	const char *module = NULL;
+	uint64_t offset = 0;
+	const char *name = symbols->find(symbols->context, addr, &offset, &module);
+
+	noted->name = hash_name(name);
+	map_put(&recorder->addresses, addr, noted);
+	if (name && !map_get(&recorder->symbols, addr - offset))
+		add_prototype(recorder, name, module);
+	add_symbol(recorder, name ? addr - offset : addr, name, name ? module : NULL);
+}
+
+static void note_address(struct recorder *recorder, uint64_t addr)
+{
+	if (addr && !map_get(&recorder->addresses, addr))
+		note_new_address(recorder, addr);
+}
+
+static const char *note_printed_address(void *context, uint64_t addr, uint64_t *offset,
+					const char **module)
+{
+	(void)module;
+	*offset = 0;
+	note_address(context, addr);
+	return "";
+}
+
+void recorder_recheck_names(struct recorder *recorder)
+{
+	const struct symbolizer *symbols = &recorder->model->names.source.symbols;
+
+	map_each(slot, &recorder->addresses) {
+		const struct noted_address *noted = slot->value;
+		const char *module = NULL;
+		uint64_t offset;
+		uint64_t name =
+			hash_name(symbols->find(symbols->context, slot->key, &offset, &module));
+
+		if (!name || !noted->name || name == noted->name || recorder->about.modules_moved)
+			continue;
+		recorder->about.modules_moved = true;
+		buf_puts(&recorder->stream.about.text, ABOUT_MODULES_MOVED " 1\n");
+	}
+}
+
+static const struct noted_type *note_format(struct recorder *recorder, const struct format *format)
+{
+	struct noted_type *type = map_get(&recorder->types, (uint64_t)format->id);
+
+	if (type)
+		return type;
+	type = mem_zalloc(sizeof(*type));
+	type->names_code = format_names_code(format);
+	map_put(&recorder->types, (uint64_t)format->id, type);
+	vec_push(&recorder->stream.formats, format);
+	return type;
+}
+
+static void note_names(struct recorder *recorder, const struct event *event)
+{
+	const struct format *format = event->payload.format;
+	bool names_code = format && note_format(recorder, format)->names_code;
+
+	if (event->call) {
+		note_address(recorder, event->call->func);
+		note_address(recorder, event->call->caller);
+	} else if (names_code) {
+		/* Only printing it shows which addresses its format computes. */
+		recorder->scratch.len = 0;
+		payload_print(&recorder->scratch, &event->payload, &recorder->noting);
+		payload_json(&recorder->scratch, &event->payload, &recorder->noting);
+	}
+	for (size_t i = 0; event->stack && i < event->stack->depth; i++)
+		note_address(recorder, event->stack->frames[i]);
+}
+
+/* Whenever a task is not as the file last described it, it is described again. */
+static void note_task(struct recorder *recorder, struct task *task, const struct record *record)
+{
+	struct own_task *told = &task->recorded;
+
+	if (!task->tid || (!task->named && !task->role) ||
+	    (told->tid && told->pid == task->pid && told->role == task->role &&
+	     memcmp(told->comm, task->comm, sizeof(task->comm)) == 0))
+		return;
+	*told = (struct own_task){
+		.type = OWN_TYPE_TASK, .tid = task->tid, .pid = task->pid, .role = task->role};
+	memcpy(told->comm, task->comm, sizeof(task->comm));
+	note_format(recorder, formats_by_id(recorder->model->formats, OWN_TYPE_TASK));
+	stream_write_record(
+		&recorder->stream,
+		&(struct record){record->ts,
+				 &(struct lane){.cpu = record->lane->cpu, .internal = true},
+				 (const unsigned char *)told, sizeof(*told), 0});
+	char *comm =
+		map_get(&recorder->comms, (uint64_t)task->tid) ?: mem_zalloc(sizeof(task->comm));
+
+	map_put(&recorder->comms, (uint64_t)task->tid,
+		memcpy(comm, task->comm, sizeof(task->comm)));
+}
+
+static bool is_wanted(const struct recorder *recorder, const struct event *event,
+		      const struct record *record)
+{
+	const struct tasks *tasks = &recorder->model->tasks;
+	bool only_traced = recorder->about.filter.only_traced;
+	const struct format *format = event->payload.format;
+
+	/* Tasks from /proc are described as they first turn up, and most never do. */
+	if (record->lane->internal && (!format || format->id == OWN_TYPE_TASK))
+		return false;
+	if (target_wants(tasks, only_traced, event))
+		return true;
+	/* What the exec is in the middle of, and the record that tells of the exec. */
+	return target_is_early(tasks, only_traced, event->task) &&
+	       (record->lane->internal || event->kind == EVENT_ENTER ||
+		event->kind == EVENT_LEAVE || (format && own_is_stack_probe(format)));
+}
+
+static void on_record(struct tap *tap, const struct event *event, const struct record *record,
+		      const struct record *stack)
+{
+	struct recorder *recorder = (struct recorder *)tap;
+
+	if (event && !is_wanted(recorder, event, record))
+		return;
+	if (recorder->stream.waiting >= SYNC_SIZE && record->ts)
+		stream_write_sync(&recorder->stream, record->ts - 1);
+	if (event) {
+		note_task(recorder, event->task, record);
+		note_names(recorder, event);
+	}
+	if (!record->lane->internal) {
+		recorder->about.events += event != NULL;
+		recorder->about.lost += record->lost;
+	}
+	stream_write_record(&recorder->stream, record);
+	if (!stack)
+		return;
+	note_format(recorder, formats_by_id(recorder->model->formats, recorder->model->stack_type));
+	stream_write_record(&recorder->stream, &(struct record){record->ts, record->lane,
+								stack->data, stack->size, 0});
+}
+
+void recorder_init(struct recorder *recorder, struct model *model, const struct about *about,
+		   const char *strings, int fd, bool keeps_index)
+{
+	*recorder = (struct recorder){.tap = {on_record},
+				      .about = *about,
+				      .model = model,
+				      .noting = {note_printed_address, recorder}};
+	stream_writer_init(&recorder->stream, model->machine, fd, keeps_index);
+	about_write(&recorder->stream.about.text, about);
+	recorder->kernel = str_dup(about->kernel ?: "");
+	buf_puts(&recorder->stream.strings.text, strings ?: "");
+	/* libtraceevent finds an address only if some symbol lies above it. */
+	add_symbol(recorder, UINT64_MAX, NULL, NULL);
+	model->tap = &recorder->tap;
+}
+
+void recorder_release(struct recorder *recorder)
+{
+	stream_writer_release(&recorder->stream);
+	map_release_values(&recorder->types);
+	map_release_values(&recorder->addresses);
+	map_release(&recorder->symbols);
+	map_release_values(&recorder->comms);
+	buf_release(&recorder->scratch);
+	mem_release(&recorder->kernel);
+}
+
+void recorder_sync(struct recorder *recorder, uint64_t until)
+{
+	stream_write_sync(&recorder->stream, until);
+}
+
+static void write_totals(struct recorder *recorder)
+{
+	about_write_totals(&recorder->stream.about.text, &recorder->about);
+	recorder->totals_written = recorder->about.events;
+}
+
+void recorder_end(struct recorder *recorder)
+{
+	write_totals(recorder);
+	stream_write_end(&recorder->stream);
+}
+
+int64_t recorder_write_dat(struct recorder *recorder, int fd)
+{
+	AUTO(buf) struct buf comms = {0};
+
+	map_each(slot, &recorder->comms) {
+		buf_printf(&comms, "%" PRIu64 " ", slot->key);
+		/* trace-cmd stops reading names at an empty one. */
+		escape_text_str(&comms, *(const char *)slot->value ? slot->value : "-");
+		buf_putc(&comms, '\n');
+	}
+	if (recorder->about.events != recorder->totals_written)
+		write_totals(recorder);
+	return dat_write(fd, &recorder->stream, &comms, recorder->kernel);
+}

@@ -1,0 +1,49 @@
+/* Reads a recording of any form. Nothing here touches tracefs, or trusts the file. */
+#pragma once
+
+#include "file/catalog.h"
+#include "file/input.h"
+
+struct recording;
+
+/* One form of recording. Messages speak of the file as "it"; the caller adds its name. */
+struct recording_form {
+	const char *magic;
+	size_t magic_len;
+	/* Fills in the catalog, as far as a view needs it before the first event. */
+	int (*open)(struct recording *recording, struct error *err);
+	/*
+	 * Gives the model's merge lanes and pages, and says up to what time that is all. UINT64_MAX
+	 * is the end. Damage is no failure here: it goes to recording_damaged(), and reading goes
+	 * on.
+	 */
+	uint64_t (*feed)(struct recording *recording, struct merge *merge);
+	void (*close)(struct recording *recording);
+};
+
+extern const struct recording_form stream_form, dat_form;
+
+struct recording {
+	char *name; /* for messages */
+	struct input input;
+	struct catalog catalog;
+	const struct recording_form *form;
+	void *reader;	      /* the form's */
+	uint64_t faults;      /* how many places are damaged */
+	struct error fault;   /* the first of them */
+	struct strings notes; /* what the user should know, though nothing is wrong */
+};
+
+#define RECORDING_INIT ((struct recording){.input.fd = -1})
+
+/* "-" is stdin. PATH.part is read in place of PATH if it is newer, with a note. */
+int recording_open(struct recording *recording, const char *path, struct error *err);
+void recording_release(struct recording *recording);
+
+/* A model for it, to connect a sink to and to free. */
+struct model *recording_model(struct recording *recording);
+/* Delivers the next stretch of events, and returns false after the last. Then see `faults`. */
+bool recording_play(struct recording *recording, struct model *model);
+
+/* Notes that something is missing or wrong. Say what, and at which byte. */
+void recording_damaged(struct recording *recording, const char *format, ...) PRINTF(2, 3);

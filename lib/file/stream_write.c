@@ -1,0 +1,183 @@
+#include "file/stream_write.h"
+
+#include <zstd.h>
+
+#include "base/file.h"
+
+/* It packs a graph 13 to 1 at about 1 GB/s. Higher levels gain little, and cannot keep up. */
+#define ZSTD_LEVEL 1
+
+void stream_writer_init(struct stream_writer *writer, const struct machine *machine, int fd,
+			bool keeps_index)
+{
+	*writer = (struct stream_writer){.machine = machine,
+					 .fd = fd,
+					 .keeps_index = keeps_index,
+					 .zstd = ZSTD_createCCtx()};
+	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, 1);
+	buf_add(&writer->out, STREAM_MAGIC, STREAM_MAGIC_SIZE);
+	size_t start = frame_begin(&writer->out, FRAME_MACHINE);
+
+	put_little_endian(&writer->out, STREAM_VERSION, 4);
+	put_little_endian(&writer->out, machine->big_endian, 4);
+	put_little_endian(&writer->out, machine->long_size, 4);
+	put_little_endian(&writer->out, machine->page_size, 4);
+	frame_end(&writer->out, start);
+}
+
+void stream_writer_release(struct stream_writer *writer)
+{
+	vec_each(lane, &writer->lanes) {
+		if (!*lane)
+			continue;
+		buf_release(&(*lane)->pages);
+		vec_free(&(*lane)->chunks);
+		free(*lane);
+	}
+	vec_free(&writer->lanes);
+	vec_free(&writer->formats);
+	buf_release(&writer->about.text);
+	buf_release(&writer->symbols.text);
+	buf_release(&writer->strings.text);
+	buf_release(&writer->out);
+	ZSTD_freeCCtx(writer->zstd);
+}
+
+void stream_compress(struct stream_writer *writer, struct buf *out, const void *bytes, size_t len)
+{
+	size_t room = ZSTD_compressBound(len);
+	size_t packed = ZSTD_compress2(writer->zstd, buf_reserve(out, room), room, bytes, len);
+
+	/* With that much room, only memory can run out. */
+	if (ZSTD_isError(packed))
+		writer->error = ENOMEM;
+	else
+		out->len += packed;
+}
+
+static void flush(struct stream_writer *writer)
+{
+	if (!writer->error && fd_write_all(writer->fd, writer->out.data, writer->out.len) < 0)
+		writer->error = errno;
+	writer->size += writer->out.len;
+	writer->flushes++;
+	writer->out.len = 0;
+}
+
+static void put_text(struct stream_writer *writer, enum frame_type type, struct written_text *text)
+{
+	for (size_t left; (left = text->text.len - text->written);) {
+		const char *start = text->text.data + text->written;
+		const char *line_end =
+			left > FRAME_LIMIT ? memrchr(start, '\n', FRAME_LIMIT) : NULL;
+		size_t len = line_end ? (size_t)(line_end + 1 - start) : MIN(left, FRAME_LIMIT);
+
+		frame_put(&writer->out, type, start, len);
+		text->written += len;
+	}
+}
+
+static void put_catalog(struct stream_writer *writer)
+{
+	put_text(writer, FRAME_ABOUT, &writer->about);
+	put_text(writer, FRAME_SYMBOLS, &writer->symbols);
+	put_text(writer, FRAME_STRINGS, &writer->strings);
+	while (writer->formats_written < writer->formats.len) {
+		const struct format *format = writer->formats.at[writer->formats_written++];
+		size_t start = frame_begin(&writer->out, FRAME_FORMAT);
+
+		buf_add(&writer->out, format->system, strlen(format->system) + 1);
+		buf_puts(&writer->out, format->text);
+		frame_end(&writer->out, start);
+	}
+}
+
+static void put_pages(struct stream_writer *writer, struct written_lane *lane)
+{
+	struct buf *out = &writer->out;
+
+	put_catalog(writer);
+	size_t start = frame_begin(out, FRAME_PAGES);
+
+	put_little_endian(out, (uint64_t)lane->lane.cpu, 4);
+	put_little_endian(out, lane->lane.internal, 4);
+	put_little_endian(out, lane->pages.len, 4);
+	size_t packed = out->len;
+
+	stream_compress(writer, out, lane->pages.data, lane->pages.len);
+	if (writer->keeps_index)
+		vec_push(&lane->chunks,
+			 (struct chunk){writer->size + packed, (uint32_t)(out->len - packed),
+					(uint32_t)lane->pages.len});
+	frame_end(out, start);
+	lane->pages.len = 0;
+	lane->writer = (struct page_writer){0};
+}
+
+static struct written_lane *lane_of(struct stream_writer *writer, const struct lane *lane)
+{
+	size_t index = (size_t)lane->cpu * 2 + lane->internal;
+
+	while (writer->lanes.len <= index)
+		vec_push(&writer->lanes, NULL);
+	if (!writer->lanes.at[index]) {
+		writer->lanes.at[index] = mem_zalloc(sizeof(struct written_lane));
+		writer->lanes.at[index]->lane = *lane;
+	}
+	return writer->lanes.at[index];
+}
+
+static void begin_page(struct stream_writer *writer, struct written_lane *lane, uint64_t ts)
+{
+	size_t size = writer->machine->page_size;
+
+	if (lane->pages.len && lane->pages.len + size > CHUNK_LIMIT) {
+		put_pages(writer, lane);
+		flush(writer);
+	}
+	page_begin(writer->machine, &lane->writer, (unsigned char *)buf_reserve(&lane->pages, size),
+		   ts);
+	lane->pages.len += size;
+	writer->waiting += size;
+}
+
+void stream_write_record(struct stream_writer *writer, const struct record *record)
+{
+	const struct machine *machine = writer->machine;
+	struct written_lane *lane = lane_of(writer, record->lane);
+
+	if (!record->data) {
+		begin_page(writer, lane, record->ts);
+		page_put_loss(machine, &lane->writer, record->lost);
+	} else if (!page_put(machine, &lane->writer, record->ts, record->data, record->size)) {
+		begin_page(writer, lane, record->ts);
+		page_put(machine, &lane->writer, record->ts, record->data, record->size);
+	}
+}
+
+static void put_waiting(struct stream_writer *writer)
+{
+	put_catalog(writer);
+	vec_each(lane, &writer->lanes)
+		if (*lane && (*lane)->pages.len)
+			put_pages(writer, *lane);
+	writer->waiting = 0;
+}
+
+void stream_write_sync(struct stream_writer *writer, uint64_t until)
+{
+	put_waiting(writer);
+	size_t start = frame_begin(&writer->out, FRAME_SYNC);
+
+	put_little_endian(&writer->out, until, 8);
+	frame_end(&writer->out, start);
+	flush(writer);
+}
+
+void stream_write_end(struct stream_writer *writer)
+{
+	put_waiting(writer);
+	frame_put(&writer->out, FRAME_END, "", 0);
+	flush(writer);
+}

@@ -164,7 +164,6 @@ TEST(plan_takes_stacks_only_once_the_functions_are_narrowed)
 	site.what = (struct selection){.tracer = TRACER_FUNCTION, .function_stacks = true};
 	strings_add(&site.choice.sets[LIST_TRACE].words, "f");
 	check_has(steps(&site), "instances/kft-1/set_ftrace_filter f\n"
-				"instances/kft-1/set_ftrace_notrace_pid OWN\n"
 				"instances/kft-1-tasks/options/func_stack_trace 1 [0]\n"
 				"instances/kft-1/options/func_stack_trace 1\n"
 				"instances/kft-1/current_tracer function\n"

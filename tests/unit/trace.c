@@ -304,7 +304,7 @@ TEST(target_never_has_kft_and_has_strangers_only_in_doubt)
 	scene.spec.only_traced = true;
 	task_event(&scene, 5, BUILT_FOUND, "kft", 5, ROLE_KFT);
 	tick(&scene, 6);
-	builder_page(&scene.builder, TASK_LANE, scene.at.ts++, 1);
+	builder_page(&scene.builder, TASK_LANE, ++scene.at.ts, 1);
 	tick(&scene, 5);
 	emit(&scene, BUILT_WAKING, CAT);
 	tick(&scene, 7);

@@ -112,6 +112,11 @@ start_trace() {
 	if is_gone "$!"; then return 1; fi
 }
 
+# as_nobody ARGS...: runs kft through a descriptor, because the checkout may be closed to other users.
+as_nobody() {
+	setpriv --reuid 65534 --regid 65534 --clear-groups /proc/self/fd/7 "$@" 7<"$(command -v kft)"
+}
+
 # guardian_of PID
 guardian_of() {
 	pgrep -x -P "$1" kft-guardian

@@ -5,11 +5,6 @@
 load ../helpers
 load ../shells
 
-# Through a descriptor, because the checkout may be closed to other users.
-as_nobody() {
-	setpriv --reuid 65534 --regid 65534 --clear-groups /proc/self/fd/7 "$@" 7<"$(command -v kft)"
-}
-
 @test "functions are those that the kernel lists" {
 	diff <(candidates list funcs vfs_) \
 		<(grep -o '^vfs_[^ ]*' "$T/available_filter_functions" | LC_ALL=C sort -u)

@@ -170,3 +170,31 @@ start_named() {
 	done
 	[ ! -e ran ]
 }
+
+@test "a probe's spec completes piece by piece, and stays open" {
+	local shells=(bash bash-completion zsh fish) start='kft probe add -x triples'
+	tab_gives "$start 'trip" "$start 'triple" "${shells[@]}"
+	tab_gives "$start name=triple%r" "$start name=triple%return" "${shells[@]}"
+	start+=" 'triple%return"
+	tab_gives "$start r=\$ret" "$start r=\$retval" "${shells[@]}"
+	tab_gives "$start r=\$retval s=+0(\$stack):ust" "$start r=\$retval s=+0(\$stack):ustring" \
+		"${shells[@]}"
+}
+
+@test "a dollar sign in a spec is quoted as its place needs" {
+	local shells=(bash zsh fish) start='kft probe add -x triples'
+	tab_gives "$start 'triple " "$start 'triple \$" "${shells[@]}"
+	tab_gives "$start \"triple " "$start \"triple \\\$" "${shells[@]}"
+	tab_gives "$start triple\\ " "$start triple\\ \\\$" "${shells[@]}"
+	tab_gives "$start \"triple \\\$comm \\\$st" "$start \"triple \\\$comm \\\$stack" "${shells[@]}"
+}
+
+@test "a spec is offered only what applies to it" {
+	equal "$(candidates probe add -x triples 'triple $r')" ''
+	equal "$(candidates probe add -x triples 'triple $p')" ''
+	local spec
+	for spec in '' ' ' = % 'f ->' 'f .' 'f a=' 'f $current[->' $'f\t$c'; do
+		run -0 --separate-stderr kft __complete probe add -x names.txt "$spec"
+		[[ ${lines[0]} == parts$'\t'* && ! $stderr ]]
+	done
+}

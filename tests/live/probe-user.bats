@@ -1,0 +1,35 @@
+#!/usr/bin/env bats
+# User probes, against the calls that the workload is known to make.
+# shellcheck disable=SC2016 # the dollar signs are kft's
+# bats file_tags=any-kernel
+load ../helpers
+
+# values EVENT FIELD
+values() {
+	query "map(select(.event == \"$1\") | .fields.$2)"
+}
+
+@test "a program's function gives each argument and result" {
+	kft probe run --json -x triples 'triple n=$arg1:s32' 'triple%return r=$retval:s32' \
+		-- triples 4 >out
+	equal "$(values probe_triples:triple n)" '[1,2,3,4]'
+	equal "$(values probe_triples:triple__return r)" '[-3,-6,-9,-12]'
+}
+
+@test "so does that of a stripped library, which is loaded later" {
+	local library
+	library=$(dirname "$(command -v triples)")/libtriples.so
+	kft probe run --json -x "$library" 'triple n=$arg1:s32' 'triple%return r=$retval:s32' \
+		-- triples 3 "$library" >out
+	equal "$(values probe_libtriples:triple n)" '[1,2,3]'
+	equal "$(values probe_libtriples:triple__return r)" '[-3,-6,-9]'
+}
+
+@test "a symbol of the C library is probed in every version, or in the one that is named" {
+	kft probe run --json -x /lib/x86_64-linux-gnu/libc.so.6 'every=sched_getaffinity size=$arg2:u64' \
+		'new=sched_getaffinity@GLIBC_2.3.4%return r=$retval:s32' \
+		'old=sched_getaffinity@GLIBC_2.3.3' -- triples 3 >out
+	equal "$(values probe_libc:every size)" '[128,128,128]'
+	equal "$(values probe_libc:new r)" '[0,0,0]'
+	equal "$(query length)" 6
+}

@@ -4,12 +4,14 @@
 
 #include "cmd/cmd.h"
 
-void warn_of_gaps(const struct model *model, const char *lost_hint)
+void warn_of_gaps(const struct model *model, bool overwrite, const char *lost_hint)
 {
-	if (model->lost)
+	if (model->lost && overwrite) {
+		note("%" PRIu64 " older events were overwritten", model->lost);
+	} else if (model->lost) {
 		warn("lost %" PRIu64 " events", model->lost);
-	if (model->lost && lost_hint)
 		hint("%s", lost_hint);
+	}
 	if (model->uncounted_losses)
 		warn("lost events in %" PRIu64 " places that have no count",
 		     model->uncounted_losses);

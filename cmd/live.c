@@ -158,7 +158,7 @@ void live_explain(const struct live *live, uint64_t events, const char *lost_hin
 	const struct model *model = live->model;
 	const struct run_result *result = &live->result;
 
-	warn_of_gaps(model, lost_hint);
+	warn_of_gaps(model, live->what->overwrite, lost_hint);
 	if (merge_damaged_pages(model->merge))
 		warn("%" PRIu64 " pages from the kernel could not be read to their end",
 		     merge_damaged_pages(model->merge));

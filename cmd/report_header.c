@@ -1,0 +1,99 @@
+#include "cmd/report_header.h"
+
+#include "base/escape.h"
+
+#define LABEL_WIDTH 12
+
+/* Lines of a label and a value, or the members of one JSON object. */
+struct sheet {
+	struct buf *out;
+	bool json;
+	bool started;
+};
+
+static void put_key(struct sheet *sheet, const char *key)
+{
+	if (sheet->json)
+		buf_printf(sheet->out, "%c\"%s\":", sheet->started ? ',' : '{', key);
+	else
+		buf_printf(sheet->out, "%s%-*s", sheet->started ? "\n" : "", LABEL_WIDTH, key);
+	sheet->started = true;
+}
+
+/* What the recording does not say is left out. */
+static void put_text(struct sheet *sheet, const char *key, const char *text)
+{
+	if (!text)
+		return;
+	put_key(sheet, key);
+	(sheet->json ? escape_json_str : escape_text_str)(sheet->out, text);
+}
+
+static void put_number(struct sheet *sheet, const char *key, uint64_t number)
+{
+	put_key(sheet, key);
+	buf_u64(sheet->out, number);
+}
+
+static void put_probes(struct sheet *sheet, const struct strings *probes)
+{
+	if (!sheet->json) {
+		vec_each(probe, probes)
+			put_text(sheet, "probe", *probe);
+		return;
+	}
+	put_key(sheet, "probes");
+	buf_putc(sheet->out, '[');
+	vec_each(probe, probes) {
+		buf_puts(sheet->out, probe == probes->at ? "" : ",");
+		escape_json_str(sheet->out, *probe);
+	}
+	buf_putc(sheet->out, ']');
+}
+
+static void ignore_event(struct sink *sink, const struct event *event)
+{
+	(void)sink;
+	(void)event;
+}
+
+static void ignore_time(struct sink *sink, uint64_t until)
+{
+	(void)sink;
+	(void)until;
+}
+
+static void read_through(struct recording *recording)
+{
+	struct sink nowhere = {.event = ignore_event, .settle = ignore_time};
+	struct model *model = recording_model(recording);
+
+	model_connect(model, &nowhere);
+	while (recording_play(recording, model))
+		continue;
+	model_free(model);
+}
+
+void report_header(struct recording *recording, bool json, struct output *out)
+{
+	const struct machine *machine = &recording->catalog.machine;
+	const struct about *about = &recording->catalog.about;
+	struct sheet sheet = {.out = &out->buf, .json = json};
+	bool is_stream = recording->form == &stream_form;
+
+	if (is_stream)
+		read_through(recording);
+	put_text(&sheet, "form", is_stream ? "stream" : "trace.dat");
+	put_text(&sheet, "command", about->command);
+	put_text(&sheet, "kernel", about->kernel);
+	put_text(&sheet, "byte_order", machine->big_endian ? "big" : "little");
+	put_number(&sheet, "word_size", machine->long_size);
+	put_number(&sheet, "page_size", machine->page_size);
+	put_probes(&sheet, &about->probes);
+	/* Only kft writes totals, and only in a recording that it has ended. */
+	if (about->events || about->lost || (about->command && !recording->faults)) {
+		put_number(&sheet, "events", about->events);
+		put_number(&sheet, about->overwrite ? "overwritten" : "lost", about->lost);
+	}
+	buf_puts(&out->buf, json ? "}\n" : "\n");
+}

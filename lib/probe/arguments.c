@@ -110,6 +110,29 @@ static int add_parameters(struct probe_fields *fields, struct scope *scope,
 	return 0;
 }
 
+/* The kernel lets the next string overwrite the end of a symstr, so none may come after it. */
+static int place_symstr(struct probe_fields *fields, const struct spec *spec, struct error *err)
+{
+	struct probe_field *symstr = NULL;
+
+	vec_each(field, fields) {
+		if (symstr && field->type.kind == TYPE_SYMSTR) {
+			(void)spec_refuse(spec, field->at, err,
+					  "the kernel runs two symstr fields together");
+			return error_hint(err, "write symbol for all but one");
+		}
+		if (symstr && field_type_is_text(&field->type)) {
+			struct probe_field moved = *symstr;
+
+			memmove(symstr, symstr + 1, (size_t)(field - symstr) * sizeof(*field));
+			*field = moved;
+		}
+		if (field->type.kind == TYPE_SYMSTR)
+			symstr = field;
+	}
+	return 0;
+}
+
 int arguments_resolve(struct probe_fields *fields, struct prober *prober, const struct spec *spec,
 		      struct sites *sites, struct strings *notes, struct error *err)
 {
@@ -122,5 +145,5 @@ int arguments_resolve(struct probe_fields *fields, struct prober *prober, const 
 			return -1;
 	if (!strchr(sites->function, '.'))
 		sites_settle_copies(sites, scope.reads_parameters, notes);
-	return 0;
+	return place_symstr(fields, spec, err);
 }

@@ -40,8 +40,8 @@ static void print_notes(const struct installation *probes)
 		vec_each(text, &probe->notes)
 			note("%s", *text);
 		if (probe->is_emulated)
-			note("this kernel lacks $cpu or $current, so %s:%s emulates it: the probe "
-			     "stays armed until it is deleted, and perf cannot see its events",
+			note("$cpu and $current are emulated in %s:%s: the probe stays armed until "
+			     "it is deleted, and perf cannot see its events",
 			     probe->group, probe->name);
 	}
 }

@@ -30,6 +30,16 @@ static int share_among_probes(struct selection *what, struct probe_request place
 	return error_hint(err, "write: kft probe run SPEC... [-- COMMAND]");
 }
 
+/* Whether a spec after the first could as well be a command, or an argument that lost its quotes.
+ */
+static bool has_bare_word(const struct selection *what)
+{
+	vec_each(event, &what->events)
+		if (event > what->events.at && event->probe.spec && !strchr(event->probe.spec, ' '))
+			return true;
+	return false;
+}
+
 int probe_run(int argc, char **argv)
 {
 	AUTO(selection) struct selection what = SELECTION_INIT;
@@ -68,5 +78,9 @@ int probe_run(int argc, char **argv)
 	if (share_among_probes(&what, place, &err) < 0)
 		return fail(&err);
 	what.target.command = rest.argc ? rest.argv : NULL;
-	return live_trace(&what, &live);
+	status = live_trace(&what, &live);
+	if (status && !rest.argc && has_bare_word(&what))
+		hint("each word before '--' is a whole SPEC: quote its arguments with it, and put "
+		     "a command after '--'");
+	return status;
 }

@@ -84,6 +84,18 @@ static const struct dynamic_event *find_fed(const struct registry *registry, con
 	return find_event(registry, event);
 }
 
+/* The kernel adds the trigger's state, and some kernels print the name of the CPU field twice. */
+static char *trigger_as_written(const char *shown)
+{
+	static const char cpu[] = "common_cpu";
+	char *text = str_ndup(shown, strcspn(shown, " "));
+
+	for (char *at = text; (at = strstr(at, cpu)); at++)
+		if (str_starts(at + strlen(cpu), cpu))
+			memmove(at, at + strlen(cpu), strlen(at + strlen(cpu)) + 1);
+	return text;
+}
+
 /* The kernel's links make a chain, so that one is known without any record of kft's. */
 static void find_chain(const struct registry *registry, const struct tracefs *fs,
 		       const char *instance, struct placed_probe *probe)
@@ -96,12 +108,8 @@ static void find_chain(const struct registry *registry, const struct tracefs *fs
 		probe->synthetic = *line == '#' ? NULL : find_fed(registry, line);
 		if (!probe->synthetic)
 			continue;
-		const char *state = strrchr(line, '[');
-
 		probe->instance = str_dup(instance);
-		probe->trigger = state && str_ends(line, "]")
-					 ? str_ndup(line, (size_t)(state - 1 - line))
-					 : str_dup(line);
+		probe->trigger = trigger_as_written(line);
 		vec_each(event, &registry->events)
 			if (!probe->front && dynamic_event_reads(event, probe->synthetic))
 				probe->front = event;

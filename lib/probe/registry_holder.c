@@ -53,7 +53,8 @@ static int check_triggers(const struct place *at, struct error *err)
 		probe->trigger && at->event == probe->hit && str_eq(at->instance, probe->instance);
 
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-		if (!*line || *line == '#' || (has_own && str_starts(line, probe->trigger)))
+		if (!*line || *line == '#' ||
+		    (has_own && strstr(line, strrchr(probe->trigger, ':'))))
 			continue;
 		AUTO(mem) char *holder = buffer_holder(at->fs, at->instance);
 		AUTO(mem) char *path = path_at(at, "trigger");

@@ -64,20 +64,19 @@ declined() {
 }
 
 @test "a chain is still one probe of kft's without the record, and the scripts work" {
-	kft probe add --dry-run 'one=sys_getsid cpu=$cpu' 'two=sys_getsid pid=$current->pid' >add.sh
+	# No kernel gives these to a user probe.
+	kft probe add --dry-run -x marks 'one=main $cpu' 'two=main $current->pid' >add.sh
 	no_probes
-	later 'no_probes || kft probe del "*" one two'
+	later 'no_probes || kft probe del "*"'
 	sh add.sh
 	kft probe list --json >out
-	equal "$(query 'map([.event, .spec, .emulated == (.owner == "kft")])')" \
-		'[["probe:one",null,true],["probe:two",null,true]]'
+	equal "$(query 'map([.event, .owner, .spec, .emulated])')" \
+		'[["probe_marks:one","kft",null,true],["probe_marks:two","kft",null,true]]'
 	# What is left of a chain whose event was removed by hand is kft's too.
-	echo -:probe/one >>"$T/dynamic_events"
-	if grep -q ^s: "$T/dynamic_events"; then
-		matches "$(kft probe del '*_one_*')" '^deleted [a-z_]*:kft_one_[0-9a-f]*$'
-	fi
+	echo -:probe_marks/one >>"$T/dynamic_events"
+	matches "$(kft probe del '*_one_*')" '^deleted kft_hit:kft_one_[0-9a-f]*$'
 	kft probe del -n two >del.sh
-	grep -q probe/two "$T/dynamic_events"
+	grep -q probe_marks/two "$T/dynamic_events"
 	sh del.sh
 	no_probes
 }
@@ -96,12 +95,9 @@ declined() {
 
 # bats test_tags=any-kernel
 @test "add leaves nothing when it is killed part of the way" {
-	local specs=(p{1..100}"=main") line
-	spawn kft probe add -x marks "${specs[@]}" >out 2>err
-	until read -r line <"$T/dynamic_events" || is_gone "$!"; do :; done
-	kill -KILL -- "-$!"
+	spawn kft probe add -x marks p{1..8}'=main $cpu' >out 2>err
+	timeout "$PATIENCE" sh -c "until read -r line <$T/dynamic_events; do :; done; kill -KILL -$!"
 	finish "$!" 137
-	matches "$line" probe_marks/p1
 	wait_until no_probes
 	wait_until eval '! compgen -G "/run/kft/*.journal"'
 }

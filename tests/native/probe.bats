@@ -48,9 +48,11 @@ offers() {
 	misused "-m: 'ext4'" run -m ext4 vfs_read
 }
 
-@test "a mistyped verb of probe gets the nearest" {
+@test "a word that was not meant as a spec gets a hint" {
 	run -1 kft probe lsit
 	matches "$output" "the verb is 'list'$"
+	run -1 kft probe run vfs_read cat
+	matches "$output" "a command after '--'$"
 }
 
 @test "each verb of probe has its own -h, and the manual has all of their options" {

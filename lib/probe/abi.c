@@ -53,7 +53,7 @@ int abi_user_argument(struct probe_field *field, uint64_t number, bool is_32_bit
 {
 	const size_t in_registers = is_32_bit ? 0 : ARRAY_SIZE(argument_registers) - 1;
 
-	if (number <= in_registers) {
+	if (number && number <= in_registers) {
 		field->root = str_format("%%%s", argument_registers[number - 1]);
 		return 0;
 	}

@@ -137,7 +137,7 @@ static int take_number(struct parser *p, const char *what, uint64_t min, uint64_
 /* The kernel keeps offsets in an int. */
 static int take_offset(struct parser *p, const char *what, bool is_negative, int64_t *offset)
 {
-	uint64_t size;
+	uint64_t size = 0;
 
 	if (take_number(p, what, 0, INT32_MAX, &size) < 0)
 		return -1;
@@ -148,7 +148,7 @@ static int take_offset(struct parser *p, const char *what, bool is_negative, int
 static int take_small(struct parser *p, const char *what, uint32_t min, uint32_t max,
 		      uint32_t *small)
 {
-	uint64_t number;
+	uint64_t number = 0;
 
 	if (take_number(p, what, min, max, &number) < 0)
 		return -1;
@@ -380,7 +380,7 @@ static int parse_value(struct parser *p, struct spec_arg *arg, int depth)
 static int parse_bits(struct parser *p, struct field_type *type)
 {
 	size_t start = p->at;
-	uint32_t bits;
+	uint32_t bits = 0;
 
 	if (take_small(p, "a bit-field's width", 1, 64, &type->bit_size) < 0 ||
 	    require(p, "@") < 0 ||

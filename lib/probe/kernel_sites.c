@@ -300,7 +300,7 @@ static int add_sites(struct search *search, struct sites *sites, struct strings 
 		}
 		vec_push(sites, (struct site){.place = spell_place(search, symbol),
 					      .name = str_dup(symbol->name),
-					      .symbol = symbol,
+					      .module = symbol->module,
 					      .is_copy = strchr(symbol->name, '.')});
 	}
 	if (sites->len)
@@ -342,6 +342,49 @@ static int choose_module(struct search *search, const char *option)
 	return 0;
 }
 
+static bool needs_symbols(struct prober *prober, const struct spec *spec)
+{
+	vec_each(arg, spec)
+		if (arg->root == ROOT_SYMBOL || arg->root == ROOT_CPU ||
+		    (arg->root == ROOT_CURRENT && !prober_has(prober, FEATURE_CURRENT)))
+			return true;
+	return !spec->function || spec->offset;
+}
+
+/* The usual case: ftrace lists the name once, and no copy of it. */
+static bool find_sole(const struct search *search, struct sites *sites, struct strings *notes)
+{
+	const char *typed = search->spec->function;
+	bool is_syscall = str_starts(typed, "sys_");
+	AUTO(pattern)
+	struct pattern pattern = {
+		.name = str_format("%s%s", is_syscall ? SYSCALL_PREFIX : "", typed)};
+	const struct function *sole = NULL;
+	size_t count = 0;
+
+	vec_each(function, &search->kernel->functions) {
+		if (function->name[0] == pattern.name[0] &&
+		    pattern_matches(&pattern, function->name, NULL)) {
+			sole = function;
+			count++;
+		}
+	}
+	if (count != 1 || strchr(sole->name, '.') ||
+	    (search->module && !str_eq(search->module, sole->module ? sole->module : "")))
+		return false;
+	sites->function = str_dup(typed);
+	sites->is_syscall = is_syscall;
+	vec_push(sites,
+		 (struct site){
+			 .place = sole->module ? str_format("%s:%s", sole->module, sole->name)
+					       : str_dup(sole->name),
+			 .name = str_dup(sole->name),
+			 .module = sole->module,
+		 });
+	note_choice(search, sites, notes);
+	return true;
+}
+
 int sites_in_kernel(struct sites *sites, struct prober *prober, const struct spec *spec,
 		    const char *module, struct strings *notes, struct error *err)
 {
@@ -354,8 +397,15 @@ int sites_in_kernel(struct sites *sites, struct prober *prober, const struct spe
 		.err = err,
 	};
 
-	if (((module || spec->module) && choose_module(&search, module) < 0) ||
-	    prober_load_functions(prober, err) < 0)
+	if ((module || spec->module) && choose_module(&search, module) < 0)
+		return -1;
+	if (prober->is_quick && !prober->kernel->symbols.len && !needs_symbols(prober, spec)) {
+		if (prober_load_functions(prober, false, err) < 0)
+			return -1;
+		if (find_sole(&search, sites, notes))
+			return 0;
+	}
+	if (prober_load_functions(prober, true, err) < 0)
 		return -1;
 	search.text_end = symbols_by_name(search.symbols, "_etext");
 	if ((spec->function ? find_by_name(&search, sites) : find_by_address(&search, sites)) < 0)

@@ -94,6 +94,10 @@ static int resolve(struct probe *probe, struct prober *prober, const struct prob
 		return -1;
 	probe->spec = str_dup(spec.text);
 	probe->is_return = spec.is_return;
+	vec_each(arg, &spec)
+		prober->wants_types |= arg->root == ROOT_PARAMETER || arg->root == ROOT_PARAMS ||
+				       arg->root == ROOT_RETVAL ||
+				       (arg->len && arg->at[0].kind != STEP_LOAD);
 	if (find_sites(probe, prober, &spec, request, err) < 0 ||
 	    name_event(probe, &spec, request, err) < 0 ||
 	    arguments_resolve(&detail->fields, prober, &spec, &detail->sites, &probe->notes, err) <

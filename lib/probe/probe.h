@@ -18,6 +18,12 @@ struct prober;
 
 struct prober *prober_new(struct kernel *kernel);
 void prober_free(struct prober *prober); /* NULL is fine */
+/*
+ * A quick prober goes by ftrace's list of functions where that will do, and reads no symbols. The
+ * kernel may then refuse a line, for a blacklisted function or a name that it also has for
+ * something else: resolve again without this, to get the cause or lines that work.
+ */
+void prober_set_quick(struct prober *prober, bool is_quick);
 
 struct probe {
 	char *spec;  /* as it was typed, on one line */

@@ -1,5 +1,7 @@
 #include "probe/prober.h"
 
+#include <pthread.h>
+
 #include "kernel/kallsyms.h"
 
 /* The README is how the kernel tells tools what its probes accept. */
@@ -34,6 +36,11 @@ void prober_free(struct prober *prober)
 	free(prober);
 }
 
+void prober_set_quick(struct prober *prober, bool is_quick)
+{
+	prober->is_quick = is_quick;
+}
+
 bool prober_has(struct prober *prober, enum probe_feature feature)
 {
 	if (!prober->readme)
@@ -48,12 +55,25 @@ int prober_load_symbols(struct prober *prober, struct error *err)
 	return symbols->len ? 0 : kallsyms_load(symbols, err);
 }
 
-int prober_load_functions(struct prober *prober, struct error *err)
+static void *load_types(void *types)
+{
+	kernel_types_btf(types, NULL);
+	return NULL;
+}
+
+int prober_load_functions(struct prober *prober, bool with_symbols, struct error *err)
 {
 	struct kernel *kernel = prober->kernel;
+	pthread_t thread;
 
-	if ((kernel->functions.len && kernel->symbols.len) ||
-	    !tracefs_has(&kernel->fs, "available_filter_functions"))
-		return prober_load_symbols(prober, err);
-	return kernel_load_functions(kernel, true, err);
+	if (kernel->functions.len || !tracefs_has(&kernel->fs, "available_filter_functions"))
+		return with_symbols ? prober_load_symbols(prober, err) : 0;
+	/* Without the thread, they are loaded on first use. */
+	bool started =
+		prober->wants_types && !pthread_create(&thread, NULL, load_types, &prober->types);
+	int result = kernel_load_functions(kernel, with_symbols, err);
+
+	if (started)
+		pthread_join(thread, NULL);
+	return result;
 }

@@ -7,7 +7,9 @@
 struct prober {
 	struct kernel *kernel;
 	struct kernel_types types;
-	char *readme; /* tracefs's */
+	bool is_quick;
+	bool wants_types; /* they are then loaded beside the functions */
+	char *readme;	  /* tracefs's */
 };
 
 enum probe_feature {
@@ -27,4 +29,4 @@ enum probe_feature {
 bool prober_has(struct prober *prober, enum probe_feature feature);
 /* These fill in `kernel`. The second adds the functions that ftrace can hook, if there are any. */
 int prober_load_symbols(struct prober *prober, struct error *err);
-int prober_load_functions(struct prober *prober, struct error *err);
+int prober_load_functions(struct prober *prober, bool with_symbols, struct error *err);

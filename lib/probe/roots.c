@@ -16,20 +16,25 @@ void scope_release(struct scope *scope)
 }
 
 /* BTF knows a function by only one of its names, and a copy by its original's. */
-static int find_function(struct kfunction *function, struct prober *prober,
-			 const struct symbol *symbol, struct error *err)
+static int find_function(struct kfunction *function, struct prober *prober, const struct site *site,
+			 struct error *err)
 {
 	const struct symbols *symbols = &prober->kernel->symbols;
-	AUTO(mem) char *name = str_ndup(symbol->name, strcspn(symbol->name, "."));
+	AUTO(mem) char *name = str_ndup(site->name, strcspn(site->name, "."));
 	struct error ignored;
 
-	if (kfunction_find(function, &prober->types, name, symbol->module, err) == 0)
+	if (kfunction_find(function, &prober->types, name, site->module, err) == 0)
 		return 0;
-	for (const struct symbol *alias = symbols_by_addr(symbols, symbol->addr);
-	     err->code == ENOENT && alias && alias <= vec_last(symbols) &&
-	     alias->addr == symbol->addr;
-	     alias++)
-		if (!kfunction_find(function, &prober->types, alias->name, alias->module, &ignored))
+	if (err->code != ENOENT || prober_load_symbols(prober, &ignored) < 0)
+		return -1;
+	const struct symbol *symbol = symbols_by_name(symbols, site->name);
+
+	/* Another function of the same name says nothing about this one. */
+	if (!symbol || !str_ends(site->place, site->name) || !symbol->module != !site->module)
+		return -1;
+	vec_each(alias, symbols)
+		if (alias->addr == symbol->addr &&
+		    !kfunction_find(function, &prober->types, alias->name, site->module, &ignored))
 			return 0;
 	return -1;
 }
@@ -45,7 +50,7 @@ static int load_prototype(struct scope *scope, struct error *err)
 		struct kfunction *into = site == sites->at ? &scope->function : &other;
 
 		kfunction_release(into);
-		if (find_function(into, scope->prober, site->symbol, err) < 0)
+		if (find_function(into, scope->prober, site, err) < 0)
 			return -1;
 		AUTO(mem) char *first = ktype_spell(scope->function.prototype, NULL);
 		AUTO(mem) char *own = ktype_spell(into->prototype, NULL);

@@ -7,8 +7,8 @@
 struct site {
 	char *place; /* as tracefs takes it */
 	char *name;
-	const struct symbol *symbol; /* NULL in a binary */
-	bool is_copy;		     /* the compiler's, which may have other parameters */
+	const char *module; /* or NULL; it lasts as long as the kernel's lists */
+	bool is_copy;	    /* the compiler's, which may have other parameters */
 };
 
 struct sites {

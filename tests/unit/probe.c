@@ -216,13 +216,33 @@ TEST(probe_emulates_only_what_the_kernel_lacks)
 	check_gives(NEW, true, "work%return count", " count=$arg2:s32\n");
 }
 
+TEST(probe_needs_no_symbols_for_a_sole_function)
+{
+	AUTO(kernel) struct kernel kernel = KERNEL_INIT;
+	AUTO(probe) struct probe probe = {0};
+	struct prober *prober = prober_new(&kernel);
+	struct probe_request request = {.spec = "first $arg1:u8"};
+	struct error err;
+
+	functions_parse(&kernel.functions, str_dup(hooked));
+	prober->readme = str_dup(OLD);
+	prober_set_quick(prober, true);
+	if (CHECK(!probe_resolve(&probe, prober, &request, &err))) {
+		AUTO(outcome) struct outcome outcome = describe(&probe);
+
+		CHECK_STR(outcome.text, "p:probe/first my_mod:first arg1=$arg1:u8\n");
+	}
+	CHECK_INT(kernel.symbols.len, 0);
+	prober_free(prober);
+}
+
 TEST(probe_preview_is_a_format)
 {
 	AUTO(outcome) struct outcome outcome = compile(OLD, true, "work count task->comm $cpu");
 	struct formats *formats = formats_new(&(struct machine){.long_size = 8});
 	struct error err;
-	const struct format *format =
-		formats_add(formats, "probe", outcome.preview, strlen(outcome.preview), &err);
+	const char *text = outcome.preview ? outcome.preview : "";
+	const struct format *format = formats_add(formats, "probe", text, strlen(text), &err);
 
 	if (CHECK(format) && CHECK_INT(format->field_count - format->common_count, 3)) {
 		CHECK(format_field(format, "count")->is_signed);

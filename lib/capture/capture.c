@@ -77,7 +77,8 @@ int capture_add_buffer(struct capture *capture, const char *instance, bool inter
 		       struct error *err)
 {
 	vec_each(cpu, &capture->kernel->cpus)
-		if (add_ring(capture, instance, (struct lane){*cpu, internal}, err) < 0)
+		if (add_ring(capture, instance, (struct lane){.cpu = *cpu, .internal = internal},
+			     err) < 0)
 			return -1;
 	vec_push(&capture->buffers, (struct captured_buffer){instance, internal});
 	return 0;
@@ -166,7 +167,8 @@ static int add_new_cpus(struct capture *capture, uint64_t now, struct error *err
 		vec_push(&capture->cpus, *cpu);
 		vec_each(buffer, &capture->buffers)
 			if (add_ring(capture, buffer->instance,
-				     (struct lane){*cpu, buffer->internal}, err) < 0)
+				     (struct lane){.cpu = *cpu, .internal = buffer->internal},
+				     err) < 0)
 				return -1;
 	}
 	return 0;

@@ -3,12 +3,17 @@
 #define SMALLEST_PAGE 256
 #define LARGEST_PAGE (1 << 20)
 
+bool is_page_size(uint32_t size)
+{
+	return size >= SMALLEST_PAGE && size <= LARGEST_PAGE;
+}
+
 int catalog_init(struct catalog *catalog, const struct machine *machine, struct error *err)
 {
 	*catalog = (struct catalog){.machine = *machine};
 	if (machine->long_size != 4 && machine->long_size != 8)
 		return error_set(err, EBADMSG, "it claims a word of %u bytes", machine->long_size);
-	if (machine->page_size < SMALLEST_PAGE || machine->page_size > LARGEST_PAGE)
+	if (!is_page_size(machine->page_size))
 		return error_set(err, EBADMSG, "it claims a page of %u bytes", machine->page_size);
 	catalog->formats = formats_new(&catalog->machine);
 	return 0;
@@ -75,8 +80,10 @@ int catalog_add_format(struct catalog *catalog, const char *system, const char *
 /* A recording of kft's has only the symbols that it needs, and marks an address that had none. */
 static const char *find_symbol(void *context, uint64_t addr, uint64_t *offset, const char **module)
 {
+	const struct catalog *catalog = context;
 	const struct symbol *symbol =
-		symbols_at_or_below(&((struct catalog *)context)->symbols, addr);
+		(catalog->has_all_symbols ? symbols_by_addr
+					  : symbols_at_or_below)(&catalog->symbols, addr);
 
 	if (!symbol || str_starts(symbol->name, "0x"))
 		return NULL;

@@ -39,6 +39,7 @@ struct catalog {
 	struct formats *formats;
 	struct about about;
 	struct symbols symbols;
+	bool has_all_symbols;  /* the kernel's whole table, not just what the events need */
 	struct map comms;      /* by tid */
 	struct map prototypes; /* by a hash of the name */
 	struct strings texts;  /* what the three above point into */
@@ -52,6 +53,7 @@ enum catalog_part {
 	PART_COMMS,   /* as in saved_cmdlines */
 };
 
+bool is_page_size(uint32_t size);
 /* It must stay where it is from here on. It refuses a machine that cannot be. */
 int catalog_init(struct catalog *catalog, const struct machine *machine, struct error *err);
 void catalog_release(struct catalog *catalog);

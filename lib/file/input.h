@@ -18,3 +18,9 @@ struct input {
  */
 ptrdiff_t input_peek(struct input *input, size_t len, const unsigned char **bytes,
 		     struct error *err);
+
+/* Copies a pipe to a private temporary file, which takes its place. `at` must still be 0. */
+int input_make_seekable(struct input *input, struct error *err);
+/* Replaces `out` with exactly these bytes of a seekable input, or fails and leaves it empty. */
+int input_read_at(const struct input *input, uint64_t at, size_t len, struct buf *out,
+		  struct error *err);

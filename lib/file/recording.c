@@ -7,8 +7,10 @@
 #include "file/frame.h"
 
 #define SNIFF_SIZE 8
+/* A few milliseconds of work. */
+#define STRETCH_RECORDS 16384
 
-static const struct recording_form *const forms[] = {&stream_form};
+static const struct recording_form *const forms[] = {&stream_form, &dat_form};
 
 /* What people mistake for a recording. */
 static const struct {
@@ -150,14 +152,27 @@ struct model *recording_model(struct recording *recording)
 
 bool recording_play(struct recording *recording, struct model *model)
 {
-	uint64_t until = recording->form->feed(recording, model->merge);
-
-	model_run(model, until);
-	if (until != UINT64_MAX)
+	if (!recording->is_behind)
+		recording->until = recording->form->feed(recording, model->merge);
+	recording->is_behind = !model_run_some(model, recording->until, STRETCH_RECORDS);
+	if (recording->is_behind || recording->until != UINT64_MAX)
 		return true;
 	if (merge_damaged_pages(model->merge))
 		recording_damaged(recording, "%llu of its pages have a length that cannot be right",
 				  (unsigned long long)merge_damaged_pages(model->merge));
+	if (model->unknown)
+		recording_damaged(recording, "%llu of its events have no format that can be read",
+				  (unsigned long long)model->unknown);
+	return false;
+}
+
+bool recording_read_at(struct recording *recording, uint64_t at, size_t len, struct buf *out)
+{
+	struct error err;
+
+	if (input_read_at(&recording->input, at, len, out, &err) == 0)
+		return true;
+	recording_damaged(recording, "%s", err.message);
 	return false;
 }
 

@@ -28,6 +28,8 @@ struct recording {
 	struct input input;
 	struct catalog catalog;
 	const struct recording_form *form;
+	uint64_t until;	      /* what the form last gave */
+	bool is_behind;	      /* the model has not got that far */
 	void *reader;	      /* the form's */
 	uint64_t faults;      /* how many places are damaged */
 	struct error fault;   /* the first of them */
@@ -45,5 +47,7 @@ struct model *recording_model(struct recording *recording);
 /* Delivers the next stretch of events, and returns false after the last. Then see `faults`. */
 bool recording_play(struct recording *recording, struct model *model);
 
+/* Replaces `out` with bytes of a seekable input. If they cannot be read, that is damage. */
+bool recording_read_at(struct recording *recording, uint64_t at, size_t len, struct buf *out);
 /* Notes that something is missing or wrong. Say what, and at which byte. */
 void recording_damaged(struct recording *recording, const char *format, ...) PRINTF(2, 3);

@@ -241,6 +241,7 @@ static void deliver(struct model *model, const struct record *record)
 	bool has_sequel = !is_graph && !layout->is_stack && model->stack_type &&
 			  merge_take_sequel(model->merge, model->stack_type, &stack);
 
+	model->unknown += !layout->format;
 	/* A stack that comes on its own has lost its event. */
 	if (layout->is_stack || has_sequel)
 		attach_stack(model, has_sequel ? &stack : record, &event);
@@ -270,7 +271,7 @@ static void settle_before(struct model *model, uint64_t ts)
 	model->calls.sink->settle(model->calls.sink, step - 1);
 }
 
-void model_run(struct model *model, uint64_t until)
+bool model_run_some(struct model *model, uint64_t until, uint64_t most)
 {
 	const struct format *stack = formats_by_name(model->formats, "ftrace", "kernel_stack");
 	struct record record;
@@ -282,10 +283,18 @@ void model_run(struct model *model, uint64_t until)
 			deliver(model, &record);
 		else
 			deliver_loss(model, &record);
+		if (!--most)
+			return false;
 	}
 	settle_before(model, until);
 	if (until != UINT64_MAX || model->tap)
-		return;
+		return true;
 	calls_cut_lane(&model->calls, NULL);
 	model->calls.sink->settle(model->calls.sink, until);
+	return true;
+}
+
+void model_run(struct model *model, uint64_t until)
+{
+	model_run_some(model, until, UINT64_MAX);
 }

@@ -24,6 +24,7 @@ struct model {
 	struct calls calls;
 	uint64_t lost; /* events that were asked for */
 	uint64_t uncounted_losses;
+	uint64_t unknown;    /* records that no format describes */
 	struct tap *tap;     /* set this, or call model_connect() */
 	uint64_t lost_tasks; /* records of tasks, which kft had enabled for itself */
 
@@ -44,3 +45,5 @@ void model_free(struct model *model);
 void model_connect(struct model *model, struct sink *sink);
 /* Delivers every event up to `until`. UINT64_MAX ends the trace, and cuts the calls still open. */
 void model_run(struct model *model, uint64_t until);
+/* The same, but it stops after `most` records, and then returns false. */
+bool model_run_some(struct model *model, uint64_t until, uint64_t most);

@@ -4,15 +4,22 @@
 
 /* How many records of interrupts may lie between an event and its sequel. */
 #define SEQUEL_REACH 512
+/* An event has at most a kernel stack and a user stack. */
+#define MAX_SEQUELS 2
+/* The search for one pulls no more pages while this many bytes are waiting. */
+#define AHEAD_LIMIT ((size_t)256 << 20)
 
 struct cursor {
 	struct lane lane;
 	size_t number;
-	struct page *page; /* the one being read, and the head of the queue */
+	struct machine machine;
+	struct page_source *source; /* or NULL */
+	uint64_t ts;		    /* of the record or mark that it is at, corrected */
+	struct page *page;	    /* the one being read, and the head of the queue */
 	struct page *last;
 	struct page_reader reader;
-	/* For each context_level(), a record that was given out of turn. */
-	const unsigned char *taken[4];
+	/* For each context_level(), the records that were given out of turn. */
+	const unsigned char *taken[4][MAX_SEQUELS];
 	int taken_count;
 	bool at_loss; /* it is at the mark before the page's first record */
 };
@@ -26,7 +33,7 @@ struct merge {
 	struct cursors lanes;
 	struct cursors heap;  /* those that are at a record, earliest first */
 	struct cursor *given; /* the top of the heap, if its record has been given */
-	size_t pages;
+	size_t waiting;	      /* bytes of pages */
 	uint64_t damaged;
 };
 
@@ -44,7 +51,7 @@ static void drop_page(struct merge *merge, struct cursor *cursor)
 
 	cursor->page = done->next;
 	free(done);
-	merge->pages--;
+	merge->waiting -= cursor->machine.page_size;
 }
 
 void merge_free(struct merge *merge)
@@ -63,7 +70,8 @@ size_t merge_add_lane(struct merge *merge, struct lane lane)
 {
 	struct cursor *cursor = mem_zalloc(sizeof(*cursor));
 
-	*cursor = (struct cursor){.lane = lane, .number = merge->lanes.len};
+	*cursor = (struct cursor){
+		.lane = lane, .number = merge->lanes.len, .machine = merge->machine};
 	vec_push(&merge->lanes, cursor);
 	return cursor->number;
 }
@@ -73,18 +81,59 @@ static int type_of(const struct merge *merge, const struct page_reader *reader)
 	return (int)machine_number(&merge->machine, reader->data + COMMON_TYPE, 2, false);
 }
 
+static void enqueue(struct merge *merge, struct cursor *cursor, struct page *page)
+{
+	page->next = NULL;
+	*(cursor->page ? &cursor->last->next : &cursor->page) = page;
+	cursor->last = page;
+	merge->waiting += cursor->machine.page_size;
+}
+
+static bool pull(struct merge *merge, struct cursor *cursor)
+{
+	struct page *page = cursor->source ? cursor->source->next(cursor->source) : NULL;
+
+	if (page)
+		enqueue(merge, cursor, page);
+	return page;
+}
+
+static uint64_t time_of(const struct cursor *cursor, const struct page_reader *reader)
+{
+	const struct page_source *source = cursor->source;
+
+	return source && source->correct_time ? source->correct_time(source, reader->ts)
+					      : reader->ts;
+}
+
 static void open_page(struct merge *merge, struct cursor *cursor)
 {
-	merge->damaged += page_open(&merge->machine, cursor->page, &cursor->reader) < 0;
+	uint64_t before = cursor->reader.ts;
+
+	merge->damaged += page_open(&cursor->machine, cursor->page, &cursor->reader) < 0;
 	cursor->at_loss = cursor->page->follows_loss;
+	/* A mark on its own comes no earlier than what it follows. */
+	if (cursor->at_loss && cursor->reader.next == cursor->reader.end)
+		cursor->reader.ts = MAX(cursor->reader.ts, before);
+}
+
+/* The place that has `wanted`, among those for the level of the record `data`; or NULL. */
+static const unsigned char **find_taken(struct cursor *cursor, const unsigned char *data,
+					const unsigned char *wanted)
+{
+	const unsigned char **taken = cursor->taken[context_level(data[COMMON_FLAGS])];
+
+	for (size_t i = 0; i < MAX_SEQUELS; i++)
+		if (taken[i] == wanted)
+			return &taken[i];
+	return NULL;
 }
 
 static bool pass_taken(struct cursor *cursor)
 {
-	const unsigned char **taken =
-		&cursor->taken[context_level(cursor->reader.data[COMMON_FLAGS])];
+	const unsigned char **taken = find_taken(cursor, cursor->reader.data, cursor->reader.data);
 
-	if (*taken != cursor->reader.data)
+	if (!taken)
 		return false;
 	*taken = NULL;
 	cursor->taken_count--;
@@ -95,7 +144,7 @@ static bool pass_taken(struct cursor *cursor)
 static bool advance(struct merge *merge, struct cursor *cursor)
 {
 	for (cursor->at_loss = false; !cursor->at_loss;) {
-		int stepped = page_step(&merge->machine, &cursor->reader);
+		int stepped = page_step(&cursor->machine, &cursor->reader);
 
 		if (stepped > 0 && cursor->reader.size >= COMMON_SIZE) {
 			if (!cursor->taken_count || !pass_taken(cursor))
@@ -104,19 +153,23 @@ static bool advance(struct merge *merge, struct cursor *cursor)
 		}
 		merge->damaged += stepped != 0;
 		drop_page(merge, cursor);
-		if (!cursor->page)
+		if (!cursor->page && !pull(merge, cursor))
 			return false;
 		open_page(merge, cursor);
 	}
+	cursor->ts = time_of(cursor, &cursor->reader);
 	return true;
 }
 
 static bool earlier(const struct cursor *a, const struct cursor *b)
 {
-	if (a->reader.ts != b->reader.ts)
-		return a->reader.ts < b->reader.ts;
+	if (a->ts != b->ts)
+		return a->ts < b->ts;
 	if (a->lane.internal != b->lane.internal)
 		return a->lane.internal;
+	if (a->lane.instance && b->lane.instance &&
+	    a->lane.instance->number != b->lane.instance->number)
+		return a->lane.instance->number < b->lane.instance->number;
 	return a->lane.cpu != b->lane.cpu ? a->lane.cpu < b->lane.cpu : a->number < b->number;
 }
 
@@ -154,36 +207,50 @@ static void pass_given(struct merge *merge)
 			  advance(merge, cursor) ? cursor : merge->heap.at[--merge->heap.len]);
 }
 
+static void start(struct merge *merge, struct cursor *cursor)
+{
+	open_page(merge, cursor);
+	cursor->ts = time_of(cursor, &cursor->reader);
+	if (cursor->at_loss || advance(merge, cursor))
+		heap_insert(&merge->heap, cursor);
+}
+
+void merge_add_source(struct merge *merge, struct lane lane, struct page_source *source)
+{
+	size_t number = merge_add_lane(merge, lane);
+	struct cursor *cursor = merge->lanes.at[number];
+
+	pass_given(merge);
+	cursor->source = source;
+	cursor->machine = source->machine;
+	if (pull(merge, cursor))
+		start(merge, cursor);
+}
+
 void merge_push(struct merge *merge, size_t lane, struct page *page)
 {
 	struct cursor *cursor = merge->lanes.at[lane];
 
 	pass_given(merge);
-	page->next = NULL;
-	merge->pages++;
-	if (cursor->page) {
-		cursor->last = cursor->last->next = page;
-		return;
-	}
-	cursor->page = cursor->last = page;
-	open_page(merge, cursor);
-	if (cursor->at_loss || advance(merge, cursor))
-		heap_insert(&merge->heap, cursor);
+	enqueue(merge, cursor, page);
+	if (cursor->page == page)
+		start(merge, cursor);
 }
 
-static struct record record_at(const struct cursor *cursor, const struct page_reader *reader)
+static struct record record_at(const struct cursor *cursor, const struct page_reader *reader,
+			       uint64_t ts)
 {
-	return (struct record){reader->ts, &cursor->lane, reader->data, reader->size, 0};
+	return (struct record){ts, &cursor->lane, reader->data, reader->size, 0};
 }
 
 bool merge_next(struct merge *merge, uint64_t until, struct record *record)
 {
 	pass_given(merge);
-	if (!merge->heap.len || merge->heap.at[0]->reader.ts > until)
+	if (!merge->heap.len || merge->heap.at[0]->ts > until)
 		return false;
 	struct cursor *cursor = merge->given = merge->heap.at[0];
 
-	*record = record_at(cursor, &cursor->reader);
+	*record = record_at(cursor, &cursor->reader, cursor->ts);
 	if (cursor->at_loss)
 		record->lost = cursor->page->lost;
 	return true;
@@ -197,22 +264,32 @@ bool merge_take_sequel(struct merge *merge, int type, struct record *record)
 	int level = context_level(ahead.data[COMMON_FLAGS]);
 
 	for (int seen = 0; seen < SEQUEL_REACH; seen++) {
-		if (page_step(&merge->machine, &ahead) <= 0) {
+		if (page_step(&cursor->machine, &ahead) <= 0) {
+			if (!page->next && merge->waiting < AHEAD_LIMIT)
+				pull(merge, cursor);
 			if (!page->next || page->next->follows_loss)
 				return false;
-			page_open(&merge->machine, page->next, &ahead);
+			page_open(&cursor->machine, page->next, &ahead);
 			page = page->next;
 			continue;
 		}
-		if (ahead.size < COMMON_SIZE || context_level(ahead.data[COMMON_FLAGS]) > level)
+		/* The rest of this page will be skipped as damaged. */
+		if (ahead.size < COMMON_SIZE)
+			return false;
+		if (context_level(ahead.data[COMMON_FLAGS]) > level ||
+		    (cursor->taken_count && find_taken(cursor, ahead.data, ahead.data)))
 			continue;
 		if (type_of(merge, &ahead) != type ||
 		    context_level(ahead.data[COMMON_FLAGS]) != level ||
 		    memcmp(ahead.data + COMMON_PID, cursor->reader.data + COMMON_PID, 4) != 0)
 			return false;
-		cursor->taken_count += !cursor->taken[level];
-		cursor->taken[level] = ahead.data;
-		*record = record_at(cursor, &ahead);
+		const unsigned char **place = find_taken(cursor, ahead.data, NULL);
+
+		if (!place)
+			return false;
+		*place = ahead.data;
+		cursor->taken_count++;
+		*record = record_at(cursor, &ahead, time_of(cursor, &ahead));
 		return true;
 	}
 	return false;
@@ -220,7 +297,7 @@ bool merge_take_sequel(struct merge *merge, int type, struct record *record)
 
 size_t merge_waiting_pages(const struct merge *merge)
 {
-	return merge->pages;
+	return merge->waiting / merge->machine.page_size;
 }
 
 uint64_t merge_damaged_pages(const struct merge *merge)

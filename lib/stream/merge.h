@@ -3,9 +3,29 @@
 
 #include "stream/page.h"
 
+#define MAX_INSTANCES 1024
+
+/* One of the buffers in a file of trace-cmd's. */
+struct instance {
+	char *name;	   /* empty for the main one */
+	char *label;	   /* what its lines start with, safe to print */
+	uint16_t number;   /* 0 for the main one */
+	bool counts_ticks; /* its times are not nanoseconds */
+};
+
 struct lane {
 	int cpu;
-	bool internal; /* kft enabled its events for its own use */
+	bool internal;			 /* kft enabled its events for its own use */
+	const struct instance *instance; /* NULL in a trace of kft's */
+};
+
+/* Gives a lane's pages as the merge comes to them. It is the first member of its owner's struct. */
+struct page_source {
+	struct machine machine; /* with the size of these pages */
+	/* NULL at the end, however often it is asked. */
+	struct page *(*next)(struct page_source *source);
+	/* May be NULL. */
+	uint64_t (*correct_time)(const struct page_source *source, uint64_t ts);
 };
 
 /* Either an event's bytes or, where `data` is NULL, a mark that events were lost. */
@@ -50,6 +70,8 @@ void merge_free(struct merge *merge);
 /* Lanes are numbered from 0. Of two records with one time, an internal one comes first, then the
  * lower CPU's. */
 size_t merge_add_lane(struct merge *merge, struct lane lane);
+/* A lane that nothing is pushed to. `source` must outlive the last merge_next(). */
+void merge_add_source(struct merge *merge, struct lane lane, struct page_source *source);
 /* Takes over the page. */
 void merge_push(struct merge *merge, size_t lane, struct page *page);
 
@@ -57,7 +79,8 @@ void merge_push(struct merge *merge, size_t lane, struct page *page);
 bool merge_next(struct merge *merge, uint64_t until, struct record *record);
 /*
  * Finds the record of that type, such as a stack, that the kernel wrote as part of the one that
- * merge_next() just gave. Interrupts may lie between the two. It will not be given again.
+ * merge_next() just gave. Interrupts may lie between the two, as may one sequel that has been
+ * taken. It will not be given again.
  */
 bool merge_take_sequel(struct merge *merge, int type, struct record *record);
 size_t merge_waiting_pages(const struct merge *merge);

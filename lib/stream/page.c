@@ -70,6 +70,19 @@ struct page *page_copy(const struct machine *machine, const void *bytes)
 	return page;
 }
 
+struct page *page_copy_start(const struct machine *machine, const void *bytes, size_t len)
+{
+	struct page *page = page_new(machine, 0);
+
+	if (len < header_size(machine))
+		return page;
+	memcpy(page->data, bytes, len);
+	page_read_loss(machine, page);
+	machine_put(machine, page->data + TIME_SIZE, machine->long_size,
+		    MIN(commit_of(machine, page) & LENGTH_MASK, len - header_size(machine)));
+	return page;
+}
+
 void page_begin(const struct machine *machine, struct page_writer *writer, unsigned char *page,
 		uint64_t ts)
 {

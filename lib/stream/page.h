@@ -19,6 +19,8 @@ void page_read_loss(const struct machine *machine, struct page *page);
 struct page *page_new_loss(const struct machine *machine, uint64_t ts, uint64_t lost);
 /* One with these bytes, and the loss that they tell of. */
 struct page *page_copy(const struct machine *machine, const void *bytes);
+/* The same of a page that ends after `len` bytes. It has the records that are whole. */
+struct page *page_copy_start(const struct machine *machine, const void *bytes, size_t len);
 
 /* Lays records out in a page. One that is all zeros has no page, and so no room. */
 struct page_writer {

@@ -99,7 +99,8 @@ static const char *play(struct scene *scene)
 
 	model_connect(model, sink);
 	for (int lane = 0; lane <= TASK_LANE; lane++)
-		merge_add_lane(model->merge, (struct lane){lane % CPUS, lane == TASK_LANE});
+		merge_add_lane(model->merge,
+			       (struct lane){.cpu = lane % CPUS, .internal = lane == TASK_LANE});
 	builder_rewind(&scene->builder);
 	for (uint64_t until = 0; scene->round && until < scene->at.ts + 20 * NS_PER_MS;) {
 		until += unit_random() % scene->round;

@@ -6,32 +6,27 @@
 #include "cmd/cmd.h"
 #include "cmd/destination.h"
 #include "cmd/gaps.h"
-#include "cmd/options.h"
 #include "cmd/pager.h"
 #include "cmd/report_header.h"
+#include "cmd/report_play.h"
+#include "cmd/report_query.h"
+#include "view/columns.h"
 
 struct report {
 	const char *input;
 	const char *output;
 	bool json;
 	bool header;
+	bool show_times;
+	const struct query *query;
 
-	struct recording recording;
-	struct model *model; /* NULL for --header */
+	struct player *player;
 	size_t notes_told;
-	uint64_t shown;
 };
-
-static void report_release(struct report *report)
-{
-	if (report->model)
-		model_free(report->model);
-	recording_release(&report->recording);
-}
 
 static void tell_notes(struct report *report)
 {
-	const struct strings *notes = &report->recording.notes;
+	const struct strings *notes = &report->player->recording.notes;
 
 	while (report->notes_told < notes->len)
 		note("%s", notes->at[report->notes_told++]);
@@ -39,44 +34,62 @@ static void tell_notes(struct report *report)
 
 static void print_events(struct report *report, struct output *out)
 {
-	struct recording *recording = &report->recording;
-	const struct about *about = &recording->catalog.about;
-	struct model *model = report->model = recording_model(recording);
-	struct view view = {.options = &about->view, .names = &model->names, .out = out};
-	struct sink *filter = filter_new(
-		&about->filter, model, report->json ? trace_json_new(view) : trace_text_new(view));
-	bool may_wait = recording->input.size == UINT64_MAX;
+	struct player *player = report->player;
+	struct view_options *options = &player->recording.catalog.about.view;
+	struct view view = {.options = options, .names = &player->model->names, .out = out};
+	bool may_wait = player->recording.input.size == UINT64_MAX;
 
-	model_connect(model, filter);
-	while (!out->error && recording_play(recording, model))
+	options->show_times |= report->show_times;
+	player_connect(player, report->query,
+		       report->json ? trace_json_new(view) : trace_text_new(view));
+	while (!out->error && !(player->narrow && narrow_has_failed(player->narrow)) &&
+	       recording_play(&player->recording, player->model))
 		if (may_wait)
 			output_flush(out);
-	report->shown = filter_passed(filter);
-	filter->free(filter);
 }
 
-static void explain_silence(const struct report *report)
+static void explain_silence(const struct recording *recording)
 {
-	const struct about *about = &report->recording.catalog.about;
-
-	note("%s has no events", report->recording.name);
-	if (about->filter.threshold)
+	note("%s has no events", recording->name);
+	if (recording->catalog.about.filter.threshold)
 		hint("perhaps no call took as long as the threshold: record with a lower one");
 	else
 		hint("nothing that was selected happened while it was recorded: --header shows the command");
 }
 
+static void explain_narrowness(const struct query *query, const struct narrowed *totals)
+{
+	AUTO(buf) struct buf first = {0};
+	AUTO(buf) struct buf last = {0};
+
+	column_time(&first, totals->first);
+	column_time(&last, totals->last);
+	note("no event passes the filters");
+	if (query->from > totals->last || query->to < totals->first)
+		hint("its events are at --time %s,%s", str_trim(buf_str(&first)),
+		     str_trim(buf_str(&last)));
+	else
+		hint("they must all hold at once: try with fewer");
+}
+
 static void explain(const struct report *report)
 {
-	const struct about *about = &report->recording.catalog.about;
-	const struct model *model = report->model;
+	const struct player *player = report->player;
+	const struct recording *recording = &player->recording;
+	const struct about *about = &recording->catalog.about;
 
-	warn_of_gaps(model, about->overwrite,
+	warn_of_gaps(player->model, about->overwrite,
 		     "record again with a larger buffer (-m), or trace less");
 	if (about->modules_moved)
 		warn(MODULES_MOVED_WARNING);
-	if (!report->shown && !model->lost && !report->recording.faults)
-		explain_silence(report);
+	if (player->dropped_patterns)
+		warn("%s stores over %d patterns or %d globs, so its -G and -g were left to the kernel, and other calls may show",
+		     recording->name, MAX_STORED_PATTERNS, MAX_STORED_GLOBS);
+	if (!filter_passed(player->filter) && !player->model->lost && !recording->faults)
+		explain_silence(recording);
+	else if (filter_passed(player->filter) && player->narrow &&
+		 !narrow_totals(player->narrow)->passed)
+		explain_narrowness(report->query, narrow_totals(player->narrow));
 }
 
 static int fail_for_damage(const struct recording *recording)
@@ -91,12 +104,41 @@ static int fail_for_damage(const struct recording *recording)
 	return fail(&err);
 }
 
+/* Prints why a query cannot be answered, if so, and returns the exit status. */
+static int check_query(const struct player *player)
+{
+	struct error err;
+
+	if (!player->narrow || narrow_check(player->narrow, &err) == 0)
+		return 0;
+	if (player->recording.faults)
+		warn("%s", player->recording.fault.message);
+	return fail(&err);
+}
+
+/* A file can be read twice, so a query that matches nothing is refused before any output. */
+static int rehearse(const struct report *report)
+{
+	AUTO(player) struct player trial = PLAYER_INIT;
+	struct error err;
+
+	if (query_is_empty(report->query) || str_eq(report->input, "-") ||
+	    report->player->recording.input.size == UINT64_MAX)
+		return 0;
+	if (player_open(&trial, report->input, &err) < 0)
+		return fail(&err);
+	player_connect(&trial, report->query, &nowhere);
+	while (!narrow_is_decided(trial.narrow) && recording_play(&trial.recording, trial.model))
+		continue;
+	return check_query(&trial);
+}
+
 static int check_output(const struct report *report, struct error *err)
 {
 	bool is_file = report->output && !str_eq(report->output, "-");
 	struct stat in, out;
 
-	if (fstat(report->recording.input.fd, &in) < 0 || !S_ISREG(in.st_mode) ||
+	if (fstat(report->player->recording.input.fd, &in) < 0 || !S_ISREG(in.st_mode) ||
 	    (is_file ? stat(report->output, &out) : fstat(STDOUT_FILENO, &out)) < 0 ||
 	    in.st_dev != out.st_dev || in.st_ino != out.st_ino)
 		return 0;
@@ -107,6 +149,7 @@ static int check_output(const struct report *report, struct error *err)
 /* Diagnostics wait until the pager has ended, so that it does not hide them. */
 static int write_report(struct report *report)
 {
+	struct recording *recording = &report->player->recording;
 	struct destination to = {0};
 	struct error err;
 
@@ -117,7 +160,7 @@ static int write_report(struct report *report)
 	else
 		to.out = pager_open();
 	if (report->header)
-		report_header(&report->recording, report->json, &to.out);
+		report_header(report->player, report->json, &to.out);
 	else
 		print_events(report, &to.out);
 	bool cut_short = output_flush(&to.out) < 0;
@@ -125,10 +168,16 @@ static int write_report(struct report *report)
 
 	if (cut_short)
 		return status;
+	if (report->player->narrow)
+		narrow_notes(report->player->narrow, &recording->notes);
 	tell_notes(report);
-	if (report->model)
+	int refusal = check_query(report->player);
+
+	if (refusal)
+		return refusal;
+	if (!report->header)
 		explain(report);
-	return report->recording.faults ? fail_for_damage(&report->recording) : status;
+	return recording->faults ? fail_for_damage(recording) : status;
 }
 
 static int take_input(struct report *report, const struct arguments *rest, struct error *err)
@@ -138,20 +187,30 @@ static int take_input(struct report *report, const struct arguments *rest, struc
 			   report->input, rest->argv[0]);
 		return error_hint(err, "give one; a view, such as 'trace', comes first");
 	}
-	report->input = report->input ?: rest->argc ? rest->argv[0] : "trace.dat";
-	return recording_open(&report->recording, report->input, err);
+	if (report->header && !query_is_empty(report->query)) {
+		error_fill(err, EINVAL, STATUS_USAGE,
+			   "--header tells of the whole recording, so it takes no filters");
+		return error_hint(err, "leave out one or the other");
+	}
+	report->input = report->input ?: rest->argc ? rest->argv[0] : DEFAULT_RECORDING;
+	return player_open(report->player, report->input, err);
 }
 
 int cmd_report(int argc, char **argv)
 {
 	static const struct word views[] = {{"trace", "events in time order, calls nested"}, {0}};
-	AUTO(report) struct report report = {.recording = RECORDING_INIT};
+	AUTO(report_query) struct report_query asked = REPORT_QUERY_INIT;
+	AUTO(player) struct player player = PLAYER_INIT;
+	struct report report = {.player = &player};
 	const struct option_spec options[] = {
 		OPT_FILE('i', "input", &report.input,
 			 "read this file, not trace.dat; - for a pipe"),
+		QUERY_OPTIONS(&asked),
 		OPT_HEADING("Output"),
 		OPT_FILE('o', "output", &report.output, "write to this file"),
 		OPT_FLAG(0, "json", &report.json, "print a JSON object for each event"),
+		OPT_FLAG(0, "show-times", &report.show_times,
+			 "show the time on a graph's lines too"),
 		OPT_FLAG(0, "header", &report.header, "print what the recording says of itself"),
 		OPT_END(),
 	};
@@ -169,8 +228,9 @@ int cmd_report(int argc, char **argv)
 
 	if (!options_parse(&syntax, argc, argv, &rest, &status))
 		return status;
+	report.query = report_query_finish(&asked);
 	if (take_input(&report, &rest, &err) < 0 || check_output(&report, &err) < 0)
 		return fail(&err);
 	tell_notes(&report);
-	return write_report(&report);
+	return rehearse(&report) ?: write_report(&report);
 }

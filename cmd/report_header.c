@@ -51,38 +51,16 @@ static void put_probes(struct sheet *sheet, const struct strings *probes)
 	buf_putc(sheet->out, ']');
 }
 
-static void ignore_event(struct sink *sink, const struct event *event)
+void report_header(struct player *player, bool json, struct output *out)
 {
-	(void)sink;
-	(void)event;
-}
-
-static void ignore_time(struct sink *sink, uint64_t until)
-{
-	(void)sink;
-	(void)until;
-}
-
-static void read_through(struct recording *recording)
-{
-	struct sink nowhere = {.event = ignore_event, .settle = ignore_time};
-	struct model *model = recording_model(recording);
-
-	model_connect(model, &nowhere);
-	while (recording_play(recording, model))
-		continue;
-	model_free(model);
-}
-
-void report_header(struct recording *recording, bool json, struct output *out)
-{
+	const struct recording *recording = &player->recording;
 	const struct machine *machine = &recording->catalog.machine;
 	const struct about *about = &recording->catalog.about;
 	struct sheet sheet = {.out = &out->buf, .json = json};
 	bool is_stream = recording->form == &stream_form;
 
 	if (is_stream)
-		read_through(recording);
+		player_skim(player, &nowhere, UINT64_MAX);
 	put_text(&sheet, "form", is_stream ? "stream" : "trace.dat");
 	put_text(&sheet, "command", about->command);
 	put_text(&sheet, "kernel", about->kernel);

@@ -238,6 +238,7 @@ static bool take_cpu(struct parser *parser, unsigned long *cpu)
 {
 	char *end;
 
+	*cpu = EXPR_LAST_CPU;
 	if (take_here(parser, "N"))
 		return true;
 	if (!isdigit((unsigned char)*parser->at))
@@ -248,20 +249,23 @@ static bool take_cpu(struct parser *parser, unsigned long *cpu)
 }
 
 /* "3", "0-7", "all", or a range with the CPUs used of each group, such as "0-15:2/4". */
-static bool take_cpu_range(struct parser *parser)
+static bool take_cpu_range(struct parser *parser, struct cpu_range *range)
 {
-	unsigned long first = 0, last = UINT32_MAX, used = 0, group = UINT32_MAX;
-
+	*range = (struct cpu_range){.last = EXPR_LAST_CPU, .used = 1, .group = 1};
 	if (!take_here(parser, "all")) {
-		if (!take_cpu(parser, &first))
+		if (!take_cpu(parser, &range->first))
 			return false;
+		range->last = range->first;
 		if (!take_here(parser, "-"))
 			return true;
-		if (!take_cpu(parser, &last) || first > last)
+		if (!take_cpu(parser, &range->last) ||
+		    (range->first > range->last && range->first != EXPR_LAST_CPU))
 			return false;
 	}
-	return !take_here(parser, ":") || (take_cpu(parser, &used) && take_here(parser, "/") &&
-					   take_cpu(parser, &group) && group && used <= group);
+	return !take_here(parser, ":") ||
+	       (take_cpu(parser, &range->used) && take_here(parser, "/") &&
+		take_cpu(parser, &range->group) && range->group &&
+		(range->used <= range->group || range->used == EXPR_LAST_CPU));
 }
 
 static int parse_cpus(struct parser *parser, struct expr *expr)
@@ -271,7 +275,9 @@ static int parse_cpus(struct parser *parser, struct expr *expr)
 	const char *start = parser->at;
 	do {
 		parser->at += strspn(parser->at, SPACES ",");
-		if (!take_cpu_range(parser) || !strchr(SPACES ",}", *parser->at))
+		vec_push(&expr->cpus, (struct cpu_range){0});
+		if (!take_cpu_range(parser, vec_last(&expr->cpus)) ||
+		    !strchr(SPACES ",}", *parser->at))
 			return fail(parser, "expected a list of CPUs, such as CPUS{0-3,8}");
 		parser->at += strspn(parser->at, SPACES ",");
 	} while (*parser->at != '}');
@@ -413,6 +419,7 @@ void expr_free(struct expr *expr)
 		next = expr->next;
 		expr_free(expr->operands);
 		free(expr->text);
+		vec_free(&expr->cpus);
 		free(expr);
 	}
 }

@@ -1,6 +1,7 @@
 /* Event filters in the kernel's syntax, such as `pid == 1 && comm ~ "ba*"`. */
 #pragma once
 
+#include "base/vec.h"
 #include "stream/format.h"
 
 #define EXPR_MAX_LENGTH 4094 /* the kernel takes less than a page, with the newline */
@@ -37,6 +38,13 @@ enum expr_value {
 	EXPR_CPUS,	  /* CPUS{...}: the list, as text */
 };
 
+#define EXPR_LAST_CPU UINT32_MAX /* N, which depends on the machine */
+
+/* Of each `group` CPUs from `first` to `last`, the first `used`. */
+struct cpu_range {
+	unsigned long first, last, used, group;
+};
+
 struct expr {
 	enum expr_op op;
 	struct expr *operands; /* of ||, && and !: the first, and the others by `next` */
@@ -47,6 +55,9 @@ struct expr {
 	enum expr_value value;
 	uint64_t number;
 	char *text;
+	struct {
+		VEC(struct cpu_range);
+	} cpus;
 };
 
 /*

@@ -1,6 +1,6 @@
 #include "filter/filter.h"
 
-#include "base/pattern.h"
+#include "filter/rules.h"
 #include "filter/target.h"
 
 enum {
@@ -37,19 +37,12 @@ static const char *const probe_handlers[] = {
 	"uprobe_post_sstep_notifier",
 };
 
-struct rule {
-	struct pattern pattern;
-	unsigned int mark;
-};
-
 struct filter {
 	struct sink sink;
 	struct sink *next;
 	const struct filter_spec *spec;
 	struct model *model;
-	struct {
-		VEC(struct rule);
-	} rules;
+	struct rules rules;
 	uint64_t passed;
 };
 
@@ -58,6 +51,22 @@ void filter_spec_release(struct filter_spec *spec)
 	strings_release(&spec->roots);
 	strings_release(&spec->skips);
 	strings_release(&spec->stacked);
+}
+
+bool filter_spec_limit(struct filter_spec *spec)
+{
+	const struct strings *lists[] = {&spec->roots, &spec->skips, &spec->stacked};
+	size_t all = 0, globs = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		all += lists[i]->len;
+		vec_each(text, lists[i])
+			globs += rule_is_glob(*text);
+	}
+	if (all <= MAX_STORED_PATTERNS && globs <= MAX_STORED_GLOBS)
+		return true;
+	filter_spec_release(spec);
+	return false;
 }
 
 static unsigned int marks_of(struct filter *filter, uint64_t func)
@@ -70,10 +79,7 @@ static unsigned int marks_of(struct filter *filter, uint64_t func)
 	/* A function with no name, as in a module that is gone, may well be what was asked for. */
 	if (!name->known)
 		return name->marks |= MARK_ROOT;
-	vec_each(rule, &filter->rules)
-		if (pattern_matches(&rule->pattern, name->text, name->module))
-			name->marks |= rule->mark;
-	return name->marks;
+	return name->marks |= rules_match(&filter->rules, name->text, name->module);
 }
 
 static void pass(struct filter *filter, const struct event *event)
@@ -187,19 +193,8 @@ static void on_free(struct sink *sink)
 	struct filter *filter = (struct filter *)sink;
 
 	filter->next->free(filter->next);
-	vec_each(rule, &filter->rules)
-		pattern_release(&rule->pattern);
-	vec_free(&filter->rules);
+	rules_release(&filter->rules);
 	free(filter);
-}
-
-static void add_rule(struct filter *filter, const char *text, unsigned int mark)
-{
-	struct rule rule = {.mark = mark};
-	struct error ignored;
-
-	if (pattern_parse(&rule.pattern, text, &ignored) == 0)
-		vec_push(&filter->rules, rule);
 }
 
 struct sink *filter_new(const struct filter_spec *spec, struct model *model, struct sink *next)
@@ -208,16 +203,13 @@ struct sink *filter_new(const struct filter_spec *spec, struct model *model, str
 
 	*filter = (struct filter){
 		.sink = {on_event, on_settle, on_free}, .next = next, .spec = spec, .model = model};
-	vec_each(root, &spec->roots)
-		add_rule(filter, *root, MARK_ROOT);
-	vec_each(skip, &spec->skips)
-		add_rule(filter, *skip, MARK_SKIP);
+	rules_add_all(&filter->rules, &spec->roots, MARK_ROOT);
+	rules_add_all(&filter->rules, &spec->skips, MARK_SKIP);
+	rules_add_all(&filter->rules, &spec->stacked, MARK_STACKED);
 	for (size_t i = 0; spec->no_interrupts && i < ARRAY_SIZE(interrupt_edges); i++)
-		add_rule(filter, interrupt_edges[i], MARK_INTERRUPT);
+		rules_add(&filter->rules, interrupt_edges[i], MARK_INTERRUPT);
 	for (size_t i = 0; spec->hide_probes && i < ARRAY_SIZE(probe_handlers); i++)
-		add_rule(filter, probe_handlers[i], MARK_SKIP);
-	vec_each(name, &spec->stacked)
-		add_rule(filter, *name, MARK_STACKED);
+		rules_add(&filter->rules, probe_handlers[i], MARK_SKIP);
 	return &filter->sink;
 }
 

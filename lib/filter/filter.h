@@ -17,7 +17,13 @@ struct filter_spec {
 	bool no_interrupts;
 };
 
+/* More names than a kernel has functions; and every glob is tried on every function. */
+#define MAX_STORED_PATTERNS 250000
+#define MAX_STORED_GLOBS 256
+
 void filter_spec_release(struct filter_spec *spec);
+/* For a spec from a file. Past either limit, it drops all the patterns and returns false. */
+bool filter_spec_limit(struct filter_spec *spec);
 
 /* A sink that passes on to `next`, which it then owns. `spec` must outlive it. */
 struct sink *filter_new(const struct filter_spec *spec, struct model *model, struct sink *next);

@@ -1,7 +1,7 @@
 #include "filter/target.h"
 
 /* Scheduler events that one task writes about another. The kernel keeps them for either's sake. */
-static const struct {
+static const struct about_other {
 	const char *event;
 	const char *other;
 	bool is_work; /* of the task that writes it; a switch away from a task is not */
@@ -28,27 +28,46 @@ bool target_is_early(const struct tasks *tasks, bool only_traced, const struct t
 	       (task->role & ROLE_TRACED || !only_traced);
 }
 
-bool target_wants(const struct tasks *tasks, bool only_traced, const struct event *event)
+static const struct about_other *about_other(const struct event *event)
 {
 	const struct format *format = event->payload.format;
+
+	if (event->kind != EVENT_PLAIN || !format || !str_eq(format->system, "sched"))
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(about_others); i++)
+		if (str_eq(format->name, about_others[i].event))
+			return &about_others[i];
+	return NULL;
+}
+
+static int other_id(const struct event *event, const struct about_other *about)
+{
+	return (int)payload_number(&event->payload,
+				   format_field(event->payload.format, about->other));
+}
+
+int target_other_task(const struct event *event)
+{
+	const struct about_other *about = about_other(event);
+
+	return about ? other_id(event, about) : 0;
+}
+
+bool target_wants(const struct tasks *tasks, bool only_traced, const struct event *event)
+{
 	unsigned int role = event->task->role;
 
 	/* An interrupt is the machine's work, whichever task it lands on. */
 	if (wants_task(tasks, only_traced, role) ||
 	    (!only_traced && context_level(event->at.flags)))
 		return true;
-	if (event->kind != EVENT_PLAIN || !format || !str_eq(format->system, "sched"))
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(about_others); i++) {
-		if (!str_eq(format->name, about_others[i].event))
-			continue;
-		const struct field *id = format_field(format, about_others[i].other);
-		const struct task *other =
-			tasks_find(tasks, (int)payload_number(&event->payload, id));
-		bool by_kft = role & (ROLE_KFT | ROLE_BEFORE_EXEC) && about_others[i].is_work &&
-			      !context_level(event->at.flags);
+	const struct about_other *about = about_other(event);
 
-		return !by_kft && wants_task(tasks, only_traced, other ? other->role : 0);
-	}
-	return false;
+	if (!about)
+		return false;
+	const struct task *other = tasks_find(tasks, other_id(event, about));
+	bool by_kft = role & (ROLE_KFT | ROLE_BEFORE_EXEC) && about->is_work &&
+		      !context_level(event->at.flags);
+
+	return !by_kft && wants_task(tasks, only_traced, other ? other->role : 0);
 }

@@ -28,6 +28,20 @@ struct stack {
 	uint64_t frames[];
 };
 
+enum call_state {
+	CALL_OUTSIDE,
+	CALL_PRUNED, /* with all that it calls */
+	CALL_HELD,   /* it may yet show */
+	CALL_SHOWN
+};
+
+/* What a reader's query makes of a call. */
+struct placing {
+	enum call_state state;
+	int level;
+	bool start_cut;
+};
+
 /* A call that has begun and not yet ended. */
 struct call {
 	struct moment start;
@@ -36,13 +50,9 @@ struct call {
 	int depth;	 /* the kernel's count, which skips levels when others graph too */
 	bool entry_lost;
 	/* The filter's. */
-	enum {
-		CALL_OUTSIDE,
-		CALL_PRUNED,
-		CALL_HELD,
-		CALL_SHOWN
-	} state;
-	int level;	     /* among the calls that are kept, from 1 */
+	enum call_state state;
+	int level; /* among the calls that are kept, from 1 */
+	struct placing narrowed;
 	struct stack *stack; /* the model's; NULL if it has none, or none yet */
 	struct call_args args;
 };
@@ -58,6 +68,13 @@ struct task {
 	} calls; /* outermost first */
 
 	struct own_task recorded; /* the recorder's: as its file last described the task */
+
+	/* For a reader's query: where the task was last within it, and by which name. */
+	struct {
+		struct moment last;
+		char comm[16];
+		bool holds_calls;
+	} narrowed;
 
 	/* The model's. */
 	uint64_t doubts; /* how many the tasks had when it got its name */

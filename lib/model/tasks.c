@@ -1,8 +1,5 @@
 #include "model/tasks.h"
 
-/* The traced kernel's value, which is the same on every architecture. */
-#define KERNEL_CLONE_THREAD 0x10000
-
 static void set_comm(struct task *task, const char *comm, size_t len)
 {
 	memset(task->comm, 0, sizeof(task->comm));
@@ -103,6 +100,8 @@ static void on_new(struct tasks *tasks, struct task *parent, const struct payloa
 	bool is_thread = number_of(payload, "clone_flags") & KERNEL_CLONE_THREAD;
 	unsigned int role = parent->role;
 
+	if (tasks->watcher)
+		tasks->watcher->born(tasks->watcher, parent, child->tid, is_thread);
 	/* Born as the run started: /proc has told of it already, and perhaps not of its parent. */
 	if (child->role && !child->death && !tasks->doubts)
 		return;

@@ -7,7 +7,17 @@
 /* A task runs on for a little after its exit record, so this many exits must follow it first. */
 #define GRAVEYARD_SIZE 4096
 
+/* The traced kernel's value, which is the same on every architecture. */
+#define KERNEL_CLONE_THREAD 0x10000
+
+/* Hears of each new task. It is the first member of the listener's own struct. */
+struct birth_watcher {
+	void (*born)(struct birth_watcher *watcher, const struct task *parent, int child,
+		     bool is_thread);
+};
+
 struct tasks {
+	struct birth_watcher *watcher; /* or NULL */
 	struct calls *calls;
 	const struct name_source *source;
 	struct map by_id;

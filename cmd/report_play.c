@@ -1,0 +1,57 @@
+#include "cmd/report_play.h"
+
+static void ignore_event(struct sink *sink, const struct event *event)
+{
+	(void)sink;
+	(void)event;
+}
+
+static void ignore_time(struct sink *sink, uint64_t until)
+{
+	(void)sink;
+	(void)until;
+}
+
+static void free_nothing(struct sink *sink)
+{
+	(void)sink;
+}
+
+struct sink nowhere = {ignore_event, ignore_time, free_nothing};
+
+int player_open(struct player *player, const char *path, struct error *err)
+{
+	if (recording_open(&player->recording, path, err) < 0)
+		return -1;
+	player->model = recording_model(&player->recording);
+	return 0;
+}
+
+void player_connect(struct player *player, const struct query *query, struct sink *view)
+{
+	struct about *about = &player->recording.catalog.about;
+
+	if (!query_is_empty(query))
+		player->narrow = narrow_new(query, player->model, about->view.last_cpu, view);
+	player->dropped_patterns = !filter_spec_limit(&about->filter);
+	player->filter = filter_new(&about->filter, player->model, player->narrow ?: view);
+	model_connect(player->model, player->filter);
+}
+
+void player_release(struct player *player)
+{
+	if (player->filter)
+		player->filter->free(player->filter);
+	if (player->model)
+		model_free(player->model);
+	recording_release(&player->recording);
+}
+
+bool player_skim(struct player *player, struct sink *sink, uint64_t deadline)
+{
+	model_connect(player->model, sink);
+	while (recording_play(&player->recording, player->model))
+		if (monotonic_ns() >= deadline)
+			return false;
+	return true;
+}

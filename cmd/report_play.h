@@ -1,0 +1,26 @@
+/* Plays a recording through its own filter and a reader's query, into a view. */
+#pragma once
+
+#include "file/recording.h"
+#include "filter/narrow.h"
+
+struct player {
+	struct recording recording;
+	struct model *model;
+	struct sink *filter;
+	struct sink *narrow;   /* NULL for an empty query */
+	bool dropped_patterns; /* the recording stores too many to apply */
+};
+
+#define PLAYER_INIT ((struct player){.recording = RECORDING_INIT})
+
+extern struct sink nowhere; /* it drops all that it is given */
+
+/* Opens the recording and makes its model. */
+int player_open(struct player *player, const char *path, struct error *err);
+/* Takes over `view`. */
+void player_connect(struct player *player, const struct query *query, struct sink *view);
+void player_release(struct player *player);
+
+/* Plays it with no filter at all. False if that time of monotonic_ns() came before its end. */
+bool player_skim(struct player *player, struct sink *sink, uint64_t deadline);

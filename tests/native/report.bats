@@ -1,0 +1,148 @@
+#!/usr/bin/env bats
+# kft report, on a real recording: --header shows its command. The shell is 174; family is 177, with
+# threads 178 and 179 and children 180 and 181; 182 reads 3 times on CPU 0, and 183 twice on CPU 1.
+# shellcheck disable=SC2016,SC2154 # jq has its own variables; `run` sets $stderr
+load ../helpers
+
+setup() {
+	export KFT_TRACEFS=$BATS_TEST_TMPDIR/no-tracefs
+	cd "$BATS_TEST_TMPDIR" || return
+	cp "$BATS_TEST_DIRNAME/report.stream" stream
+	repeat-recording stream 1 trace.dat
+}
+
+# keeps CONDITION OPTION...: the filters keep what jq's condition does, levels and cuts aside.
+keeps() {
+	local facts='select(.event != "kft:cut") | del(.fields.depth, .fields.cut)'
+	kft report --json | jq -c "select($1) | $facts" >want
+	[ -s want ]
+	kft report --json "${@:2}" | jq -c "$facts" | diff want -
+	kft report "${@:2}" >out
+	! grep -q ' | ' out || assert_nested
+}
+
+# unmatched REGEX OPTION...: refused before any output for a file, and at the end for a pipe.
+unmatched() {
+	run -1 --separate-stderr kft report "${@:2}"
+	equal "$output" ''
+	matches "$stderr" "$1"
+	run -1 --separate-stderr kft report - "${@:2}" < <(cat stream)
+	matches "$stderr" "$1"
+}
+
+@test "a file, a stream and a pipe print the same, wherever it goes" {
+	kft report >out
+	assert_nested
+	kft report trace -i stream | diff out -
+	kft report - < <(cat stream) | diff out -
+	kft report stream -o copy
+	diff out copy
+}
+
+@test "--header tells how it was made" {
+	for file in stream trace.dat; do
+		kft report --header --json "$file" >out
+		jq -e '.events == 1514 and .lost == 0 and .probes == [] and (.kernel | test("6.12"))' out
+		kft report --header "$file" | grep -q '^command  *kft record .* sleep 0.05.$'
+	done
+}
+
+@test "the recording is never overwritten, and a refusal leaves the output as it was" {
+	ln -s stream link
+	run -2 kft report stream -o link
+	run -2 bash -c 'kft report stream >>stream'
+	cmp stream "$BATS_TEST_DIRNAME/report.stream"
+	echo precious >kept
+	run -1 kft report -T nothing -o kept
+	equal "$(<kept)" precious
+}
+
+@test "a pipe's events show as they arrive, and a cut one fails after them" {
+	mkfifo pipe
+	kft report -i pipe >out 2>err 3>&- &
+	exec 5>pipe
+	head -c 20000 stream >&5
+	wait_until grep -q 'main-1-177' out
+	exec 5>&-
+	finish $! 1
+	assert_nested
+	matches "$(<err)" $'^kft: pipe is incomplete: it ends at byte 20000.*\nhint: '
+}
+
+@test "a closed pipe ends it quietly, and a full disk does not" {
+	repeat-recording stream 20 long.dat
+	run -0 --separate-stderr bash -o pipefail -c 'kft report long.dat | head -n 1'
+	equal "${#lines[@]} $stderr" '1 '
+	run -1 kft report -o /dev/full
+	matches "$output" 'No space left'
+}
+
+@test "a terminal gets the pager and colour" {
+	TERM=xterm NO_COLOR='' PAGER='cat >paged' script -qec 'kft report' /dev/null </dev/null
+	kft --color always report | diff paged -
+	grep -q $'\033\\[' paged
+}
+
+@test "-p, --tid, --comm, -C and --time keep what they say" {
+	keeps 'any(.tid, .fields.next_pid; IN(177, 178, 179, 180, 181))' -p 177
+	keeps '.tid == 182 or .fields.next_pid == 182' -p 182
+	keeps '.comm | test("^(thread-.|reads)$")' --comm 'thread-*,reads'
+	keeps '.cpu == 1' -C 1
+	keeps '.ts >= 15746090500 and .ts < 15759100500' --time 15.746091,15.759100
+	keeps '.ts <= 15746000000' --time ,15746000000ns
+	keeps '.ts >= 16999999500 and .cpu == 0' --time '17000 MS,' -C 0
+	kft report --json -e sys_enter_getsid --tid 177,179 >out
+	equal "$(jq .fields.pid out | sort | xargs)" '177 179 180 181'
+}
+
+@test "functions and events are chosen as they are live" {
+	keeps '.event == "syscalls:sys_enter_getsid"' -e syscalls/
+	keeps '.fields.func == "vfs_read"' -T vfs_read
+	keeps '.fields.func != "schedule"' -N schedule
+	printf '# two\r\nvfs_read\r\n\r\nsys_getsid\r\n' >list
+	keeps '(.fields.func | IN("vfs_read", "__x64_sys_getsid")) or .fields.next_pid == 177' \
+		-T @list -e sched_switch -f 'next_pid == 177'
+	run -0 --separate-stderr kft report -G sys_read -N ksys_read -g rw_verify_area,schedule \
+		--comm reads -C 1
+	equal "$stderr" "kft: 'sys_read' matches __x64_sys_read in this recording"
+	equal "$(cut -d '|' -f 3 <<<"$output")" \
+		"$(printf '  __x64_sys_read() {\n    vfs_read();\n  } /* __x64_sys_read */\n%.0s' 1 2)"
+}
+
+@test "a call that sleeps through the time asked for is cut" {
+	middle=$(kft report --json -T do_nanosleep | jq -s 'map(.ts) | add / 2 | floor')
+	run -0 kft report -T do_nanosleep --time "${middle}ns,${middle}ns"
+	matches "$output" '^[^}]* do_nanosleep\(\) \{[^{]*\} /\* do_nanosleep: cut \*/$'
+}
+
+@test "what the recording lacks is an error, with the nearest that it has" {
+	unmatched "matches 'vfs_raed'.*did you mean 'vfs_read'" -T vfs_read,vfs_raed
+	unmatched "matches ':mod:ext4'.*no call in a module" -N :mod:ext4
+	unmatched "did you mean 'sched_switch'" -e sched_swich
+	unmatched "matches 'task_rename'.*it has sched:sched_switch, syscalls:" -e task_rename
+	unmatched "sys_enter_getsid has no field 'prev_pid'" -e '*' -f 'prev_pid > 0'
+	unmatched 'process 999.*sleep-184' -p 177,999
+	unmatched 'CPU 2.*on 0,1' -C 1-2
+	unmatched "did you mean 'reads'" --comm raeds
+}
+
+@test "filters that leave nothing say so, and wrong ones are wrong usage" {
+	run -0 kft report --time 1,2
+	matches "$output" '^kft: no event passes.*--time 15\.[0-9]+,17\.121037$'
+	run -0 kft report --comm reads -p 177
+	matches "$output" '^kft: no event passes.*fewer$'
+	for words in '--time 5' '--time 2,1' '--time x,' '-f a==1' '-e sched_switch -f prev_pid' \
+		'--header -C 0' '-i stream trace.dat' '--comm ,'; do
+		# shellcheck disable=SC2086 # several words
+		run -2 kft report $words
+	done
+}
+
+@test "completion offers what the recording has, and leaves a pipe alone" {
+	offers() { kft __complete report "$@" | tail -n +2 | xargs; }
+	equal "$(offers -T vfs_)" 'vfs_read vfs_write'
+	equal "$(offers stream -G schedule,sys_g)" schedule,sys_getsid
+	equal "$(offers -i stream -e '')" 'sched:sched_switch syscalls:sys_enter_getsid'
+	mkfifo pipe
+	equal "$(offers -i pipe -e '')$(offers -i missing -T '')" ''
+}

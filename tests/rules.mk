@@ -24,7 +24,7 @@ test:
 	@B='$(B)' tests/run
 
 bench:
-	@tests/setup build guest bench
+	@tests/setup build guest test bench
 	@$(MAKE) $(AGAIN) test-programs
 	@B='$(B)' tests/bench/run
 
@@ -41,6 +41,8 @@ $(B)/workloads/libtriples.so: tests/workloads/triples.c
 	$(call say,LINK)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) $(LDFLAGS) -shared -fPIC -s -o $@ $<
+
+$(B)/tools/kshark-events: private KFT_LIBS = -lkshark
 
 $(B)/unit: $(UNIT_OBJECTS) $(B)/libkft.a
 $(TOOLS): $(B)/%: $(B)/tests/%.o $(B)/libkft.a

@@ -82,6 +82,20 @@ static int not_elf(const struct reader *reader, int fd, struct error *err)
 			  str_trim(start + 2));
 }
 
+static bool has_section(Elf *elf, const char *name)
+{
+	size_t names;
+	GElf_Shdr header;
+
+	if (elf_getshdrstrndx(elf, &names) < 0)
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) &&
+		    str_eq(elf_strptr(elf, names, header.sh_name) ?: "", name))
+			return true;
+	return false;
+}
+
 static int check_header(struct reader *reader, int fd, struct error *err)
 {
 	const char *path = reader->binary->path;
@@ -101,6 +115,8 @@ static int check_header(struct reader *reader, int fd, struct error *err)
 	if (!is_in_file(reader, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize))
 		return damaged(reader, err);
 	reader->binary->is_32_bit = gelf_getclass(reader->elf) == ELFCLASS32;
+	reader->binary->is_go =
+		has_section(reader->elf, ".go.buildinfo") || has_section(reader->elf, ".gopclntab");
 	return 0;
 }
 

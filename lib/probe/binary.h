@@ -15,6 +15,7 @@ struct binary {
 	VEC(struct binary_function); /* sorted by name */
 	char *path;		     /* absolute, with links resolved */
 	bool is_32_bit;
+	bool is_go;
 	/* These explain why a name is not among the functions. */
 	bool is_stripped;
 	struct strings variables;

@@ -45,6 +45,13 @@ int sites_in_binary(struct sites *sites, const struct spec *spec, const char *pa
 
 	if (binary_open(&binary, path, err) < 0 || check_path(binary.path, err) < 0)
 		return -1;
+	/* Go moves its stacks, and aborts when it finds the kernel's return address on one. */
+	if (binary.is_go && spec->is_return) {
+		(void)spec_refuse(spec, spec->function_at, err,
+				  "a return probe would crash this Go program");
+		return error_hint(err,
+				  "probe its entry, or each return instruction as FUNC+OFFSET");
+	}
 	if (binary_match(&binary, spec->function, &match, err) < 0)
 		return spec_blame(spec, spec->function_at, err);
 	sites->function = str_ndup(spec->function, strcspn(spec->function, "@"));

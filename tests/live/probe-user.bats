@@ -33,3 +33,11 @@ values() {
 	equal "$(values probe_libc:new r)" '[0,0,0]'
 	equal "$(query length)" 6
 }
+
+@test "a return probe is refused in a program that has Go's sections" {
+	echo go >section
+	objcopy --add-section .gopclntab=section "$(command -v triples)" gopher
+	run -1 kft probe add -n -x ./gopher 'triple%return'
+	matches "$output" 'would crash this Go program'
+	run -0 kft probe add -n -x ./gopher triple
+}

@@ -120,8 +120,16 @@ int probe_add(const struct probe_options *options)
 	    (!options->dry_run && tracefs_check_writable(&kernel.fs, &err) < 0))
 		return fail(&err);
 	struct prober *prober = prober_new(&kernel);
+
+	prober_set_quick(prober, !options->dry_run);
 	int result = add(&out, prober, &kernel, options, &err);
 
+	/* Nothing was added. With the symbols, there is a cause to name or another way to the
+	 * place. */
+	if (result < 0 && !options->dry_run && !kernel.symbols.len) {
+		prober_set_quick(prober, false);
+		result = add(&out, prober, &kernel, options, &err);
+	}
 	prober_free(prober);
 	return result < 0 ? fail(&err) : output_finish(&out, "standard output");
 }

@@ -22,7 +22,13 @@ static void make_instance_once(struct plan *plan, const char *instance)
 			return;
 	vec_push(plan,
 		 (struct step){.action = ACTION_MKDIR, .path = str_dup(path), .undo = UNDO_RMDIR});
-	/* It only holds triggers, and records nothing. */
+	/*
+	 * It only holds triggers, so it can be small. But on 6.1 a resize of any buffer stops the
+	 * top level's from ever growing to its default size, and this write makes that grow first.
+	 */
+	vec_push(plan, (struct step){.action = ACTION_WRITE,
+				     .path = buffer_path(instance, "events/enable"),
+				     .value = str_dup("0")});
 	vec_push(plan, (struct step){.action = ACTION_WRITE,
 				     .path = buffer_path(instance, "buffer_size_kb"),
 				     .value = str_dup("4")});

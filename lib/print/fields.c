@@ -21,6 +21,14 @@ static bool is_code_address(const struct format *format, const struct field *fie
 	return false;
 }
 
+/* A probe's format has no pointers: one is a u64 that prints in hex. */
+static bool is_hex_word(const struct format *format, const struct field *field)
+{
+	AUTO(mem) char *printed = str_format(" %s=0x%%Lx", field->name);
+
+	return str_eq(field->type, "u64") && strstr(format->text, printed);
+}
+
 bool format_names_code(const struct format *format)
 {
 	for (size_t i = format->common_count; i < format->field_count; i++)
@@ -53,7 +61,7 @@ struct field_plan *fields_plan(const struct format *format)
 			plans[i].type = declared;
 		if (is_code_address(format, field))
 			plans[i].use = USE_FUNCTION;
-		else if (field->kind == FIELD_ADDRESS)
+		else if (field->kind == FIELD_ADDRESS || is_hex_word(format, field))
 			plans[i].use = USE_POINTER;
 	}
 	return plans;

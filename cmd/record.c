@@ -128,7 +128,7 @@ static int finish(struct recording_run *record, const struct live *live,
 	struct error err;
 
 	progress_end();
-	if (error == EPIPE || live->result.output_closed)
+	if (error == EPIPE)
 		return failure ? fail(failure) : live->result.status;
 	/* A run that failed, or never began, must not push an earlier recording aside. */
 	if (!record->begun || (failure && !record->recorder.about.events)) {

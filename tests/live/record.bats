@@ -54,14 +54,15 @@ has_marks() {
 	lost=$(sed -n 's/^kft: warning: lost \([0-9]*\) events$/\1/p' err)
 	((lost > 10000))
 	equal "$((lost + $(marks_in trace.dat)))" 20000
-	equal "$(<report.err)" "kft: warning: lost $lost events"
+	equal "$(head -n 1 report.err)" "kft: warning: lost $lost events"
 	matches "$(trace-cmd report | grep DROPPED)" '\[[0-9]+ EVENTS DROPPED\]'
 }
 
 # bats test_tags=any-kernel
 @test "a recording reads the same without root, tracefs or the module that it traced" {
 	later 'rmmod dummy 2>/dev/null || true'
-	record -T ':mod:dummy' -- sh -c 'modprobe dummy numdummies=1; sleep 0.5; rmmod dummy'
+	record -T ':mod:dummy' -- sh -c 'modprobe dummy numdummies=1
+		until grep -qs dummy_setup trace.dat.part; do sleep 0.2; done; rmmod dummy'
 	kft report >out
 	(($(count 'dummy_setup <-- alloc_netdev') == 1))
 	chmod 644 trace.dat

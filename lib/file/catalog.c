@@ -2,6 +2,8 @@
 
 #define SMALLEST_PAGE 256
 #define LARGEST_PAGE (1 << 20)
+/* Even an empty piece takes some memory. */
+#define PIECE_COST 64
 
 bool is_page_size(uint32_t size)
 {
@@ -26,6 +28,7 @@ void catalog_release(struct catalog *catalog)
 	strings_release(&catalog->about.probes);
 	filter_spec_release(&catalog->about.filter);
 	symbols_release(&catalog->symbols);
+	symbol_runs_release(&catalog->later_symbols);
 	map_release(&catalog->comms);
 	map_release_values(&catalog->prototypes);
 	strings_release(&catalog->texts);
@@ -34,6 +37,7 @@ void catalog_release(struct catalog *catalog)
 
 static int make_room(struct catalog *catalog, size_t len, struct error *err)
 {
+	len += PIECE_COST;
 	if (len > CATALOG_LIMIT - catalog->size)
 		return error_set(err, EFBIG, "its formats and names come to over %zu MB",
 				 CATALOG_LIMIT >> 20);
@@ -50,6 +54,19 @@ static void read_comm(struct catalog *catalog, char *line)
 		map_put(&catalog->comms, tid, name + 1);
 }
 
+static int read_about(struct catalog *catalog, char *rest, struct error *err)
+{
+	const struct filter_spec *filter = &catalog->about.filter;
+
+	while (rest) {
+		if (filter->roots.len + filter->skips.len + filter->stacked.len > MAX_PATTERNS)
+			return error_set(err, EFBIG, "its selection has over %d patterns",
+					 MAX_PATTERNS);
+		about_read_line(catalog, strsep(&rest, "\n"));
+	}
+	return 0;
+}
+
 int catalog_add(struct catalog *catalog, enum catalog_part part, const char *text, size_t len,
 		struct error *err)
 {
@@ -58,14 +75,15 @@ int catalog_add(struct catalog *catalog, enum catalog_part part, const char *tex
 	char *rest = str_ndup(text, len);
 
 	vec_push(&catalog->texts, rest);
+	if (part == PART_ABOUT)
+		return read_about(catalog, rest, err);
 	if (part == PART_SYMBOLS)
-		symbols_add(&catalog->symbols, rest);
+		symbol_runs_add(&catalog->later_symbols, &catalog->symbols, rest);
 	else if (part == PART_STRINGS)
 		formats_add_strings(catalog->formats, rest);
 	else
 		while (rest)
-			(part == PART_ABOUT ? about_read_line : read_comm)(catalog,
-									   strsep(&rest, "\n"));
+			read_comm(catalog, strsep(&rest, "\n"));
 	return 0;
 }
 
@@ -82,8 +100,9 @@ static const char *find_symbol(void *context, uint64_t addr, uint64_t *offset, c
 {
 	const struct catalog *catalog = context;
 	const struct symbol *symbol =
-		(catalog->has_all_symbols ? symbols_by_addr
-					  : symbols_at_or_below)(&catalog->symbols, addr);
+		catalog->has_all_symbols
+			? symbols_by_addr(&catalog->symbols, addr)
+			: symbol_runs_find(&catalog->later_symbols, &catalog->symbols, addr);
 
 	if (!symbol || str_starts(symbol->name, "0x"))
 		return NULL;

@@ -4,12 +4,14 @@
  */
 #pragma once
 
-#include "base/symbols.h"
+#include "file/symbol_runs.h"
 #include "filter/filter.h"
 #include "view/view.h"
 
 /* Of all its text together. A stock kernel's formats and symbols come to under 20 MB. */
 #define CATALOG_LIMIT ((size_t)256 << 20)
+/* Each is tried on each function. A stock kernel has fewer functions than this. */
+#define MAX_PATTERNS 100000
 #define MAX_CPUS 8192
 
 /* What kft notes of a run, as lines of "KEY VALUE". A reader skips a key that it does not know. */
@@ -39,6 +41,7 @@ struct catalog {
 	struct formats *formats;
 	struct about about;
 	struct symbols symbols;
+	struct symbol_runs later_symbols;
 	bool has_all_symbols;  /* the kernel's whole table, not just what the events need */
 	struct map comms;      /* by tid */
 	struct map prototypes; /* by a hash of the name */

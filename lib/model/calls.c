@@ -59,9 +59,10 @@ static void reach(struct calls *calls, struct task *task, const struct lane *lan
 	task->losses = calls->losses;
 	for (int missing; (missing = innermost_depth(task) + 1) < depth;)
 		push(calls, task,
-		     &(struct call){.start = {.ts = now->ts, .cpu = now->cpu},
-				    .depth = missing,
-				    .entry_lost = true});
+		     &(struct call){
+			     .start = {.ts = now->ts, .cpu = now->cpu, .instance = now->instance},
+			     .depth = missing,
+			     .entry_lost = true});
 }
 
 void calls_enter(struct calls *calls, struct task *task, const struct lane *lane,

@@ -14,6 +14,7 @@ struct moment {
 	int cpu;
 	uint8_t flags;
 	uint8_t preempt_count;
+	const struct instance *instance; /* or NULL */
 };
 
 /* The registers that a function was called with, where the kernel records them. */
@@ -22,7 +23,7 @@ struct call_args {
 	uint64_t values[MAX_ARGS];
 };
 
-/* A kernel stack, innermost frame first. */
+/* A stack, innermost frame first. */
 struct stack {
 	size_t depth;
 	uint64_t frames[];
@@ -107,7 +108,8 @@ struct event {
 	struct task *task;
 	struct payload payload; /* EVENT_PLAIN; `format` is NULL for an unknown type */
 	struct call *call;
-	const struct stack *stack; /* or NULL */
+	const struct stack *stack;	/* or NULL */
+	const struct stack *user_stack; /* or NULL; only a file of trace-cmd's has them */
 	uint64_t lost;
 	/* EVENT_LEAVE */
 	bool exit_lost; /* so there is no duration; `at` is the last sign of the task */

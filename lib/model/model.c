@@ -11,6 +11,7 @@ struct layout {
 	const struct format *format;
 	enum event_kind kind;
 	bool is_stack;
+	bool is_user_stack;
 	bool is_stack_probe;
 	task_rule *task_rule;
 	const struct field *func, *caller, *depth, *args, *began, *ended, *retval, *too_deep;
@@ -25,6 +26,7 @@ struct model *model_new(const struct machine *machine, struct formats *formats,
 	model->formats = formats;
 	model->merge = merge_new(machine);
 	model->stack = mem_zalloc(sizeof(*model->stack) + MAX_STACK_DEPTH * sizeof(uint64_t));
+	model->user_stack = mem_zalloc(sizeof(*model->stack) + MAX_STACK_DEPTH * sizeof(uint64_t));
 	model->names.source = *source;
 	calls_init(&model->calls, NULL);
 	model->tasks.calls = &model->calls;
@@ -39,6 +41,7 @@ void model_free(struct model *model)
 	tasks_release(&model->tasks);
 	map_release_values(&model->layouts);
 	free(model->stack);
+	free(model->user_stack);
 	free(model);
 }
 
@@ -59,10 +62,12 @@ static void read_tracer_layout(struct layout *layout, const struct format *forma
 	else if (str_eq(format->name, "funcgraph_exit"))
 		layout->kind = EVENT_LEAVE;
 	layout->is_stack = str_eq(format->name, "kernel_stack");
+	layout->is_user_stack = str_eq(format->name, "user_stack");
 	layout->func = format_field(format, is_function ? "ip" : "func");
 	layout->caller = format_field(format, is_function ? "parent_ip" : "retaddr");
 	layout->depth = format_field(format, layout->is_stack ? "size" : "depth");
-	layout->args = format_field(format, layout->is_stack ? "caller" : "args");
+	layout->args =
+		format_field(format, layout->is_stack || layout->is_user_stack ? "caller" : "args");
 	layout->began = format_field(format, "calltime");
 	layout->ended = format_field(format, "rettime");
 	layout->retval = format_field(format, "retval");
@@ -102,21 +107,57 @@ static size_t read_longs(const struct model *model, const struct record *record,
 	return count;
 }
 
-static void attach_stack(struct model *model, const struct record *record, struct event *event)
+/* A user stack, and the kernel's before Linux 3.1, has no count: a 0 or a -1 ends it. */
+static const struct stack *read_stack(struct model *model, int type, const struct record *record,
+				      struct stack *stack)
 {
-	const struct layout *layout = layout_of(model, model->stack_type);
+	const struct layout *layout = layout_of(model, type);
 	struct payload payload = {layout->format, record->data, record->size};
-	uint64_t depth = MIN(payload_number(&payload, layout->depth), MAX_STACK_DEPTH);
+	uint64_t most = layout->depth ? payload_number(&payload, layout->depth) : UINT64_MAX;
+	uint64_t end = model->machine->long_size == 4 ? UINT32_MAX : UINT64_MAX;
+	size_t count = read_longs(model, record, layout->args, stack->frames,
+				  (size_t)MIN(most, MAX_STACK_DEPTH));
 
-	event->stack = model->stack;
-	model->stack->depth =
-		read_longs(model, record, layout->args, model->stack->frames, (size_t)depth);
-	size_t kept = 0;
+	stack->depth = 0;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t frame = stack->frames[i];
 
-	for (size_t i = 0; i < model->stack->depth; i++)
-		if (model->stack->frames[i] != TRAMPOLINE_MARKER)
-			model->stack->frames[kept++] = model->stack->frames[i];
-	model->stack->depth = kept;
+		if (frame == end || (!frame && !layout->depth))
+			break;
+		if (frame != TRAMPOLINE_MARKER)
+			stack->frames[stack->depth++] = frame;
+	}
+	return stack;
+}
+
+/* Gives the kernel stack's record where that is a sequel. One on its own has lost its event. */
+static bool attach_stacks(struct model *model, const struct layout *layout,
+			  const struct record *record, struct event *event, struct record *sequel)
+{
+	bool has_sequel = !layout->is_stack && !layout->is_user_stack && model->stack_type &&
+			  merge_take_sequel(model->merge, model->stack_type, sequel);
+	struct record user = *record;
+
+	if (layout->is_stack || has_sequel)
+		event->stack =
+			read_stack(model, has_sequel ? model->stack_type : layout->format->id,
+				   has_sequel ? sequel : record, model->stack);
+	if (model->user_stack_type &&
+	    (layout->is_user_stack ||
+	     merge_take_sequel(model->merge, model->user_stack_type, &user)))
+		event->user_stack =
+			read_stack(model, model->user_stack_type, &user, model->user_stack);
+	return has_sequel;
+}
+
+/* Where a graph's records do not give it, the task's open calls do. */
+static int depth_of(const struct layout *layout, const struct event *event)
+{
+	int open = (int)event->task->calls.len;
+
+	if (layout->depth)
+		return (int)payload_number(&event->payload, layout->depth);
+	return event->kind == EVENT_LEAVE ? MAX(open - 1, 0) : open;
 }
 
 static struct call read_call(const struct model *model, const struct layout *layout,
@@ -126,7 +167,7 @@ static struct call read_call(const struct model *model, const struct layout *lay
 		.start = event->at,
 		.func = payload_number(&event->payload, layout->func),
 		.caller = payload_number(&event->payload, layout->caller),
-		.depth = (int)payload_number(&event->payload, layout->depth),
+		.depth = depth_of(layout, event),
 	};
 
 	call.args.count = read_longs(model, record, layout->args, call.args.values, MAX_ARGS);
@@ -172,18 +213,37 @@ static struct stack *take_early_stack(struct model *model, const struct event *e
 	return stack;
 }
 
+/* For an exit that lacks one of its two times. It is 0 if the entry was not seen. */
+static uint64_t time_since_entry(const struct event *leave, uint64_t func, int depth)
+{
+	for (size_t i = leave->task->calls.len; i--;) {
+		const struct call *call = &leave->task->calls.at[i];
+
+		if (call->depth > depth)
+			continue;
+		if (call->depth == depth && call->func == func && call->start.ts < leave->at.ts)
+			return leave->at.ts - call->start.ts;
+		break;
+	}
+	return 0;
+}
+
 static void deliver_leave(struct model *model, const struct layout *layout,
 			  const struct record *record, struct event *event)
 {
 	const struct payload *payload = &event->payload;
 	uint64_t began = payload_number(payload, layout->began);
 	uint64_t ended = payload_number(payload, layout->ended);
+	uint64_t func = payload_number(payload, layout->func);
+	int depth = depth_of(layout, event);
 
-	event->duration = ended > began ? ended - began : 0;
+	if (layout->began && layout->ended)
+		event->duration = ended > began ? ended - began : 0;
+	else
+		event->duration = time_since_entry(event, func, depth);
 	event->has_retval = layout->retval != NULL;
 	event->retval = payload_number(payload, layout->retval);
-	calls_leave(&model->calls, event, record->lane, payload_number(payload, layout->func),
-		    (int)payload_number(payload, layout->depth),
+	calls_leave(&model->calls, event, record->lane, func, depth,
 		    (uint32_t)payload_number(payload, layout->too_deep));
 }
 
@@ -204,7 +264,9 @@ static void deliver_loss(struct model *model, const struct record *record)
 		return;
 	calls_cut_lane(&model->calls, record->lane);
 	sink->event(sink, &(struct event){.kind = EVENT_LOST,
-					  .at = {.ts = record->ts, .cpu = record->lane->cpu},
+					  .at = {.ts = record->ts,
+						 .cpu = record->lane->cpu,
+						 .instance = record->lane->instance},
 					  .lost = record->lost});
 }
 
@@ -231,20 +293,17 @@ static void deliver(struct model *model, const struct record *record)
 	int tid = (int)machine_number(model->machine, data + COMMON_PID, 4, true);
 	struct event event = {
 		.kind = layout->kind,
-		.at = {record->ts, record->lane->cpu, data[COMMON_FLAGS], data[COMMON_PREEMPT]},
+		.at = {record->ts, record->lane->cpu, data[COMMON_FLAGS], data[COMMON_PREEMPT],
+		       record->lane->instance},
 		.task = tasks_get(&model->tasks, tid, record->lane->cpu),
 		.payload = {layout->format, data, record->size},
 	};
 	struct record stack;
 	struct call call;
 	bool is_graph = event.kind == EVENT_ENTER || event.kind == EVENT_LEAVE;
-	bool has_sequel = !is_graph && !layout->is_stack && model->stack_type &&
-			  merge_take_sequel(model->merge, model->stack_type, &stack);
+	bool has_sequel = !is_graph && attach_stacks(model, layout, record, &event, &stack);
 
 	model->unknown += !layout->format;
-	/* A stack that comes on its own has lost its event. */
-	if (layout->is_stack || has_sequel)
-		attach_stack(model, has_sequel ? &stack : record, &event);
 	if (event.kind != EVENT_PLAIN && (event.kind != EVENT_LEAVE || model->tap)) {
 		call = read_call(model, layout, record, &event);
 		event.call = &call;
@@ -271,14 +330,28 @@ static void settle_before(struct model *model, uint64_t ts)
 	model->calls.sink->settle(model->calls.sink, step - 1);
 }
 
+static int tracer_type(const struct model *model, const char *name)
+{
+	const struct format *format = formats_by_name(model->formats, "ftrace", name);
+
+	return format ? format->id : 0;
+}
+
+/* A tap is given no user stack with its event, so there it stays a record of its own. */
+static void find_stack_types(struct model *model)
+{
+	model->stack_type = tracer_type(model, "kernel_stack");
+	model->user_stack_type = model->tap ? 0 : tracer_type(model, "user_stack");
+}
+
 bool model_run_some(struct model *model, uint64_t until, uint64_t most)
 {
-	const struct format *stack = formats_by_name(model->formats, "ftrace", "kernel_stack");
 	struct record record;
 
-	model->stack_type = stack ? stack->id : 0;
+	find_stack_types(model);
 	while (merge_next(model->merge, until, &record)) {
 		settle_before(model, record.ts);
+		tasks_set_instance(&model->tasks, record.lane->instance);
 		if (record.data)
 			deliver(model, &record);
 		else

@@ -32,8 +32,8 @@ struct model {
 	const struct machine *machine;
 	struct map layouts;
 	uint64_t settled;
-	int stack_type;
-	struct stack *stack; /* with room for the deepest */
+	int stack_type, user_stack_type;
+	struct stack *stack, *user_stack; /* with room for the deepest */
 };
 
 /* `machine` and `formats` must outlive it. */

@@ -22,9 +22,14 @@ static void guess_comm(const struct tasks *tasks, struct task *task)
 	set_comm(task, comm, strlen(comm));
 }
 
+static uint64_t key_of(const struct tasks *tasks, int tid, int cpu)
+{
+	return (uint64_t)tasks->instance << 48 | (tid ? (uint32_t)tid : (uint64_t)(cpu + 1) << 32);
+}
+
 static struct task *find_or_add(struct tasks *tasks, int tid, int cpu)
 {
-	uint64_t key = tid ? (uint32_t)tid : (uint64_t)(cpu + 1) << 32;
+	uint64_t key = key_of(tasks, tid, cpu);
 	struct task *task = map_get(&tasks->by_id, key);
 
 	if (!task) {
@@ -46,7 +51,7 @@ struct task *tasks_get(struct tasks *tasks, int tid, int cpu)
 
 const struct task *tasks_find(const struct tasks *tasks, int tid)
 {
-	return map_get(&tasks->by_id, (uint32_t)tid);
+	return tid ? map_get(&tasks->by_id, key_of(tasks, tid, 0)) : NULL;
 }
 
 static void free_task(struct task *task)

@@ -21,6 +21,7 @@ struct tasks {
 	struct calls *calls;
 	const struct name_source *source;
 	struct map by_id;
+	uint16_t instance; /* of the record in hand: each has its own calls, and so its own tasks */
 	struct task *recent;
 	int graveyard[GRAVEYARD_SIZE];
 	uint64_t deaths;
@@ -30,6 +31,14 @@ struct tasks {
 
 /* Never NULL. `cpu` tells the idle tasks apart, which all have id 0. */
 struct task *tasks_get(struct tasks *tasks, int tid, int cpu);
+static inline void tasks_set_instance(struct tasks *tasks, const struct instance *instance)
+{
+	if (!instance || instance->number == tasks->instance)
+		return;
+	tasks->instance = instance->number;
+	tasks->recent = NULL;
+}
+
 /* NULL for a task that has not been seen. */
 const struct task *tasks_find(const struct tasks *tasks, int tid);
 void tasks_release(struct tasks *tasks);

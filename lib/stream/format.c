@@ -9,6 +9,7 @@
 struct formats {
 	struct machine machine;
 	struct map by_id;
+	struct map by_name; /* the first of each name_key() */
 	struct map strings; /* from a kernel address to the text that was there */
 };
 
@@ -31,8 +32,14 @@ void formats_free(struct formats *formats)
 		format_free(format);
 	}
 	map_release(&formats->by_id);
+	map_release(&formats->by_name);
 	map_release_values(&formats->strings);
 	free(formats);
+}
+
+static uint64_t name_key(const char *system, const char *name)
+{
+	return hash_bytes(system, strlen(system)) * 31 + hash_bytes(name, strlen(name));
 }
 
 const struct format *formats_add(struct formats *formats, const char *system, const char *text,
@@ -49,6 +56,8 @@ const struct format *formats_add(struct formats *formats, const char *system, co
 	}
 	format->printer = printer_new(format, &formats->strings);
 	map_put(&formats->by_id, (uint64_t)format->id, format);
+	if (!map_get(&formats->by_name, name_key(system, format->name)))
+		map_put(&formats->by_name, name_key(system, format->name), format);
 	return format;
 }
 
@@ -60,13 +69,10 @@ const struct format *formats_by_id(const struct formats *formats, int id)
 const struct format *formats_by_name(const struct formats *formats, const char *system,
 				     const char *name)
 {
-	map_each(slot, &formats->by_id) {
-		const struct format *format = slot->value;
+	const struct format *format = map_get(&formats->by_name, name_key(system, name));
 
-		if (str_eq(format->name, name) && str_eq(format->system, system))
-			return format;
-	}
-	return NULL;
+	return format && str_eq(format->name, name) && str_eq(format->system, system) ? format
+										      : NULL;
 }
 
 /* The kernel escapes newlines, tabs and quotes here, but not the backslash itself. */

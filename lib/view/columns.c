@@ -9,6 +9,14 @@ void column_time(struct buf *out, uint64_t ts)
 	buf_u64_padded(out, us % 1000000, 6, '0');
 }
 
+void column_moment(struct buf *out, const struct moment *at)
+{
+	if (at->instance && at->instance->counts_ticks)
+		buf_u64_padded(out, at->ts, 12, ' ');
+	else
+		column_time(out, at->ts);
+}
+
 /* One of four letters, by two of the flags. */
 static char letter(const char *letters, unsigned int flags, unsigned int low, unsigned int high)
 {

@@ -13,6 +13,10 @@ static void print_head(const struct view *view, const struct event *event)
 	buf_u64(out, event->at.ts);
 	buf_puts(out, ",\"cpu\":");
 	buf_i64(out, event->at.cpu);
+	if (event->at.instance && *event->at.instance->name) {
+		buf_puts(out, ",\"instance\":");
+		escape_json_str(out, event->at.instance->name);
+	}
 	if (task) {
 		buf_puts(out, ",\"tid\":");
 		buf_i64(out, task->tid);
@@ -131,6 +135,17 @@ static void print_stack(const struct view *view, const struct event *event)
 	buf_putc(out, ']');
 }
 
+static void print_user_stack(struct buf *out, const struct stack *stack)
+{
+	buf_puts(out, ",\"ustack\":[");
+	for (size_t i = 0; i < stack->depth; i++) {
+		buf_puts(out, i ? ",{\"addr\":\"" : "{\"addr\":\"");
+		buf_hex(out, stack->frames[i]);
+		buf_puts(out, "\"}");
+	}
+	buf_putc(out, ']');
+}
+
 static void on_event(struct sink *sink, const struct event *event)
 {
 	const struct view *view = (const struct view *)sink;
@@ -151,6 +166,8 @@ static void on_event(struct sink *sink, const struct event *event)
 		print_plain(view, event);
 	if (event->stack)
 		print_stack(view, event);
+	if (event->user_stack)
+		print_user_stack(out, event->user_stack);
 	buf_puts(out, "}\n");
 	output_step(view->out);
 }

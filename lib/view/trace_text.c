@@ -17,6 +17,7 @@ static void print_head(const struct view *view, const struct event *event, const
 {
 	struct buf *out = &view->out->buf;
 
+	column_instance(out, &event->at);
 	buf_fill(out, ' ', COMM_WIDTH - (ptrdiff_t)strlen(event->task->comm));
 	escape_text_str(out, event->task->comm);
 	buf_putc(out, '-');
@@ -31,7 +32,7 @@ static void print_head(const struct view *view, const struct event *event, const
 		column_flags(out, &event->at);
 		buf_putc(out, ' ');
 	}
-	column_time(out, event->at.ts);
+	column_moment(out, &event->at);
 	buf_puts(out, ": ");
 	output_color(view->out, COLOR_CYAN);
 	escape_text_str(out, name);
@@ -54,6 +55,19 @@ static void print_stack(const struct view *view, const struct event *event)
 	}
 }
 
+static void print_user_stack(const struct view *view, const struct event *event)
+{
+	struct buf *out = &view->out->buf;
+
+	print_head(view, event, "user_stack");
+	buf_puts(out, "<user stack trace >\n");
+	for (size_t i = 0; i < event->user_stack->depth; i++) {
+		buf_puts(out, "=> ");
+		buf_hex(out, event->user_stack->frames[i]);
+		buf_putc(out, '\n');
+	}
+}
+
 static void print_function(const struct view *view, const struct event *event)
 {
 	const struct call *call = event->call;
@@ -73,6 +87,8 @@ static void print_plain(const struct view *view, const struct event *event)
 
 	if (format && event->stack && str_eq(format->name, "kernel_stack"))
 		return;
+	if (format && event->user_stack && str_eq(format->name, "user_stack"))
+		return;
 	print_head(view, event, format ? format->name : "unknown");
 	if (format)
 		payload_print(out, &event->payload, &view->names->source.symbols);
@@ -83,6 +99,7 @@ static void print_plain(const struct view *view, const struct event *event)
 
 static void print_loss(const struct view *view, const struct event *event)
 {
+	column_instance(&view->out->buf, &event->at);
 	output_color(view->out, COLOR_RED);
 	buf_printf(&view->out->buf, "CPU:%d [LOST ", event->at.cpu);
 	if (event->lost)
@@ -106,6 +123,8 @@ static void on_event(struct sink *sink, const struct event *event)
 		print_loss(view, event);
 	if (event->stack)
 		print_stack(view, event);
+	if (event->user_stack)
+		print_user_stack(view, event);
 	output_step(view->out);
 }
 

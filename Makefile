@@ -10,14 +10,14 @@ PROGRAM ?= kft
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-PACKAGES := libtracefs libtraceevent libelf libbpf libzstd zlib
+PACKAGES := libtracefs libtraceevent libelf libdw libbpf libzstd zlib
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wstrict-prototypes \
 	-Wmissing-prototypes -Wconversion -Wno-sign-conversion $(if $(WERROR),-Werror)
 # Recursive, so that pkg-config runs after `make demo` has installed the libraries.
 KFT_CPPFLAGS = -D_GNU_SOURCE -DKFT_VERSION='"$(VERSION)"' -Ilib -I. -I$(B) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))) $(CPPFLAGS)
 KFT_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(CFLAGS)
-KFT_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) $(LDLIBS)
+KFT_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty $(LDLIBS)
 
 LIB_OBJECTS := $(patsubst %.c,$(B)/%.o,$(wildcard lib/*/*.c))
 CMD_OBJECTS := $(patsubst %.c,$(B)/%.o,$(wildcard cmd/*.c))

@@ -88,9 +88,9 @@ static void scene_release(struct scene *scene)
 static const char *play(struct scene *scene)
 {
 	struct formats *formats = builder_formats(&scene->builder);
-	struct model *model =
-		model_new(&scene->builder.machine, formats,
-			  &(struct name_source){{find_symbol, NULL}, find_prototype, NULL});
+	struct model *model = model_new(
+		&scene->builder.machine, formats,
+		&(struct name_source){.symbols = {find_symbol, NULL}, .prototype = find_prototype});
 	FILE *file = tmpfile();
 	AUTO(output) struct output out = {.fd = fileno(file)};
 	struct view view = {.options = &scene->options, .names = &model->names, .out = &out};

@@ -15,6 +15,8 @@ void warn_of_gaps(const struct model *model, bool overwrite, const char *lost_hi
 	if (model->uncounted_losses)
 		warn("lost events in %" PRIu64 " places that have no count",
 		     model->uncounted_losses);
+	if (model->lost_stacks)
+		warn("lost %" PRIu64 " user stacks", model->lost_stacks);
 	if (model->tasks.doubts)
 		warn("lost %" PRIu64 " records of forks, execs and exits, so a task's name may be "
 		     "wrong, and tasks outside the target may show",

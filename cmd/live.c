@@ -27,14 +27,23 @@ int live_prepare(struct live *live, struct selection *what, bool dry_run, struct
 		.last_cpu = *vec_last(&kernel->cpus),
 		.show_times = what->graph.verbose,
 		.show_flags = what->graph.verbose || what->irq_info,
+		.show_lines = what->show_lines,
+		.show_tasks = what->show_task_events,
+		.show_mappings = what->show_mmap_events,
 		.show_args = what->graph.args,
 		.show_retval = what->graph.retval,
 		.retval_hex = what->graph.retval_hex,
 	};
 	resolver_init(&live->resolver, kernel);
+	live->resolver.only_traced = live->choice.filter.only_traced;
+	/* A recording cannot look lines up later, so it has them whether or not they are shown. */
+	programs_init(&live->resolver.programs, &kernel->machine, what->user_stacks,
+		      what->show_lines || what->is_recording);
 	struct name_source source = resolver_source(&live->resolver);
 
 	live->model = model_new(&kernel->machine, kernel->formats, &source);
+	live->model->shows_tasks = what->show_task_events;
+	live->model->shows_mappings = what->show_mmap_events;
 	return 0;
 }
 
@@ -43,6 +52,7 @@ void live_release(struct live *live)
 	if (live->model)
 		model_free(live->model);
 	resolver_release(&live->resolver);
+	ints_release(&live->lanes);
 	choice_release(&live->choice);
 	kernel_release(&live->kernel);
 }
@@ -80,16 +90,19 @@ static int take_round(void *context, struct round *round)
 	if (user->begin)
 		user->begin(user->context);
 	vec_each(lane, &round->new_lanes)
-		merge_add_lane(model->merge, *lane);
+		vec_push(&feeder->live->lanes, (int)merge_add_lane(model->merge, *lane));
 	vec_each(item, &round->pages) {
-		merge_push(model->merge, item->lane, item->page);
+		merge_push(model->merge, (size_t)feeder->live->lanes.at[item->lane], item->page);
 		item->page = NULL;
 	}
+	struct programs *programs = &feeder->live->resolver.programs;
 	bool names_changed = resolver_refresh(&feeder->live->resolver, round);
 
 	if (names_changed)
 		names_release(&model->names);
+	round->until = programs_take(programs, round, model->merge);
 	model_run(model, round->until);
+	join_expire(&programs->join, round->until);
 	return user->after_round(user->context, round, names_changed);
 }
 
@@ -162,6 +175,8 @@ void live_explain(const struct live *live, uint64_t events, const char *lost_hin
 	if (merge_damaged_pages(model->merge))
 		warn("%" PRIu64 " pages from the kernel could not be read to their end",
 		     merge_damaged_pages(model->merge));
+	if (live->resolver.programs.lost_tasks)
+		warn("lost records of mappings, so some are missing, and user frames may have wrong names");
 	if (live->resolver.symbols_hidden)
 		warn("/proc/kallsyms hides its addresses, so functions show as numbers");
 	if (!events && !model->lost && !result->output_closed && !result->disturbed)

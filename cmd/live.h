@@ -13,6 +13,7 @@ struct live {
 	struct view_options view; /* as the selection asks */
 	struct resolver resolver;
 	struct model *model; /* connect a sink or a tap to it */
+	struct ints lanes;   /* the merge's number for each of the capture's */
 	struct run_result result;
 };
 

@@ -206,6 +206,7 @@ int cmd_record(int argc, char **argv)
 
 	if (!options_parse(&syntax, argc, argv, &rest, &status))
 		return status;
+	what.is_recording = true;
 	what.target.command = rest.argc ? rest.argv : NULL;
 	return record_selection(&what, output, dry_run);
 }

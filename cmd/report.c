@@ -17,7 +17,7 @@ struct report {
 	const char *output;
 	bool json;
 	bool header;
-	bool show_times;
+	bool show_times, show_lines, show_tasks, show_mappings;
 	const struct query *query;
 
 	struct player *player;
@@ -40,6 +40,9 @@ static void print_events(struct report *report, struct output *out)
 	bool may_wait = player->recording.input.size == UINT64_MAX;
 
 	options->show_times |= report->show_times;
+	options->show_lines |= report->show_lines;
+	player->model->shows_tasks = options->show_tasks || report->show_tasks;
+	player->model->shows_mappings = options->show_mappings || report->show_mappings;
 	player_connect(player, report->query,
 		       report->json ? trace_json_new(view) : trace_text_new(view));
 	while (!out->error && !(player->narrow && narrow_has_failed(player->narrow)) &&
@@ -211,6 +214,7 @@ int cmd_report(int argc, char **argv)
 		OPT_FLAG(0, "json", &report.json, "print a JSON object for each event"),
 		OPT_FLAG(0, "show-times", &report.show_times,
 			 "show the time on a graph's lines too"),
+		SHOW_OPTIONS(&report.show_lines, &report.show_tasks, &report.show_mappings),
 		OPT_FLAG(0, "header", &report.header, "print what the recording says of itself"),
 		OPT_END(),
 	};

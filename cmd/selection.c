@@ -214,11 +214,9 @@ int set_call_graph(const struct option_spec *option, const char *text, struct er
 
 	if (text && word_find(call_graph_words, text, "kind of stack", err) < 0)
 		return -1;
-	what->kernel_stacks = true;
-	if (!text || !strchr(text, 'u'))
-		return 0;
-	error_fill(err, ENOSYS, STATUS_USAGE, "this kft takes no user stacks");
-	return error_hint(err, "'--call-graph k' gives kernel stacks");
+	what->kernel_stacks |= !text || strchr(text, 'k');
+	what->user_stacks |= text && strchr(text, 'u');
+	return 0;
 }
 
 int set_foreign(const struct option_spec *option, const char *text, struct error *err)

@@ -27,6 +27,11 @@ extern const struct word tracer_words[], call_graph_words[], graph_option_words[
 #define OPT_FOREIGN(l, n, instead) \
 	OPT_VALUE(l, n, "VALUE", set_foreign, NULL, instead, .flags = OPTION_HIDDEN | OPTION_OPTIONAL)
 
+#define SHOW_OPTIONS(lines, tasks, mappings) \
+	OPT_FLAG(0, "show-lines", lines, "show the source file and line of user frames"), \
+	OPT_FLAG(0, "show-task-events", tasks, "show forks, execs, renames and exits"), \
+	OPT_FLAG(0, "show-mmap-events", mappings, "show executable mappings")
+
 #define TARGET_OPTIONS(target) \
 	OPT_HEADING("Target"), \
 	OPT_VALUE('p', "pid", "LIST", set_ids, &(target)->pids, \
@@ -67,11 +72,12 @@ extern const struct word tracer_words[], call_graph_words[], graph_option_words[
 		  .completer = complete_probe_spec), \
 	OPT_VALUE('f', "filter", "EXPR", set_event_filter, what, "filter the -e or probe before it"), \
 	OPT_HEADING("Capture"), \
-	OPT_VALUE(0, "call-graph", "k", set_call_graph, what, \
-		  "kernel stacks at each -T or -G function and each event", \
+	OPT_VALUE(0, "call-graph", "k|u|uk", set_call_graph, what, \
+		  "kernel or user stacks at each -T or -G function and each event", \
 		  .complete = COMPLETE_WORDS, .words = call_graph_words, .flags = OPTION_OPTIONAL), \
 	OPT_VALUE('m', "buffer-size", "SIZE", set_buffer_size, what, \
 		  "the kernel's buffer for each CPU, such as 16M"), \
+	SHOW_OPTIONS(&(what)->show_lines, &(what)->show_task_events, &(what)->show_mmap_events), \
 	OPT_FOREIGN('l', "trace-cmd-filter", "-T PAT"), \
 	OPT_FOREIGN('P', "trace-cmd-pid", "-p PID"), \
 	OPT_FOREIGN('b', "trace-cmd-buffer", "-m SIZE"), \

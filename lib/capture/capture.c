@@ -24,7 +24,7 @@ static int64_t time_namespace_offset(void)
 	return seconds * (int64_t)NS_PER_S + strtoll(end, NULL, 10);
 }
 
-static uint64_t trace_time(const struct capture *capture)
+uint64_t capture_time(const struct capture *capture)
 {
 	return monotonic_ns() - (uint64_t)capture->clock_offset;
 }
@@ -39,7 +39,7 @@ static void begin_round(struct capture *capture)
 
 static void end_round(struct capture *capture)
 {
-	capture->round->time = trace_time(capture);
+	capture->round->time = capture_time(capture);
 	capture->round->until = capture->until;
 	spool_put(capture->spool, capture->round);
 	begin_round(capture);
@@ -107,8 +107,17 @@ void capture_add_loss(struct capture *capture, uint64_t lost)
 	}
 }
 
+void capture_watch_sampler(struct capture *capture)
+{
+	vec_each(ring, &capture->sampler.task_rings)
+		vec_push(&capture->polls, (struct pollfd){.fd = ring->fd, .events = POLLIN});
+	vec_each(ring, &capture->sampler.stack_rings)
+		vec_push(&capture->polls, (struct pollfd){.fd = ring->fd, .events = POLLIN});
+}
+
 void capture_release(struct capture *capture)
 {
+	sampler_release(&capture->sampler);
 	vec_each(ring, &capture->rings)
 		ring_release(ring);
 	vec_free(&capture->rings);
@@ -135,6 +144,7 @@ static int drain(struct capture *capture, uint64_t now, bool only_internal, stru
 {
 	int result = 0;
 
+	sampler_drain(&capture->sampler, capture->round, !only_internal);
 	vec_each(ring, &capture->rings)
 		ring->drained = only_internal && !ring->internal;
 	for (bool more = true; more && result == 0;) {
@@ -177,7 +187,7 @@ static int add_new_cpus(struct capture *capture, uint64_t now, struct error *err
 int capture_round(struct capture *capture, struct error *err)
 {
 	size_t queued = spool_bytes(capture->spool);
-	uint64_t now = trace_time(capture);
+	uint64_t now = capture_time(capture);
 	bool full = queued >= SPOOL_LIMIT;
 
 	if (queued >= SPOOL_LIMIT + TASKS_ALLOWANCE)
@@ -186,7 +196,7 @@ int capture_round(struct capture *capture, struct error *err)
 		return -1;
 	if (!full)
 		capture->until = now - COMMIT_SLACK;
-	if (!full || capture->round->pages.len)
+	if (!full || capture->round->pages.len || capture->round->samples.len)
 		end_round(capture);
 	return 0;
 }
@@ -201,10 +211,10 @@ int capture_snapshot(struct capture *capture, struct error *err)
 int capture_finish(struct capture *capture, struct error *err)
 {
 	int added = add_new_cpus(capture, UINT64_MAX, err);
-	int drained = drain(capture, trace_time(capture), false, err);
+	int drained = drain(capture, capture_time(capture), false, err);
 
 	vec_each(ring, &capture->rings)
-		ring_close_account(ring, capture->round, trace_time(capture));
+		ring_close_account(ring, capture->round, capture_time(capture));
 	capture->until = UINT64_MAX;
 	end_round(capture);
 	return MIN(added, drained);

@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include "capture/ring.h"
+#include "capture/sampler.h"
 
 struct captured_buffer {
 	const char *instance;
@@ -18,7 +19,8 @@ struct capture {
 	} rings;
 	struct {
 		VEC(struct pollfd);
-	} polls;		/* the first is the caller's, then one for each ring */
+	} polls; /* the first is the caller's, then one for each ring */
+	struct sampler sampler;
 	struct round *round;	/* the one being filled */
 	struct page_writer own; /* at the last page of kft's own records in it */
 	struct {
@@ -40,6 +42,11 @@ void capture_add_own(struct capture *capture, const void *record, uint32_t size)
 /* Adds a mark for events that never reached a buffer. It comes at the end. */
 void capture_add_loss(struct capture *capture, uint64_t lost);
 void capture_release(struct capture *capture);
+
+/* Now, by the clock of the events. */
+uint64_t capture_time(const struct capture *capture);
+/* Call it once the sampler has all its rings. */
+void capture_watch_sampler(struct capture *capture);
 
 /* Sleeps until a buffer needs draining, `also_fd` can be read, or the nanoseconds are up. */
 void capture_wait(struct capture *capture, int also_fd, uint64_t longest);

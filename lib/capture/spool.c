@@ -17,12 +17,21 @@ struct spool {
 	bool refused;
 };
 
+void samples_release(struct samples *samples)
+{
+	vec_each(sample, samples)
+		free(*sample);
+	vec_free(samples);
+}
+
 void round_free(struct round *round)
 {
 	vec_each(item, &round->pages)
 		free(item->page);
 	vec_free(&round->pages);
 	vec_free(&round->new_lanes);
+	samples_release(&round->samples);
+	vec_free(&round->join_rules);
 	free(round);
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/vec.h"
+#include "capture/sample.h"
 #include "stream/merge.h"
 
 #define SPOOL_LIMIT ((size_t)128 << 20)
@@ -13,6 +14,23 @@
 struct lane_page {
 	size_t lane;
 	struct page *page;
+};
+
+struct samples {
+	VEC(struct sample *);
+};
+
+void samples_release(struct samples *samples);
+
+/* Which perf samples are the user stacks of which events. */
+struct join_rule {
+	int hit_type;
+	int event_type;	  /* 0 for those of the function tracer */
+	bool comes_after; /* the sample is taken after the event is written, or else before */
+};
+
+struct join_rules {
+	VEC(struct join_rule);
 };
 
 /* One pass over the buffers. */
@@ -24,7 +42,9 @@ struct round {
 	struct {
 		VEC(struct lane_page);
 	} pages;
-	uint64_t time;	/* when it was handed on, by the clock of the events */
+	struct samples samples;	      /* in no order */
+	struct join_rules join_rules; /* in the first round */
+	uint64_t time;		      /* when it was handed on, by the clock of the events */
 	uint64_t until; /* no later round has an event up to this time; UINT64_MAX in the last */
 	size_t bytes;
 };

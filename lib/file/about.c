@@ -31,6 +31,9 @@ static const struct key {
 	{"last-cpu", KEY_INT, offsetof(struct about, view.last_cpu)},
 	{"show-times", KEY_FLAG, offsetof(struct about, view.show_times)},
 	{"show-flags", KEY_FLAG, offsetof(struct about, view.show_flags)},
+	{"show-lines", KEY_FLAG, offsetof(struct about, view.show_lines)},
+	{"show-tasks", KEY_FLAG, offsetof(struct about, view.show_tasks)},
+	{"show-mappings", KEY_FLAG, offsetof(struct about, view.show_mappings)},
 	{"show-args", KEY_FLAG, offsetof(struct about, view.show_args)},
 	{"show-retval", KEY_FLAG, offsetof(struct about, view.show_retval)},
 	{"retval-hex", KEY_FLAG, offsetof(struct about, view.retval_hex)},
@@ -130,12 +133,49 @@ static void read_prototype(struct catalog *catalog, char *words)
 		memcpy(mem_zalloc(sizeof(prototype)), &prototype, sizeof(prototype)));
 }
 
+/* "frame NUMBER ADDRESS OFFSET LINE", then the function, file and source, each after a tab. */
+void about_write_frame(struct buf *out, uint32_t number, const struct user_frame *frame)
+{
+	const char *const texts[] = {frame->func, frame->file, frame->source};
+
+	buf_printf(out, "frame %" PRIu32 " %" PRIx64 " %" PRIx64 " %d", number, frame->addr,
+		   frame->offset, frame->line);
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
+		buf_putc(out, '\t');
+		escape_text_str(out, texts[i] ?: "");
+	}
+	buf_putc(out, '\n');
+}
+
+static void read_frame(struct catalog *catalog, char *line)
+{
+	char *numbers = strsep(&line, "\t");
+	uint64_t number = strtoull(numbers, &numbers, 10);
+
+	if (map_get(&catalog->frames, number))
+		return;
+	struct user_frame *frame = mem_zalloc(sizeof(*frame));
+	const char **const texts[] = {&frame->func, &frame->file, &frame->source};
+
+	frame->addr = strtoull(numbers, &numbers, 16);
+	frame->offset = strtoull(numbers, &numbers, 16);
+	frame->line = (int)strtol(numbers, NULL, 10);
+	for (size_t i = 0; line && i < ARRAY_SIZE(texts); i++) {
+		const char *text = strsep(&line, "\t");
+
+		*texts[i] = *text ? text : NULL;
+	}
+	map_put(&catalog->frames, number, frame);
+}
+
 void about_read_line(struct catalog *catalog, char *line)
 {
 	const char *name = strsep(&line, " ");
 	uint64_t number = line ? strtoull(line, NULL, 10) : 0;
 
-	if (line && str_eq(name, "prototype"))
+	if (line && str_eq(name, "frame"))
+		read_frame(catalog, line);
+	else if (line && str_eq(name, "prototype"))
 		read_prototype(catalog, line);
 	for (const struct key *key = keys; line && key < keys + ARRAY_SIZE(keys); key++) {
 		void *value = (char *)&catalog->about + key->at;

@@ -31,6 +31,7 @@ void catalog_release(struct catalog *catalog)
 	symbol_runs_release(&catalog->later_symbols);
 	map_release(&catalog->comms);
 	map_release_values(&catalog->prototypes);
+	map_release_values(&catalog->frames);
 	strings_release(&catalog->texts);
 	*catalog = (struct catalog){0};
 }
@@ -130,7 +131,13 @@ static const char *find_comm(void *context, int tid)
 	return map_get(&((struct catalog *)context)->comms, (uint64_t)tid);
 }
 
+static const struct user_frame *find_user_frame(void *context, uint32_t number)
+{
+	return map_get(&((struct catalog *)context)->frames, number);
+}
+
 struct name_source catalog_source(struct catalog *catalog)
 {
-	return (struct name_source){{find_symbol, catalog}, find_prototype, find_comm};
+	return (struct name_source){
+		{find_symbol, catalog}, find_prototype, find_comm, find_user_frame, NULL};
 }

@@ -36,6 +36,8 @@ void about_write_totals(struct buf *out, const struct about *about);
 void about_write_prototype(struct buf *out, const char *function,
 			   const struct prototype *prototype);
 
+void about_write_frame(struct buf *out, uint32_t number, const struct user_frame *frame);
+
 struct catalog {
 	struct machine machine;
 	struct formats *formats;
@@ -44,6 +46,7 @@ struct catalog {
 	struct symbol_runs later_symbols;
 	bool has_all_symbols;  /* the kernel's whole table, not just what the events need */
 	struct map comms;      /* by tid */
+	struct map frames;     /* of user stacks, by number */
 	struct map prototypes; /* by a hash of the name */
 	struct strings texts;  /* what the three above point into */
 	size_t size;

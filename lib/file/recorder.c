@@ -160,6 +160,33 @@ static void note_task(struct recorder *recorder, struct task *task, const struct
 		memcpy(comm, task->comm, sizeof(task->comm)));
 }
 
+static void write_user_stack(struct recorder *recorder, const struct event *event,
+			     const struct record *record)
+{
+	const struct name_source *source = &recorder->model->names.source;
+	const struct stack *stack = event->stack;
+	struct own_user_stack own = {.type = OWN_TYPE_USER_STACK,
+				     .flags = event->at.flags,
+				     .tid = event->task->tid,
+				     .end = stack->user_end};
+	size_t size =
+		offsetof(struct own_user_stack, frames) + stack->user_depth * sizeof(own.frames[0]);
+
+	for (size_t i = 0; i < stack->user_depth; i++) {
+		uint32_t number = own.frames[i] = (uint32_t)stack->frames[stack->depth + i];
+
+		if (map_get(&recorder->frames, number))
+			continue;
+		map_put(&recorder->frames, number, recorder);
+		about_write_frame(&recorder->stream.about.text, number,
+				  source->user_frame(source->symbols.context, number));
+	}
+	note_format(recorder, formats_by_id(recorder->model->formats, OWN_TYPE_USER_STACK));
+	stream_write_record(&recorder->stream,
+			    &(struct record){record->ts, record->lane, (const unsigned char *)&own,
+					     (uint32_t)size, 0});
+}
+
 static bool is_wanted(const struct recorder *recorder, const struct event *event,
 		      const struct record *record)
 {
@@ -190,6 +217,8 @@ static void on_record(struct tap *tap, const struct event *event, const struct r
 	if (event) {
 		note_task(recorder, event->task, record);
 		note_names(recorder, event);
+		if (event->stack && event->stack->user_end)
+			write_user_stack(recorder, event, record);
 	}
 	if (!record->lane->internal) {
 		recorder->about.events += event != NULL;
@@ -225,6 +254,7 @@ void recorder_release(struct recorder *recorder)
 	map_release_values(&recorder->types);
 	map_release_values(&recorder->addresses);
 	map_release(&recorder->symbols);
+	map_release(&recorder->frames);
 	map_release_values(&recorder->comms);
 	buf_release(&recorder->scratch);
 	mem_release(&recorder->kernel);

@@ -18,6 +18,7 @@ struct recorder {
 	struct map addresses; /* those that have been looked up */
 	struct map symbols;   /* those that have been written, by address */
 	struct map comms;     /* each task's last name, by tid */
+	struct map frames;    /* the user frames that have been written, by number */
 	struct symbolizer noting;
 	struct buf scratch;
 	char *kernel;

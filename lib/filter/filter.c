@@ -168,6 +168,13 @@ static void leave(struct filter *filter, const struct event *event)
 		pass(filter, event);
 }
 
+static void stacked(struct filter *filter, const struct event *event)
+{
+	if (event->call->state == CALL_HELD && !filter->spec->threshold &&
+	    !is_early(filter, event->task))
+		show_held(filter, event->task);
+}
+
 static void on_event(struct sink *sink, const struct event *event)
 {
 	struct filter *filter = (struct filter *)sink;
@@ -176,6 +183,8 @@ static void on_event(struct sink *sink, const struct event *event)
 		enter(filter, event);
 	else if (event->kind == EVENT_LEAVE)
 		leave(filter, event);
+	else if (event->kind == EVENT_STACKED)
+		stacked(filter, event);
 	else if (event->kind == EVENT_LOST ||
 		 target_wants(&filter->model->tasks, filter->spec->only_traced, event))
 		pass(filter, event);

@@ -179,6 +179,12 @@ static void on_event(struct sink *sink, const struct event *event)
 
 	narrow->totals.first = MIN(narrow->totals.first, ts);
 	narrow->totals.last = MAX(narrow->totals.last, ts);
+	/* These were asked for by a flag of their own, so -e and -T have no say. */
+	if (event->own_name) {
+		if (in_sight)
+			narrow->next->event(narrow->next, event);
+		return;
+	}
 	if (event->kind != EVENT_PLAIN && !narrow->shows_calls)
 		return;
 	if (event->kind == EVENT_ENTER)

@@ -26,6 +26,9 @@ struct call_args {
 /* A stack, innermost frame first. */
 struct stack {
 	size_t depth;
+	bool user_only; /* no kernel stack was taken */
+	enum user_stack_end user_end;
+	size_t user_depth; /* after `depth` addresses come this many numbers of user frames */
 	uint64_t frames[];
 };
 
@@ -98,7 +101,9 @@ enum event_kind {
 	/* Each EVENT_ENTER has its EVENT_LEAVE, and a task's calls nest, whatever was lost. */
 	EVENT_ENTER,
 	EVENT_LEAVE,
-	EVENT_LOST, /* it has no task */
+	EVENT_STACKED, /* a call has got its stack after its entry; the filter does not pass it on
+			*/
+	EVENT_LOST,    /* it has no task */
 };
 
 /* It and all that it points at last only for the call that delivers it. */
@@ -110,6 +115,7 @@ struct event {
 	struct call *call;
 	const struct stack *stack;	/* or NULL */
 	const struct stack *user_stack; /* or NULL; only a file of trace-cmd's has them */
+	const char *own_name;		/* for a record of tasks or mappings, shown as kft:NAME */
 	uint64_t lost;
 	/* EVENT_LEAVE */
 	bool exit_lost; /* so there is no duration; `at` is the last sign of the task */

@@ -1,5 +1,7 @@
 #include "model/model.h"
 
+#include "model/user_stack.h"
+
 /* In nanoseconds: about a millisecond. */
 #define SETTLE_STEP (UINT64_C(1) << 20)
 
@@ -13,6 +15,8 @@ struct layout {
 	bool is_stack;
 	bool is_user_stack;
 	bool is_stack_probe;
+	bool is_user_frames;
+	const char *own_name;
 	task_rule *task_rule;
 	const struct field *func, *caller, *depth, *args, *began, *ended, *retval, *too_deep;
 };
@@ -25,7 +29,8 @@ struct model *model_new(const struct machine *machine, struct formats *formats,
 	model->machine = machine;
 	model->formats = formats;
 	model->merge = merge_new(machine);
-	model->stack = mem_zalloc(sizeof(*model->stack) + MAX_STACK_DEPTH * sizeof(uint64_t));
+	model->stack = mem_zalloc(sizeof(*model->stack) +
+				  (MAX_STACK_DEPTH + MAX_USER_DEPTH) * sizeof(uint64_t));
 	model->user_stack = mem_zalloc(sizeof(*model->stack) + MAX_STACK_DEPTH * sizeof(uint64_t));
 	model->names.source = *source;
 	calls_init(&model->calls, NULL);
@@ -90,6 +95,10 @@ static const struct layout *layout_of(struct model *model, int type)
 	if (layout->format && own_is_stack_probe(layout->format)) {
 		layout->is_stack_probe = true;
 		layout->func = format_field(layout->format, "__probe_ip");
+	}
+	if (layout->format) {
+		layout->own_name = own_shown_name(layout->format);
+		layout->is_user_frames = own_is(layout->format, "user_frames");
 	}
 	map_put(&model->layouts, (uint64_t)type, layout);
 	return layout;
@@ -174,27 +183,27 @@ static struct call read_call(const struct model *model, const struct layout *lay
 	return call;
 }
 
-/* A probe and the graph tracer may give one function addresses a few bytes apart. */
-static uint64_t start_of(struct model *model, uint64_t addr)
-{
-	return addr - names_get(&model->names, addr)->offset;
-}
-
 /* The probe runs before or after the graph tracer, by which of the two was registered first. */
 static void keep_stack(struct model *model, const struct event *probe, uint64_t addr)
 {
 	struct early_stack *early = &probe->task->early[context_level(probe->at.flags)];
-	size_t size = sizeof(*probe->stack) + probe->stack->depth * sizeof(uint64_t);
+	size_t size = sizeof(*probe->stack) +
+		      (probe->stack->depth + probe->stack->user_depth) * sizeof(uint64_t);
 	struct stack *copy = memcpy(mem_zalloc(size), probe->stack, size);
-	uint64_t func = start_of(model, addr);
+	uint64_t func = names_start_of(&model->names, addr);
 
 	for (size_t i = probe->task->calls.len; i--;) {
 		struct call *call = &probe->task->calls.at[i];
 
 		if (call->stack || call->entry_lost)
 			break;
-		if (start_of(model, call->func) == func) {
+		if (names_start_of(&model->names, call->func) == func) {
 			call->stack = copy;
+			model->calls.sink->event(model->calls.sink,
+						 &(struct event){.kind = EVENT_STACKED,
+								 .at = probe->at,
+								 .task = probe->task,
+								 .call = call});
 			return;
 		}
 	}
@@ -207,7 +216,7 @@ static struct stack *take_early_stack(struct model *model, const struct event *e
 	struct early_stack *early = &enter->task->early[context_level(enter->at.flags)];
 	struct stack *stack = early->stack;
 
-	if (!stack || early->func != start_of(model, enter->call->func))
+	if (!stack || early->func != names_start_of(&model->names, enter->call->func))
 		return NULL;
 	early->stack = NULL;
 	return stack;
@@ -285,6 +294,13 @@ static void deliver_to_sink(struct model *model, const struct layout *layout,
 	}
 }
 
+static void show_own(struct model *model, const char *name, struct event *event)
+{
+	event->own_name = name;
+	if (str_eq(name, "mmap") ? model->shows_mappings : model->shows_tasks)
+		model->calls.sink->event(model->calls.sink, event);
+}
+
 static void deliver(struct model *model, const struct record *record)
 {
 	const unsigned char *data = record->data;
@@ -300,6 +316,11 @@ static void deliver(struct model *model, const struct record *record)
 	};
 	struct record stack;
 	struct call call;
+
+	if (layout->is_user_frames) {
+		user_stack_keep(model, &event);
+		return;
+	}
 	bool is_graph = event.kind == EVENT_ENTER || event.kind == EVENT_LEAVE;
 	bool has_sequel = !is_graph && attach_stacks(model, layout, record, &event, &stack);
 
@@ -308,12 +329,16 @@ static void deliver(struct model *model, const struct record *record)
 		call = read_call(model, layout, record, &event);
 		event.call = &call;
 	}
+	if (!is_graph && !record->lane->internal)
+		user_stack_attach(model, &event);
 	if (model->tap)
 		model->tap->record(model->tap, &event, record, has_sequel ? &stack : NULL);
 	else if (!record->lane->internal)
 		deliver_to_sink(model, layout, record, &event);
 	if (record->lane->internal && layout->task_rule)
 		layout->task_rule(&model->tasks, event.task, &event.payload);
+	if (record->lane->internal && layout->own_name && !model->tap)
+		show_own(model, layout->own_name, &event);
 }
 
 /*

@@ -16,6 +16,14 @@ struct tap {
 		       const struct record *stack);
 };
 
+struct kept_user_stack {
+	uint64_t ts;
+	int tid;
+	enum user_stack_end end;
+	size_t depth;
+	uint32_t frames[MAX_USER_DEPTH];
+};
+
 struct model {
 	struct formats *formats;
 	struct merge *merge; /* the source adds lanes and pushes pages */
@@ -24,13 +32,16 @@ struct model {
 	struct calls calls;
 	uint64_t lost; /* events that were asked for */
 	uint64_t uncounted_losses;
-	uint64_t unknown;    /* records that no format describes */
-	struct tap *tap;     /* set this, or call model_connect() */
-	uint64_t lost_tasks; /* records of tasks, which kft had enabled for itself */
+	uint64_t lost_stacks;
+	bool shows_tasks, shows_mappings; /* set these to get such records as events */
+	uint64_t unknown;		  /* records that no format describes */
+	struct tap *tap;		  /* set this, or call model_connect() */
+	uint64_t lost_tasks;		  /* records of tasks, which kft had enabled for itself */
 
 	/* Private. */
 	const struct machine *machine;
 	struct map layouts;
+	struct kept_user_stack kept;
 	uint64_t settled;
 	int stack_type, user_stack_type;
 	struct stack *stack, *user_stack; /* with room for the deepest */

@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "base/prototype.h"
+#include "base/user_frame.h"
 #include "stream/format.h"
 
 struct name {
@@ -16,6 +17,9 @@ struct name {
 	struct prototype *prototype;
 };
 
+struct event;
+struct names;
+
 /* Where a trace's names come from: the running kernel, or a file. A callback may be NULL. */
 struct name_source {
 	struct symbolizer symbols;
@@ -24,6 +28,11 @@ struct name_source {
 			  struct prototype *prototype);
 	/* For a task that no record has described. */
 	const char *(*comm)(void *context, int tid);
+	const struct user_frame *(*user_frame)(void *context, uint32_t number);
+	/* Only a live trace has this. The frames last until the model's run ends. */
+	enum user_stack_end (*user_stack)(void *context, struct names *names,
+					  const struct event *event, const uint32_t **frames,
+					  size_t *depth);
 };
 
 struct names {
@@ -39,6 +48,12 @@ static inline struct name *names_get(struct names *names, uint64_t addr)
 	struct name *name = map_get(&names->by_addr, addr);
 
 	return name ? name : names_add(names, addr);
+}
+
+/* A probe and a tracer may give one function addresses a few bytes apart. */
+static inline uint64_t names_start_of(struct names *names, uint64_t addr)
+{
+	return addr - names_get(names, addr)->offset;
 }
 
 /* NULL where it is not known. */

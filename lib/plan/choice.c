@@ -3,6 +3,7 @@
 #include "kernel/events.h"
 #include "kernel/procfs.h"
 #include "kernel/users.h"
+#include "unwind/unwinder.h"
 
 #include <unistd.h>
 
@@ -100,6 +101,11 @@ static int check_features(const struct kernel *kernel, const struct selection *w
 		return lacks("--graph-opts retval", "CONFIG_FUNCTION_GRAPH_RETVAL", err);
 	if (graph->retaddr && !kernel_has_option(kernel, "funcgraph-retaddr"))
 		return lacks("--graph-opts retaddr", "CONFIG_FUNCTION_GRAPH_RETADDR", err);
+	if (what->user_stacks && !unwinder_registers()) {
+		error_fill(err, ENOSYS, STATUS_FAILURE,
+			   "kft cannot unwind user stacks on this architecture");
+		return error_hint(err, "'--call-graph k' gives kernel stacks");
+	}
 	if ((what->kernel_stacks || what->function_stacks) &&
 	    !kernel_has_option(kernel, "stacktrace"))
 		return lacks("--call-graph", "CONFIG_STACKTRACE", err);
@@ -157,6 +163,7 @@ void choice_release(struct choice *choice)
 	vec_each(event, &choice->events) {
 		free(event->name);
 		free(event->filter);
+		free(event->hit);
 	}
 	vec_free(&choice->events);
 	vec_each(chosen, &choice->probes) {

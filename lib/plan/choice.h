@@ -21,6 +21,8 @@ struct function_set {
 struct chosen_event {
 	char *name;   /* "system:event" */
 	char *filter; /* or NULL */
+	char *hit;    /* for an emulated probe, the kprobe or uprobe behind it; or NULL */
+	bool is_probe;
 };
 
 struct chosen_probe {

@@ -2,6 +2,7 @@
 #include "filter/expr.h"
 #include "kernel/events.h"
 #include "plan/choice.h"
+#include "probe/registry.h"
 
 const char *const task_events[] = {
 	"task:task_newtask",
@@ -36,7 +37,7 @@ static void add_event(struct choice *choice, const char *name, char *filter)
 			mem_release(&known->filter);
 		return;
 	}
-	vec_push(&choice->events, (struct chosen_event){str_dup(name), filter});
+	vec_push(&choice->events, (struct chosen_event){.name = str_dup(name), .filter = filter});
 }
 
 char *check_filters(const struct strings *filters, const struct format *format, struct error *err)
@@ -65,9 +66,6 @@ static int choose_event(struct choice *choice, struct kernel *kernel, const char
 	if (!format || (filters->len && !filter))
 		return -1;
 	add_event(choice, name, filter);
-	choice->filter.hide_probes |= format_field(format, "__probe_ip") ||
-				      format_field(format, "__probe_func") ||
-				      str_starts(name, "probe:");
 	return 0;
 }
 
@@ -113,6 +111,26 @@ static int load_tracer_formats(struct kernel *kernel, const struct selection *wh
 	return 0;
 }
 
+/* Which of the events are probes, and what is hit behind each. */
+static int find_probes(struct choice *choice, const struct tracefs *fs, struct error *err)
+{
+	AUTO(registry) struct registry registry = {0};
+
+	if (!choice->events.len || !tracefs_has(fs, "dynamic_events"))
+		return 0;
+	if (registry_load(&registry, fs, err) < 0)
+		return -1;
+	vec_each(probe, &registry) {
+		vec_each(event, &choice->events) {
+			if (!str_eq(event->name, probe->event))
+				continue;
+			event->is_probe = choice->filter.hide_probes = true;
+			event->hit = probe->trigger ? str_dup(probe->hit->event) : NULL;
+		}
+	}
+	return 0;
+}
+
 int choose_events(struct choice *choice, struct kernel *kernel, const struct selection *what,
 		  struct error *err)
 {
@@ -128,6 +146,8 @@ int choose_events(struct choice *choice, struct kernel *kernel, const struct sel
 			if (choose_event(choice, kernel, *name, &request->filters, err) < 0)
 				return -1;
 	}
+	if (find_probes(choice, &kernel->fs, err) < 0)
+		return -1;
 	if (formats_need_strings(kernel->formats)) {
 		choice->strings = file_read(kernel->fs.fd, "printk_formats");
 		formats_add_strings(kernel->formats, choice->strings ?: "");

@@ -154,8 +154,7 @@ static int list_stacked(const struct chooser *chooser, struct error *err)
 				"-T has too many functions for stacks, so only -G's get them");
 	if (choice->filter.stacked.len <= MAX_STACK_PROBES)
 		return 0;
-	error_fill(err, E2BIG, STATUS_FAILURE,
-		   "stacks in a graph would need probes on %zu functions",
+	error_fill(err, E2BIG, STATUS_FAILURE, "these stacks would need probes on %zu functions",
 		   choice->filter.stacked.len);
 	return error_hint(err, "narrow %s to at most %d", has_roots ? "-G" : "-T",
 			  MAX_STACK_PROBES);
@@ -181,7 +180,7 @@ int choose_functions(struct choice *choice, struct kernel *kernel, const struct 
 		strings_sort_unique(&choice->sets[list].words);
 	if (check_lists(&chooser, what, err) < 0)
 		return -1;
-	if (what->tracer != TRACER_GRAPH || !what->kernel_stacks)
+	if (!what->user_stacks && (what->tracer != TRACER_GRAPH || !what->kernel_stacks))
 		return 0;
 	return list_stacked(&chooser, err) < 0 ? -1 : choose_stack_probes(choice, kernel, err);
 }

@@ -67,7 +67,7 @@ int choose_stack_probes(struct choice *choice, struct kernel *kernel, struct err
 			continue;
 		if (resolve(choice, kernel, &(struct probe_request){.spec = spec}, err) < 0) {
 			*strchrnul(err->message, '\n') = '\0';
-			return error_prefix(err, "a stack in a graph needs a probe on %s", *name);
+			return error_prefix(err, "a stack there needs a probe on %s", *name);
 		}
 		vec_last(&choice->probes)->for_stacks = true;
 	}

@@ -345,6 +345,14 @@ static void start_graph(struct planner *planner, const char *instance,
 	start_tracer(planner, instance);
 }
 
+static void add_hit(struct planner *planner, struct sampled_event event)
+{
+	strings_add(&planner->plan->hit_events, event.hit);
+	event.hit = *vec_last(&planner->plan->hit_events);
+	if (planner->what->user_stacks)
+		vec_push(&planner->plan->sampled, event);
+}
+
 /* These come first, so that they are removed last, once no buffer uses them. */
 static void make_probes(struct planner *planner, const char *own)
 {
@@ -359,14 +367,24 @@ static void make_probes(struct planner *planner, const char *own)
 
 		probe_lower(&chosen->probe, group, &lowered);
 		plan_add_probe(plan, &lowered, instance);
-		strings_add(&plan->hit_events, lowered.hit_event);
+
+		bool perf_only = chosen->for_stacks && planner->what->tracer == TRACER_FUNCTION;
+
 		vec_push(&plan->made,
 			 (struct made_event){str_format("%s:%s", group, chosen->probe.name),
-					     chosen->for_stacks ? OWN_SYSTEM : chosen->probe.group,
+					     perf_only		  ? NULL
+					     : chosen->for_stacks ? OWN_SYSTEM
+								  : chosen->probe.group,
 					     chosen->filter});
+		add_hit(planner,
+			(struct sampled_event){lowered.hit_event,
+					       perf_only ? NULL : vec_last(&plan->made)->name,
+					       lowered.trigger ? NULL : chosen->filter, true});
 	}
 	vec_each(event, &planner->choice->events)
-		strings_add(&plan->hit_events, event->name);
+		add_hit(planner,
+			(struct sampled_event){event->hit ?: event->name, event->name,
+					       event->hit ? NULL : event->filter, event->is_probe});
 }
 
 static void start_events(struct planner *planner, const char *instance)
@@ -375,7 +393,8 @@ static void start_events(struct planner *planner, const char *instance)
 	vec_each(event, &planner->choice->events)
 		enable_event(planner, instance, event->name, event->filter);
 	vec_each(event, &planner->plan->made)
-		enable_event(planner, instance, event->name, event->filter);
+		if (event->shown_group)
+			enable_event(planner, instance, event->name, event->filter);
 }
 
 static void switch_buffers(struct planner *planner, enum phase phase, const char *value)
@@ -445,6 +464,7 @@ void plan_release(struct plan *plan)
 	vec_each(event, &plan->made)
 		free(event->name);
 	vec_free(&plan->made);
+	vec_free(&plan->sampled);
 	strings_release(&plan->hit_events);
 	strings_release(&plan->notes);
 }

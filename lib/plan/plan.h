@@ -54,9 +54,17 @@ struct reliance {
 
 /* An event that the plan makes, in a group of the run's own so that no name can clash. */
 struct made_event {
-	char *name; /* "group:event" */
-	const char *shown_group;
+	char *name;		 /* "group:event" */
+	const char *shown_group; /* NULL for one that only perf uses */
 	const char *filter;
+};
+
+/* An event at which perf is to copy the user stack. */
+struct sampled_event {
+	char *hit;	    /* the tracepoint, kprobe or uprobe */
+	const char *shown;  /* the event that gets the stack; NULL for the function tracer's */
+	const char *filter; /* on `hit`, or NULL */
+	bool comes_after;   /* a probe serves ftrace first, a tracepoint whoever came first */
 };
 
 struct plan {
@@ -72,6 +80,9 @@ struct plan {
 	struct {
 		VEC(struct made_event);
 	} made;
+	struct {
+		VEC(struct sampled_event);
+	} sampled;
 	struct strings hit_events; /* those that may be kprobes, whose misses count as loss */
 	struct strings notes;
 };

@@ -15,6 +15,11 @@ void selection_add_probe(struct selection *what, struct probe_request request)
 	vec_push(&what->events, (struct event_request){.probe = request});
 }
 
+bool selection_has_stacks(const struct selection *what)
+{
+	return what->kernel_stacks || what->user_stacks || what->function_stacks;
+}
+
 static int conflict(struct error *err, const char *message, const char *hint)
 {
 	error_fill(err, EINVAL, STATUS_USAGE, "%s", message);
@@ -39,7 +44,7 @@ static enum tracer default_tracer(const struct selection *what)
 
 static int check_stacks(const struct selection *what, struct error *err)
 {
-	bool at_functions = what->function_stacks || what->kernel_stacks;
+	bool at_functions = selection_has_stacks(what);
 
 	if (what->tracer == TRACER_GRAPH && what->function_stacks)
 		return conflict(err, "--func-opts call-graph needs the function tracer",
@@ -69,6 +74,13 @@ int selection_finish(struct selection *what, struct error *err)
 	if (what->tracer == TRACER_FUNCTION && wants_graph(what))
 		return conflict(err, "-G, -g, --depth and --graph-opts need the graph tracer",
 				"leave out '-t function', or choose functions with -T and -N");
+	if (what->show_lines && !what->user_stacks)
+		return conflict(err, "--show-lines is for user stacks", "add --call-graph u");
+	if (what->overwrite && what->user_stacks)
+		return conflict(
+			err,
+			"user stacks must be unwound as they come, and --overwrite reads nothing until the end",
+			"use --call-graph k, or leave out --overwrite");
 	return check_stacks(what, err);
 }
 

@@ -52,7 +52,10 @@ struct selection {
 	struct {
 		VEC(struct event_request);
 	} events;
-	bool kernel_stacks;   /* at functions and events */
+	bool kernel_stacks; /* at functions and events */
+	bool user_stacks;   /* likewise */
+	bool show_lines, show_task_events, show_mmap_events;
+	bool is_recording;    /* so it takes mappings and lines, whether or not they are shown */
 	bool function_stacks; /* at functions only */
 	bool irq_info;
 	bool overwrite;	      /* leave events in the kernel until they are asked for */
@@ -65,6 +68,8 @@ void selection_add_probe(struct selection *what, struct probe_request request);
 /* Settles the tracer, and refuses options that contradict each other. It needs no kernel. */
 int selection_finish(struct selection *what, struct error *err);
 void selection_release(struct selection *what);
+
+bool selection_has_stacks(const struct selection *what);
 
 /* Whether only some tasks are traced, rather than the whole system. */
 bool target_is_narrow(const struct target *target);

@@ -17,6 +17,7 @@ void resolver_release(struct resolver *resolver)
 	symbols_release(&resolver->reloaded);
 	symbols_release(&resolver->earlier);
 	kernel_types_release(&resolver->types);
+	programs_release(&resolver->programs);
 	mem_release(&resolver->comms);
 }
 
@@ -98,7 +99,33 @@ static const char *find_comm(void *context, int tid)
 	return NULL;
 }
 
+static const struct user_frame *find_user_frame(void *context, uint32_t number)
+{
+	return unwinder_frame(((struct resolver *)context)->programs.unwinder, number);
+}
+
+static enum user_stack_end find_user_stack(void *context, struct names *names,
+					   const struct event *event, const uint32_t **frames,
+					   size_t *depth)
+{
+	struct resolver *resolver = context;
+	const struct task *task = event->task;
+
+	/* No sample is due from an idle CPU, from outside the target, or from an unwanted task. */
+	if (!task->tid || task->role & (ROLE_KFT | ROLE_BEFORE_EXEC) ||
+	    (resolver->only_traced && !(task->role & ROLE_TRACED)))
+		return USER_STACK_NONE;
+	enum user_stack_end end = join_find(&resolver->programs.join, names, event, frames, depth);
+
+	/* A task's perf events end a little before it does. */
+	return end == USER_STACK_LOST && task->death ? USER_STACK_NONE : end;
+}
+
 struct name_source resolver_source(struct resolver *resolver)
 {
-	return (struct name_source){{find_symbol, resolver}, find_prototype, find_comm};
+	return (struct name_source){{find_symbol, resolver},
+				    find_prototype,
+				    find_comm,
+				    find_user_frame,
+				    resolver->programs.unwinder ? find_user_stack : NULL};
 }

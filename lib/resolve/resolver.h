@@ -4,7 +4,7 @@
 #include "capture/spool.h"
 #include "kernel/btf.h"
 #include "kernel/kernel.h"
-#include "model/names.h"
+#include "resolve/programs.h"
 
 struct resolver {
 	const struct kernel *kernel;
@@ -14,7 +14,9 @@ struct resolver {
 	uint64_t modules;
 	uint64_t checked; /* `modules` is no older than this time in the trace */
 	struct kernel_types types;
-	char *comms; /* the kernel's own cache of names, until the next check */
+	struct programs programs;
+	bool only_traced; /* no other task is sampled */
+	char *comms;	  /* the kernel's own cache of names, until the next check */
 	char comm[16];
 	bool global_ids;
 	bool symbols_hidden;

@@ -29,8 +29,10 @@ static int add_threads(struct census *census, int pid, const struct ints *tids, 
 		/* These run kft's code, and are known even where /proc cannot show them. */
 		bool is_ours = role & (ROLE_KFT | ROLE_BEFORE_EXEC);
 
-		if (task.tid && (is_ours || procfs_comm(local.at[i], task.comm) == 0))
-			vec_push(census, task);
+		if (!task.tid || (!is_ours && procfs_comm(local.at[i], task.comm) < 0))
+			continue;
+		vec_push(census, task);
+		vec_push(&census->locals, (struct local_id){pid, local.at[i]});
 	}
 	return 0;
 }
@@ -104,5 +106,6 @@ char *census_ids(const struct census *census, size_t first, unsigned int role)
 void census_release(struct census *census)
 {
 	vec_free(census);
+	vec_free(&census->locals);
 	map_release(&census->seen);
 }

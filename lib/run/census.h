@@ -6,8 +6,16 @@
 #include "run/ids.h"
 #include "stream/own.h"
 
+struct local_id {
+	int pid;
+	int tid;
+};
+
 struct census {
 	VEC(struct own_task); /* by global id */
+	struct {
+		VEC(struct local_id);
+	} locals; /* for the same tasks */
 	struct ids ids;
 	struct map seen; /* local ids */
 };

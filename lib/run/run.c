@@ -10,6 +10,7 @@
 #include "run/apply.h"
 #include "run/guardian.h"
 #include "run/neighbours.h"
+#include "run/sampling.h"
 #include "run/undo.h"
 #include "run/watch.h"
 #include "run/write.h"
@@ -143,23 +144,49 @@ static int catch_new_threads(struct run *run, struct error *err)
 	return 0;
 }
 
+static int start_sampling(struct run *run, struct error *err)
+{
+	const struct run_request *request = run->request;
+	const struct selection *what = request->what;
+	bool is_needed = what->user_stacks || what->show_task_events || what->show_mmap_events;
+	struct error problem;
+
+	if (!is_needed && (!what->is_recording || what->overwrite))
+		return 0;
+	if (sampling_follow(&run->capture, &run->census, what->user_stacks,
+			    target_is_narrow(run->target), is_needed ? err : &problem) < 0) {
+		if (is_needed)
+			return -1;
+		sampler_release(&run->capture.sampler);
+		error_add_prefix(&problem, "mappings and renames are not recorded");
+		request->warn(request->consumer.context, &problem);
+	}
+	if (what->user_stacks && sampling_arm(&run->capture, &run->plan, &run->census, what,
+					      request->choice->buffer_size, err) < 0)
+		return -1;
+	capture_watch_sampler(&run->capture);
+	return 0;
+}
+
 static int set_up(struct run *run, struct error *err)
 {
+	capture_init(&run->capture, run->request->kernel, run->spool);
 	if (apply_phase(run, PHASE_PREPARE, err) < 0)
 		return -1;
-	if (!run->watch.signal &&
-	    (take_census(run, err) < 0 || apply_phase(run, PHASE_ARM, err) < 0))
+	if (!run->watch.signal && (take_census(run, err) < 0 || start_sampling(run, err) < 0 ||
+				   apply_phase(run, PHASE_ARM, err) < 0))
 		return -1;
 	if (run->watch.signal)
 		return 0;
 	if (catch_new_threads(run, err) < 0)
 		return -1;
 	vec_each(event, &run->plan.made)
-		if (!event_format_load(run->fs, event->name, event->shown_group,
+		if (event->shown_group &&
+		    !event_format_load(run->fs, event->name, event->shown_group,
 				       run->request->kernel->formats, err))
 			return -1;
 	/* Only now: the kernel will not change the tracer of a buffer that has a reader. */
-	capture_init(&run->capture, run->request->kernel, run->spool);
+
 	vec_each(task, &run->census)
 		capture_add_own(&run->capture, task, sizeof(*task));
 	vec_each(buffer, &run->plan.buffers)
@@ -212,6 +239,7 @@ static int trace(struct run *run, struct error *err)
 		return -1;
 	if (over)
 		return 0;
+	sampler_switch(&run->capture.sampler, true);
 	if (apply_phase(run, PHASE_START, err) < 0)
 		return -1;
 	if (run->watch.signal)
@@ -275,6 +303,7 @@ static int tear_down(struct run *run, int result, struct error *err)
 		count_misses(run);
 		also(&result, err, apply_phase(run, PHASE_STOP, &next), &next);
 	}
+	sampler_switch(&run->capture.sampler, false);
 	if (!run->watch.from_a_tty)
 		workload_signal(&run->workload, run->watch.signal ? run->watch.signal : SIGTERM);
 	if (run->on)

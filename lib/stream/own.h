@@ -1,6 +1,7 @@
 /* kft's own records. They are ordinary events with format descriptions, in ordinary pages. */
 #pragma once
 
+#include "base/user_frame.h"
 #include "stream/format.h"
 
 #define OWN_SYSTEM "kft"
@@ -9,7 +10,10 @@
 
 /* The kernel hands out the lowest free id, and never comes near these. */
 enum {
-	OWN_TYPE_TASK = 0xff00
+	OWN_TYPE_TASK = 0xff00,
+	OWN_TYPE_COMM,
+	OWN_TYPE_MMAP,
+	OWN_TYPE_USER_STACK,
 };
 
 /* What a task is to the run. New tasks take their role from their parent. */
@@ -32,5 +36,47 @@ struct own_task {
 	char comm[16];
 };
 
+/* A rename that is no exec or, with `from_proc`, the name of a task that was already running. */
+struct own_comm {
+	uint16_t type;
+	uint8_t flags;
+	uint8_t preempt_count;
+	int32_t tid;
+	int32_t pid;
+	uint32_t from_proc;
+	char comm[16];
+};
+
+/* As much of a path as fits in the smallest page. */
+#define OWN_PATH_MAX 3968
+
+/* An executable mapping. The record ends with the path. */
+struct own_mmap {
+	uint16_t type;
+	uint8_t flags;
+	uint8_t preempt_count;
+	int32_t tid;
+	int32_t pid;
+	uint32_t from_proc;
+	uint64_t start;
+	uint64_t size;
+	uint64_t offset;
+	uint32_t filename_place;
+	char filename[OWN_PATH_MAX];
+};
+
+/* It comes just before its event, in the same buffer. The record ends with the last frame. */
+struct own_user_stack {
+	uint16_t type;
+	uint8_t flags;
+	uint8_t preempt_count;
+	int32_t tid;
+	uint32_t end;
+	uint32_t frames[MAX_USER_DEPTH]; /* by their numbers in the recording */
+};
+
+bool own_is(const struct format *format, const char *name);
+/* What an internal record is called when it is shown, as "exec" for kft:exec; or NULL. */
+const char *own_shown_name(const struct format *format);
 bool own_is_stack_probe(const struct format *format);
 int own_formats_add(struct formats *formats, struct error *err);

@@ -1,6 +1,7 @@
 /* The trace view as JSON Lines: one object for each event. */
 #include "base/escape.h"
 #include "view/columns.h"
+#include "view/user_frames.h"
 #include "view/values.h"
 
 /* Up to the value of "event". */
@@ -104,10 +105,10 @@ static void print_plain(const struct view *view, const struct event *event)
 		return;
 	}
 	/* Two strings become one: the colon takes the place of the quotes between them. */
-	escape_json_str(out, format->system);
+	escape_json_str(out, event->own_name ? OWN_SYSTEM : format->system);
 	size_t joint = --out->len;
 
-	escape_json_str(out, format->name);
+	escape_json_str(out, event->own_name ?: format->name);
 	out->data[joint] = ':';
 	buf_puts(out, ",\"fields\":");
 	payload_json(out, &event->payload, &view->names->source.symbols);
@@ -164,8 +165,10 @@ static void on_event(struct sink *sink, const struct event *event)
 		print_call(view, event);
 	else
 		print_plain(view, event);
-	if (event->stack)
+	if (event->stack && !event->stack->user_only)
 		print_stack(view, event);
+	if (event->stack)
+		print_user_frames_json(view, event->stack);
 	if (event->user_stack)
 		print_user_stack(out, event->user_stack);
 	buf_puts(out, "}\n");

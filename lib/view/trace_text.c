@@ -2,6 +2,7 @@
 #include "base/escape.h"
 #include "view/columns.h"
 #include "view/graph.h"
+#include "view/user_frames.h"
 #include "view/values.h"
 
 #define COMM_WIDTH 16
@@ -45,14 +46,15 @@ static void print_stack(const struct view *view, const struct event *event)
 {
 	struct buf *out = &view->out->buf;
 
-	print_head(view, event, "kernel_stack");
-	buf_puts(out, "<stack trace >\n");
+	print_head(view, event, event->stack->user_only ? "user_stack" : "kernel_stack");
+	buf_puts(out, event->stack->user_only ? "<user stack trace >\n" : "<stack trace >\n");
 	for (size_t i = tracer_frames(view, event); i < event->stack->depth; i++) {
 		const struct name *name = names_get(view->names, event->stack->frames[i]);
 
 		buf_printf(out, "=> %s (%llx)\n", name->text,
 			   (unsigned long long)event->stack->frames[i]);
 	}
+	print_user_frames(view, event->stack);
 }
 
 static void print_user_stack(const struct view *view, const struct event *event)
@@ -89,7 +91,7 @@ static void print_plain(const struct view *view, const struct event *event)
 		return;
 	if (format && event->user_stack && str_eq(format->name, "user_stack"))
 		return;
-	print_head(view, event, format ? format->name : "unknown");
+	print_head(view, event, event->own_name ?: format ? format->name : "unknown");
 	if (format)
 		payload_print(out, &event->payload, &view->names->source.symbols);
 	else

@@ -5,9 +5,11 @@
 #include "model/model.h"
 
 struct view_options {
-	int last_cpu;	 /* the highest number, for the width of its column */
-	bool show_times; /* on the lines of a graph, too */
-	bool show_flags; /* the state of interrupts and preemption */
+	int last_cpu;			/* the highest number, for the width of its column */
+	bool show_times;		/* on the lines of a graph, too */
+	bool show_flags;		/* the state of interrupts and preemption */
+	bool show_lines;		/* of user frames */
+	bool show_tasks, show_mappings; /* for whoever sets up the model */
 	bool show_args;
 	bool show_retval;
 	bool retval_hex;

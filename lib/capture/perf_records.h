@@ -1,0 +1,21 @@
+/* Makes samples of the records in a perf ring. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "capture/sample.h"
+#include "stream/format.h"
+
+/* The tracepoints that are sampled beside the records of tasks. */
+struct task_points {
+	const struct format *exec;
+	const struct format *newtask;
+};
+
+/* These return NULL for a record of no interest. The caller fills in `cpu` and `order`. */
+struct sample *perf_read_stack(const struct perf_event_header *record, size_t *size);
+struct sample *perf_read_task(const struct perf_event_header *record,
+			      const struct task_points *points);
+
+struct sample *sample_of_mapping(struct sample sample, const struct mapping *mapping);
+struct sample *sample_copy(const struct sample *sample);

@@ -1,0 +1,44 @@
+/* What perf events and /proc tell of tasks. Ids are those of kft's own PID namespace. */
+#pragma once
+
+#include "unwind/unwinder.h"
+
+enum sample_type {
+	SAMPLE_STACK,
+	SAMPLE_STACKS_LOST, /* on this CPU, just after its last stack */
+	SAMPLE_TASK,	    /* a new thread or process, or with `from_proc` an old one */
+	SAMPLE_GLOBAL_ID,   /* of the task that `tid` has just made */
+	SAMPLE_EXIT,
+	SAMPLE_RENAME,
+	SAMPLE_EXEC_BEGIN, /* the old mappings are gone, but the registers are still the old ones */
+	SAMPLE_EXEC_END,
+	SAMPLE_MAP,
+	SAMPLE_TASKS_LOST,
+};
+
+/* One block, for free(). */
+struct sample {
+	enum sample_type type;
+	uint64_t ts;
+	uint64_t order; /* among those with one time */
+	int cpu;
+	int pid;
+	int tid;
+	int global_tid; /* where the record has it */
+	bool from_proc;
+	bool wanted; /* with `from_proc`: the task is a target */
+	union {
+		struct {
+			int pid;
+			int tid;
+		} parent;
+		struct {
+			int type;    /* of the event that was hit */
+			uint64_t ip; /* where a probe was hit; otherwise not meaningful */
+			struct user_sample user;
+		} stack;
+		struct mapping mapping;
+	};
+	char comm[16];
+	uint64_t data[]; /* what the pointers above point at */
+};

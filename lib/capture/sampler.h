@@ -1,0 +1,44 @@
+/*
+ * The perf events of a run: one set follows every task's mappings, and another copies the
+ * registers and stack at each hit of an event. They go with kft, so they need no undo.
+ */
+#pragma once
+
+#include "capture/perf_records.h"
+#include "capture/perf_ring.h"
+#include "capture/spool.h"
+#include "kernel/kernel.h"
+
+/* Of a stack, from the top. Frames beyond it are cut. */
+#define SAMPLED_STACK_SIZE 16384
+
+struct perf_rings {
+	VEC(struct perf_ring);
+};
+
+struct sampler {
+	const struct kernel *kernel;
+	struct task_points points;
+	struct perf_rings task_rings;
+	struct perf_rings stack_rings;
+	struct ints point_fds;
+	struct ints stack_fds;
+	struct samples early; /* for the next round */
+	uint64_t order;
+};
+
+/* With `for_stacks`, it also tells when an exec is over. */
+int sampler_follow_tasks(struct sampler *sampler, const struct kernel *kernel, bool for_stacks,
+			 struct error *err);
+/* Describes a task that was there before `like.ts`, and with `mappings` its process's too. */
+void sampler_add_task(struct sampler *sampler, struct sample like, bool mappings);
+
+int sampler_open_rings(struct sampler *sampler, const struct ints *cpus, size_t size,
+		       struct error *err);
+/* Samples the event for these threads and their heirs, or for every task if there are none. */
+int sampler_add_event(struct sampler *sampler, int type, const char *filter,
+		      const struct ints *tids, struct error *err);
+void sampler_switch(const struct sampler *sampler, bool on);
+
+void sampler_drain(struct sampler *sampler, struct round *round, bool with_stacks);
+void sampler_release(struct sampler *sampler);

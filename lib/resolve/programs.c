@@ -1,0 +1,215 @@
+#include "resolve/programs.h"
+
+#include "kernel/procfs.h"
+
+void programs_init(struct programs *programs, const struct machine *machine, bool stacks,
+		   bool lines)
+{
+	*programs = (struct programs){.machine = machine,
+				      .unwinder = stacks ? unwinder_new(lines) : NULL,
+				      .ids_differ = !procfs_ids_are_global()};
+}
+
+void programs_release(struct programs *programs)
+{
+	if (programs->unwinder)
+		unwinder_free(programs->unwinder);
+	join_release(&programs->join);
+	samples_release(&programs->waiting);
+	map_release_values(&programs->global_ids);
+	map_release_values(&programs->newborn);
+	map_release_values(&programs->in_exec);
+	vec_free(&programs->lanes);
+}
+
+static void set_id(struct map *ids, int key, int value)
+{
+	int *slot = map_get(ids, (uint64_t)key) ?: mem_zalloc(sizeof(*slot));
+
+	*slot = value;
+	map_put(ids, (uint64_t)key, slot);
+}
+
+static int get_id(const struct map *ids, int key)
+{
+	const int *slot = map_get(ids, (uint64_t)key);
+
+	return slot ? *slot : 0;
+}
+
+static void drop_id(struct map *ids, int key)
+{
+	int *slot = map_get(ids, (uint64_t)key);
+
+	map_remove(ids, (uint64_t)key);
+	free(slot);
+}
+
+/* 0 if it is not known. */
+static int global_id(const struct programs *programs, int local)
+{
+	return programs->ids_differ ? get_id(&programs->global_ids, local) : local;
+}
+
+static void push_page(struct own_lane *lane, struct merge *merge)
+{
+	if (lane->page)
+		merge_push(merge, lane->number, lane->page);
+	lane->page = NULL;
+	lane->writer = (struct page_writer){0};
+}
+
+static void put_record(struct programs *programs, struct merge *merge, const struct sample *sample,
+		       const void *data, size_t size)
+{
+	const struct machine *machine = programs->machine;
+
+	while (programs->lanes.len <= (size_t)sample->cpu)
+		vec_push(&programs->lanes, (struct own_lane){0});
+	struct own_lane *lane = &programs->lanes.at[sample->cpu];
+
+	if (!lane->added)
+		lane->number =
+			merge_add_lane(merge, (struct lane){.cpu = sample->cpu, .internal = true});
+	lane->added = true;
+	if (page_put(machine, &lane->writer, sample->ts, data, (uint32_t)size))
+		return;
+	push_page(lane, merge);
+	lane->page = page_new(machine, sample->ts);
+	page_begin(machine, &lane->writer, lane->page->data, sample->ts);
+	page_put(machine, &lane->writer, sample->ts, data, (uint32_t)size);
+}
+
+static void put_comm(struct programs *programs, struct merge *merge, const struct sample *sample)
+{
+	struct own_comm record = {.type = OWN_TYPE_COMM,
+				  .tid = global_id(programs, sample->tid),
+				  .pid = global_id(programs, sample->pid),
+				  .from_proc = sample->from_proc};
+
+	memcpy(record.comm, sample->comm, sizeof(record.comm));
+	if (record.tid)
+		put_record(programs, merge, sample, &record, sizeof(record));
+}
+
+static void put_mapping(struct programs *programs, struct merge *merge, const struct sample *sample)
+{
+	const struct mapping *mapping = &sample->mapping;
+	size_t len = strnlen(mapping->path, OWN_PATH_MAX - 1),
+	       head = offsetof(struct own_mmap, filename);
+	struct own_mmap record = {
+		.type = OWN_TYPE_MMAP,
+		.tid = global_id(programs, sample->tid),
+		.pid = global_id(programs, sample->pid),
+		.from_proc = sample->from_proc,
+		.start = mapping->start,
+		.size = mapping->size,
+		.offset = mapping->file_offset,
+		.filename_place = (uint32_t)((len + 1) << 16 | head),
+	};
+
+	memcpy(record.filename, mapping->path, len);
+	if (record.tid)
+		put_record(programs, merge, sample, &record, head + len + 1);
+}
+
+static void unwind(struct programs *programs, const struct sample *sample)
+{
+	uint32_t frames[MAX_USER_DEPTH];
+	size_t depth = 0;
+	/* In an exec, the registers are the old program's and the mappings the new one's. */
+	bool has_user = sample->stack.user.regs && !get_id(&programs->in_exec, sample->pid);
+	enum user_stack_end end =
+		has_user ? unwinder_unwind(programs->unwinder, &sample->stack.user, frames, &depth)
+			 : USER_STACK_NONE;
+
+	join_add(&programs->join, sample, end, frames, depth);
+}
+
+static void tell_unwinder(struct programs *programs, const struct sample *sample)
+{
+	struct unwinder *unwinder = programs->unwinder;
+
+	if (sample->type == SAMPLE_STACK)
+		unwind(programs, sample);
+	else if (sample->type == SAMPLE_STACKS_LOST)
+		join_add_loss(&programs->join, sample->cpu, sample->ts);
+	/* Tasks outside kft's PID namespace all have id 0. */
+	if (sample->pid <= 0)
+		return;
+	if (sample->type == SAMPLE_TASK)
+		unwinder_task(unwinder, sample->pid, sample->tid, sample->parent.pid);
+	if (sample->type == SAMPLE_MAP)
+		unwinder_map(unwinder, sample->pid, &sample->mapping);
+	if (sample->type == SAMPLE_EXIT)
+		unwinder_exit(unwinder, sample->pid, sample->tid);
+	if (sample->type == SAMPLE_EXEC_BEGIN) {
+		unwinder_exec(unwinder, sample->pid);
+		set_id(&programs->in_exec, sample->pid, 1);
+	}
+	if (sample->type == SAMPLE_EXEC_END || sample->type == SAMPLE_EXIT)
+		drop_id(&programs->in_exec, sample->pid);
+}
+
+static void learn_ids(struct programs *programs, const struct sample *sample)
+{
+	if (sample->type == SAMPLE_TASK && sample->from_proc)
+		set_id(&programs->global_ids, sample->tid, sample->global_tid);
+	else if (sample->type == SAMPLE_TASK)
+		set_id(&programs->newborn, sample->parent.tid, sample->tid);
+	if (sample->type != SAMPLE_GLOBAL_ID)
+		return;
+	if (get_id(&programs->newborn, sample->tid) > 0)
+		set_id(&programs->global_ids, get_id(&programs->newborn, sample->tid),
+		       sample->global_tid);
+	drop_id(&programs->newborn, sample->tid);
+}
+
+static void play(struct programs *programs, struct merge *merge, const struct sample *sample)
+{
+	if (programs->ids_differ)
+		learn_ids(programs, sample);
+	if (programs->unwinder)
+		tell_unwinder(programs, sample);
+	if (sample->type == SAMPLE_RENAME || (sample->type == SAMPLE_TASK && sample->wanted))
+		put_comm(programs, merge, sample);
+	if (sample->type == SAMPLE_MAP)
+		put_mapping(programs, merge, sample);
+	programs->lost_tasks |= sample->type == SAMPLE_TASKS_LOST;
+}
+
+static int compare_samples(const void *left, const void *right)
+{
+	const struct sample *a = *(struct sample *const *)left, *b = *(struct sample *const *)right;
+
+	if (a->ts != b->ts)
+		return a->ts < b->ts ? -1 : 1;
+	return (a->order > b->order) - (a->order < b->order);
+}
+
+uint64_t programs_take(struct programs *programs, struct round *round, struct merge *merge)
+{
+	struct samples *waiting = &programs->waiting;
+	size_t kept = 0;
+
+	vec_each(rule, &round->join_rules)
+		vec_push(&programs->join.rules, *rule);
+	vec_each(sample, &round->samples)
+		vec_push(waiting, *sample);
+	round->samples.len = 0;
+	vec_sort(waiting, compare_samples);
+	vec_each(sample, waiting) {
+		if ((*sample)->ts > round->until) {
+			waiting->at[kept++] = *sample;
+			continue;
+		}
+		play(programs, merge, *sample);
+		free(*sample);
+	}
+	waiting->len = kept;
+	vec_each(lane, &programs->lanes)
+		push_page(lane, merge);
+	if (!programs->unwinder || round->until == UINT64_MAX)
+		return round->until;
+	return round->until - MIN(round->until, JOIN_WINDOW);
+}

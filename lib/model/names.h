@@ -12,7 +12,8 @@ struct name {
 	const char *module;
 	uint64_t offset;
 	bool known;
-	unsigned int marks; /* for the filter to remember what the name matched */
+	unsigned int marks;	 /* for the filter to remember what the name matched */
+	unsigned int frame_kind; /* the same for the views */
 	bool asked_prototype;
 	struct prototype *prototype;
 };

@@ -119,10 +119,14 @@ static void print_stack(const struct view *view, const struct event *event)
 	struct buf *out = &view->out->buf;
 
 	buf_puts(out, ",\"kstack\":[");
-	for (size_t first = tracer_frames(view, event), i = first; i < event->stack->depth; i++) {
+	size_t start = out->len;
+
+	for (size_t i = tracer_frames(view, event); i < event->stack->depth; i++) {
 		const struct name *name = names_get(view->names, event->stack->frames[i]);
 
-		buf_puts(out, i > first ? ",{\"addr\":\"" : "{\"addr\":\"");
+		if (is_return_hook(view, event->stack->frames[i]))
+			continue;
+		buf_puts(out, out->len > start ? ",{\"addr\":\"" : "{\"addr\":\"");
 		buf_hex(out, event->stack->frames[i]);
 		buf_putc(out, '"');
 		if (name->known) {
@@ -134,6 +138,8 @@ static void print_stack(const struct view *view, const struct event *event)
 		buf_putc(out, '}');
 	}
 	buf_putc(out, ']');
+	if (kernel_stack_is_cut(view, event->stack))
+		buf_puts(out, ",\"kstack_end\":\"cut\"");
 }
 
 static void print_user_stack(struct buf *out, const struct stack *stack)

@@ -51,9 +51,12 @@ static void print_stack(const struct view *view, const struct event *event)
 	for (size_t i = tracer_frames(view, event); i < event->stack->depth; i++) {
 		const struct name *name = names_get(view->names, event->stack->frames[i]);
 
-		buf_printf(out, "=> %s (%llx)\n", name->text,
-			   (unsigned long long)event->stack->frames[i]);
+		if (!is_return_hook(view, event->stack->frames[i]))
+			buf_printf(out, "=> %s (%llx)\n", name->text,
+				   (unsigned long long)event->stack->frames[i]);
 	}
+	if (kernel_stack_is_cut(view, event->stack))
+		buf_puts(out, "=> [kernel stack cut short]\n");
 	print_user_frames(view, event->stack);
 }
 

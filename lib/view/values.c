@@ -65,32 +65,82 @@ void print_result(const struct view *view, const struct event *leave, bool json)
 	print_value(&view->out->buf, leave->retval, type, json);
 }
 
-static bool is_tracer_frame(const struct name *name)
+static bool matches_any(const struct name *name, const char *const *globs)
 {
-	static const char *const frames[] = {
-		"trace_event_*",  "__traceiter_*",
-		"ftrace_*",	  "__ftrace_*",
-		"__trace_stack",  "function_*trace_call",
-		"kprobe_*",	  "kretprobe_*",
-		"trace_buffer_*", "arch_ftrace_ops_list_func",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(frames); i++)
-		if (glob_matches(frames[i], name->text))
+	for (; *globs; globs++)
+		if (glob_matches(*globs, name->text))
 			return true;
+	return false;
+}
+
+/* What lies between a hit and the taking of its stack, for a tracepoint, a probe or a chain. */
+static const char *const tracer_globs[] = {
+	"trace_event_*",
+	"__traceiter_*",
+	"trace_buffer_*",
+	"__trace_stack",
+	"trace_syscall_*",
+	"syscall_trace_enter*",
+	"*ftrace_*",
+	"function_*trace_call",
+	"*kprobe_*",
+	"*kretprobe*",
+	"*rethook*",
+	"*_pre_handler",
+	"optimized_callback",
+	"*uprobe*",
+	"*uretprobe*",
+	"handler_chain",
+	"*eprobe_*",
+	"event_triggers_*",
+	"__trace_trigger_soft_disabled",
+	"event_hist_trigger",
+	"hist_trigger_*",
+	"action_trace",
+	"trace_synth",
+	NULL,
+};
+
+/* Return addresses that a tracer has planted. The kernel cannot unwind through two at once. */
+static const char *const return_hooks[] = {"return_to_handler", "arch_rethook_trampoline",
+					   "__kretprobe_trampoline", NULL};
+
+enum {
+	FRAME_CHECKED = 1 << 0,
+	FRAME_TRACER = 1 << 1,
+	FRAME_HOOK = 1 << 2
+};
+
+static unsigned int frame_kind(struct name *name)
+{
+	if (name->frame_kind)
+		return name->frame_kind;
 	/* Trampolines are made as tracing starts, after the symbols were read. */
-	return !name->known;
+	bool is_tracer = !name->known || matches_any(name, tracer_globs);
+
+	return name->frame_kind = FRAME_CHECKED | (is_tracer ? FRAME_TRACER : 0) |
+				  (matches_any(name, return_hooks) ? FRAME_HOOK : 0);
+}
+
+bool is_return_hook(const struct view *view, uint64_t frame)
+{
+	return frame_kind(names_get(view->names, frame)) & FRAME_HOOK;
+}
+
+bool kernel_stack_is_cut(const struct view *view, const struct stack *stack)
+{
+	return stack->depth && is_return_hook(view, stack->frames[stack->depth - 1]);
 }
 
 size_t tracer_frames(const struct view *view, const struct event *event)
 {
-	uint64_t func = event->call ? event->call->func : 0;
-	size_t count = 0;
+	uint64_t func = event->call ? names_start_of(view->names, event->call->func) : 0;
 
-	for (; count < event->stack->depth; count++) {
-		const struct name *name = names_get(view->names, event->stack->frames[count]);
+	for (size_t count = 0; count < event->stack->depth; count++) {
+		struct name *name = names_get(view->names, event->stack->frames[count]);
 
-		if (event->stack->frames[count] - name->offset == func || !is_tracer_frame(name))
+		if (event->stack->frames[count] - name->offset == func ||
+		    !(frame_kind(name) & FRAME_TRACER))
 			return count;
 	}
 	return 0;

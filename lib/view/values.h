@@ -11,3 +11,6 @@ void print_result(const struct view *view, const struct event *leave, bool json)
 
 /* How many of a stack's first frames are the tracer's own. */
 size_t tracer_frames(const struct view *view, const struct event *event);
+/* These are the tracer's too, wherever they are. */
+bool is_return_hook(const struct view *view, uint64_t frame);
+bool kernel_stack_is_cut(const struct view *view, const struct stack *stack);

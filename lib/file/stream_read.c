@@ -10,6 +10,9 @@
 
 struct stream_reader {
 	struct map lanes; /* from CPU and kind to `struct stream_lane` */
+	struct {
+		VEC(struct stream_lane *);
+	} unmarked; /* those with pages since their last mark of a gap */
 	ZSTD_DCtx *zstd;
 	struct buf pages;
 	uint64_t until;
@@ -19,7 +22,7 @@ struct stream_reader {
 
 struct stream_lane {
 	size_t number;
-	bool internal;
+	bool is_unmarked;
 };
 
 /* Finds the next intact frame, and passes over it. False at the end of the input. */
@@ -80,18 +83,31 @@ static int add_text(struct catalog *catalog, const struct frame *frame, const ch
 	}
 }
 
-static size_t lane_of(struct stream_reader *reader, struct merge *merge, int cpu, bool internal)
+static void mark_loss(struct recording *recording, struct merge *merge, size_t lane)
 {
+	const struct stream_reader *reader = recording->reader;
+
+	merge_push(merge, lane, page_new_loss(&recording->catalog.machine, reader->until, 0));
+}
+
+/* For pages that are about to be pushed. */
+static size_t lane_of(struct recording *recording, struct merge *merge, int cpu, bool internal)
+{
+	struct stream_reader *reader = recording->reader;
 	uint64_t key = (uint64_t)cpu * 2 + internal;
 	struct stream_lane *lane = map_get(&reader->lanes, key);
 
 	if (!lane) {
 		lane = mem_zalloc(sizeof(*lane));
-		*lane = (struct stream_lane){
-			merge_add_lane(merge, (struct lane){.cpu = cpu, .internal = internal}),
-			internal};
+		lane->number =
+			merge_add_lane(merge, (struct lane){.cpu = cpu, .internal = internal});
 		map_put(&reader->lanes, key, lane);
+		if (recording->faults && !internal)
+			mark_loss(recording, merge, lane->number);
 	}
+	if (!internal && !lane->is_unmarked)
+		vec_push(&reader->unmarked, lane);
+	lane->is_unmarked = true;
 	return lane->number;
 }
 
@@ -110,7 +126,7 @@ static int add_pages(struct recording *recording, struct merge *merge, const uns
 	    ZSTD_decompressDCtx(reader->zstd, buf_reserve(&reader->pages, size), size,
 				content + PAGES_HEAD_SIZE, len - PAGES_HEAD_SIZE) != size)
 		return error_set(err, EBADMSG, "a block of events cannot be unpacked");
-	size_t lane = lane_of(reader, merge, (int)cpu, little_endian(content + 4, 4));
+	size_t lane = lane_of(recording, merge, (int)cpu, little_endian(content + 4, 4));
 
 	for (size_t at = 0; at < size; at += machine->page_size)
 		merge_push(merge, lane, page_copy(machine, reader->pages.data + at));
@@ -122,13 +138,12 @@ static void mark_gap(struct recording *recording, struct merge *merge)
 {
 	struct stream_reader *reader = recording->reader;
 
-	map_each(slot, &reader->lanes) {
-		const struct stream_lane *lane = slot->value;
-
-		if (!lane->internal)
-			merge_push(merge, lane->number,
-				   page_new_loss(&recording->catalog.machine, reader->until, 0));
+	vec_each(lane, &reader->unmarked) {
+		mark_loss(recording, merge, (*lane)->number);
+		(*lane)->is_unmarked = false;
 	}
+	reader->unmarked.len = 0;
+	reader->after_gap = false;
 }
 
 static uint64_t feed(struct recording *recording, struct merge *merge)
@@ -138,16 +153,13 @@ static uint64_t feed(struct recording *recording, struct merge *merge)
 	struct frame frame;
 	struct error err;
 	size_t most_pages = WAITING_LIMIT / recording->catalog.machine.page_size;
-	bool marked = false;
 
 	while (!reader->ended && merge_waiting_pages(merge) <= most_pages &&
 	       next_frame(recording, &frame, &content)) {
 		uint64_t at = recording->input.at - frame.len - FRAME_HEAD_SIZE;
 
-		if (reader->after_gap && !marked)
+		if (reader->after_gap)
 			mark_gap(recording, merge);
-		marked |= reader->after_gap;
-		reader->after_gap = false;
 		reader->ended = frame.type == FRAME_END;
 		if (frame.type == FRAME_SYNC && frame.len == 8)
 			return reader->until = MIN(little_endian(content, 8), UINT64_MAX - 1);
@@ -156,9 +168,17 @@ static uint64_t feed(struct recording *recording, struct merge *merge)
 				    : add_text(&recording->catalog, &frame, (const char *)content,
 					       &err);
 
+		reader->after_gap = added < 0 && frame.type == FRAME_PAGES;
 		if (added < 0)
 			recording_damaged(recording, "at byte %" PRIu64 ", %s", at, err.message);
 	}
+	if (reader->after_gap)
+		mark_gap(recording, merge);
+	/* A pipe is not asked for more: what was traced may still hold it open. */
+	if (reader->ended && recording->input.size != UINT64_MAX &&
+	    input_peek(&recording->input, 1, &content, &err) > 0)
+		recording_damaged(recording, "what follows byte %" PRIu64 " is no part of it",
+				  recording->input.at);
 	if (merge_waiting_pages(merge) > most_pages)
 		recording_damaged(recording,
 				  "by byte %" PRIu64 ", over %zu MB of events are out of order",
@@ -220,6 +240,7 @@ static void close_stream(struct recording *recording)
 	struct stream_reader *reader = recording->reader;
 
 	map_release_values(&reader->lanes);
+	vec_free(&reader->unmarked);
 	ZSTD_freeDCtx(reader->zstd);
 	buf_release(&reader->pages);
 	mem_release(&recording->reader);

@@ -6,10 +6,45 @@ void calls_init(struct calls *calls, struct sink *sink)
 	TAILQ_INIT(&calls->open);
 }
 
+void calls_release(struct calls *calls)
+{
+	map_release_values(&calls->by_lane);
+}
+
+TAILQ_HEAD(lane_tasks, task);
+
+static struct lane_tasks *tasks_in(struct calls *calls, const struct lane *lane)
+{
+	struct lane_tasks *list = map_get(&calls->by_lane, (uintptr_t)lane);
+
+	if (!list) {
+		list = mem_zalloc(sizeof(*list));
+		TAILQ_INIT(list);
+		map_put(&calls->by_lane, (uintptr_t)lane, list);
+	}
+	return list;
+}
+
+static void join_lane(struct calls *calls, struct task *task)
+{
+	struct lane_tasks *list = tasks_in(calls, task->lane);
+
+	TAILQ_INSERT_TAIL(list, task, in_lane);
+}
+
+static void leave_lane(struct calls *calls, struct task *task)
+{
+	struct lane_tasks *list = tasks_in(calls, task->lane);
+
+	TAILQ_REMOVE(list, task, in_lane);
+}
+
 static void push(struct calls *calls, struct task *task, const struct call *call)
 {
-	if (!task->calls.len)
+	if (!task->calls.len) {
 		TAILQ_INSERT_TAIL(&calls->open, task, in_calls);
+		join_lane(calls, task);
+	}
 	vec_push(&task->calls, *call);
 	struct event enter = {.kind = EVENT_ENTER,
 			      .at = call->start,
@@ -27,8 +62,10 @@ static void pop(struct calls *calls, struct event *leave)
 	leave->call = vec_last(&task->calls);
 	calls->sink->event(calls->sink, leave);
 	free(leave->call->stack);
-	if (!--task->calls.len)
+	if (!--task->calls.len) {
 		TAILQ_REMOVE(&calls->open, task, in_calls);
+		leave_lane(calls, task);
+	}
 }
 
 static int innermost_depth(const struct task *task)
@@ -52,8 +89,14 @@ static void cut_from(struct calls *calls, struct task *task, int depth)
 static void reach(struct calls *calls, struct task *task, const struct lane *lane,
 		  const struct moment *now, int depth)
 {
+	bool moves = task->calls.len && task->lane != lane;
+
 	task->last = *now;
+	if (moves)
+		leave_lane(calls, task);
 	task->lane = lane;
+	if (moves)
+		join_lane(calls, task);
 	if (task->losses == calls->losses)
 		return;
 	task->losses = calls->losses;
@@ -111,9 +154,7 @@ void calls_cut(struct calls *calls, struct task *task)
 void calls_cut_lane(struct calls *calls, const struct lane *lane)
 {
 	calls->losses++;
-	for (struct task *task = TAILQ_FIRST(&calls->open), *next; task; task = next) {
-		next = TAILQ_NEXT(task, in_calls);
-		if (!lane || task->lane == lane)
-			calls_cut(calls, task);
-	}
+	for (struct task *task;
+	     (task = lane ? TAILQ_FIRST(tasks_in(calls, lane)) : TAILQ_FIRST(&calls->open));)
+		calls_cut(calls, task);
 }

@@ -1,6 +1,7 @@
 /* Pairs entries with exits for each task, since tasks sleep and move between CPUs. */
 #pragma once
 
+#include "base/map.h"
 #include "model/event.h"
 
 /* No kernel's return stack is this deep. Calls below it are counted as too deep. */
@@ -9,11 +10,13 @@
 struct calls {
 	struct sink *sink;
 	TAILQ_HEAD(, task) open; /* the tasks that are in a call */
+	struct map by_lane; /* a list of those for each lane, so that a loss need not visit all */
 	uint64_t losses;
 	uint64_t too_deep; /* calls that the kernel had no room to trace */
 };
 
 void calls_init(struct calls *calls, struct sink *sink);
+void calls_release(struct calls *calls);
 /* Takes over the call's stack. */
 void calls_enter(struct calls *calls, struct task *task, const struct lane *lane,
 		 const struct call *call);

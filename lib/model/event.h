@@ -82,7 +82,7 @@ struct task {
 
 	/* The model's. */
 	uint64_t doubts; /* how many the tasks had when it got its name */
-	TAILQ_ENTRY(task) in_calls;
+	TAILQ_ENTRY(task) in_calls, in_lane;
 	const struct lane *lane; /* of its last call record */
 	struct moment last;
 	uint64_t losses; /* how many the trace had at that time */

@@ -44,6 +44,7 @@ void model_free(struct model *model)
 	merge_free(model->merge);
 	names_release(&model->names);
 	tasks_release(&model->tasks);
+	calls_release(&model->calls);
 	map_release_values(&model->layouts);
 	free(model->stack);
 	free(model->user_stack);

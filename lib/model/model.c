@@ -89,6 +89,7 @@ static const struct layout *layout_of(struct model *model, int type)
 		return layout;
 	layout = layout ?: mem_zalloc(sizeof(*layout));
 	layout->format = formats_by_id(model->formats, type);
+	model->unknown += !layout->format;
 	if (layout->format && str_eq(layout->format->system, "ftrace"))
 		read_tracer_layout(layout, layout->format);
 	else if (layout->format)
@@ -325,7 +326,6 @@ static void deliver(struct model *model, const struct record *record)
 	bool is_graph = event.kind == EVENT_ENTER || event.kind == EVENT_LEAVE;
 	bool has_sequel = !is_graph && attach_stacks(model, layout, record, &event, &stack);
 
-	model->unknown += !layout->format;
 	if (event.kind != EVENT_PLAIN && (event.kind != EVENT_LEAVE || model->tap)) {
 		call = read_call(model, layout, record, &event);
 		event.call = &call;

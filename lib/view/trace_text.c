@@ -42,6 +42,22 @@ static void print_head(const struct view *view, const struct event *event, const
 	buf_fill(out, ' ', MAX(NAME_WIDTH - (ptrdiff_t)strlen(name), 0) + 1);
 }
 
+/* "=> NAME (ADDRESS)". Stacks are most of the lines where there are any, so no printf. */
+static void print_frame(const struct view *view, uint64_t addr)
+{
+	const struct name *name = names_get(view->names, addr);
+	struct buf *out = &view->out->buf;
+
+	buf_puts(out, "=> ");
+	buf_add(out, name->text, name->len);
+	size_t prefix = out->len;
+
+	buf_hex(out, addr);
+	out->data[prefix] = ' ';
+	out->data[prefix + 1] = '(';
+	buf_puts(out, ")\n");
+}
+
 static void print_stack(const struct view *view, const struct event *event)
 {
 	struct buf *out = &view->out->buf;
@@ -49,11 +65,8 @@ static void print_stack(const struct view *view, const struct event *event)
 	print_head(view, event, event->stack->user_only ? "user_stack" : "kernel_stack");
 	buf_puts(out, event->stack->user_only ? "<user stack trace >\n" : "<stack trace >\n");
 	for (size_t i = tracer_frames(view, event); i < event->stack->depth; i++) {
-		const struct name *name = names_get(view->names, event->stack->frames[i]);
-
 		if (!is_return_hook(view, event->stack->frames[i]))
-			buf_printf(out, "=> %s (%llx)\n", name->text,
-				   (unsigned long long)event->stack->frames[i]);
+			print_frame(view, event->stack->frames[i]);
 	}
 	if (kernel_stack_is_cut(view, event->stack))
 		buf_puts(out, "=> [kernel stack cut short]\n");

@@ -254,7 +254,7 @@ TEST(dat_reports_a_cut_anywhere_and_survives_any_damage)
 
 			CHECK(*got.fault.message);
 		}
-		for (int round = 0; round < 500; round++) {
+		for (int round = 0; round < 500 && CHECK(dat.file.len); round++) {
 			char *byte = &dat.file.data[unit_random() % dat.file.len], was = *byte;
 
 			*byte = (char)unit_random();

@@ -127,7 +127,8 @@ static void enter(struct filter *filter, const struct event *event)
 {
 	const struct filter_spec *spec = filter->spec;
 	struct call *call = event->call;
-	const struct call *parent = event->task->calls.len > 1 ? call - 1 : NULL;
+	size_t open = event->task->calls.len;
+	const struct call *parent = open > 1 ? &event->task->calls.at[open - 2] : NULL;
 
 	if (parent && parent->state == CALL_PRUNED) {
 		call->state = CALL_PRUNED;

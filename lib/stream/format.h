@@ -76,7 +76,7 @@ struct payload {
 /* Sign-extended if the field is signed; 0 if `field` is NULL or lies outside the record. */
 static inline uint64_t payload_number(const struct payload *payload, const struct field *field)
 {
-	if (!field || (uint64_t)field->offset + field->size > payload->size)
+	if (!field || !payload->format || (uint64_t)field->offset + field->size > payload->size)
 		return 0;
 	return machine_number(payload->format->machine, payload->data + field->offset, field->size,
 			      field->is_signed);

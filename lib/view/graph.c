@@ -97,8 +97,9 @@ static void print_columns(struct graph *graph, const struct moment *at, const ch
 	const struct view_options *options = graph->view->options;
 	struct buf *out = &graph->view->out->buf;
 
+	column_instance(out, at);
 	if (options->show_times) {
-		column_time(out, at->ts);
+		column_moment(out, at);
 		buf_puts(out, " |  ");
 	}
 	buf_putc(out, ' ');

@@ -24,6 +24,7 @@ has_marks() {
 	(($(marks_in "$1") >= $2))
 }
 
+# shellcheck disable=SC2016 # the dollar sign is kft's
 @test "a recording reads as the live trace does, also to trace-cmd and KernelShark" {
 	local what=(-G vfs_read -T 'read_zero,rw_verify_area' -e "$MARK_EVENT" --call-graph
 		--probe 'zero=read_zero%return got=$retval:s64' --graph-opts noirqs)

@@ -100,13 +100,34 @@ char *event_path(const char *event, const char *file)
 	return str_format("events/%.*s/%s/%s", system_len, event, event + system_len + 1, file);
 }
 
+/* Takes over `text`. */
+static char *restore_place(char *text)
+{
+	static const char *const changes[][2] = {
+		{"\" " CARRIED_PLACE "func=0x%Lx " CARRIED_PLACE "ret_ip=0x%Lx", "\"(%lx <- %lx)"},
+		{"\" " CARRIED_PLACE "ip=0x%Lx", "\"(%lx)"},
+		{CARRIED_PLACE, "__probe_"},
+	};
+
+	for (size_t i = 0; text && i < ARRAY_SIZE(changes); i++) {
+		for (const char *at; (at = strstr(text, changes[i][0]));) {
+			char *changed = str_format("%.*s%s%s", (int)(at - text), text,
+						   changes[i][1], at + strlen(changes[i][0]));
+
+			free(text);
+			text = changed;
+		}
+	}
+	return text;
+}
+
 const struct format *event_format_load(const struct tracefs *fs, const char *event,
 				       const char *shown_system, struct formats *formats,
 				       struct error *err)
 {
 	AUTO(mem) char *path = event_path(event, "format");
 	AUTO(mem) char *system = str_ndup(event, strcspn(event, ":"));
-	AUTO(mem) char *text = file_read(fs->fd, path);
+	AUTO(mem) char *text = restore_place(file_read(fs->fd, path));
 
 	if (text)
 		return formats_add(formats, shown_system ?: system, text, strlen(text), err);

@@ -12,6 +12,12 @@ int events_select(const struct tracefs *fs, const char *pattern, struct strings 
 		  struct error *err);
 /* "events/system/name/FILE", to free. */
 char *event_path(const char *event, const char *file);
+/*
+ * The kernel keeps the names __probe_ip, __probe_func and __probe_ret_ip to itself, so an emulated
+ * probe has those fields with this in place of __probe_. They get their names back as they load.
+ */
+#define CARRIED_PLACE "__kft_"
+
 /* Adds its format to the set, under `shown_system` if that is not NULL. */
 const struct format *event_format_load(const struct tracefs *fs, const char *event,
 				       const char *shown_system, struct formats *formats,

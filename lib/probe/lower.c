@@ -14,6 +14,7 @@
 #include <inttypes.h>
 
 #include "base/map.h"
+#include "kernel/events.h"
 
 /* The most that the kernel allows. Its default has room for about 10 sleeping callers. */
 #define MAX_ACTIVE 4096
@@ -229,6 +230,19 @@ static void add_sites(struct probe_lowered *lowered, const struct probe *probe, 
 	}
 }
 
+/* Hands on where the probe was hit, if the kernel's limits leave room. Returns those fields. */
+static const char *carry_place(const struct probe *probe, size_t carried, const char *fields,
+			       struct buf *members, struct buf *values)
+{
+	if (probe->is_user || carried + 2 > MAX_CARRIED ||
+	    probe->detail->fields.len + 2 > PROBE_MAX_FIELDS || strlen(fields) > PROBE_MAX_LINE / 2)
+		return "";
+	buf_puts(members, probe->is_return ? "; u64 f; u64 r" : "; u64 f");
+	buf_puts(values, probe->is_return ? ",__probe_func,__probe_ret_ip" : ",__probe_ip");
+	return probe->is_return ? " " CARRIED_PLACE "func=$f:x64 " CARRIED_PLACE "ret_ip=$r:x64"
+				: " " CARRIED_PLACE "ip=$f:x64";
+}
+
 static void add_chain(struct probe_lowered *lowered, const struct probe *probe, const char *group,
 		      const char *fields)
 {
@@ -252,15 +266,16 @@ static void add_chain(struct probe_lowered *lowered, const struct probe *probe, 
 		buf_printf(&members, "; u64 v%zu", i);
 		buf_printf(&values, ",v%zu", i);
 	}
+	const char *place = carry_place(probe, carried.len, fields, &members, &values);
 	AUTO(mem) char *raw_fields = spell_carried(probe, &carried);
 
 	add_sites(lowered, probe, PROBE_HIT_GROUP, link, raw_fields);
 	vec_push(lowered,
 		 (struct probe_line){str_format("s:%s unsigned int c%s", link, buf_str(&members)),
 				     str_format("-:synthetic/%s", link)});
-	vec_push(lowered,
-		 (struct probe_line){str_format("e:%s synthetic.%s%s", event, link, fields),
-				     str_format("-:%s", event)});
+	vec_push(lowered, (struct probe_line){
+				  str_format("e:%s synthetic.%s%s%s", event, link, place, fields),
+				  str_format("-:%s", event)});
 	lowered->trigger =
 		str_format("hist:keys=common_cpu:c=common_cpu%s:size=%d:onmatch(" PROBE_HIT_GROUP
 			   ".%s).trace(%s,$c%s)",

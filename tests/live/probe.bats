@@ -45,7 +45,7 @@ declined() {
 
 	trace -e probe:sys_getpid -- perl -e 'syscall 39; print STDERR "is $$\n"'
 	pid=$(sed -n 's/^is //p' err)
-	matches "$(<out)" "sys_getpid__return: .* ret=$pid pid=$pid"
+	matches "$(<out)" "sys_getpid__return: +\([a-z0-9_]+ <- __[a-z0-9]+_sys_getpid\) ret=$pid pid=$pid"
 
 	mkdir "$T/instances/mine"
 	later "rmdir $T/instances/mine 2>/dev/null"

@@ -164,6 +164,7 @@ void choice_release(struct choice *choice)
 		free(event->name);
 		free(event->filter);
 		free(event->hit);
+		strings_release(&event->uprobes);
 	}
 	vec_free(&choice->events);
 	vec_each(chosen, &choice->probes) {

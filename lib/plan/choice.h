@@ -23,6 +23,8 @@ struct chosen_event {
 	char *filter; /* or NULL */
 	char *hit;    /* for an emulated probe, the kprobe or uprobe behind it; or NULL */
 	bool is_probe;
+	struct strings uprobes; /* its lines, if it is a user probe */
+	bool is_armed;		/* such a probe has a user already */
 };
 
 struct chosen_probe {

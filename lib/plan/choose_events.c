@@ -1,6 +1,7 @@
 /* The part of a choice that concerns events: which ones, their filters and their formats. */
 #include "filter/expr.h"
 #include "kernel/events.h"
+#include "kernel/users.h"
 #include "plan/choice.h"
 #include "probe/registry.h"
 
@@ -111,6 +112,18 @@ static int load_tracer_formats(struct kernel *kernel, const struct selection *wh
 	return 0;
 }
 
+static bool is_enabled_anywhere(const struct tracefs *fs, const char *event)
+{
+	AUTO(buffer_uses) struct buffer_uses uses = {0};
+	AUTO(strings) struct strings events = {0};
+	struct error ignored;
+
+	buffers_survey(fs, &uses, &ignored);
+	vec_each(use, &uses)
+		buffer_events(fs, use->instance, &events);
+	return strings_has(&events, event);
+}
+
 /* Which of the events are probes, and what is hit behind each. */
 static int find_probes(struct choice *choice, const struct tracefs *fs, struct error *err)
 {
@@ -126,6 +139,11 @@ static int find_probes(struct choice *choice, const struct tracefs *fs, struct e
 				continue;
 			event->is_probe = choice->filter.hide_probes = true;
 			event->hit = probe->trigger ? str_dup(probe->hit->event) : NULL;
+			if (!str_eq(dynamic_event_kind(probe->hit), "uprobe"))
+				continue;
+			vec_each(line, &probe->hit->lines)
+				strings_add(&event->uprobes, *line);
+			event->is_armed = probe->trigger || is_enabled_anywhere(fs, event->name);
 		}
 	}
 	return 0;

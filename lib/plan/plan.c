@@ -345,48 +345,6 @@ static void start_graph(struct planner *planner, const char *instance,
 	start_tracer(planner, instance);
 }
 
-static void add_hit(struct planner *planner, struct sampled_event event)
-{
-	strings_add(&planner->plan->hit_events, event.hit);
-	event.hit = *vec_last(&planner->plan->hit_events);
-	if (planner->what->user_stacks)
-		vec_push(&planner->plan->sampled, event);
-}
-
-/* These come first, so that they are removed last, once no buffer uses them. */
-static void make_probes(struct planner *planner, const char *own)
-{
-	struct plan *plan = planner->plan;
-	AUTO(mem) char *instance = str_format("%s-probes", own);
-	AUTO(mem) char *group = str_dup(own);
-
-	for (char *dash = group; (dash = strchr(dash, '-'));)
-		*dash = '_';
-	vec_each(chosen, &planner->choice->probes) {
-		AUTO(probe_lowered) struct probe_lowered lowered = {0};
-
-		probe_lower(&chosen->probe, group, &lowered);
-		plan_add_probe(plan, &lowered, instance);
-
-		bool perf_only = chosen->for_stacks && planner->what->tracer == TRACER_FUNCTION;
-
-		vec_push(&plan->made,
-			 (struct made_event){str_format("%s:%s", group, chosen->probe.name),
-					     perf_only		  ? NULL
-					     : chosen->for_stacks ? OWN_SYSTEM
-								  : chosen->probe.group,
-					     chosen->filter});
-		add_hit(planner,
-			(struct sampled_event){lowered.hit_event,
-					       perf_only ? NULL : vec_last(&plan->made)->name,
-					       lowered.trigger ? NULL : chosen->filter, true});
-	}
-	vec_each(event, &planner->choice->events)
-		add_hit(planner,
-			(struct sampled_event){event->hit ?: event->name, event->name,
-					       event->hit ? NULL : event->filter, event->is_probe});
-}
-
 static void start_events(struct planner *planner, const char *instance)
 {
 	choose_tasks(planner, instance, "options/event-fork", "set_event_pid");
@@ -427,7 +385,8 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct selec
 		return -1;
 	if (sharing.note)
 		strings_add(&plan->notes, sharing.note);
-	make_probes(&planner, own);
+	/* These come first, so that they are removed last, once no buffer uses them. */
+	plan_add_run_probes(plan, what, choice, own);
 	follow_tasks(&planner, run_id);
 	planner.phase = PHASE_ARM;
 	if (!graph || (sharing.top_level && choice_has_events(choice)))

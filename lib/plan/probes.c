@@ -47,3 +47,93 @@ void plan_add_probe(struct plan *plan, const struct probe_lowered *probe, const 
 	append(plan, buffer_path(instance, file), probe->trigger,
 	       str_format("!%s", probe->trigger));
 }
+
+struct run_probes {
+	struct plan *plan;
+	const struct selection *what;
+	char *group;
+};
+
+/*
+ * The kernel gives a uprobe to ftrace or to perf, never to both, so perf gets a twin at the same
+ * places. Returns its name, which the caller frees.
+ */
+static char *add_twin(const struct run_probes *run, const struct strings *lines)
+{
+	size_t number = run->plan->sampled.len;
+
+	vec_each(line, lines) {
+		const char *place = *line + strcspn(*line, " ");
+		AUTO(mem)
+		char *twin = str_format("%c:%s/kft_twin_%zu%.*s", **line, run->group, number,
+					(int)strcspn(place + 1, " ") + 1, place);
+
+		append(run->plan, str_dup("dynamic_events"), twin,
+		       line == lines->at ? str_format("-:%s/kft_twin_%zu", run->group, number)
+					 : NULL);
+	}
+	return str_format("%s:kft_twin_%zu", run->group, number);
+}
+
+/* `uprobes` has its lines if it is one. Of two uprobes at one place, the newer is served first. */
+static void watch_hit(const struct run_probes *run, struct sampled_event event,
+		      const struct strings *uprobes, bool armed_earlier)
+{
+	struct plan *plan = run->plan;
+
+	strings_add(&plan->hit_events, event.hit);
+	if (!run->what->user_stacks)
+		return;
+	if (uprobes->len) {
+		AUTO(mem) char *twin = add_twin(run, uprobes);
+
+		strings_add(&plan->hit_events, twin);
+		event.filter = NULL;
+		event.comes_after = !armed_earlier;
+	}
+	event.hit = *vec_last(&plan->hit_events);
+	vec_push(&plan->sampled, event);
+}
+
+static void add_run_probe(const struct run_probes *run, const struct chosen_probe *chosen,
+			  const char *instance)
+{
+	AUTO(probe_lowered) struct probe_lowered lowered = {0};
+	AUTO(strings) struct strings uprobes = {0};
+	bool perf_only = chosen->for_stacks && run->what->tracer == TRACER_FUNCTION;
+	struct made_event made = {str_format("%s:%s", run->group, chosen->probe.name),
+				  chosen->for_stacks ? OWN_SYSTEM : chosen->probe.group,
+				  chosen->filter};
+
+	probe_lower(&chosen->probe, run->group, &lowered);
+	plan_add_probe(run->plan, &lowered, instance);
+	if (perf_only)
+		made.shown_group = NULL;
+	vec_push(&run->plan->made, made);
+	vec_each(line, &lowered)
+		if (chosen->probe.is_user && strchr("pr", line->add[0]))
+			strings_add(&uprobes, line->add);
+	watch_hit(run,
+		  (struct sampled_event){lowered.hit_event, perf_only ? NULL : made.name,
+					 lowered.trigger ? NULL : chosen->filter, true},
+		  &uprobes, lowered.trigger);
+}
+
+void plan_add_run_probes(struct plan *plan, const struct selection *what,
+			 const struct choice *choice, const char *own)
+{
+	AUTO(mem) char *instance = str_format("%s-probes", own);
+	AUTO(mem) char *group = str_dup(own);
+	const struct run_probes run = {plan, what, group};
+
+	for (char *dash = group; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	vec_each(chosen, &choice->probes)
+		add_run_probe(&run, chosen, instance);
+	vec_each(event, &choice->events)
+		watch_hit(&run,
+			  (struct sampled_event){event->hit ?: event->name, event->name,
+						 event->hit ? NULL : event->filter,
+						 event->is_probe},
+			  &event->uprobes, event->is_armed);
+}

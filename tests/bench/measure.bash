@@ -35,6 +35,11 @@ peak() {
 	echo $(($(<peak.kb) / 1024))
 }
 
+# events_in RECORDING: how many it has, such as 5.2M.
+events_in() {
+	kft report --header -i "$1" | awk '$1 == "events" { printf "%.1fM", $2 / 1e6 }'
+}
+
 echo "== Linux $(uname -r), $(nproc) CPUs"
 for benchmark; do
 	folder=$(mktemp -d)

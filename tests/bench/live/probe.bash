@@ -2,31 +2,25 @@
 # the probe is in place; removing it is left out for both.
 # shellcheck disable=SC2016 # the dollars are the probes'
 spec='bench=vfs_read name=file->f_path.dentry->d_name.name:string count'
-program='BEGIN { printf("armed\n"); }
-kprobe:vfs_read /pid == 0/ { printf("%s %lu\n", str(((struct file *)arg0)->f_path.dentry->d_name.name), arg2); }'
+program='kprobe:vfs_read /pid == 0/ { printf("%s %lu\n", str(((struct file *)arg0)->f_path.dentry->d_name.name), arg2); }'
+
+clock=("$(command -v date)" +%s%6N)
 
 with_kft() {
 	kft probe add "$spec" >/dev/null
-	armed=${EPOCHREALTIME/./}
+	"${clock[@]}"
 	kft probe del probe:bench >/dev/null
 }
 
-# bpftrace shows what BEGIN printed only once every other probe is attached.
+# It starts the command once the probe is attached, and ends with it.
 with_bpftrace() {
-	local line stream
-	exec {stream}< <(exec bpftrace -q -B line -e "$program")
-	read -r -u "$stream" line
-	armed=${EPOCHREALTIME/./}
-	[[ $line == armed ]]
-	kill "$!"
-	wait "$!" || true
-	exec {stream}<&-
+	bpftrace -q -e "$program" -c "${clock[*]}"
 }
 
 for ((run = 0; run <= RUNS; run++)); do
 	for tool in kft bpftrace; do
 		start=${EPOCHREALTIME/./}
-		"with_$tool"
+		armed=$("with_$tool")
 		((run == 0)) || echo $(((armed - start) / 1000)) >>"$tool.ms"
 	done
 done

@@ -1,0 +1,10 @@
+/* The kernel's error numbers, with those that it keeps from user space. */
+#pragma once
+
+/* A result from -MAX_ERRNO to -1 is an error, whether it is a number or a pointer. */
+#define MAX_ERRNO 4095
+
+/* "ENOENT" for 2, and "ERESTARTSYS" for 512. NULL for a number that has no name. */
+const char *errno_name(int number);
+/* "No such file or directory", whatever the locale. NULL where there is no name. */
+const char *errno_text(int number);

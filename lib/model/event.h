@@ -116,6 +116,7 @@ struct event {
 	const struct stack *stack;	/* or NULL */
 	const struct stack *user_stack; /* or NULL; only a file of trace-cmd's has them */
 	const char *own_name;		/* for a record of tasks or mappings, shown as kft:NAME */
+	const struct syscall *syscall;	/* or NULL; see model/syscall.h */
 	uint64_t lost;
 	/* EVENT_LEAVE */
 	bool exit_lost; /* so there is no duration; `at` is the last sign of the task */

@@ -1,0 +1,15 @@
+/* A system call's arguments and result, decoded. All of it is safe for a terminal, or valid JSON.
+ */
+#pragma once
+
+#include "model/syscall.h"
+
+/* `dfd: CWD, filename: /etc/hosts, flags: CLOEXEC`, without the parentheses. */
+void syscall_print_args(struct buf *out, const struct syscall *call);
+/* `3`, `-1 ENOENT (No such file or directory)`, or `?` for a call that did not return. */
+void syscall_print_result(struct buf *out, const struct syscall *call);
+
+/* The arguments by name, as an object with its braces. */
+void syscall_json_args(struct buf *out, const struct syscall *call);
+/* The `fields` of a kft:syscall event, with the braces: name, args, ret, duration and the rest. */
+void syscall_json_fields(struct buf *out, const struct syscall *call);

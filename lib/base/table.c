@@ -13,10 +13,49 @@ static const struct {
 	[TABLE_CSV] = {"", "false", "true", escape_csv},
 };
 
+void buf_duration(struct buf *out, int64_t ns)
+{
+	static const char *const units[] = {" us", " ms", " s"};
+	uint64_t size = ns < 0 ? -(uint64_t)ns : (uint64_t)ns, step = 1;
+	size_t unit = 0;
+
+	buf_fill(out, '-', ns < 0);
+	if (size < 1000) {
+		buf_u64(out, size);
+		buf_puts(out, " ns");
+		return;
+	}
+	for (; unit + 1 < ARRAY_SIZE(units) && (size + step / 2) / step >= 1000000; unit++)
+		step *= 1000;
+	size = (size + step / 2) / step;
+	buf_u64(out, size / 1000);
+	buf_putc(out, '.');
+	buf_u64_padded(out, size % 1000, 3, '0');
+	buf_puts(out, units[unit]);
+}
+
+static bool is_numeric(enum column_type type)
+{
+	return type == COLUMN_NUMBER || type == COLUMN_TIME;
+}
+
+static size_t count_columns(const struct table *table)
+{
+	size_t count = 1;
+
+	while (table->columns[count].key && count != table->text_columns)
+		count++;
+	return count;
+}
+
 static void add_cell(struct buf *out, enum table_format format, enum column_type type,
 		     union cell cell)
 {
-	if (type == COLUMN_NUMBER)
+	if (is_numeric(type) && cell.number == NO_NUMBER)
+		buf_puts(out, spellings[format].none);
+	else if (type == COLUMN_TIME && format == TABLE_TEXT)
+		buf_duration(out, cell.number);
+	else if (is_numeric(type))
 		buf_i64(out, cell.number);
 	else if (type == COLUMN_FLAG)
 		buf_puts(out, cell.flag ? spellings[format].yes : spellings[format].no);
@@ -31,13 +70,14 @@ static void start(struct table *table)
 	if (table->started)
 		return;
 	table->started = true;
+	if (table->format == TABLE_TEXT && table->columns->title)
+		for (size_t i = 0, count = count_columns(table); i < count; i++)
+			strings_add(&table->held, table->columns[i].title);
+	if (table->format != TABLE_CSV)
+		return;
 	for (const struct column *column = table->columns; column->key; column++) {
-		if (table->format == TABLE_TEXT && table->columns->title)
-			strings_add(&table->held, column->title);
-		if (table->format == TABLE_CSV) {
-			escape_csv(&table->out->buf, column->key);
-			buf_putc(&table->out->buf, column[1].key ? ',' : '\n');
-		}
+		escape_csv(&table->out->buf, column->key);
+		buf_putc(&table->out->buf, column[1].key ? ',' : '\n');
 	}
 }
 
@@ -45,9 +85,9 @@ static void hold_row(struct table *table, const union cell *cells)
 {
 	AUTO(buf) struct buf text = {0};
 
-	for (const struct column *column = table->columns; column->key; column++) {
+	for (size_t i = 0, count = count_columns(table); i < count; i++) {
 		text.len = 0;
-		add_cell(&text, TABLE_TEXT, column->type, *cells++);
+		add_cell(&text, TABLE_TEXT, table->columns[i].type, cells[i]);
 		strings_add(&table->held, buf_str(&text));
 	}
 }
@@ -93,9 +133,9 @@ static void print_aligned(const struct table *table, char *const *row, const ptr
 	struct buf *out = &table->out->buf;
 	ptrdiff_t blanks = 0; /* owed to the next cell that has text, so no line ends in them */
 
-	for (size_t i = 0; table->columns[i].key; i++) {
+	for (size_t i = 0, count = count_columns(table); i < count; i++) {
 		ptrdiff_t spare = widths[i] - width_of(row[i]);
-		bool right = table->columns[i].type == COLUMN_NUMBER;
+		bool right = is_numeric(table->columns[i].type);
 
 		blanks += right ? spare : 0;
 		if (*row[i]) {
@@ -109,11 +149,9 @@ static void print_aligned(const struct table *table, char *const *row, const ptr
 
 void table_finish(struct table *table)
 {
-	size_t count = 1;
+	size_t count = count_columns(table);
 
 	start(table);
-	while (table->columns[count].key)
-		count++;
 	AUTO(mem) ptrdiff_t *widths = mem_zalloc(count * sizeof(*widths));
 
 	for (size_t i = 0; i < table->held.len; i++)

@@ -28,6 +28,7 @@ static const struct key {
 	{"depth", KEY_INT, offsetof(struct about, filter.depth)},
 	{"threshold", KEY_U64, offsetof(struct about, filter.threshold)},
 	{"noirqs", KEY_FLAG, offsetof(struct about, filter.no_interrupts)},
+	{"between", KEY_LIST, offsetof(struct about, between)},
 	{"last-cpu", KEY_INT, offsetof(struct about, view.last_cpu)},
 	{"show-times", KEY_FLAG, offsetof(struct about, view.show_times)},
 	{"show-flags", KEY_FLAG, offsetof(struct about, view.show_flags)},

@@ -26,6 +26,7 @@ void catalog_release(struct catalog *catalog)
 	if (catalog->formats)
 		formats_free(catalog->formats);
 	strings_release(&catalog->about.probes);
+	strings_release(&catalog->about.between);
 	filter_spec_release(&catalog->about.filter);
 	symbols_release(&catalog->symbols);
 	symbol_runs_release(&catalog->later_symbols);

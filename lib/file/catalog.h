@@ -21,6 +21,7 @@ struct about {
 	struct strings probes;	   /* their definitions */
 	struct filter_spec filter; /* the part of the selection that kft applies itself */
 	struct view_options view;
+	struct strings between; /* the two events whose latency it was recorded for */
 	bool overwrite; /* it was a flight recorder, so its losses were meant */
 	bool modules_moved;
 	uint64_t events; /* these two are known only once it has ended */

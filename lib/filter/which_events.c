@@ -3,7 +3,6 @@
 #include "base/pattern.h"
 #include "base/suggest.h"
 
-#define RETURN_SUFFIX "__return"
 #define LISTED_EVENTS 8
 
 /* The filters of one -e, for one format. */
@@ -47,9 +46,7 @@ static bool name_matches(const char *pattern, const char *system, const char *na
 	       (!colon[1] || glob_matches(colon + 1, name));
 }
 
-/* A function that has only a return probe can be asked for by its own name. */
-static bool format_matches(const struct which_events *which, const char *pattern,
-			   const struct format *format)
+bool event_matches(const struct formats *formats, const char *pattern, const struct format *format)
 {
 	if (name_matches(pattern, format->system, format->name))
 		return true;
@@ -59,7 +56,7 @@ static bool format_matches(const struct which_events *which, const char *pattern
 	char *entry = str_ndup(format->name, strlen(format->name) - strlen(RETURN_SUFFIX));
 
 	return name_matches(pattern, format->system, entry) &&
-	       !formats_by_name(which->formats, format->system, entry);
+	       !formats_by_name(formats, format->system, entry);
 }
 
 static bool is_named(struct which_events *which, const struct event_query *asked,
@@ -68,7 +65,7 @@ static bool is_named(struct which_events *which, const struct event_query *asked
 	bool named = false;
 
 	vec_each(pattern, &asked->patterns) {
-		if (!format_matches(which, *pattern, format))
+		if (!event_matches(which->formats, *pattern, format))
 			continue;
 		named = true;
 		if (!strings_has(&which->matched, *pattern))

@@ -4,6 +4,8 @@
 #include "filter/eval.h"
 #include "filter/query.h"
 
+#define RETURN_SUFFIX "__return"
+
 struct which_events {
 	const struct query *query;
 	const struct formats *formats;
@@ -15,6 +17,9 @@ struct which_events {
 };
 
 void which_events_release(struct which_events *which);
+
+/* As -e does. A function that has only a return probe can be asked for by its own name. */
+bool event_matches(const struct formats *formats, const char *pattern, const struct format *format);
 
 /* For an EVENT_PLAIN. */
 bool which_events_has(struct which_events *which, const struct event *event);

@@ -67,6 +67,7 @@ struct task {
 	char comm[16];
 	bool named; /* or else `comm` is a placeholder */
 	unsigned int role;
+	uint64_t birth; /* with `tid`, it tells a task from an earlier one that had the id */
 	struct {
 		VEC(struct call);
 	} calls; /* outermost first */

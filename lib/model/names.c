@@ -55,4 +55,5 @@ void names_release(struct names *names)
 	map_each(slot, &names->by_addr)
 		free(((struct name *)slot->value)->prototype);
 	map_release_values(&names->by_addr);
+	names->releases++;
 }

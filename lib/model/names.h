@@ -39,6 +39,7 @@ struct name_source {
 struct names {
 	struct name_source source;
 	struct map by_addr;
+	uint64_t releases; /* when this changes, an address may have another name */
 };
 
 struct name *names_add(struct names *names, uint64_t addr);

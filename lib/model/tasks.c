@@ -112,6 +112,7 @@ static void on_new(struct tasks *tasks, struct task *parent, const struct payloa
 		return;
 	/* The id may be that of a task that has died. */
 	calls_cut(tasks->calls, child);
+	child->birth = tasks->deaths;
 	child->death = 0;
 	child->too_deep = 0;
 	child->losses = tasks->calls->losses;

@@ -56,6 +56,14 @@ static char *find_program(const char *name, struct error *err)
 	return NULL;
 }
 
+bool workload_is_missing(const char *name)
+{
+	struct error err;
+	AUTO(mem) char *program = find_program(name, &err);
+
+	return !program && err.status == STATUS_NOT_FOUND;
+}
+
 static void wait_then_exec(int channel, const char *program, char **command)
 {
 	char go;

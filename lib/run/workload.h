@@ -14,6 +14,8 @@ struct workload {
 
 #define WORKLOAD_INIT ((struct workload){.channel = -1})
 
+/* Whether there is no such program, on PATH or by its path. */
+bool workload_is_missing(const char *name);
 /* Fails with status 127 or 126 if the command cannot be found or run. */
 int workload_fork(struct workload *workload, char **command, bool stdout_to_stderr,
 		  struct error *err);

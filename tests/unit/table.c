@@ -53,3 +53,26 @@ TEST(table_without_rows_keeps_its_header)
 	check_table(TABLE_CSV, 0, "name,count,live,note\n");
 	check_table(TABLE_JSON, 0, "");
 }
+
+TEST(table_text_gives_times_a_unit_and_may_have_fewer_columns)
+{
+	static const struct column timed[] = {
+		{"took", "TOOK", COLUMN_TIME}, {"more", NULL, COLUMN_NUMBER}, {0}};
+	static const int64_t times[] = {999, -1204, 999999499, 999999500, INT64_MAX, NO_NUMBER};
+	AUTO(output) struct output out = {.fd = -1};
+	AUTO(table) struct table text = {.columns = timed, .out = &out, .text_columns = 1};
+	AUTO(table) struct table json = {.columns = timed, .out = &out, .format = TABLE_JSON};
+
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
+		table_add(&text, (union cell[]){{.number = times[i]}, {.number = 1}});
+	table_finish(&text);
+	table_add(&json, (union cell[]){{.number = 1204}, {.number = NO_NUMBER}});
+	CHECK_STR(buf_str(&out.buf), "            TOOK\n"
+				     "          999 ns\n"
+				     "       -1.204 us\n"
+				     "      999.999 ms\n"
+				     "         1.000 s\n"
+				     "9223372036.855 s\n"
+				     "               -\n"
+				     "{\"took\":1204,\"more\":null}\n");
+}

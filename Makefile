@@ -42,6 +42,9 @@ $(B)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) -MMD -MP -c -o $@ $<
 
+# The assembler includes these, so the compiler does not list them.
+$(B)/lib/view/flame.o: $(wildcard lib/view/flame/*)
+
 clean:
 	rm -rf $(B) $(PROGRAM)
 

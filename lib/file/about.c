@@ -40,6 +40,10 @@ static const struct key {
 	{"retval-hex", KEY_FLAG, offsetof(struct about, view.retval_hex)},
 	{"overwrite", KEY_FLAG, offsetof(struct about, overwrite)},
 	{ABOUT_MODULES_MOVED, KEY_FLAG, offsetof(struct about, modules_moved)},
+	{"interrupted", KEY_FLAG, offsetof(struct about, interrupted)},
+	{"dated", KEY_FLAG, offsetof(struct about, is_dated)},
+	{"date-offset", KEY_U64, offsetof(struct about, date_offset)},
+	{"kernel-map", KEY_LIST, offsetof(struct about, kernel_maps)},
 	{"events", KEY_TOTAL, offsetof(struct about, events)},
 	{"lost", KEY_TOTAL, offsetof(struct about, lost)},
 };

@@ -26,6 +26,8 @@ void catalog_release(struct catalog *catalog)
 	if (catalog->formats)
 		formats_free(catalog->formats);
 	strings_release(&catalog->about.probes);
+	strings_release(&catalog->about.kernel_maps);
+	buf_release(&catalog->strings);
 	strings_release(&catalog->about.between);
 	filter_spec_release(&catalog->about.filter);
 	symbols_release(&catalog->symbols);
@@ -79,6 +81,8 @@ int catalog_add(struct catalog *catalog, enum catalog_part part, const char *tex
 	vec_push(&catalog->texts, rest);
 	if (part == PART_ABOUT)
 		return read_about(catalog, rest, err);
+	if (part == PART_STRINGS)
+		buf_puts(&catalog->strings, rest);
 	if (part == PART_SYMBOLS)
 		symbol_runs_add(&catalog->later_symbols, &catalog->symbols, rest);
 	else if (part == PART_STRINGS)

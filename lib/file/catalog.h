@@ -22,9 +22,13 @@ struct about {
 	struct filter_spec filter; /* the part of the selection that kft applies itself */
 	struct view_options view;
 	struct strings between; /* the two events whose latency it was recorded for */
-	bool overwrite; /* it was a flight recorder, so its losses were meant */
+	bool overwrite;		/* it was a flight recorder, so its losses were meant */
 	bool modules_moved;
-	uint64_t events; /* these two are known only once it has ended */
+	bool interrupted;	    /* it was made from a stream that had no end */
+	bool is_dated;		    /* its times count from 1970 */
+	uint64_t date_offset;	    /* or else what makes them do so, or 0 if that is not known */
+	struct strings kernel_maps; /* "ADDRESS NAME" of the kernel's code and of each module */
+	uint64_t events;	    /* these two are known only once it has ended */
 	uint64_t lost;
 };
 
@@ -50,6 +54,8 @@ struct catalog {
 	struct map frames;     /* of user stacks, by number */
 	struct map prototypes; /* by a hash of the name */
 	struct strings texts;  /* what the three above point into */
+	struct buf strings;    /* as in printk_formats */
+	uint32_t largest_page; /* an instance may have larger ones than the machine; or 0 */
 	size_t size;
 };
 

@@ -85,6 +85,7 @@ static void label_buffers(struct dat_reader *reader)
 		buffer->instance.counts_ticks &= !reader->clock.tick_scale;
 		if (!buffer->internal)
 			width = MAX(width, strlen(buffer->instance.name));
+		reader->has_instances |= !reader->by_kft || width || buffer->instance.counts_ticks;
 	}
 	vec_each(buffer, &reader->buffers) {
 		struct instance *instance = &(*buffer)->instance;
@@ -99,9 +100,13 @@ static void label_buffers(struct dat_reader *reader)
 
 void dat_settle_lanes(struct dat_reader *reader)
 {
+	struct catalog *catalog = &reader->recording->catalog;
+
 	vec_sort(&reader->lanes, compare_lanes);
-	vec_each(lane, &reader->lanes)
+	vec_each(lane, &reader->lanes) {
 		fit_lane(lane, lane < vec_last(&reader->lanes) ? lane[1].at : UINT64_MAX);
+		catalog->largest_page = MAX(catalog->largest_page, lane->buffer->page_size);
+	}
 	label_buffers(reader);
 }
 

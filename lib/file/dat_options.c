@@ -42,12 +42,28 @@ static void read_text_option(struct dat_reader *reader, enum dat_id id, struct d
 	AUTO(mem) char *text = take_text(option);
 
 	reader->has_clock_option |= id == DAT_TRACECLOCK;
-	if (id == DAT_VERSION)
-		reader->by_kft |= str_starts(text, DAT_KFT_WRITER);
-	else if (id == DAT_TRACECLOCK)
+	reader->is_dated |= id == DAT_DATE;
+	if (id == DAT_TRACECLOCK)
 		reader->counts_ticks = clock_counts_ticks(text);
 	else
 		reader->clock.offset += strtoull(text, NULL, 0) * (id == DAT_DATE ? NS_PER_US : 1);
+}
+
+/* Version 6 has no sections, so kft's keys follow the NUL of its name there. */
+static void read_writer(struct dat_reader *reader, struct dat_cursor *option)
+{
+	size_t len = (size_t)(option->end - option->at);
+	const char *text = dat_take(option, len);
+	size_t name = text ? strnlen(text, len) : 0;
+	struct error err;
+
+	if (name < strlen(DAT_KFT_WRITER) || !str_starts(text, DAT_KFT_WRITER))
+		return;
+	reader->by_kft = true;
+	if (reader->version == 6 && name < len &&
+	    catalog_add(&reader->recording->catalog, PART_ABOUT, text + name + 1, len - name - 1,
+			&err) < 0)
+		recording_damaged(reader->recording, "%s", err.message);
 }
 
 static void read_option(struct dat_reader *reader, enum dat_id id, struct dat_cursor *option)
@@ -55,9 +71,11 @@ static void read_option(struct dat_reader *reader, enum dat_id id, struct dat_cu
 	switch (id) {
 	case DAT_DATE:
 	case DAT_OFFSET:
-	case DAT_VERSION:
 	case DAT_TRACECLOCK:
 		read_text_option(reader, id, option);
+		break;
+	case DAT_VERSION:
+		read_writer(reader, option);
 		break;
 	case DAT_UNAME:
 		free(reader->kernel);

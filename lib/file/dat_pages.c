@@ -183,6 +183,8 @@ void dat_lane_start(struct dat_lane *lane, struct merge *merge)
 	merge_add_source(merge,
 			 (struct lane){.cpu = lane->cpu,
 				       .internal = buffer->internal,
-				       .instance = reader->by_kft ? NULL : &buffer->instance},
+				       .instance = reader->has_instances && !buffer->internal
+							   ? &buffer->instance
+							   : NULL},
 			 &lane->source);
 }

@@ -89,17 +89,11 @@ static int describe_foreign(struct dat_reader *reader, struct error *err)
 {
 	struct recording *recording = reader->recording;
 	AUTO(buf) struct buf about = {0};
-	bool counts_ticks = false;
 	int last_cpu = 0;
 
-	vec_each(lane, &reader->lanes) {
+	vec_each(lane, &reader->lanes)
 		last_cpu = MAX(last_cpu, lane->cpu);
-		counts_ticks |= lane->buffer->instance.counts_ticks;
-	}
-	if (counts_ticks)
-		strings_add(
-			&recording->notes,
-			"its clock does not count nanoseconds, so times are that clock's ticks");
+	recording->catalog.about.is_dated = reader->is_dated;
 	buf_printf(&about, "last-cpu %d\n", last_cpu);
 	if (reader->kernel) {
 		buf_puts(&about, "kernel ");
@@ -107,6 +101,26 @@ static int describe_foreign(struct dat_reader *reader, struct error *err)
 	}
 	recording->catalog.has_all_symbols = true;
 	return catalog_add(&recording->catalog, PART_ABOUT, about.data, about.len, err);
+}
+
+static void add_notes(const struct dat_reader *reader)
+{
+	struct recording *recording = reader->recording;
+	bool counts_ticks = false;
+
+	vec_each(lane, &reader->lanes)
+		counts_ticks |= lane->buffer->instance.counts_ticks;
+	if (reader->has_text)
+		strings_add(&recording->notes,
+			    "one of its buffers is a latency tracer's text, which is left out");
+	if (counts_ticks)
+		strings_add(
+			&recording->notes,
+			"its clock does not count nanoseconds, so times are that clock's ticks");
+	if (recording->catalog.about.interrupted)
+		strings_addf(&recording->notes,
+			     "%s was made from an interrupted recording, so its end is missing",
+			     recording->name);
 }
 
 static int open_dat(struct recording *recording, struct error *err)
@@ -127,9 +141,7 @@ static int open_dat(struct recording *recording, struct error *err)
 			   "it has the text of a latency tracer, and no events");
 		return error_hint(err, "'trace-cmd report' prints that text");
 	}
-	if (reader->has_text)
-		strings_add(&recording->notes,
-			    "one of its buffers is a latency tracer's text, which is left out");
+	add_notes(reader);
 	return reader->by_kft ? 0 : describe_foreign(reader, err);
 }
 

@@ -57,8 +57,10 @@ struct dat_reader {
 	char *kernel; /* or NULL */
 	bool by_kft;
 	bool has_clock_option;
-	bool counts_ticks; /* by that option, for a buffer whose own word is lost */
-	bool has_text;	   /* a latency tracer's, in place of pages */
+	bool is_dated;
+	bool has_instances; /* or anything else that a trace of kft's own making has not */
+	bool counts_ticks;  /* by that option, for a buffer whose own word is lost */
+	bool has_text;	    /* a latency tracer's, in place of pages */
 	struct dat_clock clock;
 	struct {
 		VEC(struct dat_buffer *);

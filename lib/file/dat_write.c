@@ -4,7 +4,7 @@
 #include <zstd.h>
 
 #include "base/file.h"
-#include "file/dat.h"
+#include "file/dat_parts.h"
 
 /* Each section's description is its place in this. */
 static const char descriptions[] = "kft";
@@ -25,20 +25,7 @@ struct dat_writer {
 
 static void put(const struct dat_writer *dat, struct buf *out, uint64_t value, size_t size)
 {
-	machine_put(dat->stream->machine, buf_reserve(out, size), size, value);
-	out->len += size;
-}
-
-static void put_string(struct buf *out, const char *text)
-{
-	buf_add(out, text, strlen(text) + 1);
-}
-
-static void put_sized(const struct dat_writer *dat, struct buf *out, size_t size_size,
-		      const char *bytes, size_t len)
-{
-	put(dat, out, len, size_size);
-	buf_add(out, bytes ?: "", len);
+	dat_put(dat->stream, out, value, size);
 }
 
 static void put_section_head(const struct dat_writer *dat, struct buf *out, enum dat_id id,
@@ -50,99 +37,32 @@ static void put_section_head(const struct dat_writer *dat, struct buf *out, enum
 	put(dat, out, size, 8);
 }
 
-static void put_option(struct dat_writer *dat, enum dat_id id, const void *bytes, size_t len)
-{
-	put(dat, &dat->options, id, 2);
-	put_sized(dat, &dat->options, 4, bytes, len);
-}
-
 static void put_number_option(struct dat_writer *dat, enum dat_id id, uint64_t value, size_t size)
 {
-	put(dat, &dat->options, id, 2);
-	put(dat, &dat->options, size, 4);
-	put(dat, &dat->options, value, size);
+	char bytes[sizeof(value)];
+
+	machine_put(dat->stream->machine, bytes, size, value);
+	dat_put_option(dat->stream, &dat->options, id, bytes, size);
 }
 
-/* Compresses `content` into a section that an option points at, and empties it. */
-static void put_section(struct dat_writer *dat, enum dat_id id, struct buf *content)
+/* Compresses a part into a section that an option points at. */
+static void put_section(struct dat_writer *dat, enum dat_id id, const struct buf *comms)
 {
+	AUTO(buf) struct buf content = {0};
 	AUTO(buf) struct buf packed = {0};
 
-	stream_compress(dat->stream, &packed, content->data, content->len);
+	dat_put_part(dat->stream, &content, id, comms);
+	stream_compress(dat->stream, &packed, content.data, content.len);
 	put_number_option(dat, id, dat->head.len, 8);
 	put_section_head(dat, &dat->head, id, true, 8 + packed.len);
 	put(dat, &dat->head, packed.len, 4);
-	put(dat, &dat->head, content->len, 4);
+	put(dat, &dat->head, content.len, 4);
 	buf_add(&dat->head, packed.data, packed.len);
-	content->len = 0;
 }
 
-/* The layout of a page and of a record's first word, in the words that readers look for. */
-static void put_header_info(const struct dat_writer *dat, struct buf *out)
+static bool has_chunks(const struct written_lane *lane)
 {
-	static const char event[] =
-		"# compressed entry header\n"
-		"\ttype_len    :    5 bits\n\ttime_delta  :   27 bits\n\tarray       :   32 bits\n\n"
-		"\tpadding     : type == 29\n\ttime_extend : type == 30\n\ttime_stamp : type == 31\n"
-		"\tdata max type_len  == 28\n";
-	const struct machine *machine = dat->stream->machine;
-	uint32_t data = 8 + machine->long_size;
-	AUTO(mem)
-	char *page = str_format("\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
-				"\tfield: local_t commit;\toffset:8;\tsize:%u;\tsigned:1;\n"
-				"\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
-				"\tfield: char data;\toffset:%u;\tsize:%u;\tsigned:0;\n",
-				machine->long_size, data, machine->page_size - data);
-
-	put_string(out, "header_page");
-	put_sized(dat, out, 8, page, strlen(page));
-	put_string(out, "header_event");
-	put_sized(dat, out, 8, event, strlen(event));
-}
-
-static void put_system(const struct dat_writer *dat, struct buf *out, const char *system)
-{
-	size_t count = 0;
-
-	vec_each(format, &dat->stream->formats)
-		count += str_eq((*format)->system, system);
-	put(dat, out, count, 4);
-	vec_each(format, &dat->stream->formats)
-		if (str_eq((*format)->system, system))
-			put_sized(dat, out, 8, (*format)->text, strlen((*format)->text));
-}
-
-static void put_catalog(struct dat_writer *dat, const struct buf *comms)
-{
-	const struct stream_writer *stream = dat->stream;
-	AUTO(strings) struct strings systems = {0};
-	AUTO(buf) struct buf content = {0};
-
-	put_header_info(dat, &content);
-	put_section(dat, DAT_HEADER_INFO, &content);
-	put_system(dat, &content, "ftrace");
-	put_section(dat, DAT_FTRACE_EVENTS, &content);
-	vec_each(format, &stream->formats)
-		if (!str_eq((*format)->system, "ftrace"))
-			strings_add(&systems, (*format)->system);
-	strings_sort_unique(&systems);
-	put(dat, &content, systems.len, 4);
-	vec_each(system, &systems) {
-		put_string(&content, *system);
-		put_system(dat, &content, *system);
-	}
-	put_section(dat, DAT_EVENT_FORMATS, &content);
-	put_sized(dat, &content, 4, stream->symbols.text.data, stream->symbols.text.len);
-	put_section(dat, DAT_KALLSYMS, &content);
-	put_sized(dat, &content, 4, stream->strings.text.data, stream->strings.text.len);
-	put_section(dat, DAT_PRINTK, &content);
-	put_sized(dat, &content, 8, comms->data, comms->len);
-	put_section(dat, DAT_CMDLINES, &content);
-}
-
-static bool is_in(const struct written_lane *lane, bool internal)
-{
-	return lane && lane->lane.internal == internal && lane->chunks.len;
+	return lane && lane->chunks.len;
 }
 
 /* As a buffer's option counts it: without the number of chunks that comes first. */
@@ -156,28 +76,29 @@ static uint64_t lane_size(const struct written_lane *lane)
 }
 
 /* Describes the buffer as if its section were at `at`, and returns where that ends. */
-static uint64_t put_buffer_option(struct dat_writer *dat, bool internal, uint64_t at)
+static uint64_t put_buffer_option(struct dat_writer *dat, const struct written_buffer *buffer,
+				  uint64_t at)
 {
 	AUTO(buf) struct buf option = {0};
 	size_t cpus = 0;
 
-	vec_each(lane, &dat->stream->lanes)
-		cpus += is_in(*lane, internal);
+	vec_each(lane, buffer)
+		cpus += has_chunks(*lane);
 	put(dat, &option, at, 8);
-	put_string(&option, internal ? DAT_OWN_BUFFER : "");
-	put_string(&option, "mono");
+	dat_put_string(&option, dat_buffer_name(dat->stream, buffer));
+	dat_put_string(&option, dat_buffer_clock(buffer));
 	put(dat, &option, dat->stream->machine->page_size, 4);
 	put(dat, &option, cpus, 4);
 	at += DAT_SECTION_HEAD_SIZE;
-	vec_each(lane, &dat->stream->lanes) {
-		if (!is_in(*lane, internal))
+	vec_each(lane, buffer) {
+		if (!has_chunks(*lane))
 			continue;
 		put(dat, &option, (uint64_t)(*lane)->lane.cpu, 4);
 		put(dat, &option, at, 8);
 		put(dat, &option, lane_size(*lane), 8);
 		at += 4 + lane_size(*lane);
 	}
-	put_option(dat, DAT_BUFFER, option.data, option.len);
+	dat_put_option(dat->stream, &dat->options, DAT_BUFFER, option.data, option.len);
 	return at;
 }
 
@@ -186,9 +107,9 @@ static void put_options(struct dat_writer *dat, const char *kernel)
 {
 	static const char writer[] = DAT_KFT_WRITER KFT_VERSION;
 
-	put_number_option(dat, DAT_CPUCOUNT, MAX((dat->stream->lanes.len + 1) / 2, 1), 4);
-	put_option(dat, DAT_UNAME, kernel, strlen(kernel) + 1);
-	put_option(dat, DAT_VERSION, writer, sizeof(writer));
+	put_number_option(dat, DAT_CPUCOUNT, dat->stream->cpus, 4);
+	dat_put_option(dat->stream, &dat->options, DAT_UNAME, kernel, strlen(kernel) + 1);
+	dat_put_option(dat->stream, &dat->options, DAT_VERSION, writer, sizeof(writer));
 	size_t before = dat->options.len;
 
 	for (int pass = 0; pass < 2; pass++) {
@@ -196,13 +117,14 @@ static void put_options(struct dat_writer *dat, const char *kernel)
 			      sizeof(descriptions);
 
 		dat->options.len = before;
-		put_buffer_option(dat, false, put_buffer_option(dat, true, at));
+		dat_buffers_each(buffer, dat->stream)
+			at = put_buffer_option(dat, buffer, at);
 		put_number_option(dat, DAT_OPTIONS, 0, 8);
 	}
 	put_section_head(dat, &dat->head, DAT_OPTIONS, false, dat->options.len);
 	buf_add(&dat->head, dat->options.data, dat->options.len);
 	put_section_head(dat, &dat->head, DAT_STRINGS, false, sizeof(descriptions));
-	put_string(&dat->head, descriptions);
+	dat_put_string(&dat->head, descriptions);
 }
 
 /* Writes what lies between chunks, at `*at`, and empties `bytes`. */
@@ -233,18 +155,19 @@ static int copy_chunks(const struct dat_writer *dat, int fd, const struct writte
 	return 0;
 }
 
-static int write_buffer(struct dat_writer *dat, int fd, bool internal, uint64_t *at)
+static int write_buffer(struct dat_writer *dat, int fd, const struct written_buffer *buffer,
+			uint64_t *at)
 {
 	AUTO(buf) struct buf bytes = {0};
 	uint64_t size = 0;
 
-	vec_each(lane, &dat->stream->lanes)
-		size += is_in(*lane, internal) ? 4 + lane_size(*lane) : 0;
+	vec_each(lane, buffer)
+		size += has_chunks(*lane) ? 4 + lane_size(*lane) : 0;
 	put_section_head(dat, &bytes, DAT_BUFFER, true, size);
 	if (write_checked(dat, fd, &bytes, at) < 0)
 		return -1;
-	vec_each(lane, &dat->stream->lanes) {
-		if (!is_in(*lane, internal))
+	vec_each(lane, buffer) {
+		if (!has_chunks(*lane))
 			continue;
 		put(dat, &bytes, (*lane)->chunks.len, 4);
 		if (write_checked(dat, fd, &bytes, at) < 0 || copy_chunks(dat, fd, *lane) < 0)
@@ -258,10 +181,13 @@ static int write_buffer(struct dat_writer *dat, int fd, bool internal, uint64_t 
 static size_t reserve_own_section(struct dat_writer *dat)
 {
 	/* Before it, after it, the head of each buffer, and each lane's count of chunks. */
-	size_t ranges = 4;
+	size_t ranges = 2;
 
-	vec_each(lane, &dat->stream->lanes)
-		ranges += *lane && (*lane)->chunks.len;
+	dat_buffers_each(buffer, dat->stream) {
+		ranges++;
+		vec_each(lane, buffer)
+			ranges += has_chunks(*lane);
+	}
 	size_t size = DAT_KFT_HEAD_SIZE + ranges * DAT_KFT_RANGE_SIZE + dat->stream->about.text.len;
 
 	put_section_head(dat, &dat->head, DAT_KFT, false, size);
@@ -305,26 +231,26 @@ int64_t dat_write(int fd, struct stream_writer *stream, const struct buf *comms,
 	AUTO(dat_writer) struct dat_writer dat = {.stream = stream};
 	struct buf *head = &dat.head;
 
-	put_string(head, DAT_MAGIC "7");
-	put(&dat, head, stream->machine->big_endian, 1);
-	put(&dat, head, stream->machine->long_size, 1);
-	put(&dat, head, stream->machine->page_size, 4);
-	put_string(head, "zstd");
-	put_string(head, ZSTD_versionString());
+	dat_put_start(stream, head, "7");
+	dat_put_string(head, "zstd");
+	dat_put_string(head, ZSTD_versionString());
 	size_t options_offset = head->len;
 
 	put(&dat, head, 0, 8);
 	size_t own_start = reserve_own_section(&dat), own_end = head->len;
 
-	put_catalog(&dat, comms);
+	for (enum dat_id id = DAT_HEADER_INFO; id <= DAT_CMDLINES; id++)
+		put_section(&dat, id, comms);
 	machine_put(stream->machine, head->data + options_offset, 8, head->len);
 	put_options(&dat, kernel);
 	uint64_t size = head->len;
 
 	/* The head goes last, so that a file which was never finished does not look like one. */
-	if (lseek(fd, (off_t)size, SEEK_SET) < 0 || write_buffer(&dat, fd, true, &size) < 0 ||
-	    write_buffer(&dat, fd, false, &size) < 0)
+	if (lseek(fd, (off_t)size, SEEK_SET) < 0)
 		return -1;
+	dat_buffers_each(buffer, stream)
+		if (write_buffer(&dat, fd, buffer, &size) < 0)
+			return -1;
 	fill_own_section(&dat, own_start, own_end, size);
 	if (lseek(fd, 0, SEEK_SET) < 0 || fd_write_all(fd, head->data, head->len) < 0)
 		return -1;

@@ -135,6 +135,26 @@ static void note_names(struct recorder *recorder, const struct event *event)
 		note_address(recorder, event->stack->frames[i]);
 }
 
+/* trace-cmd's files have no such records, and keep just the last name of each task. */
+static void write_task(struct recorder *recorder, struct own_task task, const struct record *record)
+{
+	const struct format *format = formats_by_id(recorder->model->formats, OWN_TYPE_TASK);
+	const struct machine *machine = recorder->stream.machine;
+
+	if (!format || record->lane->instance)
+		return;
+	machine_put(machine, &task.type, sizeof(task.type), task.type);
+	machine_put(machine, &task.tid, sizeof(task.tid), (uint32_t)task.tid);
+	machine_put(machine, &task.pid, sizeof(task.pid), (uint32_t)task.pid);
+	machine_put(machine, &task.role, sizeof(task.role), task.role);
+	note_format(recorder, format);
+	stream_write_record(
+		&recorder->stream,
+		&(struct record){record->ts,
+				 &(struct lane){.cpu = record->lane->cpu, .internal = true},
+				 (const unsigned char *)&task, sizeof(task), 0});
+}
+
 /* Whenever a task is not as the file last described it, it is described again. */
 static void note_task(struct recorder *recorder, struct task *task, const struct record *record)
 {
@@ -147,12 +167,7 @@ static void note_task(struct recorder *recorder, struct task *task, const struct
 	*told = (struct own_task){
 		.type = OWN_TYPE_TASK, .tid = task->tid, .pid = task->pid, .role = task->role};
 	memcpy(told->comm, task->comm, sizeof(task->comm));
-	note_format(recorder, formats_by_id(recorder->model->formats, OWN_TYPE_TASK));
-	stream_write_record(
-		&recorder->stream,
-		&(struct record){record->ts,
-				 &(struct lane){.cpu = record->lane->cpu, .internal = true},
-				 (const unsigned char *)told, sizeof(*told), 0});
+	write_task(recorder, *told, record);
 	char *comm =
 		map_get(&recorder->comms, (uint64_t)task->tid) ?: mem_zalloc(sizeof(task->comm));
 
@@ -165,23 +180,32 @@ static void write_user_stack(struct recorder *recorder, const struct event *even
 {
 	const struct name_source *source = &recorder->model->names.source;
 	const struct stack *stack = event->stack;
-	struct own_user_stack own = {.type = OWN_TYPE_USER_STACK,
-				     .flags = event->at.flags,
-				     .tid = event->task->tid,
-				     .end = stack->user_end};
+	const struct format *format = formats_by_id(recorder->model->formats, OWN_TYPE_USER_STACK);
+	const struct machine *machine = recorder->stream.machine;
+	struct own_user_stack own = {.flags = event->at.flags};
 	size_t size =
 		offsetof(struct own_user_stack, frames) + stack->user_depth * sizeof(own.frames[0]);
 
+	if (!format)
+		return;
+	machine_put(machine, &own.type, sizeof(own.type), OWN_TYPE_USER_STACK);
+	machine_put(machine, &own.tid, sizeof(own.tid), (uint32_t)event->task->tid);
+	machine_put(machine, &own.end, sizeof(own.end), stack->user_end);
 	for (size_t i = 0; i < stack->user_depth; i++) {
-		uint32_t number = own.frames[i] = (uint32_t)stack->frames[stack->depth + i];
+		uint32_t number = (uint32_t)stack->frames[stack->depth + i];
 
+		machine_put(machine, &own.frames[i], sizeof(number), number);
 		if (map_get(&recorder->frames, number))
 			continue;
 		map_put(&recorder->frames, number, recorder);
-		about_write_frame(&recorder->stream.about.text, number,
-				  source->user_frame(source->symbols.context, number));
+		const struct user_frame *frame =
+			source->user_frame(source->symbols.context, number);
+
+		/* Only a damaged recording that is being copied lacks one. */
+		if (frame)
+			about_write_frame(&recorder->stream.about.text, number, frame);
 	}
-	note_format(recorder, formats_by_id(recorder->model->formats, OWN_TYPE_USER_STACK));
+	note_format(recorder, format);
 	stream_write_record(&recorder->stream,
 			    &(struct record){record->ts, record->lane, (const unsigned char *)&own,
 					     (uint32_t)size, 0});
@@ -205,6 +229,14 @@ static bool is_wanted(const struct recorder *recorder, const struct event *event
 		event->kind == EVENT_LEAVE || (format && own_is_stack_probe(format)));
 }
 
+static void write_sequel(struct recorder *recorder, const struct record *record, int type,
+			 const struct record *sequel)
+{
+	note_format(recorder, formats_by_id(recorder->model->formats, type));
+	stream_write_record(&recorder->stream, &(struct record){record->ts, record->lane,
+								sequel->data, sequel->size, 0});
+}
+
 static void on_record(struct tap *tap, const struct event *event, const struct record *record,
 		      const struct record *stack)
 {
@@ -225,11 +257,11 @@ static void on_record(struct tap *tap, const struct event *event, const struct r
 		recorder->about.lost += record->lost;
 	}
 	stream_write_record(&recorder->stream, record);
-	if (!stack)
-		return;
-	note_format(recorder, formats_by_id(recorder->model->formats, recorder->model->stack_type));
-	stream_write_record(&recorder->stream, &(struct record){record->ts, record->lane,
-								stack->data, stack->size, 0});
+	if (stack)
+		write_sequel(recorder, record, recorder->model->stack_type, stack);
+	if (event && event->user_stack && recorder->model->tap->user_stack.data)
+		write_sequel(recorder, record, recorder->model->user_stack_type,
+			     &recorder->model->tap->user_stack);
 }
 
 void recorder_init(struct recorder *recorder, struct model *model, const struct about *about,
@@ -289,5 +321,6 @@ int64_t recorder_write_dat(struct recorder *recorder, int fd)
 	}
 	if (recorder->about.events != recorder->totals_written)
 		write_totals(recorder);
-	return dat_write(fd, &recorder->stream, &comms, recorder->kernel);
+	return (recorder->writes_v6 ? dat_write_v6 : dat_write)(fd, &recorder->stream, &comms,
+								recorder->kernel);
 }

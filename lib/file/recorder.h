@@ -12,6 +12,7 @@ struct recorder {
 	struct stream_writer stream;
 	struct about about; /* a copy, of which only the numbers last; it keeps the totals */
 	struct model *model;
+	bool writes_v6; /* set this for a trace.dat of that version, not of 7 */
 
 	/* Private. */
 	struct map types;     /* the formats that have been written, by id */

@@ -32,6 +32,7 @@ struct recording {
 	bool is_behind;	      /* the model has not got that far */
 	void *reader;	      /* the form's */
 	uint64_t faults;      /* how many places are damaged */
+	bool ends_early;      /* one of them is that a stream has no end */
 	struct error fault;   /* the first of them */
 	struct strings notes; /* what the user should know, though nothing is wrong */
 };

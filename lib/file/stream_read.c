@@ -46,6 +46,7 @@ static bool next_frame(struct recording *recording, struct frame *frame,
 			recording_damaged(recording,
 					  "it ends at byte %" PRIu64 ", before the recording did",
 					  input->at + (uint64_t)got);
+		recording->ends_early = got >= 0 && (size_t)got < size;
 		if (got < 0 || (size_t)got < size)
 			return false;
 		*content = bytes + FRAME_HEAD_SIZE;

@@ -13,7 +13,10 @@ void stream_writer_init(struct stream_writer *writer, const struct machine *mach
 	*writer = (struct stream_writer){.machine = machine,
 					 .fd = fd,
 					 .keeps_index = keeps_index,
+					 .cpus = 1,
 					 .zstd = ZSTD_createCCtx()};
+	while (writer->buffers.len <= BUFFER_MAIN)
+		vec_push(&writer->buffers, (struct written_buffer){0});
 	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
 	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, 1);
 	buf_add(&writer->out, STREAM_MAGIC, STREAM_MAGIC_SIZE);
@@ -26,16 +29,23 @@ void stream_writer_init(struct stream_writer *writer, const struct machine *mach
 	frame_end(&writer->out, start);
 }
 
-void stream_writer_release(struct stream_writer *writer)
+static void release_buffer(struct written_buffer *buffer)
 {
-	vec_each(lane, &writer->lanes) {
+	vec_each(lane, buffer) {
 		if (!*lane)
 			continue;
 		buf_release(&(*lane)->pages);
 		vec_free(&(*lane)->chunks);
 		free(*lane);
 	}
-	vec_free(&writer->lanes);
+	vec_free(buffer);
+}
+
+void stream_writer_release(struct stream_writer *writer)
+{
+	vec_each(buffer, &writer->buffers)
+		release_buffer(buffer);
+	vec_free(&writer->buffers);
 	vec_free(&writer->formats);
 	buf_release(&writer->about.text);
 	buf_release(&writer->symbols.text);
@@ -117,15 +127,23 @@ static void put_pages(struct stream_writer *writer, struct written_lane *lane)
 
 static struct written_lane *lane_of(struct stream_writer *writer, const struct lane *lane)
 {
-	size_t index = (size_t)lane->cpu * 2 + lane->internal;
+	size_t index = lane->internal ? BUFFER_OWN
+				      : BUFFER_MAIN + (lane->instance ? lane->instance->number : 0);
+	size_t cpu = (size_t)lane->cpu;
 
-	while (writer->lanes.len <= index)
-		vec_push(&writer->lanes, NULL);
-	if (!writer->lanes.at[index]) {
-		writer->lanes.at[index] = mem_zalloc(sizeof(struct written_lane));
-		writer->lanes.at[index]->lane = *lane;
+	while (writer->buffers.len <= index)
+		vec_push(&writer->buffers, (struct written_buffer){0});
+	struct written_buffer *buffer = &writer->buffers.at[index];
+
+	while (buffer->len <= cpu)
+		vec_push(buffer, NULL);
+	if (!buffer->at[cpu]) {
+		buffer->at[cpu] = mem_zalloc(sizeof(struct written_lane));
+		buffer->at[cpu]->lane = *lane;
+		buffer->instance = lane->instance;
+		writer->cpus = MAX(writer->cpus, cpu + 1);
 	}
-	return writer->lanes.at[index];
+	return buffer->at[cpu];
 }
 
 static void begin_page(struct stream_writer *writer, struct written_lane *lane, uint64_t ts)
@@ -159,9 +177,10 @@ void stream_write_record(struct stream_writer *writer, const struct record *reco
 static void put_waiting(struct stream_writer *writer)
 {
 	put_catalog(writer);
-	vec_each(lane, &writer->lanes)
-		if (*lane && (*lane)->pages.len)
-			put_pages(writer, *lane);
+	vec_each(buffer, &writer->buffers)
+		vec_each(lane, buffer)
+			if (*lane && (*lane)->pages.len)
+				put_pages(writer, *lane);
 	writer->waiting = 0;
 }
 

@@ -22,6 +22,18 @@ struct written_lane {
 	} chunks;
 };
 
+/* The stream tells only the first two apart. The others are for a trace.dat of trace-cmd's events.
+ */
+enum {
+	BUFFER_OWN,
+	BUFFER_MAIN, /* plus an instance's number */
+};
+
+struct written_buffer {
+	const struct instance *instance; /* or NULL */
+	VEC(struct written_lane *);	 /* by CPU; NULL where there is none */
+};
+
 /* Text that grows, of which the start is in the stream already. */
 struct written_text {
 	struct buf text;
@@ -40,8 +52,9 @@ struct stream_writer {
 		VEC(const struct format *);
 	} formats;
 	struct {
-		VEC(struct written_lane *);
-	} lanes;	/* by CPU * 2 + internal; NULL where there is none */
+		VEC(struct written_buffer);
+	} buffers;
+	size_t cpus;	/* one more than the highest that has a lane; at least 1 */
 	size_t waiting; /* bytes of pages since the last sync */
 
 	/* Private. */

@@ -181,7 +181,8 @@ static void on_event(struct sink *sink, const struct event *event)
 	narrow->totals.last = MAX(narrow->totals.last, ts);
 	/* These were asked for by a flag of their own, so -e and -T have no say. */
 	if (event->own_name) {
-		if (in_sight)
+		if (in_sight || (narrow->query->keeps_history && ts <= narrow->query->to &&
+				 which_tasks_has_anywhere(&narrow->tasks, event)))
 			narrow->next->event(narrow->next, event);
 		return;
 	}

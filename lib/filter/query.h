@@ -21,6 +21,8 @@ struct query {
 	struct ints pids, tids, cpus;
 	struct strings comms;
 	uint64_t from, to; /* in nanoseconds; both ends are in */
+	/* Records of tasks and mappings pass from before `from` too, and from any CPU. */
+	bool keeps_history;
 };
 
 #define QUERY_INIT ((struct query){.to = UINT64_MAX})

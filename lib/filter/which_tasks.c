@@ -163,6 +163,12 @@ bool which_tasks_has(struct which_tasks *which, const struct event *event)
 	return id && cpu && comm;
 }
 
+bool which_tasks_has_anywhere(struct which_tasks *which, const struct event *event)
+{
+	return (!which->ids.len || has_id(which, event)) &&
+	       (!which->query->comms.len || has_comm(which, event->task->comm));
+}
+
 static void explain_id(const struct which_tasks *which, int id, bool is_process, struct error *err)
 {
 	const struct task *below = NULL, *above = NULL;

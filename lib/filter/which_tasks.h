@@ -23,6 +23,8 @@ void which_tasks_release(struct which_tasks *which);
 
 /* Give it every event that has a task, in order. */
 bool which_tasks_has(struct which_tasks *which, const struct event *event);
+/* The same question again, of the same event, whatever its CPU. */
+bool which_tasks_has_anywhere(struct which_tasks *which, const struct event *event);
 /* Whether every id, name and CPU has been seen so far. If not, `err` explains, unless it is NULL.
  */
 bool which_tasks_found(const struct which_tasks *which, struct error *err);

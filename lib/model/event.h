@@ -15,6 +15,7 @@ struct moment {
 	uint8_t flags;
 	uint8_t preempt_count;
 	const struct instance *instance; /* or NULL */
+	uint64_t record;		 /* its number in the trace, from 1; 0 if it has none */
 };
 
 /* The registers that a function was called with, where the kernel records them. */
@@ -25,6 +26,7 @@ struct call_args {
 
 /* A stack, innermost frame first. */
 struct stack {
+	uint64_t record; /* of a call's: the number of the probe's record that brought it */
 	size_t depth;
 	bool user_only; /* no kernel stack was taken */
 	enum user_stack_end user_end;

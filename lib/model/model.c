@@ -158,6 +158,8 @@ static bool attach_stacks(struct model *model, const struct layout *layout,
 	     merge_take_sequel(model->merge, model->user_stack_type, &user)))
 		event->user_stack =
 			read_stack(model, model->user_stack_type, &user, model->user_stack);
+	if (model->tap)
+		model->tap->user_stack = user.data != record->data ? user : (struct record){0};
 	return has_sequel;
 }
 
@@ -194,6 +196,7 @@ static void keep_stack(struct model *model, const struct event *probe, uint64_t 
 	struct stack *copy = memcpy(mem_zalloc(size), probe->stack, size);
 	uint64_t func = names_start_of(&model->names, addr);
 
+	copy->record = probe->at.record;
 	for (size_t i = probe->task->calls.len; i--;) {
 		struct call *call = &probe->task->calls.at[i];
 
@@ -312,7 +315,7 @@ static void deliver(struct model *model, const struct record *record)
 	struct event event = {
 		.kind = layout->kind,
 		.at = {record->ts, record->lane->cpu, data[COMMON_FLAGS], data[COMMON_PREEMPT],
-		       record->lane->instance},
+		       record->lane->instance, ++model->records},
 		.task = tasks_get(&model->tasks, tid, record->lane->cpu),
 		.payload = {layout->format, data, record->size},
 	};
@@ -363,11 +366,11 @@ static int tracer_type(const struct model *model, const char *name)
 	return format ? format->id : 0;
 }
 
-/* A tap is given no user stack with its event, so there it stays a record of its own. */
 static void find_stack_types(struct model *model)
 {
 	model->stack_type = tracer_type(model, "kernel_stack");
-	model->user_stack_type = model->tap ? 0 : tracer_type(model, "user_stack");
+	model->user_stack_type =
+		model->tap && !model->tap->joins_user_stacks ? 0 : tracer_type(model, "user_stack");
 }
 
 bool model_run_some(struct model *model, uint64_t until, uint64_t most)

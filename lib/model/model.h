@@ -14,6 +14,9 @@
 struct tap {
 	void (*record)(struct tap *tap, const struct event *event, const struct record *record,
 		       const struct record *stack);
+	/* Set this to have trace-cmd's user stacks joined to their events, as a sink has them. */
+	bool joins_user_stacks;
+	struct record user_stack; /* then the record of `event->user_stack`, if that is a sequel */
 };
 
 struct kept_user_stack {
@@ -32,6 +35,7 @@ struct model {
 	struct calls calls;
 	uint64_t lost; /* events that were asked for */
 	uint64_t uncounted_losses;
+	uint64_t records; /* so far, not counting marks of loss and the stacks of events */
 	uint64_t lost_stacks;
 	bool shows_tasks, shows_mappings; /* set these to get such records as events */
 	uint64_t unknown;		  /* records that no format describes */

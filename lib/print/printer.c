@@ -63,6 +63,21 @@ static const struct printer *prepare(struct printer *printer)
 	return printer;
 }
 
+const struct field_plan *printer_plans(struct printer *printer)
+{
+	return prepare(printer)->plans;
+}
+
+bool printer_is_message(struct printer *printer)
+{
+	return prepare(printer)->text;
+}
+
+const char *printer_string(const struct printer *printer, uint64_t addr)
+{
+	return map_get(printer->strings, addr);
+}
+
 bool printer_needs_strings(struct printer *printer)
 {
 	return prepare(printer)->program.needs_strings;

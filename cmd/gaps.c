@@ -17,6 +17,17 @@ void warn_of_gaps(const struct model *model, bool overwrite, const char *lost_hi
 		     model->uncounted_losses);
 	if (model->lost_stacks)
 		warn("lost %" PRIu64 " user stacks", model->lost_stacks);
+	if (model->lost_values) {
+		warn("lost the return values or arguments of %" PRIu64 " calls",
+		     model->lost_values);
+		hint("the probes that take them missed those calls, or their buffer overflowed: narrow -T, or give -m more");
+	}
+	if (model->omitted_calls) {
+		warn("trees were too large to hold, so their %" PRIu64
+		     " quickest calls and events are left out",
+		     model->omitted_calls);
+		hint("trace less of each with --depth, -g or -T");
+	}
 	if (model->tasks.doubts)
 		warn("lost %" PRIu64 " records of forks, execs and exits, so a task's name may be "
 		     "wrong, and tasks outside the target may show",

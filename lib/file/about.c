@@ -28,6 +28,11 @@ static const struct key {
 	{"depth", KEY_INT, offsetof(struct about, filter.depth)},
 	{"threshold", KEY_U64, offsetof(struct about, filter.threshold)},
 	{"noirqs", KEY_FLAG, offsetof(struct about, filter.no_interrupts)},
+	{"slow", KEY_FLAG, offsetof(struct about, why.slow)},
+	{"slower-than", KEY_U64, offsetof(struct about, why.slower_than)},
+	{"errors", KEY_FLAG, offsetof(struct about, why.errors)},
+	{"timed", KEY_FLAG, offsetof(struct about, why.timed)},
+	{"hidden", KEY_LIST, offsetof(struct about, why.hidden)},
 	{"between", KEY_LIST, offsetof(struct about, between)},
 	{"last-cpu", KEY_INT, offsetof(struct about, view.last_cpu)},
 	{"show-times", KEY_FLAG, offsetof(struct about, view.show_times)},
@@ -46,6 +51,7 @@ static const struct key {
 	{"kernel-map", KEY_LIST, offsetof(struct about, kernel_maps)},
 	{"events", KEY_TOTAL, offsetof(struct about, events)},
 	{"lost", KEY_TOTAL, offsetof(struct about, lost)},
+	{"until", KEY_TOTAL, offsetof(struct about, until)},
 };
 
 /* By `enum` value. */

@@ -29,6 +29,7 @@ void catalog_release(struct catalog *catalog)
 	strings_release(&catalog->about.kernel_maps);
 	buf_release(&catalog->strings);
 	strings_release(&catalog->about.between);
+	strings_release(&catalog->about.why.hidden);
 	filter_spec_release(&catalog->about.filter);
 	symbols_release(&catalog->symbols);
 	symbol_runs_release(&catalog->later_symbols);
@@ -143,6 +144,6 @@ static const struct user_frame *find_user_frame(void *context, uint32_t number)
 
 struct name_source catalog_source(struct catalog *catalog)
 {
-	return (struct name_source){
-		{find_symbol, catalog}, find_prototype, find_comm, find_user_frame, NULL};
+	return (struct name_source){{find_symbol, catalog}, find_prototype, find_comm,
+				    find_user_frame,	    NULL,	    NULL};
 }

@@ -6,6 +6,7 @@
 
 #include "file/symbol_runs.h"
 #include "filter/filter.h"
+#include "filter/why.h"
 #include "view/view.h"
 
 /* Of all its text together. A stock kernel's formats and symbols come to under 20 MB. */
@@ -20,6 +21,7 @@ struct about {
 	char *kernel;
 	struct strings probes;	   /* their definitions */
 	struct filter_spec filter; /* the part of the selection that kft applies itself */
+	struct why_spec why;	   /* likewise */
 	struct view_options view;
 	struct strings between; /* the two events whose latency it was recorded for */
 	bool overwrite;		/* it was a flight recorder, so its losses were meant */
@@ -28,8 +30,9 @@ struct about {
 	bool is_dated;		    /* its times count from 1970 */
 	uint64_t date_offset;	    /* or else what makes them do so, or 0 if that is not known */
 	struct strings kernel_maps; /* "ADDRESS NAME" of the kernel's code and of each module */
-	uint64_t events;	    /* these two are known only once it has ended */
+	uint64_t events;	    /* these three are known only once it has ended */
 	uint64_t lost;
+	uint64_t until; /* with `why.timed`, a time up to which tracing was on; or 0 */
 };
 
 #define ABOUT_MODULES_MOVED "modules-moved"

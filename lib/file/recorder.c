@@ -211,6 +211,27 @@ static void write_user_stack(struct recorder *recorder, const struct event *even
 					     (uint32_t)size, 0});
 }
 
+static void write_values(struct recorder *recorder, const struct event *event,
+			 const struct record *record)
+{
+	const struct format *format = formats_by_id(recorder->model->formats, OWN_TYPE_VALUES);
+	const struct machine *machine = recorder->stream.machine;
+	const struct call_args *probed = event->probed;
+	struct own_values own = {.flags = event->at.flags};
+	size_t size = offsetof(struct own_values, values) + probed->count * sizeof(own.values[0]);
+
+	if (!format)
+		return;
+	machine_put(machine, &own.type, sizeof(own.type), OWN_TYPE_VALUES);
+	machine_put(machine, &own.tid, sizeof(own.tid), (uint32_t)event->task->tid);
+	for (size_t i = 0; i < probed->count; i++)
+		machine_put(machine, &own.values[i], sizeof(own.values[i]), probed->values[i]);
+	note_format(recorder, format);
+	stream_write_record(&recorder->stream,
+			    &(struct record){record->ts, record->lane, (const unsigned char *)&own,
+					     (uint32_t)size, 0});
+}
+
 static bool is_wanted(const struct recorder *recorder, const struct event *event,
 		      const struct record *record)
 {
@@ -251,6 +272,8 @@ static void on_record(struct tap *tap, const struct event *event, const struct r
 		note_names(recorder, event);
 		if (event->stack && event->stack->user_end)
 			write_user_stack(recorder, event, record);
+		if (event->probed)
+			write_values(recorder, event, record);
 	}
 	if (!record->lane->internal) {
 		recorder->about.events += event != NULL;
@@ -299,6 +322,8 @@ void recorder_sync(struct recorder *recorder, uint64_t until)
 
 static void write_totals(struct recorder *recorder)
 {
+	if (recorder->about.why.timed)
+		recorder->about.until = MAX(recorder->about.until, recorder->model->reached);
 	about_write_totals(&recorder->stream.about.text, &recorder->about);
 	recorder->totals_written = recorder->about.events;
 }

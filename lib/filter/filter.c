@@ -85,6 +85,8 @@ static unsigned int marks_of(struct filter *filter, uint64_t func)
 static void pass(struct filter *filter, const struct event *event)
 {
 	filter->passed += event->kind != EVENT_LOST;
+	if (event->kind == EVENT_LEAVE)
+		filter->model->lost_values += event->retval_missing + event->call->args_missing;
 	filter->next->event(filter->next, event);
 }
 

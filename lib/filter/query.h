@@ -23,6 +23,7 @@ struct query {
 	uint64_t from, to; /* in nanoseconds; both ends are in */
 	/* Records of tasks and mappings pass from before `from` too, and from any CPU. */
 	bool keeps_history;
+	bool needs_calls; /* a later filter does, so -e alone does not leave them out */
 };
 
 #define QUERY_INIT ((struct query){.to = UINT64_MAX})

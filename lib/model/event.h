@@ -5,6 +5,7 @@
 
 #include "base/prototype.h"
 #include "base/vec.h"
+#include "model/remarks.h"
 #include "stream/merge.h"
 #include "stream/own.h"
 
@@ -55,6 +56,7 @@ struct call {
 	uint64_t caller; /* or 0 */
 	int depth;	 /* the kernel's count, which skips levels when others graph too */
 	bool entry_lost;
+	bool args_missing; /* a probe was to give them, and did not */
 	/* The filter's. */
 	enum call_state state;
 	int level; /* among the calls that are kept, from 1 */
@@ -120,12 +122,18 @@ struct event {
 	const struct stack *user_stack; /* or NULL; only a file of trace-cmd's has them */
 	const char *own_name;		/* for a record of tasks or mappings, shown as kft:NAME */
 	const struct syscall *syscall;	/* or NULL; see model/syscall.h */
+	const struct call_args
+		*probed; /* a call's values, where a probe is to give them; or NULL */
 	uint64_t lost;
 	/* EVENT_LEAVE */
 	bool exit_lost; /* so there is no duration; `at` is the last sign of the task */
 	bool has_retval;
+	bool retval_missing; /* it was asked for, and is not known */
+	uint16_t error;	     /* what --errors takes the value for, whatever its type; or 0 */
 	uint64_t duration;
 	uint64_t retval;
+	const struct time_split *split; /* or NULL */
+	const struct repeat *repeat;	/* or NULL */
 };
 
 /* A consumer of events. It is the first member of the consumer's own struct. */

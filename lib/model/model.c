@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include "model/probed_values.h"
 #include "model/user_stack.h"
 
 /* In nanoseconds: about a millisecond. */
@@ -16,6 +17,7 @@ struct layout {
 	bool is_user_stack;
 	bool is_stack_probe;
 	bool is_user_frames;
+	bool is_values;
 	const char *own_name;
 	task_rule *task_rule;
 	const struct field *func, *caller, *depth, *args, *began, *ended, *retval, *too_deep;
@@ -101,6 +103,7 @@ static const struct layout *layout_of(struct model *model, int type)
 	if (layout->format) {
 		layout->own_name = own_shown_name(layout->format);
 		layout->is_user_frames = own_is(layout->format, "user_frames");
+		layout->is_values = own_is(layout->format, "values");
 	}
 	map_put(&model->layouts, (uint64_t)type, layout);
 	return layout;
@@ -257,6 +260,11 @@ static void deliver_leave(struct model *model, const struct layout *layout,
 		event->duration = time_since_entry(event, func, depth);
 	event->has_retval = layout->retval != NULL;
 	event->retval = payload_number(payload, layout->retval);
+	if (event->probed) {
+		event->has_retval = event->probed->count;
+		event->retval_missing = !event->has_retval;
+		event->retval = event->probed->values[0];
+	}
 	calls_leave(&model->calls, event, record->lane, func, depth,
 		    (uint32_t)payload_number(payload, layout->too_deep));
 }
@@ -326,13 +334,20 @@ static void deliver(struct model *model, const struct record *record)
 		user_stack_keep(model, &event);
 		return;
 	}
+	if (layout->is_values) {
+		probed_values_keep(model, &event);
+		return;
+	}
 	bool is_graph = event.kind == EVENT_ENTER || event.kind == EVENT_LEAVE;
+	bool is_probed = is_graph && (model->values.is_set || model->names.source.values);
 	bool has_sequel = !is_graph && attach_stacks(model, layout, record, &event, &stack);
 
-	if (event.kind != EVENT_PLAIN && (event.kind != EVENT_LEAVE || model->tap)) {
+	if (event.kind != EVENT_PLAIN && (event.kind != EVENT_LEAVE || model->tap || is_probed)) {
 		call = read_call(model, layout, record, &event);
 		event.call = &call;
 	}
+	if (is_probed)
+		probed_values_attach(model, &event);
 	if (!is_graph && !record->lane->internal)
 		user_stack_attach(model, &event);
 	if (model->tap)
@@ -389,7 +404,9 @@ bool model_run_some(struct model *model, uint64_t until, uint64_t most)
 			return false;
 	}
 	settle_before(model, until);
-	if (until != UINT64_MAX || model->tap)
+	model->has_ended = until == UINT64_MAX;
+	model->reached = model->has_ended ? model->reached : until;
+	if (!model->has_ended || model->tap)
 		return true;
 	calls_cut_lane(&model->calls, NULL);
 	model->calls.sink->settle(model->calls.sink, until);

@@ -27,6 +27,13 @@ struct kept_user_stack {
 	uint32_t frames[MAX_USER_DEPTH];
 };
 
+struct kept_values {
+	bool is_set;
+	uint64_t ts;
+	int tid;
+	struct call_args values;
+};
+
 struct model {
 	struct formats *formats;
 	struct merge *merge; /* the source adds lanes and pushes pages */
@@ -37,6 +44,10 @@ struct model {
 	uint64_t uncounted_losses;
 	uint64_t records; /* so far, not counting marks of loss and the stacks of events */
 	uint64_t lost_stacks;
+	uint64_t lost_values;		  /* of calls that the filter passed on */
+	uint64_t omitted_calls;		  /* from trees that were too large to hold */
+	uint64_t reached;		  /* the last time, short of the end, that it has run to */
+	bool has_ended;			  /* so the calls that are being cut were open at the end */
 	bool shows_tasks, shows_mappings; /* set these to get such records as events */
 	uint64_t unknown;		  /* records that no format describes */
 	struct tap *tap;		  /* set this, or call model_connect() */
@@ -46,6 +57,7 @@ struct model {
 	const struct machine *machine;
 	struct map layouts;
 	struct kept_user_stack kept;
+	struct kept_values values;
 	uint64_t settled;
 	int stack_type, user_stack_type;
 	struct stack *stack, *user_stack; /* with room for the deepest */

@@ -18,6 +18,7 @@ struct name {
 	struct prototype *prototype;
 };
 
+struct call_args;
 struct event;
 struct names;
 
@@ -34,6 +35,9 @@ struct name_source {
 	enum user_stack_end (*user_stack)(void *context, struct names *names,
 					  const struct event *event, const uint32_t **frames,
 					  size_t *depth);
+	/* Likewise. False if no probe is to give values for this entry or exit of a call. */
+	bool (*values)(void *context, struct names *names, const struct event *event,
+		       struct call_args *values);
 };
 
 struct names {

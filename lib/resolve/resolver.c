@@ -17,6 +17,7 @@ void resolver_release(struct resolver *resolver)
 	symbols_release(&resolver->reloaded);
 	symbols_release(&resolver->earlier);
 	kernel_types_release(&resolver->types);
+	value_join_release(&resolver->values);
 	programs_release(&resolver->programs);
 	mem_release(&resolver->comms);
 }
@@ -121,11 +122,18 @@ static enum user_stack_end find_user_stack(void *context, struct names *names,
 	return end == USER_STACK_LOST && task->death ? USER_STACK_NONE : end;
 }
 
+static bool find_values(void *context, struct names *names, const struct event *event,
+			struct call_args *values)
+{
+	return value_join_find(&((struct resolver *)context)->values, names, event, values);
+}
+
 struct name_source resolver_source(struct resolver *resolver)
 {
 	return (struct name_source){{find_symbol, resolver},
 				    find_prototype,
 				    find_comm,
 				    find_user_frame,
-				    resolver->programs.unwinder ? find_user_stack : NULL};
+				    resolver->programs.unwinder ? find_user_stack : NULL,
+				    resolver->values.merge ? find_values : NULL};
 }

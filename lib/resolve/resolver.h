@@ -5,6 +5,7 @@
 #include "kernel/btf.h"
 #include "kernel/kernel.h"
 #include "resolve/programs.h"
+#include "resolve/value_join.h"
 
 struct resolver {
 	const struct kernel *kernel;
@@ -15,8 +16,9 @@ struct resolver {
 	uint64_t checked; /* `modules` is no older than this time in the trace */
 	struct kernel_types types;
 	struct programs programs;
-	bool only_traced; /* no other task is sampled */
-	char *comms;	  /* the kernel's own cache of names, until the next check */
+	struct value_join values; /* zeros unless probes take a graph's values */
+	bool only_traced;	  /* no other task is sampled */
+	char *comms;		  /* the kernel's own cache of names, until the next check */
 	char comm[16];
 	bool global_ids;
 	bool symbols_hidden;

@@ -38,6 +38,8 @@ static const struct {
 	 "\tfield:unsigned int end;\toffset:8;\tsize:4;\tsigned:0;\n"
 	 "\tfield:u32 frames[];\toffset:12;\tsize:0;\tsigned:0;\n",
 	 "\"end=%u (kft report shows them)\", REC->end"},
+	{"values", OWN_TYPE_VALUES, "\tfield:u64 values[];\toffset:8;\tsize:0;\tsigned:0;\n",
+	 "\"(kft report shows them)\""},
 };
 
 int own_formats_add(struct formats *formats, struct error *err)

@@ -1,12 +1,16 @@
 /* kft's own records. They are ordinary events with format descriptions, in ordinary pages. */
 #pragma once
 
+#include "base/prototype.h"
 #include "base/user_frame.h"
 #include "stream/format.h"
 
 #define OWN_SYSTEM "kft"
 /* Then a number: a probe of that system which is there only for the stack at a graphed call. */
 #define OWN_STACK_PROBE "stack_"
+/* The probes of that system which stand in for a graph's own arguments and return values. */
+#define OWN_ENTRY_PROBE "entered"
+#define OWN_RETURN_PROBE "returned"
 
 /* The kernel hands out the lowest free id, and never comes near these. */
 enum {
@@ -14,6 +18,7 @@ enum {
 	OWN_TYPE_COMM,
 	OWN_TYPE_MMAP,
 	OWN_TYPE_USER_STACK,
+	OWN_TYPE_VALUES,
 };
 
 /* What a task is to the run. New tasks take their role from their parent. */
@@ -73,6 +78,18 @@ struct own_user_stack {
 	int32_t tid;
 	uint32_t end;
 	uint32_t frames[MAX_USER_DEPTH]; /* by their numbers in the recording */
+};
+
+/*
+ * It comes just before a graph's entry or exit, with the arguments or the result. The record ends
+ * with the last value; it has none if the probe missed the call.
+ */
+struct own_values {
+	uint16_t type;
+	uint8_t flags;
+	uint8_t preempt_count;
+	int32_t tid;
+	uint64_t values[MAX_ARGS];
 };
 
 bool own_is(const struct format *format, const char *name);

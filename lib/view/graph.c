@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "view/columns.h"
+#include "view/remarks.h"
 #include "view/values.h"
 
 /*
@@ -140,6 +141,8 @@ static void print_call(const struct view *view, const struct call *call)
 	buf_putc(&view->out->buf, '(');
 	if (view->options->show_args && call->args.count)
 		print_args(view, call, false);
+	else if (call->args_missing)
+		buf_putc(&view->out->buf, '?');
 	buf_putc(&view->out->buf, ')');
 }
 
@@ -185,6 +188,32 @@ static void print_entry(struct graph *graph, struct waiting *entry)
 	forget(graph, entry);
 }
 
+/* A comment on a line of its own, as the kernel prints a marker. `timed` may be NULL. */
+static struct buf *begin_remark(struct graph *graph, const struct event *leave,
+				const struct event *timed)
+{
+	print_columns(graph, &leave->at, leave->task->comm, leave->task->tid, timed,
+		      leave->call->level);
+	buf_puts(&graph->view->out->buf, "/* ");
+	return &graph->view->out->buf;
+}
+
+static void print_remarks(struct graph *graph, const struct event *leave)
+{
+	struct buf *out = &graph->view->out->buf;
+
+	if (leave->repeat) {
+		print_repeat(begin_remark(graph, leave,
+					  &(struct event){.duration = leave->repeat->duration}),
+			     leave->repeat);
+		buf_puts(out, " */\n");
+	}
+	if (leave->split) {
+		print_split(begin_remark(graph, leave, NULL), leave->split);
+		buf_puts(out, " */\n");
+	}
+}
+
 static void print_leave(struct graph *graph, const struct event *leave, bool is_leaf)
 {
 	const struct call *call = leave->call;
@@ -195,6 +224,7 @@ static void print_leave(struct graph *graph, const struct event *leave, bool is_
 		print_call(graph->view, call);
 	buf_putc(&graph->view->out->buf, is_leaf ? ';' : '}');
 	print_comment(graph->view, call, is_leaf, leave);
+	print_remarks(graph, leave);
 }
 
 void graph_settle(struct graph *graph, uint64_t until)

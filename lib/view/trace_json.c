@@ -1,6 +1,7 @@
 /* The trace view as JSON Lines: one object for each event. */
 #include "base/escape.h"
 #include "view/columns.h"
+#include "view/remarks.h"
 #include "view/user_frames.h"
 #include "view/values.h"
 
@@ -92,6 +93,8 @@ static void print_call(const struct view *view, const struct event *event)
 	}
 	if (!is_start && !event->exit_lost)
 		print_exit_fields(view, event);
+	if (event->split)
+		print_split_json(out, event->split);
 	buf_putc(out, '}');
 }
 

@@ -1,7 +1,9 @@
 #include "view/values.h"
 
+#include "base/errnos.h"
 #include "base/escape.h"
 #include "base/pattern.h"
+#include "model/outcome.h"
 
 static const struct prototype *prototype_of(const struct view *view, const struct call *call)
 {
@@ -48,7 +50,7 @@ void print_args(const struct view *view, const struct call *call, bool json)
 
 bool has_result(const struct view *view, const struct event *leave)
 {
-	if (!leave->has_retval || !view->options->show_retval)
+	if (!(leave->has_retval || leave->retval_missing) || !view->options->show_retval)
 		return false;
 	const struct prototype *prototype = prototype_of(view, leave->call);
 
@@ -59,10 +61,19 @@ void print_result(const struct view *view, const struct event *leave, bool json)
 {
 	const struct prototype *prototype = prototype_of(view, leave->call);
 	struct value_type type = prototype ? prototype->result : (struct value_type){0};
+	struct outcome outcome = outcome_of(&type, leave->retval, sizeof(leave->retval));
+	bool in_hex = view->options->retval_hex && !json;
+	int error = leave->error ?: outcome.kind == OUTCOME_FAILED && !in_hex ? outcome.error : 0;
+	struct buf *out = &view->out->buf;
 
-	if (!prototype || (view->options->retval_hex && !json))
+	if (!prototype || in_hex)
 		type.kind = VALUE_POINTER;
-	print_value(&view->out->buf, leave->retval, type, json);
+	if (!leave->has_retval)
+		buf_puts(out, json ? "null" : "?");
+	else if (json || !error)
+		print_value(out, leave->retval, type, json);
+	if (leave->has_retval && error)
+		buf_printf(out, json ? ",\"error\":\"%s\"" : "-%s", errno_name(error));
 }
 
 static bool matches_any(const struct name *name, const char *const *globs)

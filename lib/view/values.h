@@ -5,8 +5,9 @@
 
 /* "file=0xffff8881, count=1" or, as JSON, the members of an object. */
 void print_args(const struct view *view, const struct call *call, bool json);
-/* Whether the event has a return value that means something. */
+/* Whether the event has a return value that means something, or lacks one that was asked for. */
 bool has_result(const struct view *view, const struct event *leave);
+/* As JSON, it adds the member "error" after the value where that is one. */
 void print_result(const struct view *view, const struct event *leave, bool json);
 
 /* How many of a stack's first frames are the tracer's own. */

@@ -237,11 +237,11 @@ TEST(values_follow_the_prototype)
 		emit(&scene, BUILT_EXIT, func, 0, 0, 1, 16);
 	}
 	CHECK_STR(play_from(&scene, '|'),
-		  "  vfs_read(file=0xabc, count=5, wait=false); /* ret=-2 */\n"
+		  "  vfs_read(file=0xabc, count=5, wait=false); /* ret=-ENOENT */\n"
 		  "  rw_verify_area(...); /* ret=0x10 */\n  lock();\n");
 	scene.json = true;
 	CHECK(strstr(play(&scene), "\"args\":{\"file\":\"0xabc\",\"count\":5,\"wait\":false}}}\n"));
-	CHECK(strstr(scene.text, "\"duration\":1,\"retval\":-2}}\n"));
+	CHECK(strstr(scene.text, "\"duration\":1,\"retval\":-2,\"error\":\"ENOENT\"}}\n"));
 }
 
 TEST(stack_joins_its_event_across_an_interrupt_and_a_page)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cmd/cmd.h"
+#include "cmd/pager.h"
 
 int destination_open(struct destination *to, const char *path, struct error *err)
 {
@@ -24,6 +25,16 @@ int destination_open(struct destination *to, const char *path, struct error *err
 	return 0;
 }
 
+int destination_open_paged(struct destination *to, const char *path, struct error *err)
+{
+	if (!path)
+		*to = (struct destination){.out = pager_open(), .is_paged = true};
+	else if (destination_open(to, path, err) < 0)
+		return -1;
+	destination_begin(to);
+	return 0;
+}
+
 void destination_begin(struct destination *to)
 {
 	/* EINVAL is a pipe or a device, which has nothing to empty. */
@@ -34,6 +45,8 @@ void destination_begin(struct destination *to)
 
 int destination_close(struct destination *to)
 {
+	if (to->is_paged)
+		return pager_close(&to->out);
 	output_flush(&to->out);
 	if (to->is_file && close(to->out.fd) < 0 && !to->out.error)
 		to->out.error = errno;

@@ -1,7 +1,28 @@
 #include "cmd/live_view.h"
 
+#include <sys/utsname.h>
+#include <unistd.h>
+
 #include "cmd/cmd.h"
 #include "cmd/live.h"
+#include "filter/narrow.h"
+#include "kernel/procfs.h"
+#include "view/columns.h"
+
+void live_options_release(struct live_options *options)
+{
+	view_choice_release(&options->view);
+	strings_release(&options->query.comms);
+}
+
+char *describe_kernel(void)
+{
+	struct utsname system;
+
+	uname(&system);
+	return str_format("%s %s %s %s", system.sysname, system.nodename, system.release,
+			  system.machine);
+}
 
 static int show_round(void *context, const struct round *round, bool names_changed)
 {
@@ -17,38 +38,111 @@ static void begin(void *context)
 	destination_begin(context);
 }
 
-int live_trace(struct selection *what, const struct live_options *options)
+/* Times are the clock's own, as in a recording, so a range may be over before the run begins. */
+static int fit_to_time(struct target *target, const struct query *query, struct error *err)
+{
+	AUTO(buf) struct buf text = {0};
+	uint64_t now = monotonic_ns();
+
+	if (query->to > now) {
+		if (query->to != UINT64_MAX && !target->timeout && !target->command)
+			target->timeout = query->to - now;
+		return 0;
+	}
+	column_time(&text, now);
+	error_fill(err, EINVAL, STATUS_USAGE, "--time: that time is past, as the clock is at %s",
+		   str_trim(buf_str(&text)));
+	return error_hint(err, "-D and --timeout count from now");
+}
+
+static void explain_narrowness(const struct query *query)
+{
+	note("no event passes the filters");
+	hint("%s",
+	     query->comms.len
+		     ? "--comm takes a name as the output shows it: 'kft ftrace summary' lists them"
+		     : "--time takes the clock's own seconds; -D and --timeout count from now");
+}
+
+/* That the command happened to do nothing of the kind is no failure of kft's. */
+static void print_aggregate(const struct live *live, struct sink *view, struct destination *to,
+			    bool has_events, bool failed)
+{
+	AUTO(mem) char *command = procfs_own_command();
+	AUTO(mem) char *kernel = describe_kernel();
+	AUTO(mem)
+	char *gaps = describe_gaps(live->model, false,
+				   failed ? "the run failed"
+				   : live->result.disturbed
+					   ? "another tool changed the tracer's settings"
+					   : NULL);
+	struct error err;
+
+	if (aggregate_check(view, &err) < 0) {
+		if (has_events)
+			note("%s", err.message);
+		return;
+	}
+	destination_begin(to);
+	aggregate_print(view, &(struct trace_facts){command, kernel, live->model->lost, gaps});
+	output_flush(&to->out);
+}
+
+static int show(struct live *live, const struct live_options *options, struct destination *to)
+{
+	const struct query *query = &options->query;
+	bool is_aggregate = view_is_aggregate(&options->view);
+	struct sink *view = view_new(&options->view, &live->view, live->model, &to->out);
+	struct sink *narrow = query_is_empty(query)
+				      ? NULL
+				      : narrow_new(query, live->model, live->view.last_cpu, view);
+	struct sink *filter = filter_new(&live->choice.filter, live->model, narrow ?: view);
+	const struct live_user user = {
+		.begin = is_aggregate ? NULL : begin,
+		.after_round = show_round,
+		.context = to,
+		.progress = &to->out.flushes,
+		.output_fd = to->out.fd,
+		.keeps_stdout = view_is_page(&options->view) && !to->is_file,
+	};
+	struct error err;
+
+	model_connect(live->model, filter);
+	bool failed = live_run(live, &user, &err) < 0;
+	uint64_t passed = narrow ? narrow_totals(narrow)->passed : filter_passed(filter);
+
+	if (is_aggregate && (passed || (live->result.traced && !failed)))
+		print_aggregate(live, view, to, passed, failed);
+	/* After a failure, the error is why nothing came. */
+	if (!to->out.error)
+		live_explain(
+			live, filter_passed(filter) + failed,
+			is_aggregate
+				? "give -m a larger buffer, or trace less"
+				: "give -m a larger buffer, write to a file with -o, or trace less");
+	if (filter_passed(filter) && !passed && !failed)
+		explain_narrowness(query);
+	filter->free(filter);
+	return failed ? fail(&err) : live->result.status;
+}
+
+int live_trace(struct selection *what, struct live_options *options)
 {
 	AUTO(live) struct live live = LIVE_INIT;
 	struct destination to;
 	struct error err;
 
-	if (live_prepare(&live, what, options->dry_run, &err) < 0)
+	if (view_shape_selection(&options->view, what, &err) < 0 ||
+	    fit_to_time(&what->target, &options->query, &err) < 0 ||
+	    (!options->dry_run && view_check_output(&options->view, options->output, &err) < 0) ||
+	    live_prepare(&live, what, options->dry_run, &err) < 0)
 		return fail(&err);
 	if (options->dry_run)
 		return live_print_script(&live, options->output);
 	if (destination_open(&to, options->output, &err) < 0)
 		return fail(&err);
-	struct view view = {.options = &live.view, .names = &live.model->names, .out = &to.out};
-	struct sink *filter =
-		filter_new(&live.choice.filter, live.model,
-			   options->json ? trace_json_new(view) : trace_text_new(view));
-
-	model_connect(live.model, filter);
-	bool failed = live_run(&live,
-			       &(struct live_user){.begin = begin,
-						   .after_round = show_round,
-						   .context = &to,
-						   .progress = &to.out.flushes,
-						   .output_fd = to.out.fd},
-			       &err) < 0;
-
-	/* After a failure, the error is why nothing came. */
-	if (!to.out.error)
-		live_explain(&live, filter_passed(filter) + failed,
-			     "give -m a larger buffer, write to a file with -o, or trace less");
-	filter->free(filter);
-	int status = failed ? fail(&err) : live.result.status;
+	view_name_events(&options->view, what, &live.choice);
+	int status = show(&live, options, &to);
 
 	return destination_close(&to) ?: status;
 }

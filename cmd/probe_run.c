@@ -44,7 +44,7 @@ int probe_run(int argc, char **argv)
 {
 	AUTO(selection) struct selection what = SELECTION_INIT;
 	struct probe_request place = {0};
-	struct live_options live = {0};
+	struct live_options live = LIVE_OPTIONS_INIT;
 	const struct option_spec options[] = {
 		OPT_HEADING("Probes"),
 		OPT_BINARY(&place.binary),
@@ -53,7 +53,8 @@ int probe_run(int argc, char **argv)
 		SELECTION_OPTIONS(&what),
 		OPT_HEADING("Output"),
 		OPT_FILE('o', "output", &live.output, "write to this file"),
-		OPT_FLAG(0, "json", &live.json, "print a JSON object for each event"),
+		OPT_VALUE(0, "json", NULL, option_set_format, &live.view.asked.format,
+			  "print a JSON object for each event"),
 		OPT_FLAG(0, "dry-run", &live.dry_run, "print the changes to tracefs as a script"),
 		OPT_END(),
 	};

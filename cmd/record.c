@@ -1,13 +1,14 @@
 /* kft record */
 #include <inttypes.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "cmd/cmd.h"
 #include "cmd/live.h"
-#include "cmd/selection.h"
+#include "cmd/live_view.h"
+#include "cmd/scanner.h"
 #include "file/record_file.h"
 #include "kernel/procfs.h"
+#include "run/workload.h"
 
 /* How long events may wait in kft: a crash loses no more, and a pipe's reader is no later. */
 #define FILE_SYNC_INTERVAL (500 * NS_PER_MS)
@@ -89,19 +90,16 @@ static int write_round(void *context, const struct round *round, bool names_chan
 	return 0;
 }
 
-static void start_recorder(struct recording_run *record, const struct live *live)
+static void start_recorder(struct recording_run *record, const struct live *live,
+			   const struct view_choice *view)
 {
 	AUTO(mem) char *command = procfs_own_command();
-	struct utsname system;
-
-	uname(&system);
-	AUTO(mem)
-	char *kernel = str_format("%s %s %s %s", system.sysname, system.nodename, system.release,
-				  system.machine);
+	AUTO(mem) char *kernel = describe_kernel();
 	struct about about = {.command = command,
 			      .kernel = kernel,
 			      .filter = live->choice.filter,
 			      .view = live->view,
+			      .between = view->asked.between,
 			      .overwrite = record->overwrite};
 
 	choice_probe_definitions(&live->choice, &live->kernel.fs, &about.probes);
@@ -149,13 +147,15 @@ static int finish(struct recording_run *record, const struct live *live,
 	return failure ? fail(failure) : status ?: live->result.status;
 }
 
-static int record_selection(struct selection *what, const char *output, bool dry_run)
+static int record_selection(struct selection *what, struct view_choice *view, const char *output,
+			    bool dry_run)
 {
 	AUTO(live) struct live live = LIVE_INIT;
 	struct recording_run record = {.file = RECORD_FILE_INIT, .overwrite = what->overwrite};
 	struct error err;
 
-	if (live_prepare(&live, what, dry_run, &err) < 0)
+	if (view_shape_selection(view, what, &err) < 0 ||
+	    live_prepare(&live, what, dry_run, &err) < 0)
 		return fail(&err);
 	if (dry_run)
 		return live_print_script(&live, NULL);
@@ -165,7 +165,8 @@ static int record_selection(struct selection *what, const char *output, bool dry
 	}
 	if (record.file.note)
 		note("%s", record.file.note);
-	start_recorder(&record, &live);
+	view_name_events(view, what, &live.choice);
+	start_recorder(&record, &live, view);
 	const struct live_user user = {
 		.after_round = write_round,
 		.context = &record,
@@ -180,9 +181,20 @@ static int record_selection(struct selection *what, const char *output, bool dry
 	return status;
 }
 
+static int refuse_bare_view(const char *view)
+{
+	struct error err;
+
+	error_fill(&err, EINVAL, STATUS_USAGE, "'%s' is a view, and there is no such command",
+		   view);
+	error_add_hint(&err, "write: kft record --for %s [OPTION]...", view);
+	return fail(&err);
+}
+
 int cmd_record(int argc, char **argv)
 {
 	AUTO(selection) struct selection what = SELECTION_INIT;
+	AUTO(view_choice) struct view_choice view = VIEW_CHOICE_INIT;
 	const char *output = "trace.dat";
 	bool dry_run = false;
 	const struct option_spec options[] = {
@@ -190,6 +202,9 @@ int cmd_record(int argc, char **argv)
 		SELECTION_OPTIONS(&what),
 		OPT_HEADING("Output"),
 		OPT_FILE('o', "output", &output, "write to this file, not trace.dat; - for a pipe"),
+		OPT_VALUE(0, "for", "VIEW", option_set_word, &view.name,
+			  "record what this view needs", .complete = COMPLETE_WORDS,
+			  .words = recorded_view_words),
 		OPT_FLAG(0, "overwrite", &what.overwrite,
 			 "keep only the newest events, until the end or SIGUSR2"),
 		OPT_FLAG(0, "dry-run", &dry_run, "print the changes to tracefs as a script"),
@@ -206,7 +221,10 @@ int cmd_record(int argc, char **argv)
 
 	if (!options_parse(&syntax, argc, argv, &rest, &status))
 		return status;
+	if (rest.argc && word_index(recorded_view_words, rest.argv[0]) >= 0 &&
+	    workload_is_missing(rest.argv[0]))
+		return refuse_bare_view(rest.argv[0]);
 	what.is_recording = true;
 	what.target.command = rest.argc ? rest.argv : NULL;
-	return record_selection(&what, output, dry_run);
+	return record_selection(&what, &view, output, dry_run);
 }

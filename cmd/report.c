@@ -1,122 +1,49 @@
 /* kft report */
-#include <inttypes.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cmd/cmd.h"
 #include "cmd/destination.h"
-#include "cmd/gaps.h"
-#include "cmd/pager.h"
+#include "cmd/report_diff.h"
+#include "cmd/report_explain.h"
 #include "cmd/report_header.h"
-#include "cmd/report_play.h"
 #include "cmd/report_query.h"
-#include "view/columns.h"
 
 struct report {
 	const char *input;
 	const char *output;
-	bool json;
 	bool header;
 	bool show_times, show_lines, show_tasks, show_mappings;
-	const struct query *query;
-
+	struct query *query;
+	struct view_choice *view;
 	struct player *player;
-	size_t notes_told;
 };
 
-static void tell_notes(struct report *report)
-{
-	const struct strings *notes = &report->player->recording.notes;
-
-	while (report->notes_told < notes->len)
-		note("%s", notes->at[report->notes_told++]);
-}
-
-static void print_events(struct report *report, struct output *out)
+/* Returns the view's own sink. */
+static struct sink *connect_view(struct report *report, struct output *out)
 {
 	struct player *player = report->player;
 	struct view_options *options = &player->recording.catalog.about.view;
-	struct view view = {.options = options, .names = &player->model->names, .out = out};
-	bool may_wait = player->recording.input.size == UINT64_MAX;
 
 	options->show_times |= report->show_times;
 	options->show_lines |= report->show_lines;
 	player->model->shows_tasks = options->show_tasks || report->show_tasks;
 	player->model->shows_mappings = options->show_mappings || report->show_mappings;
-	player_connect(player, report->query,
-		       report->json ? trace_json_new(view) : trace_text_new(view));
+	struct sink *view = view_new(report->view, options, player->model, out);
+
+	player_connect(player, report->query, view);
+	return view;
+}
+
+static void print_events(struct report *report, struct output *out)
+{
+	struct player *player = report->player;
+	bool may_wait = player->recording.input.size == UINT64_MAX;
+
+	connect_view(report, out);
 	while (!out->error && !(player->narrow && narrow_has_failed(player->narrow)) &&
 	       recording_play(&player->recording, player->model))
 		if (may_wait)
 			output_flush(out);
-}
-
-static void explain_silence(const struct recording *recording)
-{
-	note("%s has no events", recording->name);
-	if (recording->catalog.about.filter.threshold)
-		hint("perhaps no call took as long as the threshold: record with a lower one");
-	else
-		hint("nothing that was selected happened while it was recorded: --header shows the command");
-}
-
-static void explain_narrowness(const struct query *query, const struct narrowed *totals)
-{
-	AUTO(buf) struct buf first = {0};
-	AUTO(buf) struct buf last = {0};
-
-	column_time(&first, totals->first);
-	column_time(&last, totals->last);
-	note("no event passes the filters");
-	if (query->from > totals->last || query->to < totals->first)
-		hint("its events are at --time %s,%s", str_trim(buf_str(&first)),
-		     str_trim(buf_str(&last)));
-	else
-		hint("they must all hold at once: try with fewer");
-}
-
-static void explain(const struct report *report)
-{
-	const struct player *player = report->player;
-	const struct recording *recording = &player->recording;
-	const struct about *about = &recording->catalog.about;
-
-	warn_of_gaps(player->model, about->overwrite,
-		     "record again with a larger buffer (-m), or trace less");
-	if (about->modules_moved)
-		warn(MODULES_MOVED_WARNING);
-	if (player->dropped_patterns)
-		warn("%s stores over %d patterns or %d globs, so its -G and -g were left to the kernel, and other calls may show",
-		     recording->name, MAX_STORED_PATTERNS, MAX_STORED_GLOBS);
-	if (!filter_passed(player->filter) && !player->model->lost && !recording->faults)
-		explain_silence(recording);
-	else if (filter_passed(player->filter) && player->narrow &&
-		 !narrow_totals(player->narrow)->passed)
-		explain_narrowness(report->query, narrow_totals(player->narrow));
-}
-
-static int fail_for_damage(const struct recording *recording)
-{
-	struct error err = recording->fault;
-	uint64_t others = recording->faults - 1;
-
-	if (others)
-		error_fill(&err, err.code, err.status, "%s; and %" PRIu64 " more %s",
-			   recording->fault.message, others, others == 1 ? "fault" : "faults");
-	error_add_hint(&err, "all that is intact was read; if this is a copy, copy it again");
-	return fail(&err);
-}
-
-/* Prints why a query cannot be answered, if so, and returns the exit status. */
-static int check_query(const struct player *player)
-{
-	struct error err;
-
-	if (!player->narrow || narrow_check(player->narrow, &err) == 0)
-		return 0;
-	if (player->recording.faults)
-		warn("%s", player->recording.fault.message);
-	return fail(&err);
 }
 
 /* A file can be read twice, so a query that matches nothing is refused before any output. */
@@ -133,85 +60,152 @@ static int rehearse(const struct report *report)
 	player_connect(&trial, report->query, &nowhere);
 	while (!narrow_is_decided(trial.narrow) && recording_play(&trial.recording, trial.model))
 		continue;
-	return check_query(&trial);
+	return player_check_query(&trial);
 }
 
-static int check_output(const struct report *report, struct error *err)
+/* Says all that there is to say once the recording has been played, and returns the exit status. */
+static int conclude(const struct report *report, int status)
 {
-	bool is_file = report->output && !str_eq(report->output, "-");
-	struct stat in, out;
+	struct player *player = report->player;
 
-	if (fstat(report->player->recording.input.fd, &in) < 0 || !S_ISREG(in.st_mode) ||
-	    (is_file ? stat(report->output, &out) : fstat(STDOUT_FILENO, &out)) < 0 ||
-	    in.st_dev != out.st_dev || in.st_ino != out.st_ino)
-		return 0;
-	error_fill(err, EINVAL, STATUS_USAGE, "the output would overwrite the recording");
-	return error_hint(err, "give -o another file; -i names the one to read");
+	if (player->narrow)
+		narrow_notes(player->narrow, &player->recording.notes);
+	player_tell_notes(player);
+	int refusal = player_check_query(player);
+
+	if (refusal)
+		return refusal;
+	if (!report->header)
+		player_explain(player, report->query);
+	return player_check_damage(player) ?: status;
 }
 
 /* Diagnostics wait until the pager has ended, so that it does not hide them. */
 static int write_report(struct report *report)
 {
-	struct recording *recording = &report->player->recording;
-	struct destination to = {0};
+	struct destination to;
 	struct error err;
 
-	if (report->output && destination_open(&to, report->output, &err) < 0)
+	if (destination_open_paged(&to, report->output, &err) < 0)
 		return fail(&err);
-	if (report->output)
-		destination_begin(&to);
-	else
-		to.out = pager_open();
 	if (report->header)
-		report_header(report->player, report->json, &to.out);
+		report_header(report->player, report->view->asked.format == TABLE_JSON, &to.out);
 	else
 		print_events(report, &to.out);
 	bool cut_short = output_flush(&to.out) < 0;
-	int status = report->output ? destination_close(&to) : pager_close(&to.out);
+	int status = destination_close(&to);
 
-	if (cut_short)
-		return status;
-	if (report->player->narrow)
-		narrow_notes(report->player->narrow, &recording->notes);
-	tell_notes(report);
-	int refusal = check_query(report->player);
+	return cut_short ? status : conclude(report, status);
+}
+
+/* The output is opened only once there is something for it, so a refusal leaves it as it was. */
+static int write_aggregate(struct report *report)
+{
+	struct player *player = report->player;
+	const struct about *about = &player->recording.catalog.about;
+	struct destination to;
+	struct sink *view = connect_view(report, &to.out);
+	struct error err;
+
+	player_play_all(player);
+	int refusal = player_check_query(player);
 
 	if (refusal)
 		return refusal;
-	if (!report->header)
-		explain(report);
-	return recording->faults ? fail_for_damage(recording) : status;
+	if (aggregate_check(view, &err) < 0) {
+		int status = conclude(report, 0);
+
+		return player_has_passed(player) ? fail(&err) : status;
+	}
+	AUTO(mem) char *gaps = player_gaps(player);
+
+	if (destination_open_paged(&to, report->output, &err) < 0)
+		return fail(&err);
+	aggregate_print(view, &(struct trace_facts){about->command, about->kernel,
+						    player->model->lost, gaps});
+	return conclude(report, destination_close(&to));
 }
 
-static int take_input(struct report *report, const struct arguments *rest, struct error *err)
+static int check_header(const struct report *report, struct error *err)
 {
-	if (report->input && rest->argc) {
-		error_fill(err, EINVAL, STATUS_USAGE, "'%s' and '%s' are two files to read",
-			   report->input, rest->argv[0]);
-		return error_hint(err, "give one; a view, such as 'trace', comes first");
+	if (!report->header || (query_is_empty(report->query) && !view_is_aggregate(report->view)))
+		return 0;
+	error_fill(err, EINVAL, STATUS_USAGE,
+		   "--header tells of the whole recording, so it takes no filters and no view");
+	return error_hint(err, "leave out one or the other");
+}
+
+static bool is_missing(const char *path)
+{
+	AUTO(mem) char *part = str_format("%s.part", path);
+
+	return access(path, F_OK) < 0 && access(part, F_OK) < 0;
+}
+
+static int check_files(const struct report *report, const struct arguments *rest, struct error *err)
+{
+	int count = rest->argc + (report->input != NULL);
+
+	for (int i = 0; rest->verb < 0 && i < rest->argc; i++)
+		if (is_missing(rest->argv[i]) &&
+		    view_check_stray(recorded_view_words, "report", rest->argv[i], err) < 0)
+			return -1;
+	if (report->view->name == VIEW_DIFF && (report->input || count != 2)) {
+		error_fill(err, EINVAL, STATUS_USAGE, "diff takes two recordings, and no -i");
+		return error_hint(err,
+				  "write: kft report diff BEFORE AFTER; 'kft record' keeps the "
+				  "one before as trace.dat.old");
 	}
-	if (report->header && !query_is_empty(report->query)) {
-		error_fill(err, EINVAL, STATUS_USAGE,
-			   "--header tells of the whole recording, so it takes no filters");
-		return error_hint(err, "leave out one or the other");
+	if (report->view->name == VIEW_DIFF && str_eq(rest->argv[0], "-") &&
+	    str_eq(rest->argv[1], "-")) {
+		error_fill(err, EINVAL, STATUS_USAGE, "standard input cannot be both recordings");
+		return error_hint(err, "name a file for one of them");
 	}
+	if (report->view->name == VIEW_DIFF || count < 2)
+		return 0;
+	error_fill(err, EINVAL, STATUS_USAGE, "'%s' and '%s' are two files to read",
+		   report->input ?: rest->argv[0], rest->argv[rest->argc - 1]);
+	return error_hint(err, "give one, or compare them with 'kft report diff'");
+}
+
+static int run(struct report *report, const struct arguments *rest)
+{
+	struct player *player = report->player;
+	struct error err;
+
+	if (view_choice_finish(report->view, rest->verb, &err) < 0 ||
+	    check_files(report, rest, &err) < 0 || check_header(report, &err) < 0 ||
+	    view_check_output(report->view, report->output, &err) < 0)
+		return fail(&err);
+	if (report->view->name == VIEW_DIFF)
+		return report_diff(rest->argv[0], rest->argv[1], report->query, report->view,
+				   report->output);
 	report->input = report->input ?: rest->argc ? rest->argv[0] : DEFAULT_RECORDING;
-	return player_open(report->player, report->input, err);
+	if (player_open(player, report->input, &err) < 0 ||
+	    player_check_output(player, report->output, &err) < 0 ||
+	    view_shape_query(report->view, report->query, &player->recording.catalog.about.between,
+			     &err) < 0)
+		return fail(&err);
+	player_tell_notes(player);
+	if (view_is_aggregate(report->view))
+		return write_aggregate(report);
+	return rehearse(report) ?: write_report(report);
 }
 
 int cmd_report(int argc, char **argv)
 {
-	static const struct word views[] = {{"trace", "events in time order, calls nested"}, {0}};
+	AUTO(view_choice) struct view_choice view = VIEW_CHOICE_INIT;
 	AUTO(report_query) struct report_query asked = REPORT_QUERY_INIT;
 	AUTO(player) struct player player = PLAYER_INIT;
-	struct report report = {.player = &player};
+	struct report report = {.player = &player, .query = &asked.query, .view = &view};
 	const struct option_spec options[] = {
 		OPT_FILE('i', "input", &report.input,
 			 "read this file, not trace.dat; - for a pipe"),
 		QUERY_OPTIONS(&asked),
+		VIEW_OPTIONS(&view),
 		OPT_HEADING("Output"),
 		OPT_FILE('o', "output", &report.output, "write to this file"),
-		OPT_FLAG(0, "json", &report.json, "print a JSON object for each event"),
+		TABLE_OPTIONS(&view.asked.format),
 		OPT_FLAG(0, "show-times", &report.show_times,
 			 "show the time on a graph's lines too"),
 		SHOW_OPTIONS(&report.show_lines, &report.show_tasks, &report.show_mappings),
@@ -220,21 +214,18 @@ int cmd_report(int argc, char **argv)
 	};
 	const struct syntax syntax = {
 		.name = "report",
-		.usage = (const char *const[]){"[trace] [OPTION]... [FILE]", NULL},
+		.usage = (const char *const[]){"[VIEW] [OPTION]... [FILE]",
+					       "diff [OPTION]... BEFORE AFTER", NULL},
 		.options = options,
-		.verbs = views,
+		.verbs = recorded_view_words,
 		.arguments = COMPLETE_FILE,
-		.max_arguments = 1,
+		.max_arguments = 2,
 	};
 	struct arguments rest;
-	struct error err;
 	int status;
 
 	if (!options_parse(&syntax, argc, argv, &rest, &status))
 		return status;
-	report.query = report_query_finish(&asked);
-	if (take_input(&report, &rest, &err) < 0 || check_output(&report, &err) < 0)
-		return fail(&err);
-	tell_notes(&report);
-	return rehearse(&report) ?: write_report(&report);
+	report_query_finish(&asked);
+	return run(&report, &rest);
 }

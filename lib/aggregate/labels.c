@@ -1,0 +1,128 @@
+#include "aggregate/labels.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+
+const struct label *labels_get(struct labels *labels, enum label_kind kind, const char *text,
+			       const char *module)
+{
+	AUTO(buf) struct buf both = {0};
+	struct label *label;
+
+	escape_text_str(&both, text);
+	buf_putc(&both, '\0');
+	size_t second = both.len;
+
+	escape_text_str(&both, module ?: "");
+	buf_putc(&both, '\0');
+	struct label wanted = {labels->len, kind, both.data, module ? both.data + second : NULL};
+	uint64_t key = hash_bytes(both.data, both.len);
+
+	/* Labels that share a hash take the keys after it. */
+	for (; (label = map_get(&labels->by_hash, key)); key++)
+		if (label_compare(label, &wanted) == 0)
+			return label;
+	label = mem_zalloc(sizeof(*label) + both.len);
+	*label = wanted;
+	label->text = memcpy(label + 1, both.data, both.len);
+	label->module = module ? label->text + second : NULL;
+	vec_push(labels, label);
+	map_put(&labels->by_hash, key, label);
+	return label;
+}
+
+void labels_release(struct labels *labels)
+{
+	map_release_values(&labels->by_hash);
+	vec_free(labels);
+}
+
+int label_compare(const struct label *a, const struct label *b)
+{
+	return strcmp(a->text, b->text)		       ?:
+	       strcmp(a->module ?: "", b->module ?: "") ?:
+							  (int)a->kind - (int)b->kind;
+}
+
+const char *label_kind_name(enum label_kind kind)
+{
+	static const char *const names[] = {[LABEL_KERNEL] = "kernel",
+					    [LABEL_USER] = "user",
+					    [LABEL_TASK] = "task",
+					    [LABEL_EVENT] = "event",
+					    [LABEL_GAP] = "gap"};
+
+	return names[kind];
+}
+
+void label_print(struct buf *out, const struct label *label)
+{
+	buf_puts(out, label->text);
+	if (label->module && label->kind == LABEL_KERNEL)
+		buf_printf(out, " [%s]", label->module);
+}
+
+static const struct label *remember(struct map *map, uint64_t key, const struct label *label)
+{
+	map_put(map, key, (void *)label);
+	return label;
+}
+
+const struct label *label_of_new_address(struct labeller *labeller, uint64_t addr)
+{
+	const struct name *name = names_get(labeller->names, addr);
+
+	if (labeller->releases != labeller->names->releases)
+		map_release(&labeller->by_addr);
+	labeller->releases = labeller->names->releases;
+	return remember(&labeller->by_addr, addr,
+			addr ? labels_get(labeller->labels, LABEL_KERNEL, name->text, name->module)
+			     : labels_get(labeller->labels, LABEL_GAP, "[unknown]", NULL));
+}
+
+const struct label *label_of_user_frame(struct labeller *labeller, uint32_t number)
+{
+	const struct label *label = map_get(&labeller->by_frame, number);
+
+	if (label)
+		return label;
+	const struct name_source *source = &labeller->names->source;
+	const struct user_frame *frame = source->user_frame(source->symbols.context, number);
+	/* With no folder, two builds of a program can be compared. */
+	const char *file = frame && frame->file ? basename(frame->file) : NULL;
+	AUTO(mem) char *place = file ? str_format("%s+0x%" PRIx64, file, frame->offset) : NULL;
+	const char *text = frame && frame->func ? frame->func : place ?: "[unknown]";
+
+	return remember(&labeller->by_frame, number,
+			labels_get(labeller->labels, LABEL_USER, text, file));
+}
+
+const struct label *label_of_task(struct labeller *labeller, const struct task *task)
+{
+	return labels_get(labeller->labels, LABEL_TASK, task->comm, NULL);
+}
+
+const struct label *label_of_event(struct labeller *labeller, const struct event *event)
+{
+	const struct format *format = event->payload.format;
+	uint64_t key = (uintptr_t)format + (event->own_name != NULL);
+	const struct label *label = map_get(&labeller->by_format, key);
+
+	if (label)
+		return label;
+	AUTO(mem)
+	char *text = format && !event->own_name
+			     ? str_format("%s:%s", format->system, format->name)
+			     : str_format(OWN_SYSTEM ":%s", event->own_name ?: "unknown");
+
+	return remember(&labeller->by_format, key,
+			labels_get(labeller->labels, LABEL_EVENT, text, NULL));
+}
+
+void labeller_release(struct labeller *labeller)
+{
+	map_release(&labeller->by_addr);
+	map_release(&labeller->by_frame);
+	map_release(&labeller->by_format);
+}

@@ -1,0 +1,249 @@
+#include "aggregate/paths.h"
+
+#include <inttypes.h>
+
+#include "view/values.h"
+
+void paths_init(struct paths *paths, struct labels *labels, struct names *names, bool by_task)
+{
+	*paths = (struct paths){.calls.is_timed = true,
+				.by_task = by_task,
+				.labeller = {.labels = labels, .names = names}};
+}
+
+static uint64_t key_of(const struct path *parent, const struct label *label)
+{
+	return (uint64_t)parent->id << 32 | label->id;
+}
+
+const struct path *path_find(const struct path_tree *tree, const struct path *parent,
+			     const struct label *label)
+{
+	return map_get(&tree->by_step, key_of(parent, label));
+}
+
+static struct path *step(struct path_tree *tree, struct path *parent, const struct label *label)
+{
+	struct path *path = map_get(&tree->by_step, key_of(parent, label));
+
+	if (path)
+		return path;
+	path = mem_zalloc(sizeof(*path));
+	vec_push(&tree->all, path);
+	*path = (struct path){.label = label,
+			      .parent = parent,
+			      .depth = parent->depth + 1,
+			      .id = (uint32_t)tree->all.len};
+	map_put(&tree->by_step, key_of(parent, label), path);
+	return path;
+}
+
+static struct path *start_of(struct paths *paths, struct path_tree *tree, const struct task *task)
+{
+	return paths->by_task ? step(tree, &tree->root, label_of_task(&paths->labeller, task))
+			      : &tree->root;
+}
+
+static struct path *step_to_gap(struct paths *paths, struct path *path, const char *text)
+{
+	return step(&paths->stacks, path,
+		    labels_get(paths->labeller.labels, LABEL_GAP, text, NULL));
+}
+
+static struct path *descend_user(struct paths *paths, struct path *path, const struct stack *stack)
+{
+	if (stack->user_end == USER_STACK_CUT)
+		path = step_to_gap(paths, path, "[user stack cut short]");
+	if (stack->user_end == USER_STACK_LOST)
+		path = step_to_gap(paths, path, "[user stack lost]");
+	for (size_t i = stack->user_depth; i--;)
+		path = step(&paths->stacks, path,
+			    label_of_user_frame(&paths->labeller,
+						(uint32_t)stack->frames[stack->depth + i]));
+	return path;
+}
+
+/* trace-cmd's user stacks are bare addresses. */
+static struct path *descend_addresses(struct paths *paths, struct path *path,
+				      const struct stack *stack)
+{
+	for (size_t i = stack->depth; i--;) {
+		AUTO(mem) char *text = str_format("0x%" PRIx64, stack->frames[i]);
+
+		path = step(&paths->stacks, path,
+			    labels_get(paths->labeller.labels, LABEL_USER, text, NULL));
+	}
+	return path;
+}
+
+static struct path *descend_kernel(struct paths *paths, struct path *path,
+				   const struct event *event)
+{
+	const struct view view = {.names = paths->labeller.names};
+	const struct stack *stack = event->stack;
+
+	if (kernel_stack_is_cut(&view, stack))
+		path = step_to_gap(paths, path, "[kernel stack cut short]");
+	for (size_t i = stack->depth, own = tracer_frames(&view, event); i-- > own;)
+		if (!is_return_hook(&view, stack->frames[i]))
+			path = step(&paths->stacks, path,
+				    label_of_address(&paths->labeller, stack->frames[i]));
+	return path;
+}
+
+/* What the stack was taken at. NULL for a stack whose event was lost. */
+static const struct label *cause_of(struct paths *paths, const struct event *event)
+{
+	const struct format *format = event->payload.format;
+
+	if (event->call)
+		return label_of_address(&paths->labeller, event->call->func);
+	if (format && str_eq(format->system, "ftrace") && str_ends(format->name, "_stack"))
+		return NULL;
+	return label_of_event(&paths->labeller, event);
+}
+
+static void take_stack(struct paths *paths, const struct event *event)
+{
+	struct path *path = start_of(paths, &paths->stacks, event->task);
+	const struct label *cause = cause_of(paths, event);
+
+	if (event->user_stack)
+		path = descend_addresses(paths, path, event->user_stack);
+	if (event->stack)
+		path = descend_kernel(paths, descend_user(paths, path, event->stack), event);
+	if (cause && cause != path->label)
+		path = step(&paths->stacks, path, cause);
+	path->self += path->parent != NULL;
+}
+
+static void enter(struct paths *paths, const struct event *event)
+{
+	struct open_stack *stack = open_calls_of(&paths->open, event->task);
+	struct path *parent =
+		stack->len ? vec_last(stack)->tally : start_of(paths, &paths->calls, event->task);
+	const struct label *label = label_of_address(&paths->labeller, event->call->func);
+
+	vec_push(stack, (struct open_call){.tally = step(&paths->calls, parent, label)});
+}
+
+static void leave(struct paths *paths, const struct event *event)
+{
+	struct open_stack *stack = open_calls_of(&paths->open, event->task);
+	struct path *path = vec_last(stack)->tally;
+	bool whole = call_is_whole(event);
+
+	path->self = sum_of(path->self, open_stack_pop(stack, event));
+	path->count += whole;
+	path->cut += !whole;
+	paths->calls.cut += !whole;
+}
+
+void paths_take(struct paths *paths, const struct event *event)
+{
+	if (event->kind == EVENT_ENTER)
+		enter(paths, event);
+	if (event->kind == EVENT_LEAVE)
+		leave(paths, event);
+	else if (event->stack || event->user_stack)
+		take_stack(paths, event);
+}
+
+static int lightest_first(const void *a, const void *b)
+{
+	const struct path *x = *(struct path *const *)a, *y = *(struct path *const *)b;
+
+	return x->total != y->total ? (x->total > y->total ? 1 : -1)
+				    : label_compare(y->label, x->label);
+}
+
+static void weigh(struct path_tree *tree)
+{
+	for (size_t i = tree->all.len; i--;) {
+		struct path *path = tree->all.at[i], *parent = path->parent;
+
+		path->total = sum_of(path->total, path->self);
+		parent->total = sum_of(parent->total, path->total);
+		if (!tree->is_timed)
+			path->count = path->total;
+		if (!parent->label || parent->label->kind == LABEL_TASK)
+			parent->count += path->count;
+	}
+}
+
+static void link_children(struct path_tree *tree)
+{
+	size_t count = tree->all.len, size = count * sizeof(struct path *);
+	AUTO(mem) struct path **sorted = memcpy(mem_zalloc(size), tree->all.at, size);
+
+	qsort(sorted, count, sizeof(*sorted), lightest_first);
+	for (size_t i = 0; i < count; i++) {
+		sorted[i]->sibling = sorted[i]->parent->child;
+		sorted[i]->parent->child = sorted[i];
+	}
+}
+
+static void explain_emptiness(enum path_source source, struct error *err)
+{
+	error_fill(err, ENODATA, STATUS_FAILURE, "the trace has %s",
+		   source == PATHS_OF_CALLS    ? "no graph of calls"
+		   : source == PATHS_OF_STACKS ? "no stacks"
+					       : "neither a graph of calls nor stacks");
+	if (source != PATHS_OF_STACKS)
+		error_add_hint(err, "for where the time goes: kft record -G FUNCTION");
+	if (source != PATHS_OF_CALLS)
+		error_add_hint(err, "for who calls: kft record -T FUNCTION --call-graph");
+}
+
+const struct path_tree *paths_finish(struct paths *paths, enum path_source source,
+				     struct error *err)
+{
+	bool of_stacks = source == PATHS_EITHER ? paths->stacks.all.len : source == PATHS_OF_STACKS;
+	struct path_tree *tree = of_stacks ? &paths->stacks : &paths->calls;
+
+	if (!tree->all.len) {
+		explain_emptiness(source, err);
+		return NULL;
+	}
+	if (!tree->root.child) {
+		weigh(tree);
+		link_children(tree);
+	}
+	return tree;
+}
+
+static void release_tree(struct path_tree *tree)
+{
+	map_release_values(&tree->by_step);
+	vec_free(&tree->all);
+}
+
+void paths_release(struct paths *paths)
+{
+	release_tree(&paths->calls);
+	release_tree(&paths->stacks);
+	labeller_release(&paths->labeller);
+	open_calls_release(&paths->open);
+}
+
+const struct path *path_next(const struct path *path, const struct path *top)
+{
+	if (path->child)
+		return path->child;
+	while (path != top && !path->sibling)
+		path = path->parent;
+	return path == top ? NULL : path->sibling;
+}
+
+void path_print_folded(struct buf *out, const struct path *path)
+{
+	if (path->depth > 1) {
+		path_print_folded(out, path->parent);
+		buf_putc(out, ';');
+	}
+	size_t at = out->len;
+
+	buf_puts(out, path->label->text);
+	for (char *mark; (mark = memchr(out->data + at, ';', out->len - at));)
+		*mark = ':';
+}

@@ -7,6 +7,8 @@
 #include "cmd/report_explain.h"
 #include "cmd/report_header.h"
 #include "cmd/report_query.h"
+#include "cmd/report_why.h"
+#include "cmd/why.h"
 
 struct report {
 	const char *input;
@@ -30,6 +32,7 @@ static struct sink *connect_view(struct report *report, struct output *out)
 	player->model->shows_mappings = options->show_mappings || report->show_mappings;
 	struct sink *view = view_new(report->view, options, player->model, out);
 
+	player_ask_why(player, report->query, view_is_lines(report->view));
 	player_connect(player, report->query, view);
 	return view;
 }
@@ -128,7 +131,9 @@ static int write_aggregate(struct report *report)
 
 static int check_header(const struct report *report, struct error *err)
 {
-	if (!report->header || (query_is_empty(report->query) && !view_is_aggregate(report->view)))
+	if (!report->header ||
+	    (query_is_empty(report->query) && !why_is_asked(&report->query->why) &&
+	     !view_is_aggregate(report->view)))
 		return 0;
 	error_fill(err, EINVAL, STATUS_USAGE,
 		   "--header tells of the whole recording, so it takes no filters and no view");
@@ -187,6 +192,8 @@ static int run(struct report *report, const struct arguments *rest)
 			     &err) < 0)
 		return fail(&err);
 	player_tell_notes(player);
+	if (player_check_values(player, report->query, &err) < 0)
+		return fail(&err);
 	if (view_is_aggregate(report->view))
 		return write_aggregate(report);
 	return rehearse(report) ?: write_report(report);
@@ -202,6 +209,7 @@ int cmd_report(int argc, char **argv)
 		OPT_FILE('i', "input", &report.input,
 			 "read this file, not trace.dat; - for a pipe"),
 		QUERY_OPTIONS(&asked),
+		WHY_OPTIONS(&asked.query.why),
 		VIEW_OPTIONS(&view),
 		OPT_HEADING("Output"),
 		OPT_FILE('o', "output", &report.output, "write to this file"),

@@ -3,6 +3,7 @@
 #include "cmd/cmd.h"
 #include "cmd/destination.h"
 #include "cmd/report_explain.h"
+#include "cmd/report_why.h"
 #include "view/diff.h"
 
 /* One of the two recordings, and the sink that merges its paths. */
@@ -26,10 +27,12 @@ static void on_event(struct sink *sink, const struct event *event)
 	paths_take(&((struct side *)sink)->paths, event);
 }
 
-static int side_open(struct side *side, const char *path, const char *output, struct error *err)
+static int side_open(struct side *side, const char *path, const struct query *query,
+		     const char *output, struct error *err)
 {
 	if (player_open(&side->player, path, err) < 0 ||
-	    player_check_output(&side->player, output, err) < 0)
+	    player_check_output(&side->player, output, err) < 0 ||
+	    player_check_values(&side->player, query, err) < 0)
 		return -1;
 	player_tell_notes(&side->player);
 	return 0;
@@ -41,6 +44,7 @@ static void side_play(struct side *side, struct labels *labels, const struct que
 	side->sink = nowhere;
 	side->sink.event = on_event;
 	paths_init(&side->paths, labels, &side->player.model->names, by_task);
+	player_ask_why(&side->player, query, false);
 	player_connect(&side->player, query, &side->sink);
 	player_play_all(&side->player);
 }
@@ -121,8 +125,8 @@ int report_diff(const char *before_path, const char *after_path, const struct qu
 	enum path_source source = view->asked.source;
 	struct error err;
 
-	if (side_open(&before, before_path, output, &err) < 0 ||
-	    side_open(&after, after_path, output, &err) < 0)
+	if (side_open(&before, before_path, query, output, &err) < 0 ||
+	    side_open(&after, after_path, query, output, &err) < 0)
 		return fail(&err);
 	side_play(&before, &labels, query, view->asked.by_task);
 	side_play(&after, &labels, query, view->asked.by_task);

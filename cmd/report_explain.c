@@ -6,6 +6,7 @@
 
 #include "cmd/cmd.h"
 #include "cmd/gaps.h"
+#include "cmd/report_why.h"
 #include "cmd/views.h"
 #include "view/columns.h"
 
@@ -22,17 +23,23 @@ int player_check_query(const struct player *player)
 {
 	struct error err;
 
-	if (!player->narrow || narrow_check(player->narrow, &err) == 0)
+	if (player_check_durations(player, &err) == 0 &&
+	    (!player->narrow || narrow_check(player->narrow, &err) == 0))
 		return 0;
 	if (player->recording.faults)
 		warn("%s", player->recording.fault.message);
 	return fail(&err);
 }
 
-bool player_has_passed(const struct player *player)
+static bool passed_query(const struct player *player)
 {
 	return player->narrow ? narrow_totals(player->narrow)->passed
 			      : filter_passed(player->filter);
+}
+
+bool player_has_passed(const struct player *player)
+{
+	return why_has_passed(&player->why, passed_query(player));
 }
 
 static void explain_silence(const struct recording *recording)
@@ -76,6 +83,8 @@ void player_explain(const struct player *player, const struct query *query)
 	else if (filter_passed(player->filter) && player->narrow &&
 		 !narrow_totals(player->narrow)->passed)
 		explain_narrowness(query, narrow_totals(player->narrow));
+	else if (passed_query(player))
+		player_explain_why(player);
 }
 
 int player_check_damage(const struct player *player)

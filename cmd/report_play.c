@@ -31,17 +31,20 @@ void player_connect(struct player *player, const struct query *query, struct sin
 {
 	struct about *about = &player->recording.catalog.about;
 
+	view = why_slow(&player->why, player->model, why_errors(&player->why, player->model, view));
 	if (!query_is_empty(query))
 		player->narrow = narrow_new(query, player->model, about->view.last_cpu, view);
 	player->dropped_patterns = !filter_spec_limit(&about->filter);
 	player->filter = filter_new(&about->filter, player->model, player->narrow ?: view);
-	model_connect(player->model, player->filter);
+	player->first = why_timing(&player->why, player->model, false, player->filter);
+	model_connect(player->model, player->first);
 }
 
 void player_release(struct player *player)
 {
-	if (player->filter)
-		player->filter->free(player->filter);
+	if (player->first)
+		player->first->free(player->first);
+	why_release(&player->why);
 	if (player->model)
 		model_free(player->model);
 	recording_release(&player->recording);

@@ -3,12 +3,15 @@
 
 #include "file/recording.h"
 #include "filter/narrow.h"
+#include "filter/why.h"
 
 struct player {
 	struct recording recording;
 	struct model *model;
+	struct sink *first; /* of the sinks; it owns the rest */
 	struct sink *filter;
-	struct sink *narrow;   /* NULL for an empty query */
+	struct sink *narrow; /* NULL for an empty query */
+	struct why why;
 	bool dropped_patterns; /* the recording stores too many to apply */
 };
 

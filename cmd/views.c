@@ -280,6 +280,11 @@ bool view_is_aggregate(const struct view_choice *view)
 	return view->name != VIEW_TRACE;
 }
 
+bool view_is_lines(const struct view_choice *view)
+{
+	return view->name == VIEW_TRACE && view->asked.format != TABLE_JSON;
+}
+
 bool view_is_page(const struct view_choice *view)
 {
 	return view->name == VIEW_FLAME && !view->asked.folded;
@@ -318,6 +323,11 @@ char *describe_gaps(const struct model *model, bool overwrite, const char *other
 	if (model->calls.too_deep)
 		strings_addf(&gaps, "%" PRIu64 " calls were too deep to trace",
 			     model->calls.too_deep);
+	if (model->lost_values)
+		strings_addf(&gaps, "the values of %" PRIu64 " calls were lost",
+			     model->lost_values);
+	if (model->omitted_calls)
+		strings_addf(&gaps, "%" PRIu64 " quick calls are left out", model->omitted_calls);
 	if (other)
 		strings_add(&gaps, other);
 	return gaps.len ? strings_join(&gaps, "; ") : NULL;

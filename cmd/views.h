@@ -53,6 +53,8 @@ int view_shape_query(struct view_choice *view, struct query *query, const struct
 
 /* Whether it prints only at the end, through aggregate_check() and aggregate_print(). */
 bool view_is_aggregate(const struct view_choice *view);
+/* Whether it prints a line of text for each call, so that repeats are worth folding. */
+bool view_is_lines(const struct view_choice *view);
 bool view_is_page(const struct view_choice *view);
 /* Refuses to put a page on a terminal. `output` is that of -o, or NULL. */
 int view_check_output(const struct view_choice *view, const char *output, struct error *err);

@@ -226,8 +226,7 @@ struct sink *narrow_new(const struct query *query, struct model *model, int last
 		.events = {.query = query,
 			   .formats = model->formats,
 			   .machine = {&model->names, last_cpu}},
-		.shows_calls =
-			!query->events.len || query_is_about_functions(query) || query->needs_calls,
+		.shows_calls = query_wants_calls(query),
 		.shows_unnamed_events = !query->roots.len && !query->only.len,
 		.totals.first = UINT64_MAX,
 	};

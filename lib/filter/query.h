@@ -1,7 +1,7 @@
 /* What a reader asks of a recording. Every list may be empty, and is the caller's. */
 #pragma once
 
-#include "base/vec.h"
+#include "filter/why_spec.h"
 
 /* One -e, with the -f after it. */
 struct event_query {
@@ -23,7 +23,7 @@ struct query {
 	uint64_t from, to; /* in nanoseconds; both ends are in */
 	/* Records of tasks and mappings pass from before `from` too, and from any CPU. */
 	bool keeps_history;
-	bool needs_calls; /* a later filter does, so -e alone does not leave them out */
+	struct why_spec why; /* for the filters that come after this one */
 };
 
 #define QUERY_INIT ((struct query){.to = UINT64_MAX})
@@ -36,6 +36,11 @@ static inline bool query_is_about_nesting(const struct query *query)
 static inline bool query_is_about_functions(const struct query *query)
 {
 	return query_is_about_nesting(query) || query->only.len || query->never.len;
+}
+
+static inline bool query_wants_calls(const struct query *query)
+{
+	return !query->events.len || query_is_about_functions(query) || why_is_asked(&query->why);
 }
 
 static inline bool query_is_empty(const struct query *query)

@@ -10,14 +10,6 @@
 #include "filter/query.h"
 #include "model/model.h"
 
-struct why_spec {
-	bool slow;
-	uint64_t slower_than; /* in nanoseconds */
-	bool errors;
-	bool timed; /* every switch, wake-up and interrupt of its tasks is in the trace */
-	struct strings hidden; /* the events that are there only for that, as "system:name" */
-};
-
 /* What the filters have met so far. */
 struct why_totals {
 	uint64_t roots;		/* calls that --slower-than has judged */
@@ -46,6 +38,12 @@ struct sink *why_timing(const struct why *why, struct model *model, bool only_tr
 			struct sink *next);
 struct sink *why_slow(struct why *why, struct model *model, struct sink *next);
 struct sink *why_errors(struct why *why, struct model *model, struct sink *next);
+
+/* Whether any of the events that reached the filters, if some `came`, went on to the view. */
+static inline bool why_has_passed(const struct why *why, bool came)
+{
+	return why->spec.errors ? why->totals.chains : why->spec.slow ? why->totals.slow : came;
+}
 
 static inline void why_release(struct why *why)
 {

@@ -28,7 +28,7 @@ static int conflict(struct error *err, const char *message, const char *hint)
 
 static bool wants_graph(const struct selection *what)
 {
-	return what->graph.given || what->functions[LIST_GRAPH].len ||
+	return what->graph.given || why_is_asked(&what->why) || what->functions[LIST_GRAPH].len ||
 	       what->functions[LIST_NOGRAPH].len;
 }
 
@@ -63,6 +63,10 @@ int selection_finish(struct selection *what, struct error *err)
 {
 	const struct target *target = &what->target;
 
+	if (why_is_asked(&what->why) && what->tracer == TRACER_FUNCTION)
+		return conflict(err, "--slower-than and --errors need the graph tracer",
+				"leave out '-t function'");
+	what->graph.retval |= what->why.errors;
 	if (what->tracer == TRACER_DEFAULT)
 		what->tracer = default_tracer(what);
 	if (target->all && (target->pids.len || target->tids.len))

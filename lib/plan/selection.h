@@ -1,6 +1,7 @@
 /* What the user asked to trace, as the command line said it. */
 #pragma once
 
+#include "filter/why_spec.h"
 #include "probe/probe.h"
 
 struct target {
@@ -49,6 +50,7 @@ struct selection {
 	enum tracer tracer;
 	struct strings functions[LIST_COUNT];
 	struct graph_options graph;
+	struct why_spec why;
 	struct {
 		VEC(struct event_request);
 	} events;

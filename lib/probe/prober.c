@@ -7,6 +7,7 @@
 /* The README is how the kernel tells tools what its probes accept. */
 static const char *const signs[] = {
 	[FEATURE_KPROBES] = "kprobe_events",
+	[FEATURE_FPROBES] = "<func-name>[%return]",
 	[FEATURE_UPROBES] = "uprobe_events",
 	[FEATURE_ARGS] = "$arg<N>",
 	[FEATURE_ARGS_AT_RETURN] = "return probes support: $retval, $arg<N>",

@@ -14,6 +14,7 @@ struct prober {
 
 enum probe_feature {
 	FEATURE_KPROBES,
+	FEATURE_FPROBES,
 	FEATURE_UPROBES,
 	FEATURE_ARGS,
 	FEATURE_ARGS_AT_RETURN,

@@ -19,6 +19,12 @@ static const struct {
 	[BUILT_FOUND] = {"kft", "task", "pid role", "comm"},
 	[BUILT_WAKING] = {"sched", "sched_waking", "pid", NULL},
 	[BUILT_TICK] = {"test", "tick", "n", NULL},
+	[BUILT_SWITCH] = {"sched", "sched_switch", "prev_state next_pid", NULL},
+	[BUILT_WAKEUP] = {"sched", "sched_wakeup", "pid", NULL},
+	[BUILT_IRQ] = {"irq", "irq_handler_entry", "irq", NULL},
+	[BUILT_IRQ_END] = {"irq", "irq_handler_exit", "irq", NULL},
+	[BUILT_VALUES] = {"kft", "values", "values", NULL},
+	[BUILT_RETURNED] = {"kft", "returned", "__probe_func ret", NULL},
 };
 
 static void describe(struct buf *text, size_t type)

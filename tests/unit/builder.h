@@ -18,6 +18,12 @@ enum built_type {
 	BUILT_FOUND,	    /* pid, role; has a name */
 	BUILT_WAKING,	    /* pid */
 	BUILT_TICK,	    /* n */
+	BUILT_SWITCH,	    /* prev_state, next_pid */
+	BUILT_WAKEUP,	    /* pid */
+	BUILT_IRQ,	    /* irq */
+	BUILT_IRQ_END,	    /* irq */
+	BUILT_VALUES,	    /* any number of them */
+	BUILT_RETURNED,	    /* __probe_func, ret */
 };
 
 struct built_lane {

@@ -1,0 +1,58 @@
+#include "cmd/report_why.h"
+
+#include "cmd/cmd.h"
+#include "cmd/why.h"
+
+void player_ask_why(struct player *player, const struct query *query, bool folds)
+{
+	const struct about *about = &player->recording.catalog.about;
+	const struct why_spec *asked = &query->why;
+	struct why *why = &player->why;
+
+	*why = (struct why){.spec = about->why,
+			    .folds = folds,
+			    .shows_values = about->view.show_retval,
+			    .query = query,
+			    .until = &about->until};
+	/* A query for events alone has no calls to judge. */
+	if (!query_wants_calls(query))
+		why->spec.slow = why->spec.errors = false;
+	if (asked->slow)
+		why->spec.slower_than = asked->slower_than;
+	why->spec.slow |= asked->slow;
+	why->spec.errors |= asked->errors;
+}
+
+int player_check_values(const struct player *player, const struct query *query, struct error *err)
+{
+	const struct recording *recording = &player->recording;
+
+	if (!query->why.errors || recording->catalog.about.view.show_retval)
+		return 0;
+	error_fill(err, EINVAL, STATUS_FAILURE,
+		   "cannot find errors: %s has no return values with their types", recording->name);
+	return error_hint(err, "record with: kft record --errors -G FUNCTION");
+}
+
+int player_check_durations(const struct player *player, struct error *err)
+{
+	const struct recording *recording = &player->recording;
+	const struct model *model = player->model;
+	bool has_calls = model->calls.by_lane.len;
+
+	if (!player->why.spec.slow || recording->catalog.about.why.slow || !model->has_ended ||
+	    has_calls || !filter_passed(player->filter))
+		return 0;
+	error_fill(err, EINVAL, STATUS_FAILURE, "cannot find slow calls: %s has no durations",
+		   recording->name);
+	return error_hint(err, "record with: kft record --slower-than TIME -G FUNCTION");
+}
+
+void player_explain_why(const struct player *player)
+{
+	why_explain(&player->why);
+	if (!player->why.totals.unsplit)
+		return;
+	note("%s lacks the scheduler's events, so times are not split", player->recording.name);
+	hint("'kft record --slower-than TIME', without -C, takes them");
+}

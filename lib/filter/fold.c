@@ -14,8 +14,9 @@ struct siblings {
 
 static uint64_t mix(uint64_t hash, uint64_t value)
 {
-	hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
-	return hash ^ hash >> 29;
+	hash = hash * UINT64_C(0x9e3779b97f4a7c15) + value;
+	hash = (hash ^ hash >> 32) * UINT64_C(0xd6e8feb86659fd93);
+	return hash ^ hash >> 32;
 }
 
 /* What has more to tell than its name is like nothing else. */
@@ -87,7 +88,7 @@ void fold_repeats(struct holder *holder, struct held_tree *tree, bool by_value)
 
 			if (child->level <= call.level)
 				break;
-			call.shape = mix(call.shape + 1, child->shape);
+			call.shape = mix(call.shape, child->shape);
 			call.size += child->size;
 		}
 		for (size_t done = 0; done < children;)

@@ -17,6 +17,8 @@ void warn_of_gaps(const struct model *model, bool overwrite, const char *lost_hi
 		     model->uncounted_losses);
 	if (model->lost_stacks)
 		warn("lost %" PRIu64 " user stacks", model->lost_stacks);
+	if (model->lost_stacks && !model->lost)
+		hint("each takes 16 KB of buffer: %s", lost_hint);
 	if (model->lost_values) {
 		warn("lost the return values or arguments of %" PRIu64 " calls",
 		     model->lost_values);

@@ -176,7 +176,7 @@ void live_explain(const struct live *live, uint64_t events, const char *lost_hin
 		warn("%" PRIu64 " pages from the kernel could not be read to their end",
 		     merge_damaged_pages(model->merge));
 	if (live->resolver.programs.lost_tasks)
-		warn("lost records of mappings, so some are missing, and user frames may have wrong names");
+		warn("lost records of mappings, so some are missing, and user stacks of that time have no names");
 	if (live->resolver.symbols_hidden)
 		warn("/proc/kallsyms hides its addresses, so functions show as numbers");
 	if (!events && !model->lost && !result->output_closed && !result->disturbed)

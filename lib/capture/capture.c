@@ -11,22 +11,9 @@
 #define FULL_SPOOL_WAIT (5 * NS_PER_MS)
 #define OWN_LANE 0
 
-/* In a time namespace this process's clock runs ahead of, or behind, the one on the events. */
-static int64_t time_namespace_offset(void)
-{
-	AUTO(mem) char *text = file_read(AT_FDCWD, "/proc/self/timens_offsets");
-	char *end;
-
-	if (!text || !str_starts(text, "monotonic"))
-		return 0;
-	int64_t seconds = strtoll(text + strlen("monotonic"), &end, 10);
-
-	return seconds * (int64_t)NS_PER_S + strtoll(end, NULL, 10);
-}
-
 uint64_t capture_time(const struct capture *capture)
 {
-	return monotonic_ns() - (uint64_t)capture->clock_offset;
+	return event_clock_now(capture->clock);
 }
 
 static void begin_round(struct capture *capture)
@@ -47,8 +34,8 @@ static void end_round(struct capture *capture)
 
 void capture_init(struct capture *capture, const struct kernel *kernel, struct spool *spool)
 {
-	*capture = (struct capture){
-		.kernel = kernel, .spool = spool, .clock_offset = time_namespace_offset()};
+	*capture = (struct capture){.kernel = kernel, .spool = spool, .clock = event_clock_find()};
+	capture->sampler.clock = capture->clock;
 	vec_each(cpu, &kernel->cpus)
 		vec_push(&capture->cpus, *cpu);
 	begin_round(capture);
@@ -175,6 +162,8 @@ static int add_new_cpus(struct capture *capture, uint64_t now, struct error *err
 		if (ints_has(&capture->cpus, *cpu))
 			continue;
 		vec_push(&capture->cpus, *cpu);
+		if (sampler_add_cpu(&capture->sampler, *cpu, capture->until, err) < 0)
+			return -1;
 		vec_each(buffer, &capture->buffers)
 			if (add_ring(capture, buffer->instance,
 				     (struct lane){.cpu = *cpu, .internal = buffer->internal},

@@ -28,7 +28,7 @@ struct capture {
 	} buffers;
 	struct ints cpus; /* those that have rings */
 	uint64_t cpus_checked;
-	int64_t clock_offset;
+	struct event_clock clock;
 	uint64_t until;
 };
 

@@ -46,12 +46,21 @@ struct raw_sample {
 	unsigned char data[];
 };
 
+static const struct identity *identity_of(const struct perf_event_header *record)
+{
+	if (record->type == PERF_RECORD_SAMPLE)
+		return (const void *)(record + 1);
+	return (const void *)((const char *)record + record->size - sizeof(struct identity));
+}
+
+uint64_t perf_record_time(const struct perf_event_header *record)
+{
+	return identity_of(record)->ts;
+}
+
 static struct sample sample_from(const struct perf_event_header *record, enum sample_type type)
 {
-	const struct identity *who =
-		record->type == PERF_RECORD_SAMPLE
-			? (const void *)(record + 1)
-			: (const void *)((const char *)record + record->size - sizeof(*who));
+	const struct identity *who = identity_of(record);
 
 	return (struct sample){.type = type, .ts = who->ts, .pid = who->pid, .tid = who->tid};
 }
@@ -79,15 +88,10 @@ struct sample *sample_of_mapping(struct sample sample, const struct mapping *map
 /* After the raw event come the ABI, the registers, and the stack between its two sizes. */
 struct sample *perf_read_stack(const struct perf_event_header *record, size_t *size)
 {
-	if (record->type != PERF_RECORD_SAMPLE && record->type != PERF_RECORD_LOST)
+	if (record->type != PERF_RECORD_SAMPLE)
 		return NULL;
-	struct sample head = sample_from(
-		record, record->type == PERF_RECORD_LOST ? SAMPLE_STACKS_LOST : SAMPLE_STACK);
+	struct sample head = sample_from(record, SAMPLE_STACK);
 	const struct raw_sample *raw = (const void *)record;
-
-	*size = sizeof(head);
-	if (head.type == SAMPLE_STACKS_LOST)
-		return sample_copy(&head);
 	const uint64_t *abi = (const void *)(raw->data + raw->size), *regs = abi + 1;
 	size_t count = *abi == PERF_SAMPLE_REGS_ABI_NONE
 			       ? 0
@@ -101,7 +105,7 @@ struct sample *perf_read_stack(const struct perf_event_header *record, size_t *s
 	memcpy(&head.global_tid, raw->data + COMMON_PID, sizeof(head.global_tid));
 	memcpy(&ip, raw->data + COMMON_SIZE,
 	       raw->size >= COMMON_SIZE + sizeof(ip) ? sizeof(ip) : 0);
-	*size += count * sizeof(*regs) + used;
+	*size = sizeof(head) + count * sizeof(*regs) + used;
 	struct sample *sample = with_room(&head, *size - sizeof(head));
 
 	sample->stack.type = type;
@@ -118,8 +122,8 @@ struct sample *perf_read_stack(const struct perf_event_header *record, size_t *s
 
 static struct sample *read_mapping(const struct map_record *record)
 {
-	struct mapping mapping = {
-		record->start, record->size, record->file_offset, record->path, {0}, 0, 0};
+	struct mapping mapping = {record->start, record->size, record->file_offset,
+				  .path = record->path};
 
 	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
 		mapping.build_id_size = MIN(record->build_id_size, BUILD_ID_MAX);
@@ -146,7 +150,7 @@ static void read_point(struct sample *sample, const struct raw_sample *raw,
 struct sample *perf_read_task(const struct perf_event_header *record,
 			      const struct task_points *points)
 {
-	struct sample sample = sample_from(record, SAMPLE_TASKS_LOST);
+	struct sample sample = sample_from(record, SAMPLE_TASK);
 	const struct fork_record *fork = (const void *)record;
 	const struct comm_record *comm = (const void *)record;
 
@@ -170,8 +174,6 @@ struct sample *perf_read_task(const struct perf_event_header *record,
 		sample.pid = comm->pid;
 		sample.tid = comm->tid;
 		memcpy(sample.comm, comm->comm, strnlen(comm->comm, sizeof(sample.comm) - 1));
-		break;
-	case PERF_RECORD_LOST:
 		break;
 	default:
 		return NULL;

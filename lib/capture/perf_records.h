@@ -12,6 +12,8 @@ struct task_points {
 	const struct format *newtask;
 };
 
+uint64_t perf_record_time(const struct perf_event_header *record);
+
 /* These return NULL for a record of no interest. The caller fills in `cpu` and `order`. */
 struct sample *perf_read_stack(const struct perf_event_header *record, size_t *size);
 struct sample *perf_read_task(const struct perf_event_header *record,

@@ -52,16 +52,17 @@ void perf_ring_release(struct perf_ring *ring)
 	buf_release(&ring->whole);
 }
 
-size_t perf_ring_drain(struct perf_ring *ring,
-		       void (*take)(void *context, const struct perf_event_header *record),
-		       void *context)
+bool perf_ring_drain(struct perf_ring *ring, size_t largest,
+		     void (*take)(void *context, const struct perf_event_header *record),
+		     void *context)
 {
 	struct perf_event_mmap_page *control = ring->control;
 	const char *data = (const char *)control + control->data_offset;
 	uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE),
 		 tail = control->data_tail;
-	size_t least_room = ring->size;
 
+	if (tail == head)
+		return false;
 	while (tail < head) {
 		size_t at = tail % ring->size;
 		const struct perf_event_header *record = (const void *)(data + at);
@@ -73,12 +74,15 @@ size_t perf_ring_drain(struct perf_ring *ring,
 			record = (const void *)ring->whole.data;
 		}
 		take(context, record);
-		least_room =
-			MIN(least_room, ring->size - (size_t)(__atomic_load_n(&control->data_head,
-									      __ATOMIC_RELAXED) -
-							      tail));
-		tail += record->size;
-		__atomic_store_n(&control->data_tail, tail, __ATOMIC_RELEASE);
+		uint64_t next = tail + record->size;
+
+		/* In this order, no loss can come after the look and before the room is made. */
+		__atomic_store_n(&control->data_tail, next, __ATOMIC_SEQ_CST);
+		uint64_t head_now = __atomic_load_n(&control->data_head, __ATOMIC_SEQ_CST);
+
+		if (head_now - tail + largest > ring->size)
+			ring->full_at = head_now;
+		tail = next;
 	}
-	return least_room;
+	return ring->full_at == tail;
 }

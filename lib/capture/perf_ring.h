@@ -11,6 +11,7 @@ struct perf_ring {
 	int fd;
 	struct perf_event_mmap_page *control;
 	size_t size;
+	uint64_t full_at; /* the head, when it was last seen with too little room */
 	struct buf whole; /* a record that wraps around the end */
 };
 
@@ -22,7 +23,7 @@ int perf_ring_open(struct perf_ring *ring, struct perf_event_attr *attr, int cpu
 		   struct error *err);
 void perf_ring_release(struct perf_ring *ring);
 
-/* Calls `take` for each record. Returns how little room there was just before it made more. */
-size_t perf_ring_drain(struct perf_ring *ring,
-		       void (*take)(void *context, const struct perf_event_header *record),
-		       void *context);
+/* Calls `take` for each record. True if records of that size may have been lost after the last. */
+bool perf_ring_drain(struct perf_ring *ring, size_t largest,
+		     void (*take)(void *context, const struct perf_event_header *record),
+		     void *context);

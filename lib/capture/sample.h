@@ -5,7 +5,7 @@
 
 enum sample_type {
 	SAMPLE_STACK,
-	SAMPLE_STACKS_LOST, /* on this CPU, just after its last stack */
+	SAMPLE_STACKS_LOST, /* on this CPU, from this time to `lost_until` */
 	SAMPLE_TASK,	    /* a new thread or process, or with `from_proc` an old one */
 	SAMPLE_GLOBAL_ID,   /* of the task that `tid` has just made */
 	SAMPLE_EXIT,
@@ -13,7 +13,7 @@ enum sample_type {
 	SAMPLE_EXEC_BEGIN, /* the old mappings are gone, but the registers are still the old ones */
 	SAMPLE_EXEC_END,
 	SAMPLE_MAP,
-	SAMPLE_TASKS_LOST,
+	SAMPLE_TASKS_LOST, /* likewise, any of the records above but stacks */
 };
 
 /* One block, for free(). */
@@ -26,7 +26,8 @@ struct sample {
 	int tid;
 	int global_tid; /* where the record has it */
 	bool from_proc;
-	bool wanted; /* with `from_proc`: the task is a target */
+	bool wanted;	   /* with `from_proc`: the task is a target */
+	bool has_mappings; /* with `from_proc`: all of its process's come next */
 	union {
 		struct {
 			int pid;
@@ -38,6 +39,7 @@ struct sample {
 			struct user_sample user;
 		} stack;
 		struct mapping mapping;
+		uint64_t lost_until;
 	};
 	char comm[16];
 	uint64_t data[]; /* what the pointers above point at */

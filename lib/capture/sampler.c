@@ -3,12 +3,14 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "capture/proc_maps.h"
 #include "kernel/procfs.h"
 
 #define TASK_RING_SIZE ((size_t)512 << 10)
 #define LEAST_STACK_RING ((size_t)256 << 10)
-/* With less room than this in a ring, a sample may not have fitted. */
-#define LARGEST_SAMPLE (SAMPLED_STACK_SIZE + 8192)
+/* With less room than this in a ring, a record may not have fitted. */
+#define LARGEST_TASK_RECORD 8192
+#define LARGEST_SAMPLE (SAMPLED_STACK_SIZE + 16384)
 
 static int open_into(struct perf_event_attr attr, int tid, const struct perf_ring *ring,
 		     struct ints *fds, struct error *err)
@@ -32,80 +34,74 @@ static int add_ring(struct perf_rings *rings, struct perf_event_attr attr, int c
 {
 	attr.type = PERF_TYPE_SOFTWARE;
 	attr.config = PERF_COUNT_SW_DUMMY;
-	vec_push(rings, (struct perf_ring){.fd = -1});
-	return perf_ring_open(vec_last(rings), &attr, cpu, size, err);
+	struct perf_ring ring;
+
+	if (perf_ring_open(&ring, &attr, cpu, size, err) < 0) {
+		perf_ring_release(&ring);
+		return -1;
+	}
+	vec_push(rings, ring);
+	return 0;
+}
+
+static int follow_cpu(struct sampler *sampler, int cpu, struct error *err)
+{
+	const struct perf_event_attr attr = {.mmap = 1,
+					     .mmap2 = 1,
+					     .build_id = sampler->for_stacks,
+					     .comm = 1,
+					     .comm_exec = 1,
+					     .task = 1};
+	const struct format *points[] = {sampler->for_stacks ? sampler->points.exec : NULL,
+					 procfs_ids_are_global() ? NULL : sampler->points.newtask};
+
+	if (add_ring(&sampler->task_rings, attr, cpu, TASK_RING_SIZE, err) < 0)
+		return -1;
+	for (size_t i = 0; i < ARRAY_SIZE(points); i++)
+		if (points[i] &&
+		    open_into((struct perf_event_attr){.config = (uint64_t)points[i]->id}, -1,
+			      vec_last(&sampler->task_rings), &sampler->point_fds, err) < 0)
+			return -1;
+	return 0;
 }
 
 int sampler_follow_tasks(struct sampler *sampler, const struct kernel *kernel, bool for_stacks,
 			 struct error *err)
 {
-	const struct perf_event_attr attr = {.mmap = 1,
-					     .mmap2 = 1,
-					     .build_id = for_stacks,
-					     .comm = 1,
-					     .comm_exec = 1,
-					     .task = 1};
-	const struct task_points points = {
+	sampler->for_stacks = for_stacks;
+	sampler->points = (struct task_points){
 		formats_by_name(kernel->formats, "sched", "sched_process_exec"),
 		formats_by_name(kernel->formats, "task", "task_newtask")};
-	bool needs_ids = !procfs_ids_are_global();
-
-	sampler->kernel = kernel;
-	sampler->points = points;
-	vec_each(cpu, &kernel->cpus) {
-		if (add_ring(&sampler->task_rings, attr, *cpu, TASK_RING_SIZE, err) < 0)
+	vec_each(cpu, &kernel->cpus)
+		if (follow_cpu(sampler, *cpu, err) < 0)
 			return -1;
-		const struct perf_ring *ring = vec_last(&sampler->task_rings);
-
-		if ((for_stacks &&
-		     open_into((struct perf_event_attr){.config = (uint64_t)points.exec->id}, -1,
-			       ring, &sampler->point_fds, err) < 0) ||
-		    (needs_ids &&
-		     open_into((struct perf_event_attr){.config = (uint64_t)points.newtask->id}, -1,
-			       ring, &sampler->point_fds, err) < 0))
-			return -1;
-	}
 	return 0;
 }
 
-static void add_early(struct sampler *sampler, struct sample *sample)
+int sampler_add_cpu(struct sampler *sampler, int cpu, uint64_t since, struct error *err)
 {
-	sample->order = sampler->order++;
-	vec_push(&sampler->early, sample);
+	if (!sampler->task_rings.len)
+		return 0;
+	if (follow_cpu(sampler, cpu, err) < 0)
+		return -1;
+	vec_push(&sampler->early,
+		 sample_copy(&(struct sample){.type = SAMPLE_TASKS_LOST,
+					      .ts = since + 1,
+					      .cpu = cpu,
+					      .lost_until = event_clock_now(sampler->clock)}));
+	return 0;
 }
 
-/* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" */
-static bool read_map_line(char *line, struct mapping *mapping)
+bool sampler_add_task(struct sampler *sampler, struct sample like, bool mappings)
 {
-	char *words[5];
-
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		if (!(words[i] = strsep(&line, " ")))
-			return false;
-	char *end;
-
-	*mapping = (struct mapping){.start = strtoull(words[0], &end, 16),
-				    .file_offset = strtoull(words[2], NULL, 16),
-				    .inode = strtoull(words[4], NULL, 10),
-				    .path = line ? line + strspn(line, " ") : ""};
-	mapping->size = strtoull(end + (*end == '-'), NULL, 16) - mapping->start;
-	if (!*mapping->path)
-		mapping->path = "//anon";
-	return strchr(words[1], 'x');
-}
-
-void sampler_add_task(struct sampler *sampler, struct sample like, bool mappings)
-{
-	AUTO(mem) char *path = str_format("/proc/%d/maps", like.tid);
-	AUTO(mem) char *text = mappings ? file_read(AT_FDCWD, path) : NULL;
-	struct mapping mapping;
-
 	like.type = SAMPLE_TASK;
+	like.ts = event_clock_now(sampler->clock);
 	like.from_proc = true;
-	add_early(sampler, sample_copy(&like));
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-		if (read_map_line(line, &mapping))
-			add_early(sampler, sample_of_mapping(like, &mapping));
+	struct sample *task = sample_copy(&like);
+
+	vec_push(&sampler->early, task);
+	task->has_mappings = mappings && proc_maps_read(&sampler->early, &like);
+	return task->has_mappings;
 }
 
 int sampler_open_rings(struct sampler *sampler, const struct ints *cpus, size_t size,
@@ -157,53 +153,65 @@ struct drain {
 	struct sampler *sampler;
 	struct round *round;
 	int cpu;
+	bool has_stacks;
 	uint64_t last_ts;
 };
 
 static void add_sample(struct drain *drain, struct sample *sample, size_t size)
 {
-	if (!sample)
-		return;
 	sample->cpu = drain->cpu;
 	sample->order = drain->sampler->order++;
-	drain->last_ts = sample->ts;
 	vec_push(&drain->round->samples, sample);
 	drain->round->bytes += size;
 }
 
-static void take_task(void *context, const struct perf_event_header *record)
+static void add_loss(struct drain *drain, uint64_t until)
 {
-	struct drain *drain = context;
+	struct sample loss = {.type = drain->has_stacks ? SAMPLE_STACKS_LOST : SAMPLE_TASKS_LOST,
+			      .ts = drain->last_ts,
+			      .lost_until = until};
 
-	add_sample(drain, perf_read_task(record, &drain->sampler->points),
-		   sizeof(struct sample) + record->size);
+	add_sample(drain, sample_copy(&loss), sizeof(loss));
 }
 
-static void take_stack(void *context, const struct perf_event_header *record)
+static void take(void *context, const struct perf_event_header *record)
 {
-	size_t size = 0;
-	struct sample *sample = perf_read_stack(record, &size);
+	struct drain *drain = context;
+	size_t size = sizeof(struct sample) + record->size;
+	struct sample *sample = drain->has_stacks ? perf_read_stack(record, &size)
+						  : perf_read_task(record, &drain->sampler->points);
 
-	add_sample(context, sample, size);
+	/* One that comes first is of a loss that the ring's last drain has marked. */
+	if (record->type == PERF_RECORD_LOST && drain->last_ts)
+		add_loss(drain, perf_record_time(record));
+	if (!sample)
+		return;
+	drain->last_ts = sample->ts;
+	add_sample(drain, sample, size);
+}
+
+static void drain_ring(struct sampler *sampler, struct round *round, struct perf_ring *ring,
+		       bool has_stacks)
+{
+	struct drain drain = {sampler, round, ring->cpu, has_stacks, 0};
+
+	/* The kernel tells of a loss only with the next record, which may come late or never. */
+	if (perf_ring_drain(ring, has_stacks ? LARGEST_SAMPLE : LARGEST_TASK_RECORD, take, &drain))
+		add_loss(&drain, event_clock_now(sampler->clock));
 }
 
 void sampler_drain(struct sampler *sampler, struct round *round, bool with_stacks)
 {
-	vec_each(sample, &sampler->early)
+	vec_each(sample, &sampler->early) {
+		(*sample)->order = sampler->order++;
 		vec_push(&round->samples, *sample);
+	}
 	vec_free(&sampler->early);
 	vec_each(ring, &sampler->task_rings)
-		perf_ring_drain(ring, take_task, &(struct drain){sampler, round, ring->cpu, 0});
-	vec_each(ring, &sampler->stack_rings) {
-		struct drain drain = {sampler, round, ring->cpu, 0};
-
-		/* The kernel tells of a loss only with the next sample, which may never come. */
-		if (with_stacks && perf_ring_drain(ring, take_stack, &drain) < LARGEST_SAMPLE)
-			add_sample(&drain,
-				   sample_copy(&(struct sample){.type = SAMPLE_STACKS_LOST,
-								.ts = drain.last_ts}),
-				   0);
-	}
+		drain_ring(sampler, round, ring, false);
+	vec_each(ring, &sampler->stack_rings)
+		if (with_stacks)
+			drain_ring(sampler, round, ring, true);
 }
 
 static void close_all(struct ints *fds, struct perf_rings *rings)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "capture/clock.h"
 #include "capture/perf_records.h"
 #include "capture/perf_ring.h"
 #include "capture/spool.h"
@@ -17,7 +18,8 @@ struct perf_rings {
 };
 
 struct sampler {
-	const struct kernel *kernel;
+	struct event_clock clock;
+	bool for_stacks;
 	struct task_points points;
 	struct perf_rings task_rings;
 	struct perf_rings stack_rings;
@@ -30,8 +32,10 @@ struct sampler {
 /* With `for_stacks`, it also tells when an exec is over. */
 int sampler_follow_tasks(struct sampler *sampler, const struct kernel *kernel, bool for_stacks,
 			 struct error *err);
-/* Describes a task that was there before `like.ts`, and with `mappings` its process's too. */
-void sampler_add_task(struct sampler *sampler, struct sample like, bool mappings);
+/* For a CPU that has come online, at some time after `since`. It takes no stacks. */
+int sampler_add_cpu(struct sampler *sampler, int cpu, uint64_t since, struct error *err);
+/* Describes a running task, and with `mappings` its process's too. True if it found those. */
+bool sampler_add_task(struct sampler *sampler, struct sample like, bool mappings);
 
 int sampler_open_rings(struct sampler *sampler, const struct ints *cpus, size_t size,
 		       struct error *err);

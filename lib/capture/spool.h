@@ -27,6 +27,7 @@ struct join_rule {
 	int hit_type;
 	int event_type;	  /* 0 for those of the function tracer */
 	bool comes_after; /* the sample is taken after the event is written, or else before */
+	bool can_move;	  /* the task can change CPUs between the two */
 };
 
 struct join_rules {

@@ -35,6 +35,11 @@ static const char *const probe_handlers[] = {
 	"uprobe_notify_resume",
 	"uprobe_pre_sstep_notifier",
 	"uprobe_post_sstep_notifier",
+	/* Those that take a user stack at a tracepoint. */
+	"perf_trace_*",
+	"perf_tp_event",
+	"perf_syscall_*",
+	"perf_swevent_get_recursion_context",
 };
 
 struct filter {

@@ -9,6 +9,7 @@
 
 /* By default the buffers get this much for each CPU, less on a machine with many. */
 #define DEFAULT_BUFFER ((uint64_t)8 << 20)
+#define DEFAULT_STACK_BUFFER ((uint64_t)32 << 20)
 #define DEFAULT_BUFFER_LEAST ((uint64_t)1 << 20)
 #define DEFAULT_BUFFERS_TOTAL ((uint64_t)256 << 20)
 
@@ -124,6 +125,8 @@ static int choose_buffer_size(struct choice *choice, const struct kernel *kernel
 	uint64_t fair = MIN(DEFAULT_BUFFERS_TOTAL, available / 8) / kernel->cpus.len;
 
 	choice->buffer_size = what->buffer_size;
+	choice->stack_buffer_size =
+		what->buffer_size ?: MAX(MIN(fair, DEFAULT_STACK_BUFFER), DEFAULT_BUFFER_LEAST);
 	if (!what->buffer_size)
 		choice->buffer_size = MAX(MIN(fair, DEFAULT_BUFFER), DEFAULT_BUFFER_LEAST);
 	if (!available || what->buffer_size <= available / 6 / kernel->cpus.len)

@@ -44,8 +44,9 @@ struct choice {
 	struct prober *prober;
 	char *strings; /* the text of printk_formats, if the events need it */
 	uint64_t buffer_size;
-	struct filter_spec filter; /* what kft applies itself */
-	struct strings notes;	   /* what was chosen, where that is not just what was typed */
+	uint64_t stack_buffer_size; /* of perf's, for the copies of user stacks */
+	struct filter_spec filter;  /* what kft applies itself */
+	struct strings notes;	    /* what was chosen, where that is not just what was typed */
 };
 
 /* Reads the kernel and changes nothing. It loads the formats that the trace will need. */

@@ -149,6 +149,9 @@ static int list_stacked(const struct chooser *chooser, struct error *err)
 		     (!roots_only && in_list(chooser, i, LIST_TRACE))) &&
 		    !in_list(chooser, i, LIST_NOTRACE) && !in_list(chooser, i, LIST_NOGRAPH))
 			strings_add(&choice->filter.stacked, chooser->kernel->functions.at[i].name);
+	if (choice->sets[LIST_TRACE].awaited.len)
+		choice_add_note(choice,
+				"these stacks need probes, so a module that loads later gets none");
 	if (roots_only)
 		choice_add_note(choice,
 				"-T has too many functions for stacks, so only -G's get them");

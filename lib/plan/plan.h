@@ -65,6 +65,7 @@ struct sampled_event {
 	const char *shown;  /* the event that gets the stack; NULL for the function tracer's */
 	const char *filter; /* on `hit`, or NULL */
 	bool comes_after;   /* a probe serves ftrace first, a tracepoint whoever came first */
+	bool can_move;	    /* its handlers can be preempted */
 };
 
 struct plan {

@@ -84,6 +84,8 @@ static void watch_hit(const struct run_probes *run, struct sampled_event event,
 	strings_add(&plan->hit_events, event.hit);
 	if (!run->what->user_stacks)
 		return;
+	event.can_move = uprobes->len || str_starts(event.hit, "syscalls:") ||
+			 str_starts(event.hit, "raw_syscalls:");
 	if (uprobes->len) {
 		AUTO(mem) char *twin = add_twin(run, uprobes);
 
@@ -115,7 +117,8 @@ static void add_run_probe(const struct run_probes *run, const struct chosen_prob
 			strings_add(&uprobes, line->add);
 	watch_hit(run,
 		  (struct sampled_event){lowered.hit_event, perf_only ? NULL : made.name,
-					 lowered.trigger ? NULL : chosen->filter, true},
+					 lowered.trigger ? NULL : chosen->filter,
+					 .comes_after = true},
 		  &uprobes, lowered.trigger);
 }
 
@@ -134,6 +137,6 @@ void plan_add_run_probes(struct plan *plan, const struct selection *what,
 		watch_hit(&run,
 			  (struct sampled_event){event->hit ?: event->name, event->name,
 						 event->hit ? NULL : event->filter,
-						 event->is_probe},
+						 .comes_after = event->is_probe},
 			  &event->uprobes, event->is_armed);
 }

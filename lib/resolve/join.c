@@ -7,8 +7,6 @@ struct unwound {
 	uint64_t ts;
 	int cpu;
 	uint64_t ip;
-	uint64_t loss_before; /* the time of the last on its CPU */
-	bool loss_follows;
 	enum user_stack_end end;
 	size_t depth;
 	uint32_t frames[];
@@ -32,18 +30,50 @@ static uint64_t key_of(int tid, const struct join_rule *rule)
 	return (uint64_t)(uint32_t)tid << 32 | (uint32_t)rule->event_type;
 }
 
-static struct join_cpu *cpu_of(struct join *join, int cpu)
+static struct gaps *gaps_of(struct join *join, int cpu)
 {
 	while (join->cpus.len <= (size_t)cpu)
-		vec_push(&join->cpus, (struct join_cpu){0});
+		vec_push(&join->cpus, (struct gaps){0});
 	return &join->cpus.at[cpu];
+}
+
+static void gaps_add(struct gaps *gaps, struct gap gap)
+{
+	if (gaps->len && vec_last(gaps)->until >= gap.from)
+		vec_last(gaps)->until = MAX(vec_last(gaps)->until, gap.until);
+	else
+		vec_push(gaps, gap);
+}
+
+static size_t gaps_ended_before(const struct gaps *gaps, uint64_t ts)
+{
+	size_t count = 0;
+
+	while (count < gaps->len && gaps->at[count].until < ts)
+		count++;
+	return count;
+}
+
+static bool gaps_between(const struct gaps *gaps, uint64_t a, uint64_t b)
+{
+	size_t next = gaps_ended_before(gaps, MIN(a, b));
+
+	return next < gaps->len && gaps->at[next].from < MAX(a, b);
+}
+
+static void gaps_expire(struct gaps *gaps, uint64_t ts)
+{
+	size_t count = gaps_ended_before(gaps, ts - MIN(ts, JOIN_WINDOW));
+
+	gaps->len -= count;
+	if (count)
+		memmove(gaps->at, gaps->at + count, gaps->len * sizeof(*gaps->at));
 }
 
 void join_add(struct join *join, const struct sample *sample, enum user_stack_end end,
 	      const uint32_t *frames, size_t depth)
 {
 	const struct join_rule *rule = rule_for(join, sample->stack.type, true);
-	struct join_cpu *cpu = cpu_of(join, sample->cpu);
 
 	if (!rule)
 		return;
@@ -53,11 +83,9 @@ void join_add(struct join *join, const struct sample *sample, enum user_stack_en
 				  .ts = sample->ts,
 				  .cpu = sample->cpu,
 				  .ip = sample->stack.ip,
-				  .loss_before = cpu->lost_at,
 				  .end = end,
 				  .depth = depth};
 	memcpy(stack->frames, frames, depth * sizeof(*frames));
-	cpu->last = stack;
 	*(join->oldest ? &join->newest->newer : &join->oldest) = stack;
 	join->newest = stack;
 	struct queue *queue = map_get(&join->queues, stack->key);
@@ -68,39 +96,54 @@ void join_add(struct join *join, const struct sample *sample, enum user_stack_en
 	queue->last = stack;
 }
 
-void join_add_loss(struct join *join, int cpu, uint64_t ts)
+void join_add_loss(struct join *join, int cpu, uint64_t from, uint64_t until)
 {
-	struct join_cpu *state = cpu_of(join, cpu);
-
-	state->lost_at = ts;
-	if (state->last)
-		state->last->loss_follows = true;
+	gaps_add(gaps_of(join, cpu), (struct gap){from, until});
+	gaps_add(&join->anywhere, (struct gap){from, until});
 }
 
-/* The first one at or after the event. If the event's own was lost, this is a later event's. */
-static struct unwound *take_after(struct queue *queue, const struct event *event)
+/* The first one at or after the event. If the event has none of its own, it is a later one's. */
+static struct unwound *first_after(struct queue *queue, uint64_t ts)
 {
-	while (queue->first && queue->first->ts < event->at.ts)
+	while (queue->first && queue->first->ts < ts)
 		queue->first = queue->first->next_in_queue;
-	struct unwound *stack = queue->first;
-
-	return stack && stack->ts - event->at.ts <= JOIN_WINDOW && stack->loss_before < event->at.ts
-		       ? stack
-		       : NULL;
+	return queue->first && queue->first->ts - ts <= JOIN_WINDOW ? queue->first : NULL;
 }
 
-/* The last one up to the event. If the event's own was lost, this is an earlier event's. */
-static struct unwound *take_before(struct queue *queue, const struct event *event)
+/* The last one up to the event. If the event has none of its own, it is an earlier one's. */
+static struct unwound *last_before(struct queue *queue, uint64_t ts)
 {
-	while (queue->first && queue->first->next_in_queue &&
-	       queue->first->next_in_queue->ts <= event->at.ts)
+	while (queue->first && queue->first->next_in_queue && queue->first->next_in_queue->ts <= ts)
 		queue->first = queue->first->next_in_queue;
-	struct unwound *stack = queue->first;
+	return queue->first && ts - queue->first->ts <= JOIN_WINDOW ? queue->first : NULL;
+}
 
-	return stack && stack->ts <= event->at.ts && event->at.ts - stack->ts <= JOIN_WINDOW &&
-			       !stack->loss_follows
-		       ? stack
-		       : NULL;
+/* Another hit of the same event, or call of the same function, by the same task. */
+static bool is_rival(const void *context, const struct record *record)
+{
+	const struct event *event = context;
+	const struct payload *own = &event->payload;
+	const struct payload other = {own->format, record->data, record->size};
+
+	if (memcmp(own->data + COMMON_TYPE, other.data + COMMON_TYPE, 2) != 0 ||
+	    memcmp(own->data + COMMON_PID, other.data + COMMON_PID, 4) != 0)
+		return false;
+	return event->kind != EVENT_FUNCTION ||
+	       payload_number(&other, format_field(own->format, "ip")) == event->call->func;
+}
+
+/*
+ * Perf counts no loss for a hit that comes while it is taking a sample, such as the page fault that
+ * ends its copy of the stack. So a sample is also doubted if a later event could be its owner.
+ */
+static bool is_doubtful(struct join *join, const struct join_rule *rule, const struct event *event,
+			const struct unwound *stack)
+{
+	if (!rule->can_move && stack->cpu != event->at.cpu)
+		return true;
+	return gaps_between(rule->can_move ? &join->anywhere : gaps_of(join, stack->cpu), stack->ts,
+			    event->at.ts) ||
+	       (rule->comes_after && merge_lane_has(join->merge, stack->ts, is_rival, event));
 }
 
 enum user_stack_end join_find(struct join *join, struct names *names, const struct event *event,
@@ -115,10 +158,10 @@ enum user_stack_end join_find(struct join *join, struct names *names, const stru
 		return USER_STACK_NONE;
 	struct queue *queue = map_get(&join->queues, key_of(event->task->tid, rule));
 	struct unwound *stack = !queue		    ? NULL
-				: rule->comes_after ? take_after(queue, event)
-						    : take_before(queue, event);
+				: rule->comes_after ? first_after(queue, event->at.ts)
+						    : last_before(queue, event->at.ts);
 
-	if (!stack || stack->cpu != event->at.cpu ||
+	if (!stack || is_doubtful(join, rule, event, stack) ||
 	    (is_function &&
 	     names_start_of(names, stack->ip) != names_start_of(names, event->call->func)))
 		return USER_STACK_LOST;
@@ -139,17 +182,21 @@ void join_expire(struct join *join, uint64_t ts)
 			map_remove(&join->queues, stack->key);
 			free(queue);
 		}
-		if (join->cpus.at[stack->cpu].last == stack)
-			join->cpus.at[stack->cpu].last = NULL;
 		join->oldest = stack->newer;
 		free(stack);
 	}
+	vec_each(gaps, &join->cpus)
+		gaps_expire(gaps, ts);
+	gaps_expire(&join->anywhere, ts);
 }
 
 void join_release(struct join *join)
 {
 	join_expire(join, UINT64_MAX);
 	map_release(&join->queues);
+	vec_each(gaps, &join->cpus)
+		vec_free(gaps);
 	vec_free(&join->cpus);
+	vec_free(&join->anywhere);
 	vec_free(&join->rules);
 }

@@ -9,26 +9,33 @@
 
 struct unwound;
 
-struct join_cpu {
-	uint64_t lost_at; /* the time of its last loss */
-	struct unwound *last;
+struct gap {
+	uint64_t from;
+	uint64_t until;
+};
+
+/* Times in which samples were lost. They are in order, and none touches another. */
+struct gaps {
+	VEC(struct gap);
 };
 
 struct join {
 	struct join_rules rules;
-	struct map queues;	/* by task and event: the stacks that may yet be asked for */
-	struct unwound *oldest; /* all of them, by time */
+	const struct merge *merge; /* the one that gives the events */
+	struct map queues;	   /* by task and event: the stacks that may yet be asked for */
+	struct unwound *oldest;	   /* all of them, by time */
 	struct unwound *newest;
 	struct {
-		VEC(struct join_cpu);
+		VEC(struct gaps);
 	} cpus;
+	struct gaps anywhere;
 };
 
 /* In time order. */
 void join_add(struct join *join, const struct sample *sample, enum user_stack_end end,
 	      const uint32_t *frames, size_t depth);
-void join_add_loss(struct join *join, int cpu, uint64_t ts);
-/* `names` tells functions apart, for an event of the function tracer. */
+void join_add_loss(struct join *join, int cpu, uint64_t from, uint64_t until);
+/* For the event that the merge has just given. `names` tells traced functions apart. */
 enum user_stack_end join_find(struct join *join, struct names *names, const struct event *event,
 			      const uint32_t **frames, size_t *depth);
 /* Forgets the stacks that no event after `ts` can want. */

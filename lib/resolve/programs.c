@@ -5,9 +5,11 @@
 void programs_init(struct programs *programs, const struct machine *machine, bool stacks,
 		   bool lines)
 {
-	*programs = (struct programs){.machine = machine,
-				      .unwinder = stacks ? unwinder_new(lines) : NULL,
-				      .ids_differ = !procfs_ids_are_global()};
+	*programs =
+		(struct programs){.machine = machine,
+				  .unwinder = stacks ? unwinder_new(lines) : NULL,
+				  .rereads = {event_clock_find(), .is_possible = procfs_is_ours()},
+				  .ids_differ = !procfs_ids_are_global()};
 }
 
 void programs_release(struct programs *programs)
@@ -15,6 +17,7 @@ void programs_release(struct programs *programs)
 	if (programs->unwinder)
 		unwinder_free(programs->unwinder);
 	join_release(&programs->join);
+	rereads_release(&programs->rereads);
 	samples_release(&programs->waiting);
 	map_release_values(&programs->global_ids);
 	map_release_values(&programs->newborn);
@@ -116,31 +119,57 @@ static void put_mapping(struct programs *programs, struct merge *merge, const st
 static void unwind(struct programs *programs, const struct sample *sample)
 {
 	uint32_t frames[MAX_USER_DEPTH];
-	size_t depth = 0;
+	size_t depth;
+	struct user_sample user = sample->stack.user;
+
 	/* In an exec, the registers are the old program's and the mappings the new one's. */
-	bool has_user = sample->stack.user.regs && !get_id(&programs->in_exec, sample->pid);
-	enum user_stack_end end =
-		has_user ? unwinder_unwind(programs->unwinder, &sample->stack.user, frames, &depth)
-			 : USER_STACK_NONE;
+	if (get_id(&programs->in_exec, sample->pid))
+		user.regs = NULL;
+	enum user_stack_end end = unwinder_unwind(programs->unwinder, &user, frames, &depth);
 
 	join_add(&programs->join, sample, end, frames, depth);
+	if (end && sample->pid > 0 && !unwinder_knows(programs->unwinder, sample->pid))
+		rereads_ask(&programs->rereads, sample);
+}
+
+static void add_task(struct unwinder *unwinder, const struct sample *sample)
+{
+	if (sample->has_mappings)
+		unwinder_task(unwinder, sample->pid, sample->pid, 0);
+	/* A parent outside kft's PID namespace has id 0, which would mean that there is none. */
+	if (!sample->from_proc || sample->pid != sample->tid)
+		unwinder_task(unwinder, sample->pid, sample->tid, sample->parent.pid ?: -1);
+}
+
+static void add_mapping(struct programs *programs, const struct sample *sample)
+{
+	struct mapping mapping = sample->mapping;
+
+	if (!sample->from_proc)
+		mapping.date = event_clock_date(programs->rereads.clock, sample->ts);
+	unwinder_map(programs->unwinder, sample->pid, &mapping);
 }
 
 static void tell_unwinder(struct programs *programs, const struct sample *sample)
 {
 	struct unwinder *unwinder = programs->unwinder;
 
+	rereads_advance(&programs->rereads, unwinder, sample);
 	if (sample->type == SAMPLE_STACK)
 		unwind(programs, sample);
-	else if (sample->type == SAMPLE_STACKS_LOST)
-		join_add_loss(&programs->join, sample->cpu, sample->ts);
+	if (sample->type == SAMPLE_STACKS_LOST)
+		join_add_loss(&programs->join, sample->cpu, sample->ts, sample->lost_until);
+	if (sample->type == SAMPLE_TASKS_LOST) {
+		unwinder_forget(unwinder);
+		map_release_values(&programs->in_exec);
+	}
 	/* Tasks outside kft's PID namespace all have id 0. */
-	if (sample->pid <= 0)
+	if (sample->pid <= 0 || sample->ts <= programs->rereads.doubt_until)
 		return;
 	if (sample->type == SAMPLE_TASK)
-		unwinder_task(unwinder, sample->pid, sample->tid, sample->parent.pid);
+		add_task(unwinder, sample);
 	if (sample->type == SAMPLE_MAP)
-		unwinder_map(unwinder, sample->pid, &sample->mapping);
+		add_mapping(programs, sample);
 	if (sample->type == SAMPLE_EXIT)
 		unwinder_exit(unwinder, sample->pid, sample->tid);
 	if (sample->type == SAMPLE_EXEC_BEGIN) {
@@ -192,6 +221,7 @@ uint64_t programs_take(struct programs *programs, struct round *round, struct me
 	struct samples *waiting = &programs->waiting;
 	size_t kept = 0;
 
+	programs->join.merge = merge;
 	vec_each(rule, &round->join_rules)
 		vec_push(&programs->join.rules, *rule);
 	vec_each(sample, &round->samples)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "resolve/join.h"
+#include "resolve/reread.h"
 
 struct own_lane {
 	size_t number;
@@ -17,6 +18,7 @@ struct programs {
 	const struct machine *machine;
 	struct unwinder *unwinder; /* NULL unless stacks are taken */
 	struct join join;
+	struct rereads rereads;
 	struct samples waiting;
 	bool ids_differ;       /* kft is in a PID namespace */
 	struct map global_ids; /* then, by local id */

@@ -138,7 +138,8 @@ static int catch_new_threads(struct run *run, struct error *err)
 			return -1;
 		if (run->census.len == known)
 			break;
-		if (apply_more_targets(&applier, known, err) < 0)
+		if (apply_more_targets(&applier, known, err) < 0 ||
+		    sampling_add_targets(&run->capture, &run->plan, &run->census, known, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -162,7 +163,7 @@ static int start_sampling(struct run *run, struct error *err)
 		request->warn(request->consumer.context, &problem);
 	}
 	if (what->user_stacks && sampling_arm(&run->capture, &run->plan, &run->census, what,
-					      request->choice->buffer_size, err) < 0)
+					      request->choice->stack_buffer_size, err) < 0)
 		return -1;
 	capture_watch_sampler(&run->capture);
 	return 0;

@@ -6,27 +6,20 @@ int sampling_follow(struct capture *capture, const struct census *census, bool f
 		    bool narrow, struct error *err)
 {
 	AUTO(map) struct map described = {0};
-	uint64_t before = capture_time(capture);
 
 	if (sampler_follow_tasks(&capture->sampler, capture->kernel, for_stacks, err) < 0)
 		return -1;
-	/* First threads come first, since each one starts its process afresh. */
-	for (size_t i = 0; i < 2 * census->len; i++) {
-		const struct own_task *task = &census->at[i % census->len];
-		const struct local_id *local = &census->locals.at[i % census->len];
-		struct sample like = {.ts = before,
-				      .pid = local->pid,
-				      .tid = local->tid,
-				      .global_tid = task->tid};
+	for (size_t i = 0; i < census->len; i++) {
+		const struct own_task *task = &census->at[i];
+		const struct local_id *local = &census->locals.at[i];
+		struct sample like = {
+			.pid = local->pid, .tid = local->tid, .global_tid = task->tid};
 
-		if ((local->pid == local->tid) != (i < census->len))
-			continue;
 		like.wanted = !(task->role & (ROLE_KFT | ROLE_BEFORE_EXEC)) &&
 			      (!narrow || task->role & ROLE_TRACED);
 		memcpy(like.comm, task->comm, sizeof(like.comm));
-		sampler_add_task(&capture->sampler, like,
-				 like.wanted && !map_get(&described, (uint64_t)local->pid));
-		if (like.wanted)
+		if (sampler_add_task(&capture->sampler, like,
+				     like.wanted && !map_get(&described, (uint64_t)local->pid)))
 			map_put(&described, (uint64_t)local->pid, &described);
 	}
 	return 0;
@@ -40,30 +33,58 @@ static int type_of(const struct tracefs *fs, const char *event, struct error *er
 	return id ? (int)strtol(id, NULL, 10) : -1;
 }
 
-int sampling_arm(struct capture *capture, const struct plan *plan, const struct census *census,
-		 const struct selection *what, uint64_t buffer_size, struct error *err)
+static void list_targets(const struct census *census, size_t first, struct ints *tids)
 {
-	const struct kernel *kernel = capture->kernel;
-	AUTO(ints) struct ints tids = {0};
-
-	for (size_t i = 0; i < census->len; i++)
+	for (size_t i = first; i < census->len; i++)
 		if (census->at[i].role & ROLE_TRACED)
-			vec_push(&tids, census->locals.at[i].tid);
-	if (sampler_open_rings(&capture->sampler,
-			       what->target.cpus.len ? &what->target.cpus : &kernel->cpus,
-			       (size_t)buffer_size, err) < 0)
-		return -1;
-	vec_each(event, &plan->sampled) {
-		struct join_rule rule = {.comes_after = event->comes_after};
+			vec_push(tids, census->locals.at[i].tid);
+}
 
-		if ((rule.hit_type = type_of(&kernel->fs, event->hit, err)) < 0 ||
-		    (event->shown &&
-		     (rule.event_type = type_of(&kernel->fs, event->shown, err)) < 0) ||
-		    sampler_add_event(&capture->sampler, rule.hit_type, event->filter, &tids, err) <
+static int find_rule(const struct tracefs *fs, const struct sampled_event *event,
+		     struct join_rule *rule, struct error *err)
+{
+	*rule = (struct join_rule){.comes_after = event->comes_after, .can_move = event->can_move};
+	if ((rule->hit_type = type_of(fs, event->hit, err)) < 0)
+		return -1;
+	return event->shown && (rule->event_type = type_of(fs, event->shown, err)) < 0 ? -1 : 0;
+}
+
+/* `rules` may be NULL. */
+static int open_events(struct capture *capture, const struct plan *plan, const struct ints *tids,
+		       struct join_rules *rules, struct error *err)
+{
+	struct join_rule rule;
+
+	vec_each(event, &plan->sampled) {
+		if (find_rule(&capture->kernel->fs, event, &rule, err) < 0 ||
+		    sampler_add_event(&capture->sampler, rule.hit_type, event->filter, tids, err) <
 			    0)
 			return error_prefix(err, "cannot take user stacks at %s",
 					    event->shown ?: event->hit);
-		vec_push(&capture->round->join_rules, rule);
+		if (rules)
+			vec_push(rules, rule);
 	}
 	return 0;
+}
+
+int sampling_arm(struct capture *capture, const struct plan *plan, const struct census *census,
+		 const struct selection *what, uint64_t buffer_size, struct error *err)
+{
+	AUTO(ints) struct ints tids = {0};
+
+	list_targets(census, 0, &tids);
+	if (sampler_open_rings(&capture->sampler,
+			       what->target.cpus.len ? &what->target.cpus : &capture->kernel->cpus,
+			       (size_t)buffer_size, err) < 0)
+		return -1;
+	return open_events(capture, plan, &tids, &capture->round->join_rules, err);
+}
+
+int sampling_add_targets(struct capture *capture, const struct plan *plan,
+			 const struct census *census, size_t first, struct error *err)
+{
+	AUTO(ints) struct ints tids = {0};
+
+	list_targets(census, first, &tids);
+	return tids.len ? open_events(capture, plan, &tids, NULL, err) : 0;
 }

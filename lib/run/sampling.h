@@ -13,3 +13,6 @@ int sampling_follow(struct capture *capture, const struct census *census, bool f
 		    bool narrow, struct error *err);
 int sampling_arm(struct capture *capture, const struct plan *plan, const struct census *census,
 		 const struct selection *what, uint64_t buffer_size, struct error *err);
+/* For the census's tasks from `first` on. One that has inherited the events gives samples twice. */
+int sampling_add_targets(struct capture *capture, const struct plan *plan,
+			 const struct census *census, size_t first, struct error *err);

@@ -295,6 +295,26 @@ bool merge_take_sequel(struct merge *merge, int type, struct record *record)
 	return false;
 }
 
+bool merge_lane_has(const struct merge *merge, uint64_t until,
+		    bool (*is_it)(const void *context, const struct record *record),
+		    const void *context)
+{
+	const struct cursor *cursor = merge->given;
+	struct page_reader ahead = cursor->reader;
+
+	for (struct page *page = cursor->page;; page = page->next) {
+		while (page_step(&cursor->machine, &ahead) > 0 && ahead.size >= COMMON_SIZE) {
+			struct record record = record_at(cursor, &ahead, time_of(cursor, &ahead));
+
+			if (record.ts > until || is_it(context, &record))
+				return record.ts <= until;
+		}
+		if (!page->next || page->next->follows_loss)
+			return page->next;
+		page_open(&cursor->machine, page->next, &ahead);
+	}
+}
+
 size_t merge_waiting_pages(const struct merge *merge)
 {
 	return merge->waiting / merge->machine.page_size;

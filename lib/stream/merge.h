@@ -83,6 +83,13 @@ bool merge_next(struct merge *merge, uint64_t until, struct record *record);
  * taken. It will not be given again.
  */
 bool merge_take_sequel(struct merge *merge, int type, struct record *record);
+/*
+ * Whether `is_it` holds for a record that has been pushed, and follows the one just given in its
+ * lane by `until`. A loss there may hide one, and so counts.
+ */
+bool merge_lane_has(const struct merge *merge, uint64_t until,
+		    bool (*is_it)(const void *context, const struct record *record),
+		    const void *context);
 size_t merge_waiting_pages(const struct merge *merge);
 /* How many pages had a length that did not fit, so that their rest was skipped. */
 uint64_t merge_damaged_pages(const struct merge *merge);

@@ -8,6 +8,9 @@
 
 static const char *const stub_sections[] = {".plt", ".plt.got", ".plt.sec", ".iplt"};
 
+/* The loader calls its libraries' constructors from within this many bytes of its entry. */
+#define ENTRY_SIZE 128
+
 struct code {
 	const struct arch *arch;
 	struct elf_file file;
@@ -23,6 +26,7 @@ struct code {
 	struct {
 		uint64_t offset, size;
 	} stubs[ARRAY_SIZE(stub_sections)];
+	uint64_t entry;
 	struct symtab symtab;
 	struct lines lines;
 	struct map rules; /* by offset */
@@ -93,6 +97,7 @@ struct code *code_load(struct elf_file file, int pid, const char *path, bool wit
 
 	code->arch = arch;
 	code->file = file;
+	code->entry = header.e_entry;
 	read_layout(code);
 	if (!section_find(file.elf, ".symtab", &section) ||
 	    !section_find(file.elf, ".debug_info", &section))
@@ -163,6 +168,14 @@ bool code_is_stub(const struct code *code, uint64_t offset)
 		if (offset - code->stubs[i].offset < code->stubs[i].size)
 			return true;
 	return false;
+}
+
+bool code_is_entry(const struct code *code, uint64_t offset)
+{
+	uint64_t addr;
+
+	return code->entry && linked_address(code, offset, &addr) &&
+	       addr - code->entry < ENTRY_SIZE;
 }
 
 void code_describe(struct code *code, uint64_t offset, unsigned int back, struct user_frame *frame)

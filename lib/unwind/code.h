@@ -18,5 +18,7 @@ const struct arch *code_arch(const struct code *code);
 /* These take offsets in the file, and what they give lasts as long as `code`. */
 const struct cfi_rule *code_rule(struct code *code, uint64_t offset);
 bool code_is_stub(const struct code *code, uint64_t offset);
+/* Whether it is close after the place where a process would start. */
+bool code_is_entry(const struct code *code, uint64_t offset);
 /* Sets the function and the line, if they are known, from `back` bytes before `offset`. */
 void code_describe(struct code *code, uint64_t offset, unsigned int back, struct user_frame *frame);

@@ -31,9 +31,20 @@ static bool has_build_id(int fd, const struct build_id *id)
 	return build_id_eq(id, &found);
 }
 
-/* Opens the file with that build ID, or without one, that inode. */
+/*
+ * Whether a file may have been written since `date`. A copy can be given an old modification time,
+ * so any change counts, unless it is the file that the process still has: a deletion is a change.
+ */
+static bool is_newer(const struct stat *status, uint64_t date, bool is_still_mapped)
+{
+	const struct timespec *time = is_still_mapped ? &status->st_mtim : &status->st_ctim;
+
+	return date && (uint64_t)time->tv_sec * NS_PER_S + (uint64_t)time->tv_nsec > date;
+}
+
+/* Opens the file with that build ID, or without one, that inode as it was at `date`. */
 static int open_mapped(int pid, const struct region *region, const struct image *image,
-		       struct stat *status)
+		       uint64_t date, struct stat *status)
 {
 	AUTO(mem) char *inside = str_format("/proc/%d/root%s", pid, image->path);
 	AUTO(mem)
@@ -44,8 +55,10 @@ static int open_mapped(int pid, const struct region *region, const struct image 
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
 		int fd = regular_open(AT_FDCWD, paths[i], 0, status);
 
-		if (fd >= 0 && (image->id.size ? has_build_id(fd, &image->id)
-					       : status->st_ino == image->status.st_ino))
+		if (fd >= 0 &&
+		    (image->id.size ? has_build_id(fd, &image->id)
+				    : status->st_ino == image->status.st_ino &&
+					      !is_newer(status, date, paths[i] == mapped)))
 			return fd;
 		fd_release(&fd);
 	}
@@ -82,7 +95,7 @@ static int open_image(int pid, const struct region *region)
 		return open_vdso(pid, region);
 	if (!image->id.size && !image->status.st_ino)
 		return -1;
-	return open_mapped(pid, region, image, &status);
+	return open_mapped(pid, region, image, 0, &status);
 }
 
 static struct image *intern(struct images *images, const struct image *wanted)
@@ -134,7 +147,7 @@ struct region images_map(struct images *images, int pid, const struct mapping *m
 		struct stat found;
 
 		wanted.status.st_ino = mapping->inode;
-		fd = open_mapped(pid, &region, &wanted, &found);
+		fd = open_mapped(pid, &region, &wanted, mapping->date, &found);
 		wanted.status = found;
 	}
 	region.image = intern(images, &wanted);

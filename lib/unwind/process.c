@@ -7,7 +7,7 @@ struct process *processes_find(const struct processes *all, int pid)
 	return map_get(&all->by_pid, (uint64_t)pid);
 }
 
-struct process *processes_get(struct processes *all, int pid)
+static struct process *processes_get(struct processes *all, int pid)
 {
 	struct process *process = processes_find(all, pid);
 
@@ -35,6 +35,7 @@ void processes_task(struct processes *all, int pid, int tid, int parent)
 		const struct process *from = parent ? processes_find(all, parent) : NULL;
 
 		clear(process);
+		process->is_known = !parent || (from && from->is_known);
 		process->space = from ? space_share(from->space) : NULL;
 	}
 	map_put(&process->threads, (uint64_t)tid, process);

@@ -9,6 +9,7 @@
 struct process {
 	int pid;
 	struct map threads; /* a set of ids */
+	bool is_known;	    /* or else it has no mappings here */
 	struct space *space;
 	struct jit *jit;      /* NULL until it is needed */
 	uint64_t exit_number; /* counted from 1; 0 while it runs */
@@ -21,8 +22,6 @@ struct processes {
 };
 
 struct process *processes_find(const struct processes *all, int pid);
-/* Makes one if there is none. */
-struct process *processes_get(struct processes *all, int pid);
 void processes_task(struct processes *all, int pid, int tid, int parent);
 void processes_exit(struct processes *all, int pid, int tid);
 void processes_release(struct processes *all);

@@ -77,6 +77,18 @@ void unwinder_exec(struct unwinder *unwinder, int pid)
 	processes_task(&unwinder->processes, pid, pid, 0);
 }
 
+bool unwinder_knows(const struct unwinder *unwinder, int pid)
+{
+	const struct process *process = processes_find(&unwinder->processes, pid);
+
+	return process && process->is_known;
+}
+
+void unwinder_forget(struct unwinder *unwinder)
+{
+	processes_release(&unwinder->processes);
+}
+
 static struct jit *jit_of(const struct unwinder *unwinder, struct process *process)
 {
 	if (!process->jit)
@@ -93,9 +105,9 @@ static bool is_generated(const struct image *image)
 
 void unwinder_map(struct unwinder *unwinder, int pid, const struct mapping *mapping)
 {
-	if (mapping->start + mapping->size <= mapping->start)
+	if (mapping->start + mapping->size <= mapping->start || !unwinder_knows(unwinder, pid))
 		return;
-	struct process *process = processes_get(&unwinder->processes, pid);
+	struct process *process = processes_find(&unwinder->processes, pid);
 	struct region region = images_map(&unwinder->images, pid, mapping);
 
 	space_insert(&process->space, &region);
@@ -156,11 +168,22 @@ static bool is_frameless(const struct cursor *cursor, struct code *code, uint64_
 	return before && cfi_is_frameless(before, arch) && cursor->regs[arch->syscall_result];
 }
 
+/* The loader's entry has no CFI to say so. But a process starts with a frame pointer of 0. */
+static bool is_outermost(const struct cursor *cursor, const struct place *place)
+{
+	uint64_t fp;
+
+	if (place->rule)
+		return place->rule->is_outermost;
+	return code_is_entry(place->image->code, place->offset) &&
+	       cursor_register(cursor, cursor->arch->fp, &fp) && !fp;
+}
+
 static enum step step_in_file(struct cursor *cursor, const struct place *place)
 {
 	bool is_taken;
 
-	if (place->rule && place->rule->is_outermost)
+	if (is_outermost(cursor, place))
 		return STEP_OUTERMOST;
 	if (place->rule)
 		is_taken = cfi_step(cursor, place->rule);
@@ -236,6 +259,9 @@ enum user_stack_end unwinder_unwind(struct unwinder *unwinder, const struct user
 	if (!walk.process)
 		walk.process = &unknown;
 	start_cursor(&walk.cursor, sample);
+	/* The kernel's workers in a process, such as io_uring's, never run its code. */
+	if (!walk.cursor.regs[arch->pc] && !walk.cursor.regs[arch->sp])
+		return USER_STACK_NONE;
 	while (last == STEP_TAKEN && *depth < MAX_USER_DEPTH) {
 		uint64_t addr = walk.cursor.regs[arch->pc] - walk.cursor.is_return;
 

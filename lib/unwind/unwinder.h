@@ -18,6 +18,7 @@ struct mapping {
 	unsigned char build_id[BUILD_ID_MAX];
 	size_t build_id_size;
 	uint64_t inode;
+	uint64_t date; /* when it was mapped, in nanoseconds since 1970; 0 for just now */
 };
 
 struct user_sample {
@@ -43,7 +44,12 @@ void unwinder_task(struct unwinder *unwinder, int pid, int tid, int parent);
 void unwinder_exit(struct unwinder *unwinder, int pid, int tid);
 /* Drops the mappings and the other threads. */
 void unwinder_exec(struct unwinder *unwinder, int pid);
+/* It is ignored unless the process is known. */
 void unwinder_map(struct unwinder *unwinder, int pid, const struct mapping *mapping);
+/* Whether it has all of the process's mappings. Otherwise it has none, and names nothing. */
+bool unwinder_knows(const struct unwinder *unwinder, int pid);
+/* For when records have been lost, so that any mapping may be out of date. */
+void unwinder_forget(struct unwinder *unwinder);
 
 /* Fills in the numbers of up to MAX_USER_DEPTH frames, innermost first. */
 enum user_stack_end unwinder_unwind(struct unwinder *unwinder, const struct user_sample *sample,

@@ -119,7 +119,8 @@ static const char *const return_hooks[] = {"return_to_handler", "arch_rethook_tr
 enum {
 	FRAME_CHECKED = 1 << 0,
 	FRAME_TRACER = 1 << 1,
-	FRAME_HOOK = 1 << 2
+	FRAME_HOOK = 1 << 2,
+	FRAME_UPROBE = 1 << 3, /* all that led to it is the trap of a probe in a program */
 };
 
 static unsigned int frame_kind(struct name *name)
@@ -129,8 +130,10 @@ static unsigned int frame_kind(struct name *name)
 	/* Trampolines are made as tracing starts, after the symbols were read. */
 	bool is_tracer = !name->known || matches_any(name, tracer_globs);
 
-	return name->frame_kind = FRAME_CHECKED | (is_tracer ? FRAME_TRACER : 0) |
-				  (matches_any(name, return_hooks) ? FRAME_HOOK : 0);
+	return name->frame_kind =
+		       FRAME_CHECKED | (is_tracer ? FRAME_TRACER : 0) |
+		       (matches_any(name, return_hooks) ? FRAME_HOOK : 0) |
+		       (glob_matches("u*probe_dispatcher", name->text) ? FRAME_UPROBE : 0);
 }
 
 bool is_return_hook(const struct view *view, uint64_t frame)
@@ -153,6 +156,8 @@ size_t tracer_frames(const struct view *view, const struct event *event)
 		if (event->stack->frames[count] - name->offset == func ||
 		    !(frame_kind(name) & FRAME_TRACER))
 			return count;
+		if (frame_kind(name) & FRAME_UPROBE)
+			return event->stack->depth;
 	}
 	return 0;
 }

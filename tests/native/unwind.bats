@@ -132,6 +132,15 @@ unwinds() {
 	unwinds "^stop $START.one two three $START\$" ./fixed exec ./other
 }
 
+@test "a stack from before main ends at the loader's entry, and is whole" {
+	local flags
+	for flags in -m64 -m32; do
+		build $flags -shared -fPIC -DNAME=early -Wl,-init=entry -o early.so library.c
+		build $flags -o app chain.c -Wl,--no-as-needed ./early.so
+		unwinds $'^early entry [^\n]* whole\n' ./app
+	done
+}
+
 @test "C++ and Rust names lose their parameters and hashes" {
 	c++ -O1 -x c++ -o app - <<-'END'
 		#include "common.h"

@@ -145,8 +145,8 @@ static void unwind_corrupted(const struct session *session, const struct snapsho
 	sample.regs = regs;
 	sample.stack = stack;
 	sample.stack_size = size;
-	unwinder_unwind(session->unwinder, &sample, frames, &depth);
-	if (!depth || depth > MAX_USER_DEPTH)
+	if (unwinder_unwind(session->unwinder, &sample, frames, &depth) &&
+	    (!depth || depth > MAX_USER_DEPTH))
 		abort();
 }
 

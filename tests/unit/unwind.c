@@ -14,6 +14,7 @@ static const struct user_frame *frame_at(struct unwinder *unwinder, int pid, uin
 	size_t depth;
 
 	regs[arch_find(false)->in_sample[arch_find(false)->pc]] = addr;
+	regs[arch_find(false)->in_sample[arch_find(false)->sp]] = PAGE;
 	CHECK_INT(
 		unwinder_unwind(unwinder, &(struct user_sample){pid, .regs = regs}, frames, &depth),
 		USER_STACK_CUT);
@@ -32,6 +33,7 @@ TEST(unwinder_mappings_replace_what_they_overlap)
 	struct unwinder *unwinder = unwinder_new(false);
 	struct user_frame pages[64] = {0};
 
+	unwinder_task(unwinder, PID, PID, 0);
 	for (int round = 0; round < 200; round++) {
 		uint64_t first = unit_random() % 56, count = 1 + unit_random() % 8;
 		struct mapping mapping = {first * PAGE, count * PAGE, unit_random() % 9 * PAGE,
@@ -55,6 +57,7 @@ TEST(unwinder_follows_fork_exec_and_reused_ids)
 {
 	struct unwinder *unwinder = unwinder_new(false);
 
+	unwinder_task(unwinder, PID, PID, 0);
 	map_page(unwinder, PID, "/none/parent");
 	unwinder_task(unwinder, PID + 1, PID + 1, PID);
 	CHECK(frame_at(unwinder, PID, PAGE) == frame_at(unwinder, PID + 1, PAGE));
@@ -65,6 +68,25 @@ TEST(unwinder_follows_fork_exec_and_reused_ids)
 	CHECK_STR(frame_at(unwinder, PID + 1, PAGE)->file, NULL);
 	unwinder_exec(unwinder, PID);
 	CHECK_STR(frame_at(unwinder, PID, PAGE)->file, NULL);
+	unwinder_free(unwinder);
+}
+
+TEST(unwinder_names_nothing_in_a_process_that_it_has_not_followed)
+{
+	struct unwinder *unwinder = unwinder_new(false);
+
+	unwinder_task(unwinder, PID, PID, 0);
+	map_page(unwinder, PID, "/none/old");
+	unwinder_forget(unwinder);
+	unwinder_task(unwinder, PID + 1, PID + 1, PID);
+	for (int pid = PID; pid < PID + 2; pid++) {
+		map_page(unwinder, pid, "/none/one of several");
+		CHECK(!unwinder_knows(unwinder, pid));
+		CHECK_STR(frame_at(unwinder, pid, PAGE)->file, NULL);
+		unwinder_exec(unwinder, pid);
+		map_page(unwinder, pid, "/none/new");
+		CHECK_STR(frame_at(unwinder, pid, PAGE)->file, "/none/new");
+	}
 	unwinder_free(unwinder);
 }
 
@@ -106,6 +128,7 @@ TEST(unwinder_holds_a_bounded_number_of_files)
 	struct stat status;
 
 	CHECK_INT(stat("/proc/self/exe", &status), 0);
+	unwinder_task(unwinder, PID, PID, 0);
 	buf_puts(&path, "/proc/self/exe");
 	for (int i = 0; i < 2 * MAX_HELD_FILES; i++) {
 		AUTO(mem) char *longer = str_format("/%s", buf_str(&path));

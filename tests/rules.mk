@@ -1,6 +1,7 @@
 UNIT_OBJECTS := $(patsubst %.c,$(B)/%.o,$(wildcard tests/unit/*.c))
 WORKLOADS := $(patsubst tests/%.c,$(B)/%,$(wildcard tests/workloads/*.c))
 TOOLS := $(patsubst tests/%.c,$(B)/%,$(wildcard tests/tools/*.c))
+CALLERS := $(addprefix $(B)/workloads/,callers-right callers-bare libcallers-left.so libcallers-right.so)
 TEST_OBJECTS := $(UNIT_OBJECTS) $(patsubst $(B)/%,$(B)/tests/%.o,$(WORKLOADS) $(TOOLS))
 
 C_SOURCES := $(wildcard cmd/*.c lib/*/*.c tests/*/*.c)
@@ -28,7 +29,7 @@ bench:
 	@$(MAKE) $(AGAIN) test-programs
 	@B='$(B)' tests/bench/run
 
-test-programs: $(PROGRAM) $(B)/unit $(WORKLOADS) $(TOOLS) $(B)/workloads/libtriples.so
+test-programs: $(PROGRAM) $(B)/unit $(WORKLOADS) $(TOOLS) $(CALLERS) $(B)/workloads/libtriples.so
 
 unit: $(B)/unit
 	@$(B)/unit $(FILTER)
@@ -41,6 +42,17 @@ $(B)/workloads/libtriples.so: tests/workloads/triples.c
 	$(call say,LINK)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) $(LDFLAGS) -shared -fPIC -s -o $@ $<
+
+# Each call has its frame, and no frame has a pointer.
+$(CALLERS) $(B)/tests/workloads/callers.o: private KFT_CFLAGS += -O2 -g -fomit-frame-pointer \
+	-fno-optimize-sibling-calls
+$(filter %-right %-right.so,$(CALLERS)): private KFT_CFLAGS += -DSIDE=on_right
+$(filter %.so,$(CALLERS)): private KFT_CFLAGS += -shared -fPIC
+$(B)/workloads/callers-bare: private KFT_CFLAGS += -no-pie -Wl,--build-id=none
+$(CALLERS): tests/workloads/callers.c tests/workloads/workload.h
+	$(call say,LINK)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) $(LDFLAGS) -o $@ $<
 
 $(B)/tools/kshark-events: private KFT_LIBS = -lkshark
 

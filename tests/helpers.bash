@@ -157,6 +157,9 @@ assert_nested() {
 # A live test works in an empty folder, and fails if it ends with tracefs changed.
 setup() {
 	[[ $BATS_TEST_DIRNAME == */live ]] || return 0
+	# Bats notes every command, at some milliseconds each in a guest. The test's own lines suffice.
+	set +o functrace
+	declare -ft "$BATS_TEST_NAME" bats_error_trap bats_check_status_from_trap
 	cd "$BATS_TEST_TMPDIR" && snapshot_tracefs
 }
 

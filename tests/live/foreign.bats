@@ -19,7 +19,7 @@ events() {
 }
 
 kernel_frames() {
-	grep -E '^=> .* \(f' "$1" | grep -vE '^=> (ftrace_|__traceiter_)'
+	grep -E '^=> .* \(f' "$1" | grep -vE '^=> (ftrace_|__traceiter_|trace_syscall_enter)'
 }
 
 # bats test_tags=any-kernel

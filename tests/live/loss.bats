@@ -24,6 +24,7 @@ overflow() {
 		"[$lost,$((20005 - lost)),true,[20000,1,2,3,4,5]]"
 }
 
+# bats test_tags=two-kernels
 @test "a graph's loss is exact too" {
 	overflow 'reads 10000' 'reads 5' --json -t function_graph -T read_zero
 	equal "$(query '[(map(select(.event == "kft:lost").fields.count) | add),

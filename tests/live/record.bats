@@ -32,13 +32,13 @@ has_marks() {
 	trace "${what[@]}" -- reads 5
 	mv out live
 	record "${what[@]}" -- reads 5
-	matches "$(<err)" 'wrote trace.dat: 40 events, [0-9.]+ kB, 0 lost|wrote trace.dat: 50 events'
 	equal "$(stat -c %a trace.dat) $(echo trace.dat*)" '600 trace.dat'
 	kft report >out
 	diff <(shape live) <(shape out)
 	equal "$(count 'vfs_read\(') $(count 'got=1$')" '5 5'
 
 	trace-cmd report -t -N | grep -v '^kft:' >peer
+	matches "$(<err)" "wrote trace.dat: $(count '\] +[0-9.]+: (funcgraph|stack_|zero)' peer) events, [0-9.]+ kB, 0 lost"
 	kft report --json >out
 	diff <(sed -nE 's/ *([a-z]+)-([0-9]+) +\[0*([0-9]+)\] +([0-9]+)\.([0-9]+): (funcgraph_e[a-z]+): +[-<>]+ ([a-z_]+) .*/\1 \2 \3 \4\5 ftrace:\6 \7/p' peer) \
 		<(jq -r 'select(.fields.func) | "\(.comm) \(.tid) \(.cpu) \(.ts) \(.event) \(.fields.func)"' out)

@@ -58,6 +58,7 @@ second_run() {
 	assert_tracefs_unchanged handmade
 }
 
+# bats test_tags=two-kernels
 @test "a second run works beside the first or names it, and the first loses nothing" {
 	start_gated first 'exec reads 50' "${GRAPH[@]}"
 	local first=$!
@@ -105,6 +106,7 @@ second_run() {
 	grep -q precious "$T/trace"
 }
 
+# bats test_tags=two-kernels
 @test "INT, TERM, HUP, KILL and KILL to the process group all leave tracefs as it was" {
 	local way kft guardian
 	for way in 'INT ' 'TERM ' 'HUP ' 'KILL ' 'KILL -'; do
@@ -146,6 +148,7 @@ second_run() {
 	[[ ! -e ran ]]
 }
 
+# bats test_tags=two-kernels
 @test "status shows what a dead run left, and clean removes that and nothing else" {
 	make_settings
 	abandon_run
@@ -160,6 +163,7 @@ second_run() {
 	[[ ! $output =~ [^0-9]${dead}[^0-9] ]]
 }
 
+# bats test_tags=two-kernels
 @test "the next run cleans up after a dead one, but keeps what was changed since" {
 	later "echo 0 >$T/max_graph_depth"
 	abandon_run

@@ -57,6 +57,8 @@ int list_functions(const char *pattern, bool json);
 
 int cmd_clean(int argc, char **argv);
 int cmd_complete(int argc, char **argv);
+int cmd_convert(int argc, char **argv);
+int cmd_data(int argc, char **argv);
 int cmd_ftrace(int argc, char **argv);
 int cmd_help(int argc, char **argv);
 int cmd_list(int argc, char **argv);

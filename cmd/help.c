@@ -45,7 +45,7 @@ int manual_show(const char *command)
 {
 	struct error err;
 
-	exec_man(command, &err);
+	exec_man(command && str_eq(command, "data") ? "convert" : command, &err);
 	return fail(&err);
 }
 

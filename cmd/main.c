@@ -12,6 +12,8 @@ const struct command commands[] = {
 	{"probe", cmd_probe, "add, delete, list or run probes in the kernel or a program"},
 	{"record", cmd_record, "trace into a file"},
 	{"report", cmd_report, "read a recording"},
+	{"convert", cmd_convert, "export a recording to CTF, Chrome's JSON or pprof"},
+	{"data", cmd_data, NULL},
 	{"list", cmd_list, "list the kernel's functions, events or tracers"},
 	{"status", cmd_status, "show what this kernel can do, and who is tracing"},
 	{"clean", cmd_clean, "undo what a dead kft left behind"},

@@ -45,7 +45,7 @@ static const struct key {
 	{"retval-hex", KEY_FLAG, offsetof(struct about, view.retval_hex)},
 	{"overwrite", KEY_FLAG, offsetof(struct about, overwrite)},
 	{ABOUT_MODULES_MOVED, KEY_FLAG, offsetof(struct about, modules_moved)},
-	{"interrupted", KEY_FLAG, offsetof(struct about, interrupted)},
+	{ABOUT_INTERRUPTED, KEY_FLAG, offsetof(struct about, interrupted)},
 	{"dated", KEY_FLAG, offsetof(struct about, is_dated)},
 	{"date-offset", KEY_U64, offsetof(struct about, date_offset)},
 	{"kernel-map", KEY_LIST, offsetof(struct about, kernel_maps)},

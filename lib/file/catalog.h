@@ -35,6 +35,7 @@ struct about {
 	uint64_t until; /* with `why.timed`, a time up to which tracing was on; or 0 */
 };
 
+#define ABOUT_INTERRUPTED "interrupted"
 #define ABOUT_MODULES_MOVED "modules-moved"
 #define MODULES_MOVED_WARNING \
 	"a module took the place of another during the recording, so their functions may have each other's names"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "print/field_plan.h"
 #include "stream/format.h"
 
 /* `strings` maps kernel addresses to text. Both arguments must outlive the printer. */

@@ -1,0 +1,129 @@
+#include "export/dat.h"
+
+#include <unistd.h>
+
+#include "file/recorder.h"
+
+struct picker {
+	struct exporter exporter;
+	struct picks *picks;
+};
+
+struct copier {
+	struct exporter exporter;
+	struct tap tap;
+	struct machine machine; /* with pages that any of the records fits in */
+	struct recorder recorder;
+	const struct picks *picks;
+};
+
+void picks_release(struct picks *picks)
+{
+	vec_free(picks);
+}
+
+static void pick(struct picks *picks, uint64_t record)
+{
+	while (picks->len <= record / 64)
+		vec_push(picks, 0);
+	picks->at[record / 64] |= UINT64_C(1) << record % 64;
+}
+
+static bool is_picked(const struct picks *picks, uint64_t record)
+{
+	return record / 64 < picks->len && picks->at[record / 64] >> record % 64 & 1;
+}
+
+static void pick_event(struct sink *sink, const struct event *event)
+{
+	struct picker *picker = (struct picker *)sink;
+	const struct call *call = event->call;
+
+	/* The missing end of a cut call borrows the time of some other record. */
+	if (event->exit_lost || (event->kind == EVENT_ENTER && call->entry_lost))
+		return;
+	pick(picker->picks, event->at.record);
+	if (call && call->stack && !call->entry_lost)
+		pick(picker->picks, call->stack->record);
+	picker->exporter.events++;
+}
+
+static void free_picker(struct sink *sink)
+{
+	exporter_release((struct exporter *)sink);
+	free(sink);
+}
+
+struct exporter *export_picker_new(const struct export_job *job, struct picks *picks)
+{
+	struct picker *picker = mem_zalloc(sizeof(*picker));
+
+	*picker = (struct picker){{.sink = {.event = pick_event, .free = free_picker}}, picks};
+	exporter_init(&picker->exporter, job);
+	return &picker->exporter;
+}
+
+static void copy_record(struct tap *tap, const struct event *event, const struct record *record,
+			const struct record *stack)
+{
+	struct copier *copier = (struct copier *)((char *)tap - offsetof(struct copier, tap));
+	struct recorder *recorder = &copier->recorder;
+
+	if (event && copier->picks && !is_picked(copier->picks, event->at.record))
+		return;
+	recorder->tap.record(&recorder->tap, event, record, stack);
+	copier->exporter.events = recorder->about.events;
+	copier->exporter.out.error = recorder->stream.error;
+}
+
+static void finish(struct exporter *exporter)
+{
+	struct recorder *recorder = &((struct copier *)exporter)->recorder;
+	const struct recording *recording = exporter->job.recording;
+	struct stream_writer *stream = &recorder->stream;
+
+	/* A stream may tell of these at any point. */
+	buf_add(&stream->strings.text, recording->catalog.strings.data ?: "",
+		recording->catalog.strings.len);
+	if (recording->catalog.about.modules_moved)
+		buf_puts(&stream->about.text, ABOUT_MODULES_MOVED " 1\n");
+	if (recording->ends_early)
+		buf_puts(&stream->about.text, ABOUT_INTERRUPTED " 1\n");
+	recorder_end(recorder);
+	exporter->out.error = stream->error;
+	if (!stream->error &&
+	    (recorder_write_dat(recorder, exporter->job.fd) < 0 || fsync(exporter->job.fd) < 0))
+		exporter->out.error = errno;
+}
+
+static void free_copier(struct sink *sink)
+{
+	struct copier *copier = (struct copier *)sink;
+
+	recorder_release(&copier->recorder);
+	exporter_release(&copier->exporter);
+	free(copier);
+}
+
+struct exporter *export_dat_new(const struct export_job *job, const struct dat_job *dat)
+{
+	const struct catalog *catalog = &job->recording->catalog;
+	struct copier *copier = mem_zalloc(sizeof(*copier));
+	struct about about = catalog->about;
+
+	copier->exporter = (struct exporter){.sink.free = free_copier, .finish = finish};
+	exporter_init(&copier->exporter, job);
+	copier->tap = (struct tap){.record = copy_record, .joins_user_stacks = true};
+	copier->picks = dat->picks;
+	about.events = about.lost = 0;
+	/* It has been applied, and would now drop the calls whose roots are cut off. */
+	if (dat->picks)
+		about.filter = (struct filter_spec){.stacked = about.filter.stacked};
+	copier->machine = catalog->machine;
+	copier->machine.page_size = MAX(copier->machine.page_size, catalog->largest_page);
+	job->model->machine = &copier->machine;
+	recorder_init(&copier->recorder, job->model, &about, NULL, dat->scratch_fd, true);
+	copier->recorder.writes_v6 = dat->version == 6;
+	job->model->tap = &copier->tap;
+	return &copier->exporter;
+}

@@ -227,7 +227,7 @@ int cmd_report(int argc, char **argv)
 		.options = options,
 		.verbs = recorded_view_words,
 		.arguments = COMPLETE_FILE,
-		.max_arguments = 2,
+		.max_arguments = INT32_MAX,
 	};
 	struct arguments rest;
 	int status;

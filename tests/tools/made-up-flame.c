@@ -1,0 +1,110 @@
+/*
+ * made-up-flame KIND: prints the flame page of a trace that no workload could make.
+ *
+ *	named TEXT	four stacks, in which a task, a frame, a file and the command are all TEXT
+ *	wide		100,000 functions, f1 to f100000, of which fN takes N ns
+ *	bushy		111,110 paths of ten callees at each of five levels, with 1 us in each
+ */
+#include <err.h>
+#include <unistd.h>
+
+#include "view/aggregate.h"
+
+#define WIDE 100000
+#define BUSHY_CALLEES 10
+#define BUSHY_LEVELS 5
+
+struct trace {
+	struct sink *sink;
+	struct task task;
+	struct user_frame frames[2];
+	char symbol[32];
+};
+
+static const char *find_symbol(void *context, uint64_t addr, uint64_t *offset, const char **module)
+{
+	struct trace *trace = context;
+	AUTO(mem) char *name = str_format("f%u", (unsigned int)addr);
+
+	*offset = 0;
+	*module = NULL;
+	return memcpy(trace->symbol, name, strlen(name) + 1);
+}
+
+static const struct user_frame *find_frame(void *context, uint32_t number)
+{
+	return &((struct trace *)context)->frames[number];
+}
+
+static void send(struct trace *trace, struct event event, uint64_t func)
+{
+	struct call call = {.func = func};
+
+	event.task = &trace->task;
+	event.call = &call;
+	trace->sink->event(trace->sink, &event);
+}
+
+/* TEXT > main > TEXT > f1 three times, and then f2 in place of f1. */
+static void make_named(struct trace *trace, const char *text)
+{
+	AUTO(mem) struct stack *stack = mem_zalloc(sizeof(*stack) + 2 * sizeof(uint64_t));
+
+	memcpy(trace->task.comm, text, strnlen(text, sizeof(trace->task.comm) - 1));
+	trace->frames[0] = (struct user_frame){.func = text, .file = text};
+	trace->frames[1] = (struct user_frame){.func = "main"};
+	stack->user_depth = 2;
+	stack->frames[1] = 1;
+	for (int i = 0; i < 4; i++)
+		send(trace, (struct event){.kind = EVENT_FUNCTION, .stack = stack}, i < 3 ? 1 : 2);
+}
+
+static void make_wide(struct trace *trace)
+{
+	for (uint64_t func = 1; func <= WIDE; func++) {
+		send(trace, (struct event){.kind = EVENT_ENTER}, func);
+		send(trace, (struct event){.kind = EVENT_LEAVE, .duration = func}, func);
+	}
+}
+
+static uint64_t make_bushy(struct trace *trace, uint64_t level)
+{
+	uint64_t all = 0;
+
+	for (uint64_t i = 1; level < BUSHY_LEVELS && i <= BUSHY_CALLEES; i++) {
+		send(trace, (struct event){.kind = EVENT_ENTER}, level * BUSHY_CALLEES + i);
+		uint64_t took = NS_PER_US + make_bushy(trace, level + 1);
+
+		send(trace, (struct event){.kind = EVENT_LEAVE, .duration = took},
+		     level * BUSHY_CALLEES + i);
+		all += took;
+	}
+	return all;
+}
+
+int main(int argc, char **argv)
+{
+	struct trace trace = {.task.comm = "t"};
+	AUTO(names)
+	struct names names = {
+		.source = {.symbols = {find_symbol, &trace}, .user_frame = find_frame}};
+	AUTO(output) struct output out = {.fd = STDOUT_FILENO};
+	const struct view_request asked = {.source = PATHS_EITHER};
+	const char *text = argc == 3 ? argv[2] : NULL;
+	struct error error;
+
+	trace.sink = aggregate_new(&flame_kind, (struct view){.names = &names, .out = &out}, &asked,
+				   NULL);
+	if (text && str_eq(argv[1], "named"))
+		make_named(&trace, text);
+	else if (argc == 2 && str_eq(argv[1], "wide"))
+		make_wide(&trace);
+	else if (argc == 2 && str_eq(argv[1], "bushy"))
+		make_bushy(&trace, 0);
+	if (aggregate_check(trace.sink, &error) < 0)
+		errx(2, "usage: made-up-flame named TEXT | wide | bushy");
+	aggregate_print(trace.sink,
+			&(struct trace_facts){.command = text, .kernel = text, .gaps = text});
+	trace.sink->free(trace.sink);
+	return output_flush(&out) < 0;
+}

@@ -1,0 +1,497 @@
+/* The aggregates, on made-up traces whose figures are worked out here in another way. */
+#include "aggregate/spread.h"
+#include "builder.h"
+#include "unit.h"
+#include "view/diff.h"
+
+enum {
+	CPUS = 3,
+	TASK_LANE = CPUS,
+	TASKS = 4,
+	FUNCTIONS = 6,
+	DEEPEST = 7,
+	FIRST_TID = 100
+};
+
+/* Function n is at n * 0x100. */
+static const char *const names[FUNCTIONS + 1] = {NULL, "a", "b", "c", "d", "e", "=f;g"};
+
+static const char *find_symbol(void *context, uint64_t addr, uint64_t *offset, const char **module)
+{
+	(void)context;
+	(void)module;
+	*offset = addr % 0x100;
+	return addr / 0x100 < ARRAY_SIZE(names) ? names[addr / 0x100] : NULL;
+}
+
+struct scene {
+	struct builder builder;
+	struct origin at;
+	struct view_request asked;
+	struct formats *formats;
+	struct model *model;
+	struct output out;
+	struct error err;
+};
+
+static struct scene scene_new(void)
+{
+	return (struct scene){.builder.machine = {unit_random() % 2, 8, 512},
+			      .at = {.tid = FIRST_TID},
+			      .asked = {.format = TABLE_CSV, .source = PATHS_EITHER},
+			      .out.fd = -1};
+}
+
+static void drop_model(struct scene *scene)
+{
+	if (!scene->model)
+		return;
+	model_free(scene->model);
+	formats_free(scene->formats);
+}
+
+static void scene_release(struct scene *scene)
+{
+	drop_model(scene);
+	builder_release(&scene->builder);
+	buckets_release(&scene->asked.buckets);
+	strings_release(&scene->asked.between);
+	output_release(&scene->out);
+}
+
+static struct names *new_model(struct scene *scene)
+{
+	drop_model(scene);
+	scene->formats = builder_formats(&scene->builder);
+	scene->model = model_new(&scene->builder.machine, scene->formats,
+				 &(struct name_source){.symbols = {find_symbol, NULL}});
+	for (int lane = 0; lane <= TASK_LANE; lane++)
+		merge_add_lane(scene->model->merge,
+			       (struct lane){.cpu = lane % CPUS, .internal = lane == TASK_LANE});
+	return &scene->model->names;
+}
+
+static void run_model(struct scene *scene, struct sink *sink)
+{
+	model_connect(scene->model, sink);
+	builder_rewind(&scene->builder);
+	builder_push(&scene->builder, scene->model->merge, UINT64_MAX);
+	model_run(scene->model, UINT64_MAX);
+}
+
+/* What the view prints after its first line, or else why it refuses. */
+static char *play(struct scene *scene, const struct aggregate_kind *kind)
+{
+	struct view view = {.names = new_model(scene), .out = &scene->out};
+	struct sink *sink = aggregate_new(kind, view, &scene->asked, scene->formats);
+
+	if (!scene->asked.buckets.len)
+		CHECK_INT(buckets_make(&scene->asked.buckets, &scene->err), 0);
+	scene->out.buf.len = 0;
+	run_model(scene, sink);
+	bool refused = aggregate_check(sink, &scene->err) < 0;
+
+	if (!refused)
+		aggregate_print(sink,
+				&(struct trace_facts){.gaps = scene->model->lost ? "lost" : NULL});
+	sink->free(sink);
+	return refused ? scene->err.message : strchr(buf_str(&scene->out.buf), '\n') + 1;
+}
+
+static void enter(struct scene *scene, uint64_t ts, int function, int depth)
+{
+	scene->at.ts = ts;
+	builder_event(&scene->builder, scene->at, BUILT_ENTRY, function * 0x100, depth);
+}
+
+static void leave(struct scene *scene, uint64_t ts, int function, int depth, uint64_t began)
+{
+	scene->at.ts = ts;
+	builder_event(&scene->builder, scene->at, BUILT_EXIT, function * 0x100, depth, began, ts);
+}
+
+static void call(struct scene *scene, int function, uint64_t ns)
+{
+	uint64_t began = scene->at.ts + 1;
+
+	enter(scene, began, function, 0);
+	leave(scene, began + ns, function, 0, began);
+}
+
+TEST(profile_counts_recursion_once_and_an_interrupt_as_a_callee)
+{
+	AUTO(scene) struct scene scene = scene_new();
+
+	enter(&scene, 100, 1, 0);
+	enter(&scene, 110, 2, 1);
+	scene.at.flags = FLAG_HARDIRQ;
+	enter(&scene, 120, 1, 2);
+	leave(&scene, 150, 1, 2, 120);
+	scene.at = (struct origin){.lane = 2, .tid = FIRST_TID};
+	leave(&scene, 160, 2, 1, 110);
+	leave(&scene, 200, 1, 0, 100);
+	CHECK_STR(play(&scene, &profile_kind), "a,2,100,80,65,30,100,30,100,,0,false\n"
+					       "b,1,50,20,50,50,50,50,50,,0,false\n");
+	CHECK_STR(play(&scene, &tree_kind), "a,0,1,100,50,ns,kernel,,0,false,a\n"
+					    "b,1,1,50,20,ns,kernel,,0,false,\"a;b\"\n"
+					    "a,2,1,30,30,ns,kernel,,0,false,\"a;b;a\"\n");
+	CHECK_STR(play(&scene, &latency_kind), "a,0,1000,2,,0,false\nb,0,1000,1,,0,false\n");
+}
+
+TEST(cut_calls_have_no_time_but_their_callees_do)
+{
+	AUTO(scene) struct scene scene = scene_new();
+
+	leave(&scene, 50, 6, 0, 10);
+	enter(&scene, 100, 1, 0);
+	enter(&scene, 110, 1, 1);
+	leave(&scene, 140, 1, 1, 110);
+	CHECK_STR(play(&scene, &profile_kind), "\"'=f;g\",0,0,0,,,,,,,1,false\n"
+					       "a,1,30,30,30,30,30,30,30,,1,false\n");
+	scene.asked.format = TABLE_TEXT;
+	CHECK_STR(play(&scene, &tree_kind), "    0  30 ns      -  a (1 cut)\n"
+					    "    1  30 ns  30 ns    a\n"
+					    "    0   0 ns      -  =f;g (1 cut)\n\n"
+					    "left out: 2 cut calls, with an end not seen\n");
+}
+
+TEST(views_say_what_a_trace_without_durations_lacks)
+{
+	AUTO(scene) struct scene scene = scene_new();
+
+	builder_event(&scene.builder, scene.at, BUILT_FUNCTION, 0x100, 0x200);
+	CHECK_STR(play(&scene, &profile_kind), "the trace has no calls with durations");
+	CHECK_STR(play(&scene, &latency_kind), "the trace has no calls with durations");
+	CHECK_STR(play(&scene, &flame_kind), "the trace has neither a graph of calls nor stacks");
+}
+
+TEST(stacks_merge_from_the_outermost_caller)
+{
+	AUTO(scene) struct scene scene = scene_new();
+
+	for (uint64_t i = 0; i < 5; i++) {
+		scene.at.ts++;
+		builder_event(&scene.builder, scene.at, i < 4 ? BUILT_FUNCTION : BUILT_TICK, 0x100,
+			      0);
+		/* Two places in one function are one frame. */
+		builder_event(&scene.builder, scene.at, BUILT_STACK, 4, 0x104,
+			      i ? 0x210 + i : 0x610, 0x410, 0x510);
+	}
+	scene.asked.format = TABLE_TEXT;
+	CHECK_STR(play(&scene, &tree_kind), "    5  e > d\n"
+					    "    4    b > a\n"
+					    "    1      test:tick\n"
+					    "    1    =f;g > a\n");
+	scene.asked.folded = true;
+	play(&scene, &flame_kind);
+	CHECK_STR(scene.out.buf.data, "<...>;e;d;b;a 3\n<...>;e;d;b;a;test:tick 1\n"
+				      "<...>;e;d;=f:g;a 1\n");
+}
+
+TEST(latency_buckets_hold_their_lower_edge_and_not_their_upper)
+{
+	static const uint64_t times[] = {999, 1000, 511999, 512000, 999999, 1000000, 100000000};
+	AUTO(scene) struct scene scene = scene_new();
+
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
+		call(&scene, 1, times[i]);
+	scene.asked.hide_empty = true;
+	CHECK_STR(play(&scene, &latency_kind),
+		  "a,0,1000,1,,0,false\na,1000,2000,1,,0,false\na,256000,512000,1,,0,false\n"
+		  "a,512000,1000000,2,,0,false\na,1000000,2000000,1,,0,false\n"
+		  "a,64000000,128000000,1,,0,false\n");
+	buckets_release(&scene.asked.buckets);
+	scene.asked = (struct view_request){
+		.format = TABLE_CSV, .buckets = {.range = 400000, .min = 1000, .max = 1000000}};
+	CHECK_STR(play(&scene, &latency_kind),
+		  "a,0,1000,1,,0,false\na,1000,401000,1,,0,false\na,401000,801000,2,,0,false\n"
+		  "a,801000,1000000,1,,0,false\na,1000000,,2,,0,false\n");
+}
+
+static void mark(struct scene *scene, uint64_t ts, int tid, uint8_t flags, enum built_type type)
+{
+	builder_event(&scene->builder, ((struct origin){0, ts, tid, flags, NULL}), type, 0);
+}
+
+TEST(latency_pairs_events_by_task_and_context_and_never_across_a_gap)
+{
+	AUTO(scene) struct scene scene = scene_new();
+
+	mark(&scene, 5, 7, 0, BUILT_TICK); /* no start */
+	mark(&scene, 10, 7, 0, BUILT_WAKING);
+	mark(&scene, 20, 7, 0, BUILT_WAKING); /* replaces it */
+	mark(&scene, 21, 8, 0, BUILT_WAKING);
+	mark(&scene, 22, 7, FLAG_HARDIRQ, BUILT_WAKING);
+	mark(&scene, 23, 7, FLAG_HARDIRQ, BUILT_TICK); /* 1 */
+	mark(&scene, 25, 8, FLAG_SOFTIRQ, BUILT_TICK); /* 4 */
+	mark(&scene, 36, 7, 0, BUILT_TICK);	       /* 16 */
+	mark(&scene, 40, 8, 0, BUILT_WAKING);
+	builder_event(&scene.builder, ((struct origin){TASK_LANE, 41, 8, 0, "old"}), BUILT_DEATH,
+		      8);
+	builder_event(&scene.builder, ((struct origin){TASK_LANE, 42, 7, 0, "new"}), BUILT_NEWTASK,
+		      8, 0);
+	mark(&scene, 43, 8, 0, BUILT_TICK); /* another task, with the same id */
+	mark(&scene, 50, 7, 0, BUILT_WAKING);
+	builder_page(&scene.builder, 0, 60, 2);
+	mark(&scene, 60, 7, 0, BUILT_TICK);
+	strings_split(&scene.asked.between, "sched_waking,test:*", ",");
+	scene.asked.buckets.from_ns = scene.asked.hide_empty = true;
+	CHECK_STR(play(&scene, &latency_kind), "sched:sched_waking,1,2,1,test:tick,3,true\n"
+					       "sched:sched_waking,4,8,1,test:tick,3,true\n"
+					       "sched:sched_waking,16,32,1,test:tick,3,true\n");
+}
+
+static int ascending(const void *a, const void *b)
+{
+	return -descending(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+TEST(percentiles_are_within_a_64th)
+{
+	for (int round = 0; round < 300; round++) {
+		AUTO(spread) struct spread spread = {0};
+		uint64_t values[200];
+		size_t count = 1 + unit_random() % ARRAY_SIZE(values);
+
+		for (size_t i = 0; i < count; i++)
+			spread_add(&spread, values[i] = unit_random() >> (1 + unit_random() % 63));
+		qsort(values, count, sizeof(*values), ascending);
+		for (unsigned int percent = 1; percent <= 100; percent++) {
+			size_t rank = 0;
+
+			while (++rank * 100 < count * percent)
+				continue;
+			uint64_t want = values[rank - 1], got = spread_percentile(&spread, percent);
+
+			if (!CHECK(MAX(got, want) - MIN(got, want) <= want / 64))
+				return;
+		}
+	}
+}
+
+/* What is known of a random trace by watching its clock, with no subtraction of durations. */
+struct truth {
+	uint64_t count[FUNCTIONS + 1], total[FUNCTIONS + 1], self[FUNCTIONS + 1];
+	uint64_t min[FUNCTIONS + 1], max[FUNCTIONS + 1];
+	uint64_t busy;
+	struct {
+		int depth, functions[DEEPEST];
+		uint64_t began[DEEPEST];
+	} tasks[TASKS];
+};
+
+static void let_time_pass(struct scene *scene, struct truth *truth)
+{
+	uint64_t step = 1 + (unit_random() % 20 ? unit_random() % 500 : unit_random() % NS_PER_MS);
+
+	scene->at.ts += step;
+	for (int task = 0; task < TASKS; task++) {
+		int depth = truth->tasks[task].depth;
+		bool is_in[FUNCTIONS + 1] = {0};
+
+		for (int i = 0; i < depth; i++)
+			is_in[truth->tasks[task].functions[i]] = true;
+		for (int function = 1; function <= FUNCTIONS; function++)
+			truth->total[function] += is_in[function] * step;
+		if (depth)
+			truth->self[truth->tasks[task].functions[depth - 1]] += step;
+		truth->busy += depth ? step : 0;
+	}
+}
+
+/* Any record may be on any CPU and in an interrupt. With `loses`, some never reach their page. */
+static void take_step(struct scene *scene, struct truth *truth, int task, bool enters, bool loses)
+{
+	__typeof__(truth->tasks[0]) *own = &truth->tasks[task];
+
+	let_time_pass(scene, truth);
+	scene->at.lane = unit_random() % CPUS;
+	scene->at.tid = FIRST_TID + task;
+	scene->at.flags = unit_random() % 8 ? 0 : FLAG_HARDIRQ;
+	bool is_lost = loses && unit_random() % 40 == 0;
+	uint64_t now = scene->at.ts;
+
+	if (is_lost)
+		builder_page(&scene->builder, scene->at.lane, now, 1);
+	if (enters) {
+		own->functions[own->depth] = 1 + (int)(unit_random() % (FUNCTIONS - 1));
+		own->began[own->depth] = now;
+		if (!is_lost)
+			enter(scene, now, own->functions[own->depth], own->depth);
+		own->depth++;
+		return;
+	}
+	int function = own->functions[--own->depth];
+	uint64_t took = now - own->began[own->depth];
+
+	if (!is_lost)
+		leave(scene, now, function, own->depth, own->began[own->depth]);
+	truth->min[function] = truth->count[function]++ ? MIN(truth->min[function], took) : took;
+	truth->max[function] = MAX(truth->max[function], took);
+}
+
+static struct truth make_up(struct scene *scene, bool loses)
+{
+	struct truth truth = {0};
+
+	for (int step = 0; step < 400; step++) {
+		int task = (int)(unit_random() % TASKS), depth = truth.tasks[task].depth;
+
+		take_step(scene, &truth, task, !depth || (depth < DEEPEST && unit_random() % 2),
+			  loses);
+	}
+	for (int task = 0; task < TASKS; task++)
+		while (truth.tasks[task].depth)
+			take_step(scene, &truth, task, false, loses);
+	return truth;
+}
+
+static int64_t cell(const char *row, int column)
+{
+	while (column--)
+		row = strchr(row, ',') + 1;
+	return strtoll(row, NULL, 10);
+}
+
+#define rows_each(row, text) for (const char *row = (text); *row; row = strchr(row, '\n') + 1)
+
+TEST(profile_agrees_with_the_clock_on_random_trees)
+{
+	for (int round = 0; round < 50; round++) {
+		AUTO(scene) struct scene scene = scene_new();
+		struct truth truth = make_up(&scene, false);
+		uint64_t self = 0;
+
+		rows_each(row, play(&scene, &profile_kind))
+		{
+			int function = 1 + *row - 'a';
+
+			CHECK_INT(cell(row, PROFILE_COUNT), truth.count[function]);
+			CHECK_INT(cell(row, PROFILE_TOTAL), truth.total[function]);
+			CHECK_INT(cell(row, PROFILE_SELF), truth.self[function]);
+			CHECK_INT(cell(row, PROFILE_MIN), truth.min[function]);
+			CHECK_INT(cell(row, PROFILE_MAX), truth.max[function]);
+			self += cell(row, PROFILE_SELF);
+		}
+		CHECK_INT(self, truth.busy);
+		rows_each(row, play(&scene, &latency_kind)) truth.count[1 + *row - 'a'] -=
+			cell(row, 3);
+		for (int function = 1; function <= FUNCTIONS; function++)
+			CHECK_INT(truth.count[function], 0);
+	}
+}
+
+struct merged {
+	struct sink sink;
+	struct paths paths;
+	const struct path_tree *tree;
+};
+
+static void merge_event(struct sink *sink, const struct event *event)
+{
+	paths_take(&((struct merged *)sink)->paths, event);
+}
+
+static void merge_settle(struct sink *sink, uint64_t until)
+{
+	struct merged *merged = (struct merged *)sink;
+	struct error err;
+
+	if (until == UINT64_MAX)
+		merged->tree = paths_finish(&merged->paths, PATHS_OF_CALLS, &err);
+}
+
+static void merged_release(struct merged *merged)
+{
+	paths_release(&merged->paths);
+}
+
+static void merge_paths(struct merged *merged, struct scene *scene, struct labels *labels)
+{
+	merged->sink = (struct sink){.event = merge_event, .settle = merge_settle};
+	paths_init(&merged->paths, labels, new_model(scene), false);
+	run_model(scene, &merged->sink);
+}
+
+TEST(paths_add_up_and_loss_never_adds_to_a_figure)
+{
+	for (int round = 0; round < 100; round++) {
+		AUTO(scene) struct scene scene = scene_new();
+		AUTO(labels) struct labels labels = {0};
+		AUTO(merged) struct merged merged = {0};
+		bool loses = round % 2;
+		struct truth truth = make_up(&scene, loses);
+		uint64_t self[FUNCTIONS + 1] = {0}, count[FUNCTIONS + 1] = {0}, all = 0;
+
+		merge_paths(&merged, &scene, &labels);
+		path_each(path, &merged.tree->root)
+		{
+			int function =
+				path->label->kind == LABEL_GAP ? 0 : 1 + *path->label->text - 'a';
+
+			CHECK(!path->sibling || path->sibling->total <= path->total);
+			self[function] += path->self;
+			count[function] += path->count;
+			all += path->self;
+		}
+		CHECK_INT(all, merged.tree->root.total);
+		CHECK(loses ? all <= truth.busy : all == truth.busy);
+		rows_each(row, play(&scene, &profile_kind))
+		{
+			int function = 1 + *row - 'a';
+
+			CHECK_INT(cell(row, PROFILE_SELF), self[function]);
+			CHECK_INT(cell(row, PROFILE_COUNT), count[function]);
+			CHECK(count[function] <= truth.count[function]);
+			CHECK((uint64_t)cell(row, PROFILE_TOTAL) <= truth.total[function]);
+			CHECK((uint64_t)cell(row, PROFILE_MAX) <= truth.max[function]);
+			CHECK_INT(strchr(row, '\n')[-2] == 'u', scene.model->lost > 0);
+		}
+	}
+}
+
+TEST(diff_changes_add_up_and_come_largest_first)
+{
+	for (int round = 0; round < 20; round++) {
+		AUTO(scene) struct scene first = scene_new();
+		AUTO(scene) struct scene second = scene_new();
+		AUTO(labels) struct labels labels = {0};
+		AUTO(merged) struct merged before = {0};
+		AUTO(merged) struct merged after = {0};
+		struct truth was = make_up(&first, false), is = make_up(&second, false);
+		int64_t sum = 0, last = INT64_MAX;
+
+		merge_paths(&before, &first, &labels);
+		merge_paths(&after, &second, &labels);
+		diff_print(&first.out, &first.asked, &labels, before.tree, after.tree, NULL);
+		rows_each(row, strchr(buf_str(&first.out.buf), '\n') + 1)
+		{
+			int function = 1 + strchr(strchr(row, ',') + 1, ',')[1] - 'a';
+
+			if (str_starts(row, "function")) {
+				CHECK_INT(cell(row, 3), is.total[function] - was.total[function]);
+				CHECK_INT(cell(row, 8), is.count[function]);
+				continue;
+			}
+			CHECK(llabs(cell(row, 3)) <= last);
+			last = llabs(cell(row, 3));
+			sum += cell(row, 3);
+		}
+		CHECK_INT(sum, is.busy - was.busy);
+	}
+}
+
+TEST(figures_that_a_file_claims_never_overflow)
+{
+	AUTO(scene) struct scene scene = scene_new();
+
+	for (int i = 0; i < 3; i++) {
+		enter(&scene, ++scene.at.ts, 1, 0);
+		builder_event(&scene.builder, scene.at, BUILT_EXIT, 0x100, 0, 0, UINT64_MAX);
+	}
+	const char *row = play(&scene, &profile_kind);
+
+	for (int column = PROFILE_TOTAL; column <= PROFILE_P99; column++)
+		CHECK(cell(row, column) > 0);
+	CHECK_INT(cell(play(&scene, &tree_kind), 3), INT64_MAX);
+}

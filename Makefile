@@ -48,5 +48,6 @@ $(B)/lib/view/flame.o: $(wildcard lib/view/flame/*)
 clean:
 	rm -rf $(B) $(PROGRAM)
 
+include lib/capture/bpf/rules.mk
 -include Documentation/rules.mk tests/rules.mk
 -include $(LIB_OBJECTS:.o=.d) $(CMD_OBJECTS:.o=.d)

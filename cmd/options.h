@@ -19,6 +19,7 @@ enum completion {
 	COMPLETE_FUNCTION,
 	COMPLETE_EVENT,
 	COMPLETE_TRACER,
+	COMPLETE_SYSCALL,
 	COMPLETE_PID,
 	COMPLETE_TID,
 	COMPLETE_CPU,
@@ -44,6 +45,8 @@ enum option_flags {
 	OPTION_OPTIONAL = 1 << 1,
 	/* Parsed, but in neither -h, completion nor the man page: another tool's spelling. */
 	OPTION_HIDDEN = 1 << 2,
+	/* With OPTION_OPTIONAL: the value comes only after an =, and never as the next word. */
+	OPTION_JOINED = 1 << 3,
 };
 
 struct option_spec {

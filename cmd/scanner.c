@@ -26,7 +26,7 @@ bool scanner_at_verb(const struct scanner *scanner)
 
 static bool takes_next_word(const struct option_spec *option, const char *word)
 {
-	if (str_eq(word, "--"))
+	if (str_eq(word, "--") || option->flags & OPTION_JOINED)
 		return false;
 	if (!(option->flags & OPTION_OPTIONAL))
 		return true;

@@ -32,12 +32,13 @@ extern const struct word tracer_words[], call_graph_words[], graph_option_words[
 	OPT_FLAG(0, "show-task-events", tasks, "show forks, execs, renames and exits"), \
 	OPT_FLAG(0, "show-mmap-events", mappings, "show executable mappings")
 
-#define TARGET_OPTIONS(target) \
+#define TARGET_OPTIONS(target) TARGET_OPTIONS_WITH(target, 0)
+#define TARGET_OPTIONS_WITH(target, tid_letter) \
 	OPT_HEADING("Target"), \
 	OPT_VALUE('p', "pid", "LIST", set_ids, &(target)->pids, \
 		  "running processes, with all their threads", \
 		  .complete = COMPLETE_PID, .flags = OPTION_LIST), \
-	OPT_VALUE(0, "tid", "LIST", set_ids, &(target)->tids, "single threads", \
+	OPT_VALUE(tid_letter, "tid", "LIST", set_ids, &(target)->tids, "single threads", \
 		  .complete = COMPLETE_TID, .flags = OPTION_LIST), \
 	OPT_FLAG('a', "all-cpus", &(target)->all, "the whole system; the default with no target"), \
 	OPT_VALUE('C', "cpu", "LIST", set_cpus, &(target)->cpus, "only these CPUs, such as 0,2-3", \

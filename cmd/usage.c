@@ -50,7 +50,11 @@ static void add_option(struct buf *out, const struct option_spec *option)
 	if (option->alias)
 		buf_printf(out, ", --%s", option->alias);
 	if (option->value)
-		buf_printf(out, option->flags & OPTION_OPTIONAL ? " [%s]" : " %s", option->value);
+		buf_printf(out,
+			   option->flags & OPTION_JOINED     ? "[=%s]"
+			   : option->flags & OPTION_OPTIONAL ? " [%s]"
+							     : " %s",
+			   option->value);
 	add_help(out, line, option->help);
 	for (const struct word *word = option->words; word && word->name; word++)
 		if (word->help)

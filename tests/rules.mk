@@ -5,7 +5,7 @@ CALLERS := $(addprefix $(B)/workloads/,callers-right callers-bare libcallers-lef
 TEST_OBJECTS := $(UNIT_OBJECTS) $(patsubst $(B)/%,$(B)/tests/%.o,$(WORKLOADS) $(TOOLS))
 
 C_SOURCES := $(wildcard cmd/*.c lib/*/*.c tests/*/*.c)
-C_HEADERS := $(wildcard cmd/*.h lib/*/*.h tests/*/*.h)
+C_HEADERS := $(wildcard cmd/*.h lib/*/*.h lib/*/bpf/*.[ch] tests/*/*.h)
 SCRIPTS := .ci/run tests/run tests/setup \
 	$(wildcard tests/vm/* tests/*.bash tests/*/*.bash tests/*/*.bats tests/bench/run tests/bench/*/*.bash completions/*.bash)
 DEMO_KERNEL ?= 6.12
@@ -67,7 +67,7 @@ $(B)/unit $(TOOLS) $(WORKLOADS):
 lint:
 	@tests/setup build lint
 	@$(MAKE) $(AGAIN) --keep-going --output-sync lint-format lint-scripts lint-pages \
-		$(C_SOURCES:%.c=$(B)/%.tidy)
+		$(C_SOURCES:%.c=$(B)/%.tidy) $(B)/syscalls.bpf.tidy
 
 lint-format:
 	$(Q)clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)

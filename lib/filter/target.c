@@ -1,5 +1,7 @@
 #include "filter/target.h"
 
+#include "model/syscalls.h"
+
 /* Scheduler events that one task writes about another. The kernel keeps them for either's sake. */
 static const struct about_other {
 	const char *event;
@@ -60,6 +62,9 @@ bool target_wants(const struct tasks *tasks, bool only_traced, const struct even
 	/* An interrupt is the machine's work, whichever task it lands on. */
 	if (wants_task(tasks, only_traced, role) ||
 	    (!only_traced && context_level(event->at.flags)))
+		return true;
+	/* The call that starts the command is the command's first. */
+	if (target_is_early(tasks, only_traced, event->task) && is_exec_record(event))
 		return true;
 	const struct about_other *about = about_other(event);
 

@@ -2,6 +2,7 @@
 
 #include "base/pattern.h"
 #include "base/suggest.h"
+#include "model/syscall.h"
 
 #define LISTED_EVENTS 8
 
@@ -105,6 +106,14 @@ static const struct kind *kind_of(struct which_events *which, const struct forma
 
 bool which_events_has(struct which_events *which, const struct event *event)
 {
+	struct event entry;
+
+	/* A system call goes by its entry's name and arguments, at its exit too. */
+	if (event->syscall) {
+		entry = *event;
+		entry.payload = event->syscall->entry;
+		event = &entry;
+	}
 	const struct kind *kind =
 		event->payload.format ? kind_of(which, event->payload.format) : NULL;
 

@@ -17,6 +17,7 @@ struct layout {
 	bool is_user_stack;
 	bool is_stack_probe;
 	bool is_user_frames;
+	bool is_syscall;
 	bool is_values;
 	const char *own_name;
 	task_rule *task_rule;
@@ -47,6 +48,7 @@ void model_free(struct model *model)
 	names_release(&model->names);
 	tasks_release(&model->tasks);
 	calls_release(&model->calls);
+	syscalls_release(&model->syscalls);
 	map_release_values(&model->layouts);
 	free(model->stack);
 	free(model->user_stack);
@@ -102,6 +104,7 @@ static const struct layout *layout_of(struct model *model, int type)
 	}
 	if (layout->format) {
 		layout->own_name = own_shown_name(layout->format);
+		layout->is_syscall = is_syscall_record(layout->format);
 		layout->is_user_frames = own_is(layout->format, "user_frames");
 		layout->is_values = own_is(layout->format, "values");
 	}
@@ -300,6 +303,8 @@ static void deliver_to_sink(struct model *model, const struct layout *layout,
 	} else if (event->kind == EVENT_ENTER) {
 		event->call->stack = take_early_stack(model, event);
 		calls_enter(&model->calls, event->task, record->lane, event->call);
+	} else if (layout->is_syscall) {
+		syscalls_take(model, event);
 	} else if (!layout->is_stack_probe) {
 		model->calls.sink->event(model->calls.sink, event);
 	} else if (event->stack) {
@@ -356,6 +361,8 @@ static void deliver(struct model *model, const struct record *record)
 		deliver_to_sink(model, layout, record, &event);
 	if (record->lane->internal && layout->task_rule)
 		layout->task_rule(&model->tasks, event.task, &event.payload);
+	if (record->lane->internal && layout->task_rule && !model->tap)
+		syscalls_follow(model, &event);
 	if (record->lane->internal && layout->own_name && !model->tap)
 		show_own(model, layout->own_name, &event);
 }
@@ -409,6 +416,7 @@ bool model_run_some(struct model *model, uint64_t until, uint64_t most)
 	if (!model->has_ended || model->tap)
 		return true;
 	calls_cut_lane(&model->calls, NULL);
+	syscalls_end(model);
 	model->calls.sink->settle(model->calls.sink, until);
 	return true;
 }

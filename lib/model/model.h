@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "model/syscalls.h"
 #include "model/tasks.h"
 
 /* Frames past this many are dropped; the kernel records fewer. */
@@ -40,6 +41,7 @@ struct model {
 	struct names names;
 	struct tasks tasks;
 	struct calls calls;
+	struct syscalls syscalls;
 	uint64_t lost; /* events that were asked for */
 	uint64_t uncounted_losses;
 	uint64_t records; /* so far, not counting marks of loss and the stacks of events */

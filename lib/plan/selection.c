@@ -39,7 +39,7 @@ static enum tracer default_tracer(const struct selection *what)
 	if (what->functions[LIST_TRACE].len || what->functions[LIST_NOTRACE].len ||
 	    what->function_stacks)
 		return TRACER_FUNCTION;
-	return what->events.len ? TRACER_NONE : TRACER_GRAPH;
+	return what->events.len || what->syscalls.on ? TRACER_NONE : TRACER_GRAPH;
 }
 
 static int check_stacks(const struct selection *what, struct error *err)
@@ -50,8 +50,8 @@ static int check_stacks(const struct selection *what, struct error *err)
 		return conflict(err, "--func-opts call-graph needs the function tracer",
 				"use --call-graph, which works with a graph too");
 	bool somewhere = what->functions[LIST_TRACE].len ||
-			 (what->tracer == TRACER_GRAPH &&
-			  (what->functions[LIST_GRAPH].len || what->events.len));
+			 (what->tracer == TRACER_GRAPH && (what->functions[LIST_GRAPH].len ||
+							   what->events.len || what->syscalls.on));
 
 	if (what->tracer != TRACER_NONE && at_functions && !somewhere)
 		return conflict(err, "a stack at every kernel function would stall the machine",
@@ -85,6 +85,11 @@ int selection_finish(struct selection *what, struct error *err)
 			err,
 			"user stacks must be unwound as they come, and --overwrite reads nothing until the end",
 			"use --call-graph k, or leave out --overwrite");
+	if (what->overwrite && what->syscalls.on)
+		return conflict(err, "the buffer of system calls cannot overwrite its oldest",
+				"use -e 'syscalls:*', or leave out --overwrite");
+	if (what->syscalls.data_size && !what->syscalls.on)
+		return conflict(err, "--data-size is for system calls", "add --syscalls");
 	return check_stacks(what, err);
 }
 
@@ -100,4 +105,5 @@ void selection_release(struct selection *what)
 		strings_release(&event->filters);
 	}
 	vec_free(&what->events);
+	syscall_set_release(&what->syscalls.set);
 }

@@ -3,6 +3,7 @@
 
 #include "filter/why_spec.h"
 #include "probe/probe.h"
+#include "syscall/request.h"
 
 struct target {
 	char **command; /* NULL, or words that NULL ends */
@@ -54,6 +55,7 @@ struct selection {
 	struct {
 		VEC(struct event_request);
 	} events;
+	struct syscall_request syscalls;
 	bool kernel_stacks; /* at functions and events */
 	bool user_stacks;   /* likewise */
 	bool show_lines, show_task_events, show_mmap_events;

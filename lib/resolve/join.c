@@ -146,13 +146,21 @@ static bool is_doubtful(struct join *join, const struct join_rule *rule, const s
 	       (rule->comes_after && merge_lane_has(join->merge, stack->ts, is_rival, event));
 }
 
+/* One rule serves the entries of all system calls. */
+static int type_of(const struct payload *payload)
+{
+	if (!is_syscall_record(payload->format))
+		return payload->format->id;
+	return is_timely_entry(payload) ? SYSCALL_TYPE_ENTRY : SYSCALL_TYPE_EXIT;
+}
+
 enum user_stack_end join_find(struct join *join, struct names *names, const struct event *event,
 			      const uint32_t **frames, size_t *depth)
 {
 	bool is_function = event->kind == EVENT_FUNCTION;
 	const struct format *format = event->payload.format;
 	const struct join_rule *rule =
-		format ? rule_for(join, is_function ? 0 : format->id, false) : NULL;
+		format ? rule_for(join, is_function ? 0 : type_of(&event->payload), false) : NULL;
 
 	if (!rule)
 		return USER_STACK_NONE;

@@ -42,17 +42,22 @@ static const struct {
 	 "\"(kft report shows them)\""},
 };
 
+const struct format *own_format_add(struct formats *formats, const char *name, int type,
+				    const char *fields, const char *print, struct error *err)
+{
+	AUTO(mem)
+	char *text = str_format("name: %s\nID: %d\n" COMMON_FIELDS "%s\nprint fmt: %s\n", name,
+				type, fields, print);
+
+	return formats_add(formats, OWN_SYSTEM, text, strlen(text), err);
+}
+
 int own_formats_add(struct formats *formats, struct error *err)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(own_formats); i++) {
-		AUTO(mem)
-		char *text = str_format("name: %s\nID: %d\n" COMMON_FIELDS "%s\nprint fmt: %s\n",
-					own_formats[i].name, own_formats[i].type,
-					own_formats[i].fields, own_formats[i].print);
-
-		if (!formats_add(formats, OWN_SYSTEM, text, strlen(text), err))
+	for (size_t i = 0; i < ARRAY_SIZE(own_formats); i++)
+		if (!own_format_add(formats, own_formats[i].name, own_formats[i].type,
+				    own_formats[i].fields, own_formats[i].print, err))
 			return -1;
-	}
 	return 0;
 }
 

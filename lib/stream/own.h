@@ -97,3 +97,6 @@ bool own_is(const struct format *format, const char *name);
 const char *own_shown_name(const struct format *format);
 bool own_is_stack_probe(const struct format *format);
 int own_formats_add(struct formats *formats, struct error *err);
+/* `fields` are the lines after the common ones, and `print` is the print format. */
+const struct format *own_format_add(struct formats *formats, const char *name, int type,
+				    const char *fields, const char *print, struct error *err);

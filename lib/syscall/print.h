@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "base/output.h"
 #include "model/syscall.h"
 
 /* `dfd: CWD, filename: /etc/hosts, flags: CLOEXEC`, without the parentheses. */
@@ -13,3 +14,7 @@ void syscall_print_result(struct buf *out, const struct syscall *call);
 void syscall_json_args(struct buf *out, const struct syscall *call);
 /* The `fields` of a kft:syscall event, with the braces: name, args, ret, duration and the rest. */
 void syscall_json_fields(struct buf *out, const struct syscall *call);
+
+/* The name and the arguments in parentheses; and then ` = ` and the result. These take colour. */
+void syscall_print_call(struct output *out, const struct syscall *call);
+void syscall_print_ending(struct output *out, const struct syscall *call);

@@ -1,5 +1,6 @@
 /* The trace view as JSON Lines: one object for each event. */
 #include "base/escape.h"
+#include "syscall/print.h"
 #include "view/columns.h"
 #include "view/remarks.h"
 #include "view/user_frames.h"
@@ -156,11 +157,32 @@ static void print_user_stack(struct buf *out, const struct stack *stack)
 	buf_putc(out, ']');
 }
 
+/* One object, once the call has ended, with the time and the stack of its entry. */
+static void print_syscall(const struct view *view, const struct event *event)
+{
+	const struct syscall *call = event->syscall;
+	struct buf *out = &view->out->buf;
+
+	if (call->state == SYSCALL_ENTERED)
+		return;
+	print_head(view, &(struct event){.at = call->start, .task = event->task});
+	buf_puts(out, "\"kft:syscall\",\"fields\":");
+	syscall_json_fields(out, call);
+	if (call->stack)
+		print_user_frames_json(view, call->stack);
+	buf_puts(out, "}\n");
+	output_step(view->out);
+}
+
 static void on_event(struct sink *sink, const struct event *event)
 {
 	const struct view *view = (const struct view *)sink;
 	struct buf *out = &view->out->buf;
 
+	if (event->syscall) {
+		print_syscall(view, event);
+		return;
+	}
 	/* What stands in for a lost entry is for the eye; here only its exit, if seen, is a fact.
 	 */
 	if (event->call && event->call->entry_lost &&

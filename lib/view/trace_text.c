@@ -1,5 +1,7 @@
 /* The trace view as text: calls as a graph, and everything else as trace-cmd report lays it out. */
 #include "base/escape.h"
+#include "base/table.h"
+#include "syscall/print.h"
 #include "view/columns.h"
 #include "view/graph.h"
 #include "view/user_frames.h"
@@ -115,6 +117,24 @@ static void print_plain(const struct view *view, const struct event *event)
 	buf_putc(out, '\n');
 }
 
+/* The entry says what was asked, and the exit all of it, with the kernel's work between them. */
+static void print_syscall(const struct view *view, const struct event *event)
+{
+	const struct syscall *call = event->syscall;
+	struct buf *out = &view->out->buf;
+
+	print_head(view, event, call->state == SYSCALL_ENTERED ? "syscall" : "syscall_exit");
+	syscall_print_call(view->out, call);
+	if (call->state != SYSCALL_ENTERED)
+		syscall_print_ending(view->out, call);
+	if (syscall_has_duration(call)) {
+		buf_puts(out, " <");
+		buf_duration(out, (int64_t)call->duration);
+		buf_putc(out, '>');
+	}
+	buf_putc(out, '\n');
+}
+
 static void print_loss(const struct view *view, const struct event *event)
 {
 	column_instance(&view->out->buf, &event->at);
@@ -133,7 +153,9 @@ static void on_event(struct sink *sink, const struct event *event)
 	const struct view *view = &text->view;
 
 	graph_event(&text->graph, event);
-	if (event->kind == EVENT_PLAIN)
+	if (event->syscall)
+		print_syscall(view, event);
+	else if (event->kind == EVENT_PLAIN)
 		print_plain(view, event);
 	else if (event->kind == EVENT_FUNCTION)
 		print_function(view, event);

@@ -1,0 +1,374 @@
+#include "model/syscalls.h"
+
+#include "model/model.h"
+
+/* Of one entry or exit. The BPF program writes less. */
+#define MAX_DATA ((size_t)64 << 10)
+#define WORD 8U
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+struct known_signature {
+	struct signature signature;
+	bool is_valid;
+	bool returns;
+};
+
+/* A thread that has made calls. */
+struct caller {
+	int tid;
+	bool is_open;
+	uint64_t losses; /* the trace's at the entry, where a loss may part it from its exit */
+	struct syscall call;
+	struct buf entry; /* the record, less its data */
+	struct buf data;  /* the entry's */
+	struct buf more;  /* for the next record */
+	struct buf stack;
+	struct buf files[FILE_SLOTS];
+};
+
+int syscall_formats_add(struct formats *formats, struct error *err)
+{
+	return own_format_add(formats, "syscall_exit", SYSCALL_TYPE_EXIT,
+			      "\tfield:int __syscall_nr;\toffset:8;\tsize:4;\tsigned:1;\n"
+			      "\tfield:long ret;\toffset:16;\tsize:8;\tsigned:1;\n",
+			      "\"NR %d = %ld\", REC->__syscall_nr, REC->ret", err) &&
+			       own_format_add(formats, "syscall_data", SYSCALL_TYPE_MORE,
+					      "\tfield:u16 len;\toffset:14;\tsize:2;\tsigned:0;\n",
+					      "\"len=%u (kft report shows it)\", REC->len", err)
+		       ? 0
+		       : -1;
+}
+
+static bool is_plain_name(const char *name)
+{
+	return *name && !name[strspn(name, NAME_LETTERS)];
+}
+
+bool signature_read(struct signature *signature, const struct format *format)
+{
+	bool is_32 = str_starts(format->name, ENTRY_PREFIX_32);
+	size_t first = format->common_count + 1;
+
+	if ((!is_32 && !str_starts(format->name, ENTRY_PREFIX)) || format->field_count < first ||
+	    format->field_count > first + SYSCALL_MAX_ARGS)
+		return false;
+	*signature = (struct signature){.name = strchr(format->name, '_') + 1,
+					.long_size = is_32 ? 4 : 8,
+					.count = format->field_count - first,
+					.args = format->fields + first};
+	for (size_t i = 0; i < signature->count; i++)
+		if (!is_plain_name(signature->args[i].name))
+			return false;
+	return is_plain_name(signature->name);
+}
+
+bool is_exec_record(const struct event *event)
+{
+	const struct format *format =
+		event->syscall ? event->syscall->entry.format : event->payload.format;
+
+	return is_syscall_record(format) &&
+	       (format->id == SYSCALL_TYPE_MORE || str_eq(format->name, ENTRY_PREFIX "execve"));
+}
+
+/* 0 if it lies outside the record. */
+static uint64_t number_at(const struct payload *payload, size_t at, size_t size)
+{
+	return at + size <= payload->size
+		       ? machine_number(payload->format->machine, payload->data + at, size, false)
+		       : 0;
+}
+
+static unsigned int flags_of(const struct payload *payload)
+{
+	return (unsigned int)number_at(payload, offsetof(struct syscall_record, flags), 2);
+}
+
+static int nr_of(const struct payload *payload)
+{
+	return (int)number_at(payload, offsetof(struct syscall_record, nr), 4);
+}
+
+bool is_timely_entry(const struct payload *payload)
+{
+	return payload->format->id < SYSCALL_TYPE_EXIT &&
+	       !(flags_of(payload) & (RECORD_LATE | RECORD_HELD));
+}
+
+static struct syscall_data data_of(const struct payload *payload, size_t words)
+{
+	size_t start = MIN(sizeof(struct syscall_record) + words * WORD, payload->size);
+	size_t len = number_at(payload, offsetof(struct syscall_record, data_len), 2);
+
+	return (struct syscall_data){payload->data + start, MIN(len, payload->size - start)};
+}
+
+static void add_data(struct buf *to, struct syscall_data data)
+{
+	if (to->len + data.len <= MAX_DATA)
+		buf_add(to, data.bytes, data.len);
+}
+
+static struct syscall_data data_in(const struct buf *buf)
+{
+	return (struct syscall_data){(const unsigned char *)buf->data, buf->len};
+}
+
+static struct known_signature *signature_of(struct syscalls *syscalls, const struct format *format)
+{
+	struct known_signature *known = map_get(&syscalls->signatures, (uint64_t)format->id);
+
+	if (known)
+		return known;
+	known = mem_zalloc(sizeof(*known));
+	known->is_valid = signature_read(&known->signature, format);
+	known->returns = known->is_valid && !str_eq(known->signature.name, "exit") &&
+			 !str_eq(known->signature.name, "exit_group");
+	map_put(&syscalls->signatures, (uint64_t)format->id, known);
+	return known;
+}
+
+static struct caller *caller_of(struct syscalls *syscalls, int tid)
+{
+	if (syscalls->recent && syscalls->recent->tid == tid)
+		return syscalls->recent;
+	struct caller *caller = map_get(&syscalls->callers, (uint32_t)tid);
+
+	if (!caller) {
+		caller = mem_zalloc(sizeof(*caller));
+		caller->tid = tid;
+		map_put(&syscalls->callers, (uint32_t)tid, caller);
+	}
+	return syscalls->recent = caller;
+}
+
+static void free_caller(struct caller *caller)
+{
+	buf_release(&caller->entry);
+	buf_release(&caller->data);
+	buf_release(&caller->more);
+	buf_release(&caller->stack);
+	for (size_t i = 0; i < FILE_SLOTS; i++)
+		buf_release(&caller->files[i]);
+	free(caller);
+}
+
+void syscalls_release(struct syscalls *syscalls)
+{
+	map_each(slot, &syscalls->callers)
+		free_caller(slot->value);
+	map_release(&syscalls->callers);
+	map_release_values(&syscalls->signatures);
+}
+
+const struct syscall *syscalls_open(const struct syscalls *syscalls, int tid)
+{
+	const struct caller *caller = map_get(&syscalls->callers, (uint32_t)tid);
+
+	return caller && caller->is_open ? &caller->call : NULL;
+}
+
+/* Ends a call that has no exit record, and so gets an empty one. */
+static void end_call(struct model *model, struct caller *caller, enum syscall_state state)
+{
+	struct error ignored;
+
+	if (!caller->is_open)
+		return;
+	if (!formats_by_id(model->formats, SYSCALL_TYPE_EXIT))
+		syscall_formats_add(model->formats, &ignored);
+	caller->is_open = false;
+	caller->call.state = state;
+	model->calls.sink->event(
+		model->calls.sink,
+		&(struct event){.at = caller->call.start,
+				.task = tasks_get(&model->tasks, caller->tid, 0),
+				.payload = {formats_by_id(model->formats, SYSCALL_TYPE_EXIT),
+					    caller->call.entry.data, COMMON_SIZE},
+				.syscall = &caller->call});
+}
+
+/* Copies the entry's data, with each file that the program did not send again in its place. */
+static void keep_data(struct caller *caller, struct syscall_data data)
+{
+	struct syscall *call = &caller->call;
+	const struct machine *machine = call->entry.format->machine;
+	const unsigned char *bytes;
+	struct piece piece;
+
+	caller->data.len = 0;
+	while (piece_next(machine, &data, &piece, &bytes)) {
+		struct syscall_data whole = {bytes - sizeof(piece), sizeof(piece) + piece.len};
+		uint64_t fd = piece.arg < SYSCALL_MAX_ARGS ? call->args[piece.arg] : 0;
+		struct buf *file = &caller->files[fd % FILE_SLOTS];
+		unsigned int kind = piece.kind & PIECE_KIND_MASK;
+
+		if (kind == PIECE_AGE && piece.len == WORD)
+			call->start.ts -=
+				MIN(machine_number(machine, bytes, WORD, false), call->start.ts);
+		if (kind == PIECE_FILE) {
+			file->len = 0;
+			add_data(file, whole);
+		} else if (kind == PIECE_SAME_FILE && file->len) {
+			file->data[offsetof(struct piece, arg)] = (char)piece.arg;
+			whole = data_in(file);
+		}
+		add_data(&caller->data, whole);
+	}
+	call->at_entry = data_in(&caller->data);
+}
+
+static const struct stack *keep_stack(struct caller *caller, const struct stack *stack)
+{
+	if (!stack)
+		return NULL;
+	caller->stack.len = 0;
+	buf_add(&caller->stack, stack,
+		sizeof(*stack) + (stack->depth + stack->user_depth) * sizeof(*stack->frames));
+	return (const struct stack *)caller->stack.data;
+}
+
+/* The record's own data, after any that came before it. It lasts until the next record. */
+static struct syscall_data whole_data(struct caller *caller, struct syscall_data data)
+{
+	if (!caller->more.len)
+		return data;
+	add_data(&caller->more, data);
+	data = data_in(&caller->more);
+	caller->more.len = 0;
+	return data;
+}
+
+static uint64_t losses_of(const struct model *model)
+{
+	return model->lost + model->uncounted_losses;
+}
+
+static void enter(struct model *model, struct caller *caller, struct event event)
+{
+	const struct payload *payload = &event.payload;
+	struct known_signature *known = signature_of(&model->syscalls, payload->format);
+	size_t count = known->signature.count;
+	size_t size = sizeof(struct syscall_record) + count * WORD;
+	struct syscall *call = &caller->call;
+
+	end_call(model, caller, SYSCALL_CUT);
+	if (!known->is_valid || payload->size < size) {
+		model->calls.sink->event(model->calls.sink, &event);
+		return;
+	}
+	caller->entry.len = 0;
+	buf_add(&caller->entry, payload->data, size);
+	*call = (struct syscall){
+		.signature = &known->signature,
+		.nr = nr_of(payload),
+		.start = event.at,
+		.start_unknown = flags_of(payload) & RECORD_LATE,
+		.stack = keep_stack(caller, event.stack),
+		.entry = {payload->format, data_in(&caller->entry).bytes, (uint32_t)size},
+	};
+	for (size_t i = 0; i < count; i++)
+		call->args[i] = number_at(payload, sizeof(struct syscall_record) + i * WORD, WORD);
+	keep_data(caller, whole_data(caller, data_of(payload, count)));
+	caller->is_open = true;
+	caller->losses = losses_of(model);
+	model->syscalls.count++;
+	event.syscall = call;
+	model->calls.sink->event(model->calls.sink, &event);
+	if (!known->returns)
+		end_call(model, caller, SYSCALL_NO_RETURN);
+}
+
+/* One with no entry is a new task's return from fork, or follows a loss that has been counted. */
+static void leave(struct model *model, struct caller *caller, struct event event)
+{
+	const struct payload *payload = &event.payload;
+	struct syscall_data data = whole_data(caller, data_of(payload, 1));
+	struct syscall *call = &caller->call;
+
+	if (nr_of(payload) != call->nr ||
+	    (flags_of(payload) & RECORD_TRACEPOINT && caller->losses != losses_of(model)))
+		end_call(model, caller, SYSCALL_CUT);
+	if (!caller->is_open)
+		return;
+	caller->is_open = false;
+	call->state = SYSCALL_RETURNED;
+	call->ret = (int64_t)number_at(payload, sizeof(struct syscall_record), WORD);
+	call->at_exit = data;
+	if (!call->start_unknown && event.at.ts > call->start.ts)
+		call->duration = event.at.ts - call->start.ts;
+	event.syscall = call;
+	event.stack = NULL;
+	model->calls.sink->event(model->calls.sink, &event);
+}
+
+void syscalls_take(struct model *model, const struct event *event)
+{
+	struct caller *caller = caller_of(&model->syscalls, event->task->tid);
+	int type = event->payload.format->id;
+
+	if (type == SYSCALL_TYPE_MORE)
+		add_data(&caller->more, data_of(&event->payload, 0));
+	else if (type == SYSCALL_TYPE_EXIT)
+		leave(model, caller, *event);
+	else
+		enter(model, caller, *event);
+}
+
+static void forget(struct model *model, int tid)
+{
+	struct caller *caller = map_get(&model->syscalls.callers, (uint32_t)tid);
+
+	if (!caller)
+		return;
+	end_call(model, caller, SYSCALL_CUT);
+	map_remove(&model->syscalls.callers, (uint32_t)tid);
+	model->syscalls.recent = NULL;
+	free_caller(caller);
+}
+
+void syscalls_follow(struct model *model, const struct event *event)
+{
+	const struct format *format = event->payload.format;
+	struct map *callers = &model->syscalls.callers;
+	int tid = event->task->tid;
+
+	if (callers->len && str_eq(format->name, "sched_process_exit"))
+		forget(model, tid);
+	if (!callers->len || !str_eq(format->name, "sched_process_exec"))
+		return;
+	uint32_t before =
+		(uint32_t)payload_number(&event->payload, format_field(format, "old_pid"));
+	struct caller *caller = map_get(callers, before);
+
+	/* A thread that execs takes over the id of its process. */
+	if (!caller || caller->tid == tid)
+		return;
+	forget(model, tid);
+	map_remove(callers, before);
+	caller->tid = tid;
+	map_put(callers, (uint32_t)tid, caller);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	const struct caller *a = *(struct caller *const *)left, *b = *(struct caller *const *)right;
+
+	if (a->call.start.ts != b->call.start.ts)
+		return a->call.start.ts < b->call.start.ts ? -1 : 1;
+	return (a->tid > b->tid) - (a->tid < b->tid);
+}
+
+void syscalls_end(struct model *model)
+{
+	struct {
+		VEC(struct caller *);
+	} callers = {0};
+
+	map_each(slot, &model->syscalls.callers)
+		vec_push(&callers, slot->value);
+	vec_sort(&callers, compare_starts);
+	vec_each(caller, &callers)
+		end_call(model, *caller, SYSCALL_CUT);
+	vec_free(&callers);
+}

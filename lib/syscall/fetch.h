@@ -1,0 +1,57 @@
+/* What the BPF program is told to copy for each call. Both sides include this. */
+#pragma once
+
+#include "stream/syscall_record.h"
+
+#define MAX_FETCHES 8
+#define MAX_FETCH_SIZE 4096 /* of one piece */
+#define MAX_STRINGS 128	    /* of an argv */
+#define MAX_IOVECS 8
+#define MAX_MESSAGES 4
+#define MAX_ADDRESS 128
+#define MAX_CONTROL 256
+
+enum fetch_how {
+	FETCH_NOTHING,
+	FETCH_FILE,	/* what a descriptor refers to */
+	FETCH_STRING,	/* up to `most` bytes */
+	FETCH_STRINGS,	/* an array of them that NULL ends */
+	FETCH_FIXED,	/* `size` bytes */
+	FETCH_COUNTED,	/* elements of `size` bytes; at the exit, no more than the result says */
+	FETCH_ALL,	/* the same, whatever the result */
+	FETCH_BITS,	/* the count is of bits */
+	FETCH_ROOM,	/* copies nothing, but notes the int at word `size` for the exit */
+	FETCH_SIZED,	/* the count is behind a pointer, and at most the room */
+	FETCH_IOVECS,	/* with up to `most` bytes of each */
+	FETCH_MESSAGE,	/* likewise */
+	FETCH_MESSAGES, /* likewise */
+};
+
+enum fetch_when {
+	AT_ENTRY = 1 << 0,
+	AT_SUCCESS = 1 << 1,
+	AT_POSITIVE = 1 << 2, /* at an exit with a result above 0 */
+	AT_INTERRUPT = 1 << 3,
+};
+
+struct fetch {
+	__u8 how;
+	__u8 when;
+	__u8 arg;
+	__u8 count_arg;
+	__u16 size;
+	__u16 most; /* bytes */
+};
+
+enum rule_flags {
+	RULE_EXECS = 1 << 0,
+	RULE_DESTROYS = 1 << 1, /* its arguments cannot be read at the exit */
+};
+
+struct syscall_rule {
+	__u16 type; /* of its entry record; 0 if it is not traced */
+	__u8 arg_count;
+	__u8 flags;
+	__u32 fetch_count;
+	struct fetch fetches[MAX_FETCHES];
+};

@@ -3,6 +3,9 @@
 
 #include "stream/merge.h"
 
+/* Stacks are compared by this many bytes, so that no word is split. */
+#define SHARING_STEP 256
+
 /* It starts a sample, and ends every other record. */
 struct identity {
 	int32_t pid, tid;
@@ -85,8 +88,21 @@ struct sample *sample_of_mapping(struct sample sample, const struct mapping *map
 	return copy;
 }
 
+/* How many bytes at the end of a stack are worth borrowing. */
+static size_t shared_size(const unsigned char *stack, size_t size, const struct user_sample *other)
+{
+	size_t shared = 0;
+
+	while (shared + SHARING_STEP <= MIN(size, other->stack_size) &&
+	       memcmp(stack + size - shared - SHARING_STEP,
+		      other->stack + other->stack_size - shared - SHARING_STEP, SHARING_STEP) == 0)
+		shared += SHARING_STEP;
+	return shared > size / 2 ? shared : 0;
+}
+
 /* After the raw event come the ABI, the registers, and the stack between its two sizes. */
-struct sample *perf_read_stack(const struct perf_event_header *record, size_t *size)
+struct sample *perf_read_stack(const struct perf_event_header *record, struct sample **lender,
+			       size_t *size)
 {
 	if (record->type != PERF_RECORD_SAMPLE)
 		return NULL;
@@ -98,6 +114,8 @@ struct sample *perf_read_stack(const struct perf_event_header *record, size_t *s
 			       : (size_t)__builtin_popcountll(unwinder_registers());
 	const uint64_t *room = regs + count;
 	size_t used = *room ? (size_t)room[1 + *room / sizeof(*room)] : 0;
+	size_t shared =
+		*lender ? shared_size((const void *)(room + 1), used, &(*lender)->stack.user) : 0;
 	uint16_t type;
 	unsigned long ip = 0;
 
@@ -105,7 +123,7 @@ struct sample *perf_read_stack(const struct perf_event_header *record, size_t *s
 	memcpy(&head.global_tid, raw->data + COMMON_PID, sizeof(head.global_tid));
 	memcpy(&ip, raw->data + COMMON_SIZE,
 	       raw->size >= COMMON_SIZE + sizeof(ip) ? sizeof(ip) : 0);
-	*size = sizeof(head) + count * sizeof(*regs) + used;
+	*size = sizeof(head) + count * sizeof(*regs) + used - shared;
 	struct sample *sample = with_room(&head, *size - sizeof(head));
 
 	sample->stack.type = type;
@@ -114,9 +132,19 @@ struct sample *perf_read_stack(const struct perf_event_header *record, size_t *s
 		.pid = head.pid,
 		.is_32_bit = *abi == PERF_SAMPLE_REGS_ABI_32,
 		.regs = count ? memcpy(sample->data, regs, count * sizeof(*regs)) : NULL,
-		.stack = memcpy(sample->data + count, room + 1, used),
-		.stack_size = used,
+		.stack = memcpy(sample->data + count, room + 1, used - shared),
+		.stack_size = used - shared,
+		.outer = shared ? (*lender)->stack.user.stack + (*lender)->stack.user.stack_size -
+					  shared
+				: NULL,
+		.outer_size = shared,
 	};
+	sample->stack.lender = shared ? *lender : NULL;
+	sample->stack.borrowers = 0;
+	if (shared)
+		(*lender)->stack.borrowers++;
+	else if (used)
+		*lender = sample;
 	return sample;
 }
 

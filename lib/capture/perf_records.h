@@ -15,9 +15,14 @@ struct task_points {
 uint64_t perf_record_time(const struct perf_event_header *record);
 
 /* These return NULL for a record of no interest. The caller fills in `cpu` and `order`. */
-struct sample *perf_read_stack(const struct perf_event_header *record, size_t *size);
 struct sample *perf_read_task(const struct perf_event_header *record,
 			      const struct task_points *points);
+/*
+ * Stacks that follow each other mostly end alike, so it may borrow its outer part from `*lender`,
+ * which starts as NULL. If not, it becomes the lender. `size` gets the bytes that it takes.
+ */
+struct sample *perf_read_stack(const struct perf_event_header *record, struct sample **lender,
+			       size_t *size);
 
 struct sample *sample_of_mapping(struct sample sample, const struct mapping *mapping);
 struct sample *sample_copy(const struct sample *sample);

@@ -16,7 +16,6 @@ enum sample_type {
 	SAMPLE_TASKS_LOST, /* likewise, any of the records above but stacks */
 };
 
-/* One block, for free(). */
 struct sample {
 	enum sample_type type;
 	uint64_t ts;
@@ -37,6 +36,8 @@ struct sample {
 			int type;    /* of the event that was hit */
 			uint64_t ip; /* where a probe was hit; otherwise not meaningful */
 			struct user_sample user;
+			struct sample *lender; /* of `user.outer`, or NULL */
+			size_t borrowers;
 		} stack;
 		struct mapping mapping;
 		uint64_t lost_until;
@@ -44,3 +45,6 @@ struct sample {
 	char comm[16];
 	uint64_t data[]; /* what the pointers above point at */
 };
+
+/* One that has lent its stack lasts until its borrowers are freed, by the same thread. */
+void sample_free(struct sample *sample);

@@ -155,6 +155,7 @@ struct drain {
 	int cpu;
 	bool has_stacks;
 	uint64_t last_ts;
+	struct sample *lender;
 };
 
 static void add_sample(struct drain *drain, struct sample *sample, size_t size)
@@ -178,7 +179,7 @@ static void take(void *context, const struct perf_event_header *record)
 {
 	struct drain *drain = context;
 	size_t size = sizeof(struct sample) + record->size;
-	struct sample *sample = drain->has_stacks ? perf_read_stack(record, &size)
+	struct sample *sample = drain->has_stacks ? perf_read_stack(record, &drain->lender, &size)
 						  : perf_read_task(record, &drain->sampler->points);
 
 	/* One that comes first is of a loss that the ring's last drain has marked. */
@@ -193,7 +194,7 @@ static void take(void *context, const struct perf_event_header *record)
 static void drain_ring(struct sampler *sampler, struct round *round, struct perf_ring *ring,
 		       bool has_stacks)
 {
-	struct drain drain = {sampler, round, ring->cpu, has_stacks, 0};
+	struct drain drain = {sampler, round, ring->cpu, has_stacks, 0, NULL};
 
 	/* The kernel tells of a loss only with the next record, which may come late or never. */
 	if (perf_ring_drain(ring, has_stacks ? LARGEST_SAMPLE : LARGEST_TASK_RECORD, take, &drain))

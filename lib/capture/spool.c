@@ -17,10 +17,20 @@ struct spool {
 	bool refused;
 };
 
+void sample_free(struct sample *sample)
+{
+	while (sample && (sample->type != SAMPLE_STACK || !sample->stack.borrowers--)) {
+		struct sample *lender = sample->type == SAMPLE_STACK ? sample->stack.lender : NULL;
+
+		free(sample);
+		sample = lender;
+	}
+}
+
 void samples_release(struct samples *samples)
 {
 	vec_each(sample, samples)
-		free(*sample);
+		sample_free(*sample);
 	vec_free(samples);
 }
 

@@ -234,7 +234,7 @@ uint64_t programs_take(struct programs *programs, struct round *round, struct me
 			continue;
 		}
 		play(programs, merge, *sample);
-		free(*sample);
+		sample_free(*sample);
 	}
 	waiting->len = kept;
 	vec_each(lane, &programs->lanes)

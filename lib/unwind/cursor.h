@@ -13,6 +13,8 @@ struct cursor {
 	const unsigned char *stack;
 	uint64_t stack_start;
 	size_t stack_size;
+	const unsigned char *outer; /* it follows `stack` */
+	size_t outer_size;
 };
 
 static inline uint64_t cursor_wrap(const struct cursor *cursor, uint64_t value)
@@ -31,14 +33,18 @@ static inline bool cursor_register(const struct cursor *cursor, uint64_t number,
 static inline bool cursor_read(const struct cursor *cursor, uint64_t addr, uint64_t *value)
 {
 	uint64_t at = cursor_wrap(cursor, addr) - cursor->stack_start;
+	bool is_outer = at >= cursor->stack_size;
+	const unsigned char *bytes = is_outer ? cursor->outer : cursor->stack;
+	size_t size = is_outer ? cursor->outer_size : cursor->stack_size;
 	uint32_t narrow;
 
-	if (at >= cursor->stack_size || cursor->stack_size - at < cursor->arch->word_size)
+	at -= is_outer ? cursor->stack_size : 0;
+	if (at >= size || size - at < cursor->arch->word_size)
 		return false;
 	if (cursor->arch->word_size == sizeof(*value)) {
-		memcpy(value, cursor->stack + at, sizeof(*value));
+		memcpy(value, bytes + at, sizeof(*value));
 	} else {
-		memcpy(&narrow, cursor->stack + at, sizeof(narrow));
+		memcpy(&narrow, bytes + at, sizeof(narrow));
 		*value = narrow;
 	}
 	return true;

@@ -241,6 +241,8 @@ static void start_cursor(struct cursor *cursor, const struct user_sample *sample
 	cursor->stack = sample->stack;
 	cursor->stack_start = cursor->regs[arch->sp];
 	cursor->stack_size = sample->stack_size;
+	cursor->outer = sample->outer;
+	cursor->outer_size = sample->outer_size;
 }
 
 enum user_stack_end unwinder_unwind(struct unwinder *unwinder, const struct user_sample *sample,

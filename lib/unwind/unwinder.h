@@ -27,6 +27,8 @@ struct user_sample {
 	const uint64_t *regs;	    /* those of unwinder_registers(), lowest bit first */
 	const unsigned char *stack; /* from the stack pointer up */
 	size_t stack_size;
+	const unsigned char *outer; /* the rest of it, if that is kept apart */
+	size_t outer_size;
 };
 
 /* The sample_regs_user that it needs; 0 if it cannot unwind on this architecture. */

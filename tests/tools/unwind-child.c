@@ -86,8 +86,11 @@ static void take_snapshot(int pid, int tid, struct snapshot *snapshot)
 					       r.r14, r.r15}};
 	ssize_t got = pread(memory, snapshot->stack, sizeof(snapshot->stack), (off_t)r.rsp);
 
-	snapshot->sample = (struct user_sample){pid, r.cs == CODE_SEGMENT_32, snapshot->regs,
-						snapshot->stack, (size_t)MAX(got, 0)};
+	snapshot->sample = (struct user_sample){.pid = pid,
+						.is_32_bit = r.cs == CODE_SEGMENT_32,
+						.regs = snapshot->regs,
+						.stack = snapshot->stack,
+						.stack_size = (size_t)MAX(got, 0)};
 }
 
 static void print_stack(const struct session *session, const struct user_sample *sample)

@@ -2,6 +2,7 @@
 #include "cmd/cmd.h"
 #include "cmd/live_view.h"
 #include "cmd/report_query.h"
+#include "cmd/why.h"
 #include "run/workload.h"
 
 static int set_listing(const struct option_spec *option, const char *text, struct error *err)
@@ -30,6 +31,7 @@ int cmd_ftrace(int argc, char **argv)
 		OPT_VALUE(0, "time", "FROM,TO", set_time_range, &live.query,
 			  "only between these seconds of the clock"),
 		SELECTION_OPTIONS(&what),
+		WHY_OPTIONS(&what.why),
 		VIEW_OPTIONS(&live.view),
 		OPT_HEADING("Output"),
 		OPT_FILE('o', "output", &live.output, "write to this file"),

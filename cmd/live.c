@@ -39,6 +39,12 @@ int live_prepare(struct live *live, struct selection *what, bool dry_run, struct
 	/* A recording cannot look lines up later, so it has them whether or not they are shown. */
 	programs_init(&live->resolver.programs, &kernel->machine, what->user_stacks,
 		      what->show_lines || what->is_recording);
+	const struct value_probes *values = &live->choice.values;
+
+	if (value_probes_exist(values))
+		value_join_init(&live->resolver.values, &kernel->machine, kernel->formats,
+				&(struct probed){values->at_entry.len, values->at_return.len,
+						 values->functions});
 	struct name_source source = resolver_source(&live->resolver);
 
 	live->model = model_new(&kernel->machine, kernel->formats, &source);
@@ -52,7 +58,7 @@ void live_release(struct live *live)
 	if (live->model)
 		model_free(live->model);
 	resolver_release(&live->resolver);
-	ints_release(&live->lanes);
+	vec_free(&live->lanes);
 	choice_release(&live->choice);
 	kernel_release(&live->kernel);
 }
@@ -86,13 +92,20 @@ static int take_round(void *context, struct round *round)
 	const struct feeder *feeder = context;
 	const struct live_user *user = feeder->user;
 	struct model *model = feeder->live->model;
+	struct value_join *values = &feeder->live->resolver.values;
 
 	if (user->begin)
 		user->begin(user->context);
-	vec_each(lane, &round->new_lanes)
-		vec_push(&feeder->live->lanes, (int)merge_add_lane(model->merge, *lane));
+	vec_each(lane, &round->new_lanes) {
+		struct merge *merge = lane->holds_values ? values->merge : model->merge;
+
+		vec_push(&feeder->live->lanes,
+			 (struct live_lane){merge, merge_add_lane(merge, *lane)});
+	}
 	vec_each(item, &round->pages) {
-		merge_push(model->merge, (size_t)feeder->live->lanes.at[item->lane], item->page);
+		const struct live_lane *lane = &feeder->live->lanes.at[item->lane];
+
+		merge_push(lane->merge, lane->number, item->page);
 		item->page = NULL;
 	}
 	struct programs *programs = &feeder->live->resolver.programs;
@@ -101,7 +114,12 @@ static int take_round(void *context, struct round *round)
 	if (names_changed)
 		names_release(&model->names);
 	round->until = programs_take(programs, round, model->merge);
+	/* A snapshot is wanted up to its last moment, even if a value is then missing. */
+	if (values->merge && round->until != UINT64_MAX && !feeder->live->what->overwrite)
+		round->until -= MIN(round->until, VALUE_WINDOW);
 	model_run(model, round->until);
+	if (values->merge)
+		value_join_expire(values, &model->names, round->until);
 	join_expire(&programs->join, round->until);
 	return user->after_round(user->context, round, names_changed);
 }
@@ -177,6 +195,9 @@ void live_explain(const struct live *live, uint64_t events, const char *lost_hin
 		     merge_damaged_pages(model->merge));
 	if (live->resolver.programs.lost_tasks)
 		warn("lost records of mappings, so some are missing, and user stacks of that time have no names");
+	/* Only a reader knows which of the calls show. */
+	if (live->what->is_recording && !live->what->overwrite && live->resolver.values.lost_at)
+		warn("the buffer of values overflowed, so calls may lack theirs; 'kft report' counts them");
 	if (live->resolver.symbols_hidden)
 		warn("/proc/kallsyms hides its addresses, so functions show as numbers");
 	if (!events && !model->lost && !result->output_closed && !result->disturbed)

@@ -13,7 +13,12 @@ struct live {
 	struct view_options view; /* as the selection asks */
 	struct resolver resolver;
 	struct model *model; /* connect a sink or a tap to it */
-	struct ints lanes;   /* the merge's number for each of the capture's */
+	struct {
+		VEC(struct live_lane {
+			struct merge *merge;
+			size_t number;
+		});
+	} lanes; /* where each of the capture's goes */
 	struct run_result result;
 };
 

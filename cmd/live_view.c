@@ -5,6 +5,7 @@
 
 #include "cmd/cmd.h"
 #include "cmd/live.h"
+#include "cmd/why.h"
 #include "filter/narrow.h"
 #include "kernel/procfs.h"
 #include "view/columns.h"
@@ -93,10 +94,17 @@ static int show(struct live *live, const struct live_options *options, struct de
 	const struct query *query = &options->query;
 	bool is_aggregate = view_is_aggregate(&options->view);
 	struct sink *view = view_new(&options->view, &live->view, live->model, &to->out);
+	AUTO(why)
+	struct why why = {.spec = live->choice.why,
+			  .folds = view_is_lines(&options->view),
+			  .shows_values = live->view.show_retval,
+			  .until = &live->model->reached};
+	struct sink *judge = why_slow(&why, live->model, why_errors(&why, live->model, view));
 	struct sink *narrow = query_is_empty(query)
 				      ? NULL
-				      : narrow_new(query, live->model, live->view.last_cpu, view);
-	struct sink *filter = filter_new(&live->choice.filter, live->model, narrow ?: view);
+				      : narrow_new(query, live->model, live->view.last_cpu, judge);
+	struct sink *filter = filter_new(&live->choice.filter, live->model, narrow ?: judge);
+	struct sink *first = why_timing(&why, live->model, live->choice.filter.only_traced, filter);
 	const struct live_user user = {
 		.begin = is_aggregate ? NULL : begin,
 		.after_round = show_round,
@@ -107,12 +115,12 @@ static int show(struct live *live, const struct live_options *options, struct de
 	};
 	struct error err;
 
-	model_connect(live->model, filter);
+	model_connect(live->model, first);
 	bool failed = live_run(live, &user, &err) < 0;
 	uint64_t passed = narrow ? narrow_totals(narrow)->passed : filter_passed(filter);
 
 	if (is_aggregate && (passed || (live->result.traced && !failed)))
-		print_aggregate(live, view, to, passed, failed);
+		print_aggregate(live, view, to, why_has_passed(&why, passed), failed);
 	/* After a failure, the error is why nothing came. */
 	if (!to->out.error)
 		live_explain(
@@ -122,7 +130,9 @@ static int show(struct live *live, const struct live_options *options, struct de
 				: "give -m a larger buffer, write to a file with -o, or trace less");
 	if (filter_passed(filter) && !passed && !failed)
 		explain_narrowness(query);
-	filter->free(filter);
+	if (passed && !failed && !to->out.error)
+		why_explain(&why);
+	first->free(first);
 	return failed ? fail(&err) : live->result.status;
 }
 

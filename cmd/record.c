@@ -6,6 +6,7 @@
 #include "cmd/live.h"
 #include "cmd/live_view.h"
 #include "cmd/scanner.h"
+#include "cmd/why.h"
 #include "file/record_file.h"
 #include "kernel/procfs.h"
 #include "run/workload.h"
@@ -98,6 +99,7 @@ static void start_recorder(struct recording_run *record, const struct live *live
 	struct about about = {.command = command,
 			      .kernel = kernel,
 			      .filter = live->choice.filter,
+			      .why = live->choice.why,
 			      .view = live->view,
 			      .between = view->asked.between,
 			      .overwrite = record->overwrite};
@@ -200,6 +202,7 @@ int cmd_record(int argc, char **argv)
 	const struct option_spec options[] = {
 		TARGET_OPTIONS(&what.target),
 		SELECTION_OPTIONS(&what),
+		WHY_OPTIONS(&what.why),
 		OPT_HEADING("Output"),
 		OPT_FILE('o', "output", &output, "write to this file, not trace.dat; - for a pipe"),
 		OPT_VALUE(0, "for", "VIEW", option_set_word, &view.name,

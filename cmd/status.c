@@ -7,6 +7,7 @@
 #include "kernel/btf.h"
 #include "kernel/users.h"
 #include "plan/setting.h"
+#include "probe/prober.h"
 #include "run/neighbours.h"
 #include "run/undo.h"
 
@@ -27,16 +28,28 @@ static void add_feature(struct table *table, const char *name, bool present, con
 	add_row(table, "feature", name, present ? "yes" : "no", present ? if_so : if_not);
 }
 
+/* Probes stand in where the graph tracer takes no such values. */
+static void add_values(struct table *table, struct kernel *kernel, const char *name)
+{
+	struct prober *prober = prober_new(kernel);
+	AUTO(mem) char *option = str_format("funcgraph-%s", name);
+	const char *how = kernel_has_option(kernel, option)	? ""
+			  : prober_has(prober, FEATURE_FPROBES) ? ", through fprobes"
+			  : prober_has(prober, FEATURE_KPROBES)
+				  ? ", through a kprobe for each function"
+				  : NULL;
+	AUTO(mem) char *use = str_format("--graph-opts %s%s", name, how ?: "");
+
+	add_feature(table, name, how, use, "needs CONFIG_KPROBE_EVENTS");
+	prober_free(prober);
+}
+
 static void add_features(struct table *table, struct kernel *kernel)
 {
 	static const struct {
 		const char *name, *file, *use, *config;
 	} files[] = {
 		{"stacks", "options/stacktrace", "--call-graph k", "CONFIG_STACKTRACE"},
-		{"args", "options/funcgraph-args", "--graph-opts args",
-		 "CONFIG_FUNCTION_TRACE_ARGS"},
-		{"retval", "options/funcgraph-retval", "--graph-opts retval",
-		 "CONFIG_FUNCTION_GRAPH_RETVAL"},
 		{"retaddr", "options/funcgraph-retaddr", "--graph-opts retaddr",
 		 "CONFIG_FUNCTION_GRAPH_RETADDR"},
 		{"kprobes", "kprobe_events", "probes in the kernel", "CONFIG_KPROBE_EVENTS"},
@@ -55,6 +68,8 @@ static void add_features(struct table *table, struct kernel *kernel)
 		add_feature(table, "graph-instances", kernel_graphs_in_instances(kernel),
 			    "several graphs can run at once",
 			    "a graph needs the top-level buffer to itself");
+	add_values(table, kernel, "args");
+	add_values(table, kernel, "retval");
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
 		AUTO(mem) char *needs = str_format("needs %s", files[i].config);
 

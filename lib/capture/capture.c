@@ -43,31 +43,32 @@ void capture_init(struct capture *capture, const struct kernel *kernel, struct s
 	vec_push(&capture->polls, (struct pollfd){.fd = -1, .events = POLLIN});
 }
 
-static int add_ring(struct capture *capture, const char *instance, struct lane lane,
+static int add_ring(struct capture *capture, const char *instance, struct lane lane, int cpu,
 		    struct error *err)
 {
 	struct ring ring;
 
+	lane.cpu = cpu;
 	if (ring_open(&ring, capture->kernel, instance, lane.cpu, err) < 0) {
 		ring_release(&ring);
 		return -1;
 	}
 	ring.lane = OWN_LANE + 1 + capture->rings.len;
 	ring.internal = lane.internal;
+	ring.holds_values = lane.holds_values;
 	vec_push(&capture->rings, ring);
 	vec_push(&capture->round->new_lanes, lane);
 	vec_push(&capture->polls, (struct pollfd){.fd = ring.fd, .events = POLLIN});
 	return 0;
 }
 
-int capture_add_buffer(struct capture *capture, const char *instance, bool internal,
+int capture_add_buffer(struct capture *capture, const char *instance, struct lane kind,
 		       struct error *err)
 {
 	vec_each(cpu, &capture->kernel->cpus)
-		if (add_ring(capture, instance, (struct lane){.cpu = *cpu, .internal = internal},
-			     err) < 0)
+		if (add_ring(capture, instance, kind, *cpu, err) < 0)
 			return -1;
-	vec_push(&capture->buffers, (struct captured_buffer){instance, internal});
+	vec_push(&capture->buffers, (struct captured_buffer){instance, kind});
 	return 0;
 }
 
@@ -87,7 +88,7 @@ void capture_add_own(struct capture *capture, const void *record, uint32_t size)
 void capture_add_loss(struct capture *capture, uint64_t lost)
 {
 	vec_each(ring, &capture->rings) {
-		if (!ring->internal) {
+		if (!ring->internal && !ring->holds_values) {
 			ring->never_written += lost;
 			return;
 		}
@@ -165,9 +166,7 @@ static int add_new_cpus(struct capture *capture, uint64_t now, struct error *err
 		if (sampler_add_cpu(&capture->sampler, *cpu, capture->until, err) < 0)
 			return -1;
 		vec_each(buffer, &capture->buffers)
-			if (add_ring(capture, buffer->instance,
-				     (struct lane){.cpu = *cpu, .internal = buffer->internal},
-				     err) < 0)
+			if (add_ring(capture, buffer->instance, buffer->kind, *cpu, err) < 0)
 				return -1;
 	}
 	return 0;

@@ -8,7 +8,7 @@
 
 struct captured_buffer {
 	const char *instance;
-	bool internal;
+	struct lane kind;
 };
 
 struct capture {
@@ -35,7 +35,7 @@ struct capture {
 void capture_init(struct capture *capture, const struct kernel *kernel, struct spool *spool);
 /* `instance` is "" for the top-level buffer. It must outlive the capture, and use the mono clock.
  */
-int capture_add_buffer(struct capture *capture, const char *instance, bool internal,
+int capture_add_buffer(struct capture *capture, const char *instance, struct lane kind,
 		       struct error *err);
 /* Adds one of kft's own records, from before the trace began. */
 void capture_add_own(struct capture *capture, const void *record, uint32_t size);

@@ -9,6 +9,7 @@ struct ring {
 	char *dir; /* from the top of tracefs */
 	int fd;
 	size_t lane;
+	bool holds_values;
 	bool internal;
 	bool drained; /* in this round */
 	struct page *spare;

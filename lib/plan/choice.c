@@ -96,10 +96,6 @@ static int check_features(const struct kernel *kernel, const struct selection *w
 		lacks("the graph tracer", "CONFIG_FUNCTION_GRAPH_TRACER", err);
 		return error_hint(err, "'-t function' traces calls without their durations");
 	}
-	if (graph->args && !kernel_has_option(kernel, "funcgraph-args"))
-		return lacks("--graph-opts args", "CONFIG_FUNCTION_TRACE_ARGS", err);
-	if (graph->retval && !kernel_has_option(kernel, "funcgraph-retval"))
-		return lacks("--graph-opts retval", "CONFIG_FUNCTION_GRAPH_RETVAL", err);
 	if (graph->retaddr && !kernel_has_option(kernel, "funcgraph-retaddr"))
 		return lacks("--graph-opts retaddr", "CONFIG_FUNCTION_GRAPH_RETADDR", err);
 	if (what->user_stacks && !unwinder_registers()) {
@@ -145,7 +141,8 @@ int choice_make(struct choice *choice, struct kernel *kernel, const struct selec
 	*choice = (struct choice){.filter = {.only_traced = target_is_narrow(&what->target),
 					     .depth = what->graph.depth,
 					     .threshold = what->graph.threshold,
-					     .no_interrupts = what->graph.no_interrupts}};
+					     .no_interrupts = what->graph.no_interrupts},
+				  .why = what->why};
 	if (check_target(kernel, &what->target, err) < 0 ||
 	    choose_buffer_size(choice, kernel, what, err) < 0)
 		return -1;
@@ -153,7 +150,12 @@ int choice_make(struct choice *choice, struct kernel *kernel, const struct selec
 		return -1;
 	if (check_features(kernel, what, err) < 0 || choose_events(choice, kernel, what, err) < 0)
 		return -1;
-	return what->tracer == TRACER_NONE ? 0 : choose_functions(choice, kernel, what, err);
+	if (what->tracer == TRACER_NONE)
+		return 0;
+	if (choose_functions(choice, kernel, what, err) < 0 ||
+	    choose_timing(choice, kernel, what, err) < 0)
+		return -1;
+	return choose_values(choice, kernel, what, err);
 }
 
 void choice_release(struct choice *choice)
@@ -178,5 +180,7 @@ void choice_release(struct choice *choice)
 	prober_free(choice->prober);
 	mem_release(&choice->strings);
 	filter_spec_release(&choice->filter);
+	strings_release(&choice->why.hidden);
+	value_probes_release(&choice->values);
 	strings_release(&choice->notes);
 }

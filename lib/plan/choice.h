@@ -4,6 +4,7 @@
 #include "filter/filter.h"
 #include "kernel/kernel.h"
 #include "plan/selection.h"
+#include "plan/value_probes.h"
 
 /* Stacks are refused at more functions than this. */
 #define MAX_STACK_FUNCTIONS 2000
@@ -23,6 +24,7 @@ struct chosen_event {
 	char *filter; /* or NULL */
 	char *hit;    /* for an emulated probe, the kprobe or uprobe behind it; or NULL */
 	bool is_probe;
+	bool is_hidden;		/* kft's own choice, so it gets no user stack */
 	struct strings uprobes; /* its lines, if it is a user probe */
 	bool is_armed;		/* such a probe has a user already */
 };
@@ -46,7 +48,9 @@ struct choice {
 	uint64_t buffer_size;
 	uint64_t stack_buffer_size; /* of perf's, for the copies of user stacks */
 	struct filter_spec filter;  /* what kft applies itself */
-	struct strings notes;	    /* what was chosen, where that is not just what was typed */
+	struct why_spec why;	    /* likewise */
+	struct value_probes values;
+	struct strings notes; /* what was chosen, where that is not just what was typed */
 };
 
 /* Reads the kernel and changes nothing. It loads the formats that the trace will need. */
@@ -64,6 +68,10 @@ void choice_probe_definitions(const struct choice *choice, const struct tracefs 
 int choose_functions(struct choice *choice, struct kernel *kernel, const struct selection *what,
 		     struct error *err);
 int choose_events(struct choice *choice, struct kernel *kernel, const struct selection *what,
+		  struct error *err);
+int choose_timing(struct choice *choice, struct kernel *kernel, const struct selection *what,
+		  struct error *err);
+int choose_values(struct choice *choice, struct kernel *kernel, const struct selection *what,
 		  struct error *err);
 
 int choose_probe(struct choice *choice, struct kernel *kernel, const struct event_request *request,

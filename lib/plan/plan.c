@@ -138,7 +138,7 @@ static void open_buffer(struct planner *planner, const char *instance, bool inte
 	set_option(planner, instance, "userstacktrace", false);
 	set_option(planner, instance, "stacktrace",
 		   *instance && !internal && planner->what->kernel_stacks);
-	vec_push(&planner->plan->buffers, (struct plan_buffer){str_dup(instance), internal});
+	vec_push(&planner->plan->buffers, (struct plan_buffer){str_dup(instance), internal, false});
 }
 
 static void enable_event(struct planner *planner, const char *instance, const char *event,
@@ -351,15 +351,37 @@ static void start_events(struct planner *planner, const char *instance)
 	vec_each(event, &planner->choice->events)
 		enable_event(planner, instance, event->name, event->filter);
 	vec_each(event, &planner->plan->made)
-		if (event->shown_group)
+		if (event->shown_group && !event->takes_values)
 			enable_event(planner, instance, event->name, event->filter);
+}
+
+/* Most hits are of calls outside the graph, and here they cannot push its records out. */
+static void start_values(struct planner *planner, const char *instance)
+{
+	open_trace_buffer(planner, instance);
+	vec_last(&planner->plan->buffers)->holds_values = true;
+	if (planner->what->kernel_stacks)
+		set(planner, instance, "options/stacktrace", "0");
+	choose_tasks(planner, instance, "options/event-fork", "set_event_pid");
+	vec_each(event, &planner->plan->made)
+		if (event->takes_values)
+			enable_event(planner, instance, event->name, NULL);
+}
+
+/* Values are taken from before the graph starts until after it stops. */
+static void switch_values(struct planner *planner, const char *value)
+{
+	vec_each(buffer, &planner->plan->buffers)
+		if (buffer->holds_values)
+			add(planner, ACTION_WRITE, buffer_path(buffer->instance, "tracing_on"),
+			    value);
 }
 
 static void switch_buffers(struct planner *planner, enum phase phase, const char *value)
 {
 	planner->phase = phase;
 	vec_each(buffer, &planner->plan->buffers) {
-		if (buffer->internal)
+		if (buffer->internal || buffer->holds_values)
 			continue;
 		struct step *step = add(planner, ACTION_WRITE,
 					buffer_path(buffer->instance, "tracing_on"), value);
@@ -377,6 +399,7 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct selec
 	AUTO(sharing) struct sharing sharing = {0};
 	AUTO(mem) char *own = str_format(INSTANCE_PREFIX "%s", run_id);
 	AUTO(mem) char *tasks = str_format("%s-tasks", own);
+	AUTO(mem) char *values = str_format("%s-values", own);
 	struct planner planner = {plan, kernel, what, choice, PHASE_PREPARE, tasks, err, false};
 	bool graph = what->tracer == TRACER_GRAPH;
 
@@ -389,6 +412,9 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct selec
 	plan_add_run_probes(plan, what, choice, own);
 	follow_tasks(&planner, run_id);
 	planner.phase = PHASE_ARM;
+	/* First, so that every call that the graph hooks is hooked by its probes too. */
+	if (value_probes_exist(&choice->values))
+		start_values(&planner, values);
 	if (!graph || (sharing.top_level && choice_has_events(choice)))
 		open_trace_buffer(&planner, own);
 	if (graph)
@@ -401,8 +427,10 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct selec
 	if (plan->id_instance)
 		add(&planner, ACTION_GIVE_BACK, str_format("instances/%s", plan->id_instance),
 		    NULL);
+	switch_values(&planner, "1");
 	switch_buffers(&planner, PHASE_START, "1");
 	switch_buffers(&planner, PHASE_STOP, "0");
+	switch_values(&planner, "0");
 	return planner.failed ? -1 : 0;
 }
 

@@ -44,6 +44,7 @@ struct step {
 struct plan_buffer {
 	char *instance; /* "" for the top-level buffer */
 	bool internal;
+	bool holds_values;
 };
 
 /* A file that others can change, and that decides what the run sees. */
@@ -57,6 +58,7 @@ struct made_event {
 	char *name;		 /* "group:event" */
 	const char *shown_group; /* NULL for one that only perf uses */
 	const char *filter;
+	bool takes_values; /* so it goes to the buffer that holds those */
 };
 
 /* An event at which perf is to copy the user stack. */

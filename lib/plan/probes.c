@@ -105,7 +105,7 @@ static void add_run_probe(const struct run_probes *run, const struct chosen_prob
 	bool perf_only = chosen->for_stacks && run->what->tracer == TRACER_FUNCTION;
 	struct made_event made = {str_format("%s:%s", run->group, chosen->probe.name),
 				  chosen->for_stacks ? OWN_SYSTEM : chosen->probe.group,
-				  chosen->filter};
+				  .filter = chosen->filter};
 
 	probe_lower(&chosen->probe, run->group, &lowered);
 	plan_add_probe(run->plan, &lowered, instance);
@@ -122,21 +122,30 @@ static void add_run_probe(const struct run_probes *run, const struct chosen_prob
 		  &uprobes, lowered.trigger);
 }
 
+char *run_group(const char *own)
+{
+	char *group = str_dup(own);
+
+	for (char *dash = group; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return group;
+}
+
 void plan_add_run_probes(struct plan *plan, const struct selection *what,
 			 const struct choice *choice, const char *own)
 {
 	AUTO(mem) char *instance = str_format("%s-probes", own);
-	AUTO(mem) char *group = str_dup(own);
+	AUTO(mem) char *group = run_group(own);
 	const struct run_probes run = {plan, what, group};
 
-	for (char *dash = group; (dash = strchr(dash, '-'));)
-		*dash = '_';
+	plan_add_value_probes(plan, &choice->values, own);
 	vec_each(chosen, &choice->probes)
 		add_run_probe(&run, chosen, instance);
 	vec_each(event, &choice->events)
-		watch_hit(&run,
-			  (struct sampled_event){event->hit ?: event->name, event->name,
-						 event->hit ? NULL : event->filter,
-						 .comes_after = event->is_probe},
-			  &event->uprobes, event->is_armed);
+		if (!event->is_hidden)
+			watch_hit(&run,
+				  (struct sampled_event){event->hit ?: event->name, event->name,
+							 event->hit ? NULL : event->filter,
+							 .comes_after = event->is_probe},
+				  &event->uprobes, event->is_armed);
 }

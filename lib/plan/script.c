@@ -190,7 +190,7 @@ int plan_script(struct buf *out, const struct plan *plan, const char *tracefs,
 	vec_each(buffer, &plan->buffers) {
 		AUTO(mem) char *trace = buffer_path(buffer->instance, "trace");
 
-		if (buffer->internal)
+		if (buffer->internal || buffer->holds_values)
 			continue;
 		buf_puts(out, "\tcat ");
 		put_path(out, trace);

@@ -191,7 +191,10 @@ static int set_up(struct run *run, struct error *err)
 	vec_each(task, &run->census)
 		capture_add_own(&run->capture, task, sizeof(*task));
 	vec_each(buffer, &run->plan.buffers)
-		if (capture_add_buffer(&run->capture, buffer->instance, buffer->internal, err) < 0)
+		if (capture_add_buffer(&run->capture, buffer->instance,
+				       (struct lane){.internal = buffer->internal,
+						     .holds_values = buffer->holds_values},
+				       err) < 0)
 			return -1;
 	neighbours_watch(run->fs, &run->plan);
 	fd_release(&run->lock);

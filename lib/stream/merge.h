@@ -17,6 +17,7 @@ struct lane {
 	int cpu;
 	bool internal;			 /* kft enabled its events for its own use */
 	const struct instance *instance; /* NULL in a trace of kft's */
+	bool holds_values; /* live, the hits of the probes that take a graph's values */
 };
 
 /* Gives a lane's pages as the merge comes to them. It is the first member of its owner's struct. */

@@ -105,18 +105,13 @@ shape() {
 	equal "$(count 'read_zero\(\);')" 8000
 }
 
-@test "args, retval and retaddr work where the kernel has them, and are refused elsewhere" {
-	local option
-	local -A shows=([args]='vfs_read\(.*count=(0x)?1[,)]' [retval]='= ?(0x)?1 '
-		[retval-hex]='= ?0x1 ' [retaddr]='ksys_read')
-	for option in "${!shows[@]}"; do
-		if [[ -e $T/options/funcgraph-$option ]]; then
-			trace -G vfs_read -T read_zero --graph-opts "$option" -- reads 1
-			matches "$(<out)" "${shows[$option]}"
-		else
-			refused 1 "${option%-hex}.*hint: " -G vfs_read --graph-opts "$option" -- reads 1
-		fi
-	done
+@test "retaddr works where the kernel has it, and is refused elsewhere" {
+	if [[ -e $T/options/funcgraph-retaddr ]]; then
+		trace -G vfs_read -T read_zero --graph-opts retaddr -- reads 1
+		matches "$(<out)" ksys_read
+	else
+		refused 1 'retaddr.*hint: ' -G vfs_read --graph-opts retaddr -- reads 1
+	fi
 }
 
 # bats test_tags=any-kernel

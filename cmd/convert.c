@@ -3,6 +3,7 @@
 #include "cmd/complete.h"
 #include "cmd/convert_run.h"
 #include "cmd/report_query.h"
+#include "cmd/why.h"
 
 #define FORMAT_CHOICES "--to-ctf DIR, --to-chrome FILE, --to-pprof FILE or --to-dat FILE"
 
@@ -100,6 +101,7 @@ int cmd_convert(int argc, char **argv)
 		 .complete = COMPLETE_WORDS,
 		 .words = versions},
 		QUERY_OPTIONS(&asked),
+		WHY_OPTIONS(&asked.query.why),
 		OPT_END(),
 	};
 	const struct syntax syntax = {

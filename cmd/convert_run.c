@@ -6,6 +6,7 @@
 #include "cmd/cmd.h"
 #include "cmd/gaps.h"
 #include "cmd/report_explain.h"
+#include "cmd/report_why.h"
 #include "export/dat.h"
 #include "export/staging.h"
 
@@ -63,6 +64,11 @@ static void play(struct player *player, const struct exporter *exporter, const c
 	}
 }
 
+static bool has_filters(const struct query *query)
+{
+	return !query_is_empty(query) || why_is_asked(&query->why);
+}
+
 static struct export_job job_for(const struct conversion_request *request, struct player *player)
 {
 	return (struct export_job){&player->recording, player->model, staging.fd,
@@ -73,6 +79,7 @@ static struct export_job job_for(const struct conversion_request *request, struc
 static int play_query(struct player *player, const struct query *query, struct exporter *exporter,
 		      const char *doing)
 {
+	player_ask_why(player, query, false);
 	player_connect(player, query, &exporter->sink);
 	play(player, exporter, doing);
 	if (exporter->out.error)
@@ -147,7 +154,8 @@ static int copy_records(const struct conversion_request *request, struct player 
 	if (scratch < 0)
 		return fail(&err);
 	struct exporter *copier =
-		export_dat_new(&job, &(struct dat_job){request->version, scratch, picks});
+		export_dat_new(&job, &(struct dat_job){request->version, scratch, picks,
+						       !request->query->events.len});
 	int status;
 
 	play(player, copier, "converting");
@@ -187,7 +195,7 @@ static int copy_picked(const struct conversion_request *request, struct player *
 static int export_records(const struct conversion_request *request, struct player *player)
 {
 	const struct recording *recording = &player->recording;
-	bool is_whole = query_is_empty(request->query);
+	bool is_whole = !has_filters(request->query);
 	int status = is_whole ? copy_records(request, player, player, NULL)
 			      : copy_picked(request, player);
 
@@ -216,7 +224,7 @@ static int check_input(const struct conversion_request *request, const struct re
 			err,
 			"leave out --tod, or record with 'kft record' or 'trace-cmd record --date'");
 	}
-	if (request->format->create || query_is_empty(request->query) ||
+	if (request->format->create || !has_filters(request->query) ||
 	    (!str_eq(request->input, "-") && stat(recording->name, &file) == 0 &&
 	     S_ISREG(file.st_mode)))
 		return 0;
@@ -251,6 +259,7 @@ int convert_run(const struct conversion_request *request)
 
 	if (player_open(&player, request->input, &err) < 0 ||
 	    check_input(request, &player.recording, &err) < 0 ||
+	    player_check_values(&player, request->query, &err) < 0 ||
 	    open_output(request, &player.recording, &err) < 0) {
 		status = fail(&err);
 	} else {

@@ -15,6 +15,12 @@ struct copier {
 	struct machine machine; /* with pages that any of the records fits in */
 	struct recorder recorder;
 	const struct picks *picks;
+	const struct strings *hidden; /* the events to keep for timing, or NULL */
+	enum {
+		NOT_ASKED,
+		IS_SHOWN,
+		IS_HIDDEN
+	} __attribute__((packed)) types[FORMAT_MAX_ID + 1];
 };
 
 void picks_release(struct picks *picks)
@@ -36,16 +42,19 @@ static bool is_picked(const struct picks *picks, uint64_t record)
 
 static void pick_event(struct sink *sink, const struct event *event)
 {
-	struct picker *picker = (struct picker *)sink;
+	struct picks *picks = ((struct picker *)sink)->picks;
 	const struct call *call = event->call;
 
 	/* The missing end of a cut call borrows the time of some other record. */
 	if (event->exit_lost || (event->kind == EVENT_ENTER && call->entry_lost))
 		return;
-	pick(picker->picks, event->at.record);
+	pick(picks, event->at.record);
 	if (call && call->stack && !call->entry_lost)
-		pick(picker->picks, call->stack->record);
-	picker->exporter.events++;
+		pick(picks, call->stack->record);
+	if (event->own_name)
+		return;
+	picks->first = MIN(picks->first ?: UINT64_MAX, event->at.record);
+	picks->last = MAX(picks->last, event->at.record);
 }
 
 static void free_picker(struct sink *sink)
@@ -63,13 +72,30 @@ struct exporter *export_picker_new(const struct export_job *job, struct picks *p
 	return &picker->exporter;
 }
 
+static bool is_for_timing(struct copier *copier, const struct event *event)
+{
+	const struct format *format = event->payload.format;
+
+	if (!copier->hidden || !format || event->at.record < copier->picks->first ||
+	    event->at.record > copier->picks->last)
+		return false;
+	if (copier->types[format->id] == NOT_ASKED) {
+		AUTO(mem) char *name = str_format("%s:%s", format->system, format->name);
+
+		copier->types[format->id] =
+			strings_has(copier->hidden, name) ? IS_HIDDEN : IS_SHOWN;
+	}
+	return copier->types[format->id] == IS_HIDDEN;
+}
+
 static void copy_record(struct tap *tap, const struct event *event, const struct record *record,
 			const struct record *stack)
 {
 	struct copier *copier = (struct copier *)((char *)tap - offsetof(struct copier, tap));
 	struct recorder *recorder = &copier->recorder;
 
-	if (event && copier->picks && !is_picked(copier->picks, event->at.record))
+	if (event && copier->picks && !is_picked(copier->picks, event->at.record) &&
+	    !is_for_timing(copier, event))
 		return;
 	recorder->tap.record(&recorder->tap, event, record, stack);
 	copier->exporter.events = recorder->about.events;
@@ -78,7 +104,8 @@ static void copy_record(struct tap *tap, const struct event *event, const struct
 
 static void finish(struct exporter *exporter)
 {
-	struct recorder *recorder = &((struct copier *)exporter)->recorder;
+	struct copier *copier = (struct copier *)exporter;
+	struct recorder *recorder = &copier->recorder;
 	const struct recording *recording = exporter->job.recording;
 	struct stream_writer *stream = &recorder->stream;
 
@@ -89,6 +116,7 @@ static void finish(struct exporter *exporter)
 		buf_puts(&stream->about.text, ABOUT_MODULES_MOVED " 1\n");
 	if (recording->ends_early)
 		buf_puts(&stream->about.text, ABOUT_INTERRUPTED " 1\n");
+	recorder->about.until = copier->picks ? 0 : recording->catalog.about.until;
 	recorder_end(recorder);
 	exporter->out.error = stream->error;
 	if (!stream->error &&
@@ -116,9 +144,16 @@ struct exporter *export_dat_new(const struct export_job *job, const struct dat_j
 	copier->tap = (struct tap){.record = copy_record, .joins_user_stacks = true};
 	copier->picks = dat->picks;
 	about.events = about.lost = 0;
-	/* It has been applied, and would now drop the calls whose roots are cut off. */
-	if (dat->picks)
+	/* Its own filters have been applied, and would now drop the calls whose roots are cut off.
+	 */
+	if (dat->picks) {
 		about.filter = (struct filter_spec){.stacked = about.filter.stacked};
+		about.why.slow = about.why.errors = false;
+		if (dat->keeps_timing)
+			copier->hidden = &catalog->about.why.hidden;
+		else
+			about.why = (struct why_spec){0};
+	}
 	copier->machine = catalog->machine;
 	copier->machine.page_size = MAX(copier->machine.page_size, catalog->largest_page);
 	job->model->machine = &copier->machine;

@@ -9,6 +9,7 @@
 /* A bit for each record. Zeros are empty. */
 struct picks {
 	VEC(uint64_t);
+	uint64_t first, last; /* of those that are no records of tasks; 0 while there is none */
 };
 
 void picks_release(struct picks *picks);
@@ -19,6 +20,8 @@ struct dat_job {
 	int version;
 	int scratch_fd;		   /* an empty file, where the pages wait */
 	const struct picks *picks; /* NULL to copy everything */
+	/* Among the picks, keep the hidden events by which --slower-than splits a call's time. */
+	bool keeps_timing;
 };
 
 /* It connects itself to the model, as a tap. The caller frees it, with `sink.free`. */

@@ -34,6 +34,7 @@ pprof() {
 	ctf_agrees stacks.dat
 	grep -q 'perf_callchain_sym = .*"do_syscall_64".*"\[user\]".*"main"' ctf.txt
 	ctf_agrees stream -G vfs_read --time 16.3,16.75
+	ctf_agrees stream --slower-than 20ms
 }
 
 @test "each kind of field keeps its type, from either byte order" {
@@ -122,6 +123,7 @@ pprof() {
 	dat_agrees stacks.dat --time "$(query 'map(select(.fields.depth == 1))[0].ts' <(kft report --json stacks.dat))ns,"
 	dat_agrees trace.dat --time 16.3,16.75
 	dat_agrees trace.dat -p 177
+	dat_agrees trace.dat --slower-than 20ms
 	dat_agrees trace.dat -G vfs_read --depth 2 --comm reads
 	dat_agrees trace.dat -e sched_switch --filter 'next_pid == 0' -C 1
 	equal "$(kft report --header --json 6.dat | jq .events)" "$(wc -l <report.json)"

@@ -30,14 +30,15 @@ chrome_agrees() {
 	equal "$(head missing)" ''
 }
 
-# Both versions report as the recording does. A call whose other end is gone has no depth to keep.
+# Both versions report as the recording does. Filters may change depths, and hold calls back.
 dat_agrees() {
 	local version facts='select(.event != "kft:cut")'
-	(($# == 1)) || facts+=' | del(.fields.depth)'
+	local order=(cat)
+	(($# == 1)) || facts+=' | del(.fields.depth)' order=(sort)
 	report_json "$@"
 	for version in 6 7; do
 		kft convert -f --to-dat "$version.dat" --file-version "$version" "$@"
 		kft report --json "$version.dat" 2>report.err | sed -E '/"event":"kft:(exec|comm|fork|exit|mmap)"/d' |
-			jq -c "$facts" | diff <(jq -c "$facts" report.json) -
+			jq -c "$facts" | "${order[@]}" | diff <(jq -c "$facts" report.json | "${order[@]}") -
 	done
 }

@@ -3,29 +3,12 @@
 
 #include "sample.h"
 
-static struct payload make_event(struct sample *sample, const struct machine *machine)
-{
-	AUTO(buf) struct buf mask = {0};
-
-	sample_init(sample, machine, "event");
-	sample_number(sample, "short adj", 2, true, (uint64_t)-5);
-	sample_number(sample, "u16 port", 2, false, 0xfffe);
-	sample_number(sample, "int target", 4, true, 2);
-	sample_number(sample, "unsigned long site", machine->long_size, false, SAMPLE_FUNCTION + 4);
-	sample_number(sample, "const char * pointer", machine->long_size, false, SAMPLE_STRING);
-	sample_bytes(sample, "char name[8]", "bash\0xyz", 8);
-	sample_dynamic(sample, "__data_loc char[] path", "1/a*b", 6);
-	sample_put(sample, &mask, machine->long_size, 0x5);
-	sample_dynamic(sample, "__data_loc cpumask_t mask", mask.data, mask.len);
-	return sample_payload(sample, "test", "\"\"");
-}
-
 static void check_filters(const struct machine *machine, const char *const *filters, bool want)
 {
 	AUTO(sample) struct sample sample;
 	AUTO(names) struct names names = {.source.symbols = sample_symbols};
 	struct event event = {
-		.at.cpu = 3, .task = &(struct task){0}, .payload = make_event(&sample, machine)};
+		.at.cpu = 3, .task = &(struct task){0}, .payload = sample_of_every_kind(&sample, machine)};
 	struct error err;
 
 	for (; *filters; filters++) {

@@ -1,65 +1,6 @@
-/* The compiler from spec to lines, against a kernel that is made up here. */
-#include <bpf/btf.h>
-
-#include "probe/prober.h"
+/* The compiler from spec to lines. */
+#include "made_kernel.h"
 #include "unit.h"
-
-#define OLD "kprobe_events $arg<N> s:[synthetic/] <attached-group>.<attached-event>"
-#define NEW OLD " $current this_cpu_read( return probes support: $retval, $arg<N>"
-
-static const char symbols[] = "0000000000000100 A current_task\n"
-			      "0000000000000200 A cpu_number\n"
-			      "0000000000001000 T _stext\n"
-			      "0000000000001100 T work\n"
-			      "0000000000001200 t twin\n"
-			      "0000000000001300 t twin\n"
-			      "0000000000001400 T split\n"
-			      "0000000000001500 t split.part.0\n"
-			      "0000000000001600 t split.cold\n"
-			      "0000000000001700 t lone.isra.0\n"
-			      "0000000000001800 T hidden\n"
-			      "0000000000001900 T banned\n"
-			      "0000000000001a00 t within_notrace_func\n"
-			      "0000000000002000 T _etext\n"
-			      "0000000000003000 D __per_cpu_offset\n"
-			      "0000000000003100 d _kbl_addr_banned\n"
-			      "0000000000003200 W ticks\n"
-			      "0000000000009000 t first\t[my_mod]\n"
-			      "0000000000009100 t again\t[my_mod]\n"
-			      "0000000000009200 t again\t[my_mod]\n";
-static const char hooked[] = "work\ntwin\ntwin\nsplit\nsplit.part.0\nlone.isra.0\nbanned\n"
-			     "first [my_mod]\nagain [my_mod]\nagain [my_mod]\n";
-
-/*
- * struct task_struct { int pid; unsigned flag:3; char comm[8]; struct task_struct *next;
- *			char *path; int pair[2]; };
- * Each function is int NAME(struct task_struct *task, int count).
- */
-static struct btf *make_types(void)
-{
-	struct btf *btf = btf__new_empty();
-	int number = btf__add_int(btf, "int", 4, BTF_INT_SIGNED);
-	int natural = btf__add_int(btf, "unsigned int", 4, 0);
-	int letter = btf__add_int(btf, "char", 1, 0);
-	int text = btf__add_ptr(btf, letter), name = btf__add_array(btf, number, letter, 8);
-	int pair = btf__add_array(btf, number, number, 2), task = btf__add_ptr(btf, pair + 2);
-
-	btf__add_struct(btf, "task_struct", 40);
-	btf__add_field(btf, "pid", number, 0, 0);
-	btf__add_field(btf, "flag", natural, 34, 3);
-	btf__add_field(btf, "comm", name, 64, 0);
-	btf__add_field(btf, "next", task, 128, 0);
-	btf__add_field(btf, "path", text, 192, 0);
-	btf__add_field(btf, "pair", pair, 256, 0);
-	int prototype = btf__add_func_proto(btf, number);
-
-	btf__add_func_param(btf, "task", task);
-	btf__add_func_param(btf, "count", number);
-	btf__add_func(btf, "work", BTF_FUNC_STATIC, prototype);
-	btf__add_func(btf, "split", BTF_FUNC_STATIC, prototype);
-	btf__add_func(btf, "lone", BTF_FUNC_STATIC, prototype);
-	return btf;
-}
 
 struct outcome {
 	struct strings lines; /* with any trigger last */
@@ -95,14 +36,8 @@ static struct outcome compile(const char *readme, bool has_btf, const char *spec
 {
 	AUTO(kernel) struct kernel kernel = KERNEL_INIT;
 	AUTO(probe) struct probe probe = {0};
-	struct prober *prober = prober_new(&kernel);
+	struct prober *prober = made_prober(&kernel, readme, has_btf);
 	struct error err;
-
-	symbols_parse(&kernel.symbols, str_dup(symbols));
-	functions_parse(&kernel.functions, str_dup(hooked));
-	prober->readme = str_dup(readme);
-	kernel_types_add(&prober->types, NULL, has_btf ? make_types() : NULL);
-	kernel_types_add(&prober->types, "my_mod", NULL);
 	int result = probe_resolve(&probe, prober, &(struct probe_request){.spec = spec}, &err);
 
 	prober_free(prober);
@@ -130,7 +65,7 @@ static void check_cases(const char *readme, bool has_btf, const char *const (*ca
 TEST(probe_takes_types_from_btf)
 {
 	check_cases(
-		OLD, true,
+		OLD_README, true,
 		CASES({"work $params", "p:probe/work work task=$arg1:x64 count=$arg2:s32\n"},
 		      {"work%return $retval", "r4096:probe/work__return work arg1=$retval:s32\n"},
 		      {"work task->next->pid", " pid=+0(+16($arg1)):s32\n"},
@@ -149,7 +84,7 @@ TEST(probe_takes_types_from_btf)
 TEST(probe_finds_every_site)
 {
 	check_cases(
-		OLD, true,
+		OLD_README, true,
 		CASES({"twin", "p:probe/twin _stext+512\np:probe/twin _stext+768\n2 functions"},
 		      {"0x1300+5", "p:probe/twin _stext+773\n"},
 		      {"split", "p:probe/split split\np:probe/split split.part.0\n"},
@@ -164,7 +99,7 @@ TEST(probe_finds_every_site)
 TEST(probe_refusals_name_the_cause)
 {
 	check_cases(
-		OLD, true,
+		OLD_README, true,
 		CASES({"wrok", "did you mean 'work'?"}, {"absent", "inlined"},
 		      {"hidden", "error: 'hidden' is notrace"},
 		      {"banned", "error: 'banned' is blacklisted"},
@@ -194,7 +129,7 @@ TEST(probe_refusals_name_the_cause)
 
 TEST(probe_without_btf_says_what_works)
 {
-	check_cases(OLD, false,
+	check_cases(OLD_README, false,
 		    CASES({"work count", "these need no types: $argN"},
 			  {"work $current->pid", "these need no types: $argN"},
 			  {"work%return $retval", "an int needs $retval:s32"},
@@ -205,15 +140,15 @@ TEST(probe_emulates_only_what_the_kernel_lacks)
 {
 	static const char spec[] = "work $cpu $current->pid task->comm task->flag";
 
-	check_gives(NEW, true, spec,
+	check_gives(NEW_README, true, spec,
 		    "p:probe/work work cpu=this_cpu_read(@cpu_number):u32 pid=+0($current):s32 ");
-	check_gives(OLD, true, spec, " work v0=$arg1:u64\n");
+	check_gives(OLD_README, true, spec, " work v0=$arg1:u64\n");
 	check_gives(
-		OLD, true, spec,
+		OLD_README, true, spec,
 		" cpu=$c:u32 pid=+0(+256(+0($s))):s32 comm=+8($v0):string flag=+4($v0):b3@2/32\n");
-	check_gives(OLD, true, spec, ":s=12288+common_cpu*8:");
+	check_gives(OLD_README, true, spec, ":s=12288+common_cpu*8:");
 	check_gives("kprobe_events", true, "work $cpu", "needs event probes");
-	check_gives(NEW, true, "work%return count", " count=$arg2:s32\n");
+	check_gives(NEW_README, true, "work%return count", " count=$arg2:s32\n");
 }
 
 TEST(probe_needs_no_symbols_for_a_sole_function)
@@ -224,8 +159,8 @@ TEST(probe_needs_no_symbols_for_a_sole_function)
 	struct probe_request request = {.spec = "first $arg1:u8"};
 	struct error err;
 
-	functions_parse(&kernel.functions, str_dup(hooked));
-	prober->readme = str_dup(OLD);
+	functions_parse(&kernel.functions, str_dup(made_functions));
+	prober->readme = str_dup(OLD_README);
 	prober_set_quick(prober, true);
 	if (CHECK(!probe_resolve(&probe, prober, &request, &err))) {
 		AUTO(outcome) struct outcome outcome = describe(&probe);
@@ -238,7 +173,7 @@ TEST(probe_needs_no_symbols_for_a_sole_function)
 
 TEST(probe_preview_is_a_format)
 {
-	AUTO(outcome) struct outcome outcome = compile(OLD, true, "work count task->comm $cpu");
+	AUTO(outcome) struct outcome outcome = compile(OLD_README, true, "work count task->comm $cpu");
 	struct formats *formats = formats_new(&(struct machine){.long_size = 8});
 	struct error err;
 	const char *text = outcome.preview ? outcome.preview : "";
@@ -302,7 +237,7 @@ TEST(probe_gives_whole_commands_or_a_caret)
 {
 	for (int round = 0; round < 3000; round++) {
 		AUTO(mem) char *spec = random_spec(round % 3);
-		AUTO(outcome) struct outcome outcome = compile(round % 2 ? OLD : NEW, true, spec);
+		AUTO(outcome) struct outcome outcome = compile(round % 2 ? OLD_README : NEW_README, true, spec);
 		bool is_right = outcome.lines.len || (round % 3 && strstr(outcome.text, "^\n"));
 
 		vec_each(line, &outcome.lines)

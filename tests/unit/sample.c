@@ -115,3 +115,20 @@ const char *sample_json(struct sample *sample, const char *system, const char *p
 	payload_json(&sample->out, &payload, &sample_symbols);
 	return buf_str(&sample->out);
 }
+
+struct payload sample_of_every_kind(struct sample *sample, const struct machine *machine)
+{
+	AUTO(buf) struct buf mask = {0};
+
+	sample_init(sample, machine, "event");
+	sample_number(sample, "short adj", 2, true, (uint64_t)-5);
+	sample_number(sample, "u16 port", 2, false, 0xfffe);
+	sample_number(sample, "int target", 4, true, 2);
+	sample_number(sample, "unsigned long site", machine->long_size, false, SAMPLE_FUNCTION + 4);
+	sample_number(sample, "const char * pointer", machine->long_size, false, SAMPLE_STRING);
+	sample_bytes(sample, "char name[8]", "bash\0xyz", 8);
+	sample_dynamic(sample, "__data_loc char[] path", "1/a*b", 6);
+	sample_put(sample, &mask, machine->long_size, 0x5);
+	sample_dynamic(sample, "__data_loc cpumask_t mask", mask.data, mask.len);
+	return sample_payload(sample, "test", "\"\"");
+}

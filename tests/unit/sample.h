@@ -40,3 +40,6 @@ void sample_put(const struct sample *sample, struct buf *out, size_t size, uint6
 struct payload sample_payload(struct sample *sample, const char *system, const char *print);
 const char *sample_print(struct sample *sample, const char *system, const char *print);
 const char *sample_json(struct sample *sample, const char *system, const char *print);
+
+/* In place of sample_init(): an event with a field of each kind that a filter can ask about. */
+struct payload sample_of_every_kind(struct sample *sample, const struct machine *machine);

@@ -1,0 +1,69 @@
+#include "made_kernel.h"
+
+#include <bpf/btf.h>
+
+static const char symbols[] = "0000000000000100 A current_task\n"
+			      "0000000000000200 A cpu_number\n"
+			      "0000000000001000 T _stext\n"
+			      "0000000000001100 T work\n"
+			      "0000000000001200 t twin\n"
+			      "0000000000001300 t twin\n"
+			      "0000000000001400 T split\n"
+			      "0000000000001500 t split.part.0\n"
+			      "0000000000001600 t split.cold\n"
+			      "0000000000001700 t lone.isra.0\n"
+			      "0000000000001800 T hidden\n"
+			      "0000000000001900 T banned\n"
+			      "0000000000001a00 t within_notrace_func\n"
+			      "0000000000002000 T _etext\n"
+			      "0000000000003000 D __per_cpu_offset\n"
+			      "0000000000003100 d _kbl_addr_banned\n"
+			      "0000000000003200 W ticks\n"
+			      "0000000000009000 t first\t[my_mod]\n"
+			      "0000000000009100 t again\t[my_mod]\n"
+			      "0000000000009200 t again\t[my_mod]\n";
+const char made_functions[] = "work\ntwin\ntwin\nsplit\nsplit.part.0\nlone.isra.0\nbanned\n"
+			      "first [my_mod]\nagain [my_mod]\nagain [my_mod]\n";
+
+/*
+ * struct task_struct { int pid; unsigned flag:3; char comm[8]; struct task_struct *next;
+ *			char *path; int pair[2]; };
+ * Each function is int NAME(struct task_struct *task, int count).
+ */
+static struct btf *make_types(void)
+{
+	struct btf *btf = btf__new_empty();
+	int number = btf__add_int(btf, "int", 4, BTF_INT_SIGNED);
+	int natural = btf__add_int(btf, "unsigned int", 4, 0);
+	int letter = btf__add_int(btf, "char", 1, 0);
+	int text = btf__add_ptr(btf, letter), name = btf__add_array(btf, number, letter, 8);
+	int pair = btf__add_array(btf, number, number, 2), task = btf__add_ptr(btf, pair + 2);
+
+	btf__add_struct(btf, "task_struct", 40);
+	btf__add_field(btf, "pid", number, 0, 0);
+	btf__add_field(btf, "flag", natural, 34, 3);
+	btf__add_field(btf, "comm", name, 64, 0);
+	btf__add_field(btf, "next", task, 128, 0);
+	btf__add_field(btf, "path", text, 192, 0);
+	btf__add_field(btf, "pair", pair, 256, 0);
+	int prototype = btf__add_func_proto(btf, number);
+
+	btf__add_func_param(btf, "task", task);
+	btf__add_func_param(btf, "count", number);
+	btf__add_func(btf, "work", BTF_FUNC_STATIC, prototype);
+	btf__add_func(btf, "split", BTF_FUNC_STATIC, prototype);
+	btf__add_func(btf, "lone", BTF_FUNC_STATIC, prototype);
+	return btf;
+}
+
+struct prober *made_prober(struct kernel *kernel, const char *readme, bool has_btf)
+{
+	struct prober *prober = prober_new(kernel);
+
+	symbols_parse(&kernel->symbols, str_dup(symbols));
+	functions_parse(&kernel->functions, str_dup(made_functions));
+	prober->readme = str_dup(readme);
+	kernel_types_add(&prober->types, NULL, has_btf ? make_types() : NULL);
+	kernel_types_add(&prober->types, "my_mod", NULL);
+	return prober;
+}

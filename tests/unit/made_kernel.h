@@ -1,0 +1,13 @@
+/* A made-up kernel for the probe compiler, with a few functions and one struct. */
+#pragma once
+
+#include "probe/prober.h"
+
+#define OLD_README "kprobe_events $arg<N> s:[synthetic/] <attached-group>.<attached-event>"
+#define NEW_README OLD_README " $current this_cpu_read( return probes support: $retval, $arg<N>"
+
+/* What ftrace can hook in it. */
+extern const char made_functions[];
+
+/* Fills in `kernel`, which starts as KERNEL_INIT. */
+struct prober *made_prober(struct kernel *kernel, const char *readme, bool has_btf);

@@ -9,6 +9,7 @@
 #include "kernel/functions.h"
 #include "kernel/procfs.h"
 #include "probe/describe.h"
+#include "syscall/numbers.h"
 
 /* Offers `name` as the first part of a longer word. */
 static void offer_part(struct completions *all, const char *name, size_t len)
@@ -118,6 +119,18 @@ void complete_tracers(struct completions *all)
 		tracers_list(&fs, &tracers, &err);
 	vec_each(tracer, &tracers)
 		completions_offer(all, *tracer, NULL);
+}
+
+void complete_syscalls(struct completions *all)
+{
+	struct syscall_numbers numbers = syscall_numbers(false);
+
+	all->typed += *all->typed == '!';
+	vec_each(call, &numbers)
+		completions_offer(all, call->name, NULL);
+	for (const struct syscall_class *group = syscall_classes; group->name; group++)
+		completions_offer(all, group->name, group->help);
+	vec_free(&numbers);
 }
 
 static void offer_tasks(struct completions *all, const struct ints *ids)

@@ -81,7 +81,7 @@ void completions_add(struct completions *all, enum completion kind)
 		[COMPLETE_COMMAND] = complete_commands, [COMPLETE_FUNCTION] = complete_functions,
 		[COMPLETE_EVENT] = complete_events,	[COMPLETE_TRACER] = complete_tracers,
 		[COMPLETE_PID] = complete_pids,		[COMPLETE_TID] = complete_tids,
-		[COMPLETE_CPU] = complete_cpus,
+		[COMPLETE_CPU] = complete_cpus,		[COMPLETE_SYSCALL] = complete_syscalls,
 	};
 
 	/* Shells complete a tilde inside a word but do not expand it, so the path would be wrong.

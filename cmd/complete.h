@@ -32,7 +32,7 @@ void completions_add(struct completions *all, enum completion kind);
 const char *completions_option(const struct completions *all, char letter, const char *name);
 
 /* The kinds that ask the kernel, in complete-kernel.c. */
-completer complete_functions, complete_events, complete_tracers;
+completer complete_functions, complete_events, complete_tracers, complete_syscalls;
 completer complete_pids, complete_tids, complete_cpus;
 /* The functions of a module, or all of them for NULL. */
 void complete_functions_in(struct completions *all, const char *module);

@@ -19,8 +19,10 @@ static struct staging staging = {.fd = -1};
 
 static void discard_and_die(int signal_number)
 {
+	/* NOLINTBEGIN(bugprone-signal-handler): both make only system calls */
 	staging_discard(&staging);
 	progress_end();
+	/* NOLINTEND(bugprone-signal-handler) */
 	signal(signal_number, SIG_DFL);
 	raise(signal_number);
 }

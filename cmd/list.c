@@ -7,6 +7,7 @@
 #include "cmd/pager.h"
 #include "kernel/events.h"
 #include "kernel/functions.h"
+#include "syscall/numbers.h"
 
 #define MODULE_MARK ":mod:"
 #define MAX_COLUMNS 3
@@ -15,6 +16,7 @@ enum {
 	LIST_FUNCTIONS,
 	LIST_EVENTS,
 	LIST_TRACERS,
+	LIST_SYSCALLS,
 };
 
 static int find_functions(const struct tracefs *fs, const char *pattern, struct strings *names,
@@ -61,8 +63,26 @@ static int find_tracers(const struct tracefs *fs, const char *pattern, struct st
 	return error_hint(err, "this kernel has: %s", known);
 }
 
-/* Text shows each name whole, as the options that select it take it. JSON and CSV have its parts.
- */
+static int find_syscalls(const struct tracefs *fs, const char *pattern, struct strings *names,
+			 struct error *err)
+{
+	AUTO(syscall_set) struct syscall_set set = {0};
+
+	(void)fs;
+	if (pattern && syscall_set_add(&set, pattern, err) < 0)
+		return -1;
+	for (int is_32 = 0; is_32 <= 1; is_32++) {
+		struct syscall_numbers numbers = syscall_numbers(is_32);
+
+		vec_each(call, &numbers)
+			if (syscall_set_has(&set, call->name))
+				strings_add(names, call->name);
+		vec_free(&numbers);
+	}
+	return 0;
+}
+
+/* Text shows each name whole, as options take it. JSON and CSV have its parts. */
 static const struct listing {
 	int (*find)(const struct tracefs *fs, const char *pattern, struct strings *names,
 		    struct error *err);
@@ -79,6 +99,7 @@ static const struct listing {
 			 true,
 			 {{.key = "event"}, {.key = "system"}, {.key = "name"}}},
 	[LIST_TRACERS] = {find_tracers, NULL, false, {{.key = "tracer"}}},
+	[LIST_SYSCALLS] = {find_syscalls, NULL, false, {{.key = "syscall"}}},
 };
 
 static int add_row(struct table *table, const struct listing *listing, const char *name)
@@ -99,7 +120,7 @@ static int list(const struct listing *listing, const char *pattern, enum table_f
 	AUTO(strings) struct strings names = {0};
 	struct error err;
 
-	if (tracefs_open(&fs, globals.tracefs, &err) < 0 ||
+	if ((listing->find != find_syscalls && tracefs_open(&fs, globals.tracefs, &err) < 0) ||
 	    listing->find(&fs, pattern, &names, &err) < 0)
 		return fail(&err);
 	strings_sort_unique(&names);
@@ -130,19 +151,22 @@ int cmd_list(int argc, char **argv)
 		[LIST_FUNCTIONS] = {"funcs", "kernel functions that can be traced"},
 		[LIST_EVENTS] = {"events", "tracepoints and probes"},
 		[LIST_TRACERS] = {"tracers", "the kernel's tracers"},
+		[LIST_SYSCALLS] = {"syscalls", "system calls, by name or class"},
 		{0},
 	};
 	static const enum completion patterns[] = {
 		[LIST_FUNCTIONS] = COMPLETE_FUNCTION,
 		[LIST_EVENTS] = COMPLETE_EVENT,
 		[LIST_TRACERS] = COMPLETE_TRACER,
+		[LIST_SYSCALLS] = COMPLETE_SYSCALL,
 	};
 	enum table_format format = TABLE_TEXT;
 	const struct option_spec options[] = {TABLE_OPTIONS(&format), OPT_END()};
 	const struct syntax syntax = {
 		.name = "list",
-		.usage = (const char *const[]){"funcs|events|tracers [--json | --csv] [PATTERN]",
-					       NULL},
+		.usage =
+			(const char *const[]){
+				"funcs|events|tracers|syscalls [--json | --csv] [PATTERN]", NULL},
 		.options = options,
 		.verbs = verbs,
 		.verb_required = true,

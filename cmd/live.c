@@ -12,13 +12,42 @@ struct feeder {
 	const struct live_user *user;
 };
 
+static int load_syscalls(struct live *live, const struct selection *what, bool dry_run,
+			 struct error *err)
+{
+	const struct syscall_scope scope = {
+		.rules = live->choice.syscalls.rules,
+		.request = &what->syscalls,
+		.cpus = &what->target.cpus,
+		.every_task = !target_is_narrow(&what->target),
+		.needs_entries = what->user_stacks,
+		.buffer_size = live->choice.buffer_size,
+	};
+	struct error cause;
+
+	if (dry_run) {
+		note("system calls come from a BPF program, which the script leaves out");
+		return 0;
+	}
+	if ((live->syscalls = syscall_source_load(&live->kernel, &scope, &cause)))
+		return 0;
+	if (choose_syscall_events(&live->choice.syscalls, &live->kernel, &what->syscalls, err) < 0)
+		return error_prefix(err, "%s", cause.message);
+	warn("%s, so strings, structures, the names of descriptors and 32-bit calls are missing",
+	     cause.message);
+	if (cause.code == EPERM)
+		hint("BPF needs CAP_BPF and CAP_PERFMON, and a kernel that is not locked down");
+	return 0;
+}
+
 int live_prepare(struct live *live, struct selection *what, bool dry_run, struct error *err)
 {
 	struct kernel *kernel = &live->kernel;
 
 	if (selection_finish(what, err) < 0 || kernel_open(kernel, globals.tracefs, err) < 0 ||
 	    (!dry_run && tracefs_check_writable(&kernel->fs, err) < 0) ||
-	    choice_make(&live->choice, kernel, what, err) < 0)
+	    choice_make(&live->choice, kernel, what, err) < 0 ||
+	    (what->syscalls.on && load_syscalls(live, what, dry_run, err) < 0))
 		return -1;
 	vec_each(text, &live->choice.notes)
 		note("%s", *text);
@@ -59,6 +88,7 @@ void live_release(struct live *live)
 		model_free(live->model);
 	resolver_release(&live->resolver);
 	vec_free(&live->lanes);
+	syscall_source_free(live->syscalls);
 	choice_release(&live->choice);
 	kernel_release(&live->kernel);
 }
@@ -100,11 +130,14 @@ static int take_round(void *context, struct round *round)
 		struct merge *merge = lane->holds_values ? values->merge : model->merge;
 
 		vec_push(&feeder->live->lanes,
-			 (struct live_lane){merge, merge_add_lane(merge, *lane)});
+			 (struct live_lane){merge, merge_add_lane(merge, *lane), lane->internal});
 	}
 	vec_each(item, &round->pages) {
 		const struct live_lane *lane = &feeder->live->lanes.at[item->lane];
 
+		if (!lane->is_internal)
+			syscall_choice_convert(&feeder->live->choice.syscalls,
+					       &feeder->live->kernel.machine, item->page);
 		merge_push(lane->merge, lane->number, item->page);
 		item->page = NULL;
 	}
@@ -145,6 +178,7 @@ int live_run(struct live *live, const struct live_user *user, struct error *err)
 		.kernel = &live->kernel,
 		.what = live->what,
 		.choice = &live->choice,
+		.syscalls = live->syscalls,
 		.consumer = {prepare, take_round, &feeder, user->progress},
 		.output_fd = user->output_fd,
 		.keeps_stdout = user->keeps_stdout,
@@ -176,11 +210,15 @@ static void explain_silence(const struct selection *what, const struct run_resul
 		hint("perhaps no event passed its filter: try without -f");
 	else if (target->cpus.len)
 		hint("perhaps nothing of the kind ran on those CPUs: try without -C");
+	else if (what->syscalls.only_failures || what->syscalls.least_duration)
+		hint("no call passed the filters: try without --failure and --duration");
+	else if (what->syscalls.on)
+		hint("none of those system calls was made");
 	else if (what->tracer != TRACER_NONE)
 		hint("the functions were not called, or are inlined where they are used: try one that calls them");
 	else
 		hint("the events did not happen");
-	if (result->traced && target_is_narrow(target))
+	if (result->traced && target_is_narrow(target) && !what->syscalls.on)
 		hint("work that is done in an interrupt or by a kernel thread shows only with -a");
 }
 

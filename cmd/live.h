@@ -10,13 +10,15 @@ struct live {
 	const struct selection *what;
 	struct kernel kernel;
 	struct choice choice;
-	struct view_options view; /* as the selection asks */
+	struct syscall_source *syscalls; /* NULL if none are traced, or tracepoints stand in */
+	struct view_options view;	 /* as the selection asks */
 	struct resolver resolver;
 	struct model *model; /* connect a sink or a tap to it */
 	struct {
 		VEC(struct live_lane {
 			struct merge *merge;
 			size_t number;
+			bool is_internal;
 		});
 	} lanes; /* where each of the capture's goes */
 	struct run_result result;

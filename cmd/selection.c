@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "model/calls.h"
 #include "plan/patterns.h"
+#include "syscall/fetch.h"
 
 #define MAX_ID (1 << 22) /* PID_MAX_LIMIT */
 #define SMALLEST_BUFFER 4096
@@ -10,6 +11,7 @@
 const struct word tracer_words[] = {
 	[TRACER_FUNCTION] = {"function", "each call and its caller"},
 	[TRACER_GRAPH] = {"function_graph", "nested calls with their durations"},
+	[TRACER_NONE] = {"nop", "no functions: only events or system calls"},
 	{0},
 };
 
@@ -217,6 +219,26 @@ int set_call_graph(const struct option_spec *option, const char *text, struct er
 	what->kernel_stacks |= !text || strchr(text, 'k');
 	what->user_stacks |= text && strchr(text, 'u');
 	return 0;
+}
+
+int set_syscalls(const struct option_spec *option, const char *text, struct error *err)
+{
+	struct syscall_request *request = option->target;
+
+	request->on = true;
+	return text ? syscall_set_add(&request->set, text, err) : 0;
+}
+
+int set_data_size(const struct option_spec *option, const char *text, struct error *err)
+{
+	struct syscall_request *request = option->target;
+
+	if (parse_size(text, 1, &request->data_size, err) < 0)
+		return -1;
+	if (request->data_size && request->data_size <= MAX_FETCH_SIZE)
+		return 0;
+	error_fill(err, EINVAL, STATUS_USAGE, "'%s' is out of range", text);
+	return error_hint(err, "give 1 to %d bytes", MAX_FETCH_SIZE);
 }
 
 int set_foreign(const struct option_spec *option, const char *text, struct error *err)

@@ -12,8 +12,9 @@ option_setter set_ids, set_cpus, set_delay, set_timeout; /* struct ints, or nano
 option_setter set_patterns;				 /* struct strings */
 option_setter set_depth, set_graph_options;		 /* struct graph_options */
 option_setter set_event, set_probe, set_event_filter, set_buffer_size, set_call_graph,
-	set_function_options; /* struct selection */
-option_setter set_foreign;    /* another tool's spelling; `help` is kft's */
+	set_function_options;		   /* struct selection */
+option_setter set_syscalls, set_data_size; /* struct syscall_request */
+option_setter set_foreign;		   /* another tool's spelling; `help` is kft's */
 
 extern const struct word tracer_words[], call_graph_words[], graph_option_words[],
 	function_option_words[];
@@ -31,6 +32,13 @@ extern const struct word tracer_words[], call_graph_words[], graph_option_words[
 	OPT_FLAG(0, "show-lines", lines, "show the source file and line of user frames"), \
 	OPT_FLAG(0, "show-task-events", tasks, "show forks, execs, renames and exits"), \
 	OPT_FLAG(0, "show-mmap-events", mappings, "show executable mappings")
+
+#define OPT_DATA_SIZE(request) \
+	OPT_VALUE(0, "data-size", "SIZE", set_data_size, request, \
+		  "bytes shown of each buffer of a system call; 32 by default")
+#define OPT_BUFFER_SIZE(what) \
+	OPT_VALUE('m', "buffer-size", "SIZE", set_buffer_size, what, \
+		  "the kernel's buffer for each CPU, such as 16M")
 
 #define TARGET_OPTIONS(target) TARGET_OPTIONS_WITH(target, 0)
 #define TARGET_OPTIONS_WITH(target, tid_letter) \
@@ -60,7 +68,7 @@ extern const struct word tracer_words[], call_graph_words[], graph_option_words[
 	OPT_PATTERNS('T', "trace-funcs", &(what)->functions[LIST_TRACE], "only these functions"), \
 	OPT_PATTERNS('N', "notrace-funcs", &(what)->functions[LIST_NOTRACE], "never these functions"), \
 	OPT_VALUE('t', "tracer", "NAME", option_set_word, &(what)->tracer, \
-		  "function or function_graph", .complete = COMPLETE_WORDS, .words = tracer_words), \
+		  "function, function_graph or nop", .complete = COMPLETE_WORDS, .words = tracer_words), \
 	OPT_VALUE(0, "graph-opts", "LIST", set_graph_options, &(what)->graph, \
 		  "such as thresh=US, noirqs, nosleep-time, verbose, args", \
 		  .complete = COMPLETE_WORDS, .words = graph_option_words, .flags = OPTION_LIST), \
@@ -76,8 +84,7 @@ extern const struct word tracer_words[], call_graph_words[], graph_option_words[
 	OPT_VALUE(0, "call-graph", "k|u|uk", set_call_graph, what, \
 		  "kernel or user stacks at each -T or -G function and each event", \
 		  .complete = COMPLETE_WORDS, .words = call_graph_words, .flags = OPTION_OPTIONAL), \
-	OPT_VALUE('m', "buffer-size", "SIZE", set_buffer_size, what, \
-		  "the kernel's buffer for each CPU, such as 16M"), \
+	OPT_BUFFER_SIZE(what), \
 	SHOW_OPTIONS(&(what)->show_lines, &(what)->show_task_events, &(what)->show_mmap_events), \
 	OPT_FOREIGN('l', "trace-cmd-filter", "-T PAT"), \
 	OPT_FOREIGN('P', "trace-cmd-pid", "-p PID"), \

@@ -227,11 +227,13 @@ int view_shape_selection(const struct view_choice *view, struct selection *what,
 	    (needs == NEEDS_PATHS && selection_has_stacks(what) &&
 	     view->asked.source != PATHS_OF_CALLS))
 		return 0;
-	if (what->tracer == TRACER_FUNCTION) {
+	if (what->tracer == TRACER_FUNCTION || what->tracer == TRACER_NONE) {
+		const char *tracer = tracer_words[what->tracer].name;
+
 		error_fill(err, EINVAL, STATUS_USAGE,
-			   "the view '%s' needs durations, and the function tracer takes none",
-			   name_of(view));
-		return error_hint(err, "leave out '-t function'%s",
+			   "the view '%s' needs durations, and the %s tracer takes none",
+			   name_of(view), tracer);
+		return error_hint(err, "leave out '-t %s'%s", tracer,
 				  needs == NEEDS_PATHS ? ", or add --call-graph for stacks" : "");
 	}
 	what->tracer = TRACER_GRAPH;
@@ -302,7 +304,7 @@ int view_check_output(const struct view_choice *view, const char *output, struct
 struct sink *view_new(const struct view_choice *view, const struct view_options *options,
 		      struct model *model, struct output *out)
 {
-	struct view common = {.options = options, .names = &model->names, .out = out};
+	struct view common = view_of(options, model, out);
 
 	if (view_is_aggregate(view))
 		return aggregate_new(views[view->name].kind, common, &view->asked, model->formats);

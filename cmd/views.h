@@ -38,7 +38,7 @@ int view_choice_finish(struct view_choice *view, int verb, struct error *err);
  * For a word that is no view, and has turned out to be no command or file either. It fails if the
  * word looks like a view, misspelt or out of place.
  */
-int view_check_stray(const struct word *views, const char *command, const char *word,
+int view_check_stray(const struct word *words, const char *command, const char *word,
 		     struct error *err);
 
 /* Turns on what the view needs of a live trace, and refuses one that cannot give it. */

@@ -51,7 +51,7 @@ static size_t count_columns(const struct table *table)
 static void add_cell(struct buf *out, enum table_format format, enum column_type type,
 		     union cell cell)
 {
-	if (is_numeric(type) && cell.number == NO_NUMBER)
+	if (is_numeric(type) ? cell.number == NO_NUMBER : type != COLUMN_FLAG && !cell.text)
 		buf_puts(out, spellings[format].none);
 	else if (type == COLUMN_TIME && format == TABLE_TEXT)
 		buf_duration(out, cell.number);
@@ -59,10 +59,8 @@ static void add_cell(struct buf *out, enum table_format format, enum column_type
 		buf_i64(out, cell.number);
 	else if (type == COLUMN_FLAG)
 		buf_puts(out, cell.flag ? spellings[format].yes : spellings[format].no);
-	else if (cell.text)
-		spellings[format].escape(out, cell.text);
 	else
-		buf_puts(out, spellings[format].none);
+		spellings[format].escape(out, cell.text);
 }
 
 static void start(struct table *table)

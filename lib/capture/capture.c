@@ -32,15 +32,22 @@ static void end_round(struct capture *capture)
 	begin_round(capture);
 }
 
-void capture_init(struct capture *capture, const struct kernel *kernel, struct spool *spool)
+void capture_init(struct capture *capture, const struct kernel *kernel, struct spool *spool,
+		  struct syscall_source *syscalls)
 {
-	*capture = (struct capture){.kernel = kernel, .spool = spool, .clock = event_clock_find()};
+	*capture = (struct capture){.kernel = kernel,
+				    .spool = spool,
+				    .syscalls = syscalls,
+				    .lanes = OWN_LANE + 1,
+				    .clock = event_clock_find()};
 	capture->sampler.clock = capture->clock;
 	vec_each(cpu, &kernel->cpus)
 		vec_push(&capture->cpus, *cpu);
 	begin_round(capture);
 	vec_push(&capture->round->new_lanes, (struct lane){.internal = true});
 	vec_push(&capture->polls, (struct pollfd){.fd = -1, .events = POLLIN});
+	vec_push(&capture->polls,
+		 (struct pollfd){.fd = syscall_source_fd(syscalls), .events = POLLIN});
 }
 
 static int add_ring(struct capture *capture, const char *instance, struct lane lane, int cpu,
@@ -53,7 +60,7 @@ static int add_ring(struct capture *capture, const char *instance, struct lane l
 		ring_release(&ring);
 		return -1;
 	}
-	ring.lane = OWN_LANE + 1 + capture->rings.len;
+	ring.lane = capture->lanes++;
 	ring.internal = lane.internal;
 	ring.holds_values = lane.holds_values;
 	vec_push(&capture->rings, ring);
@@ -133,6 +140,8 @@ static int drain(struct capture *capture, uint64_t now, bool only_internal, stru
 	int result = 0;
 
 	sampler_drain(&capture->sampler, capture->round, !only_internal);
+	if (!only_internal)
+		syscall_source_drain(capture->syscalls, capture->round, &capture->lanes, now);
 	vec_each(ring, &capture->rings)
 		ring->drained = only_internal && !ring->internal;
 	for (bool more = true; more && result == 0;) {

@@ -5,6 +5,7 @@
 
 #include "capture/ring.h"
 #include "capture/sampler.h"
+#include "capture/syscall_source.h"
 
 struct captured_buffer {
 	const char *instance;
@@ -21,6 +22,8 @@ struct capture {
 		VEC(struct pollfd);
 	} polls; /* the first is the caller's, then one for each ring */
 	struct sampler sampler;
+	struct syscall_source *syscalls; /* the caller's, or NULL */
+	size_t lanes;
 	struct round *round;	/* the one being filled */
 	struct page_writer own; /* at the last page of kft's own records in it */
 	struct {
@@ -32,7 +35,8 @@ struct capture {
 	uint64_t until;
 };
 
-void capture_init(struct capture *capture, const struct kernel *kernel, struct spool *spool);
+void capture_init(struct capture *capture, const struct kernel *kernel, struct spool *spool,
+		  struct syscall_source *syscalls);
 /* `instance` is "" for the top-level buffer. It must outlive the capture, and use the mono clock.
  */
 int capture_add_buffer(struct capture *capture, const char *instance, struct lane kind,

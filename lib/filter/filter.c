@@ -40,6 +40,9 @@ static const char *const probe_handlers[] = {
 	"perf_tp_event",
 	"perf_syscall_*",
 	"perf_swevent_get_recursion_context",
+	/* Those that record a system call. */
+	"__bpf_trace_*",
+	"bpf_trace_run*",
 };
 
 struct filter {

@@ -26,7 +26,7 @@ void choice_add_note(struct choice *choice, const char *note)
 
 bool choice_has_events(const struct choice *choice)
 {
-	return choice->events.len || choice->probes.len;
+	return choice->events.len || choice->probes.len || choice->syscalls.events.len;
 }
 
 static int check_cpus(const struct kernel *kernel, const struct target *target, struct error *err)
@@ -150,8 +150,12 @@ int choice_make(struct choice *choice, struct kernel *kernel, const struct selec
 		return -1;
 	if (check_features(kernel, what, err) < 0 || choose_events(choice, kernel, what, err) < 0)
 		return -1;
+	if (what->syscalls.on &&
+	    choose_syscalls(&choice->syscalls, kernel, &what->syscalls, err) < 0)
+		return -1;
 	if (what->tracer == TRACER_NONE)
 		return 0;
+	choice->filter.hide_probes |= what->syscalls.on;
 	if (choose_functions(choice, kernel, what, err) < 0 ||
 	    choose_timing(choice, kernel, what, err) < 0)
 		return -1;
@@ -182,5 +186,6 @@ void choice_release(struct choice *choice)
 	filter_spec_release(&choice->filter);
 	strings_release(&choice->why.hidden);
 	value_probes_release(&choice->values);
+	syscall_choice_release(&choice->syscalls);
 	strings_release(&choice->notes);
 }

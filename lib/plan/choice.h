@@ -3,6 +3,7 @@
 
 #include "filter/filter.h"
 #include "kernel/kernel.h"
+#include "plan/choose_syscalls.h"
 #include "plan/selection.h"
 #include "plan/value_probes.h"
 
@@ -50,6 +51,7 @@ struct choice {
 	struct filter_spec filter;  /* what kft applies itself */
 	struct why_spec why;	    /* likewise */
 	struct value_probes values;
+	struct syscall_choice syscalls;
 	struct strings notes; /* what was chosen, where that is not just what was typed */
 };
 

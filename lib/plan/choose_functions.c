@@ -2,6 +2,7 @@
 #include "base/pattern.h"
 #include "kernel/modules.h"
 #include "plan/choice.h"
+#include "syscall/declare.h"
 
 struct chooser {
 	struct choice *choice;
@@ -107,6 +108,29 @@ static int add_pattern(struct chooser *chooser, enum function_list list, const c
 	return 0;
 }
 
+/* With no functions chosen, the graph is of the system calls that are recorded. */
+static int add_syscall_roots(struct chooser *chooser, const struct syscall_set *set,
+			     struct error *err)
+{
+	if (syscall_set_is_all(set))
+		return add_pattern(chooser, LIST_GRAPH, "sys_*", err);
+	struct syscall_numbers numbers = syscall_numbers(false);
+
+	vec_each(call, &numbers) {
+		AUTO(mem) char *entry = str_format("sys_%s", syscall_kernel_name(call->name));
+
+		/* A kernel has no function for a call that it lacks. */
+		if (syscall_set_has(set, call->name))
+			add_pattern(chooser, LIST_GRAPH, entry, err);
+	}
+	vec_free(&numbers);
+	if (chooser->choice->sets[LIST_GRAPH].words.len)
+		return 0;
+	error_fill(err, ENOENT, STATUS_FAILURE,
+		   "this kernel has no function to graph for those calls");
+	return error_hint(err, "choose some with -G, or record the calls alone with '-t nop'");
+}
+
 static int nothing_left(struct error *err, const char *cause)
 {
 	error_fill(err, EINVAL, STATUS_USAGE, "nothing is left to trace: %s", cause);
@@ -179,11 +203,19 @@ int choose_functions(struct choice *choice, struct kernel *kernel, const struct 
 		vec_each(text, &what->functions[order[i]])
 			if (add_pattern(&chooser, order[i], *text, err) < 0)
 				return -1;
+	if (what->syscalls.on && what->tracer == TRACER_GRAPH && !what->functions[LIST_GRAPH].len &&
+	    !what->functions[LIST_TRACE].len &&
+	    add_syscall_roots(&chooser, &what->syscalls.set, err) < 0)
+		return -1;
 	for (size_t list = 0; list < LIST_COUNT; list++)
 		strings_sort_unique(&choice->sets[list].words);
 	if (check_lists(&chooser, what, err) < 0)
 		return -1;
 	if (!what->user_stacks && (what->tracer != TRACER_GRAPH || !what->kernel_stacks))
+		return 0;
+	/* The calls themselves have the stacks then. */
+	if (what->syscalls.on && !what->functions[LIST_GRAPH].len &&
+	    !what->functions[LIST_TRACE].len)
 		return 0;
 	return list_stacked(&chooser, err) < 0 ? -1 : choose_stack_probes(choice, kernel, err);
 }

@@ -350,6 +350,8 @@ static void start_events(struct planner *planner, const char *instance)
 	choose_tasks(planner, instance, "options/event-fork", "set_event_pid");
 	vec_each(event, &planner->choice->events)
 		enable_event(planner, instance, event->name, event->filter);
+	vec_each(event, &planner->choice->syscalls.events)
+		enable_event(planner, instance, *event, NULL);
 	vec_each(event, &planner->plan->made)
 		if (event->shown_group && !event->takes_values)
 			enable_event(planner, instance, event->name, event->filter);
@@ -415,7 +417,8 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct selec
 	/* First, so that every call that the graph hooks is hooked by its probes too. */
 	if (value_probes_exist(&choice->values))
 		start_values(&planner, values);
-	if (!graph || (sharing.top_level && choice_has_events(choice)))
+	if (what->tracer == TRACER_FUNCTION ||
+	    ((!graph || sharing.top_level) && choice_has_events(choice)))
 		open_trace_buffer(&planner, own);
 	if (graph)
 		start_graph(&planner, sharing.top_level ? "" : own, &sharing);

@@ -68,6 +68,7 @@ struct sampled_event {
 	const char *filter; /* on `hit`, or NULL */
 	bool comes_after;   /* a probe serves ftrace first, a tracepoint whoever came first */
 	bool can_move;	    /* its handlers can be preempted */
+	bool is_syscall;    /* the stack is for the entry of a system call, and not for `shown` */
 };
 
 struct plan {

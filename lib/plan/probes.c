@@ -148,4 +148,10 @@ void plan_add_run_probes(struct plan *plan, const struct selection *what,
 							 event->hit ? NULL : event->filter,
 							 .comes_after = event->is_probe},
 				  &event->uprobes, event->is_armed);
+	if (what->syscalls.on)
+		watch_hit(&run,
+			  (struct sampled_event){(char *)SYSCALL_HIT_EVENT,
+						 .filter = choice->syscalls.hit_filter,
+						 .is_syscall = true},
+			  &(struct strings){0}, false);
 }

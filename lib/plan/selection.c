@@ -39,7 +39,7 @@ static enum tracer default_tracer(const struct selection *what)
 	if (what->functions[LIST_TRACE].len || what->functions[LIST_NOTRACE].len ||
 	    what->function_stacks)
 		return TRACER_FUNCTION;
-	return what->events.len || what->syscalls.on ? TRACER_NONE : TRACER_GRAPH;
+	return what->events.len ? TRACER_NONE : TRACER_GRAPH;
 }
 
 static int check_stacks(const struct selection *what, struct error *err)
@@ -59,6 +59,17 @@ static int check_stacks(const struct selection *what, struct error *err)
 	return 0;
 }
 
+static int check_no_tracer(const struct selection *what, struct error *err)
+{
+	if (!what->events.len && !what->syscalls.on)
+		return conflict(err, "'-t nop' traces no functions, and nothing else is chosen",
+				"add -e EVENT, or leave it out");
+	if (default_tracer(what) == TRACER_FUNCTION || wants_graph(what))
+		return conflict(err, "'-t nop' traces no functions, and other options ask for some",
+				"leave out one or the other");
+	return 0;
+}
+
 int selection_finish(struct selection *what, struct error *err)
 {
 	const struct target *target = &what->target;
@@ -66,6 +77,8 @@ int selection_finish(struct selection *what, struct error *err)
 	if (why_is_asked(&what->why) && what->tracer == TRACER_FUNCTION)
 		return conflict(err, "--slower-than and --errors need the graph tracer",
 				"leave out '-t function'");
+	if (what->tracer == TRACER_NONE && check_no_tracer(what, err) < 0)
+		return -1;
 	what->graph.retval |= what->why.errors;
 	if (what->tracer == TRACER_DEFAULT)
 		what->tracer = default_tracer(what);

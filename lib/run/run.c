@@ -126,6 +126,15 @@ static int take_census(struct run *run, struct error *err)
 	return others_show ? census_add_rest(census, err) : 0;
 }
 
+static int follow_syscalls(struct run *run, size_t first, struct error *err)
+{
+	for (size_t i = first; i < run->census.len; i++)
+		if (syscall_source_add_task(run->request->syscalls, &run->census.at[i],
+					    !run->target->delay, err) < 0)
+			return -1;
+	return 0;
+}
+
 /* A thread that was born between the census and the write of the ids is in neither. */
 static int catch_new_threads(struct run *run, struct error *err)
 {
@@ -139,6 +148,7 @@ static int catch_new_threads(struct run *run, struct error *err)
 		if (run->census.len == known)
 			break;
 		if (apply_more_targets(&applier, known, err) < 0 ||
+		    follow_syscalls(run, known, err) < 0 ||
 		    sampling_add_targets(&run->capture, &run->plan, &run->census, known, err) < 0)
 			return -1;
 	}
@@ -171,7 +181,7 @@ static int start_sampling(struct run *run, struct error *err)
 
 static int set_up(struct run *run, struct error *err)
 {
-	capture_init(&run->capture, run->request->kernel, run->spool);
+	capture_init(&run->capture, run->request->kernel, run->spool, run->request->syscalls);
 	if (apply_phase(run, PHASE_PREPARE, err) < 0)
 		return -1;
 	if (!run->watch.signal && (take_census(run, err) < 0 || start_sampling(run, err) < 0 ||
@@ -179,7 +189,9 @@ static int set_up(struct run *run, struct error *err)
 		return -1;
 	if (run->watch.signal)
 		return 0;
-	if (catch_new_threads(run, err) < 0)
+	if (follow_syscalls(run, 0, err) < 0 ||
+	    syscall_source_attach(run->request->syscalls, err) < 0 ||
+	    catch_new_threads(run, err) < 0)
 		return -1;
 	vec_each(event, &run->plan.made)
 		if (event->shown_group &&
@@ -249,6 +261,7 @@ static int trace(struct run *run, struct error *err)
 	if (run->watch.signal)
 		return 0;
 	run->on = true;
+	syscall_source_switch(run->request->syscalls, true);
 	run->misses = kprobe_misses(run->fs, &run->plan.hit_events);
 	if (!target->delay && target->command && workload_start(&run->workload, err) < 0)
 		return -1;
@@ -302,6 +315,7 @@ static int tear_down(struct run *run, int result, struct error *err)
 {
 	struct error next;
 
+	syscall_source_switch(run->request->syscalls, false);
 	if (run->on) {
 		check_undisturbed(run);
 		count_misses(run);

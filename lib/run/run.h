@@ -1,16 +1,17 @@
 /* A live run, from the first change to tracefs to the last undo. */
 #pragma once
 
-#include "capture/spool.h"
+#include "capture/syscall_source.h"
 #include "plan/choice.h"
 
 struct run_request {
 	const struct kernel *kernel;
 	const struct selection *what;
 	const struct choice *choice;
-	struct consumer consumer; /* gets what is captured, on a thread of its own */
-	int output_fd;		  /* the run ends when this is a pipe that has closed; or -1 */
-	bool keeps_stdout;	  /* it is the output, so the command gets stderr in its place */
+	struct syscall_source *syscalls; /* loaded, or NULL */
+	struct consumer consumer;	 /* gets what is captured, on a thread of its own */
+	int output_fd;	   /* the run ends when this is a pipe that has closed; or -1 */
+	bool keeps_stdout; /* it is the output, so the command gets stderr in its place */
 	/* For what the user should hear at once. These get consumer.context. */
 	void (*note)(void *context, const char *text);
 	void (*warn)(void *context, const struct error *problem);

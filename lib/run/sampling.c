@@ -44,6 +44,8 @@ static int find_rule(const struct tracefs *fs, const struct sampled_event *event
 		     struct join_rule *rule, struct error *err)
 {
 	*rule = (struct join_rule){.comes_after = event->comes_after, .can_move = event->can_move};
+	if (event->is_syscall)
+		rule->event_type = SYSCALL_TYPE_ENTRY;
 	if ((rule->hit_type = type_of(fs, event->hit, err)) < 0)
 		return -1;
 	return event->shown && (rule->event_type = type_of(fs, event->shown, err)) < 0 ? -1 : 0;

@@ -46,12 +46,17 @@ static const char *const endings[] = {"_time64", "32", "64"};
 static const char *const compat_names[][2] = {
 	{"mmap2", "mmap"}, {"_newselect", "select"}, {"ugetrlimit", "getrlimit"}};
 
-char *syscall_event(const char *name, const char *end)
+const char *syscall_kernel_name(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++)
 		if (str_eq(name, renamed[i][0]))
-			name = renamed[i][1];
-	return str_format("syscalls:sys_%s_%s", end, name);
+			return renamed[i][1];
+	return name;
+}
+
+char *syscall_event(const char *name, const char *end)
+{
+	return str_format("syscalls:sys_%s_%s", end, syscall_kernel_name(name));
 }
 
 const struct format *syscall_kernel_format(struct kernel *kernel, const char *name)

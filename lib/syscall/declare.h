@@ -4,8 +4,9 @@
 #include "kernel/kernel.h"
 #include "syscall/numbers.h"
 
-/* "syscalls:sys_enter_NAME" or the same for "exit", to free. The kernel has its own names for some.
- */
+/* The kernel has its own names for some calls, such as newstat. */
+const char *syscall_kernel_name(const char *name);
+/* "syscalls:sys_enter_NAME" or the same for "exit", to free. */
 char *syscall_event(const char *name, const char *end);
 
 /*

@@ -167,6 +167,12 @@ static void take_end(struct syscall_view *self, const struct event *event)
 		print_line(self, event);
 }
 
+static void sum_up(struct syscall_view *self)
+{
+	if (self->options->with_summary)
+		syscall_summary_print(&self->summary, self->view.out, self->options);
+}
+
 static void on_event(struct sink *sink, const struct event *event)
 {
 	struct syscall_view *self = (struct syscall_view *)sink;
@@ -185,17 +191,20 @@ static void on_event(struct sink *sink, const struct event *event)
 		take_end(self, event);
 	else if (self->shows_blocked)
 		vec_push(&self->waiting, (struct waiting){event->task->tid, call->start.ts});
+	if (syscall_view_is_full(sink))
+		sum_up(self);
 }
 
 static void on_settle(struct sink *sink, uint64_t until)
 {
 	struct syscall_view *self = (struct syscall_view *)sink;
-	const struct syscall_view_options *options = self->options;
 
-	if (until != UINT64_MAX && !syscall_view_is_full(sink))
+	if (syscall_view_is_full(sink))
+		return;
+	if (until == UINT64_MAX)
+		sum_up(self);
+	else
 		announce_until(self, until);
-	if (until == UINT64_MAX && options->with_summary)
-		syscall_summary_print(&self->summary, self->view.out, options);
 }
 
 static void on_free(struct sink *sink)

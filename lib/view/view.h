@@ -23,6 +23,12 @@ struct view {
 	struct output *out;
 };
 
+static inline struct view view_of(const struct view_options *options, struct model *model,
+				  struct output *out)
+{
+	return (struct view){.options = options, .names = &model->names, .out = out};
+}
+
 /* Events in time order, with calls nested. */
 struct sink *trace_text_new(struct view view);
 struct sink *trace_json_new(struct view view);

@@ -7,8 +7,9 @@ static void check_filters(const struct machine *machine, const char *const *filt
 {
 	AUTO(sample) struct sample sample;
 	AUTO(names) struct names names = {.source.symbols = sample_symbols};
-	struct event event = {
-		.at.cpu = 3, .task = &(struct task){0}, .payload = sample_of_every_kind(&sample, machine)};
+	struct event event = {.at.cpu = 3,
+			      .task = &(struct task){0},
+			      .payload = sample_of_every_kind(&sample, machine)};
 	struct error err;
 
 	for (; *filters; filters++) {

@@ -173,7 +173,8 @@ TEST(probe_needs_no_symbols_for_a_sole_function)
 
 TEST(probe_preview_is_a_format)
 {
-	AUTO(outcome) struct outcome outcome = compile(OLD_README, true, "work count task->comm $cpu");
+	AUTO(outcome)
+	struct outcome outcome = compile(OLD_README, true, "work count task->comm $cpu");
 	struct formats *formats = formats_new(&(struct machine){.long_size = 8});
 	struct error err;
 	const char *text = outcome.preview ? outcome.preview : "";
@@ -237,7 +238,8 @@ TEST(probe_gives_whole_commands_or_a_caret)
 {
 	for (int round = 0; round < 3000; round++) {
 		AUTO(mem) char *spec = random_spec(round % 3);
-		AUTO(outcome) struct outcome outcome = compile(round % 2 ? OLD_README : NEW_README, true, spec);
+		AUTO(outcome)
+		struct outcome outcome = compile(round % 2 ? OLD_README : NEW_README, true, spec);
 		bool is_right = outcome.lines.len || (round % 3 && strstr(outcome.text, "^\n"));
 
 		vec_each(line, &outcome.lines)

@@ -113,9 +113,12 @@ static int add_syscall_roots(struct chooser *chooser, const struct syscall_set *
 			     struct error *err)
 {
 	if (syscall_set_is_all(set))
-		return add_pattern(chooser, LIST_GRAPH, "sys_*", err);
+		return add_pattern(chooser, LIST_GRAPH, "__*_sys_*", err);
+	struct strings notes = chooser->choice->notes;
 	struct syscall_numbers numbers = syscall_numbers(false);
 
+	/* Nobody typed these names, so they need no explaining. */
+	chooser->choice->notes = (struct strings){0};
 	vec_each(call, &numbers) {
 		AUTO(mem) char *entry = str_format("sys_%s", syscall_kernel_name(call->name));
 
@@ -124,6 +127,8 @@ static int add_syscall_roots(struct chooser *chooser, const struct syscall_set *
 			add_pattern(chooser, LIST_GRAPH, entry, err);
 	}
 	vec_free(&numbers);
+	strings_release(&chooser->choice->notes);
+	chooser->choice->notes = notes;
 	if (chooser->choice->sets[LIST_GRAPH].words.len)
 		return 0;
 	error_fill(err, ENOENT, STATUS_FAILURE,

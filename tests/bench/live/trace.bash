@@ -1,0 +1,27 @@
+# The time that tracing adds to 100,000 quick reads, by the workload's own clock, and the share shown.
+CALLS=100000
+
+# took COMMAND...: the median of the workload's milliseconds under it.
+took() {
+	local run
+	for ((run = 0; run < RUNS; run++)); do
+		# shellcheck disable=SC2016 # for the inner shell
+		"$@" bash -c 'TIMEFORMAT=%3R; { time reads "$0"; } 2>took' "$CALLS" >/dev/null 2>err
+		tr -d . <took
+	done | sort -n | awk '{ ms[NR] = $1 } END { print ms[int((NR + 1) / 2)] + 0 }'
+}
+
+shown() {
+	grep -cE 'read\((fd: )?3.*1\) += 1$' calls | awk -v all="$CALLS" '{ printf "%.1f", 100 * $1 / all }'
+}
+
+bare=$(took env)
+kft=$(($(took kft trace -o calls) - bare)) kft_shown=$(shown)
+for peer in 'strace -f:<= 0.033' 'perf trace:<= 1'; do
+	read -ra words <<<"${peer%:*}"
+	versus 'trace, time added' ms "$kft" "${peer%:*}" \
+		"$(($(took "${words[@]}" -o calls) - bare))" "${peer#*:}"
+	versus 'trace, calls shown' % "$kft_shown" "${peer%:*}" "$(shown)" 'all'
+done
+versus 'trace, memory, 1M calls' MB "$(peak kft trace -o /dev/null reads 1000000)" \
+	'kft, a tenth' "$(peak kft trace -o /dev/null reads 100000)" 'flat'

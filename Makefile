@@ -1,16 +1,18 @@
 # make        build ./kft
+# make install   install it, its manual, completions and libkft, by PREFIX and DESTDIR; or uninstall
+# make dist, deb  make a source archive, or Debian packages, in build/
 # make demo   trace a command in a throwaway guest
 # make test   run every test; the live ones run in guests
 # make bench  measure kft beside its peers
 # make lint   check the format and run the linters
 VERSION := 0.1.0
-PREFIX ?= /usr/local
+SONAME := libkft.so.0
 B ?= build
 PROGRAM ?= kft
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-PACKAGES := libtracefs libtraceevent libelf libdw libbpf libzstd zlib
+PACKAGES := libtracefs libtraceevent libelf libdw libbpf libzstd zlib json-c
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wstrict-prototypes \
 	-Wmissing-prototypes -Wconversion -Wno-sign-conversion $(if $(WERROR),-Werror)
 # Recursive, so that pkg-config runs after `make demo` has installed the libraries.
@@ -27,7 +29,7 @@ say = $(if $(V),,@printf '  %-5s %s\n' $(1) $@)
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
-all: $(PROGRAM)
+all: $(PROGRAM) $(B)/libkft.so
 
 $(PROGRAM): $(CMD_OBJECTS) $(B)/libkft.a
 	$(call say,LINK)
@@ -36,6 +38,14 @@ $(PROGRAM): $(CMD_OBJECTS) $(B)/libkft.a
 $(B)/libkft.a: $(LIB_OBJECTS)
 	$(call say,AR)
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
+
+$(LIB_OBJECTS): KFT_CFLAGS += -fPIC -fvisibility=hidden
+
+# It takes from the archive only what reading needs.
+$(B)/libkft.so: $(B)/lib/reader/open.o $(B)/lib/reader/event.o $(B)/libkft.a lib/reader/libkft.map
+	$(call say,LINK)
+	$(Q)$(CC) $(KFT_CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),-z,defs \
+		-Wl,--version-script,$(filter %.map,$^) -o $@ $(filter-out %.map,$^) $(KFT_LIBS)
 
 $(B)/%.o: %.c Makefile
 	$(call say,CC)
@@ -49,5 +59,5 @@ clean:
 	rm -rf $(B) $(PROGRAM)
 
 include lib/capture/bpf/rules.mk
--include Documentation/rules.mk tests/rules.mk
+include Documentation/rules.mk packaging/rules.mk tests/rules.mk tests/fuzz/rules.mk
 -include $(LIB_OBJECTS:.o=.d) $(CMD_OBJECTS:.o=.d)

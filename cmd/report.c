@@ -52,6 +52,7 @@ static void print_events(struct report *report, struct output *out)
 /* A file can be read twice, so a query that matches nothing is refused before any output. */
 static int rehearse(const struct report *report)
 {
+	struct sink nowhere = sink_nowhere();
 	AUTO(player) struct player trial = PLAYER_INIT;
 	struct error err;
 

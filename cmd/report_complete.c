@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 
 #include "cmd/complete.h"
-#include "cmd/report_play.h"
 #include "cmd/scanner.h"
 #include "filter/rules.h"
+#include "reader/player.h"
 
 /* Someone is waiting at a prompt. */
 #define PATIENCE (200 * NS_PER_MS)
@@ -80,7 +80,7 @@ static void offer_catalog(struct completions *all, const struct catalog *catalog
 static void offer_recorded(struct completions *all, bool functions)
 {
 	AUTO(player) struct player player = PLAYER_INIT;
-	struct offerer offerer = {.sink = nowhere, .all = all, .of_functions = functions};
+	struct offerer offerer = {.sink = sink_nowhere(), .all = all, .of_functions = functions};
 	const char *path = named_file(all);
 	struct stat about;
 	struct error err;

@@ -41,7 +41,7 @@ static int side_open(struct side *side, const char *path, const struct query *qu
 static void side_play(struct side *side, struct labels *labels, const struct query *query,
 		      bool by_task)
 {
-	side->sink = nowhere;
+	side->sink = sink_nowhere();
 	side->sink.event = on_event;
 	paths_init(&side->paths, labels, &side->player.model->names, by_task);
 	player_ask_why(&side->player, query, false);

@@ -58,6 +58,7 @@ void report_header(struct player *player, bool json, struct output *out)
 	const struct about *about = &recording->catalog.about;
 	struct sheet sheet = {.out = &out->buf, .json = json};
 	bool is_stream = recording->form == &stream_form;
+	struct sink nowhere = sink_nowhere();
 
 	if (is_stream)
 		player_skim(player, &nowhere, UINT64_MAX);

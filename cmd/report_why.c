@@ -3,26 +3,6 @@
 #include "cmd/cmd.h"
 #include "cmd/why.h"
 
-void player_ask_why(struct player *player, const struct query *query, bool folds)
-{
-	const struct about *about = &player->recording.catalog.about;
-	const struct why_spec *asked = &query->why;
-	struct why *why = &player->why;
-
-	*why = (struct why){.spec = about->why,
-			    .folds = folds,
-			    .shows_values = about->view.show_retval,
-			    .query = query,
-			    .until = &about->until};
-	/* A query for events alone has no calls to judge. */
-	if (!query_wants_calls(query))
-		why->spec.slow = why->spec.errors = false;
-	if (asked->slow)
-		why->spec.slower_than = asked->slower_than;
-	why->spec.slow |= asked->slow;
-	why->spec.errors |= asked->errors;
-}
-
 int player_check_values(const struct player *player, const struct query *query, struct error *err)
 {
 	const struct recording *recording = &player->recording;

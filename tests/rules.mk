@@ -4,15 +4,15 @@ TOOLS := $(patsubst tests/%.c,$(B)/%,$(wildcard tests/tools/*.c))
 CALLERS := $(addprefix $(B)/workloads/,callers-right callers-bare libcallers-left.so libcallers-right.so)
 TEST_OBJECTS := $(UNIT_OBJECTS) $(patsubst $(B)/%,$(B)/tests/%.o,$(WORKLOADS) $(TOOLS))
 
-C_SOURCES := $(wildcard cmd/*.c lib/*/*.c tests/*/*.c)
+C_SOURCES := $(wildcard cmd/*.c lib/*/*.c tests/*/*.c examples/*.c)
 C_HEADERS := $(wildcard cmd/*.h lib/*/*.h lib/*/bpf/*.[ch] tests/*/*.h)
-SCRIPTS := .ci/run tests/run tests/setup \
+SCRIPTS := .ci/run tests/run tests/setup tests/release tests/fuzz/run \
 	$(wildcard tests/vm/* tests/*.bash tests/*/*.bash tests/*/*.bats tests/bench/run tests/bench/*/*.bash completions/*.bash)
 DEMO_KERNEL ?= 6.12
 # For the make that runs once the packages are there. It keeps the caller's -j if there is one.
 AGAIN = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: demo test bench test-programs unit lint lint-format lint-scripts lint-pages
+.PHONY: demo test bench test-programs unit lint lint-format lint-scripts lint-pages lint-python
 
 demo:
 	@tests/setup build guest
@@ -29,7 +29,7 @@ bench:
 	@$(MAKE) $(AGAIN) test-programs
 	@B='$(B)' tests/bench/run
 
-test-programs: $(PROGRAM) $(B)/unit $(WORKLOADS) $(TOOLS) $(CALLERS) $(B)/workloads/libtriples.so
+test-programs: all $(B)/unit $(WORKLOADS) $(TOOLS) $(CALLERS) $(B)/workloads/libtriples.so
 
 unit: $(B)/unit
 	@$(B)/unit $(FILTER)
@@ -54,6 +54,7 @@ $(CALLERS): tests/workloads/callers.c tests/workloads/workload.h
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) $(LDFLAGS) -o $@ $<
 
+$(B)/examples/% $(B)/tests/library/%: KFT_CPPFLAGS += -Ilib/reader
 $(B)/tools/kshark-events: private KFT_LIBS = -lkshark
 
 $(B)/unit: $(UNIT_OBJECTS) $(B)/libkft.a
@@ -66,7 +67,7 @@ $(B)/unit $(TOOLS) $(WORKLOADS):
 
 lint:
 	@tests/setup build lint
-	@$(MAKE) $(AGAIN) --keep-going --output-sync lint-format lint-scripts lint-pages \
+	@$(MAKE) $(AGAIN) --keep-going --output-sync lint-format lint-scripts lint-pages lint-python \
 		$(C_SOURCES:%.c=$(B)/%.tidy) $(B)/syscalls.bpf.tidy
 
 lint-format:
@@ -74,6 +75,10 @@ lint-format:
 
 lint-scripts:
 	$(Q)shellcheck --external-sources $(SCRIPTS)
+
+lint-python:
+	$(Q)MYPYPATH=python mypy --strict --cache-dir $(B)/mypy --no-error-summary python/kft examples/*.py
+	$(Q)flake8 --max-line-length 100 python examples
 
 lint-pages:
 	$(Q)mandoc -Tlint -Wwarning $(wildcard Documentation/*.1) </dev/null

@@ -4,8 +4,8 @@
 #include "base/buf.h"
 
 struct output {
-	struct buf buf; /* append here, and call output_step() between results */
-	int fd;
+	struct buf buf;		  /* append here, and call output_step() between results */
+	int fd;			  /* or -1, and all stays in `buf` */
 	int error;		  /* the errno of the first failed write; later output is dropped */
 	_Atomic uint64_t flushes; /* for another thread to see that it is not stuck */
 	bool color;		  /* escape sequences are wanted */

@@ -15,7 +15,8 @@ static char *take_header_text(struct dat_cursor *cursor, const char *name)
 static int read_page_layout(struct dat_cursor *cursor, struct error *err)
 {
 	AUTO(mem) char *page = take_header_text(cursor, "header_page");
-	AUTO(mem) char *record = take_header_text(cursor, "header_event");
+
+	free(take_header_text(cursor, "header_event"));
 	const char *commit = strstr(page, " commit;");
 	const char *size = commit ? strstr(commit, "size:") : NULL;
 

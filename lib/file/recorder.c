@@ -290,7 +290,7 @@ static void on_record(struct tap *tap, const struct event *event, const struct r
 void recorder_init(struct recorder *recorder, struct model *model, const struct about *about,
 		   const char *strings, int fd, bool keeps_index)
 {
-	*recorder = (struct recorder){.tap = {on_record},
+	*recorder = (struct recorder){.tap = {.record = on_record},
 				      .about = *about,
 				      .model = model,
 				      .noting = {note_printed_address, recorder}};

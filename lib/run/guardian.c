@@ -37,7 +37,7 @@ static void guard(const struct tracefs *fs, const char *journal)
 	if (access(journal, F_OK) < 0)
 		return;
 	/* Without the lock it goes on all the same. What it cannot undo, `kft status` shows. */
-	AUTO(fd) int lock = tracefs_lock(fs, &err);
+	AUTO(fd) int lock __attribute__((unused)) = tracefs_lock(fs, &err);
 
 	undo_dead_runs(fs, &cleaned, &err);
 }

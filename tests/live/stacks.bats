@@ -43,8 +43,9 @@ tally() {
 	equal "$(<err)" ''
 	equal "$(tally)" "$(printf '%s 100\n' ftrace:function probe:{chained,entered,left} \
 		probe_callers:leaf "$MARK_EVENT")"
-	# All that the kernel does at a user probe is the tracer's own work.
-	equal "$(query 'group_by(.event) | map(map(.kstack[0].func) | unique[]) | .[:5]')" \
+	# All that the kernel does at a user probe is the tracer's own work. A task can be preempted
+	# there, and its kernel stack then comes on its own.
+	equal "$(query 'map(select(.ustack)) | group_by(.event) | map(map(.kstack[0].func) | unique[]) | .[:5]')" \
 		"[\"$MARK_FUNCTION\",\"$MARK_FUNCTION\",\"$MARK_FUNCTION\",\"do_syscall_64\",null]"
 }
 
@@ -141,6 +142,8 @@ app: on_right main whole"
 	wait_until test -s id
 	rm app
 	start_trace run --call-graph u -T "$MARK_FUNCTION" --show-task-events --show-mmap-events -p "$app"
+	# A deleted file can be opened only while its process lives.
+	wait_until grep -q deleted run.out
 	kill -USR1 "$app"
 	finish "$!"
 	matches "$(<run.out)" "^ +app-$app .* comm: +pid=$app comm=app \\(from /proc\\)

@@ -1,4 +1,4 @@
-#include "cmd/report_play.h"
+#include "reader/player.h"
 
 static void ignore_event(struct sink *sink, const struct event *event)
 {
@@ -17,7 +17,10 @@ static void free_nothing(struct sink *sink)
 	(void)sink;
 }
 
-struct sink nowhere = {ignore_event, ignore_time, free_nothing};
+struct sink sink_nowhere(void)
+{
+	return (struct sink){ignore_event, ignore_time, free_nothing};
+}
 
 int player_open(struct player *player, const char *path, struct error *err)
 {
@@ -25,6 +28,26 @@ int player_open(struct player *player, const char *path, struct error *err)
 		return -1;
 	player->model = recording_model(&player->recording);
 	return 0;
+}
+
+void player_ask_why(struct player *player, const struct query *query, bool folds)
+{
+	const struct about *about = &player->recording.catalog.about;
+	const struct why_spec *asked = &query->why;
+	struct why *why = &player->why;
+
+	*why = (struct why){.spec = about->why,
+			    .folds = folds,
+			    .shows_values = about->view.show_retval,
+			    .query = query,
+			    .until = &about->until};
+	/* A query for events alone has no calls to judge. */
+	if (!query_wants_calls(query))
+		why->spec.slow = why->spec.errors = false;
+	if (asked->slow)
+		why->spec.slower_than = asked->slower_than;
+	why->spec.slow |= asked->slow;
+	why->spec.errors |= asked->errors;
 }
 
 void player_connect(struct player *player, const struct query *query, struct sink *view)

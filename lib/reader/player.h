@@ -17,10 +17,16 @@ struct player {
 
 #define PLAYER_INIT ((struct player){.recording = RECORDING_INIT})
 
-extern struct sink nowhere; /* it drops all that it is given */
+/* A sink that drops all that it is given, and needs no freeing. */
+struct sink sink_nowhere(void);
 
 /* Opens the recording and makes its model. */
 int player_open(struct player *player, const char *path, struct error *err);
+/*
+ * Applies --slower-than and --errors: the recording's own, and the reader's. It must come before
+ * player_connect(). `folds` is for the trace view's text.
+ */
+void player_ask_why(struct player *player, const struct query *query, bool folds);
 /* Takes over `view`. */
 void player_connect(struct player *player, const struct query *query, struct sink *view);
 void player_release(struct player *player);

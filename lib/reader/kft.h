@@ -1,0 +1,94 @@
+/*
+ * libkft reads the recordings of kft and of trace-cmd. It gives the events of `kft report --json`,
+ * whose names and fields kft-report(1) describes. Link with `pkg-config --cflags --libs kft`.
+ *
+ * It needs no privilege and never touches tracefs. One thread may use a recording at a time. If
+ * memory runs out, it aborts.
+ */
+#ifndef KFT_H
+#define KFT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+struct kft_recording;
+/* An event, with all that is got from it, lasts until the next kft_next() or kft_close(). */
+struct kft_event;
+struct kft_frame;
+
+/* Events that are otherwise given only if the recording was made to show them. */
+enum kft_flags {
+	KFT_WITH_TASKS = 1 << 0,
+	KFT_WITH_MAPPINGS = 1 << 1,
+};
+
+/* Never NULL: ask kft_error() whether it failed, and close it either way. "-" is stdin. */
+struct kft_recording *kft_open(const char *path, unsigned int flags);
+void kft_close(struct kft_recording *recording);
+/* In time order; NULL at the end. A damaged file first gives all that is intact. */
+struct kft_event *kft_next(struct kft_recording *recording);
+/* Why it could not be opened or, once kft_next() has given NULL, what was damaged. Else NULL. */
+const char *kft_error(const struct kft_recording *recording);
+/* How many events the kernel lost; it is whole at the end. Each place has a kft:lost event. */
+uint64_t kft_lost(const struct kft_recording *recording);
+
+/* As "sched:sched_switch", "ftrace:funcgraph_entry" or "kft:syscall". */
+const char *kft_event_name(struct kft_event *event);
+uint64_t kft_event_time(struct kft_event *event); /* in nanoseconds */
+int kft_event_cpu(struct kft_event *event);
+/* These are -1, -1 and NULL where they are not known. */
+int kft_event_tid(struct kft_event *event);
+int kft_event_pid(struct kft_event *event);
+const char *kft_event_comm(struct kft_event *event);
+/* The whole event, as one JSON object. */
+const char *kft_event_json(struct kft_event *event);
+
+enum kft_change {
+	KFT_NO_CHANGE,
+	KFT_FORK,
+	KFT_EXEC,   /* the process has a new name, and none of its old mappings */
+	KFT_RENAME, /* the task has a new name, and keeps its mappings */
+	KFT_EXIT,
+	KFT_MAPPING,
+};
+
+/* What the event says has happened to a task. */
+enum kft_change kft_event_change(struct kft_event *event);
+
+/* NULL past the last field. */
+const char *kft_field_name(struct kft_event *event, size_t index);
+/*
+ * `name` can go into a structure or an array, as "args.argv.0" does. These are false if the event
+ * has no such field, or it is no number or address that fits the type.
+ */
+bool kft_field_signed(struct kft_event *event, const char *name, int64_t *value);
+bool kft_field_unsigned(struct kft_event *event, const char *name, uint64_t *value);
+/* A string's text, the JSON of any other value, or NULL. Bytes that are not UTF-8 are as \xff. */
+const char *kft_field_text(struct kft_event *event, const char *name);
+
+enum kft_stack {
+	KFT_KERNEL_STACK,
+	KFT_USER_STACK,
+};
+
+/* Innermost first; NULL past the last. */
+const struct kft_frame *kft_stack_frame(struct kft_event *event, enum kft_stack stack,
+					size_t index);
+/* Whether it was cut short, or lost. */
+bool kft_stack_is_cut(struct kft_event *event, enum kft_stack stack);
+uint64_t kft_frame_address(const struct kft_frame *frame);
+/* These are NULL where they are not known. The file is a program, a library or a module's name. */
+const char *kft_frame_function(const struct kft_frame *frame);
+const char *kft_frame_file(const struct kft_frame *frame);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,100 @@
+#!/usr/bin/env bats
+# make install, and libkft as it is installed: from C, and from Python.
+load ../helpers
+
+setup_file() {
+	export STAGE=$BATS_FILE_TMPDIR/stage
+	export LD_LIBRARY_PATH=$STAGE/lib PKG_CONFIG_PATH=$STAGE/lib/pkgconfig PYTHONPATH=$STAGE/python
+	in_checkout install PREFIX="$STAGE"
+	cp -r "$ROOT/python" "$BATS_FILE_TMPDIR/source"
+	/usr/bin/python3 -m pip -q install --no-index --no-build-isolation --target "$PYTHONPATH" \
+		"$BATS_FILE_TMPDIR/source"
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	cp "$ROOT/tests/recordings/v1.dat" .
+}
+
+in_checkout() {
+	make -s -C "$ROOT" "$@" >/dev/null
+}
+
+# compile SOURCE PROGRAM
+compile() {
+	# shellcheck disable=SC2046 # these are several words
+	cc -Wall -Wextra -Werror "$1" $(pkg-config --cflags --libs kft) -o "$2"
+}
+
+@test "install stages every part, and uninstall takes them all away" {
+	in_checkout install PREFIX=/usr DESTDIR="$PWD/a stage"
+	cd 'a stage/usr'
+	equal "$(bin/kft --version)" "$(kft --version)"
+	ls share/{bash-completion/completions/kft,zsh/site-functions/_kft,fish/vendor_completions.d/kft.fish} \
+		share/man/man1/kft{,-trace}.1 include/kft.h lib/pkgconfig/kft.pc
+	equal "$(readlink lib/libkft.so)" libkft.so.0
+	in_checkout uninstall PREFIX=/usr DESTDIR="$BATS_TEST_TMPDIR/a stage"
+	equal "$(find . ! -type d)" ''
+}
+
+@test "the library exports the header's functions and no others, each with its version" {
+	diff <(grep -oE '\bkft_[a-z_]+\(' "$STAGE/include/kft.h" | sed 's/($/@@KFT_1/' | sort -u) \
+		<(nm -D --defined-only "$STAGE/lib/libkft.so" | awk '$2 != "A" { print $3 }' | sort)
+	g++ -fsyntax-only -Wall -Werror -x c++ "$STAGE/include/kft.h"
+	run -1 grep -E 'libtracefs|libbpf' <(ldd "$STAGE/lib/libkft.so")
+	local version
+	version=$(pkg-config --modversion kft)
+	grep -qx "version = \"$version\"" "$ROOT/python/pyproject.toml"
+	grep -q "^kft ($version)" "$ROOT/packaging/debian/changelog"
+}
+
+@test "the examples in C and Python print the same, and tell an exec from a rename" {
+	compile "$ROOT/examples/callers.c" callers
+	./callers "$ROOT/tests/recordings/v1-calls.dat" >out
+	/usr/bin/python3 "$ROOT/examples/callers.py" "$ROOT/tests/recordings/v1-calls.dat" | diff out -
+	matches "$(cut -d ' ' -f 2- out | xargs)" \
+		'runs [^ ]*callers .*is named renamed .*kft:syscall took [0-9]+ ns from getsid .*runs [^ ]*callers-right'
+}
+
+@test "each accessor gives what the JSON of kft report has" {
+	compile "$ROOT/tests/library/dump.c" dump
+	for file in v1.dat v1.stream v1-calls.dat; do
+		./dump "$ROOT/tests/recordings/$file" >got
+		kft report --json "$ROOT/tests/recordings/$file" | jq -r '
+			"\(.ts) \(.cpu) \(.tid) \(.pid) \(.comm) \(.event)",
+			(.fields | to_entries[] | " \(.key) " + (.value | if type == "number" then "number \(.)"
+				elif type != "string" then "other" elif test("^0x[0-9a-f]+$") then "address \(.)"
+				else "text \(.)" end)),
+			(.fields.args.argv[0]? | strings | " first word \(.)"),
+			((.kstack, .ustack)[]? | "  \(.addr) \(.func // "-") \(.file // .module // "-")"),
+			(.kstack_end, .ustack_end | select(. and . != "whole") | "  cut")' | diff - got
+	done
+}
+
+@test "a missing file and a cut one are errors in both languages, after all that is intact" {
+	compile "$ROOT/examples/callers.c" callers
+	head -c -30 "$ROOT/tests/recordings/v1.stream" >short
+	for program in ./callers "/usr/bin/python3 $ROOT/examples/callers.py"; do
+		run -1 $program nothing
+		equal "$output" 'cannot read nothing: No such file or directory'
+		run -1 $program short
+		matches "$output" 'sys_enter_getsid'
+		matches "$output" 'short is incomplete'
+	done
+}
+
+@test "a closed recording refuses to go on, and Python's events outlive it" {
+	run -0 /usr/bin/python3 -c '
+import kft
+with kft.open("v1.dat") as recording:
+    events = list(recording)
+    print(len(events), recording.lost)
+print([frame.function for frame in next(e for e in events if e.kernel_stack.frames).kernel_stack.frames])
+try:
+    next(recording)
+except ValueError as error:
+    print(error)'
+	equal "$output" "$(wc -l <"$ROOT/tests/recordings/v1.dat.json") 0
+['do_syscall_64', 'entry_SYSCALL_64_after_hwframe']
+the recording is closed"
+}

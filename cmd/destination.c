@@ -3,12 +3,17 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/owner.h"
 #include "cmd/cmd.h"
 #include "cmd/pager.h"
 
 int destination_open(struct destination *to, const char *path, struct error *err)
 {
 	bool is_file = path && !str_eq(path, "-");
+	int flags = is_file ? owner_check_output(path, err) : 0;
+
+	if (flags < 0)
+		return -1;
 	int fd =
 		is_file ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : STDOUT_FILENO;
 
@@ -16,7 +21,9 @@ int destination_open(struct destination *to, const char *path, struct error *err
 				   .is_file = is_file,
 				   .created = is_file && fd >= 0};
 	if (fd < 0 && errno == EEXIST)
-		fd = open(path, O_WRONLY | O_CLOEXEC);
+		fd = open(path, O_WRONLY | O_CLOEXEC | flags);
+	if (to->created)
+		owner_give(fd);
 	if (fd < 0) {
 		error_fill_errno(err, "cannot write '%s'", path);
 		return error_hint(err, "give -o a file in a folder that exists and can be written");

@@ -30,7 +30,7 @@ wait_until() {
 	local deadline=$((SECONDS + PATIENCE))
 	until "$@"; do
 		((SECONDS < deadline)) || { echo "gave up waiting for: $*" && return 1; }
-		sleep 0.1
+		sleep "${PACE:-0.1}"
 	done
 }
 
@@ -92,9 +92,10 @@ is_tracing() {
 	local dir tracer event on
 	for dir in "$T"/instances/kft-${1:-[0-9]*}{,[!0-9]*} "$T"; do
 		[[ -d $dir && $dir != *-tasks ]] || continue
-		read -r tracer <"$dir/current_tracer"
-		[[ $tracer != nop ]] || read -r event <"$dir/set_event" || continue
-		read -r on <"$dir/tracing_on"
+		# An instance that is being made lacks some files.
+		read -r tracer 2>/dev/null <"$dir/current_tracer" || continue
+		[[ $tracer != nop ]] || read -r event 2>/dev/null <"$dir/set_event" || continue
+		read -r on 2>/dev/null <"$dir/tracing_on" || continue
 		[[ $on == 0 ]] || return 0
 	done
 	false
@@ -135,7 +136,8 @@ count() {
 # start_gated NAME CODE ARGS...: start_trace with a shell that runs CODE after `open_gate NAME`.
 start_gated() {
 	mkfifo "$1.gate"
-	start_trace "$1" "${@:3}" -- sh -c ": <$1.gate; $2"
+	start_trace "$1" "${@:3}" -- sh -c ": >$1.began; : <$1.gate; $2"
+	wait_until test -e "$1.began"
 }
 
 open_gate() {

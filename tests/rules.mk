@@ -29,7 +29,8 @@ bench:
 	@$(MAKE) $(AGAIN) test-programs
 	@B='$(B)' tests/bench/run
 
-test-programs: all $(B)/unit $(WORKLOADS) $(TOOLS) $(CALLERS) $(B)/workloads/libtriples.so
+test-programs: all $(B)/unit $(WORKLOADS) $(TOOLS) $(CALLERS) $(B)/workloads/libtriples.so \
+	$(B)/libfaults.so
 
 unit: $(B)/unit
 	@$(B)/unit $(FILTER)
@@ -42,6 +43,10 @@ $(B)/workloads/libtriples.so: tests/workloads/triples.c
 	$(call say,LINK)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) $(LDFLAGS) -shared -fPIC -s -o $@ $<
+
+$(B)/libfaults.so: tests/faults/faults.c
+	$(call say,LINK)
+	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) $(LDFLAGS) -shared -fPIC -o $@ $<
 
 # Each call has its frame, and no frame has a pointer.
 $(CALLERS) $(B)/tests/workloads/callers.o: private KFT_CFLAGS += -O2 -g -fomit-frame-pointer \

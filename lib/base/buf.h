@@ -24,7 +24,10 @@ static inline char *buf_reserve(struct buf *buf, size_t more)
 
 static inline void buf_add(struct buf *buf, const void *bytes, size_t len)
 {
-	memcpy(buf_reserve(buf, len), bytes, len);
+	char *room = buf_reserve(buf, len);
+
+	if (len)
+		memcpy(room, bytes, len);
 	buf->len += len;
 }
 

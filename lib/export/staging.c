@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/owner.h"
 #include "export/ctf_streams.h"
 #include "file/dat.h"
 #include "file/frame.h"
@@ -106,7 +107,7 @@ static int check(const struct staging *staging, struct strings *old, struct erro
 					  : check_file(staging, &about, err);
 }
 
-static int open_direct(struct staging *staging, struct error *err)
+static int open_direct(struct staging *staging, int flags, struct error *err)
 {
 	const struct staging_request *request = &staging->request;
 	struct stat about;
@@ -117,9 +118,10 @@ static int open_direct(struct staging *staging, struct error *err)
 					      : "a trace.dat is not written in order, so it");
 		return error_hint(err, "give it a name");
 	}
-	staging->fd = str_eq(request->path, "-")
-			      ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-			      : open(request->path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
+	staging->fd =
+		str_eq(request->path, "-")
+			? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+			: open(request->path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC | flags);
 	if (staging->fd < 0 || fstat(staging->fd, &about) < 0)
 		return staging_failed(staging, errno, err);
 	if (is_input(staging, &about))
@@ -155,8 +157,12 @@ int staging_open(struct staging *staging, const struct staging_request *request,
 	AUTO(strings) struct strings old = {0};
 
 	*staging = (struct staging){.request = *request, .fd = -1, .mode = mode_for(request)};
+	int flags = owner_check_output(request->path, err);
+
+	if (flags < 0)
+		return -1;
 	if (is_direct(request->path))
-		return open_direct(staging, err);
+		return open_direct(staging, flags, err);
 	staging->final = realpath(request->path, NULL);
 	staging->is_inside = request->is_folder && staging->final;
 	staging->final = staging->final ?: str_dup(request->path);
@@ -212,8 +218,14 @@ static int commit_folder(const struct staging *staging, const struct strings *ol
 
 	if (dir_list(staging->fd, ".", &new) < 0)
 		return -1;
-	vec_each(name, &new)
-		fchmodat(staging->fd, *name, staging->mode, 0);
+	vec_each(name, &new) {
+		AUTO(fd) int fd = openat(staging->fd, *name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+
+		fchmod(fd, staging->mode);
+		owner_give(fd);
+	}
+	if (!staging->is_inside)
+		owner_give(staging->fd);
 	fchmod(staging->fd, staging->mode | (staging->mode & 0444) >> 2);
 	return staging->is_inside ? move_inside(staging, old, &new)
 				  : rename(staging->hidden, staging->final);
@@ -224,6 +236,7 @@ static int commit_file(struct staging *staging)
 	int fd = staging->fd;
 
 	fchmod(fd, staging->mode);
+	owner_give(fd);
 	staging->fd = -1;
 	return close(fd) < 0 ? -1 : rename(staging->hidden, staging->final);
 }

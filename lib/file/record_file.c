@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/owner.h"
+
 /* It holds the kernel's addresses. */
 #define PRIVATE 0600
 
@@ -18,10 +20,11 @@ static int cannot_write(const char *path, struct error *err)
 	return error_hint(err, "give -o a file in a folder that exists and can be written");
 }
 
-static int open_pipe(struct record_file *file, struct error *err)
+static int open_pipe(struct record_file *file, int flags, struct error *err)
 {
-	file->fd = str_eq(file->path, "-") ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-					   : open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	file->fd = str_eq(file->path, "-")
+			   ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+			   : open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY | flags);
 	if (file->fd < 0)
 		return cannot_write(file->path, err);
 	if (!isatty(file->fd))
@@ -73,8 +76,11 @@ int record_file_open(struct record_file *file, const char *path, struct error *e
 	*file = (struct record_file){.path = path, .fd = -1};
 	/* /dev/stdout is a link, which may lead to a regular file. */
 	if (str_eq(path, "-") || str_starts(path, "/dev/std") || str_starts(path, "/dev/fd/") ||
-	    (stat(path, &about) == 0 && !S_ISREG(about.st_mode)))
-		return open_pipe(file, err);
+	    (stat(path, &about) == 0 && !S_ISREG(about.st_mode))) {
+		int flags = owner_check_output(path, err);
+
+		return flags < 0 ? -1 : open_pipe(file, flags, err);
+	}
 	file->part = str_format("%s" PART_SUFFIX, path);
 	if (move_leftover(file, err) < 0)
 		return -1;
@@ -82,6 +88,7 @@ int record_file_open(struct record_file *file, const char *path, struct error *e
 	if (file->fd < 0)
 		return cannot_write(file->part, err);
 	flock(file->fd, LOCK_EX);
+	owner_give(file->fd);
 	sync_folder(path);
 	return 0;
 }
@@ -127,6 +134,9 @@ int64_t record_file_publish(struct record_file *file, struct recorder *recorder,
 
 	unlink(made);
 	AUTO(fd) int fd = open(made, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE);
+
+	if (fd >= 0)
+		owner_give(fd);
 	int64_t size = fd < 0 ? -1 : recorder_write_dat(recorder, fd);
 
 	if (size < 0 || fsync(fd) < 0)

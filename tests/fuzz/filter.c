@@ -1,0 +1,53 @@
+/* Event filters: parsed, made into the line that tracefs would get, and applied to a record. */
+#include "filter/eval.h"
+#include "fuzz.h"
+#include "tests/unit/sample.h"
+
+static bool holds(const struct expr *expr, const struct payload *payload)
+{
+	AUTO(names) struct names names = {.source.symbols = sample_symbols};
+	struct event event = {.at.cpu = 3, .task = &(struct task){0}, .payload = *payload};
+	struct error err;
+
+	return eval_check(expr, &err) == 0 &&
+	       eval_holds(expr, &event, &(struct eval_machine){&names, 3});
+}
+
+static void run(const unsigned char *data, size_t size)
+{
+	static struct sample samples[ARRAY_SIZE(sample_machines)];
+	static struct payload payloads[ARRAY_SIZE(sample_machines)];
+	size_t which = size % ARRAY_SIZE(sample_machines);
+	struct payload *payload = &payloads[which];
+	AUTO(mem) char *text = str_ndup((const char *)data, size);
+	struct error err = {0};
+
+	if (!payload->format)
+		*payload = sample_of_every_kind(&samples[which], &sample_machines[which]);
+	struct expr *typed = expr_parse(text, payload->format, &err);
+	AUTO(mem) char *line = expr_check(text, payload->format, &err);
+
+	REQUIRE(!typed == !line);
+	if (!typed) {
+		require_cause(&err);
+		return;
+	}
+	struct expr *written = expr_parse(line, payload->format, &err);
+
+	REQUIRE(!strchr(line, '\n') && strlen(line) <= EXPR_MAX_LENGTH);
+	REQUIRE(written && holds(written, payload) == holds(typed, payload));
+	expr_free(written);
+	expr_free(typed);
+}
+
+static void seed(struct seeds *seeds)
+{
+	seeds_add_texts(seeds, (const char *[]){"adj >= -5 && !(port & 0x10 || target != 010)",
+						"name ~ \"b[a-c]?h*\" || path == '1/a*b'",
+						"site.function == vfs_read && COMM != \"sh\"",
+						"mask & CPUS{0-3:1/2,N} || CPU == CPUS{all}",
+						"pointer.ustring ~ \"!*\\*\"\r\n", "common_pid < 9",
+						NULL});
+}
+
+const struct target filter_target = {"filter", run, seed};

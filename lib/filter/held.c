@@ -3,6 +3,8 @@
 /* Trees below this share of their limit are never thinned for the sake of others. */
 #define SMALL_SHARE 256
 #define SPARE_CALLS 1024
+/* If a task is renamed more often within one call, the latest name replaces the one before. */
+#define MAX_NAMES 64
 
 static void charge(struct holder *holder, struct held_tree *tree, size_t bytes)
 {
@@ -29,6 +31,7 @@ static void free_tree(struct holder *holder, struct held_tree *tree)
 		free_extra(holder, tree, node);
 	holder->bytes -= tree->bytes;
 	vec_free(&tree->open);
+	vec_free(&tree->names);
 	vec_free(tree);
 	free(tree);
 }
@@ -56,7 +59,7 @@ struct held_tree *holder_begin(struct holder *holder, struct task *task)
 
 	holder->spare = NULL;
 	tree->task = task;
-	tree->cutoff = tree->omitted = 0;
+	tree->cutoff = tree->omitted = tree->names.len = 0;
 	map_put(&holder->by_task, (uintptr_t)task, tree);
 	return holder->recent = tree;
 }
@@ -187,11 +190,34 @@ static void keep_extra(struct holder *holder, struct held_tree *tree, const stru
 	charge(holder, tree, bytes);
 }
 
+static void keep_name(struct held_tree *tree, uint64_t ts)
+{
+	const char *comm = tree->task->comm;
+
+	if (tree->names.len &&
+	    memcmp(vec_last(&tree->names)->comm, comm, sizeof(tree->task->comm)) == 0)
+		return;
+	tree->names.len -= tree->names.len == MAX_NAMES;
+	vec_push(&tree->names, (struct held_name){.since = ts});
+	memcpy(vec_last(&tree->names)->comm, comm, sizeof(tree->task->comm));
+}
+
+/* Gives the task the name that it had at that time. */
+static void recall_name(const struct held_tree *tree, uint64_t ts)
+{
+	const struct held_name *name = vec_last(&tree->names);
+
+	while (name > tree->names.at && name->since > ts)
+		name--;
+	memcpy(tree->task->comm, name->comm, sizeof(name->comm));
+}
+
 void held_add(struct holder *holder, struct held_tree *tree, const struct event *event)
 {
 	const struct call *call = event->call;
 
 	make_room(holder, tree);
+	keep_name(tree, event->at.ts);
 	tree->instance = event->at.instance;
 	tree->at[tree->len++] = (struct held){
 		.func = call ? call->func : 0,
@@ -215,6 +241,7 @@ struct held *held_close(struct holder *holder, struct held_tree *tree, const str
 {
 	struct held *node = &tree->at[tree->open.at[--tree->open.len]];
 
+	keep_name(tree, leave->at.ts);
 	node->func = leave->call->func;
 	node->end = leave->at.ts;
 	node->end_record = leave->at.record;
@@ -281,6 +308,7 @@ static void play_end(const struct held_tree *tree, const struct held *node, stru
 		.repeat = extra && extra->repeat.times ? &extra->repeat : NULL,
 	};
 
+	recall_name(tree, node->end);
 	sink->event(sink, &leave);
 	tree->task->calls.len--;
 }
@@ -301,13 +329,16 @@ void held_play(struct holder *holder, const struct held_tree *tree, const struct
 	struct {
 		VEC(const struct held *);
 	} open = {0};
+	char comm[sizeof(tree->task->comm)];
 
+	memcpy(comm, tree->task->comm, sizeof(comm));
 	swap_calls(holder, tree->task);
 	for (const struct held *node = root;; node++) {
 		while (open.len && (node == end || (*vec_last(&open))->level >= node->level))
 			play_end(tree, open.at[--open.len], sink);
 		if (node == end)
 			break;
+		recall_name(tree, node->start);
 		if (node->is_event) {
 			sink->event(sink, &node->extra->event);
 		} else {
@@ -316,5 +347,6 @@ void held_play(struct holder *holder, const struct held_tree *tree, const struct
 		}
 	}
 	swap_calls(holder, tree->task);
+	memcpy(tree->task->comm, comm, sizeof(comm));
 	vec_free(&open);
 }

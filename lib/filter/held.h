@@ -48,6 +48,12 @@ struct held_tree {
 		VEC(size_t);
 	} open;
 	struct task *task;
+	struct {
+		VEC(struct held_name {
+			uint64_t since;
+			char comm[16];
+		});
+	} names; /* the task's, in order */
 	const struct instance *instance;
 	size_t bytes;
 	uint64_t cutoff;  /* quicker calls are no longer kept */

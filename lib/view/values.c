@@ -70,6 +70,8 @@ void print_result(const struct view *view, const struct event *leave, bool json)
 		type.kind = VALUE_POINTER;
 	if (!leave->has_retval)
 		buf_puts(out, json ? "null" : "?");
+	else if (json && error && !prototype)
+		buf_i64(out, -error);
 	else if (json || !error)
 		print_value(out, leave->retval, type, json);
 	if (leave->has_retval && error)

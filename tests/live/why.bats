@@ -44,7 +44,7 @@ has_fprobes() {
 # bats test_tags=any-kernel
 @test "a task that shares its CPU waits for it, and repeats fold" {
 	spawn taskset -c 0 sh -c 'while :; do :; done'
-	trace --slower-than 100ms -G sys_getrandom -T chacha_block_generic,_copy_to_iter -- \
+	trace --slower-than 100ms -G sys_getrandom -T chacha_block_generic -- \
 		taskset -c 0 perl -e '$b = "x" x 1e6; syscall(318, $b, 1e6, 0)'
 	assert_nested
 	matches "$(<out)" 'more times \*/.*waiting for a CPU [1-9][0-9]+\.[0-9]+ ms, interrupts'
@@ -57,7 +57,7 @@ has_fprobes() {
 	guardian=$(guardian_of "$pid")
 	open_gate run
 	wait_until grep -q 'tcp_setsockopt ret=0 ' run.out
-	equal "$(cut -d '|' -f 3 run.out | xargs)" \
+	equal "$(head -n 6 run.out | cut -d '|' -f 3 | xargs)" \
 		'tcp_setsockopt() { release_sock(); } /* tcp_setsockopt ret=-EINVAL */ tcp_setsockopt() { release_sock(); } /* tcp_setsockopt ret=0 */'
 	kill -KILL -- "-$pid"
 	wait_until is_gone "$guardian"

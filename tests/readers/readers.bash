@@ -2,8 +2,10 @@
 # Each takes the recording and then any filters, and works in the current folder.
 # shellcheck disable=SC2016 # jq has its own variables
 
+# The split of a slow call's time is worked out by the report, and is in no export.
 report_json() {
-	kft report --json "$@" 2>report.err | sed -E '/"event":"kft:(exec|comm|fork|exit|mmap)"/d' >report.json
+	kft report --json "$@" 2>report.err |
+		sed -E '/"event":"kft:(exec|comm|fork|exit|mmap)"/d; s/,"split":\{[^}]*\}//' >report.json
 	[[ -s report.json ]]
 }
 

@@ -18,7 +18,11 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wst
 # Recursive, so that pkg-config runs after `make demo` has installed the libraries.
 KFT_CPPFLAGS = -D_GNU_SOURCE -DKFT_VERSION='"$(VERSION)"' -Ilib -I. -I$(B) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))) $(CPPFLAGS)
-KFT_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(CFLAGS)
+# GCC would clear and copy each event with x86's string instructions, which are slow to start.
+BY_VECTORS := strategy=vector_loop:256:noalign,libcall:-1:noalign
+TUNING := $(shell $(CC) -mmemset-$(BY_VECTORS) -E - </dev/null >/dev/null 2>&1 && \
+	echo -mmemset-$(BY_VECTORS) -mmemcpy-$(BY_VECTORS))
+KFT_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(TUNING) $(CFLAGS)
 KFT_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty $(LDLIBS)
 
 LIB_OBJECTS := $(patsubst %.c,$(B)/%.o,$(wildcard lib/*/*.c))

@@ -133,6 +133,7 @@ static int export_events(const struct conversion_request *request, struct player
 	struct export_job job = job_for(request, player);
 	struct exporter *exporter = request->format->create(&job);
 
+	recording_share(&player->recording);
 	player->model->shows_tasks = player->model->shows_mappings = request->all;
 	int status = play_query(player, request->query, exporter, "converting")
 			     ?: publish(request, exporter);
@@ -181,6 +182,7 @@ static int copy_picked(const struct conversion_request *request, struct player *
 	struct error err;
 
 	first->model->shows_tasks = first->model->shows_mappings = true;
+	first->numbers_records = true;
 	int status =
 		play_query(first, request->query, export_picker_new(&job, &picks), "filtering");
 

@@ -42,6 +42,7 @@ static void print_events(struct report *report, struct output *out)
 	struct player *player = report->player;
 	bool may_wait = player->recording.input.size == UINT64_MAX;
 
+	output_share(out, recording_share(&player->recording));
 	connect_view(report, out);
 	while (!out->error && !(player->narrow && narrow_has_failed(player->narrow)) &&
 	       recording_play(&player->recording, player->model))

@@ -119,6 +119,7 @@ void player_play_all(struct player *player)
 {
 	uint64_t shown_at = monotonic_ns();
 
+	recording_share(&player->recording);
 	while (!(player->narrow && narrow_has_failed(player->narrow)) &&
 	       recording_play(&player->recording, player->model)) {
 		if (monotonic_ns() - shown_at < PROGRESS_INTERVAL)

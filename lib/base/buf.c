@@ -9,16 +9,32 @@ void buf_grow(struct buf *buf, size_t more)
 	buf->data = mem_resize(buf->data, buf->cap, 1);
 }
 
+static int count_digits(uint64_t value)
+{
+	int count = 1;
+
+	for (; value >= 10000; value /= 10000)
+		count += 4;
+	return count + (value >= 10) + (value >= 100) + (value >= 1000);
+}
+
 void buf_u64_padded(struct buf *buf, uint64_t value, int width, char fill)
 {
-	char digits[20], *end = digits + sizeof(digits), *first = end;
+	int count = count_digits(value);
 
-	do {
-		*--first = (char)('0' + value % 10);
-		value /= 10;
-	} while (value);
-	buf_fill(buf, fill, width - (end - first));
-	buf_add(buf, first, (size_t)(end - first));
+	buf_fill(buf, fill, width - count);
+	char *at = buf_reserve(buf, (size_t)count) + count;
+
+	buf->len += (size_t)count;
+	for (; value >= 100; value /= 100) {
+		unsigned int pair = (unsigned int)(value % 100);
+
+		*--at = (char)('0' + pair % 10);
+		*--at = (char)('0' + pair / 10);
+	}
+	*--at = (char)('0' + value % 10);
+	if (value >= 10)
+		*--at = (char)('0' + value / 10);
 }
 
 void buf_u64(struct buf *buf, uint64_t value)
@@ -35,15 +51,14 @@ void buf_i64(struct buf *buf, int64_t value)
 
 void buf_hex(struct buf *buf, uint64_t value)
 {
-	char digits[18], *end = digits + sizeof(digits), *first = end;
+	size_t len = 2 + (size_t)(67 - __builtin_clzll(value | 1)) / 4;
+	char *at = buf_reserve(buf, len);
 
-	do {
-		*--first = "0123456789abcdef"[value & 15];
-		value >>= 4;
-	} while (value);
-	*--first = 'x';
-	*--first = '0';
-	buf_add(buf, first, (size_t)(end - first));
+	at[0] = '0';
+	at[1] = 'x';
+	for (size_t i = len; i-- > 2; value >>= 4)
+		at[i] = "0123456789abcdef"[value & 15];
+	buf->len += len;
 }
 
 void buf_vprintf(struct buf *buf, const char *format, va_list args)

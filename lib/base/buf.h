@@ -25,9 +25,22 @@ static inline char *buf_reserve(struct buf *buf, size_t more)
 static inline void buf_add(struct buf *buf, const void *bytes, size_t len)
 {
 	char *room = buf_reserve(buf, len);
+	const char *from = bytes;
 
-	if (len)
-		memcpy(room, bytes, len);
+	/* Most pieces are a few letters, and copies of a constant size need no call. */
+	if (__builtin_constant_p(len) ? len : len > 16) {
+		memcpy(room, from, len);
+	} else if (len >= 8) {
+		memcpy(room, from, 8);
+		memcpy(room + len - 8, from + len - 8, 8);
+	} else if (len >= 4) {
+		memcpy(room, from, 4);
+		memcpy(room + len - 4, from + len - 4, 4);
+	} else if (len) {
+		room[0] = from[0];
+		room[len / 2] = from[len / 2];
+		room[len - 1] = from[len - 1];
+	}
 	buf->len += len;
 }
 
@@ -47,8 +60,19 @@ static inline void buf_fill(struct buf *buf, char c, ptrdiff_t count)
 {
 	if (count <= 0)
 		return;
-	memset(buf_reserve(buf, (size_t)count), c, (size_t)count);
+	if (count <= 32)
+		memset(buf_reserve(buf, 32), c, 32);
+	else
+		memset(buf_reserve(buf, (size_t)count), c, (size_t)count);
 	buf->len += (size_t)count;
+}
+
+static inline void buf_swap(struct buf *a, struct buf *b)
+{
+	struct buf first = *a;
+
+	*a = *b;
+	*b = first;
 }
 
 void buf_u64(struct buf *buf, uint64_t value);

@@ -9,14 +9,33 @@ struct output {
 	int error;		  /* the errno of the first failed write; later output is dropped */
 	_Atomic uint64_t flushes; /* for another thread to see that it is not stuck */
 	bool color;		  /* escape sequences are wanted */
+	struct batches *batches;  /* NULL unless it is shared */
+	struct buf gaps;
 };
+
+/* Text that any thread can make, at any time until the next flush. */
+struct filling {
+	void (*fill)(struct buf *out, const struct filling *filling);
+	const void *what, *context;
+	const void *bytes; /* these are copied */
+	size_t len;
+};
+
+struct pool;
+
+/* From now on the pool's threads make the fillings. It must outlive the output, and may be NULL. */
+void output_share(struct output *out, struct pool *pool);
+/* Only for a shared output. The filling will stand at what is now the end of `buf`. */
+void output_leave_gap(struct output *out, const struct filling *filling);
 
 /* These return -1 once a write has failed. */
 int output_flush(struct output *out);
+int output_pass_on(struct output *out); /* the same, but a shared output may write later */
 
 static inline int output_step(struct output *out)
 {
-	return out->buf.len >= (size_t)64 << 10 ? output_flush(out) : -(out->error != 0);
+	return out->buf.len + out->gaps.len >= (size_t)64 << 10 ? output_pass_on(out)
+								: -(out->error != 0);
 }
 
 /* Frees the buffer. It neither flushes nor closes. */

@@ -137,7 +137,8 @@ const struct symbol *symbols_by_addr(const struct symbols *symbols, uint64_t add
 	/* Nor does the last per-CPU variable, near address 0, reach up to the kernel. */
 	if (addr - found->addr > LARGEST_SYMBOL)
 		return NULL;
-	return symbols_at_or_below(symbols, addr);
+	return low > 1 && found[-1].addr == found->addr ? symbols_at_or_below(symbols, addr)
+							: found;
 }
 
 const struct symbol *symbols_by_name(const struct symbols *symbols, const char *name)

@@ -117,26 +117,32 @@ bool dat_looks_packed(const struct dat_reader *reader, const unsigned char *byte
 	return bytes[0] % 16 == Z_DEFLATED && (bytes[0] << 8 | bytes[1]) % 31 == 0;
 }
 
-bool dat_unpack(struct dat_reader *reader, uint64_t at, uint64_t len, uint64_t size,
-		struct buf *out)
+bool dat_unpack_bytes(const struct dat_reader *reader, struct ZSTD_DCtx_s *zstd,
+		      const struct buf *packed, uint64_t size, struct buf *out)
 {
 	bool is_zstd = reader->packing == PACKED_ZSTD;
 	uLongf got = (uLongf)size;
 
 	out->len = 0;
 	if (reader->packing == PACKED_NOT ||
-	    size > len * (is_zstd ? ZSTD_BEST_RATIO : ZLIB_BEST_RATIO) ||
-	    !recording_read_at(reader->recording, at, (size_t)len, &reader->packed))
+	    size > (uint64_t)packed->len * (is_zstd ? ZSTD_BEST_RATIO : ZLIB_BEST_RATIO))
 		return false;
 	void *to = buf_reserve(out, (size_t)size);
 
 	if (is_zstd)
-		got = ZSTD_decompressDCtx(reader->zstd, to, (size_t)size, reader->packed.data,
-					  (size_t)len);
-	else if (uncompress(to, &got, (const Bytef *)reader->packed.data, (uLong)len) != Z_OK)
+		got = ZSTD_decompressDCtx(zstd, to, (size_t)size, packed->data, packed->len);
+	else if (uncompress(to, &got, (const Bytef *)packed->data, (uLong)packed->len) != Z_OK)
 		return false;
 	out->len = got == size ? got : 0;
 	return got == size;
+}
+
+bool dat_unpack(struct dat_reader *reader, uint64_t at, uint64_t len, uint64_t size,
+		struct buf *out)
+{
+	out->len = 0;
+	return recording_read_at(reader->recording, at, (size_t)len, &reader->packed) &&
+	       dat_unpack_bytes(reader, reader->zstd, &reader->packed, size, out);
 }
 
 static void unpack_section(struct dat_cursor *cursor)

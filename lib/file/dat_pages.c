@@ -76,24 +76,49 @@ static void find_next_chunk(struct dat_lane *lane)
 	lane->at = lane->end;
 }
 
-static void read_chunk(struct dat_lane *lane)
+bool dat_chunk_at(const struct dat_lane *lane, uint64_t at, struct dat_chunk *chunk)
 {
 	struct dat_reader *reader = lane->reader;
 	struct buf *sign = &reader->packed;
+	struct error ignored;
 
-	if (recording_read_at(reader->recording, lane->at, CHUNK_SIGN_SIZE, sign) &&
-	    is_chunk(lane, sign->data, lane->at)) {
-		uint64_t len = machine_number(&reader->machine, sign->data, 4, false);
-		uint64_t size = machine_number(&reader->machine, sign->data + 4, 4, false);
+	if (lane->end - at < CHUNK_SIGN_SIZE ||
+	    input_read_at(&reader->recording->input, at, CHUNK_SIGN_SIZE, sign, &ignored) < 0 ||
+	    !is_chunk(lane, sign->data, at))
+		return false;
+	*chunk = (struct dat_chunk){at, machine_number(&reader->machine, sign->data, 4, false),
+				    machine_number(&reader->machine, sign->data + 4, 4, false)};
+	return true;
+}
 
-		if (!may_hold(lane, size + lane->buffer->page_size))
+static void pass_chunk(struct dat_lane *lane, const struct dat_chunk *chunk)
+{
+	lane->at += DAT_CHUNK_HEAD_SIZE + chunk->len;
+	lane->chunks_left--;
+	for (const struct dat_skip *skip = lane->skips;
+	     skip < lane->skips + ARRAY_SIZE(lane->skips); skip++) {
+		if (lane->at == skip->at) {
+			lane->at = skip->end;
+			lane->chunks_left -= skip->count;
+		}
+	}
+	dat_ahead_start(lane);
+}
+
+static void read_chunk(struct dat_lane *lane)
+{
+	struct dat_reader *reader = lane->reader;
+	struct dat_chunk chunk;
+
+	if (dat_chunk_at(lane, lane->at, &chunk)) {
+		if (!may_hold(lane, chunk.size + lane->buffer->page_size))
 			return;
-		if (dat_unpack(reader, lane->at + DAT_CHUNK_HEAD_SIZE, len, size, &lane->pages)) {
-			lane->at += DAT_CHUNK_HEAD_SIZE + len;
-			lane->chunks_left--;
+		if (dat_ahead_take(lane) || dat_unpack(reader, chunk.at + DAT_CHUNK_HEAD_SIZE,
+						       chunk.len, chunk.size, &lane->pages)) {
+			pass_chunk(lane, &chunk);
 			return;
 		}
-		reader->wasted += len + size;
+		reader->wasted += chunk.len + chunk.size;
 	}
 	recording_damaged(reader->recording, "the block of CPU %d at byte %" PRIu64 " is damaged",
 			  lane->cpu, lane->at);
@@ -175,6 +200,8 @@ void dat_lane_start(struct dat_lane *lane, struct merge *merge)
 		lane->chunks_left =
 			(uint32_t)machine_number(&reader->machine, reader->packed.data, 4, false);
 		lane->at += 4;
+		if (reader->recording->seeks && !buffer->internal && !lane->source.correct_time)
+			dat_plan_skips(lane);
 	}
 	/* Even a mark of loss takes a page, so a lane with no room for one stays out. */
 	if (!may_hold(lane, buffer->page_size))

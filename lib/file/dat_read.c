@@ -159,6 +159,7 @@ static void close_dat(struct recording *recording)
 {
 	struct dat_reader *reader = recording->reader;
 
+	dat_ahead_release(reader);
 	dat_release_lanes(reader);
 	dat_clock_release(&reader->clock);
 	ZSTD_freeDCtx(reader->zstd);

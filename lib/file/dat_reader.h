@@ -27,6 +27,17 @@ struct dat_buffer {
 	bool internal;
 };
 
+struct dat_chunk {
+	uint64_t at;	    /* of its head */
+	uint64_t len, size; /* packed and unpacked */
+};
+
+/* Chunks that are passed over. */
+struct dat_skip {
+	uint64_t at, end;
+	uint32_t count;
+};
+
 /* One CPU's data in one buffer. */
 struct dat_lane {
 	struct page_source source;
@@ -41,6 +52,8 @@ struct dat_lane {
 	uint64_t held;
 	struct buf pages;
 	size_t used; /* of `pages` */
+	struct dat_skip skips[2];
+	struct dat_ahead *ahead; /* or NULL */
 };
 
 struct dat_reader {
@@ -73,6 +86,8 @@ struct dat_reader {
 	uint64_t unpacked, held, wasted;
 	struct ZSTD_DCtx_s *zstd;
 	struct buf packed;
+	size_t aheads;
+	struct dat_ahead *spare_aheads;
 };
 
 /* dat_cursor.c */
@@ -99,6 +114,9 @@ struct dat_cursor dat_section_open(struct dat_reader *reader, uint64_t at, enum 
 /* Replaces `out` with what `len` bytes at `at` unpack to. False unless that is `size` bytes. */
 bool dat_unpack(struct dat_reader *reader, uint64_t at, uint64_t len, uint64_t size,
 		struct buf *out);
+/* The same for bytes that are at hand. Any thread may call it, with a context of its own. */
+bool dat_unpack_bytes(const struct dat_reader *reader, struct ZSTD_DCtx_s *zstd,
+		      const struct buf *packed, uint64_t size, struct buf *out);
 /* Whether packed data can start with these four bytes. */
 bool dat_looks_packed(const struct dat_reader *reader, const unsigned char *bytes);
 
@@ -124,6 +142,17 @@ void dat_release_lanes(struct dat_reader *reader);
 /* dat_pages.c */
 #define DAT_CHUNK_HEAD_SIZE 8
 void dat_lane_start(struct dat_lane *lane, struct merge *merge);
+/* False unless one of the lane's chunks can start there. */
+bool dat_chunk_at(const struct dat_lane *lane, uint64_t at, struct dat_chunk *chunk);
+
+/* dat_ahead.c */
+void dat_ahead_start(struct dat_lane *lane);
+/* True if that has left the pages of the lane's next chunk in its hand. */
+bool dat_ahead_take(struct dat_lane *lane);
+void dat_ahead_release(struct dat_reader *reader);
+
+/* dat_seek.c */
+void dat_plan_skips(struct dat_lane *lane);
 
 /* dat_salvage.c. Finds what the lost options would have pointed at, in the sections from `at`. */
 void dat_salvage(struct dat_reader *reader, uint64_t at);

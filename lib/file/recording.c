@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/pool.h"
 #include "file/frame.h"
 
 #define SNIFF_SIZE 8
@@ -135,11 +136,33 @@ void recording_release(struct recording *recording)
 {
 	if (recording->reader)
 		recording->form->close(recording);
+	pool_free(recording->pool);
 	catalog_release(&recording->catalog);
 	fd_release(&recording->input.fd);
 	buf_release(&recording->input.ahead);
 	strings_release(&recording->notes);
 	mem_release(&recording->name);
+}
+
+struct pool *recording_share(struct recording *recording)
+{
+	if (!recording->pool && recording->form == &dat_form)
+		recording->pool = pool_new();
+	return recording->pool;
+}
+
+/* A call may be open from any earlier time, and only kft's files say whether they have losses. */
+void recording_seek(struct recording *recording, uint64_t from, uint64_t to)
+{
+	const struct catalog *catalog = &recording->catalog;
+
+	recording->from = from;
+	recording->to = to;
+	recording->seeks = (from || to != UINT64_MAX) && catalog->about.command &&
+			   !catalog->about.lost &&
+			   !formats_by_name(catalog->formats, "ftrace", "funcgraph_entry") &&
+			   !formats_by_name(catalog->formats, "ftrace", "funcgraph_exit") &&
+			   !formats_by_id(catalog->formats, SYSCALL_TYPE_EXIT);
 }
 
 struct model *recording_model(struct recording *recording)

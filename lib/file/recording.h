@@ -28,6 +28,9 @@ struct recording {
 	struct input input;
 	struct catalog catalog;
 	const struct recording_form *form;
+	struct pool *pool; /* NULL, or the threads that help to read it */
+	bool seeks;	   /* so events outside these times may be left out */
+	uint64_t from, to;
 	uint64_t until;	      /* what the form last gave */
 	bool is_behind;	      /* the model has not got that far */
 	void *reader;	      /* the form's */
@@ -42,6 +45,14 @@ struct recording {
 /* "-" is stdin. PATH.part is read in place of PATH if it is newer, with a note. */
 int recording_open(struct recording *recording, const char *path, struct error *err);
 void recording_release(struct recording *recording);
+
+/*
+ * These come before it is played. The first has other cores help, if it is a finished file, and
+ * gives their pool or NULL. Its formats and symbols then stay as they are, for any thread to use.
+ */
+struct pool *recording_share(struct recording *recording);
+/* Lets it pass over other times, where nothing at those can bear on these. */
+void recording_seek(struct recording *recording, uint64_t from, uint64_t to);
 
 /* A model for it, to connect a sink to and to free. */
 struct model *recording_model(struct recording *recording);

@@ -134,6 +134,12 @@ void conversion_integer(struct buf *out, const struct conversion *conversion, ui
 		return;
 	}
 	bool negative = conversion->type.is_signed && (int64_t)value < 0;
+
+	if (!conversion->width && conversion->precision < 0 && !conversion->sign && !negative &&
+	    (conversion->type.is_signed || conversion->kind == 'u')) {
+		buf_u64(out, value);
+		return;
+	}
 	const char *first = put_digits(end, negative ? -value : value, conversion->kind);
 	size_t prefix_len = put_prefix(prefix, conversion, value);
 	ptrdiff_t least = conversion->precision;

@@ -63,6 +63,11 @@ static const struct printer *prepare(struct printer *printer)
 	return printer;
 }
 
+void format_prepare(const struct format *format)
+{
+	prepare(format->printer);
+}
+
 const struct field_plan *printer_plans(struct printer *printer)
 {
 	return prepare(printer)->plans;

@@ -57,6 +57,9 @@ void player_connect(struct player *player, const struct query *query, struct sin
 	view = why_slow(&player->why, player->model, why_errors(&player->why, player->model, view));
 	if (!query_is_empty(query))
 		player->narrow = narrow_new(query, player->model, about->view.last_cpu, view);
+	/* Otherwise a name in the query might be one that is met only at another time. */
+	if (player->narrow && narrow_is_decided(player->narrow) && !player->numbers_records)
+		recording_seek(&player->recording, query->from, query->to);
 	player->dropped_patterns = !filter_spec_limit(&about->filter);
 	player->filter = filter_new(&about->filter, player->model, player->narrow ?: view);
 	player->first = why_timing(&player->why, player->model, false, player->filter);

@@ -12,6 +12,7 @@ struct player {
 	struct sink *filter;
 	struct sink *narrow; /* NULL for an empty query */
 	struct why why;
+	bool numbers_records;  /* set this if another reading must give them the same numbers */
 	bool dropped_patterns; /* the recording stores too many to apply */
 };
 

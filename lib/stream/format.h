@@ -99,6 +99,8 @@ struct symbolizer {
 	void *context;
 };
 
+/* After this, any thread can print its events. */
+void format_prepare(const struct format *format);
 /* What `trace-cmd report -N` prints after the event's name, made safe for a terminal. */
 void payload_print(struct buf *out, const struct payload *payload,
 		   const struct symbolizer *symbols);

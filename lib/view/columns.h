@@ -4,6 +4,28 @@
 #include "base/buf.h"
 #include "model/event.h"
 
+#define WHO_COLUMNS 64U /* a view keeps one for each CPU, up to this many */
+
+/* The text that was last made of a task and a CPU. Most lines have those of the line before. */
+struct who_column {
+	int tid, cpu;
+	char comm[16];
+	struct buf text;
+};
+
+/* If this is false, `text` is empty, and the caller is to make it anew. */
+static inline bool who_column_holds(struct who_column *who, const char *comm, int tid, int cpu)
+{
+	if (who->text.len && who->tid == tid && who->cpu == cpu &&
+	    memcmp(who->comm, comm, sizeof(who->comm)) == 0)
+		return true;
+	who->tid = tid;
+	who->cpu = cpu;
+	memcpy(who->comm, comm, sizeof(who->comm));
+	who->text.len = 0;
+	return false;
+}
+
 /* Seconds and microseconds, rounded. */
 void column_time(struct buf *out, uint64_t ts);
 /* The same, or the bare count of a clock that ticks. */

@@ -31,12 +31,13 @@ void graph_init(struct graph *graph, const struct view *view)
 void graph_release(struct graph *graph)
 {
 	vec_free(&graph->waiting);
+	for (size_t i = 0; i < WHO_COLUMNS; i++)
+		buf_release(&graph->who[i].text);
 }
 
 /* Centred. The kernel cuts a name to seven letters; here the column widens instead. */
-static void print_task(struct graph *graph, const char *comm, int tid)
+static void print_task(struct graph *graph, struct buf *out, const char *comm, int tid)
 {
-	struct buf *out = &graph->view->out->buf;
 	size_t start = out->len;
 
 	escape_text_str(out, comm);
@@ -44,6 +45,9 @@ static void print_task(struct graph *graph, const char *comm, int tid)
 	buf_i64(out, tid);
 	ptrdiff_t len = (ptrdiff_t)(out->len - start);
 
+	for (size_t i = 0; len > graph->task_width && i < WHO_COLUMNS; i++)
+		if (&graph->who[i].text != out)
+			graph->who[i].text.len = 0;
 	graph->task_width = MAX(graph->task_width, len);
 	ptrdiff_t spare = graph->task_width - len;
 
@@ -103,11 +107,16 @@ static void print_columns(struct graph *graph, const struct moment *at, const ch
 		column_moment(out, at);
 		buf_puts(out, " |  ");
 	}
-	buf_putc(out, ' ');
-	buf_u64_padded(out, (uint64_t)at->cpu, graph->cpu_width, ' ');
-	buf_puts(out, ") ");
-	print_task(graph, comm, tid);
-	buf_puts(out, " | ");
+	struct who_column *who = &graph->who[(unsigned int)at->cpu % WHO_COLUMNS];
+
+	if (!who_column_holds(who, comm, tid, at->cpu)) {
+		buf_putc(&who->text, ' ');
+		buf_u64_padded(&who->text, (uint64_t)at->cpu, graph->cpu_width, ' ');
+		buf_puts(&who->text, ") ");
+		print_task(graph, &who->text, comm, tid);
+		buf_puts(&who->text, " | ");
+	}
+	buf_add(out, who->text.data, who->text.len);
 	if (options->show_flags) {
 		column_flags(out, at);
 		buf_puts(out, " | ");
@@ -175,7 +184,9 @@ static void print_comment(const struct view *view, const struct call *call, bool
 
 static void forget(struct graph *graph, struct waiting *entry)
 {
-	memmove(entry, entry + 1, (size_t)(vec_last(&graph->waiting) - entry) * sizeof(*entry));
+	if (entry < vec_last(&graph->waiting))
+		memmove(entry, entry + 1,
+			(size_t)(vec_last(&graph->waiting) - entry) * sizeof(*entry));
 	graph->waiting.len--;
 }
 

@@ -1,6 +1,7 @@
 /* Calls in the layout of the kernel's function_graph tracer, with its task column. */
 #pragma once
 
+#include "view/columns.h"
 #include "view/view.h"
 
 struct graph {
@@ -9,6 +10,7 @@ struct graph {
 	struct {
 		VEC(struct waiting);
 	} waiting;
+	struct who_column who[WHO_COLUMNS];
 	int cpu_width;
 	ptrdiff_t task_width;
 };

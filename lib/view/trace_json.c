@@ -115,7 +115,7 @@ static void print_plain(const struct view *view, const struct event *event)
 	escape_json_str(out, event->own_name ?: format->name);
 	out->data[joint] = ':';
 	buf_puts(out, ",\"fields\":");
-	payload_json(out, &event->payload, &view->names->source.symbols);
+	print_payload(view, &event->payload, true);
 }
 
 static void print_stack(const struct view *view, const struct event *event)

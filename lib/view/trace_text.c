@@ -14,13 +14,16 @@
 struct trace_text {
 	struct view view;
 	struct graph graph;
+	struct who_column who[WHO_COLUMNS];
+	struct map name_texts; /* by the address of the name */
 };
 
-static void print_head(const struct view *view, const struct event *event, const char *name)
+static const struct buf *who_text(struct who_column *who, const struct event *event)
 {
-	struct buf *out = &view->out->buf;
+	struct buf *out = &who->text;
 
-	column_instance(out, &event->at);
+	if (who_column_holds(who, event->task->comm, event->task->tid, event->at.cpu))
+		return out;
 	buf_fill(out, ' ', COMM_WIDTH - (ptrdiff_t)strlen(event->task->comm));
 	escape_text_str(out, event->task->comm);
 	buf_putc(out, '-');
@@ -31,17 +34,45 @@ static void print_head(const struct view *view, const struct event *event, const
 	buf_puts(out, " [");
 	buf_u64_padded(out, (uint64_t)event->at.cpu, 3, '0');
 	buf_puts(out, "] ");
-	if (view->options->show_flags) {
+	return out;
+}
+
+/* `name` lasts as long as the view. */
+static const struct buf *name_text(struct trace_text *text, const char *name)
+{
+	struct buf *made = map_get(&text->name_texts, (uintptr_t)name);
+
+	if (made)
+		return made;
+	struct output out = {.color = text->view.out->color};
+
+	buf_puts(&out.buf, ": ");
+	output_color(&out, COLOR_CYAN);
+	escape_text_str(&out.buf, name);
+	buf_putc(&out.buf, ':');
+	output_color(&out, COLOR_OFF);
+	buf_fill(&out.buf, ' ', MAX(NAME_WIDTH - (ptrdiff_t)strlen(name), 0) + 1);
+	made = mem_zalloc(sizeof(*made));
+	*made = out.buf;
+	map_put(&text->name_texts, (uintptr_t)name, made);
+	return made;
+}
+
+static void print_head(struct trace_text *text, const struct event *event, const char *name)
+{
+	const struct buf *who =
+		who_text(&text->who[(unsigned int)event->at.cpu % WHO_COLUMNS], event);
+	const struct buf *what = name_text(text, name);
+	struct buf *out = &text->view.out->buf;
+
+	column_instance(out, &event->at);
+	buf_add(out, who->data, who->len);
+	if (text->view.options->show_flags) {
 		column_flags(out, &event->at);
 		buf_putc(out, ' ');
 	}
 	column_moment(out, &event->at);
-	buf_puts(out, ": ");
-	output_color(view->out, COLOR_CYAN);
-	escape_text_str(out, name);
-	buf_putc(out, ':');
-	output_color(view->out, COLOR_OFF);
-	buf_fill(out, ' ', MAX(NAME_WIDTH - (ptrdiff_t)strlen(name), 0) + 1);
+	buf_add(out, what->data, what->len);
 }
 
 /* "=> NAME (ADDRESS)". Stacks are most of the lines where there are any, so no printf. */
@@ -60,11 +91,12 @@ static void print_frame(const struct view *view, uint64_t addr)
 	buf_puts(out, ")\n");
 }
 
-static void print_stack(const struct view *view, const struct event *event)
+static void print_stack(struct trace_text *text, const struct event *event)
 {
+	const struct view *view = &text->view;
 	struct buf *out = &view->out->buf;
 
-	print_head(view, event, event->stack->user_only ? "user_stack" : "kernel_stack");
+	print_head(text, event, event->stack->user_only ? "user_stack" : "kernel_stack");
 	buf_puts(out, event->stack->user_only ? "<user stack trace >\n" : "<stack trace >\n");
 	for (size_t i = tracer_frames(view, event); i < event->stack->depth; i++) {
 		if (!is_return_hook(view, event->stack->frames[i]))
@@ -75,11 +107,12 @@ static void print_stack(const struct view *view, const struct event *event)
 	print_user_frames(view, event->stack);
 }
 
-static void print_user_stack(const struct view *view, const struct event *event)
+static void print_user_stack(struct trace_text *text, const struct event *event)
 {
+	const struct view *view = &text->view;
 	struct buf *out = &view->out->buf;
 
-	print_head(view, event, "user_stack");
+	print_head(text, event, "user_stack");
 	buf_puts(out, "<user stack trace >\n");
 	for (size_t i = 0; i < event->user_stack->depth; i++) {
 		buf_puts(out, "=> ");
@@ -88,20 +121,22 @@ static void print_user_stack(const struct view *view, const struct event *event)
 	}
 }
 
-static void print_function(const struct view *view, const struct event *event)
+static void print_function(struct trace_text *text, const struct event *event)
 {
+	const struct view *view = &text->view;
 	const struct call *call = event->call;
 	struct buf *out = &view->out->buf;
 
-	print_head(view, event, "function");
+	print_head(text, event, "function");
 	buf_puts(out, names_get(view->names, call->func)->text);
 	buf_puts(out, " <-- ");
 	buf_puts(out, names_get(view->names, call->caller)->text);
 	buf_putc(out, '\n');
 }
 
-static void print_plain(const struct view *view, const struct event *event)
+static void print_plain(struct trace_text *text, const struct event *event)
 {
+	const struct view *view = &text->view;
 	const struct format *format = event->payload.format;
 	struct buf *out = &view->out->buf;
 
@@ -109,21 +144,22 @@ static void print_plain(const struct view *view, const struct event *event)
 		return;
 	if (format && event->user_stack && str_eq(format->name, "user_stack"))
 		return;
-	print_head(view, event, event->own_name ?: format ? format->name : "unknown");
+	print_head(text, event, event->own_name ?: format ? format->name : "unknown");
 	if (format)
-		payload_print(out, &event->payload, &view->names->source.symbols);
+		print_payload(view, &event->payload, false);
 	else
 		buf_printf(out, "%u bytes in a format that is not known", event->payload.size);
 	buf_putc(out, '\n');
 }
 
 /* The entry says what was asked, and the exit all of it, with the kernel's work between them. */
-static void print_syscall(const struct view *view, const struct event *event)
+static void print_syscall(struct trace_text *text, const struct event *event)
 {
+	const struct view *view = &text->view;
 	const struct syscall *call = event->syscall;
 	struct buf *out = &view->out->buf;
 
-	print_head(view, event, call->state == SYSCALL_ENTERED ? "syscall" : "syscall_exit");
+	print_head(text, event, call->state == SYSCALL_ENTERED ? "syscall" : "syscall_exit");
 	syscall_print_call(view->out, call);
 	if (call->state != SYSCALL_ENTERED)
 		syscall_print_ending(view->out, call);
@@ -154,17 +190,17 @@ static void on_event(struct sink *sink, const struct event *event)
 
 	graph_event(&text->graph, event);
 	if (event->syscall)
-		print_syscall(view, event);
+		print_syscall(text, event);
 	else if (event->kind == EVENT_PLAIN)
-		print_plain(view, event);
+		print_plain(text, event);
 	else if (event->kind == EVENT_FUNCTION)
-		print_function(view, event);
+		print_function(text, event);
 	else if (event->kind == EVENT_LOST)
 		print_loss(view, event);
 	if (event->stack)
-		print_stack(view, event);
+		print_stack(text, event);
 	if (event->user_stack)
-		print_user_stack(view, event);
+		print_user_stack(text, event);
 	output_step(view->out);
 }
 
@@ -175,7 +211,14 @@ static void on_settle(struct sink *sink, uint64_t until)
 
 static void on_free(struct sink *sink)
 {
-	graph_release(&((struct trace_text *)sink)->graph);
+	struct trace_text *text = (struct trace_text *)sink;
+
+	graph_release(&text->graph);
+	for (size_t i = 0; i < WHO_COLUMNS; i++)
+		buf_release(&text->who[i].text);
+	map_each(slot, &text->name_texts)
+		buf_release(slot->value);
+	map_release_values(&text->name_texts);
 	free(sink);
 }
 

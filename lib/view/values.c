@@ -78,6 +78,30 @@ void print_result(const struct view *view, const struct event *leave, bool json)
 		buf_printf(out, json ? ",\"error\":\"%s\"" : "-%s", errno_name(error));
 }
 
+static void fill_text(struct buf *out, const struct filling *filling)
+{
+	payload_print(out, &(struct payload){filling->what, filling->bytes, (uint32_t)filling->len},
+		      filling->context);
+}
+
+static void fill_json(struct buf *out, const struct filling *filling)
+{
+	payload_json(out, &(struct payload){filling->what, filling->bytes, (uint32_t)filling->len},
+		     filling->context);
+}
+
+void print_payload(const struct view *view, const struct payload *payload, bool json)
+{
+	const struct filling filling = {json ? fill_json : fill_text, payload->format,
+					&view->names->source.symbols, payload->data, payload->size};
+
+	format_prepare(payload->format);
+	if (view->out->batches)
+		output_leave_gap(view->out, &filling);
+	else
+		filling.fill(&view->out->buf, &filling);
+}
+
 static bool matches_any(const struct name *name, const char *const *globs)
 {
 	for (; *globs; globs++)

@@ -10,6 +10,9 @@ bool has_result(const struct view *view, const struct event *leave);
 /* As JSON, it adds the member "error" after the value where that is one. */
 void print_result(const struct view *view, const struct event *leave, bool json);
 
+/* As payload_print() or payload_json(). A shared output gets it from another thread. */
+void print_payload(const struct view *view, const struct payload *payload, bool json);
+
 /* How many of a stack's first frames are the tracer's own. */
 size_t tracer_frames(const struct view *view, const struct event *event);
 /* These are the tracer's too, wherever they are. */

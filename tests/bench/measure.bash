@@ -21,6 +21,15 @@ race() {
 	done
 }
 
+# took COMMAND...: the median milliseconds that 100,000 quick reads take under it, by their own clock.
+took() {
+	local run
+	for ((run = 0; run < RUNS; run++)); do
+		"$@" bash -c 'TIMEFORMAT=%3R; { time reads 100000; } 2>took' >/dev/null 2>err
+		tr -d . <took
+	done | sort -n | awk '{ ms[NR] = $1 } END { print ms[int((NR + 1) / 2)] + 0 }'
+}
+
 # versus WHAT UNIT KFT PEER_NAME PEER GOAL: one line, with kft's figure as a multiple of the peer's.
 versus() {
 	awk -v what="$1" -v unit="$2" -v kft="$3" -v name="$4" -v peer="$5" -v goal="$6" 'BEGIN {

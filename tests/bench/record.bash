@@ -26,6 +26,7 @@ large() {
 
 kft record -o small.dat -e syscalls:sys_enter_read -- reads 100
 trace-cmd record -o small-peer.dat -e syscalls:sys_enter_read -F reads 100
+trace-cmd record -o graph-peer.dat -b 200000 -p function_graph -c -F bash work 5
 large graph 5 -t function_graph
 large events 200 -a -e 'sched:*,kmem:*,syscalls:*,irq:*,timer:*,filemap:*,signal:*,exceptions:*'
 # The folder appears only once it is whole.

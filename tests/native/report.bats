@@ -146,3 +146,32 @@ unmatched() {
 	mkfifo pipe
 	equal "$(offers -i pipe -e '')$(offers -i missing -T '')" ''
 }
+
+@test "one core, all cores and a stream give the same bytes, of many chunks" {
+	odd-recording crowd 200000 3 1000 >crowd
+	kft convert --to-dat crowd.dat crowd 2>err
+	for form in --show-lines --json; do
+		kft report $form crowd >want
+		kft report $form crowd.dat | cmp want -
+		taskset -c "$(taskset -pc $$ | grep -oE '[0-9]+$')" kft report $form crowd.dat | cmp want -
+	done
+	jq .fields.n want | cmp - <(seq 0 199999)
+}
+
+@test "--time gives exactly its events wherever it falls, and does not read the rest of the file" {
+	odd-recording crowd 300000 2 10 | kft convert --to-dat crowd.dat -i - 2>err
+	local first last
+	RANDOM=1
+	for first in 0 299990 $((RANDOM * 9)) $((RANDOM * 9)) $((RANDOM * 9)) $((RANDOM * 9)); do
+		last=$((first + RANDOM))
+		kft report --time "$((1000000 + first))us,$((1000000 + last))us" crowd.dat | grep -oE 'n=[0-9]+' |
+			cmp - <(seq -f n=%.0f "$first" $((last < 299999 ? last : 299999)))
+	done
+	run -0 kft report --time 5,6 crowd.dat
+	matches "$output" 'its events are at --time 1.000000,1.299999'
+	# Damage near the end of the last CPU's data, which a search for the start never comes to.
+	printf spoilt | dd of=crowd.dat bs=1 seek=$(($(stat -c %s crowd.dat) * 9 / 10)) conv=notrunc status=none
+	run -1 kft report crowd.dat -o out
+	run -0 kft report --time 1.001,1.001 crowd.dat
+	matches "$output" ' n=1000 '
+}

@@ -4,6 +4,8 @@
  *   names   names and strings that are syntax in some format or other
  *   calls   a graph of several tasks, with equal times, losses, a threshold, and 60 days of uptime
  * With `big`, it is from a big-endian machine with 32-bit longs.
+ *
+ * odd-recording crowd EVENTS CPUS TASKS: an event each microsecond from 1 s on, numbered from 0.
  */
 #include <err.h>
 #include <unistd.h>
@@ -212,21 +214,48 @@ static void make_calls(struct maker *maker)
 	}
 }
 
+static void make_crowd(struct maker *maker, long events, long cpus, long tasks)
+{
+	unsigned int seed = 1;
+
+	buf_printf(&maker->stream.about.text, "command crowd\nlast-cpu %ld\n", cpus - 1);
+	for (int tid = 1; tid <= tasks; tid++)
+		name_task(maker, tid, tid, "one of a crowd\0");
+	begin(maker, 1, 1);
+	number(maker, "unsigned int n", 4, 0);
+	number(maker, "void * work", 8, 0x1004);
+	end(maker, "odd", "turn", "\"n=%u work=%pS\", REC->n, REC->work");
+	for (long n = 1; n < events; n++) {
+		if (n % 100000 == 0)
+			stream_write_sync(&maker->stream, maker->ts);
+		maker->ts += NS_PER_US;
+		maker->cpu = (int)(rand_r(&seed) % cpus);
+		machine_put(&maker->machine, maker->record.data + COMMON_PID, 4,
+			    (uint64_t)(1 + rand_r(&seed) % tasks));
+		machine_put(&maker->machine, maker->record.data + COMMON_SIZE, 4, (uint64_t)n);
+		emit(maker, false);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static struct maker maker = {.ts = NS_PER_S};
 
 	if (argc < 2)
 		errx(2, "usage: odd-recording fields|names|calls [big]");
-	maker.machine = (struct machine){argc > 2, argc > 2 ? 4 : 8, 4096};
+	maker.machine = (struct machine){argc == 3, argc == 3 ? 4 : 8, 4096};
 	maker.formats = formats_new(&maker.machine);
 	stream_writer_init(&maker.stream, &maker.machine, STDOUT_FILENO, false);
 	for (int i = 1; i <= FUNCTIONS; i++)
 		buf_printf(&maker.stream.symbols.text, "%x t f%d\n", 0x1000 * i, i);
 	buf_puts(&maker.stream.strings.text, "0x9000 : \"because\"\n");
-	(str_eq(argv[1], "fields")  ? make_fields
-	 : str_eq(argv[1], "names") ? make_names
-				    : make_calls)(&maker);
+	if (argc == 5)
+		make_crowd(&maker, strtol(argv[2], NULL, 10), strtol(argv[3], NULL, 10),
+			   strtol(argv[4], NULL, 10));
+	else
+		(str_eq(argv[1], "fields")  ? make_fields
+		 : str_eq(argv[1], "names") ? make_names
+					    : make_calls)(&maker);
 	stream_write_end(&maker.stream);
 	return maker.stream.error != 0;
 }

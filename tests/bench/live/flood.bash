@@ -4,4 +4,4 @@ share() {
 	grep -c ' vfs_read() {$' graph | awk '{ printf "%.1f", $1 / 1000 }'
 }
 
-versus 'flood, calls delivered' % "$(share kft)" 'perf ftrace' "$(share perf)" '>= 3'
+versus 'flood, calls delivered' % "$(share kft)" 'perf ftrace' "$(share perf)" '99%'

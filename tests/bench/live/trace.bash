@@ -1,16 +1,6 @@
 # The time that tracing adds to 100,000 quick reads, by the workload's own clock, and the share shown.
 CALLS=100000
 
-# took COMMAND...: the median of the workload's milliseconds under it.
-took() {
-	local run
-	for ((run = 0; run < RUNS; run++)); do
-		# shellcheck disable=SC2016 # for the inner shell
-		"$@" bash -c 'TIMEFORMAT=%3R; { time reads "$0"; } 2>took' "$CALLS" >/dev/null 2>err
-		tr -d . <took
-	done | sort -n | awk '{ ms[NR] = $1 } END { print ms[int((NR + 1) / 2)] + 0 }'
-}
-
 shown() {
 	grep -cE 'read\((fd: )?3.*1\) += 1$' calls | awk -v all="$CALLS" '{ printf "%.1f", 100 * $1 / all }'
 }

@@ -52,6 +52,7 @@ agrees_on_filters() {
 	grep -q '^kill: pid=-99 ' ours
 }
 
+# bats test_tags=two-kernels
 @test "a filter is accepted or refused as the kernel does" {
 	make_instance
 	agrees_on_filters sched/sched_switch <<-END
@@ -122,6 +123,7 @@ agrees_on_filters() {
 	END
 }
 
+# bats test_tags=two-kernels
 @test "CPUS{} and .function are accepted or refused as the kernel does" {
 	make_instance
 	echo 'CPU & CPUS{0}' >"$instance/events/sched/sched_switch/filter" || skip "this kernel has neither"

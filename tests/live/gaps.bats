@@ -16,6 +16,7 @@ graphs_in_instances() {
 	finish "$first"
 }
 
+# bats test_tags=two-kernels
 @test "a snapshot in the top-level buffer survives" {
 	! graphs_in_instances || skip "this kernel graphs without the top-level buffer"
 	later "echo 0 >$T/snapshot"
@@ -25,6 +26,7 @@ graphs_in_instances() {
 	grep -q evidence "$T/snapshot"
 }
 
+# bats test_tags=two-kernels
 @test "a long hand-made filter comes back whole" {
 	! graphs_in_instances || skip "this kernel graphs without the top-level buffer"
 	echo 'vfs_*' >"$T/set_ftrace_filter"
@@ -100,6 +102,7 @@ graphs_in_instances() {
 	(($(wc -l <out) >= 20000))
 }
 
+# bats test_tags=two-kernels
 @test "a CPU that comes online during a run is traced" {
 	local online=/sys/devices/system/cpu/cpu1/online
 	echo 0 >$online

@@ -105,6 +105,7 @@ shape() {
 	equal "$(count 'read_zero\(\);')" 8000
 }
 
+# bats test_tags=two-kernels
 @test "retaddr works where the kernel has it, and is refused elsewhere" {
 	if [[ -e $T/options/funcgraph-retaddr ]]; then
 		trace -G vfs_read -T read_zero --graph-opts retaddr -- reads 1

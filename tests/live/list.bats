@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # kft list, against the kernel's own files.
 # shellcheck disable=SC2030,SC2031,SC2154 # each test has its own environment; `run` sets $stderr
+# bats file_tags=two-kernels
 load ../helpers
 load ../shells
 

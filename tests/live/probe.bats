@@ -33,6 +33,7 @@ declined() {
 	equal "$(sort "$T/dynamic_events")" "$before"
 }
 
+# bats test_tags=two-kernels
 @test "an added probe stays, serves kft and tracefs alike, and is listed and deleted as one" {
 	local spec='sys_getpid%return ret=$retval:s32 pid=$current->pid' event=probe:sys_getpid__return
 	local emulated=false enable=$T/events/${event/://}/enable pid
@@ -63,6 +64,7 @@ declined() {
 	[ ! -e /run/kft/probes ]
 }
 
+# bats test_tags=two-kernels
 @test "a chain is still one probe of kft's without the record, and the scripts work" {
 	# No kernel gives these to a user probe.
 	kft probe add --dry-run -x marks 'one=main $cpu' 'two=main $current->pid' >add.sh

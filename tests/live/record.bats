@@ -48,6 +48,7 @@ has_marks() {
 		<(jq -r 'select(.fields.func) | "\(.ts) \(.cpu) \(.tid) \(.event | sub(":"; "/"))"' out | sort)
 }
 
+# bats test_tags=two-kernels
 @test "what is recorded and what is lost add up, in the file and to trace-cmd" {
 	# shellcheck disable=SC2016 # the workload expands it
 	record -m 16K -e "$MARK_EVENT" -- sh -c 'kill -STOP $PPID; marks 20000; kill -CONT $PPID'

@@ -1,4 +1,5 @@
 # What cannot work is refused with its cause, before anything changes or runs.
+# bats file_tags=two-kernels
 load ../helpers
 
 # bats test_tags=any-kernel

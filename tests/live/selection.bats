@@ -1,4 +1,5 @@
 # Choosing functions and events.
+# bats file_tags=two-kernels
 load ../helpers
 
 # How often each function in out was called, such as "read_zero=3 vfs_read=3".
@@ -33,7 +34,6 @@ calls() {
 	[[ ! -e ran ]]
 }
 
-# bats test_tags=two-kernels
 @test "a plain name finds the compiler's copy, and sys_NAME the system call, with a note" {
 	local copy
 	copy=$(grep -m 1 '^finish_task_switch\.' "$T/available_filter_functions")
@@ -45,7 +45,6 @@ calls() {
 	matches "$(<err)" "$MARK_FUNCTION.*__do_sys_getpid|__do_sys_getpid.*$MARK_FUNCTION"
 }
 
-# bats test_tags=two-kernels
 @test ":mod: traces a module that is loaded later, by name, and one that is loaded" {
 	later 'modprobe -r dummy'
 	trace --json -T :mod:dummy -- modprobe dummy numdummies=2

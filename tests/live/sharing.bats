@@ -46,6 +46,7 @@ second_run() {
 	fi
 }
 
+# bats test_tags=two-kernels
 @test "hand-made settings do not affect a run, and are there after it, and after a refusal" {
 	make_settings
 	trace "${GRAPH[@]}" -- reads 6
@@ -173,6 +174,7 @@ second_run() {
 	equal "$(<"$T/max_graph_depth")" 9
 }
 
+# bats test_tags=two-kernels
 @test "status says what this kernel can do, and who else is tracing" {
 	later "rmdir $T/instances/theirs"
 	mkdir "$T/instances/theirs"

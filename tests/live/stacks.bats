@@ -49,6 +49,7 @@ tally() {
 		"[\"$MARK_FUNCTION\",\"$MARK_FUNCTION\",\"$MARK_FUNCTION\",\"do_syscall_64\",null]"
 }
 
+# bats test_tags=two-kernels
 @test "threads have their own stacks at a graph's root, and the tracer shows in none" {
 	trace --json --call-graph uk -G "$MARK_FUNCTION,__set_task_comm" -T '*kprobe*,perf_*' \
 		-e "$MARK_EVENT,task:task_rename" -- callers threads 4 25
@@ -59,6 +60,7 @@ tally() {
 		| select(test("probe|ftrace|trace_event|perf_(tp|trace)"))] | unique')" '[]'
 }
 
+# bats test_tags=two-kernels
 @test "in a flood, each stack is its own event's or is marked as lost" {
 	start_gated run 'callers threads 3 100; : >flooded; : <run.gate; callers threads 3 300' \
 		--json --call-graph u -m 256K -e "$MARK_EVENT" \
@@ -77,6 +79,7 @@ tally() {
 		run.out | sort | uniq -c | xargs)" "$lost lost $((2400 - lost)) right"
 }
 
+# bats test_tags=two-kernels
 @test "an exec drops a process's names, and a rename keeps them" {
 	trace --json --call-graph u -e "$MARK_EVENT" --show-task-events --show-mmap-events -- \
 		callers mark name renamed mark be-named 'by another' mark \

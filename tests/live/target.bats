@@ -1,4 +1,5 @@
 # Whose calls are traced, and how a run ends.
+# bats file_tags=two-kernels
 load ../helpers
 
 # The name and id of the task behind each record, as `family` prints them.
@@ -32,7 +33,6 @@ traced_tasks() {
 	equal "$(traced_tasks records)" "$(grep -v ^child out | sort)"
 }
 
-# bats test_tags=two-kernels
 @test "-p traces threads that already exist and later children, and ends with the process" {
 	start_family 4 3
 	local family=$!
@@ -96,7 +96,6 @@ traced_tasks() {
 	matches "$(tail -n 1 out)" '\} /\* do_nanosleep: cut \*/$'
 }
 
-# bats test_tags=two-kernels
 @test "in a PID namespace, a command and -p give the same calls as outside" {
 	trace -G vfs_read -T rw_verify_area -o outside -- cat /etc/hostname
 	unshare -pf --mount-proc kft ftrace -G vfs_read -T rw_verify_area -o inside -- cat /etc/hostname

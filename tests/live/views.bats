@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The views, against workloads whose calls and sleeps are known.
 # shellcheck disable=SC2016 # jq has its own variables
+# bats file_tags=two-kernels
 load ../helpers
 
 @test "a profile and a tree are right under sleep, recursion and a move to another CPU" {

@@ -63,6 +63,7 @@ has_fprobes() {
 	wait_until is_gone "$guardian"
 }
 
+# bats test_tags=two-kernels
 @test "without fprobes, --errors says which values it lacks and how to get them" {
 	if has_fprobes; then
 		kft ftrace --errors -G sys_mount --dry-run -- true >out 2>err

@@ -74,10 +74,12 @@ compile() {
 @test "a missing file and a cut one are errors in both languages, after all that is intact" {
 	compile "$ROOT/examples/callers.c" callers
 	head -c -30 "$ROOT/tests/recordings/v1.stream" >short
-	for program in ./callers "/usr/bin/python3 $ROOT/examples/callers.py"; do
-		run -1 $program nothing
+	# shellcheck disable=SC2317 # `run` calls it
+	in_python() { /usr/bin/python3 "$ROOT/examples/callers.py" "$@"; }
+	for program in ./callers in_python; do
+		run -1 "$program" nothing
 		equal "$output" 'cannot read nothing: No such file or directory'
-		run -1 $program short
+		run -1 "$program" short
 		matches "$output" 'sys_enter_getsid'
 		matches "$output" 'short is incomplete'
 	done

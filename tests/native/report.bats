@@ -148,12 +148,12 @@ unmatched() {
 }
 
 @test "one core, all cores and a stream give the same bytes, of many chunks" {
-	odd-recording crowd 200000 3 1000 >crowd
-	kft convert --to-dat crowd.dat crowd 2>err
+	odd-recording crowd 200000 3 1000 >stream
+	kft convert --to-dat crowd.dat stream 2>err
 	for form in --show-lines --json; do
-		kft report $form crowd >want
-		kft report $form crowd.dat | cmp want -
-		taskset -c "$(taskset -pc $$ | grep -oE '[0-9]+$')" kft report $form crowd.dat | cmp want -
+		kft report "$form" stream >want
+		kft report "$form" crowd.dat | cmp want -
+		taskset -c "$(taskset -pc $$ | grep -oE '[0-9]+$')" kft report "$form" crowd.dat | cmp want -
 	done
 	jq .fields.n want | cmp - <(seq 0 199999)
 }

@@ -255,6 +255,8 @@ static int trace(struct run *run, struct error *err)
 		return -1;
 	if (over)
 		return 0;
+	/* This thread only copies pages, and events are lost while it waits for a CPU. */
+	setpriority(PRIO_PROCESS, (id_t)gettid(), PRIO_MIN);
 	sampler_switch(&run->capture.sampler, true);
 	if (apply_phase(run, PHASE_START, err) < 0)
 		return -1;

@@ -49,7 +49,6 @@ events_in() {
 	kft report --header -i "$1" | awk '$1 == "events" { printf "%.1fM", $2 / 1e6 }'
 }
 
-echo "== Linux $(uname -r), $(nproc) CPUs"
 for benchmark; do
 	folder=$(mktemp -d)
 	# shellcheck source=/dev/null

@@ -51,6 +51,9 @@ static void narrowed(struct reading *reading)
 {
 	reading->query.depth = 2;
 	reading->query.from = 1000;
+	reading->query.to = reading->variant & 1 ? UINT64_MAX : 6 * NS_PER_S;
+	if (!(reading->variant & 2))
+		recording_share(&reading->player.recording);
 	reading->query.why.slow = reading->variant & 2;
 	reading->query.why.errors = reading->variant & 4;
 	as_text(reading);

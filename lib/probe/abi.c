@@ -75,5 +75,7 @@ int abi_user_argument(struct probe_field *field, uint64_t number, bool is_32_bit
 
 const char *abi_syscall_register(size_t index)
 {
-	return syscall_registers[MIN(index, ARRAY_SIZE(syscall_registers) - 1)];
+	return syscall_registers[index < ARRAY_SIZE(syscall_registers)
+					 ? index
+					 : ARRAY_SIZE(syscall_registers) - 1];
 }

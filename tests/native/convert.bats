@@ -213,3 +213,13 @@ pprof() {
 			'--to-chrome --to-ctf vfs_read'
 	done
 }
+
+@test "system calls are slices in Chrome's JSON, and survive a copy" {
+	kft convert --to-dat calls.dat "$ROOT/tests/fuzz/calls.stream" 2>err
+	dat_agrees calls.dat
+	kft convert --to-chrome chrome.json calls.dat 2>err
+	diff <(jq -r 'select(.fields.duration).fields.name' report.json | sort) \
+		<(jq -r '.traceEvents[] | select(.ph == "X" and .args.ret != null and .dur > 0).name' chrome.json | sort)
+	kft convert --to-ctf ctf calls.dat 2>err
+	babeltrace2 ctf | grep -q /etc/untouched
+}

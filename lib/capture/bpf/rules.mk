@@ -1,7 +1,8 @@
 # The BPF program goes into kft, and so do the numbers of this architecture's system calls.
 CLANG ?= clang
 BPF_SOURCE := lib/capture/bpf/syscalls.c
-BPF_FLAGS = -target bpf -std=gnu11 -Ilib -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
+BPF_FLAGS = -target bpf -std=gnu11 -Ilib \
+	-idirafter $(PKG_CONFIG_SYSROOT_DIR)/usr/include/$(shell $(CC) -print-multiarch) \
 	$(shell $(PKG_CONFIG) --cflags libbpf)
 
 $(B)/syscalls.bpf: $(BPF_SOURCE) lib/capture/bpf/rules.mk

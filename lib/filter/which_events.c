@@ -2,7 +2,7 @@
 
 #include "base/pattern.h"
 #include "base/suggest.h"
-#include "model/syscall.h"
+#include "model/syscalls.h"
 
 #define LISTED_EVENTS 8
 
@@ -49,7 +49,8 @@ static bool name_matches(const char *pattern, const char *system, const char *na
 
 bool event_matches(const struct formats *formats, const char *pattern, const struct format *format)
 {
-	if (name_matches(pattern, format->system, format->name))
+	if (name_matches(pattern, format->system, format->name) ||
+	    (is_syscall_record(format) && name_matches(pattern, OWN_SYSTEM, "syscall")))
 		return true;
 	if (!str_ends(format->name, RETURN_SUFFIX))
 		return false;

@@ -31,12 +31,13 @@ faulty_run() {
 }
 
 # bats test_tags=two-kernels
-@test "whichever change to tracefs fails, kft says so and tracefs is put back" {
+@test "whichever change to tracefs fails, kft says so or does without, and tracefs is put back" {
 	local at=1 step=1 tried=0
 	[[ ${FAULTS:-} == all ]] || at=3 step=11
 	for (( ; ; at += step, tried++)); do
 		faulty_run "$at" || break
-		matches "change $at: $status $(<err)" ': 1 .*kft: .*Cannot allocate memory'
+		# Functions that cannot be set by number are set by name, and the run goes on.
+		matches "change $at: $status $(<err)" ': (1 .*Cannot allocate memory|0 .* 120 events, .* 0 lost)'
 		check_remains "change $at"
 	done
 	equal "$status" 0

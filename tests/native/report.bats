@@ -175,3 +175,9 @@ unmatched() {
 	run -0 kft report --time 1.001,1.001 crowd.dat
 	matches "$output" ' n=1000 '
 }
+
+@test "-e takes a system call by its own name, or all by their name in JSON" {
+	cp "$ROOT/tests/recordings/v1-calls.dat" trace.dat
+	keeps '.event == "kft:syscall"' -e kft:syscall
+	keeps '.fields.name == "getsid"' -e sys_getsid
+}

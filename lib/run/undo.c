@@ -107,7 +107,8 @@ int undo_journal(const struct tracefs *fs, struct journal *journal, struct error
 		if (!failed)
 			*err = failure;
 		failed = true;
-		busy |= failure.code == EBUSY && entry->undo != UNDO_APPEND;
+		busy |= entry->undo == UNDO_RMDIR || str_eq(entry->path, "current_tracer") ||
+			(failure.code == EBUSY && entry->undo != UNDO_APPEND);
 		if (entry->undo == UNDO_RMDIR)
 			quieten(fs, entry);
 		/* An old value that the kernel no longer takes, as after an rmmod, never will be.

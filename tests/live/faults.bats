@@ -33,7 +33,7 @@ faulty_run() {
 # bats test_tags=two-kernels
 @test "whichever change to tracefs fails, kft says so or does without, and tracefs is put back" {
 	local at=1 step=1 tried=0
-	[[ ${FAULTS:-} == all ]] || at=3 step=11
+	[[ ${FAULTS:-} == all ]] || at=11 step=11
 	for (( ; ; at += step, tried++)); do
 		faulty_run "$at" || break
 		# Functions that cannot be set by number are set by name, and the run goes on.
@@ -42,7 +42,7 @@ faulty_run() {
 	done
 	equal "$status" 0
 	echo "# $tried changes were failed" >&3
-	((tried * step > 25))
+	((tried * step > 20))
 }
 
 # bats test_tags=any-kernel

@@ -2,7 +2,7 @@
 # make install   install it, its manual, completions and libkft, by PREFIX and DESTDIR; or uninstall
 # make dist, deb  make a source archive, or Debian packages, in build/
 # make demo   trace a command in a throwaway guest
-# make test   run every test; the live ones run in guests
+# make test   run the tests; the live ones run in guests
 # make bench  measure kft beside its peers
 # make lint   check the format and run the linters
 VERSION := 0.1.0

@@ -210,6 +210,10 @@ static void keep_stack(struct model *model, const struct event *probe, uint64_t 
 			break;
 		if (names_start_of(&model->names, call->func) == func) {
 			call->stack = copy;
+			/* An interrupt came between the two, so the entry has gone out without it.
+			 */
+			if (call->state == CALL_SHOWN)
+				model->calls.sink->event(model->calls.sink, probe);
 			model->calls.sink->event(model->calls.sink,
 						 &(struct event){.kind = EVENT_STACKED,
 								 .at = probe->at,

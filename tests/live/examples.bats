@@ -5,6 +5,7 @@
 load ../helpers
 load ../pages
 
+# bats test_tags=slow
 @test "every example in the man pages works" {
 	local failed=0
 	mkdir "$BATS_TEST_TMPDIR/examples"

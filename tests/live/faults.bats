@@ -66,7 +66,7 @@ faulty_run() {
 	done
 }
 
-# bats test_tags=any-kernel
+# bats test_tags=any-kernel,slow
 @test "eight commands at once, beside perf and trace-cmd, each get just their own calls" {
 	local ways=("ftrace -T $MARK_FUNCTION" "ftrace -e $MARK_EVENT" "ftrace --probe $MARK_FUNCTION"
 		"ftrace -t function_graph -T $MARK_FUNCTION" 'trace -e getsid -o -' "record -o - -T $MARK_FUNCTION"
@@ -97,7 +97,7 @@ faulty_run() {
 	rm tracefs.state
 }
 
-# bats test_tags=two-kernels
+# bats test_tags=any-kernel
 @test "a module that is graphed and probed can be unloaded during the run" {
 	modprobe dummy numdummies=0
 	later 'rmmod dummy 2>/dev/null || true'

@@ -55,7 +55,7 @@ kernel_frames() {
 	cat first.dat | kft report --json -i - | diff out -
 }
 
-# bats test_tags=any-kernel
+# bats test_tags=any-kernel,slow
 @test "a graph in version 6, on a clock that only counts, has trace-cmd's times and durations" {
 	record -o graph.dat --file-version 6 -C counter -p function_graph -l "$MARK_FUNCTION" marks 20
 	kft report --json graph.dat >out 2>err

@@ -123,7 +123,7 @@ agrees_on_filters() {
 	END
 }
 
-# bats test_tags=two-kernels
+# bats test_tags=any-kernel
 @test "CPUS{} and .function are accepted or refused as the kernel does" {
 	make_instance
 	echo 'CPU & CPUS{0}' >"$instance/events/sched/sched_switch/filter" || skip "this kernel has neither"

@@ -87,6 +87,7 @@ graphs_in_instances() {
 
 # bats test_tags=any-kernel
 # shellcheck disable=SC2016 # the reader expands it
+# bats test_tags=slow
 @test "TERM does not cut a slow reader short" {
 	mkfifo pipe
 	spawn bash -c 'exec <pipe; while head -c 65536 >>out && sleep 0.2 && read -rn 1; do

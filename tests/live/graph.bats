@@ -9,6 +9,7 @@ shape() {
 	sed -n 's/^[^|]*|[^|]*|  //p' out
 }
 
+# bats test_tags=any-kernel
 @test "-G prints the whole graph of a command, in the kernel's layout" {
 	trace -G vfs_read -o graph -- cat /etc/hostname
 	equal "$(<out)" "$(</etc/hostname)"
@@ -57,7 +58,7 @@ shape() {
 			'["ftrace:funcgraph_exit","vfs_read",0,40]],true,["reads"],true,true]')"
 }
 
-# bats test_tags=two-kernels
+# bats test_tags=any-kernel,slow
 @test "--depth, -g and -N each leave out their part of the graph" {
 	trace -G vfs_read -T "$CALLEES" --depth 2 -- reads 1
 	equal "$(shape)" $'vfs_read() {\n  rw_verify_area();\n  read_zero();\n} /* vfs_read */'
@@ -85,7 +86,7 @@ shape() {
 	equal "$(count '\|  vfs_read\(\);')" 0
 }
 
-# bats test_tags=two-kernels
+# bats test_tags=any-kernel,slow
 @test "a duration includes sleep, unless nosleep-time is given" {
 	trace --json -t function_graph -T do_nanosleep -- marks 2 500
 	equal "$(query '[.[1].fields.duration >= 499e6, length,
@@ -94,7 +95,7 @@ shape() {
 	equal "$(query '[.[1].fields.duration < 250e6, length]')" '[true,2]'
 }
 
-# bats test_tags=two-kernels
+# bats test_tags=two-kernels,slow
 @test "noirqs leaves no interrupt's calls" {
 	local irq='irq_enter_rcu,irq_exit_rcu,hrtimer_interrupt,__sysvec_apic_timer_interrupt'
 	trace -G vfs_read -T "read_zero,$irq" -- reads 8000

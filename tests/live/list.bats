@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # kft list, against the kernel's own files.
 # shellcheck disable=SC2030,SC2031,SC2154 # each test has its own environment; `run` sets $stderr
-# bats file_tags=two-kernels
+# bats file_tags=any-kernel
 load ../helpers
 load ../shells
 
@@ -31,7 +31,6 @@ load ../shells
 	[ "$(kft list tracers --json 'n?p')" = '{"tracer":"nop"}' ]
 }
 
-# bats test_tags=any-kernel
 @test "a pattern that matches nothing is an error with a hint" {
 	run -1 --separate-stderr kft list funcs --csv vfs_raed
 	[[ ! $output && $stderr == *"hint: did you mean 'vfs_read'"* ]]
@@ -41,13 +40,11 @@ load ../shells
 	[[ $output == *'hint: '*function_graph* ]]
 }
 
-# bats test_tags=any-kernel
 @test "a closed pipe ends it quietly" {
 	run -0 bash -o pipefail -c 'env --default-signal kft list funcs | head -n 1'
 	[ "${#lines[@]}" = 1 ]
 }
 
-# bats test_tags=any-kernel
 @test "the pager runs on a terminal only, and kft waits for it" {
 	export PAGER='sleep 0.3; sed s/^/paged:/'
 	[ "$(on_terminal 'kft list tracers nop; echo after')" = $'paged:nop\nafter' ]
@@ -56,14 +53,12 @@ load ../shells
 	[ "$(kft list tracers nop)" = nop ]
 }
 
-# bats test_tags=any-kernel
 @test "kft outlives its pager when it is interrupted" {
 	# shellcheck disable=SC2016 # the pager's shell expands it
 	export PAGER='read -r line; kill -INT $PPID; sleep 0.3; echo pager'
 	[ "$(on_terminal 'env --default-signal kft list tracers; echo $?')" = $'pager\n130' ]
 }
 
-# bats test_tags=any-kernel
 @test "a missing less is done without, and a missing PAGER is an error" {
 	unset PAGER
 	[ "$(on_terminal "PATH=/none $(command -v kft) list tracers nop")" = nop ]

@@ -72,7 +72,7 @@ events() {
 	equal "$(events one 'map(.cpu) | [length, unique]')" '[100,[1]]'
 }
 
-# bats test_tags=two-kernels
+# bats test_tags=any-kernel
 @test "a user probe reads registers, the stack and untouched pages" {
 	local args='a=$arg1:s32 text=$arg2:string f=$arg6:s64 g=$arg7:s64 h=$arg8:string slot=$stack1:u8'
 	probe_run -x probed "plain=probed_function $args" \

@@ -64,7 +64,7 @@ declined() {
 	[ ! -e /run/kft/probes ]
 }
 
-# bats test_tags=two-kernels
+# bats test_tags=any-kernel
 @test "a chain is still one probe of kft's without the record, and the scripts work" {
 	# No kernel gives these to a user probe.
 	kft probe add --dry-run -x marks 'one=main $cpu' 'two=main $current->pid' >add.sh
@@ -168,7 +168,7 @@ declined() {
 		'["probe:a 102","probe:b 102","probe:b 103"]'
 }
 
-# bats test_tags=any-kernel
+# bats test_tags=any-kernel,slow
 @test "funcs lists what ftrace can hook, less the kernel's blacklist" {
 	export LC_ALL=C
 	mkdir debug

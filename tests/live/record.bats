@@ -60,7 +60,7 @@ has_marks() {
 	matches "$(trace-cmd report | grep DROPPED)" '\[[0-9]+ EVENTS DROPPED\]'
 }
 
-# bats test_tags=any-kernel
+# bats test_tags=any-kernel,slow
 @test "a recording reads the same without root, tracefs or the module that it traced" {
 	later 'rmmod dummy 2>/dev/null || true'
 	record -T ':mod:dummy' -- sh -c 'modprobe dummy numdummies=1

@@ -1,8 +1,7 @@
 # What cannot work is refused with its cause, before anything changes or runs.
-# bats file_tags=two-kernels
+# bats file_tags=any-kernel
 load ../helpers
 
-# bats test_tags=any-kernel
 @test "bad values and options that conflict are wrong usage" {
 	local words
 	while read -ra words; do
@@ -27,7 +26,6 @@ load ../helpers
 	[[ ! -e ran ]]
 }
 
-# bats test_tags=any-kernel
 @test "a process, thread or CPU that does not exist is refused" {
 	refused 1 4000000 -T vfs_read -p 1,4000000
 	refused 1 4000000 -T vfs_read --tid 4000000
@@ -35,14 +33,12 @@ load ../helpers
 	matches "$output" '^kft: .*63'
 }
 
-# bats test_tags=any-kernel
 @test "a buffer larger than memory is refused" {
 	run ! kft ftrace -T vfs_read -m 100G -- touch ran
 	matches "$output" '^kft: .*(memory|buffer).*hint: '
 	[[ ! -e ran ]]
 }
 
-# bats test_tags=any-kernel
 @test "without root, the error says to use sudo" {
 	local nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups /tmp/kft)
 	later 'rm /tmp/kft'
@@ -53,7 +49,6 @@ load ../helpers
 	matches "$output" 'root|sudo'
 }
 
-# bats test_tags=any-kernel
 @test "without tracefs, the error says how to mount it, and kft does not" {
 	unshare -m sh -ec "umount $T
 		kft ftrace -G vfs_read -- true 2>err || echo \$? >status
@@ -66,7 +61,7 @@ load ../helpers
 	equal "$(count tracefs mounts)" 0
 }
 
-# bats test_tags=any-kernel
+# bats test_tags=slow
 @test "a tracefs that is mounted elsewhere is found, and --tracefs names one" {
 	mkdir 'else where'
 	unshare -m sh -ec "umount $T; mount -t tracefs tracefs 'else where'

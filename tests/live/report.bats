@@ -50,6 +50,7 @@ load ../helpers
 	[ "$(wc -l <ours)" -gt 40 ]
 }
 
+# bats test_tags=slow
 @test "-p follows the children in a file of trace-cmd's" {
 	trace-cmd record -e sched_process_fork -e "$MARK_EVENT" bash -c 'family 2 2 >first; family 1 1'
 	kft report --json -e "$MARK_EVENT" -p "$(awk '/^main/ { print $2 }' first)" >out

@@ -1,5 +1,5 @@
 # Choosing functions and events.
-# bats file_tags=two-kernels
+# bats file_tags=any-kernel
 load ../helpers
 
 # How often each function in out was called, such as "read_zero=3 vfs_read=3".
@@ -8,20 +8,17 @@ calls() {
 		map("\(.[0])=\(length)") | join(" ")'
 }
 
-# bats test_tags=any-kernel
 @test "-T traces functions, in trace-cmd's layout" {
 	trace -T vfs_read -- reads 7
 	equal "$(count '^ +reads-[0-9]+ +\[[0-9]{3}\] +[0-9]+\.[0-9]{6}: function: +vfs_read')" 7
 	equal "$(wc -l <out)" 7
 }
 
-# bats test_tags=any-kernel
 @test "-T takes lists, repeats and globs, and -N takes away" {
 	trace --json -T 'vfs_rea?,read_zer[a-z]' -T 'rw_verify_*' -N rw_verify_area -t function -- reads 3
 	equal "$(calls)" 'read_zero=3 vfs_read=3'
 }
 
-# bats test_tags=any-kernel
 @test "@FILE reads names with comments, blank lines, spaces and CRLF" {
 	printf '# the read path\r\n\r\n  vfs_read \r\nread_zero # the driver\r\nrw_verify_area' >names
 	trace --json -T @names -- reads 2
@@ -45,6 +42,7 @@ calls() {
 	matches "$(<err)" "$MARK_FUNCTION.*__do_sys_getpid|__do_sys_getpid.*$MARK_FUNCTION"
 }
 
+# bats test_tags=slow
 @test ":mod: traces a module that is loaded later, by name, and one that is loaded" {
 	later 'modprobe -r dummy'
 	trace --json -T :mod:dummy -- modprobe dummy numdummies=2
@@ -55,7 +53,7 @@ calls() {
 	equal "$(count '\|  dummy_get_stats64 \[dummy\]\(\)')" 2
 }
 
-# bats test_tags=any-kernel
+# bats test_tags=slow
 @test "a name that matches nothing is refused with the nearest, and nothing runs" {
 	local flag
 	for flag in -T -N -G -g; do
@@ -68,7 +66,6 @@ calls() {
 	[[ ! -e ran ]]
 }
 
-# bats test_tags=any-kernel
 @test "a pattern is never a command to the kernel" {
 	local pattern
 	for pattern in vfs_read:traceoff '!vfs_read' 1 $'vfs_read:stacktrace\n' ''; do
@@ -78,7 +75,6 @@ calls() {
 	[[ ! -e ran ]]
 }
 
-# bats test_tags=any-kernel
 @test "a run that traces nothing says so" {
 	trace -T "$MARK_FUNCTION" -- reads 1
 	[[ ! -s out ]]
@@ -92,7 +88,6 @@ calls() {
 		"[\"$MARK_EVENT\",[8,9,10],\"syscalls:sys_exit_getsid\",10,true]"
 }
 
-# bats test_tags=any-kernel
 @test "a bad filter is refused, with the nearest field" {
 	run ! kft ftrace -e sched:sched_switch -f 'next_pdi == 1' -- touch ran
 	matches "$output" '^kft: .*next_pdi.*hint: .*next_pid'
@@ -111,20 +106,17 @@ calls() {
 		"[3,[[\"$MARK_EVENT\",true]]]"
 }
 
-# bats test_tags=any-kernel
 @test "--func-opts adds stacks and interrupt flags" {
 	trace -T read_zero --func-opts call-graph,irq-info -- reads 2
 	equal "$(count '[.dDb][.Nnpl][.Hhs][.0-9].* function: +read_zero')" 2
 	equal "$(count '=> vfs_read')" 2
 }
 
-# bats test_tags=any-kernel
 @test "-F lists the functions that the kernel does" {
 	trace -F 'vfs_rea*'
 	equal "$(sort out)" "$(grep ^vfs_rea "$T/available_filter_functions" | sort -u)"
 }
 
-# bats test_tags=any-kernel
 @test "-m sets each CPU's buffer, in any spelling" {
 	start_trace run -e "$MARK_EVENT" -m ' 3mb'
 	local kft=$! size

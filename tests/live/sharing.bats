@@ -174,7 +174,7 @@ second_run() {
 	equal "$(<"$T/max_graph_depth")" 9
 }
 
-# bats test_tags=two-kernels
+# bats test_tags=any-kernel
 @test "status says what this kernel can do, and who else is tracing" {
 	later "rmdir $T/instances/theirs"
 	mkdir "$T/instances/theirs"

@@ -49,9 +49,9 @@ tally() {
 		"[\"$MARK_FUNCTION\",\"$MARK_FUNCTION\",\"$MARK_FUNCTION\",\"do_syscall_64\",null]"
 }
 
-# bats test_tags=two-kernels
+# bats test_tags=any-kernel
 @test "threads have their own stacks at a graph's root, and the tracer shows in none" {
-	trace --json --call-graph uk -G "$MARK_FUNCTION,__set_task_comm" -T '*kprobe*,perf_*' \
+	trace --json --call-graph uk -G "$MARK_FUNCTION,__set_task_comm" -T '*kprobe*,perf_trace_*,perf_tp_event' \
 		-e "$MARK_EVENT,task:task_rename" -- callers threads 4 25
 	equal "$(tally | head -n 2)" "$(printf '%s 100\n' ftrace:funcgraph_entry "$MARK_EVENT")"
 	equal "$(query 'map(select(.event == "ftrace:funcgraph_entry" and .kstack)
@@ -60,7 +60,7 @@ tally() {
 		| select(test("probe|ftrace|trace_event|perf_(tp|trace)"))] | unique')" '[]'
 }
 
-# bats test_tags=two-kernels
+# bats test_tags=any-kernel
 @test "in a flood, each stack is its own event's or is marked as lost" {
 	start_gated run 'callers threads 3 100; : >flooded; : <run.gate; callers threads 3 300' \
 		--json --call-graph u -m 256K -e "$MARK_EVENT" \
@@ -79,7 +79,7 @@ tally() {
 		run.out | sort | uniq -c | xargs)" "$lost lost $((2400 - lost)) right"
 }
 
-# bats test_tags=two-kernels
+# bats test_tags=any-kernel
 @test "an exec drops a process's names, and a rename keeps them" {
 	trace --json --call-graph u -e "$MARK_EVENT" --show-task-events --show-mmap-events -- \
 		callers mark name renamed mark be-named 'by another' mark \
@@ -218,4 +218,10 @@ app: on_right main whole"
 	run -2 kft record --overwrite --call-graph u -e "$MARK_EVENT" -- true
 	matches "$output" 'unwound as they come.*hint: use --call-graph k'
 	[[ ! -e trace.dat ]]
+}
+
+# bats test_tags=any-kernel
+@test "a root whose entry an interrupt follows at once still has its stack, if on its own" {
+	trace --json --call-graph uk -G "$MARK_FUNCTION" -T 'perf_*' -- callers threads 4 300
+	equal "$(count "\"kstack\":\[.\"addr\":\"0x[0-9a-f]+\",\"func\":\"$MARK_FUNCTION\"")" 1200
 }

@@ -106,7 +106,7 @@ is_taking_calls() {
 	find "/proc/$1/fd" -lname '*trace_pipe_raw' | grep -q . && sleep 1
 }
 
-# bats test_tags=two-kernels
+# bats test_tags=any-kernel
 @test "calls that are delivered and calls that are reported lost add up" {
 	calls -m 4K --json -e read reads 20000
 	local lost
@@ -115,7 +115,7 @@ is_taking_calls() {
 	((lost == 0)) || matches "$(<err)" "lost $lost events"
 }
 
-# bats test_tags=two-kernels
+# bats test_tags=any-kernel
 @test "without BPF the tracepoints stand in, and kft says what is missing" {
 	setpriv --bounding-set -bpf,-sys_admin,-perfmon kft trace -o out reads 7 2>err
 	matches "$(<err)" 'may not load BPF programs, so strings, structures.* are missing'

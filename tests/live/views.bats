@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The views, against workloads whose calls and sleeps are known.
 # shellcheck disable=SC2016 # jq has its own variables
-# bats file_tags=two-kernels
+# bats file_tags=any-kernel
 load ../helpers
 
 @test "a profile and a tree are right under sleep, recursion and a move to another CPU" {
@@ -27,7 +27,6 @@ load ../helpers
 	equal "$(query '[(map(select(.func == "read_zero").count) | add), any(.incomplete)]')" '[200000,false]'
 }
 
-# bats test_tags=any-kernel
 @test "a view of a trace that has lost events says so" {
 	start_gated run 'reads 10000; : >flooded' latency -m 16K -T read_zero
 	local kft=$! lost calls
@@ -42,7 +41,6 @@ load ../helpers
 	grep -q "^kft: warning: lost $lost events" run.err
 }
 
-# bats test_tags=any-kernel
 @test "--for records what a view needs, and the report is what a live run prints" {
 	local shape='map(del(.total, .self))'
 	kft record --for tree -T ep_loop_check_proc -- naps 2 0
@@ -57,7 +55,6 @@ load ../helpers
 		'[60,true,"syscalls:sys_enter_read",0]'
 }
 
-# bats test_tags=any-kernel
 @test "Ctrl-C prints the view, and a page on stdout has none of the command's output" {
 	start_trace run summary --json -e "$MARK_EVENT"
 	local kft=$!

@@ -86,10 +86,11 @@ static void put_sample(struct scene *scene, const struct hit *hit)
 
 	for (int i = 0; i <= hit->twice && !hit->no_sample && !scene->open_loss[cpu]; i++)
 		add_sample(scene,
-			   (struct sample){SAMPLE_STACK, scene->last_sample[cpu] = ++scene->now,
-					   scene->samples.len, cpu, .tid = (int)scene->hits,
-					   .global_tid = hit->tid,
-					   .stack = {hit->rule->hit_type, hit->func + 4}});
+			   (struct sample){
+				   SAMPLE_STACK, scene->last_sample[cpu] = ++scene->now,
+				   scene->samples.len, cpu, .tid = (int)scene->hits,
+				   .global_tid = hit->tid,
+				   .stack = {.type = hit->rule->hit_type, .ip = hit->func + 4}});
 }
 
 static void put_event(struct scene *scene, const struct hit *hit)

@@ -94,6 +94,9 @@ TEST(print_formats_give_the_same_text_on_each_machine)
 	}
 }
 
+/* Formats give an int to %hhx and %hu, as C allows and clang objects to. */
+#pragma GCC diagnostic ignored "-Wformat"
+
 /* The same source goes to kft and to the C compiler, which is what the kernel's text comes from. */
 #define CHECK_AS_C(...)                                                       \
 	do {                                                                  \

@@ -19,7 +19,7 @@ static struct page *raw_page(const struct machine *machine, const struct raw *ra
 	struct page *page = page_new(machine, 1000);
 	unsigned char *at = page->data + 8 + machine->long_size;
 
-	for (const struct raw *raw = raws; raw < raws + count; at += raw++->size) {
+	for (const struct raw *raw = raws; raw && raw < raws + count; at += raw++->size) {
 		builder_put(machine, at, 4,
 			    machine->big_endian ? raw->type << 27 | raw->delta
 						: raw->delta << 5 | raw->type);

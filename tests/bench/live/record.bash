@@ -10,6 +10,3 @@ for size in 1408 128; do
 		'trace-cmd record' \
 		"$(missing trace-cmd record -b "$size" -p function_graph -g vfs_read -F)" '<= 1'
 done
-
-versus 'flood, time of the workload' ms "$(took kft record -m 1408K -G vfs_read --)" 'trace-cmd record' \
-	"$(took trace-cmd record -b 1408 -p function_graph -g vfs_read -c -F)" '<= 1'

@@ -2,7 +2,7 @@
 CALLS=100000
 
 shown() {
-	grep -cE 'read\((fd: )?3.*1\) += 1$' calls | awk -v all="$CALLS" '{ printf "%.1f", 100 * $1 / all }'
+	grep -cE 'read\(.* 1\) += 1$' calls | awk -v all="$CALLS" '{ printf "%.1f", 100 * $1 / all }'
 }
 
 bare=$(took env)

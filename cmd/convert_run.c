@@ -66,11 +66,6 @@ static void play(struct player *player, const struct exporter *exporter, const c
 	}
 }
 
-static bool has_filters(const struct query *query)
-{
-	return !query_is_empty(query) || why_is_asked(&query->why);
-}
-
 static struct export_job job_for(const struct conversion_request *request, struct player *player)
 {
 	return (struct export_job){&player->recording, player->model, staging.fd,
@@ -199,7 +194,7 @@ static int copy_picked(const struct conversion_request *request, struct player *
 static int export_records(const struct conversion_request *request, struct player *player)
 {
 	const struct recording *recording = &player->recording;
-	bool is_whole = !has_filters(request->query);
+	bool is_whole = !query_has_filters(request->query);
 	int status = is_whole ? copy_records(request, player, player, NULL)
 			      : copy_picked(request, player);
 
@@ -228,7 +223,7 @@ static int check_input(const struct conversion_request *request, const struct re
 			err,
 			"leave out --tod, or record with 'kft record' or 'trace-cmd record --date'");
 	}
-	if (request->format->create || !has_filters(request->query) ||
+	if (request->format->create || !query_has_filters(request->query) ||
 	    (!str_eq(request->input, "-") && stat(recording->name, &file) == 0 &&
 	     S_ISREG(file.st_mode)))
 		return 0;

@@ -89,17 +89,14 @@ static const struct listing {
 	const char *separator; /* between the parts, if there can be two */
 	bool with_whole;       /* the whole name comes before them */
 	struct column columns[MAX_COLUMNS + 1];
+	bool is_built_in; /* so it needs no tracefs */
 } listings[] = {
-	[LIST_FUNCTIONS] = {find_functions,
-			    MODULE_MARK,
-			    false,
-			    {{.key = "func"}, {.key = "module"}}},
-	[LIST_EVENTS] = {find_events,
-			 ":",
-			 true,
-			 {{.key = "event"}, {.key = "system"}, {.key = "name"}}},
-	[LIST_TRACERS] = {find_tracers, NULL, false, {{.key = "tracer"}}},
-	[LIST_SYSCALLS] = {find_syscalls, NULL, false, {{.key = "syscall"}}},
+	[LIST_FUNCTIONS] = {find_functions, MODULE_MARK, false,
+			    .columns = {{.key = "func"}, {.key = "module"}}},
+	[LIST_EVENTS] = {find_events, ":", true,
+			 .columns = {{.key = "event"}, {.key = "system"}, {.key = "name"}}},
+	[LIST_TRACERS] = {find_tracers, NULL, false, .columns = {{.key = "tracer"}}},
+	[LIST_SYSCALLS] = {find_syscalls, NULL, false, {{.key = "syscall"}}, .is_built_in = true},
 };
 
 static int add_row(struct table *table, const struct listing *listing, const char *name)
@@ -120,7 +117,7 @@ static int list(const struct listing *listing, const char *pattern, enum table_f
 	AUTO(strings) struct strings names = {0};
 	struct error err;
 
-	if ((listing->find != find_syscalls && tracefs_open(&fs, globals.tracefs, &err) < 0) ||
+	if ((!listing->is_built_in && tracefs_open(&fs, globals.tracefs, &err) < 0) ||
 	    listing->find(&fs, pattern, &names, &err) < 0)
 		return fail(&err);
 	strings_sort_unique(&names);

@@ -134,8 +134,7 @@ static int write_aggregate(struct report *report)
 static int check_header(const struct report *report, struct error *err)
 {
 	if (!report->header ||
-	    (query_is_empty(report->query) && !why_is_asked(&report->query->why) &&
-	     !view_is_aggregate(report->view)))
+	    (!query_has_filters(report->query) && !view_is_aggregate(report->view)))
 		return 0;
 	error_fill(err, EINVAL, STATUS_USAGE,
 		   "--header tells of the whole recording, so it takes no filters and no view");

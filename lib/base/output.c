@@ -92,30 +92,34 @@ static struct batch *finish_oldest(struct output *out)
 	return batch;
 }
 
-int output_pass_on(struct output *out)
+static void hand_over(struct output *out)
 {
-	if (!out->batches)
-		return output_flush(out);
 	struct batch *batch = finish_oldest(out);
 
-	buf_swap(&out->buf, out->gaps.len ? &batch->around : &batch->text);
-	if (out->gaps.len) {
-		buf_swap(&out->gaps, &batch->gaps);
-		batch->job.run = fill_gaps;
-		pool_add(out->batches->pool, &batch->job, false);
+	if (!out->gaps.len) {
+		buf_swap(&out->buf, &batch->text);
+		return;
 	}
+	buf_swap(&out->buf, &batch->around);
+	buf_swap(&out->gaps, &batch->gaps);
+	batch->job.run = fill_gaps;
+	pool_add(out->batches->pool, &batch->job, false);
+}
+
+int output_pass_on(struct output *out)
+{
+	if (out->batches)
+		hand_over(out);
+	else if (out->fd >= 0)
+		write_out(out, &out->buf);
 	return out->error ? -1 : 0;
 }
 
 int output_flush(struct output *out)
 {
-	if (out->fd < 0)
-		return 0;
-	if (out->batches)
-		output_pass_on(out);
+	output_pass_on(out);
 	for (size_t i = 0; out->batches && i < out->batches->count; i++)
 		finish_oldest(out);
-	write_out(out, &out->buf);
 	return out->error ? -1 : 0;
 }
 

@@ -20,7 +20,7 @@ struct capture {
 	} rings;
 	struct {
 		VEC(struct pollfd);
-	} polls; /* the first is the caller's, then one for each ring */
+	} polls; /* the caller's, the system calls', then one for each ring */
 	struct sampler sampler;
 	struct syscall_source *syscalls; /* the caller's, or NULL */
 	size_t lanes;

@@ -49,3 +49,9 @@ static inline bool query_is_empty(const struct query *query)
 	       !query->tids.len && !query->cpus.len && !query->comms.len && !query->from &&
 	       query->to == UINT64_MAX;
 }
+
+/* Of any kind: those above, or --slower-than and --errors. */
+static inline bool query_has_filters(const struct query *query)
+{
+	return !query_is_empty(query) || why_is_asked(&query->why);
+}

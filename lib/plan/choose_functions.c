@@ -203,13 +203,14 @@ int choose_functions(struct choice *choice, struct kernel *kernel, const struct 
 		return -1;
 	AUTO(mem) uint8_t *lists = mem_zalloc(kernel->functions.len);
 	struct chooser chooser = {choice, kernel, lists};
+	bool follows_syscalls = what->syscalls.on && !what->functions[LIST_GRAPH].len &&
+				!what->functions[LIST_TRACE].len;
 
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
 		vec_each(text, &what->functions[order[i]])
 			if (add_pattern(&chooser, order[i], *text, err) < 0)
 				return -1;
-	if (what->syscalls.on && what->tracer == TRACER_GRAPH && !what->functions[LIST_GRAPH].len &&
-	    !what->functions[LIST_TRACE].len &&
+	if (follows_syscalls && what->tracer == TRACER_GRAPH &&
 	    add_syscall_roots(&chooser, &what->syscalls.set, err) < 0)
 		return -1;
 	for (size_t list = 0; list < LIST_COUNT; list++)
@@ -219,8 +220,7 @@ int choose_functions(struct choice *choice, struct kernel *kernel, const struct 
 	if (!what->user_stacks && (what->tracer != TRACER_GRAPH || !what->kernel_stacks))
 		return 0;
 	/* The calls themselves have the stacks then. */
-	if (what->syscalls.on && !what->functions[LIST_GRAPH].len &&
-	    !what->functions[LIST_TRACE].len)
+	if (follows_syscalls)
 		return 0;
 	return list_stacked(&chooser, err) < 0 ? -1 : choose_stack_probes(choice, kernel, err);
 }

@@ -122,7 +122,7 @@ static void add_run_probe(const struct run_probes *run, const struct chosen_prob
 		  &uprobes, lowered.trigger);
 }
 
-char *run_group(const char *own)
+static char *run_group(const char *own)
 {
 	char *group = str_dup(own);
 
@@ -138,7 +138,7 @@ void plan_add_run_probes(struct plan *plan, const struct selection *what,
 	AUTO(mem) char *group = run_group(own);
 	const struct run_probes run = {plan, what, group};
 
-	plan_add_value_probes(plan, &choice->values, own);
+	plan_add_value_probes(plan, &choice->values, group);
 	vec_each(chosen, &choice->probes)
 		add_run_probe(&run, chosen, instance);
 	vec_each(event, &choice->events)

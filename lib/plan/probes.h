@@ -9,9 +9,6 @@
  * make `instance` to hold it, unless the plan makes that already.
  */
 void plan_add_probe(struct plan *plan, const struct probe_lowered *probe, const char *instance);
-/* The group, to free, of the events that are made by the run whose instance is `own`. */
-char *run_group(const char *own);
-/* plan_add_probe() for every probe of a run, whose instance is `own`; and what to watch at each
- * event. */
+/* The same for every probe of a run, whose instance is `own`; and what to watch at each event. */
 void plan_add_run_probes(struct plan *plan, const struct selection *what,
 			 const struct choice *choice, const char *own);

@@ -30,9 +30,8 @@ static void add_event(struct plan *plan, const char *kind, const char *group, co
 							  .takes_values = true});
 }
 
-void plan_add_value_probes(struct plan *plan, const struct value_probes *probes, const char *own)
+void plan_add_value_probes(struct plan *plan, const struct value_probes *probes, const char *group)
 {
-	AUTO(mem) char *group = run_group(own);
 	/* A precision of 0 prints nothing for 0. */
 	AUTO(mem)
 	char *kind = str_format("%c%.0d", probes->is_fprobe ? 'f' : 'r', probes->max_active);

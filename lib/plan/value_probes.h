@@ -21,5 +21,5 @@ static inline bool value_probes_exist(const struct value_probes *probes)
 void value_probes_release(struct value_probes *probes);
 
 struct plan;
-/* Adds the steps that make the two events in the group of the run whose instance is `own`. */
-void plan_add_value_probes(struct plan *plan, const struct value_probes *probes, const char *own);
+/* Adds the steps that make the two events in the run's own group. */
+void plan_add_value_probes(struct plan *plan, const struct value_probes *probes, const char *group);

@@ -1,6 +1,6 @@
 /*
  * libkft reads the recordings of kft and of trace-cmd. It gives the events of `kft report --json`,
- * whose names and fields kft-report(1) describes. Link with `pkg-config --cflags --libs kft`.
+ * whose names and fields kft-ftrace(1) describes. Link with `pkg-config --cflags --libs kft`.
  *
  * It needs no privilege and never touches tracefs. One thread may use a recording at a time. If
  * memory runs out, it aborts.

@@ -3,6 +3,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "base/file.h"
 #include "file/frame.h"
 #include "fuzz.h"
 
@@ -13,11 +14,15 @@ void read_stored(const char *name, struct buf *out)
 	AUTO(mem)
 	char *path = str_format("%s%s", strchr(name, '/') ? "" : "tests/recordings/", name);
 	AUTO(fd) int fd = open(path, O_RDONLY);
-	char block[4096];
 
-	REQUIRE(fd >= 0);
-	for (ssize_t len; (len = read(fd, block, sizeof(block))) > 0;)
-		buf_add(out, block, (size_t)len);
+	REQUIRE(fd >= 0 && fd_read_all(fd, out, FRAME_LIMIT) == 0);
+}
+
+void put_plain_frame(struct buf *out, int type, const void *content, size_t len)
+{
+	buf_putc(out, (char)type);
+	put_little_endian(out, len, 4);
+	buf_add(out, content, len);
 }
 
 void unframe(const char *name, struct buf *out)
@@ -38,9 +43,7 @@ void unframe(const char *name, struct buf *out)
 					      content + PAGES_HEAD_SIZE, len - PAGES_HEAD_SIZE);
 			content = memcpy(pages, content, PAGES_HEAD_SIZE);
 		}
-		buf_putc(out, (char)frame.type);
-		put_little_endian(out, len, 4);
-		buf_add(out, content, len);
+		put_plain_frame(out, (int)frame.type, content, len);
 	}
 }
 

@@ -28,7 +28,7 @@ void seeds_add_texts(struct seeds *seeds, const char *const *texts);
 #define REQUIRE(condition) ((condition) ? (void)0 : broken(__FILE__, __LINE__, #condition))
 void broken(const char *file, int line, const char *condition) __attribute__((noreturn));
 
-/* Reads it as a recording, through a view or an export that `size` picks. */
+/* Reads it as a recording, through a view or an export that `pick` chooses. */
 void play_recording(const void *bytes, size_t size, size_t pick);
 /* Each line is one JSON value. */
 void require_json(const char *text, size_t len);
@@ -37,7 +37,8 @@ void require_json(const char *text, size_t len);
 void unframe(const char *name, struct buf *out);
 /* The other way round, as far as the bytes go. */
 void reframe(const unsigned char *data, size_t size, struct buf *out);
-/* Steps through such frames. */
+/* These write and step through such frames. */
+void put_plain_frame(struct buf *out, int type, const void *content, size_t len);
 bool next_plain_frame(const unsigned char **data, size_t *size, int *type, struct buf *content);
 /* Appends a file. A bare name is one in tests/recordings. */
 void read_stored(const char *name, struct buf *out);

@@ -5,13 +5,6 @@
 #define PAGE 4096
 #define STORED "tests/fuzz/calls.stream"
 
-static void put_plain(struct buf *out, int type, const struct buf *content)
-{
-	buf_putc(out, (char)type);
-	put_little_endian(out, content->len, 4);
-	buf_add(out, content->data, content->len);
-}
-
 static void split_stored(struct buf *before_pages, struct seeds *seeds)
 {
 	AUTO(buf) struct buf stored = {0};
@@ -22,7 +15,7 @@ static void split_stored(struct buf *before_pages, struct seeds *seeds)
 
 	for (int type; next_plain_frame(&data, &stored.len, &type, &content);) {
 		if (type < FRAME_PAGES)
-			put_plain(before_pages, type, &content);
+			put_plain_frame(before_pages, type, content.data, content.len);
 		for (size_t at = PAGES_HEAD_SIZE; seeds && type == FRAME_PAGES && at < content.len;
 		     at += PAGE)
 			seeds_add(seeds, content.data + at, PAGE);
@@ -48,8 +41,8 @@ static void run(const unsigned char *data, size_t size)
 	put_little_endian(&pages, PAGE, 4);
 	buf_add(&pages, data, size);
 	buf_fill(&pages, 0, (ptrdiff_t)(PAGE - size));
-	put_plain(&plain, FRAME_PAGES, &pages);
-	put_plain(&plain, FRAME_END, &(struct buf){0});
+	put_plain_frame(&plain, FRAME_PAGES, pages.data, pages.len);
+	put_plain_frame(&plain, FRAME_END, "", 0);
 	buf_add(&stream, start.data, start.len);
 	reframe((unsigned char *)plain.data, plain.len, &stream);
 	play_recording(stream.data, stream.len, picks[checksum(data, size) % ARRAY_SIZE(picks)]);

@@ -25,8 +25,10 @@ TUNING := $(shell $(CC) -mmemset-$(BY_VECTORS) -E - </dev/null >/dev/null 2>&1 &
 KFT_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(TUNING) $(CFLAGS)
 KFT_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty $(LDLIBS)
 
-LIB_OBJECTS := $(patsubst %.c,$(B)/%.o,$(wildcard lib/*/*.c))
-CMD_OBJECTS := $(patsubst %.c,$(B)/%.o,$(wildcard cmd/*.c))
+LIB_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c)
+CMD_SOURCES := $(wildcard cmd/*.c cmd/*/*.c)
+LIB_OBJECTS := $(patsubst %.c,$(B)/%.o,$(LIB_SOURCES))
+CMD_OBJECTS := $(patsubst %.c,$(B)/%.o,$(CMD_SOURCES))
 
 Q := $(if $(V),,@)
 say = $(if $(V),,@printf '  %-5s %s\n' $(1) $@)
@@ -46,7 +48,7 @@ $(B)/libkft.a: $(LIB_OBJECTS)
 $(LIB_OBJECTS): KFT_CFLAGS += -fPIC -fvisibility=hidden
 
 # It takes from the archive only what reading needs.
-$(B)/libkft.so: $(B)/lib/reader/open.o $(B)/lib/reader/event.o $(B)/libkft.a lib/reader/libkft.map
+$(B)/libkft.so: $(B)/lib/api/open.o $(B)/lib/api/event.o $(B)/libkft.a lib/api/libkft.map
 	$(call say,LINK)
 	$(Q)$(CC) $(KFT_CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),-z,defs \
 		-Wl,--version-script,$(filter %.map,$^) -o $@ $(filter-out %.map,$^) $(KFT_LIBS)
@@ -57,11 +59,11 @@ $(B)/%.o: %.c Makefile
 	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) -MMD -MP -c -o $@ $<
 
 # The assembler includes these, so the compiler does not list them.
-$(B)/lib/view/flame.o: $(wildcard lib/view/flame/*)
+$(B)/lib/output/view/flame.o: $(wildcard lib/output/view/flame/*)
 
 clean:
 	rm -rf $(B) $(PROGRAM)
 
-include lib/capture/bpf/rules.mk
+include lib/source/live/bpf/rules.mk
 include Documentation/rules.mk packaging/rules.mk tests/rules.mk tests/fuzz/rules.mk
 -include $(LIB_OBJECTS:.o=.d) $(CMD_OBJECTS:.o=.d)

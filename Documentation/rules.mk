@@ -6,13 +6,13 @@ $(PROGRAM): $(B)/pages.o
 $(B)/pages.c: $(PAGES) Documentation Documentation/rules.mk
 	$(call say,GEN)
 	@mkdir -p $(@D)
-	$(Q){ printf '#include "cmd/pages.h"\nconst struct page pages[] = {\n'; \
+	$(Q){ printf '#include "cmd/cli/pages.h"\nconst struct page pages[] = {\n'; \
 	for page in $(PAGES); do \
 		printf '{"%s",\n' "$$(basename "$$page" .1)"; \
 		od -An -v -tx1 "$$page" | sed 's/ /\\x/g; s/.*/"&"/'; \
 		echo '},'; \
 	done; echo '{0}};'; } >$@
 
-$(B)/pages.o: $(B)/pages.c cmd/pages.h
+$(B)/pages.o: $(B)/pages.c cmd/cli/pages.h
 	$(call say,CC)
 	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) -c -o $@ $<

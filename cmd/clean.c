@@ -1,8 +1,8 @@
 /* kft clean */
 #include <unistd.h>
 
+#include "cmd/cli/options.h"
 #include "cmd/cmd.h"
-#include "cmd/options.h"
 #include "plan/script.h"
 #include "run/neighbours.h"
 #include "run/undo.h"
@@ -62,7 +62,7 @@ int cmd_clean(int argc, char **argv)
 				      .usage = (const char *const[]){"[--dry-run]", NULL},
 				      .options = options};
 	AUTO(tracefs) struct tracefs fs = TRACEFS_INIT;
-	AUTO(output) struct output out = {.fd = STDOUT_FILENO};
+	AUTO(writer) struct writer out = {.fd = STDOUT_FILENO};
 	struct arguments rest;
 	struct error err;
 	int status;
@@ -72,6 +72,6 @@ int cmd_clean(int argc, char **argv)
 	bool failed = tracefs_open(&fs, globals.tracefs, &err) < 0 ||
 		      (dry_run ? print_undo : clean)(&fs, &out.buf, &err) < 0;
 
-	status = output_finish(&out, "the output");
+	status = writer_finish(&out, "the output");
 	return failed ? fail(&err) : status;
 }

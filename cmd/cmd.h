@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/output.h"
+#include "base/writer.h"
 
 enum color_mode {
 	COLOR_AUTO,
@@ -47,7 +47,7 @@ bool color_wanted(int fd);
  * Flushes. A closed pipe is no failure; any other is printed. Returns 0 or the exit status. SIGPIPE
  * never ends kft: the write fails with EPIPE.
  */
-int output_finish(struct output *out, const char *name);
+int writer_finish(struct writer *out, const char *name);
 
 /* Becomes man, showing a command's page, or kft's for NULL. On failure, gives the exit status. */
 int manual_show(const char *command);

@@ -1,6 +1,6 @@
 /* kft convert, and kft data convert */
+#include "cmd/cli/complete.h"
 #include "cmd/cmd.h"
-#include "cmd/complete.h"
 #include "cmd/convert_run.h"
 #include "cmd/report_query.h"
 #include "cmd/why.h"

@@ -7,8 +7,8 @@
 #include "cmd/gaps.h"
 #include "cmd/report_explain.h"
 #include "cmd/report_why.h"
-#include "export/dat.h"
-#include "export/staging.h"
+#include "output/export/dat.h"
+#include "output/export/staging.h"
 
 #define PROGRESS_INTERVAL (250 * NS_PER_MS)
 
@@ -48,7 +48,7 @@ static void hold_endings(int how)
 
 static void play(struct player *player, const struct exporter *exporter, const char *doing)
 {
-	uint64_t total = player->recording.catalog.about.events, shown_at = monotonic_ns();
+	uint64_t total = player->recording.catalog.metadata.events, shown_at = monotonic_ns();
 
 	while (!exporter->out.error && !(player->narrow && narrow_has_failed(player->narrow)) &&
 	       recording_play(&player->recording, player->model)) {
@@ -114,12 +114,12 @@ static int publish(const struct conversion_request *request, struct exporter *ex
 
 static void explain_all(const struct recording *recording)
 {
-	const struct about *about = &recording->catalog.about;
+	const struct trace_metadata *metadata = &recording->catalog.metadata;
 
-	if (!about->command)
+	if (!metadata->command)
 		note("%s is not from kft record, so --all adds no mappings, forks or exits",
 		     recording->name);
-	else if (about->overwrite)
+	else if (metadata->overwrite)
 		note("a flight recorder keeps no mappings of programs, so --all adds none");
 }
 
@@ -201,7 +201,7 @@ static int export_records(const struct conversion_request *request, struct playe
 	if (status)
 		return status;
 	if (is_whole)
-		warn_of_gaps(player->model, recording->catalog.about.overwrite,
+		warn_of_gaps(player->model, recording->catalog.metadata.overwrite,
 			     "record again with a larger buffer (-m), or trace less");
 	/* To finish such a recording is what was asked for. */
 	if (!recording->ends_early || recording->faults > 1)
@@ -213,10 +213,10 @@ static int export_records(const struct conversion_request *request, struct playe
 static int check_input(const struct conversion_request *request, const struct recording *recording,
 		       struct error *err)
 {
-	const struct about *about = &recording->catalog.about;
+	const struct trace_metadata *metadata = &recording->catalog.metadata;
 	struct stat file;
 
-	if (request->wall_time && !about->is_dated && !about->date_offset) {
+	if (request->wall_time && !metadata->is_dated && !metadata->date_offset) {
 		error_fill(err, ENODATA, STATUS_FAILURE,
 			   "--tod: %s does not say when it was recorded", recording->name);
 		return error_hint(

@@ -1,8 +1,8 @@
 /* Plays a recording into an export, and puts that in place. */
 #pragma once
 
-#include "export/export.h"
-#include "filter/query.h"
+#include "output/export/export.h"
+#include "stage/query.h"
 
 struct export_format {
 	const char *option; /* "to-ctf" */

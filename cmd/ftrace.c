@@ -21,17 +21,17 @@ static const char *word_after_dashes(char **argv)
 
 int cmd_ftrace(int argc, char **argv)
 {
-	AUTO(selection) struct selection what = SELECTION_INIT;
+	AUTO(spec) struct spec spec = SPEC_INIT;
 	AUTO(live_options) struct live_options live = LIVE_OPTIONS_INIT;
 	const char *listing = NULL;
 	const struct option_spec options[] = {
-		TARGET_OPTIONS(&what.target),
+		TARGET_OPTIONS(&spec.target),
 		OPT_VALUE(0, "comm", "NAME", set_comms, &live.query,
 			  "only tasks of this name or glob"),
 		OPT_VALUE(0, "time", "FROM,TO", set_time_range, &live.query,
 			  "only between these seconds of the clock"),
-		SELECTION_OPTIONS(&what),
-		WHY_OPTIONS(&what.why),
+		SELECTION_OPTIONS(&spec),
+		WHY_OPTIONS(&spec.why),
 		VIEW_OPTIONS(&live.view),
 		OPT_HEADING("Output"),
 		OPT_FILE('o', "output", &live.output, "write to this file"),
@@ -65,6 +65,6 @@ int cmd_ftrace(int argc, char **argv)
 		return fail(&err);
 	if (view_choice_finish(&live.view, rest.verb, &err) < 0)
 		return fail(&err);
-	what.target.command = rest.argc ? rest.argv : NULL;
-	return live_trace(&what, &live);
+	spec.target.command = rest.argc ? rest.argv : NULL;
+	return live_trace(&spec, &live);
 }

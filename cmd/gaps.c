@@ -30,7 +30,7 @@ void warn_of_gaps(const struct model *model, bool overwrite, const char *lost_hi
 		     model->omitted_calls);
 		hint("trace less of each with --depth, -g or -T");
 	}
-	if (model->tasks.doubts)
+	if (model->tasks.event_gaps)
 		warn("lost %" PRIu64 " records of forks, execs and exits, so a task's name may be "
 		     "wrong, and tasks outside the target may show",
 		     model->lost_tasks);

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "cmd/cli/external.h"
+#include "cmd/cli/options.h"
+#include "cmd/cli/pages.h"
 #include "cmd/cmd.h"
-#include "cmd/external.h"
-#include "cmd/options.h"
-#include "cmd/pages.h"
 
 static int put_on_stdin(const char *text, struct error *err)
 {

@@ -2,9 +2,9 @@
 #include <fnmatch.h>
 
 #include "base/table.h"
+#include "cmd/cli/options.h"
+#include "cmd/cli/pager.h"
 #include "cmd/cmd.h"
-#include "cmd/options.h"
-#include "cmd/pager.h"
 #include "kernel/events.h"
 #include "kernel/functions.h"
 #include "syscall/numbers.h"
@@ -122,7 +122,7 @@ static int list(const struct listing *listing, const char *pattern, enum table_f
 		return fail(&err);
 	strings_sort_unique(&names);
 
-	struct output out = pager_open();
+	struct writer out = pager_open();
 	AUTO(table)
 	struct table table = {
 		.columns = format == TABLE_TEXT ? name_only : listing->columns,

@@ -1,42 +1,42 @@
-/* What the commands that trace live share: from a selection to a model that gets its pages. */
+/* What the commands that trace live share: from a spec to a model that gets its pages. */
 #pragma once
 
-#include "cmd/destination.h"
-#include "resolve/resolver.h"
-#include "run/run.h"
-#include "view/view.h"
+#include "cmd/cli/destination.h"
+#include "output/view/view.h"
+#include "source/live/resolver.h"
+#include "source/live/run.h"
 
 struct live {
-	const struct selection *what;
+	const struct spec *spec;
 	struct kernel kernel;
-	struct choice choice;
+	struct resolved_spec resolved;
 	struct syscall_source *syscalls; /* NULL if none are traced, or tracepoints stand in */
-	struct view_options view;	 /* as the selection asks */
+	struct view_options view;	 /* as the spec asks */
 	struct resolver resolver;
 	struct model *model; /* connect a sink or a tap to it */
 	struct {
-		VEC(struct live_lane {
+		VEC(struct live_cpu_buffer {
 			struct merge *merge;
 			size_t number;
 			bool is_internal;
 		});
-	} lanes; /* where each of the capture's goes */
+	} cpu_buffers; /* where each of the capture's goes */
 	struct run_result result;
 };
 
 #define LIVE_INIT ((struct live){.kernel = KERNEL_INIT})
 
-/* Checks the selection against the kernel, prints its notes, and changes nothing. */
-int live_prepare(struct live *live, struct selection *what, bool dry_run, struct error *err);
+/* Checks the spec against the kernel, prints its notes, and changes nothing. */
+int live_prepare(struct live *live, struct spec *spec, bool dry_run, struct error *err);
 void live_release(struct live *live);
 
 /* For --dry-run. Returns the exit status. */
 int live_print_script(struct live *live, const char *output);
 
-/* What a command does with the rounds. It runs on the consumer's thread, and may return -1. */
+/* What a command does with the batches. It runs on the consumer's thread, and may return -1. */
 struct live_user {
-	void (*begin)(void *context); /* before each round; may be NULL */
-	int (*after_round)(void *context, const struct round *round, bool names_changed);
+	void (*begin)(void *context); /* before each batch; may be NULL */
+	int (*after_batch)(void *context, const struct batch *batch, bool names_changed);
 	void *context;
 	const _Atomic uint64_t *progress;
 	int output_fd;

@@ -6,9 +6,9 @@
 #include "cmd/cmd.h"
 #include "cmd/live.h"
 #include "cmd/why.h"
-#include "filter/narrow.h"
 #include "kernel/procfs.h"
-#include "view/columns.h"
+#include "output/view/columns.h"
+#include "stage/narrow.h"
 
 void live_options_release(struct live_options *options)
 {
@@ -25,13 +25,13 @@ char *describe_kernel(void)
 			  system.machine);
 }
 
-static int show_round(void *context, const struct round *round, bool names_changed)
+static int show_batch(void *context, const struct batch *batch, bool names_changed)
 {
 	struct destination *to = context;
 
 	(void)names_changed;
-	(void)round;
-	return output_flush(&to->out);
+	(void)batch;
+	return writer_flush(&to->out);
 }
 
 static void begin(void *context)
@@ -86,7 +86,7 @@ static void print_aggregate(const struct live *live, struct sink *view, struct d
 	}
 	destination_begin(to);
 	aggregate_print(view, &(struct trace_facts){command, kernel, live->model->lost, gaps});
-	output_flush(&to->out);
+	writer_flush(&to->out);
 }
 
 static int show(struct live *live, const struct live_options *options, struct destination *to)
@@ -95,7 +95,7 @@ static int show(struct live *live, const struct live_options *options, struct de
 	bool is_aggregate = view_is_aggregate(&options->view);
 	struct sink *view = view_new(&options->view, &live->view, live->model, &to->out);
 	AUTO(why)
-	struct why why = {.spec = live->choice.why,
+	struct why why = {.spec = live->resolved.why,
 			  .folds = view_is_lines(&options->view),
 			  .shows_values = live->view.show_retval,
 			  .until = &live->model->reached};
@@ -103,11 +103,12 @@ static int show(struct live *live, const struct live_options *options, struct de
 	struct sink *narrow = query_is_empty(query)
 				      ? NULL
 				      : narrow_new(query, live->model, live->view.last_cpu, judge);
-	struct sink *filter = filter_new(&live->choice.filter, live->model, narrow ?: judge);
-	struct sink *first = why_timing(&why, live->model, live->choice.filter.only_traced, filter);
+	struct sink *filter = filter_new(&live->resolved.filter, live->model, narrow ?: judge);
+	struct sink *first =
+		why_timing(&why, live->model, live->resolved.filter.only_traced, filter);
 	const struct live_user user = {
 		.begin = is_aggregate ? NULL : begin,
-		.after_round = show_round,
+		.after_batch = show_batch,
 		.context = to,
 		.progress = &to->out.flushes,
 		.output_fd = to->out.fd,
@@ -136,22 +137,22 @@ static int show(struct live *live, const struct live_options *options, struct de
 	return failed ? fail(&err) : live->result.status;
 }
 
-int live_trace(struct selection *what, struct live_options *options)
+int live_trace(struct spec *spec, struct live_options *options)
 {
 	AUTO(live) struct live live = LIVE_INIT;
 	struct destination to;
 	struct error err;
 
-	if (view_shape_selection(&options->view, what, &err) < 0 ||
-	    fit_to_time(&what->target, &options->query, &err) < 0 ||
+	if (view_shape_selection(&options->view, spec, &err) < 0 ||
+	    fit_to_time(&spec->target, &options->query, &err) < 0 ||
 	    (!options->dry_run && view_check_output(&options->view, options->output, &err) < 0) ||
-	    live_prepare(&live, what, options->dry_run, &err) < 0)
+	    live_prepare(&live, spec, options->dry_run, &err) < 0)
 		return fail(&err);
 	if (options->dry_run)
 		return live_print_script(&live, options->output);
 	if (destination_open(&to, options->output, &err) < 0)
 		return fail(&err);
-	view_name_events(&options->view, what, &live.choice);
+	view_name_events(&options->view, spec, &live.resolved);
 	int status = show(&live, options, &to);
 
 	return destination_close(&to) ?: status;

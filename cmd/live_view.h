@@ -1,4 +1,4 @@
-/* Traces a selection and shows it as it happens. */
+/* Traces a spec and shows it as it happens. */
 #pragma once
 
 #include "cmd/views.h"
@@ -18,4 +18,4 @@ void live_options_release(struct live_options *options);
 char *describe_kernel(void);
 
 /* Prints its own diagnostics, and returns the exit status. */
-int live_trace(struct selection *what, struct live_options *options);
+int live_trace(struct spec *spec, struct live_options *options);

@@ -3,9 +3,9 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "cmd/cli/external.h"
+#include "cmd/cli/options.h"
 #include "cmd/cmd.h"
-#include "cmd/external.h"
-#include "cmd/options.h"
 
 const struct command commands[] = {
 	{"ftrace", cmd_ftrace, "trace kernel functions and events, live"},
@@ -93,10 +93,10 @@ static void survive_closed_pipes(void)
 
 static int print_version(void)
 {
-	AUTO(output) struct output out = {.fd = STDOUT_FILENO};
+	AUTO(writer) struct writer out = {.fd = STDOUT_FILENO};
 
 	buf_puts(&out.buf, "kft " KFT_VERSION "\n");
-	return output_finish(&out, "standard output");
+	return writer_finish(&out, "standard output");
 }
 
 static int run_command(int argc, char **argv)

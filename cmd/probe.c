@@ -1,12 +1,12 @@
 /* kft probe: its verbs, and perf's spellings of them. */
 #include "base/suggest.h"
+#include "cmd/cli/complete.h"
+#include "cmd/cli/complete_probe.h"
+#include "cmd/cli/scanner.h"
+#include "cmd/cli/trace_options.h"
 #include "cmd/cmd.h"
-#include "cmd/complete.h"
-#include "cmd/probe_complete.h"
-#include "cmd/probe_vars.h"
-#include "cmd/probe_verbs.h"
-#include "cmd/scanner.h"
-#include "cmd/selection.h"
+#include "cmd/probe/vars.h"
+#include "cmd/probe/verbs.h"
 
 enum verb {
 	VERB_ADD,

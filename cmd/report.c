@@ -1,8 +1,8 @@
 /* kft report */
 #include <unistd.h>
 
+#include "cmd/cli/destination.h"
 #include "cmd/cmd.h"
-#include "cmd/destination.h"
 #include "cmd/report_diff.h"
 #include "cmd/report_explain.h"
 #include "cmd/report_header.h"
@@ -21,10 +21,10 @@ struct report {
 };
 
 /* Returns the view's own sink. */
-static struct sink *connect_view(struct report *report, struct output *out)
+static struct sink *connect_view(struct report *report, struct writer *out)
 {
 	struct player *player = report->player;
-	struct view_options *options = &player->recording.catalog.about.view;
+	struct view_options *options = &player->recording.catalog.metadata.view;
 
 	options->show_times |= report->show_times;
 	options->show_lines |= report->show_lines;
@@ -37,17 +37,17 @@ static struct sink *connect_view(struct report *report, struct output *out)
 	return view;
 }
 
-static void print_events(struct report *report, struct output *out)
+static void print_events(struct report *report, struct writer *out)
 {
 	struct player *player = report->player;
 	bool may_wait = player->recording.input.size == UINT64_MAX;
 
-	output_share(out, recording_share(&player->recording));
+	writer_share(out, recording_share(&player->recording));
 	connect_view(report, out);
 	while (!out->error && !(player->narrow && narrow_has_failed(player->narrow)) &&
 	       recording_play(&player->recording, player->model))
 		if (may_wait)
-			output_flush(out);
+			writer_flush(out);
 }
 
 /* A file can be read twice, so a query that matches nothing is refused before any output. */
@@ -97,7 +97,7 @@ static int write_report(struct report *report)
 		report_header(report->player, report->view->asked.format == TABLE_JSON, &to.out);
 	else
 		print_events(report, &to.out);
-	bool cut_short = output_flush(&to.out) < 0;
+	bool cut_short = writer_flush(&to.out) < 0;
 	int status = destination_close(&to);
 
 	return cut_short ? status : conclude(report, status);
@@ -107,7 +107,7 @@ static int write_report(struct report *report)
 static int write_aggregate(struct report *report)
 {
 	struct player *player = report->player;
-	const struct about *about = &player->recording.catalog.about;
+	const struct trace_metadata *metadata = &player->recording.catalog.metadata;
 	struct destination to;
 	struct sink *view = connect_view(report, &to.out);
 	struct error err;
@@ -126,7 +126,7 @@ static int write_aggregate(struct report *report)
 
 	if (destination_open_paged(&to, report->output, &err) < 0)
 		return fail(&err);
-	aggregate_print(view, &(struct trace_facts){about->command, about->kernel,
+	aggregate_print(view, &(struct trace_facts){metadata->command, metadata->kernel,
 						    player->model->lost, gaps});
 	return conclude(report, destination_close(&to));
 }
@@ -189,8 +189,8 @@ static int run(struct report *report, const struct arguments *rest)
 	report->input = report->input ?: rest->argc ? rest->argv[0] : DEFAULT_RECORDING;
 	if (player_open(player, report->input, &err) < 0 ||
 	    player_check_output(player, report->output, &err) < 0 ||
-	    view_shape_query(report->view, report->query, &player->recording.catalog.about.between,
-			     &err) < 0)
+	    view_shape_query(report->view, report->query,
+			     &player->recording.catalog.metadata.between, &err) < 0)
 		return fail(&err);
 	player_tell_notes(player);
 	if (player_check_values(player, report->query, &err) < 0)

@@ -1,10 +1,10 @@
 #include "cmd/report_diff.h"
 
+#include "cmd/cli/destination.h"
 #include "cmd/cmd.h"
-#include "cmd/destination.h"
 #include "cmd/report_explain.h"
 #include "cmd/report_why.h"
-#include "view/diff.h"
+#include "output/view/diff.h"
 
 /* One of the two recordings, and the sink that merges its paths. */
 struct side {

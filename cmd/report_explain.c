@@ -8,7 +8,7 @@
 #include "cmd/gaps.h"
 #include "cmd/report_why.h"
 #include "cmd/views.h"
-#include "view/columns.h"
+#include "output/view/columns.h"
 
 #define PROGRESS_INTERVAL (500 * NS_PER_MS)
 
@@ -45,7 +45,7 @@ bool player_has_passed(const struct player *player)
 static void explain_silence(const struct recording *recording)
 {
 	note("%s has no events", recording->name);
-	if (recording->catalog.about.filter.threshold)
+	if (recording->catalog.metadata.filter.threshold)
 		hint("perhaps no call took as long as the threshold: record with a lower one");
 	else
 		hint("nothing that was selected happened while it was recorded: --header shows the command");
@@ -69,11 +69,11 @@ static void explain_narrowness(const struct query *query, const struct narrowed 
 void player_explain(const struct player *player, const struct query *query)
 {
 	const struct recording *recording = &player->recording;
-	const struct about *about = &recording->catalog.about;
+	const struct trace_metadata *metadata = &recording->catalog.metadata;
 
-	warn_of_gaps(player->model, about->overwrite,
+	warn_of_gaps(player->model, metadata->overwrite,
 		     "record again with a larger buffer (-m), or trace less");
-	if (about->modules_moved)
+	if (metadata->modules_moved)
 		warn(MODULES_MOVED_WARNING);
 	if (player->dropped_patterns)
 		warn("%s stores over %d patterns or %d globs, so its -G and -g were left to the kernel, and other calls may show",
@@ -134,6 +134,6 @@ char *player_gaps(const struct player *player)
 {
 	const struct recording *recording = &player->recording;
 
-	return describe_gaps(player->model, recording->catalog.about.overwrite,
+	return describe_gaps(player->model, recording->catalog.metadata.overwrite,
 			     recording->faults ? "the recording is damaged or cut short" : NULL);
 }

@@ -1,7 +1,7 @@
 /* What is said on stderr about a recording that has been played. */
 #pragma once
 
-#include "reader/player.h"
+#include "session/player.h"
 
 /* Prints the recording's notes, and forgets them. */
 void player_tell_notes(struct player *player);

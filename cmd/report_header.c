@@ -51,11 +51,11 @@ static void put_probes(struct sheet *sheet, const struct strings *probes)
 	buf_putc(sheet->out, ']');
 }
 
-void report_header(struct player *player, bool json, struct output *out)
+void report_header(struct player *player, bool json, struct writer *out)
 {
 	const struct recording *recording = &player->recording;
 	const struct machine *machine = &recording->catalog.machine;
-	const struct about *about = &recording->catalog.about;
+	const struct trace_metadata *metadata = &recording->catalog.metadata;
 	struct sheet sheet = {.out = &out->buf, .json = json};
 	bool is_stream = recording->form == &stream_form;
 	struct sink nowhere = sink_nowhere();
@@ -63,16 +63,16 @@ void report_header(struct player *player, bool json, struct output *out)
 	if (is_stream)
 		player_skim(player, &nowhere, UINT64_MAX);
 	put_text(&sheet, "form", is_stream ? "stream" : "trace.dat");
-	put_text(&sheet, "command", about->command);
-	put_text(&sheet, "kernel", about->kernel);
+	put_text(&sheet, "command", metadata->command);
+	put_text(&sheet, "kernel", metadata->kernel);
 	put_text(&sheet, "byte_order", machine->big_endian ? "big" : "little");
 	put_number(&sheet, "word_size", machine->long_size);
 	put_number(&sheet, "page_size", machine->page_size);
-	put_probes(&sheet, &about->probes);
+	put_probes(&sheet, &metadata->probes);
 	/* Only kft writes totals, and only in a recording that it has ended. */
-	if (about->events || about->lost || (about->command && !recording->faults)) {
-		put_number(&sheet, "events", about->events);
-		put_number(&sheet, about->overwrite ? "overwritten" : "lost", about->lost);
+	if (metadata->events || metadata->lost || (metadata->command && !recording->faults)) {
+		put_number(&sheet, "events", metadata->events);
+		put_number(&sheet, metadata->overwrite ? "overwritten" : "lost", metadata->lost);
 	}
 	buf_puts(&out->buf, json ? "}\n" : "\n");
 }

@@ -62,25 +62,25 @@ int set_time_range(const struct option_spec *option, const char *text, struct er
 
 const struct query *report_query_finish(struct report_query *asked)
 {
-	const struct selection *what = &asked->what;
+	const struct spec *spec = &asked->spec;
 	struct query *query = &asked->query;
 
-	query->roots = what->functions[LIST_GRAPH];
-	query->skips = what->functions[LIST_NOGRAPH];
-	query->only = what->functions[LIST_TRACE];
-	query->never = what->functions[LIST_NOTRACE];
-	query->depth = what->graph.depth;
-	query->pids = what->target.pids;
-	query->tids = what->target.tids;
-	query->cpus = what->target.cpus;
-	vec_each(event, &what->events)
+	query->roots = spec->functions[LIST_GRAPH];
+	query->skips = spec->functions[LIST_NOGRAPH];
+	query->only = spec->functions[LIST_TRACE];
+	query->never = spec->functions[LIST_NOTRACE];
+	query->depth = spec->graph.depth;
+	query->pids = spec->target.pids;
+	query->tids = spec->target.tids;
+	query->cpus = spec->target.cpus;
+	vec_each(event, &spec->events)
 		vec_push(&query->events, (struct event_query){event->patterns, event->filters});
 	return query;
 }
 
 void report_query_release(struct report_query *asked)
 {
-	selection_release(&asked->what);
+	spec_release(&asked->spec);
 	vec_free(&asked->query.events);
 	strings_release(&asked->query.comms);
 }

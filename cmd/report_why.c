@@ -7,7 +7,7 @@ int player_check_values(const struct player *player, const struct query *query, 
 {
 	const struct recording *recording = &player->recording;
 
-	if (!query->why.errors || recording->catalog.about.view.show_retval)
+	if (!query->why.errors || recording->catalog.metadata.view.show_retval)
 		return 0;
 	error_fill(err, EINVAL, STATUS_FAILURE,
 		   "cannot find errors: %s has no return values with their types", recording->name);
@@ -18,9 +18,9 @@ int player_check_durations(const struct player *player, struct error *err)
 {
 	const struct recording *recording = &player->recording;
 	const struct model *model = player->model;
-	bool has_calls = model->calls.by_lane.len;
+	bool has_calls = model->calls.by_cpu_buffer.len;
 
-	if (!player->why.spec.slow || recording->catalog.about.why.slow || !model->has_ended ||
+	if (!player->why.spec.slow || recording->catalog.metadata.why.slow || !model->has_ended ||
 	    has_calls || !filter_passed(player->filter))
 		return 0;
 	error_fill(err, EINVAL, STATUS_FAILURE, "cannot find slow calls: %s has no durations",

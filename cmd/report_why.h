@@ -1,7 +1,7 @@
 /* What is said of --slower-than and --errors on a recording. */
 #pragma once
 
-#include "reader/player.h"
+#include "session/player.h"
 
 /* These fail if the recording cannot answer. The second can tell only once it has been played. */
 int player_check_values(const struct player *player, const struct query *query, struct error *err);

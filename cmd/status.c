@@ -2,8 +2,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "cmd/cli/options.h"
 #include "cmd/cmd.h"
-#include "cmd/options.h"
 #include "kernel/btf.h"
 #include "kernel/users.h"
 #include "plan/setting.h"
@@ -171,7 +171,7 @@ static int add_users(struct table *table, const struct tracefs *fs, bool *left, 
 static int status_of_machine(enum table_format format)
 {
 	AUTO(kernel) struct kernel kernel = KERNEL_INIT;
-	AUTO(output) struct output out = {.fd = STDOUT_FILENO};
+	AUTO(writer) struct writer out = {.fd = STDOUT_FILENO};
 	AUTO(table) struct table table = {.columns = columns, .format = format, .out = &out};
 	struct utsname system;
 	struct error err;
@@ -188,7 +188,7 @@ static int status_of_machine(enum table_format format)
 	bool failed = add_users(&table, &kernel.fs, &left, &err) < 0;
 
 	table_finish(&table);
-	int status = output_finish(&out, "the output");
+	int status = writer_finish(&out, "the output");
 
 	if (left)
 		hint("'kft clean' undoes what was left, and nothing else");

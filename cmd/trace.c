@@ -1,7 +1,7 @@
 /* kft trace */
 #include "base/units.h"
+#include "cmd/cli/trace_options.h"
 #include "cmd/cmd.h"
-#include "cmd/selection.h"
 #include "cmd/trace_run.h"
 
 enum {
@@ -50,12 +50,12 @@ static int set_nothing(const struct option_spec *option, const char *text, struc
 	return 0;
 }
 
-static int check_input(const struct selection *what, struct error *err)
+static int check_input(const struct spec *spec, struct error *err)
 {
-	const struct target *target = &what->target;
+	const struct target *target = &spec->target;
 
 	if (!target->command && !target->all && !target->no_inherit && !target->delay &&
-	    !target->timeout && !what->buffer_size && !what->syscalls.data_size)
+	    !target->timeout && !spec->buffer_size && !spec->syscalls.data_size)
 		return 0;
 	error_fill(
 		err, EINVAL, STATUS_USAGE,
@@ -65,31 +65,31 @@ static int check_input(const struct selection *what, struct error *err)
 
 int cmd_trace(int argc, char **argv)
 {
-	AUTO(selection) struct selection what = SELECTION_INIT;
-	struct syscall_view_options view = {.request = &what.syscalls};
+	AUTO(spec) struct spec spec = SPEC_INIT;
+	struct syscall_view_options view = {.request = &spec.syscalls};
 	const char *input = NULL, *output = NULL;
 	bool only_summary = false;
 	int mode = -1;
 	const struct option_spec options[] = {
-		TARGET_OPTIONS_WITH(&what.target, 't'),
+		TARGET_OPTIONS_WITH(&spec.target, 't'),
 		OPT_FILE('i', "input", &input, "read the calls of this recording; - for a pipe"),
 		OPT_HEADING("Calls"),
-		OPT_VALUE('e', "event", "LIST", set_syscalls, &what.syscalls,
+		OPT_VALUE('e', "event", "LIST", set_syscalls, &spec.syscalls,
 			  "only these, such as openat, 'recv*', %file or '!futex'", .alias = "expr",
 			  .complete = COMPLETE_SYSCALL, .flags = OPTION_LIST),
-		OPT_FLAG(0, "failure", &what.syscalls.only_failures, "only calls that fail"),
-		OPT_VALUE(0, "duration", "MS", set_delay, &what.syscalls.least_duration,
+		OPT_FLAG(0, "failure", &spec.syscalls.only_failures, "only calls that fail"),
+		OPT_VALUE(0, "duration", "MS", set_delay, &spec.syscalls.least_duration,
 			  "only calls that take at least this long"),
 		OPT_VALUE(0, "max-events", "N", set_count, &view.most,
 			  "stop after this many calls"),
 		OPT_HEADING("Capture"),
-		OPT_VALUE(0, "call-graph", "u", set_stacks, &what.user_stacks,
+		OPT_VALUE(0, "call-graph", "u", set_stacks, &spec.user_stacks,
 			  "the user stack of each call", .complete = COMPLETE_WORDS,
 			  .words = stack_words, .flags = OPTION_OPTIONAL),
-		OPT_FLAG(0, "show-lines", &what.show_lines,
+		OPT_FLAG(0, "show-lines", &spec.show_lines,
 			 "show the source file and line of user frames"),
-		OPT_DATA_SIZE(&what.syscalls),
-		OPT_BUFFER_SIZE(&what),
+		OPT_DATA_SIZE(&spec.syscalls),
+		OPT_BUFFER_SIZE(&spec),
 		OPT_HEADING("Output"),
 		OPT_FILE('o', "output", &output, "write to this file, not stderr; - for stdout"),
 		OPT_FLAG(0, "json", &view.json, "print JSON Lines"),
@@ -122,12 +122,12 @@ int cmd_trace(int argc, char **argv)
 	view.with_calls = view.with_summary || !only_summary;
 	view.with_summary |= only_summary;
 	view.sums_threads = mode == SUMMARY_TOTAL;
-	what.tracer = TRACER_NONE;
-	what.syscalls.on = true;
-	what.syscalls.without_memory = !view.with_calls;
-	what.target.command = rest.argc ? rest.argv : NULL;
+	spec.tracer = TRACER_NONE;
+	spec.syscalls.on = true;
+	spec.syscalls.without_memory = !view.with_calls;
+	spec.target.command = rest.argc ? rest.argv : NULL;
 	if (!input)
-		return trace_live(&what, &view, output);
-	return check_input(&what, &err) < 0 ? fail(&err)
-					    : trace_recorded(input, &what, &view, output);
+		return trace_live(&spec, &view, output);
+	return check_input(&spec, &err) < 0 ? fail(&err)
+					    : trace_recorded(input, &spec, &view, output);
 }

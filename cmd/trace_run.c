@@ -18,7 +18,7 @@ static int open_output(struct destination *to, const char *output, struct error 
 		return -1;
 	if (!output)
 		to->out =
-			(struct output){.fd = STDERR_FILENO, .color = color_wanted(STDERR_FILENO)};
+			(struct writer){.fd = STDERR_FILENO, .color = color_wanted(STDERR_FILENO)};
 	return 0;
 }
 
@@ -27,30 +27,30 @@ static void begin(void *context)
 	destination_begin(&((struct showing *)context)->to);
 }
 
-static int show_round(void *context, const struct round *round, bool names_changed)
+static int show_batch(void *context, const struct batch *batch, bool names_changed)
 {
 	struct showing *showing = context;
 
-	(void)round;
+	(void)batch;
 	(void)names_changed;
-	return output_flush(&showing->to.out) < 0 || syscall_view_is_full(showing->view) ? -1 : 0;
+	return writer_flush(&showing->to.out) < 0 || syscall_view_is_full(showing->view) ? -1 : 0;
 }
 
-int trace_live(struct selection *what, const struct syscall_view_options *view, const char *output)
+int trace_live(struct spec *spec, const struct syscall_view_options *view, const char *output)
 {
 	AUTO(live) struct live live = LIVE_INIT;
 	struct showing showing;
-	struct output *out = &showing.to.out;
+	struct writer *out = &showing.to.out;
 	struct error err;
 
-	if (live_prepare(&live, what, false, &err) < 0 ||
+	if (live_prepare(&live, spec, false, &err) < 0 ||
 	    open_output(&showing.to, output, &err) < 0)
 		return fail(&err);
 	showing.view = syscall_view_new(view_of(&live.view, live.model, out), view, live.model);
-	struct sink *filter = filter_new(&live.choice.filter, live.model, showing.view);
+	struct sink *filter = filter_new(&live.resolved.filter, live.model, showing.view);
 	const struct live_user user = {
 		.begin = begin,
-		.after_round = show_round,
+		.after_batch = show_batch,
 		.context = &showing,
 		.progress = &out->flushes,
 		.output_fd = out->fd,
@@ -96,7 +96,7 @@ static int conclude(struct player *player, const struct query *query, const stru
 	return player_check_damage(player);
 }
 
-int trace_recorded(const char *input, const struct selection *what,
+int trace_recorded(const char *input, const struct spec *spec,
 		   const struct syscall_view_options *view, const char *output)
 {
 	struct query query = QUERY_INIT;
@@ -107,23 +107,23 @@ int trace_recorded(const char *input, const struct selection *what,
 	if (player_open(&player, input, &err) < 0 ||
 	    player_check_output(&player, output, &err) < 0 || open_output(&to, output, &err) < 0)
 		return fail(&err);
-	struct view_options *options = &player.recording.catalog.about.view;
+	struct view_options *options = &player.recording.catalog.metadata.view;
 	struct sink *shown =
 		syscall_view_new(view_of(options, player.model, &to.out), view, player.model);
 	bool may_wait = player.recording.input.size == UINT64_MAX;
 
-	options->show_lines |= what->show_lines;
-	query.pids = what->target.pids;
-	query.tids = what->target.tids;
-	query.cpus = what->target.cpus;
+	options->show_lines |= spec->show_lines;
+	query.pids = spec->target.pids;
+	query.tids = spec->target.tids;
+	query.cpus = spec->target.cpus;
 	player_tell_notes(&player);
 	player_connect(&player, &query, shown);
 	destination_begin(&to);
 	while (!to.out.error && !syscall_view_is_full(shown) &&
 	       recording_play(&player.recording, player.model))
 		if (may_wait)
-			output_flush(&to.out);
-	bool cut_short = output_flush(&to.out) < 0;
+			writer_flush(&to.out);
+	bool cut_short = writer_flush(&to.out) < 0;
 	int status = destination_close(&to);
 
 	return cut_short ? status : conclude(&player, &query, shown);

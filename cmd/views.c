@@ -5,8 +5,8 @@
 
 #include "base/suggest.h"
 #include "base/units.h"
-#include "cmd/scanner.h"
-#include "plan/choice.h"
+#include "cmd/cli/scanner.h"
+#include "plan/resolved_spec.h"
 
 #define LIVE_VIEW_WORDS                                                                \
 	[VIEW_TRACE] = {"trace", "events in time order, calls nested"},                \
@@ -196,13 +196,13 @@ static void keep_to_roots(const struct strings *roots, const struct strings *onl
 		*depth = 1;
 }
 
-static int shape_intervals(struct selection *what, struct error *err)
+static int shape_intervals(struct spec *spec, struct error *err)
 {
-	const struct strings *lists = what->functions;
+	const struct strings *lists = spec->functions;
 	bool has_functions = lists[LIST_GRAPH].len || lists[LIST_TRACE].len;
 	size_t events = 0;
 
-	vec_each(event, &what->events)
+	vec_each(event, &spec->events)
 		events += event->probe.spec ? 1 : event->patterns.len;
 	if (events && has_functions)
 		return refuse_mixture(err);
@@ -212,23 +212,22 @@ static int shape_intervals(struct selection *what, struct error *err)
 		error_fill(err, EINVAL, STATUS_USAGE, "latency needs something to time");
 		return error_hint(err, "give -T FUNCTION, or -e START,END for two events");
 	}
-	keep_to_roots(&lists[LIST_GRAPH], &lists[LIST_TRACE], &what->graph.depth);
+	keep_to_roots(&lists[LIST_GRAPH], &lists[LIST_TRACE], &spec->graph.depth);
 	return 0;
 }
 
-int view_shape_selection(const struct view_choice *view, struct selection *what, struct error *err)
+int view_shape_selection(const struct view_choice *view, struct spec *spec, struct error *err)
 {
 	enum need needs = views[view->name].needs;
 
-	what->kernel_stacks |= view->asked.source == PATHS_OF_STACKS && !selection_has_stacks(what);
-	if (needs == NEEDS_INTERVALS && shape_intervals(what, err) < 0)
+	spec->kernel_stacks |= view->asked.source == PATHS_OF_STACKS && !spec_has_stacks(spec);
+	if (needs == NEEDS_INTERVALS && shape_intervals(spec, err) < 0)
 		return -1;
-	if (needs == NEEDS_NOTHING || (needs == NEEDS_INTERVALS && what->events.len) ||
-	    (needs == NEEDS_PATHS && selection_has_stacks(what) &&
-	     view->asked.source != PATHS_OF_CALLS))
+	if (needs == NEEDS_NOTHING || (needs == NEEDS_INTERVALS && spec->events.len) ||
+	    (needs == NEEDS_PATHS && spec_has_stacks(spec) && view->asked.source != PATHS_OF_CALLS))
 		return 0;
-	if (what->tracer == TRACER_FUNCTION || what->tracer == TRACER_NONE) {
-		const char *tracer = tracer_words[what->tracer].name;
+	if (spec->tracer == TRACER_FUNCTION || spec->tracer == TRACER_NONE) {
+		const char *tracer = tracer_words[spec->tracer].name;
 
 		error_fill(err, EINVAL, STATUS_USAGE,
 			   "the view '%s' needs durations, and the %s tracer takes none",
@@ -236,18 +235,18 @@ int view_shape_selection(const struct view_choice *view, struct selection *what,
 		return error_hint(err, "leave out '-t %s'%s", tracer,
 				  needs == NEEDS_PATHS ? ", or add --call-graph for stacks" : "");
 	}
-	what->tracer = TRACER_GRAPH;
+	spec->tracer = TRACER_GRAPH;
 	return 0;
 }
 
-void view_name_events(struct view_choice *view, const struct selection *what,
-		      const struct choice *choice)
+void view_name_events(struct view_choice *view, const struct spec *spec,
+		      const struct resolved_spec *resolved)
 {
-	const struct chosen_probe *probe = choice->probes.at;
+	const struct resolved_probe *probe = resolved->probes.at;
 
 	if (views[view->name].needs != NEEDS_INTERVALS)
 		return;
-	vec_each(event, &what->events) {
+	vec_each(event, &spec->events) {
 		if (event->probe.spec)
 			strings_add(&view->asked.between, probe++->probe.name);
 		vec_each(pattern, &event->patterns)
@@ -302,7 +301,7 @@ int view_check_output(const struct view_choice *view, const char *output, struct
 }
 
 struct sink *view_new(const struct view_choice *view, const struct view_options *options,
-		      struct model *model, struct output *out)
+		      struct model *model, struct writer *out)
 {
 	struct view common = view_of(options, model, out);
 

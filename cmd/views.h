@@ -1,9 +1,9 @@
 /* The views that `ftrace`, `record --for` and `report` share: what each takes, needs and makes. */
 #pragma once
 
-#include "cmd/selection.h"
-#include "filter/query.h"
-#include "view/aggregate.h"
+#include "cmd/cli/trace_options.h"
+#include "output/view/aggregate.h"
+#include "stage/query.h"
 
 enum view_name {
 	VIEW_TRACE,
@@ -42,11 +42,11 @@ int view_check_stray(const struct word *words, const char *command, const char *
 		     struct error *err);
 
 /* Turns on what the view needs of a live trace, and refuses one that cannot give it. */
-int view_shape_selection(const struct view_choice *view, struct selection *what, struct error *err);
-/* For `latency` between events, once the selection has been checked against the kernel. */
-struct choice;
-void view_name_events(struct view_choice *view, const struct selection *what,
-		      const struct choice *choice);
+int view_shape_selection(const struct view_choice *view, struct spec *spec, struct error *err);
+/* For `latency` between events, once the spec has been checked against the kernel. */
+struct resolved_spec;
+void view_name_events(struct view_choice *view, const struct spec *spec,
+		      const struct resolved_spec *resolved);
 /* Both of the above for a recording. `recorded` is its about.between. */
 int view_shape_query(struct view_choice *view, struct query *query, const struct strings *recorded,
 		     struct error *err);
@@ -60,7 +60,7 @@ bool view_is_page(const struct view_choice *view);
 int view_check_output(const struct view_choice *view, const char *output, struct error *err);
 /* Any view but `diff`. The choice must outlive it. */
 struct sink *view_new(const struct view_choice *view, const struct view_options *options,
-		      struct model *model, struct output *out);
+		      struct model *model, struct writer *out);
 
 /* Why an aggregate is incomplete, to free; or NULL. `other` is one more reason, or NULL. */
 char *describe_gaps(const struct model *model, bool overwrite, const char *other);

@@ -1,8 +1,8 @@
 /* --slower-than and --errors, for the commands that trace and the one that reads. */
 #pragma once
 
-#include "cmd/options.h"
-#include "filter/why.h"
+#include "cmd/cli/options.h"
+#include "stage/why.h"
 
 int set_slower_than(const struct option_spec *option, const char *text, struct error *err);
 

@@ -6,7 +6,7 @@ NAME := kft-$(VERSION)
 # Each is MODE:SOURCE:PLACE.
 INSTALLED = 755:$(PROGRAM):$(PREFIX)/bin/kft \
 	644:$(B)/libkft.so:$(LIBDIR)/$(SONAME) \
-	644:lib/reader/kft.h:$(PREFIX)/include/kft.h \
+	644:lib/api/kft.h:$(PREFIX)/include/kft.h \
 	644:$(B)/kft.pc:$(LIBDIR)/pkgconfig/kft.pc \
 	644:completions/kft.bash:$(SHARE)/bash-completion/completions/kft \
 	644:completions/_kft:$(SHARE)/zsh/$(ZSH_FOLDER)/_kft \

@@ -4,8 +4,8 @@ TOOLS := $(patsubst tests/%.c,$(B)/%,$(wildcard tests/tools/*.c))
 CALLERS := $(addprefix $(B)/workloads/,callers-right callers-bare libcallers-left.so libcallers-right.so)
 TEST_OBJECTS := $(UNIT_OBJECTS) $(patsubst $(B)/%,$(B)/tests/%.o,$(WORKLOADS) $(TOOLS))
 
-C_SOURCES := $(wildcard cmd/*.c lib/*/*.c tests/*/*.c examples/*.c)
-C_HEADERS := $(wildcard cmd/*.h lib/*/*.h lib/*/bpf/*.[ch] tests/*/*.h)
+C_SOURCES := $(CMD_SOURCES) $(LIB_SOURCES) $(wildcard tests/*/*.c examples/*.c)
+C_HEADERS := $(wildcard cmd/*.h cmd/*/*.h lib/*/*.h lib/*/*/*.h lib/*/*/bpf/*.[ch] tests/*/*.h)
 SCRIPTS := .ci/run tests/run tests/setup tests/release tests/fuzz/run \
 	$(wildcard tests/vm/* tests/*.bash tests/*/*.bash tests/*/*.bats tests/bench/run tests/bench/*/*.bash completions/*.bash)
 DEMO_KERNEL ?= 6.12
@@ -59,7 +59,7 @@ $(CALLERS): tests/workloads/callers.c tests/workloads/workload.h
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) $(LDFLAGS) -o $@ $<
 
-$(B)/examples/% $(B)/tests/library/%: KFT_CPPFLAGS += -Ilib/reader
+$(B)/examples/% $(B)/tests/library/%: KFT_CPPFLAGS += -Ilib/api
 $(B)/tools/kshark-events: private KFT_LIBS = -lkshark
 
 $(B)/unit: $(UNIT_OBJECTS) $(B)/libkft.a

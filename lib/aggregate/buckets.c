@@ -2,7 +2,7 @@
 
 #define LONGEST_EDGE (4096 * NS_PER_S)
 
-/* After 512 of a unit comes 1 of the next, so that every edge is a round number. */
+/* After 512 of a unit comes 1 of the next, so that every edge is a batch number. */
 static uint64_t doubled(uint64_t edge)
 {
 	bool is_last = edge == 512 || edge == 512 * NS_PER_US || edge == 512 * NS_PER_MS;

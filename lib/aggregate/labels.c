@@ -106,15 +106,15 @@ const struct label *label_of_task(struct labeller *labeller, const struct task *
 const struct label *label_of_event(struct labeller *labeller, const struct event *event)
 {
 	const struct format *format = event->payload.format;
-	uint64_t key = (uintptr_t)format + (event->own_name != NULL);
+	uint64_t key = (uintptr_t)format + (event->task_event != NULL);
 	const struct label *label = map_get(&labeller->by_format, key);
 
 	if (label)
 		return label;
 	AUTO(mem)
-	char *text = format && !event->own_name
+	char *text = format && !event->task_event
 			     ? str_format("%s:%s", format->system, format->name)
-			     : str_format(OWN_SYSTEM ":%s", event->own_name ?: "unknown");
+			     : str_format(OWN_SYSTEM ":%s", event->task_event ?: "unknown");
 
 	return remember(&labeller->by_format, key,
 			labels_get(labeller->labels, LABEL_EVENT, text, NULL));

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "model/event.h"
+#include "event/event.h"
 
 /* Sums stop here, so that what a file claims never turns negative in a table. */
 static inline uint64_t sum_of(uint64_t a, uint64_t b)

@@ -1,6 +1,6 @@
 #include "aggregate/pairs.h"
 
-#include "filter/which_events.h"
+#include "stage/which_events.h"
 
 struct role {
 	bool starts, ends;
@@ -98,7 +98,7 @@ bool pairs_take(struct pairs *pairs, struct labeller *labeller, const struct eve
 	/* Any task may have moved to that CPU, and had an end and another start there. */
 	if (event->kind == EVENT_LOST)
 		forget_starts(pairs);
-	if (event->kind != EVENT_PLAIN || !event->payload.format || event->own_name)
+	if (event->kind != EVENT_PLAIN || !event->payload.format || event->task_event)
 		return false;
 	const struct role *role = role_of(pairs, event->payload.format);
 

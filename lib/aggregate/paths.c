@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "view/values.h"
+#include "output/view/values.h"
 
 void paths_init(struct paths *paths, struct labels *labels, struct names *names, bool by_task)
 {

@@ -113,7 +113,7 @@ int table_add(struct table *table, const union cell *cells)
 		hold_row(table, cells);
 	else
 		print_row(table, cells);
-	return output_step(table->out);
+	return writer_step(table->out);
 }
 
 /* Held text is valid UTF-8, so its characters are the bytes that do not continue one. */
@@ -154,12 +154,12 @@ void table_finish(struct table *table)
 
 	for (size_t i = 0; i < table->held.len; i++)
 		widths[i % count] = MAX(widths[i % count], width_of(table->held.at[i]));
-	for (size_t i = 0; i < table->held.len && output_step(table->out) == 0; i += count) {
+	for (size_t i = 0; i < table->held.len && writer_step(table->out) == 0; i += count) {
 		bool titles = i == 0 && table->columns->title;
 
-		output_color(table->out, titles ? COLOR_BOLD : "");
+		writer_color(table->out, titles ? COLOR_BOLD : "");
 		print_aligned(table, table->held.at + i, widths);
-		output_color(table->out, titles ? COLOR_OFF : "");
+		writer_color(table->out, titles ? COLOR_OFF : "");
 		buf_putc(&table->out->buf, '\n');
 	}
 }

@@ -1,8 +1,8 @@
 /* A table, declared once by its columns and printed as aligned text, JSON Lines or CSV. */
 #pragma once
 
-#include "base/output.h"
 #include "base/vec.h"
+#include "base/writer.h"
 
 enum table_format {
 	TABLE_TEXT,
@@ -37,7 +37,7 @@ union cell {
 struct table {
 	const struct column *columns;
 	enum table_format format;
-	struct output *out;
+	struct writer *out;
 	size_t text_columns; /* optional: text has only this many of the first columns */
 	bool started;
 	struct strings held; /* text waits for table_finish(), which knows the widths */

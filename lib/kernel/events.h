@@ -1,8 +1,8 @@
 /* The kernel's tracepoints and dynamic events, and its tracers. */
 #pragma once
 
+#include "format/format.h"
 #include "kernel/tracefs.h"
-#include "stream/format.h"
 
 /* Adds "system:name" for every event that can be enabled and matches; NULL matches all. Sorted. */
 int events_list(const struct tracefs *fs, const char *pattern, struct strings *events,

@@ -1,8 +1,8 @@
 /* What a live run needs to know of the running kernel. Features are found by looking for them. */
 #pragma once
 
+#include "format/format.h"
 #include "kernel/functions.h"
-#include "stream/format.h"
 
 struct kernel {
 	struct tracefs fs;

@@ -12,9 +12,9 @@
 
 bool procfs_ids_are_global(void)
 {
-	struct stat about;
+	struct stat file_stat;
 
-	return stat("/proc/self/ns/pid", &about) < 0 || about.st_ino == FIRST_PID_NAMESPACE;
+	return stat("/proc/self/ns/pid", &file_stat) < 0 || file_stat.st_ino == FIRST_PID_NAMESPACE;
 }
 
 /* What follows "\nKEY:\t" in a status file. The kernel escapes newlines in a task's name. */

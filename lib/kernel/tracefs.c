@@ -10,9 +10,9 @@
 
 static bool is_tracefs(const char *path)
 {
-	struct statfs about;
+	struct statfs metadata;
 
-	return statfs(path, &about) == 0 && about.f_type == TRACEFS_MAGIC;
+	return statfs(path, &metadata) == 0 && metadata.f_type == TRACEFS_MAGIC;
 }
 
 /* From the mount table, because a mere look into debugfs's tracing/ would mount it there. */

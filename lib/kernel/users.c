@@ -84,7 +84,7 @@ static bool is_buffer_data(const char *link, dev_t tracefs, const char *instance
 {
 	static const char marker[] = "/instances/";
 	char target[PATH_MAX] = "";
-	struct stat about;
+	struct stat status;
 
 	if (readlink(link, target, sizeof(target) - 1) < 0)
 		return false;
@@ -94,8 +94,8 @@ static bool is_buffer_data(const char *link, dev_t tracefs, const char *instance
 
 	if (name)
 		*strchrnul(name += strlen(marker), '/') = '\0';
-	return str_eq(name ? name : "", instance) && stat(link, &about) == 0 &&
-	       about.st_dev == tracefs;
+	return str_eq(name ? name : "", instance) && stat(link, &status) == 0 &&
+	       status.st_dev == tracefs;
 }
 
 static bool reads_buffer(const char *pid, dev_t tracefs, const char *instance)

@@ -8,42 +8,42 @@ void calls_init(struct calls *calls, struct sink *sink)
 
 void calls_release(struct calls *calls)
 {
-	map_release_values(&calls->by_lane);
+	map_release_values(&calls->by_cpu_buffer);
 }
 
-TAILQ_HEAD(lane_tasks, task);
+TAILQ_HEAD(cpu_buffer_tasks, task);
 
-static struct lane_tasks *tasks_in(struct calls *calls, const struct lane *lane)
+static struct cpu_buffer_tasks *tasks_in(struct calls *calls, const struct cpu_buffer *cpu_buffer)
 {
-	struct lane_tasks *list = map_get(&calls->by_lane, (uintptr_t)lane);
+	struct cpu_buffer_tasks *list = map_get(&calls->by_cpu_buffer, (uintptr_t)cpu_buffer);
 
 	if (!list) {
 		list = mem_zalloc(sizeof(*list));
 		TAILQ_INIT(list);
-		map_put(&calls->by_lane, (uintptr_t)lane, list);
+		map_put(&calls->by_cpu_buffer, (uintptr_t)cpu_buffer, list);
 	}
 	return list;
 }
 
-static void join_lane(struct calls *calls, struct task *task)
+static void join_cpu_buffer(struct calls *calls, struct task *task)
 {
-	struct lane_tasks *list = tasks_in(calls, task->lane);
+	struct cpu_buffer_tasks *list = tasks_in(calls, task->cpu_buffer);
 
-	TAILQ_INSERT_TAIL(list, task, in_lane);
+	TAILQ_INSERT_TAIL(list, task, in_cpu_buffer);
 }
 
-static void leave_lane(struct calls *calls, struct task *task)
+static void leave_cpu_buffer(struct calls *calls, struct task *task)
 {
-	struct lane_tasks *list = tasks_in(calls, task->lane);
+	struct cpu_buffer_tasks *list = tasks_in(calls, task->cpu_buffer);
 
-	TAILQ_REMOVE(list, task, in_lane);
+	TAILQ_REMOVE(list, task, in_cpu_buffer);
 }
 
 static void push(struct calls *calls, struct task *task, const struct call *call)
 {
 	if (!task->calls.len) {
 		TAILQ_INSERT_TAIL(&calls->open, task, in_calls);
-		join_lane(calls, task);
+		join_cpu_buffer(calls, task);
 	}
 	vec_push(&task->calls, *call);
 	struct event enter = {.kind = EVENT_ENTER,
@@ -64,7 +64,7 @@ static void pop(struct calls *calls, struct event *leave)
 	free(leave->call->stack);
 	if (!--task->calls.len) {
 		TAILQ_REMOVE(&calls->open, task, in_calls);
-		leave_lane(calls, task);
+		leave_cpu_buffer(calls, task);
 	}
 }
 
@@ -86,17 +86,17 @@ static void cut_from(struct calls *calls, struct task *task, int depth)
  * After a loss a task may turn up deep inside calls whose entries are gone. These stand in for
  * them. Without a loss, a skipped level is just a function that another tool is graphing.
  */
-static void reach(struct calls *calls, struct task *task, const struct lane *lane,
-		  const struct moment *now, int depth)
+static void reach(struct calls *calls, struct task *task, const struct cpu_buffer *cpu_buffer,
+		  const struct event_header *now, int depth)
 {
-	bool moves = task->calls.len && task->lane != lane;
+	bool moves = task->calls.len && task->cpu_buffer != cpu_buffer;
 
 	task->last = *now;
 	if (moves)
-		leave_lane(calls, task);
-	task->lane = lane;
+		leave_cpu_buffer(calls, task);
+	task->cpu_buffer = cpu_buffer;
 	if (moves)
-		join_lane(calls, task);
+		join_cpu_buffer(calls, task);
 	if (task->losses == calls->losses)
 		return;
 	task->losses = calls->losses;
@@ -108,7 +108,7 @@ static void reach(struct calls *calls, struct task *task, const struct lane *lan
 			     .entry_lost = true});
 }
 
-void calls_enter(struct calls *calls, struct task *task, const struct lane *lane,
+void calls_enter(struct calls *calls, struct task *task, const struct cpu_buffer *cpu_buffer,
 		 const struct call *call)
 {
 	if (call->depth < 0 || call->depth >= MAX_CALL_DEPTH) {
@@ -117,12 +117,12 @@ void calls_enter(struct calls *calls, struct task *task, const struct lane *lane
 		return;
 	}
 	cut_from(calls, task, call->depth);
-	reach(calls, task, lane, &call->start, call->depth);
+	reach(calls, task, cpu_buffer, &call->start, call->depth);
 	push(calls, task, call);
 }
 
-void calls_leave(struct calls *calls, struct event *leave, const struct lane *lane, uint64_t func,
-		 int depth, uint32_t too_deep)
+void calls_leave(struct calls *calls, struct event *leave, const struct cpu_buffer *cpu_buffer,
+		 uint64_t func, int depth, uint32_t too_deep)
 {
 	struct task *task = leave->task;
 
@@ -136,7 +136,7 @@ void calls_leave(struct calls *calls, struct event *leave, const struct lane *la
 		vec_last(&task->calls)->func = func;
 	if (innermost_depth(task) == depth && vec_last(&task->calls)->func != func)
 		cut_from(calls, task, depth);
-	reach(calls, task, lane, &leave->at, depth);
+	reach(calls, task, cpu_buffer, &leave->at, depth);
 	if (innermost_depth(task) != depth)
 		push(calls, task,
 		     &(struct call){
@@ -151,10 +151,10 @@ void calls_cut(struct calls *calls, struct task *task)
 	cut_from(calls, task, 0);
 }
 
-void calls_cut_lane(struct calls *calls, const struct lane *lane)
+void calls_cut_cpu_buffer(struct calls *calls, const struct cpu_buffer *cpu_buffer)
 {
 	calls->losses++;
-	for (struct task *task;
-	     (task = lane ? TAILQ_FIRST(tasks_in(calls, lane)) : TAILQ_FIRST(&calls->open));)
+	for (struct task *task; (task = cpu_buffer ? TAILQ_FIRST(tasks_in(calls, cpu_buffer))
+						   : TAILQ_FIRST(&calls->open));)
 		calls_cut(calls, task);
 }

@@ -19,7 +19,7 @@ struct layout {
 	bool is_user_frames;
 	bool is_syscall;
 	bool is_values;
-	const char *own_name;
+	const char *task_event;
 	task_rule *task_rule;
 	const struct field *func, *caller, *depth, *args, *began, *ended, *retval, *too_deep;
 };
@@ -103,7 +103,7 @@ static const struct layout *layout_of(struct model *model, int type)
 		layout->func = format_field(layout->format, "__probe_ip");
 	}
 	if (layout->format) {
-		layout->own_name = own_shown_name(layout->format);
+		layout->task_event = own_shown_name(layout->format);
 		layout->is_syscall = is_syscall_record(layout->format);
 		layout->is_user_frames = own_is(layout->format, "user_frames");
 		layout->is_values = own_is(layout->format, "values");
@@ -147,26 +147,29 @@ static const struct stack *read_stack(struct model *model, int type, const struc
 	return stack;
 }
 
-/* Gives the kernel stack's record where that is a sequel. One on its own has lost its event. */
+/* Gives the kernel stack's record where that is a trailing stack. One on its own has lost its
+ * event. */
 static bool attach_stacks(struct model *model, const struct layout *layout,
-			  const struct record *record, struct event *event, struct record *sequel)
+			  const struct record *record, struct event *event,
+			  struct record *trailing_stack)
 {
-	bool has_sequel = !layout->is_stack && !layout->is_user_stack && model->stack_type &&
-			  merge_take_sequel(model->merge, model->stack_type, sequel);
+	bool has_trailing_stack =
+		!layout->is_stack && !layout->is_user_stack && model->stack_type &&
+		merge_take_trailing_stack(model->merge, model->stack_type, trailing_stack);
 	struct record user = *record;
 
-	if (layout->is_stack || has_sequel)
-		event->stack =
-			read_stack(model, has_sequel ? model->stack_type : layout->format->id,
-				   has_sequel ? sequel : record, model->stack);
+	if (layout->is_stack || has_trailing_stack)
+		event->stack = read_stack(
+			model, has_trailing_stack ? model->stack_type : layout->format->id,
+			has_trailing_stack ? trailing_stack : record, model->stack);
 	if (model->user_stack_type &&
 	    (layout->is_user_stack ||
-	     merge_take_sequel(model->merge, model->user_stack_type, &user)))
+	     merge_take_trailing_stack(model->merge, model->user_stack_type, &user)))
 		event->user_stack =
 			read_stack(model, model->user_stack_type, &user, model->user_stack);
 	if (model->tap)
 		model->tap->user_stack = user.data != record->data ? user : (struct record){0};
-	return has_sequel;
+	return has_trailing_stack;
 }
 
 /* Where a graph's records do not give it, the task's open calls do. */
@@ -272,7 +275,7 @@ static void deliver_leave(struct model *model, const struct layout *layout,
 		event->retval_missing = !event->has_retval;
 		event->retval = event->probed->values[0];
 	}
-	calls_leave(&model->calls, event, record->lane, func, depth,
+	calls_leave(&model->calls, event, record->cpu_buffer, func, depth,
 		    (uint32_t)payload_number(payload, layout->too_deep));
 }
 
@@ -282,20 +285,20 @@ static void deliver_loss(struct model *model, const struct record *record)
 
 	if (model->tap)
 		model->tap->record(model->tap, NULL, record, NULL);
-	if (record->lane->internal) {
+	if (record->cpu_buffer->internal) {
 		model->lost_tasks += record->lost;
-		model->tasks.doubts++;
+		model->tasks.event_gaps++;
 		return;
 	}
 	model->lost += record->lost;
 	model->uncounted_losses += !record->lost;
 	if (model->tap)
 		return;
-	calls_cut_lane(&model->calls, record->lane);
+	calls_cut_cpu_buffer(&model->calls, record->cpu_buffer);
 	sink->event(sink, &(struct event){.kind = EVENT_LOST,
 					  .at = {.ts = record->ts,
-						 .cpu = record->lane->cpu,
-						 .instance = record->lane->instance},
+						 .cpu = record->cpu_buffer->cpu,
+						 .instance = record->cpu_buffer->instance},
 					  .lost = record->lost});
 }
 
@@ -306,7 +309,7 @@ static void deliver_to_sink(struct model *model, const struct layout *layout,
 		deliver_leave(model, layout, record, event);
 	} else if (event->kind == EVENT_ENTER) {
 		event->call->stack = take_early_stack(model, event);
-		calls_enter(&model->calls, event->task, record->lane, event->call);
+		calls_enter(&model->calls, event->task, record->cpu_buffer, event->call);
 	} else if (layout->is_syscall) {
 		syscalls_take(model, event);
 	} else if (!layout->is_stack_probe) {
@@ -318,7 +321,7 @@ static void deliver_to_sink(struct model *model, const struct layout *layout,
 
 static void show_own(struct model *model, const char *name, struct event *event)
 {
-	event->own_name = name;
+	event->task_event = name;
 	if (str_eq(name, "mmap") ? model->shows_mappings : model->shows_tasks)
 		model->calls.sink->event(model->calls.sink, event);
 }
@@ -331,9 +334,9 @@ static void deliver(struct model *model, const struct record *record)
 	int tid = (int)machine_number(model->machine, data + COMMON_PID, 4, true);
 	struct event event = {
 		.kind = layout->kind,
-		.at = {record->ts, record->lane->cpu, data[COMMON_FLAGS], data[COMMON_PREEMPT],
-		       record->lane->instance, ++model->records},
-		.task = tasks_get(&model->tasks, tid, record->lane->cpu),
+		.at = {record->ts, record->cpu_buffer->cpu, data[COMMON_FLAGS],
+		       data[COMMON_PREEMPT], record->cpu_buffer->instance, ++model->records},
+		.task = tasks_get(&model->tasks, tid, record->cpu_buffer->cpu),
 		.payload = {layout->format, data, record->size},
 	};
 	struct record stack;
@@ -349,7 +352,7 @@ static void deliver(struct model *model, const struct record *record)
 	}
 	bool is_graph = event.kind == EVENT_ENTER || event.kind == EVENT_LEAVE;
 	bool is_probed = is_graph && (model->values.is_set || model->names.source.values);
-	bool has_sequel = !is_graph && attach_stacks(model, layout, record, &event, &stack);
+	bool has_trailing_stack = !is_graph && attach_stacks(model, layout, record, &event, &stack);
 
 	if (event.kind != EVENT_PLAIN && (event.kind != EVENT_LEAVE || model->tap || is_probed)) {
 		call = read_call(model, layout, record, &event);
@@ -357,23 +360,23 @@ static void deliver(struct model *model, const struct record *record)
 	}
 	if (is_probed)
 		probed_values_attach(model, &event);
-	if (!is_graph && !record->lane->internal)
+	if (!is_graph && !record->cpu_buffer->internal)
 		user_stack_attach(model, &event);
 	if (model->tap)
-		model->tap->record(model->tap, &event, record, has_sequel ? &stack : NULL);
-	else if (!record->lane->internal)
+		model->tap->record(model->tap, &event, record, has_trailing_stack ? &stack : NULL);
+	else if (!record->cpu_buffer->internal)
 		deliver_to_sink(model, layout, record, &event);
-	if (record->lane->internal && layout->task_rule)
+	if (record->cpu_buffer->internal && layout->task_rule)
 		layout->task_rule(&model->tasks, event.task, &event.payload);
-	if (record->lane->internal && layout->task_rule && !model->tap)
+	if (record->cpu_buffer->internal && layout->task_rule && !model->tap)
 		syscalls_follow(model, &event);
-	if (record->lane->internal && layout->own_name && !model->tap)
-		show_own(model, layout->own_name, &event);
+	if (record->cpu_buffer->internal && layout->task_event && !model->tap)
+		show_own(model, layout->task_event, &event);
 }
 
 /*
  * An event may be delivered after its time, as the end of a cut call is, so a sink cannot tell the
- * time from events alone. It is told at fixed steps, which do not depend on where a round ended.
+ * time from events alone. It is told at fixed steps, which do not depend on where a batch ended.
  */
 static void settle_before(struct model *model, uint64_t ts)
 {
@@ -406,7 +409,7 @@ bool model_run_some(struct model *model, uint64_t until, uint64_t most)
 	find_stack_types(model);
 	while (merge_next(model->merge, until, &record)) {
 		settle_before(model, record.ts);
-		tasks_set_instance(&model->tasks, record.lane->instance);
+		tasks_set_instance(&model->tasks, record.cpu_buffer->instance);
 		if (record.data)
 			deliver(model, &record);
 		else
@@ -419,7 +422,7 @@ bool model_run_some(struct model *model, uint64_t until, uint64_t most)
 	model->reached = model->has_ended ? model->reached : until;
 	if (!model->has_ended || model->tap)
 		return true;
-	calls_cut_lane(&model->calls, NULL);
+	calls_cut_cpu_buffer(&model->calls, NULL);
 	syscalls_end(model);
 	model->calls.sink->settle(model->calls.sink, until);
 	return true;

@@ -4,6 +4,7 @@
 
 #include "model/syscalls.h"
 #include "model/tasks.h"
+#include "source/merge.h"
 
 /* Frames past this many are dropped; the kernel records fewer. */
 #define MAX_STACK_DEPTH 1024
@@ -17,7 +18,8 @@ struct tap {
 		       const struct record *stack);
 	/* Set this to have trace-cmd's user stacks joined to their events, as a sink has them. */
 	bool joins_user_stacks;
-	struct record user_stack; /* then the record of `event->user_stack`, if that is a sequel */
+	struct record user_stack; /* then the record of `event->user_stack`, if that is a trailing
+				     stack */
 };
 
 struct kept_user_stack {
@@ -37,7 +39,7 @@ struct kept_values {
 
 struct model {
 	struct formats *formats;
-	struct merge *merge; /* the source adds lanes and pushes pages */
+	struct merge *merge; /* the source adds CPU buffers and pushes pages */
 	struct names names;
 	struct tasks tasks;
 	struct calls calls;

@@ -5,7 +5,6 @@
 /* Of one entry or exit. The BPF program writes less. */
 #define MAX_DATA ((size_t)64 << 10)
 #define WORD 8U
-#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 struct known_signature {
 	struct signature signature;
@@ -26,79 +25,15 @@ struct caller {
 	struct buf files[FILE_SLOTS];
 };
 
-int syscall_formats_add(struct formats *formats, struct error *err)
-{
-	return own_format_add(formats, "syscall_exit", SYSCALL_TYPE_EXIT,
-			      "\tfield:int __syscall_nr;\toffset:8;\tsize:4;\tsigned:1;\n"
-			      "\tfield:long ret;\toffset:16;\tsize:8;\tsigned:1;\n",
-			      "\"NR %d = %ld\", REC->__syscall_nr, REC->ret", err) &&
-			       own_format_add(formats, "syscall_data", SYSCALL_TYPE_MORE,
-					      "\tfield:u16 len;\toffset:14;\tsize:2;\tsigned:0;\n",
-					      "\"len=%u (kft report shows it)\", REC->len", err)
-		       ? 0
-		       : -1;
-}
-
-static bool is_plain_name(const char *name)
-{
-	return *name && !name[strspn(name, NAME_LETTERS)];
-}
-
-bool signature_read(struct signature *signature, const struct format *format)
-{
-	bool is_32 = str_starts(format->name, ENTRY_PREFIX_32);
-	size_t first = format->common_count + 1;
-
-	if ((!is_32 && !str_starts(format->name, ENTRY_PREFIX)) || format->field_count < first ||
-	    format->field_count > first + SYSCALL_MAX_ARGS)
-		return false;
-	*signature = (struct signature){.name = strchr(format->name, '_') + 1,
-					.long_size = is_32 ? 4 : 8,
-					.count = format->field_count - first,
-					.args = format->fields + first};
-	for (size_t i = 0; i < signature->count; i++)
-		if (!is_plain_name(signature->args[i].name))
-			return false;
-	return is_plain_name(signature->name);
-}
-
-bool is_exec_record(const struct event *event)
-{
-	const struct format *format =
-		event->syscall ? event->syscall->entry.format : event->payload.format;
-
-	return is_syscall_record(format) &&
-	       (format->id == SYSCALL_TYPE_MORE || str_eq(format->name, ENTRY_PREFIX "execve"));
-}
-
-/* 0 if it lies outside the record. */
-static uint64_t number_at(const struct payload *payload, size_t at, size_t size)
-{
-	return at + size <= payload->size
-		       ? machine_number(payload->format->machine, payload->data + at, size, false)
-		       : 0;
-}
-
-static unsigned int flags_of(const struct payload *payload)
-{
-	return (unsigned int)number_at(payload, offsetof(struct syscall_record, flags), 2);
-}
-
 static int nr_of(const struct payload *payload)
 {
-	return (int)number_at(payload, offsetof(struct syscall_record, nr), 4);
-}
-
-bool is_timely_entry(const struct payload *payload)
-{
-	return payload->format->id < SYSCALL_TYPE_EXIT &&
-	       !(flags_of(payload) & (RECORD_LATE | RECORD_HELD));
+	return (int)payload_number_at(payload, offsetof(struct syscall_record, nr), 4);
 }
 
 static struct syscall_data data_of(const struct payload *payload, size_t words)
 {
 	size_t start = MIN(sizeof(struct syscall_record) + words * WORD, payload->size);
-	size_t len = number_at(payload, offsetof(struct syscall_record, data_len), 2);
+	size_t len = payload_number_at(payload, offsetof(struct syscall_record, data_len), 2);
 
 	return (struct syscall_data){payload->data + start, MIN(len, payload->size - start)};
 }
@@ -263,12 +198,13 @@ static void enter(struct model *model, struct caller *caller, struct event event
 		.signature = &known->signature,
 		.nr = nr_of(payload),
 		.start = event.at,
-		.start_unknown = flags_of(payload) & RECORD_LATE,
+		.start_unknown = syscall_record_flags(payload) & RECORD_LATE,
 		.stack = keep_stack(caller, event.stack),
 		.entry = {payload->format, data_in(&caller->entry).bytes, (uint32_t)size},
 	};
 	for (size_t i = 0; i < count; i++)
-		call->args[i] = number_at(payload, sizeof(struct syscall_record) + i * WORD, WORD);
+		call->args[i] = payload_number_at(
+			payload, (uint32_t)(sizeof(struct syscall_record) + i * WORD), WORD);
 	keep_data(caller, whole_data(caller, data_of(payload, count)));
 	caller->is_open = true;
 	caller->losses = losses_of(model);
@@ -286,14 +222,14 @@ static void leave(struct model *model, struct caller *caller, struct event event
 	struct syscall_data data = whole_data(caller, data_of(payload, 1));
 	struct syscall *call = &caller->call;
 
-	if (nr_of(payload) != call->nr ||
-	    (flags_of(payload) & RECORD_TRACEPOINT && caller->losses != losses_of(model)))
+	if (nr_of(payload) != call->nr || (syscall_record_flags(payload) & RECORD_TRACEPOINT &&
+					   caller->losses != losses_of(model)))
 		end_call(model, caller, SYSCALL_CUT);
 	if (!caller->is_open)
 		return;
 	caller->is_open = false;
 	call->state = SYSCALL_RETURNED;
-	call->ret = (int64_t)number_at(payload, sizeof(struct syscall_record), WORD);
+	call->ret = (int64_t)payload_number_at(payload, sizeof(struct syscall_record), WORD);
 	call->at_exit = data;
 	if (!call->start_unknown && event.at.ts > call->start.ts)
 		call->duration = event.at.ts - call->start.ts;

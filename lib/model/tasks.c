@@ -13,7 +13,7 @@ static void guess_comm(const struct tasks *tasks, struct task *task)
 			   : source->comm ? source->comm(source->symbols.context, task->tid)
 					  : NULL;
 
-	task->doubts = tasks->doubts;
+	task->event_gaps = tasks->event_gaps;
 	task->recorded.tid = 0;
 	if (!comm && task->named)
 		return;
@@ -44,7 +44,7 @@ struct task *tasks_get(struct tasks *tasks, int tid, int cpu)
 {
 	if (!tid || !tasks->recent || tasks->recent->tid != tid)
 		tasks->recent = find_or_add(tasks, tid, cpu);
-	if (!tasks->recent->named || tasks->recent->doubts != tasks->doubts)
+	if (!tasks->recent->named || tasks->recent->event_gaps != tasks->event_gaps)
 		guess_comm(tasks, tasks->recent);
 	return tasks->recent;
 }
@@ -88,7 +88,7 @@ static void name_from(const struct tasks *tasks, struct task *task, const struct
 
 	set_comm(task, comm, len);
 	task->named = true;
-	task->doubts = tasks->doubts;
+	task->event_gaps = tasks->event_gaps;
 }
 
 static void on_found(struct tasks *tasks, struct task *current, const struct payload *payload)
@@ -108,7 +108,7 @@ static void on_new(struct tasks *tasks, struct task *parent, const struct payloa
 	if (tasks->watcher)
 		tasks->watcher->born(tasks->watcher, parent, child->tid, is_thread);
 	/* Born as the run started: /proc has told of it already, and perhaps not of its parent. */
-	if (child->role && !child->death && !tasks->doubts)
+	if (child->role && !child->death && !tasks->event_gaps)
 		return;
 	/* The id may be that of a task that has died. */
 	calls_cut(tasks->calls, child);

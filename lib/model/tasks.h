@@ -1,8 +1,8 @@
 /* Follows each task's name, process and role through forks, execs, renames and exits. */
 #pragma once
 
+#include "event/names.h"
 #include "model/calls.h"
-#include "model/names.h"
 
 /* A task runs on for a little after its exit record, so this many exits must follow it first. */
 #define GRAVEYARD_SIZE 4096
@@ -25,8 +25,9 @@ struct tasks {
 	struct task *recent;
 	int graveyard[GRAVEYARD_SIZE];
 	uint64_t deaths;
-	uint64_t doubts; /* how often records were lost, so that a name or a role may be out of date
-			  */
+	uint64_t event_gaps; /* how often records were lost, so that a name or a role may be out of
+			      * date
+			      */
 };
 
 /* Never NULL. `cpu` tells the idle tasks apart, which all have id 0. */

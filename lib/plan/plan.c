@@ -18,8 +18,8 @@
 struct planner {
 	struct plan *plan;
 	const struct kernel *kernel;
-	const struct selection *what;
-	const struct choice *choice;
+	const struct spec *spec;
+	const struct resolved_spec *resolved;
 	enum phase phase;
 	const char *tasks; /* the instance that follows tasks */
 	/* The first failure. Later steps are planned all the same, and thrown away. */
@@ -137,7 +137,7 @@ static void open_buffer(struct planner *planner, const char *instance, bool inte
 	set_option(planner, instance, "pause-on-trace", false);
 	set_option(planner, instance, "userstacktrace", false);
 	set_option(planner, instance, "stacktrace",
-		   *instance && !internal && planner->what->kernel_stacks);
+		   *instance && !internal && planner->spec->kernel_stacks);
 	vec_push(&planner->plan->buffers, (struct plan_buffer){str_dup(instance), internal, false});
 }
 
@@ -186,7 +186,7 @@ static char *cpu_mask(const struct ints *cpus)
 static void size_buffer(struct planner *planner, const char *instance)
 {
 	AUTO(mem)
-	char *kb = str_format("%llu", (unsigned long long)(planner->choice->buffer_size >> 10));
+	char *kb = str_format("%llu", (unsigned long long)(planner->resolved->buffer_size >> 10));
 	AUTO(mem) char *old = *instance ? NULL : current_value(planner, "buffer_size_kb");
 
 	/* X means that the CPUs have sizes of their own, and each must get its own back. */
@@ -203,7 +203,7 @@ static void size_buffer(struct planner *planner, const char *instance)
 
 static void open_trace_buffer(struct planner *planner, const char *instance)
 {
-	const struct ints *cpus = &planner->what->target.cpus;
+	const struct ints *cpus = &planner->spec->target.cpus;
 	AUTO(mem) char *mask = cpu_mask(cpus->len ? cpus : &planner->kernel->possible_cpus);
 
 	open_buffer(planner, instance, false);
@@ -220,7 +220,7 @@ static void open_trace_buffer(struct planner *planner, const char *instance)
 static void choose_tasks(struct planner *planner, const char *instance, const char *fork_option,
 			 const char *list)
 {
-	if (target_is_narrow(&planner->what->target)) {
+	if (target_is_narrow(&planner->spec->target)) {
 		set(planner, instance, fork_option, "1");
 		set(planner, instance, list, NULL)->action = ACTION_WRITE_TARGETS;
 	} else {
@@ -235,9 +235,9 @@ static void choose_tasks(struct planner *planner, const char *instance, const ch
  */
 static void leave_kft_out(struct planner *planner, const char *instance)
 {
-	const struct function_set *hooked = &planner->choice->sets[LIST_TRACE];
+	const struct function_set *hooked = &planner->resolved->sets[LIST_TRACE];
 
-	if (target_is_narrow(&planner->what->target) ||
+	if (target_is_narrow(&planner->spec->target) ||
 	    (hooked->words.len && hooked->lines.len <= FEW_FUNCTIONS))
 		reset(planner, instance, "set_ftrace_notrace_pid", "");
 	else
@@ -299,21 +299,21 @@ static void give_back_since(struct planner *planner, size_t first, size_t end)
 
 static void start_tracer(struct planner *planner, const char *instance)
 {
-	const struct selection *what = planner->what;
-	bool graph = what->tracer == TRACER_GRAPH;
+	const struct spec *spec = planner->spec;
+	bool graph = spec->tracer == TRACER_GRAPH;
 
-	set_functions(planner, instance, "set_ftrace_filter", &planner->choice->sets[LIST_TRACE]);
+	set_functions(planner, instance, "set_ftrace_filter", &planner->resolved->sets[LIST_TRACE]);
 	set_functions(planner, instance, "set_ftrace_notrace",
-		      &planner->choice->sets[LIST_NOTRACE]);
+		      &planner->resolved->sets[LIST_NOTRACE]);
 	choose_tasks(planner, instance, "options/function-fork", "set_ftrace_pid");
 	leave_kft_out(planner, instance);
 	size_t first = planner->plan->len;
 
 	if (graph) {
-		borrow_option(planner, instance, "funcgraph-args", what->graph.args);
+		borrow_option(planner, instance, "funcgraph-args", spec->graph.args);
 	} else {
 		borrow_option(planner, instance, "func_stack_trace",
-			      what->kernel_stacks || what->function_stacks);
+			      spec->kernel_stacks || spec->function_stacks);
 		borrow_option(planner, instance, "func-no-repeats", false);
 		borrow_option(planner, instance, "func-args", false);
 	}
@@ -348,9 +348,9 @@ static void start_graph(struct planner *planner, const char *instance,
 static void start_events(struct planner *planner, const char *instance)
 {
 	choose_tasks(planner, instance, "options/event-fork", "set_event_pid");
-	vec_each(event, &planner->choice->events)
+	vec_each(event, &planner->resolved->events)
 		enable_event(planner, instance, event->name, event->filter);
-	vec_each(event, &planner->choice->syscalls.events)
+	vec_each(event, &planner->resolved->syscalls.events)
 		enable_event(planner, instance, *event, NULL);
 	vec_each(event, &planner->plan->made)
 		if (event->shown_group && !event->takes_values)
@@ -362,7 +362,7 @@ static void start_values(struct planner *planner, const char *instance)
 {
 	open_trace_buffer(planner, instance);
 	vec_last(&planner->plan->buffers)->holds_values = true;
-	if (planner->what->kernel_stacks)
+	if (planner->spec->kernel_stacks)
 		set(planner, instance, "options/stacktrace", "0");
 	choose_tasks(planner, instance, "options/event-fork", "set_event_pid");
 	vec_each(event, &planner->plan->made)
@@ -395,36 +395,36 @@ static void switch_buffers(struct planner *planner, enum phase phase, const char
 	}
 }
 
-int plan_make(struct plan *plan, const struct kernel *kernel, const struct selection *what,
-	      const struct choice *choice, const char *run_id, struct error *err)
+int plan_make(struct plan *plan, const struct kernel *kernel, const struct spec *spec,
+	      const struct resolved_spec *resolved, const char *run_id, struct error *err)
 {
 	AUTO(sharing) struct sharing sharing = {0};
 	AUTO(mem) char *own = str_format(INSTANCE_PREFIX "%s", run_id);
 	AUTO(mem) char *tasks = str_format("%s-tasks", own);
 	AUTO(mem) char *values = str_format("%s-values", own);
-	struct planner planner = {plan, kernel, what, choice, PHASE_PREPARE, tasks, err, false};
-	bool graph = what->tracer == TRACER_GRAPH;
+	struct planner planner = {plan, kernel, spec, resolved, PHASE_PREPARE, tasks, err, false};
+	bool graph = spec->tracer == TRACER_GRAPH;
 
 	*plan = (struct plan){0};
-	if (graph && sharing_check(&sharing, kernel, what, choice, err) < 0)
+	if (graph && sharing_check(&sharing, kernel, spec, resolved, err) < 0)
 		return -1;
 	if (sharing.note)
 		strings_add(&plan->notes, sharing.note);
 	/* These come first, so that they are removed last, once no buffer uses them. */
-	plan_add_run_probes(plan, what, choice, own);
+	plan_add_run_probes(plan, spec, resolved, own);
 	follow_tasks(&planner, run_id);
 	planner.phase = PHASE_ARM;
 	/* First, so that every call that the graph hooks is hooked by its probes too. */
-	if (value_probes_exist(&choice->values))
+	if (value_probes_exist(&resolved->values))
 		start_values(&planner, values);
-	if (what->tracer == TRACER_FUNCTION ||
-	    ((!graph || sharing.top_level) && choice_has_events(choice)))
+	if (spec->tracer == TRACER_FUNCTION ||
+	    ((!graph || sharing.top_level) && resolved_spec_has_events(resolved)))
 		open_trace_buffer(&planner, own);
 	if (graph)
 		start_graph(&planner, sharing.top_level ? "" : own, &sharing);
-	else if (what->tracer == TRACER_FUNCTION)
+	else if (spec->tracer == TRACER_FUNCTION)
 		start_tracer(&planner, own);
-	if (choice_has_events(choice))
+	if (resolved_spec_has_events(resolved))
 		start_events(&planner, own);
 	planner.phase = PHASE_START;
 	if (plan->id_instance)

@@ -1,7 +1,7 @@
 /* A plan is the ordered list of changes to tracefs that a run makes, each with its undo. */
 #pragma once
 
-#include "plan/choice.h"
+#include "plan/resolved_spec.h"
 
 #define INSTANCE_PREFIX "kft-"
 
@@ -98,6 +98,6 @@ char *run_id_new(void);
  * Reads tracefs, and changes nothing. It refuses what would disturb another tracer. The plan holds
  * only while nobody else changes tracefs, so a run makes it under the lock.
  */
-int plan_make(struct plan *plan, const struct kernel *kernel, const struct selection *what,
-	      const struct choice *choice, const char *run_id, struct error *err);
+int plan_make(struct plan *plan, const struct kernel *kernel, const struct spec *spec,
+	      const struct resolved_spec *resolved, const char *run_id, struct error *err);
 void plan_release(struct plan *plan);

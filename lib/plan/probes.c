@@ -50,7 +50,7 @@ void plan_add_probe(struct plan *plan, const struct probe_lowered *probe, const 
 
 struct run_probes {
 	struct plan *plan;
-	const struct selection *what;
+	const struct spec *spec;
 	char *group;
 };
 
@@ -82,7 +82,7 @@ static void watch_hit(const struct run_probes *run, struct sampled_event event,
 	struct plan *plan = run->plan;
 
 	strings_add(&plan->hit_events, event.hit);
-	if (!run->what->user_stacks)
+	if (!run->spec->user_stacks)
 		return;
 	event.can_move = uprobes->len || str_starts(event.hit, "syscalls:") ||
 			 str_starts(event.hit, "raw_syscalls:");
@@ -97,12 +97,12 @@ static void watch_hit(const struct run_probes *run, struct sampled_event event,
 	vec_push(&plan->sampled, event);
 }
 
-static void add_run_probe(const struct run_probes *run, const struct chosen_probe *chosen,
+static void add_run_probe(const struct run_probes *run, const struct resolved_probe *chosen,
 			  const char *instance)
 {
 	AUTO(probe_lowered) struct probe_lowered lowered = {0};
 	AUTO(strings) struct strings uprobes = {0};
-	bool perf_only = chosen->for_stacks && run->what->tracer == TRACER_FUNCTION;
+	bool perf_only = chosen->for_stacks && run->spec->tracer == TRACER_FUNCTION;
 	struct made_event made = {str_format("%s:%s", run->group, chosen->probe.name),
 				  chosen->for_stacks ? OWN_SYSTEM : chosen->probe.group,
 				  .filter = chosen->filter};
@@ -131,27 +131,27 @@ static char *run_group(const char *own)
 	return group;
 }
 
-void plan_add_run_probes(struct plan *plan, const struct selection *what,
-			 const struct choice *choice, const char *own)
+void plan_add_run_probes(struct plan *plan, const struct spec *spec,
+			 const struct resolved_spec *resolved, const char *own)
 {
 	AUTO(mem) char *instance = str_format("%s-probes", own);
 	AUTO(mem) char *group = run_group(own);
-	const struct run_probes run = {plan, what, group};
+	const struct run_probes run = {plan, spec, group};
 
-	plan_add_value_probes(plan, &choice->values, group);
-	vec_each(chosen, &choice->probes)
+	plan_add_value_probes(plan, &resolved->values, group);
+	vec_each(chosen, &resolved->probes)
 		add_run_probe(&run, chosen, instance);
-	vec_each(event, &choice->events)
+	vec_each(event, &resolved->events)
 		if (!event->is_hidden)
 			watch_hit(&run,
 				  (struct sampled_event){event->hit ?: event->name, event->name,
 							 event->hit ? NULL : event->filter,
 							 .comes_after = event->is_probe},
 				  &event->uprobes, event->is_armed);
-	if (what->syscalls.on)
+	if (spec->syscalls.on)
 		watch_hit(&run,
 			  (struct sampled_event){(char *)SYSCALL_HIT_EVENT,
-						 .filter = choice->syscalls.hit_filter,
+						 .filter = resolved->syscalls.hit_filter,
 						 .is_syscall = true},
 			  &(struct strings){0}, false);
 }

@@ -10,5 +10,5 @@
  */
 void plan_add_probe(struct plan *plan, const struct probe_lowered *probe, const char *instance);
 /* The same for every probe of a run, whose instance is `own`; and what to watch at each event. */
-void plan_add_run_probes(struct plan *plan, const struct selection *what,
-			 const struct choice *choice, const char *own);
+void plan_add_run_probes(struct plan *plan, const struct spec *spec,
+			 const struct resolved_spec *resolved, const char *own);

@@ -77,16 +77,16 @@ static void want(struct sharing *sharing, const char *path, char *wanted, bool k
 	sharing->settings[sharing->count++] = (struct shared_setting){path, wanted, NULL, kft_can};
 }
 
-static void list_wants(struct sharing *sharing, const struct selection *what,
-		       const struct choice *choice)
+static void list_wants(struct sharing *sharing, const struct spec *spec,
+		       const struct resolved_spec *resolved)
 {
-	const struct graph_options *graph = &what->graph;
+	const struct graph_options *graph = &spec->graph;
 	/* Without -T, kft would have to read every call in the kernel in order to drop most. */
-	bool narrow = choice->sets[LIST_TRACE].words.len;
+	bool narrow = resolved->sets[LIST_TRACE].words.len;
 
-	want(sharing, "set_graph_function", strings_join(&choice->sets[LIST_GRAPH].words, " "),
+	want(sharing, "set_graph_function", strings_join(&resolved->sets[LIST_GRAPH].words, " "),
 	     narrow);
-	want(sharing, "set_graph_notrace", strings_join(&choice->sets[LIST_NOGRAPH].words, " "),
+	want(sharing, "set_graph_notrace", strings_join(&resolved->sets[LIST_NOGRAPH].words, " "),
 	     narrow);
 	want(sharing, "max_graph_depth", str_format("%d", graph->depth), narrow);
 	/* It makes the kernel drop entries, so kft applies thresholds itself. */
@@ -160,8 +160,8 @@ static int join_grapher(struct sharing *sharing, const struct tracefs *fs,
 	return 0;
 }
 
-int sharing_check(struct sharing *sharing, const struct kernel *kernel,
-		  const struct selection *what, const struct choice *choice, struct error *err)
+int sharing_check(struct sharing *sharing, const struct kernel *kernel, const struct spec *spec,
+		  const struct resolved_spec *resolved, struct error *err)
 {
 	AUTO(buffer_uses) struct buffer_uses uses = {0};
 	const struct tracefs *fs = &kernel->fs;
@@ -171,7 +171,7 @@ int sharing_check(struct sharing *sharing, const struct kernel *kernel,
 		return -1;
 	if (sharing->top_level && check_top_level(fs, &uses.at[0], err) < 0)
 		return -1;
-	list_wants(sharing, what, choice);
+	list_wants(sharing, spec, resolved);
 	for (size_t i = 0; i < sharing->count; i++)
 		if (!(sharing->settings[i].current =
 			      setting_read(fs, sharing->settings[i].path, err)))

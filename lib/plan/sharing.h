@@ -1,7 +1,7 @@
 /* Whether a graph can run beside what others are doing. */
 #pragma once
 
-#include "plan/choice.h"
+#include "plan/resolved_spec.h"
 
 /* A file that every graph tracer obeys, in any instance and from any tool. */
 struct shared_setting {
@@ -21,6 +21,6 @@ struct sharing {
 };
 
 /* Fails with EBUSY, naming the holder, if the run needs something that is in use. */
-int sharing_check(struct sharing *sharing, const struct kernel *kernel,
-		  const struct selection *what, const struct choice *choice, struct error *err);
+int sharing_check(struct sharing *sharing, const struct kernel *kernel, const struct spec *spec,
+		  const struct resolved_spec *resolved, struct error *err);
 void sharing_release(struct sharing *sharing);

@@ -111,7 +111,8 @@ static int add_parameters(struct probe_fields *fields, struct scope *scope,
 }
 
 /* The kernel lets the next string overwrite the end of a symstr, so none may come after it. */
-static int place_symstr(struct probe_fields *fields, const struct spec *spec, struct error *err)
+static int place_symstr(struct probe_fields *fields, const struct probe_spec *spec,
+			struct error *err)
 {
 	struct probe_field *symstr = NULL;
 
@@ -133,8 +134,9 @@ static int place_symstr(struct probe_fields *fields, const struct spec *spec, st
 	return 0;
 }
 
-int arguments_resolve(struct probe_fields *fields, struct prober *prober, const struct spec *spec,
-		      struct sites *sites, struct strings *notes, struct error *err)
+int arguments_resolve(struct probe_fields *fields, struct prober *prober,
+		      const struct probe_spec *spec, struct sites *sites, struct strings *notes,
+		      struct error *err)
 {
 	AUTO(scope)
 	struct scope scope = {.prober = prober, .spec = spec, .sites = sites, .notes = notes};

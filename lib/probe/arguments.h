@@ -4,5 +4,6 @@
 #include "probe/sites.h"
 
 /* Parameters that are read by the prototype take the compiler's copies out of `sites`. */
-int arguments_resolve(struct probe_fields *fields, struct prober *prober, const struct spec *spec,
-		      struct sites *sites, struct strings *notes, struct error *err);
+int arguments_resolve(struct probe_fields *fields, struct prober *prober,
+		      const struct probe_spec *spec, struct sites *sites, struct strings *notes,
+		      struct error *err);

@@ -13,7 +13,7 @@ struct search {
 	VEC(const struct symbol *);
 	const struct kernel *kernel;
 	const struct symbols *symbols;
-	const struct spec *spec;
+	const struct probe_spec *spec;
 	char *module;
 	uint64_t offset;
 	const struct symbol *text_end; /* or NULL */
@@ -127,7 +127,7 @@ static int not_found(struct search *search)
 
 static int find_by_name(struct search *search, struct sites *sites)
 {
-	const struct spec *spec = search->spec;
+	const struct probe_spec *spec = search->spec;
 	AUTO(mem) char *entry = str_format(SYSCALL_PREFIX "%s", spec->function);
 
 	sites->function = str_dup(spec->function);
@@ -175,7 +175,7 @@ static char *list_found(const struct search *search)
 
 static int check_offset(struct search *search)
 {
-	const struct spec *spec = search->spec;
+	const struct probe_spec *spec = search->spec;
 	const struct symbol *symbol = search->at[0], *next = symbol;
 
 	if (search->len > 1) {
@@ -342,7 +342,7 @@ static int choose_module(struct search *search, const char *option)
 	return 0;
 }
 
-static bool needs_symbols(struct prober *prober, const struct spec *spec)
+static bool needs_symbols(struct prober *prober, const struct probe_spec *spec)
 {
 	vec_each(arg, spec)
 		if (arg->root == ROOT_SYMBOL || arg->root == ROOT_CPU ||
@@ -385,7 +385,7 @@ static bool find_sole(const struct search *search, struct sites *sites, struct s
 	return true;
 }
 
-int sites_in_kernel(struct sites *sites, struct prober *prober, const struct spec *spec,
+int sites_in_kernel(struct sites *sites, struct prober *prober, const struct probe_spec *spec,
 		    const char *module, struct strings *notes, struct error *err)
 {
 	AUTO(search)

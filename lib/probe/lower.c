@@ -84,8 +84,8 @@ static char *spell_carried(const struct probe *probe, const struct strings *carr
 	return buf_detach(&text);
 }
 
-static int cannot_emulate(const struct spec *spec, const struct probe_field *field, const char *why,
-			  struct error *err)
+static int cannot_emulate(const struct probe_spec *spec, const struct probe_field *field,
+			  const char *why, struct error *err)
 {
 	(void)spec_refuse(spec, field->at, err,
 			  "this kernel has no %s here, and kft needs %s for it",
@@ -93,8 +93,9 @@ static int cannot_emulate(const struct spec *spec, const struct probe_field *fie
 	return error_hint(err, "each event has its CPU and thread id all the same");
 }
 
-static int find_current(struct probe_detail *detail, struct prober *prober, const struct spec *spec,
-			const struct probe_field *field, struct error *err)
+static int find_current(struct probe_detail *detail, struct prober *prober,
+			const struct probe_spec *spec, const struct probe_field *field,
+			struct error *err)
 {
 	const struct symbols *symbols = &prober->kernel->symbols;
 
@@ -114,7 +115,7 @@ static int find_current(struct probe_detail *detail, struct prober *prober, cons
 	return 0;
 }
 
-static int prepare_chain(struct probe *probe, struct prober *prober, const struct spec *spec,
+static int prepare_chain(struct probe *probe, struct prober *prober, const struct probe_spec *spec,
 			 struct error *err)
 {
 	struct probe_detail *detail = probe->detail;
@@ -153,7 +154,7 @@ static int prepare_chain(struct probe *probe, struct prober *prober, const struc
 }
 
 static int check_field(const struct probe *probe, const struct probe_field *field,
-		       const struct spec *spec, struct error *err)
+		       const struct probe_spec *spec, struct error *err)
 {
 	AUTO(buf) struct buf text = {0};
 
@@ -166,7 +167,7 @@ static int check_field(const struct probe *probe, const struct probe_field *fiel
 	return error_hint(err, "follow fewer pointers");
 }
 
-static int check_limits(const struct probe *probe, const struct spec *spec, struct error *err)
+static int check_limits(const struct probe *probe, const struct probe_spec *spec, struct error *err)
 {
 	const struct probe_detail *detail = probe->detail;
 	AUTO(mem) char *fields = spell_fields(probe);
@@ -200,7 +201,7 @@ static int check_limits(const struct probe *probe, const struct spec *spec, stru
 	return error_hint(err, "shorten the fields' names, or share them between two probes");
 }
 
-int lower_prepare(struct probe *probe, struct prober *prober, const struct spec *spec,
+int lower_prepare(struct probe *probe, struct prober *prober, const struct probe_spec *spec,
 		  struct error *err)
 {
 	vec_each(field, &probe->detail->fields)

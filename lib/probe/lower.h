@@ -13,5 +13,5 @@ struct probe_detail {
 };
 
 /* Decides whether the probe is emulated, and fails if lowering would pass a kernel limit. */
-int lower_prepare(struct probe *probe, struct prober *prober, const struct spec *spec,
+int lower_prepare(struct probe *probe, struct prober *prober, const struct probe_spec *spec,
 		  struct error *err);

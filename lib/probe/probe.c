@@ -34,7 +34,7 @@ static char *default_name(const struct probe *probe)
 	return name;
 }
 
-static int name_event(struct probe *probe, const struct spec *spec,
+static int name_event(struct probe *probe, const struct probe_spec *spec,
 		      const struct probe_request *request, struct error *err)
 {
 	if (spec->group)
@@ -54,7 +54,7 @@ static int name_event(struct probe *probe, const struct spec *spec,
 	return error_hint(err, "name it yourself, as EVENT=FUNC");
 }
 
-static int find_sites(struct probe *probe, struct prober *prober, const struct spec *spec,
+static int find_sites(struct probe *probe, struct prober *prober, const struct probe_spec *spec,
 		      const struct probe_request *request, struct error *err)
 {
 	struct sites *sites = &probe->detail->sites;
@@ -88,9 +88,9 @@ static int resolve(struct probe *probe, struct prober *prober, const struct prob
 		   struct error *err)
 {
 	struct probe_detail *detail = probe->detail;
-	AUTO(spec) struct spec spec = {0};
+	AUTO(probe_spec) struct probe_spec spec = {0};
 
-	if (spec_parse(&spec, request->spec, probe->is_user, err) < 0)
+	if (probe_spec_parse(&spec, request->spec, probe->is_user, err) < 0)
 		return -1;
 	probe->spec = str_dup(spec.text);
 	probe->is_return = spec.is_return;

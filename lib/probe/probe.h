@@ -6,12 +6,7 @@
 #pragma once
 
 #include "kernel/kernel.h"
-
-struct probe_request {
-	const char *spec;
-	const char *binary; /* a program or library, for a user probe; or NULL */
-	const char *module; /* or NULL */
-};
+#include "spec/spec.h"
 
 /* What resolving has loaded from the kernel, so that many probes pay for it once. */
 struct prober;

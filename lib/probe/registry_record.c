@@ -45,10 +45,10 @@ static char *entry_key(const struct placed_probe *probe)
 /* An entry lets a glob delete a probe, so only root or this user may have written it. */
 static bool is_trusted(const char *path)
 {
-	struct stat about;
+	struct stat status;
 
-	return lstat(path, &about) == 0 && (!about.st_uid || about.st_uid == geteuid()) &&
-	       !(about.st_mode & 022);
+	return lstat(path, &status) == 0 && (!status.st_uid || status.st_uid == geteuid()) &&
+	       !(status.st_mode & 022);
 }
 
 static void apply_entries(struct registry *registry, const char *text)

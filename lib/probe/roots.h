@@ -8,7 +8,7 @@
 /* What can be seen from a probe. Set the first four members. */
 struct scope {
 	struct prober *prober;
-	const struct spec *spec;
+	const struct probe_spec *spec;
 	const struct sites *sites;
 	struct strings *notes;
 	struct kfunction function;

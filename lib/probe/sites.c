@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "probe/binary.h"
+#include "elf/binary.h"
 
 /* tracefs splits at its own idea of white space, which has 0xa0, and '#' starts a comment. */
 static int check_path(const char *path, struct error *err)
@@ -23,7 +23,7 @@ static int check_path(const char *path, struct error *err)
 	return 0;
 }
 
-static int check_function(const struct binary_function *function, const struct spec *spec,
+static int check_function(const struct binary_function *function, const struct probe_spec *spec,
 			  size_t count, struct error *err)
 {
 	if (spec->offset && count > 1)
@@ -37,7 +37,7 @@ static int check_function(const struct binary_function *function, const struct s
 	return 0;
 }
 
-int sites_in_binary(struct sites *sites, const struct spec *spec, const char *path,
+int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const char *path,
 		    struct strings *notes, struct error *err)
 {
 	AUTO(binary) struct binary binary = {0};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "probe/prober.h"
-#include "probe/spec.h"
+#include "probe/syntax.h"
 
 struct site {
 	char *place; /* as tracefs takes it */
@@ -21,9 +21,9 @@ struct sites {
 };
 
 /* Each finds at least one site, or fails. `module` may be NULL. */
-int sites_in_kernel(struct sites *sites, struct prober *prober, const struct spec *spec,
+int sites_in_kernel(struct sites *sites, struct prober *prober, const struct probe_spec *spec,
 		    const char *module, struct strings *notes, struct error *err);
-int sites_in_binary(struct sites *sites, const struct spec *spec, const char *path,
+int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const char *path,
 		    struct strings *notes, struct error *err);
 void sites_release(struct sites *sites);
 

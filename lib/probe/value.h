@@ -2,7 +2,7 @@
 #pragma once
 
 #include "probe/prober.h"
-#include "probe/spec.h"
+#include "probe/syntax.h"
 #include "probe/types.h"
 
 struct value {

@@ -15,7 +15,7 @@ static int give_back(const struct applier *applier, const char *path, struct err
 static int write_ids(const struct applier *applier, const struct step *step, struct error *err)
 {
 	unsigned int role = step->action == ACTION_WRITE_OWN ? ROLE_KFT : ROLE_TRACED;
-	AUTO(mem) char *ids = census_ids(applier->census, 0, role);
+	AUTO(mem) char *ids = task_snapshot_ids(applier->snapshot, 0, role);
 
 	/* To the kernel, an empty list means every task. */
 	if (*ids)
@@ -72,7 +72,7 @@ int apply_step(const struct applier *applier, const struct step *step, struct er
 
 int apply_more_targets(const struct applier *applier, size_t first, struct error *err)
 {
-	AUTO(mem) char *ids = census_ids(applier->census, first, ROLE_TRACED);
+	AUTO(mem) char *ids = task_snapshot_ids(applier->snapshot, first, ROLE_TRACED);
 
 	vec_each(step, applier->plan)
 		if (step->action == ACTION_WRITE_TARGETS &&

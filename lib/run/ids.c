@@ -8,9 +8,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "format/page.h"
+#include "format/record.h"
 #include "kernel/users.h"
 #include "run/write.h"
-#include "stream/merge.h"
 
 /* Reads all that is in the buffer. Returns the id in the last wait of ours, or 0. */
 static int read_answer(struct ids *ids, int fd)

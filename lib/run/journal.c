@@ -23,11 +23,11 @@
 /* A journal makes root write to tracefs, so nobody else may be able to plant one. */
 static int check_directory(struct error *err)
 {
-	struct stat about;
+	struct stat status;
 
-	if (lstat(JOURNAL_DIR, &about) < 0)
+	if (lstat(JOURNAL_DIR, &status) < 0)
 		return error_errno(err, "cannot use " JOURNAL_DIR);
-	if (S_ISDIR(about.st_mode) && about.st_uid == geteuid() && !(about.st_mode & 022))
+	if (S_ISDIR(status.st_mode) && status.st_uid == geteuid() && !(status.st_mode & 022))
 		return 0;
 	error_fill(err, EPERM, STATUS_FAILURE,
 		   JOURNAL_DIR " is not a directory that only this user can write");

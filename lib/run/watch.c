@@ -8,9 +8,9 @@
 
 #define TASK_CHECK_INTERVAL (50 * NS_PER_MS)
 
-int watch_begin(struct watch *watch, const struct selection *what, int output_fd, struct error *err)
+int watch_begin(struct watch *watch, const struct spec *spec, int output_fd, struct error *err)
 {
-	const struct target *target = &what->target;
+	const struct target *target = &spec->target;
 	struct sigaction hangup;
 	sigset_t wanted;
 
@@ -18,7 +18,7 @@ int watch_begin(struct watch *watch, const struct selection *what, int output_fd
 	sigaddset(&wanted, SIGINT);
 	sigaddset(&wanted, SIGTERM);
 	sigaddset(&wanted, SIGCHLD);
-	if (what->overwrite)
+	if (spec->overwrite)
 		sigaddset(&wanted, SIGUSR2);
 	/* Under nohup, a hangup is not to end the run. */
 	if (sigaction(SIGHUP, NULL, &hangup) < 0 || hangup.sa_handler != SIG_IGN)
@@ -28,7 +28,7 @@ int watch_begin(struct watch *watch, const struct selection *what, int output_fd
 		return error_errno(err, "cannot watch for signals");
 	pthread_sigmask(SIG_BLOCK, &wanted, &watch->old_mask);
 	watch->output_fd = output_fd;
-	watch->snapshots = what->overwrite;
+	watch->snapshots = spec->overwrite;
 	vec_each(pid, &target->pids)
 		vec_push(&watch->tasks, (struct watched_task){procfs_open(*pid), true});
 	vec_each(tid, &target->tids)

@@ -3,8 +3,8 @@
 
 #include <signal.h>
 
-#include "plan/selection.h"
 #include "run/workload.h"
+#include "spec/spec.h"
 
 struct watched_task {
 	int handle;
@@ -28,8 +28,7 @@ struct watch {
 #define WATCH_INIT ((struct watch){.signal_fd = -1, .output_fd = -1})
 
 /* From here on, signals that would end kft are only noted. Call it before any thread starts. */
-int watch_begin(struct watch *watch, const struct selection *what, int output_fd,
-		struct error *err);
+int watch_begin(struct watch *watch, const struct spec *spec, int output_fd, struct error *err);
 /* Sleeps until a signal comes, or the nanoseconds are up. */
 void watch_sleep(const struct watch *watch, uint64_t longest);
 /* Whether a signal has asked for the end. */

@@ -27,11 +27,11 @@ static int cannot_run(const char *name, int code, struct error *err)
 /* 0 if the file can be run, or else why not. */
 static int check_program(const char *path)
 {
-	struct stat about;
+	struct stat file_stat;
 
-	if (stat(path, &about) < 0 || faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) < 0)
+	if (stat(path, &file_stat) < 0 || faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) < 0)
 		return errno;
-	return S_ISDIR(about.st_mode) ? EISDIR : 0;
+	return S_ISDIR(file_stat.st_mode) ? EISDIR : 0;
 }
 
 /* Done before tracing starts, so that a mistyped command changes nothing. */

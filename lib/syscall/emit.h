@@ -1,7 +1,7 @@
 /* Writes values as text or as JSON, so that each decoder is written once. */
 #pragma once
 
-#include "model/syscalls.h"
+#include "event/syscall.h"
 
 struct emitter {
 	struct buf *out;

@@ -1,7 +1,7 @@
 /* What the BPF program is told to copy for each call. Both sides include this. */
 #pragma once
 
-#include "stream/syscall_record.h"
+#include "format/syscall_record.h"
 
 #define MAX_FETCHES 8
 #define MAX_FETCH_SIZE 4096 /* of one piece */

@@ -5,7 +5,7 @@
 
 #include "base/pattern.h"
 #include "base/suggest.h"
-#include "stream/syscall_record.h"
+#include "format/syscall_record.h"
 
 /* These are from the headers that kft was built with. */
 static const struct syscall_number native[] = {

@@ -126,29 +126,29 @@ void syscall_json_fields(struct buf *out, const struct syscall *call)
 	buf_puts(out, call->state == SYSCALL_CUT || call->start_unknown ? ",\"cut\":true}" : "}");
 }
 
-void syscall_print_call(struct output *out, const struct syscall *call)
+void syscall_print_call(struct writer *out, const struct syscall *call)
 {
-	output_color(out, COLOR_BOLD);
+	writer_color(out, COLOR_BOLD);
 	if (call->entry.format->id % SYSCALL_NUMBERS == SYSCALL_NUMBERS - 1) {
 		buf_puts(&out->buf, "syscall_");
 		buf_i64(&out->buf, call->nr);
 	} else {
 		buf_puts(&out->buf, call->signature->name);
 	}
-	output_color(out, COLOR_OFF);
+	writer_color(out, COLOR_OFF);
 	buf_putc(&out->buf, '(');
 	syscall_print_args(&out->buf, call);
 	buf_putc(&out->buf, ')');
 }
 
-void syscall_print_ending(struct output *out, const struct syscall *call)
+void syscall_print_ending(struct writer *out, const struct syscall *call)
 {
 	buf_puts(&out->buf, " = ");
 	if (syscall_error(call))
-		output_color(out, COLOR_RED);
+		writer_color(out, COLOR_RED);
 	syscall_print_result(&out->buf, call);
 	if (syscall_error(call))
-		output_color(out, COLOR_OFF);
+		writer_color(out, COLOR_OFF);
 	if (call->state == SYSCALL_CUT)
 		buf_puts(&out->buf, " <cut>");
 }

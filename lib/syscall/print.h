@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "base/output.h"
-#include "model/syscall.h"
+#include "base/writer.h"
+#include "event/syscall.h"
 
 /* `dfd: CWD, filename: /etc/hosts, flags: CLOEXEC`, without the parentheses. */
 void syscall_print_args(struct buf *out, const struct syscall *call);
@@ -16,5 +16,5 @@ void syscall_json_args(struct buf *out, const struct syscall *call);
 void syscall_json_fields(struct buf *out, const struct syscall *call);
 
 /* The name and the arguments in parentheses; and then ` = ` and the result. These take colour. */
-void syscall_print_call(struct output *out, const struct syscall *call);
-void syscall_print_ending(struct output *out, const struct syscall *call);
+void syscall_print_call(struct writer *out, const struct syscall *call);
+void syscall_print_ending(struct writer *out, const struct syscall *call);

@@ -1,6 +1,6 @@
 /* Event filters: parsed, made into the line that tracefs would get, and applied to a record. */
-#include "filter/eval.h"
 #include "fuzz.h"
+#include "stage/filter_eval.h"
 #include "tests/unit/sample.h"
 
 static bool holds(const struct expr *expr, const struct payload *payload)

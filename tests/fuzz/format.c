@@ -1,6 +1,6 @@
 /* Event formats with their print formats. An input is the format file, a NUL and a record. */
-#include "file/frame.h"
 #include "fuzz.h"
+#include "source/stream/frame.h"
 #include "tests/unit/sample.h"
 
 #define SEED_RECORD 96

@@ -4,8 +4,8 @@
 #include <zstd.h>
 
 #include "base/file.h"
-#include "file/frame.h"
 #include "fuzz.h"
+#include "source/stream/frame.h"
 
 #define PLAIN_HEAD 5
 

@@ -35,7 +35,7 @@ void require_json(const char *text, size_t len);
 
 /* A stored stream, with no checksums and its pages unpacked: a type, 4 bytes of length, content. */
 void unframe(const char *name, struct buf *out);
-/* The other way round, as far as the bytes go. */
+/* The other way batch, as far as the bytes go. */
 void reframe(const unsigned char *data, size_t size, struct buf *out);
 /* These write and step through such frames. */
 void put_plain_frame(struct buf *out, int type, const void *content, size_t len);

@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "export/dat.h"
 #include "fuzz.h"
-#include "reader/player.h"
-#include "view/aggregate.h"
-#include "view/syscall_views.h"
+#include "output/export/dat.h"
+#include "output/view/aggregate.h"
+#include "output/view/syscall_views.h"
+#include "session/player.h"
 
 /* A few bytes can stand for millions of events, which is slow and finds nothing. */
 #define MOST_STRETCHES 2
@@ -16,7 +16,7 @@
 struct reading {
 	struct player player;
 	struct query query;
-	struct output out;
+	struct writer out;
 	struct view view;
 	size_t variant;
 };
@@ -85,8 +85,9 @@ static void as_table(struct reading *reading)
 
 	if (play(reading, view) && aggregate_check(view, &err) == 0)
 		aggregate_print(
-			view, &(struct trace_facts){
-				      .command = reading->player.recording.catalog.about.command});
+			view,
+			&(struct trace_facts){
+				.command = reading->player.recording.catalog.metadata.command});
 	require_text(reading->out.buf.data, reading->out.buf.len);
 }
 
@@ -152,12 +153,12 @@ void play_recording(const void *bytes, size_t size, size_t pick)
 	REQUIRE(fd_write_all(fd, bytes, size) == 0);
 	if (player_open(player, path, &err) == 0) {
 		player->model->shows_tasks = player->model->shows_mappings = true;
-		reading.view =
-			view_of(&player->recording.catalog.about.view, player->model, &reading.out);
+		reading.view = view_of(&player->recording.catalog.metadata.view, player->model,
+				       &reading.out);
 		ways[pick % ARRAY_SIZE(ways)](&reading);
 	} else {
 		require_cause(&err);
 	}
 	player_release(player);
-	output_release(&reading.out);
+	writer_release(&reading.out);
 }

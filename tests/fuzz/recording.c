@@ -1,9 +1,9 @@
 /* The two forms of recording. The last byte picks how one is read. */
 #include <glob.h>
 
-#include "file/dat.h"
-#include "file/frame.h"
 #include "fuzz.h"
+#include "source/dat/layout.h"
+#include "source/stream/frame.h"
 #include "tests/unit/dat_maker.h"
 
 #define WAYS 40

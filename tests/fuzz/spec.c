@@ -1,6 +1,6 @@
 /* Probe specs, from the text to the lines that tracefs would get. */
-#include "probe/spec.h"
 #include "fuzz.h"
+#include "probe/syntax.h"
 #include "tests/unit/made_kernel.h"
 
 /* tracefs runs each line as a command, and takes # for the start of a comment. */
@@ -46,10 +46,10 @@ static void compile(const char *text, const char *readme, bool has_btf)
 static void run(const unsigned char *data, size_t size)
 {
 	AUTO(mem) char *text = str_ndup((const char *)data, size);
-	AUTO(spec) struct spec in_a_binary = {0};
+	AUTO(probe_spec) struct probe_spec in_a_binary = {0};
 	struct error err = {0};
 
-	if (spec_parse(&in_a_binary, text, true, &err) < 0)
+	if (probe_spec_parse(&in_a_binary, text, true, &err) < 0)
 		require_cause(&err);
 	/* The length picks the kernel, so that an input is a spec and nothing else. */
 	compile(text, size % 2 ? OLD_README : NEW_README " char, symstr %pd/%pD", size % 8 < 6);

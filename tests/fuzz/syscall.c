@@ -1,6 +1,6 @@
 /* Records of system calls. An input is a page, which is read with a real recording's formats. */
-#include "file/frame.h"
 #include "fuzz.h"
+#include "source/stream/frame.h"
 
 #define PAGE 4096
 #define STORED "tests/fuzz/calls.stream"

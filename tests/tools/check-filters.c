@@ -1,6 +1,6 @@
 /* check-filters FORMAT <FILTERS: prints each line after "accepted" or "refused". */
-#include "filter/expr.h"
 #include "format-file.h"
+#include "format/filter.h"
 
 int main(int argc, char **argv)
 {

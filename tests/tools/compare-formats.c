@@ -19,8 +19,8 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "format-file.h"
-#include "print/printer.h"
-#include "print/types.h"
+#include "format/print/printer.h"
+#include "format/print/types.h"
 
 #define RECORDS 16
 #define TIMED_RECORDS 2000

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "stream/format.h"
+#include "format/format.h"
 
 static const struct machine this_machine = {HOST_BIG_ENDIAN, sizeof(long), 4096};
 

@@ -8,7 +8,7 @@
 #include <err.h>
 #include <unistd.h>
 
-#include "view/aggregate.h"
+#include "output/view/aggregate.h"
 
 #define WIDE 100000
 #define BUSHY_CALLEES 10
@@ -88,7 +88,7 @@ int main(int argc, char **argv)
 	AUTO(names)
 	struct names names = {
 		.source = {.symbols = {find_symbol, &trace}, .user_frame = find_frame}};
-	AUTO(output) struct output out = {.fd = STDOUT_FILENO};
+	AUTO(writer) struct writer out = {.fd = STDOUT_FILENO};
 	const struct view_request asked = {.source = PATHS_EITHER};
 	const char *text = argc == 3 ? argv[2] : NULL;
 	struct error error;
@@ -106,5 +106,5 @@ int main(int argc, char **argv)
 	aggregate_print(trace.sink,
 			&(struct trace_facts){.command = text, .kernel = text, .gaps = text});
 	trace.sink->free(trace.sink);
-	return output_flush(&out) < 0;
+	return writer_flush(&out) < 0;
 }

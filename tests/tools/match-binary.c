@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "probe/binary.h"
+#include "elf/binary.h"
 
 static void print_function(const struct binary_function *function)
 {

@@ -10,7 +10,7 @@
 #include <err.h>
 #include <unistd.h>
 
-#include "file/stream_write.h"
+#include "output/record/stream_write.h"
 
 #define NASTY "\"\\'{};*/ /*\t\033[2J\xff\xc3 caf\xc3\xa9"
 #define FUNCTIONS 6
@@ -81,9 +81,9 @@ static void emit(struct maker *maker, bool internal)
 	maker->tail.len = 0;
 	stream_write_record(
 		&maker->stream,
-		&(struct record){maker->ts, &(struct lane){.cpu = maker->cpu, .internal = internal},
-				 (unsigned char *)maker->record.data, (uint32_t)maker->record.len,
-				 0});
+		&(struct record){
+			maker->ts, &(struct cpu_buffer){.cpu = maker->cpu, .internal = internal},
+			(unsigned char *)maker->record.data, (uint32_t)maker->record.len, 0});
 }
 
 static void end(struct maker *maker, const char *system, const char *name, const char *print)
@@ -160,7 +160,7 @@ static void make_names(struct maker *maker)
 	dynamic(maker, "__data_loc u8[] list", "\1\2", 2);
 	dynamic(maker, "__data_loc char[] text", NASTY "\n", sizeof(NASTY "\n"));
 	end(maker, NASTY, NASTY, "\"\"");
-	buf_puts(&maker->stream.about.text,
+	buf_puts(&maker->stream.metadata.text,
 		 "command " NASTY "\nkernel " NASTY "\nkernel-map 10 " NASTY "\n");
 }
 
@@ -187,7 +187,7 @@ static void make_calls(struct maker *maker)
 	unsigned int seed = 1;
 
 	maker->ts = NS_PER_S * 86400 * 60;
-	buf_puts(&maker->stream.about.text, "threshold 5\nlast-cpu 1\n");
+	buf_puts(&maker->stream.metadata.text, "threshold 5\nlast-cpu 1\n");
 	for (int step = 0; step < 3000; step++) {
 		/* The first two are the idle tasks. */
 		int which = rand_r(&seed) % TASKS, tid = which < 2 ? 0 : 100 + which;
@@ -204,10 +204,10 @@ static void make_calls(struct maker *maker)
 			depth = --task->depth;
 		}
 		if (step % 200 == 199)
-			stream_write_record(&maker->stream,
-					    &(struct record){maker->ts,
-							     &(struct lane){.cpu = maker->cpu},
-							     NULL, 0, 1});
+			stream_write_record(
+				&maker->stream,
+				&(struct record){maker->ts, &(struct cpu_buffer){.cpu = maker->cpu},
+						 NULL, 0, 1});
 		else
 			put_call(maker, tid, depth, task->funcs[depth],
 				 enters ? NULL : &task->times[depth]);
@@ -218,7 +218,7 @@ static void make_crowd(struct maker *maker, long events, long cpus, long tasks)
 {
 	unsigned int seed = 1;
 
-	buf_printf(&maker->stream.about.text, "command crowd\nlast-cpu %ld\n", cpus - 1);
+	buf_printf(&maker->stream.metadata.text, "command crowd\nlast-cpu %ld\n", cpus - 1);
 	for (int tid = 1; tid <= tasks; tid++)
 		name_task(maker, tid, tid, "one of a crowd\0");
 	begin(maker, 1, 1);

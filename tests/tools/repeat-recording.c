@@ -1,8 +1,8 @@
 /* repeat-recording IN TIMES OUT: writes a recording that has IN's events TIMES times in a row. */
 #include <err.h>
 
-#include "file/record_file.h"
-#include "file/recording.h"
+#include "output/record/record_file.h"
+#include "source/recording.h"
 
 #define MAX_TIMES 100
 
@@ -41,12 +41,12 @@ int main(int argc, char **argv)
 	for (long i = 0; i < times; i++) {
 		if (recording_open(&copies[i], argv[1], &error) < 0)
 			errx(1, "%s", error.message);
-		struct about about = copies[i].catalog.about;
+		struct trace_metadata metadata = copies[i].catalog.metadata;
 
-		about.events = about.lost = 0;
+		metadata.events = metadata.lost = 0;
 		models[i] = recording_model(&copies[i]);
 		if (!i)
-			recorder_init(&shifter.recorder, models[i], &about, NULL, file.fd,
+			recorder_init(&shifter.recorder, models[i], &metadata, NULL, file.fd,
 				      file.part);
 		shifter.recorder.model = models[i];
 		models[i]->tap = &shifter.tap;

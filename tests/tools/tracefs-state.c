@@ -29,7 +29,7 @@ static glob_t find(const char *dir, const char *pattern, int flags)
 	return found;
 }
 
-/* The first use of the top-level buffer expands it for good, to a size that the kernel rounds. */
+/* The first use of the top-level buffer expands it for good, to a size that the kernel batches. */
 static long buffer_size(const char *text)
 {
 	const char *expanded = strchr(text, ':');

@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "unwind/elf_file.h"
+#include "elf/elf_file.h"
 
 #ifdef __x86_64__
 #define CODE_SEGMENT_32 0x23

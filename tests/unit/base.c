@@ -6,8 +6,8 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/map.h"
-#include "base/output.h"
 #include "base/suggest.h"
+#include "base/writer.h"
 #include "unit.h"
 
 TEST(str_trim_cuts_both_ends_and_carriage_returns)
@@ -144,11 +144,11 @@ TEST(fd_read_all_takes_its_limit_and_refuses_one_byte_more)
 TEST(output_remembers_a_failed_write)
 {
 	AUTO(fd) int fd = open("/dev/full", O_WRONLY);
-	AUTO(output) struct output out = {.fd = fd};
+	AUTO(writer) struct writer out = {.fd = fd};
 
 	buf_puts(&out.buf, "text");
-	CHECK_INT(output_step(&out), 0);
-	CHECK_INT(output_flush(&out), -1);
-	CHECK_INT(output_step(&out), -1);
+	CHECK_INT(writer_step(&out), 0);
+	CHECK_INT(writer_flush(&out), -1);
+	CHECK_INT(writer_step(&out), -1);
 	CHECK_INT(out.error, ENOSPC);
 }

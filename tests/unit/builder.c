@@ -61,10 +61,10 @@ struct formats *builder_formats(const struct builder *builder)
 
 void builder_release(struct builder *builder)
 {
-	for (size_t lane = 0; lane < BUILDER_LANES; lane++) {
-		vec_each(page, &builder->lanes[lane])
+	for (size_t cpu_buffer = 0; cpu_buffer < BUILDER_CPU_BUFFERS; cpu_buffer++) {
+		vec_each(page, &builder->cpu_buffers[cpu_buffer])
 			free(*page);
-		vec_free(&builder->lanes[lane]);
+		vec_free(&builder->cpu_buffers[cpu_buffer]);
 	}
 }
 
@@ -74,9 +74,9 @@ void builder_put(const struct machine *machine, unsigned char *at, size_t size, 
 		at[i] = (unsigned char)(value >> 8 * (machine->big_endian ? size - 1 - i : i));
 }
 
-void builder_page(struct builder *builder, size_t lane, uint64_t ts, uint64_t lost)
+void builder_page(struct builder *builder, size_t cpu_buffer, uint64_t ts, uint64_t lost)
 {
-	struct built_lane *to = &builder->lanes[lane];
+	struct built_cpu_buffer *to = &builder->cpu_buffers[cpu_buffer];
 	struct page *page = mem_zalloc(sizeof(*page) + builder->machine.page_size);
 
 	page->follows_loss = lost != 0;
@@ -87,27 +87,27 @@ void builder_page(struct builder *builder, size_t lane, uint64_t ts, uint64_t lo
 	to->ts = ts;
 }
 
-static void add_word(const struct machine *machine, struct built_lane *to, uint64_t word)
+static void add_word(const struct machine *machine, struct built_cpu_buffer *to, uint64_t word)
 {
 	builder_put(machine, (*vec_last(to))->data + 8 + machine->long_size + to->used, 4, word);
 	to->used += 4;
 }
 
-static void add_head(const struct machine *machine, struct built_lane *to, uint64_t type,
+static void add_head(const struct machine *machine, struct built_cpu_buffer *to, uint64_t type,
 		     uint64_t delta)
 {
 	add_word(machine, to, machine->big_endian ? type << 27 | delta : delta << 5 | type);
 }
 
-void builder_record(struct builder *builder, size_t lane, uint64_t ts, const void *data,
+void builder_record(struct builder *builder, size_t cpu_buffer, uint64_t ts, const void *data,
 		    uint32_t size)
 {
 	const struct machine *machine = &builder->machine;
-	struct built_lane *to = &builder->lanes[lane];
+	struct built_cpu_buffer *to = &builder->cpu_buffers[cpu_buffer];
 	uint32_t header = 8 + machine->long_size;
 
 	if (!to->len || header + to->used + 16 + size > machine->page_size)
-		builder_page(builder, lane, ts, 0);
+		builder_page(builder, cpu_buffer, ts, 0);
 	unsigned char *page = (*vec_last(to))->data;
 	uint64_t delta = ts - to->ts;
 
@@ -139,25 +139,25 @@ void builder_values(struct builder *builder, struct origin origin, enum built_ty
 		memcpy(data + size, origin.name, strnlen(origin.name, NAME_SIZE));
 		size += NAME_SIZE;
 	}
-	builder_record(builder, origin.lane, origin.ts, data, size);
+	builder_record(builder, origin.cpu_buffer, origin.ts, data, size);
 }
 
 void builder_push(struct builder *builder, struct merge *merge, uint64_t until)
 {
 	size_t size = sizeof(struct page) + builder->machine.page_size;
 
-	for (size_t lane = 0; lane < BUILDER_LANES; lane++) {
-		struct built_lane *from = &builder->lanes[lane];
+	for (size_t cpu_buffer = 0; cpu_buffer < BUILDER_CPU_BUFFERS; cpu_buffer++) {
+		struct built_cpu_buffer *from = &builder->cpu_buffers[cpu_buffer];
 
 		while (from->pushed < from->len &&
 		       page_time(&builder->machine, from->at[from->pushed]) <= until)
-			merge_push(merge, lane,
+			merge_push(merge, cpu_buffer,
 				   memcpy(mem_zalloc(size), from->at[from->pushed++], size));
 	}
 }
 
 void builder_rewind(struct builder *builder)
 {
-	for (size_t lane = 0; lane < BUILDER_LANES; lane++)
-		builder->lanes[lane].pushed = 0;
+	for (size_t cpu_buffer = 0; cpu_buffer < BUILDER_CPU_BUFFERS; cpu_buffer++)
+		builder->cpu_buffers[cpu_buffer].pushed = 0;
 }

@@ -1,9 +1,9 @@
 /* Makes up traces. It lays out pages by itself, so that it shares no mistake with their readers. */
 #pragma once
 
-#include "model/event.h"
+#include "model/model.h"
 
-#define BUILDER_LANES 24
+#define BUILDER_CPU_BUFFERS 24
 
 /* The values that builder_event() takes for each, in order. */
 enum built_type {
@@ -26,7 +26,7 @@ enum built_type {
 	BUILT_RETURNED,	    /* __probe_func, ret */
 };
 
-struct built_lane {
+struct built_cpu_buffer {
 	VEC(struct page *);
 	size_t pushed;
 	uint32_t used; /* of the last page, after its header */
@@ -35,11 +35,11 @@ struct built_lane {
 
 struct builder {
 	struct machine machine;
-	struct built_lane lanes[BUILDER_LANES];
+	struct built_cpu_buffer cpu_buffers[BUILDER_CPU_BUFFERS];
 };
 
 struct origin {
-	size_t lane;
+	size_t cpu_buffer;
 	uint64_t ts;
 	int tid;
 	uint8_t flags;
@@ -52,9 +52,9 @@ struct formats *builder_formats(const struct builder *builder);
 
 void builder_put(const struct machine *machine, unsigned char *at, size_t size, uint64_t value);
 /* Starts a page, which follows a loss unless `lost` is 0. */
-void builder_page(struct builder *builder, size_t lane, uint64_t ts, uint64_t lost);
-/* `size` is a multiple of 4. A lane's times must not go back. */
-void builder_record(struct builder *builder, size_t lane, uint64_t ts, const void *data,
+void builder_page(struct builder *builder, size_t cpu_buffer, uint64_t ts, uint64_t lost);
+/* `size` is a multiple of 4. A CPU buffer's times must not go back. */
+void builder_record(struct builder *builder, size_t cpu_buffer, uint64_t ts, const void *data,
 		    uint32_t size);
 void builder_values(struct builder *builder, struct origin origin, enum built_type type,
 		    const uint64_t *values, size_t count);

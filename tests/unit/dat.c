@@ -1,6 +1,6 @@
 /* Reading trace-cmd's files, of kinds that no guest here can record. */
-#include "file/dat.h"
 #include "dat_maker.h"
+#include "source/dat/layout.h"
 #include "unit.h"
 
 enum {
@@ -254,12 +254,12 @@ TEST(dat_reports_a_cut_anywhere_and_survives_any_damage)
 
 			CHECK(*got.fault.message);
 		}
-		for (int round = 0; round < 500 && CHECK(dat.file.len); round++) {
+		for (int batch = 0; batch < 500 && CHECK(dat.file.len); batch++) {
 			char *byte = &dat.file.data[unit_random() % dat.file.len], was = *byte;
 
 			*byte = (char)unit_random();
 			AUTO(reading)
-			struct reading got = read_recording(dat.file.data, dat.file.len, round % 2);
+			struct reading got = read_recording(dat.file.data, dat.file.len, batch % 2);
 
 			CHECK(!got.text.len || str_ends(got.text.data, "\n"));
 			*byte = was;

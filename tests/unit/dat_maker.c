@@ -174,27 +174,27 @@ static void end_section(struct made_dat *dat, size_t start)
 /* Returns where it starts. The builder keeps a loss beside the page, and a file has it inside. */
 static size_t put_cpu(struct made_dat *dat, const struct builder *pages, size_t cpu)
 {
-	const struct built_lane *lane = &pages->lanes[cpu];
+	const struct built_cpu_buffer *cpu_buffer = &pages->cpu_buffers[cpu];
 	const struct machine *machine = &pages->machine;
 	AUTO(buf) struct buf chunk = {0};
 
 	buf_fill(&dat->file, 0, (ptrdiff_t)(-dat->file.len % machine->page_size));
 	size_t start = dat->file.len;
 
-	if (is_packed(dat) && lane->len)
-		made_number(dat, &dat->file, (lane->len + CHUNK_PAGES - 1) / CHUNK_PAGES, 4);
-	for (size_t i = 0; i < lane->len; i++) {
-		buf_add(&chunk, lane->at[i]->data, machine->page_size);
+	if (is_packed(dat) && cpu_buffer->len)
+		made_number(dat, &dat->file, (cpu_buffer->len + CHUNK_PAGES - 1) / CHUNK_PAGES, 4);
+	for (size_t i = 0; i < cpu_buffer->len; i++) {
+		buf_add(&chunk, cpu_buffer->at[i]->data, machine->page_size);
 		unsigned char *commit =
 			(unsigned char *)chunk.data + chunk.len - machine->page_size + 8;
 		uint64_t used = machine_number(machine, commit, machine->long_size, false);
 
-		if (lane->at[i]->lost) {
+		if (cpu_buffer->at[i]->lost) {
 			builder_put(machine, commit, machine->long_size, used | 3U << 30);
 			builder_put(machine, commit + machine->long_size + used, machine->long_size,
-				    lane->at[i]->lost);
+				    cpu_buffer->at[i]->lost);
 		}
-		if ((i + 1) % CHUNK_PAGES && i + 1 < lane->len)
+		if ((i + 1) % CHUNK_PAGES && i + 1 < cpu_buffer->len)
 			continue;
 		vec_push(&dat->chunks, dat->file.len);
 		put_packed(dat, &chunk);
@@ -317,11 +317,11 @@ void made_finish(struct made_dat *dat)
 
 static void play(struct recording *recording, struct reading *reading, bool json)
 {
-	const struct about *about = &recording->catalog.about;
+	const struct trace_metadata *metadata = &recording->catalog.metadata;
 	struct model *model = recording_model(recording);
-	AUTO(output) struct output out = {.fd = memfd_create("out", MFD_CLOEXEC)};
-	struct view view = {.options = &about->view, .names = &model->names, .out = &out};
-	struct sink *sink = filter_new(&about->filter, model,
+	AUTO(writer) struct writer out = {.fd = memfd_create("out", MFD_CLOEXEC)};
+	struct view view = {.options = &metadata->view, .names = &model->names, .out = &out};
+	struct sink *sink = filter_new(&metadata->filter, model,
 				       json ? trace_json_new(view) : trace_text_new(view));
 
 	model_connect(model, sink);
@@ -329,7 +329,7 @@ static void play(struct recording *recording, struct reading *reading, bool json
 		reading->most_pages = MAX(reading->most_pages, merge_waiting_pages(model->merge));
 	sink->free(sink);
 	model_free(model);
-	CHECK(output_flush(&out) == 0 && lseek(out.fd, 0, SEEK_SET) == 0 &&
+	CHECK(writer_flush(&out) == 0 && lseek(out.fd, 0, SEEK_SET) == 0 &&
 	      fd_read_all(out.fd, &reading->text, SIZE_MAX / 2) == 0);
 	fd_release(&out.fd);
 }

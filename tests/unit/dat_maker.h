@@ -2,7 +2,7 @@
 #pragma once
 
 #include "builder.h"
-#include "file/recording.h"
+#include "source/recording.h"
 
 #define MADE_BUFFERS 3
 

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "dat_maker.h"
-#include "file/dat_write.h"
+#include "output/record/dat_write.h"
 #include "unit.h"
 
 #define ROUNDS 4
@@ -15,7 +15,7 @@ static void read_back(int fd, struct buf *out)
 	CHECK(lseek(fd, 0, SEEK_SET) == 0 && fd_read_all(fd, out, SIZE_MAX / 2) == 0);
 }
 
-static void write_record(struct stream_writer *writer, struct lane lane, uint64_t ts,
+static void write_record(struct stream_writer *writer, struct cpu_buffer cpu_buffer, uint64_t ts,
 			 enum built_type type, uint64_t first, uint64_t second)
 {
 	unsigned char data[40] = {[24] = 'c', 'a', 't'};
@@ -24,7 +24,7 @@ static void write_record(struct stream_writer *writer, struct lane lane, uint64_
 	builder_put(writer->machine, data + 4, 4, 7);
 	builder_put(writer->machine, data + 8, 8, first);
 	builder_put(writer->machine, data + 16, 8, second);
-	stream_write_record(writer, &(struct record){ts, &lane, data, sizeof(data), 0});
+	stream_write_record(writer, &(struct record){ts, &cpu_buffer, data, sizeof(data), 0});
 }
 
 static void record(struct buf *stream, struct buf *dat)
@@ -37,15 +37,16 @@ static void record(struct buf *stream, struct buf *dat)
 	uint64_t ts = 1000;
 
 	stream_writer_init(&writer, &builder.machine, stream_fd, true);
-	buf_puts(&writer.about.text, "command kft record\nshow-flags 1\n");
+	buf_puts(&writer.metadata.text, "command kft record\nshow-flags 1\n");
 	buf_puts(&writer.symbols.text, "1000 T alpha\n2000 T beta\n");
 	vec_push(&writer.formats, formats_by_id(formats, BUILT_FOUND));
 	vec_push(&writer.formats, formats_by_id(formats, BUILT_FUNCTION));
 	vec_push(&writer.formats, formats_by_id(formats, BUILT_TICK));
-	write_record(&writer, (struct lane){.internal = true}, ts, BUILT_FOUND, 7, ROLE_TRACED);
-	for (int round = 0; round < ROUNDS; round++) {
+	write_record(&writer, (struct cpu_buffer){.internal = true}, ts, BUILT_FOUND, 7,
+		     ROLE_TRACED);
+	for (int batch = 0; batch < ROUNDS; batch++) {
 		for (int n = 0; n < TICKS; n++)
-			write_record(&writer, (struct lane){.cpu = n % 2},
+			write_record(&writer, (struct cpu_buffer){.cpu = n % 2},
 				     ts += unit_random() % 999 + 1,
 				     n % 5 ? BUILT_TICK : BUILT_FUNCTION,
 				     n % 5 ? unit_random() % 100 : 0x1000, 0x2000);

@@ -1,5 +1,5 @@
 /* Event filters on recorded events. A live test holds these to the kernel's own. */
-#include "filter/eval.h"
+#include "stage/filter_eval.h"
 
 #include "sample.h"
 

@@ -1,4 +1,4 @@
-#include "filter/expr.h"
+#include "format/filter.h"
 
 #include <stdlib.h>
 
@@ -146,11 +146,11 @@ TEST(any_run_of_tokens_is_accepted_as_one_line_or_refused_with_a_cause)
 	AUTO(sample) struct sample sample;
 	const struct format *format = make_event(&sample);
 
-	for (int round = 0; round < 20000; round++) {
+	for (int batch = 0; batch < 20000; batch++) {
 		AUTO(buf) struct buf text = {0};
 		struct error err = {0};
 
-		for (int i = round % 7; i >= 0; i--)
+		for (int i = batch % 7; i >= 0; i--)
 			buf_puts(&text, tokens[unit_random() % ARRAY_SIZE(tokens)]);
 		AUTO(mem) char *exact = str_dup(buf_str(&text));
 		AUTO(mem) char *line = expr_check(exact, format, &err);

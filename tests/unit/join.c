@@ -1,6 +1,6 @@
 /* Hits are made up with their events and samples. Both carry the hit's number. */
-#include "resolve/join.h"
 #include "builder.h"
+#include "source/live/stack_join.h"
 #include "unit.h"
 
 enum {
@@ -95,7 +95,7 @@ static void put_sample(struct scene *scene, const struct hit *hit)
 
 static void put_event(struct scene *scene, const struct hit *hit)
 {
-	struct origin at = {.lane = (size_t)hit->cpu, .ts = ++scene->now, .tid = hit->tid};
+	struct origin at = {.cpu_buffer = (size_t)hit->cpu, .ts = ++scene->now, .tid = hit->tid};
 
 	if (hit->no_event)
 		return;
@@ -169,7 +169,7 @@ static void play_sample(struct join *join, const struct sample *sample)
 		join_add_loss(join, sample->cpu, sample->ts, sample->lost_until);
 }
 
-/* In rounds of any length, with the samples a window ahead of the events, as in a live trace. */
+/* In batches of any length, with the samples a window ahead of the events, as in a live trace. */
 static const char *play(struct scene *scene)
 {
 	struct formats *formats = builder_formats(&scene->builder);
@@ -182,7 +182,7 @@ static const char *play(struct scene *scene)
 	scene->join.merge = model->merge;
 	model_connect(model, &scene->sink);
 	for (int cpu = 0; cpu < CPUS; cpu++)
-		merge_add_lane(model->merge, (struct lane){.cpu = cpu});
+		merge_add_cpu_buffer(model->merge, (struct cpu_buffer){.cpu = cpu});
 	vec_sort(&scene->samples, compare_samples);
 	for (uint64_t until = 0; until <= scene->now + JOIN_WINDOW;) {
 		until += unit_random() % JOIN_WINDOW;
@@ -283,9 +283,9 @@ TEST(join_finds_every_stack_or_says_that_it_is_lost)
 	static const unsigned int troubles[] = {0, FILTERS, NESTING, FULL_RINGS | FILTERS,
 						FULL_RINGS | NESTING};
 
-	for (size_t round = 0; round < 20 * ARRAY_SIZE(troubles); round++) {
+	for (size_t batch = 0; batch < 20 * ARRAY_SIZE(troubles); batch++) {
 		AUTO(scene) struct scene scene = scene_new();
-		unsigned int trouble = troubles[round % ARRAY_SIZE(troubles)];
+		unsigned int trouble = troubles[batch % ARRAY_SIZE(troubles)];
 
 		for (int i = 0; i < 500; i++)
 			add_random_hit(&scene, trouble);

@@ -1,14 +1,14 @@
 /* A reader's query, from pages to the events that a view would get. */
-#include "filter/narrow.h"
+#include "stage/narrow.h"
 
 #include "builder.h"
-#include "filter/filter.h"
-#include "filter/rules.h"
+#include "stage/filter.h"
+#include "stage/rules.h"
 #include "unit.h"
 
 enum {
 	CPUS = 2,
-	TASK_LANE = CPUS,
+	TASK_CPU_BUFFER = CPUS,
 	SHELL = 100,
 	FUNCTIONS = 6,
 	THREAD = 0x10000
@@ -108,9 +108,11 @@ static const char *told(struct story *story)
 	story->scribe.sink = (struct sink){write_down, settle, keep};
 	story->scribe.text.len = 0;
 	model_connect(model, filter);
-	for (int lane = 0; lane <= TASK_LANE; lane++)
-		merge_add_lane(model->merge,
-			       (struct lane){.cpu = lane % CPUS, .internal = lane == TASK_LANE});
+	for (int cpu_buffer = 0; cpu_buffer <= TASK_CPU_BUFFER; cpu_buffer++)
+		merge_add_cpu_buffer(
+			model->merge,
+			(struct cpu_buffer){.cpu = cpu_buffer % CPUS,
+					    .internal = cpu_buffer == TASK_CPU_BUFFER});
 	builder_rewind(&story->builder);
 	builder_push(&story->builder, model->merge, UINT64_MAX);
 	model_run(model, UINT64_MAX);
@@ -132,9 +134,9 @@ static void act(struct story *story, const char *script)
 
 	for (const char *at = script; *at; at++) {
 		if (*at == '0' || *at == '1')
-			story->at.lane = (size_t)(*at - '0');
+			story->at.cpu_buffer = (size_t)(*at - '0');
 		if (*at == '!')
-			builder_page(builder, story->at.lane, story->at.ts + 1, 1);
+			builder_page(builder, story->at.cpu_buffer, story->at.ts + 1, 1);
 		if (!strchr("{}.ABCDEF", *at))
 			continue;
 		story->at.ts++;
@@ -212,7 +214,7 @@ static void ask_at_random(struct query *query)
 
 TEST(a_query_keeps_the_calls_that_the_kernel_would_have_recorded)
 {
-	for (int round = 0; round < 400; round++) {
+	for (int batch = 0; batch < 400; batch++) {
 		AUTO(story) struct story story = STORY_INIT;
 		AUTO(buf) struct buf script = {0};
 		AUTO(buf) struct buf want = {0};
@@ -229,7 +231,7 @@ TEST(a_query_keeps_the_calls_that_the_kernel_would_have_recorded)
 /* The scribe checks the levels and the balance. */
 TEST(calls_stay_nested_under_any_query_with_moves_and_losses)
 {
-	for (int round = 0; round < 400; round++) {
+	for (int batch = 0; batch < 400; batch++) {
 		AUTO(story) struct story story = STORY_INIT;
 		AUTO(buf) struct buf tree = {0};
 		AUTO(buf) struct buf script = {0};
@@ -324,10 +326,11 @@ TEST(events_and_functions_mix_as_they_do_live)
 	CHECK_STR(story.err.hint, "did you mean 'tick'?");
 }
 
-static void bear(struct story *story, size_t lane, int parent, int child, uint64_t flags)
+static void bear(struct story *story, size_t cpu_buffer, int parent, int child, uint64_t flags)
 {
-	builder_event(&story->builder, ((struct origin){lane, ++story->at.ts, parent, 0, "sh"}),
-		      BUILT_NEWTASK, (uint64_t)child, flags);
+	builder_event(&story->builder,
+		      ((struct origin){cpu_buffer, ++story->at.ts, parent, 0, "sh"}), BUILT_NEWTASK,
+		      (uint64_t)child, flags);
 	story->at.tid = child;
 	act(story, ".");
 }
@@ -335,15 +338,15 @@ static void bear(struct story *story, size_t lane, int parent, int child, uint64
 /* kft keeps births in a buffer of their own; trace-cmd has them among the events, if at all. */
 TEST(an_id_takes_its_heirs_but_not_a_stranger_who_reuses_an_heirs_id)
 {
-	for (size_t lane = 0; lane <= TASK_LANE; lane += TASK_LANE) {
+	for (size_t cpu_buffer = 0; cpu_buffer <= TASK_CPU_BUFFER; cpu_buffer += TASK_CPU_BUFFER) {
 		AUTO(story) struct story story = STORY_INIT;
 
-		bear(&story, lane, 1, SHELL, 0);
-		bear(&story, lane, SHELL, 101, THREAD);
-		bear(&story, lane, SHELL, 102, 0);
-		bear(&story, lane, 102, 103, THREAD);
-		bear(&story, lane, 101, 104, 0);
-		bear(&story, lane, 1, 102, 0);
+		bear(&story, cpu_buffer, 1, SHELL, 0);
+		bear(&story, cpu_buffer, SHELL, 101, THREAD);
+		bear(&story, cpu_buffer, SHELL, 102, 0);
+		bear(&story, cpu_buffer, 102, 103, THREAD);
+		bear(&story, cpu_buffer, 101, 104, 0);
+		bear(&story, cpu_buffer, 1, 102, 0);
 		ask_event(&story, "tick", NULL);
 		vec_push(&story.query.tids, SHELL);
 		CHECK_STR(told(&story), "(100)(102)(103)");

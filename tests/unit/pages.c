@@ -128,12 +128,12 @@ TEST(page_put_lays_records_out_as_the_kernel_does)
 	}
 }
 
-static struct merge *merge_with_lanes(const struct machine *machine)
+static struct merge *merge_with_cpu_buffers(const struct machine *machine)
 {
 	struct merge *merge = merge_new(machine);
 
-	for (int cpu = 0; cpu < BUILDER_LANES; cpu++)
-		merge_add_lane(merge, (struct lane){.cpu = cpu});
+	for (int cpu = 0; cpu < BUILDER_CPU_BUFFERS; cpu++)
+		merge_add_cpu_buffer(merge, (struct cpu_buffer){.cpu = cpu});
 	return merge;
 }
 
@@ -143,29 +143,29 @@ static uint64_t scatter(struct builder *builder, uint64_t *times, size_t count)
 	uint64_t ts = 1, lost = 0;
 
 	for (size_t i = 0, before = 0; i < count; i++) {
-		size_t lane = unit_random() % BUILDER_LANES;
+		size_t cpu_buffer = unit_random() % BUILDER_CPU_BUFFERS;
 		unsigned char data[200] = {1};
 
-		ts += (lane < before) +
+		ts += (cpu_buffer < before) +
 		      (unit_random() % 3 ? 0 : unit_random() >> (36 + unit_random() % 28));
-		before = lane;
+		before = cpu_buffer;
 		if (unit_random() % 50 == 0) {
-			builder_page(builder, lane, ts, i + 1);
+			builder_page(builder, cpu_buffer, ts, i + 1);
 			lost += i + 1;
 		}
 		builder_put(&builder->machine, data + 4, 4, i);
-		builder_record(builder, lane, times[i] = ts, data,
+		builder_record(builder, cpu_buffer, times[i] = ts, data,
 			       8 + 4 * (uint32_t)(unit_random() % 48));
 	}
 	return lost;
 }
 
-TEST(merge_gives_time_order_whatever_the_rounds)
+TEST(merge_gives_time_order_whatever_the_batches)
 {
 	each_machine(machine)
 	{
 		AUTO(builder) struct builder builder = {.machine = *machine};
-		struct merge *merge = merge_with_lanes(machine);
+		struct merge *merge = merge_with_cpu_buffers(machine);
 		uint64_t times[3000], lost = scatter(&builder, times, ARRAY_SIZE(times));
 		size_t given = 0, wrong = 0;
 
@@ -194,7 +194,7 @@ TEST(merge_counts_a_damaged_page_and_goes_on)
 {
 	each_machine(machine)
 	{
-		struct merge *merge = merge_with_lanes(machine);
+		struct merge *merge = merge_with_cpu_buffers(machine);
 		const struct raw good = {2, 9, 0x01010101, 12};
 		struct record record;
 

@@ -4,15 +4,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "plan/patterns.h"
 #include "plan/script.h"
 #include "plan/setting.h"
+#include "spec/patterns.h"
 #include "unit.h"
 
 struct site {
 	struct kernel kernel;
-	struct selection what;
-	struct choice choice;
+	struct spec spec;
+	struct resolved_spec resolved;
 	struct plan plan;
 	struct error err;
 	struct buf text;
@@ -54,8 +54,9 @@ static struct site site_new(bool graphs_in_instances)
 		{"options/func_stack_trace", "0"},
 		{"instances/other/current_tracer", "nop"},
 	};
-	struct site site = {
-		.kernel = KERNEL_INIT, .what.tracer = TRACER_GRAPH, .choice.buffer_size = 1 << 20};
+	struct site site = {.kernel = KERNEL_INIT,
+			    .spec.tracer = TRACER_GRAPH,
+			    .resolved.buffer_size = 1 << 20};
 
 	site.kernel.fs.path = str_dup(P_tmpdir "/kft-unit-XXXXXX");
 	if (!mkdtemp(site.kernel.fs.path))
@@ -69,13 +70,13 @@ static struct site site_new(bool graphs_in_instances)
 	}
 	symbols_parse(&site.kernel.symbols,
 		      str_dup(graphs_in_instances ? "10 T allocate_fgraph_ops" : ""));
-	strings_add(&site.choice.sets[LIST_GRAPH].words, "vfs_read");
+	strings_add(&site.resolved.sets[LIST_GRAPH].words, "vfs_read");
 	return site;
 }
 
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *walk)
+static int remove_entry(const char *path, const struct stat *metadata, int kind, struct FTW *walk)
 {
-	(void)about;
+	(void)metadata;
 	(void)kind;
 	(void)walk;
 	return remove(path);
@@ -85,8 +86,8 @@ static void site_release(struct site *site)
 {
 	CHECK_INT(nftw(site->kernel.fs.path, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
 	kernel_release(&site->kernel);
-	selection_release(&site->what);
-	choice_release(&site->choice);
+	spec_release(&site->spec);
+	resolved_spec_release(&site->resolved);
 	plan_release(&site->plan);
 	buf_release(&site->text);
 }
@@ -99,7 +100,8 @@ static const char *steps(struct site *site)
 					    [ACTION_WRITE_OWN] = "OWN",
 					    [ACTION_GIVE_BACK] = "BACK"};
 
-	if (plan_make(&site->plan, &site->kernel, &site->what, &site->choice, "1", &site->err) < 0)
+	if (plan_make(&site->plan, &site->kernel, &site->spec, &site->resolved, "1", &site->err) <
+	    0)
 		return site->err.message;
 	vec_each(step, &site->plan) {
 		/* The first phase and the instance for ids differ inside a PID namespace. */
@@ -125,7 +127,7 @@ TEST(plan_at_the_top_level_undoes_every_change)
 	AUTO(site) struct site site = site_new(false);
 
 	put(&site, "set_ftrace_filter", "a\nb [m]\n");
-	vec_push(&site.what.target.pids, 7);
+	vec_push(&site.spec.target.pids, 7);
 	CHECK_STR(steps(&site), "set_graph_function vfs_read []\n"
 				"tracing_on 0 [1]\n"
 				"trace_clock mono [local]\n"
@@ -161,8 +163,8 @@ TEST(plan_takes_stacks_only_once_the_functions_are_narrowed)
 {
 	AUTO(site) struct site site = site_new(false);
 
-	site.what = (struct selection){.tracer = TRACER_FUNCTION, .function_stacks = true};
-	strings_add(&site.choice.sets[LIST_TRACE].words, "f");
+	site.spec = (struct spec){.tracer = TRACER_FUNCTION, .function_stacks = true};
+	strings_add(&site.resolved.sets[LIST_TRACE].words, "f");
 	check_has(steps(&site), "instances/kft-1/set_ftrace_filter f\n"
 				"instances/kft-1-tasks/options/func_stack_trace 1 [0]\n"
 				"instances/kft-1/options/func_stack_trace 1\n"
@@ -197,7 +199,7 @@ TEST(plan_joins_another_graph_only_if_nothing_shared_is_set)
 
 		put(&site, "current_tracer", "function_graph");
 		put(&site, "set_graph_function", is_set ? "vfs_read" : "");
-		strings_add(&site.choice.sets[LIST_TRACE].words, "vfs_*");
+		strings_add(&site.resolved.sets[LIST_TRACE].words, "vfs_*");
 		CHECK(str_starts(steps(&site), is_set ? "cannot graph: all graphs share"
 						      : "instances/kft-1 mkdir"));
 		CHECK_INT(site.plan.notes.len, !is_set);
@@ -209,16 +211,16 @@ TEST(script_undoes_in_reverse_and_quotes_words)
 	AUTO(site) struct site site = site_new(true);
 	AUTO(buf) struct buf out = {0};
 
-	site.what.target.command = (char *[]){(char[]){"echo"}, (char[]){"$(it's)"}, NULL};
+	site.spec.target.command = (char *[]){(char[]){"echo"}, (char[]){"$(it's)"}, NULL};
 	steps(&site);
 	mem_release(&site.plan.id_instance);
-	CHECK_INT(plan_script(&out, &site.plan, "/a b", &site.what.target, &site.err), 0);
+	CHECK_INT(plan_script(&out, &site.plan, "/a b", &site.spec.target, &site.err), 0);
 	check_has(buf_str(&out), "\nT='/a b'\n");
 	check_has(out.data, "\trmdir \"$T\"/instances/kft-1\n\ttrue > \"$T\"/set_graph_function\n");
 	check_has(out.data,
 		  "\techo 1 > \"$T\"/instances/kft-1/tracing_on\n\texec echo '$(it'\\''s)'\n");
 	site.plan.id_instance = str_dup("ids");
-	CHECK_INT(plan_script(&out, &site.plan, "/", &site.what.target, &site.err), -1);
+	CHECK_INT(plan_script(&out, &site.plan, "/", &site.spec.target, &site.err), -1);
 }
 
 TEST(setting_reads_back_as_it_is_written)
@@ -265,7 +267,7 @@ TEST(selection_settles_the_tracer_or_refuses)
 {
 	const struct strings one = {.len = 1};
 	const struct {
-		struct selection what;
+		struct spec spec;
 		enum tracer wanted; /* TRACER_DEFAULT for a refusal */
 	} cases[] = {
 		{{.tracer = TRACER_DEFAULT}, TRACER_GRAPH},
@@ -282,9 +284,9 @@ TEST(selection_settles_the_tracer_or_refuses)
 	struct error err;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct selection what = cases[i].what;
+		struct spec spec = cases[i].spec;
 
-		CHECK_INT(selection_finish(&what, &err) < 0 ? TRACER_DEFAULT : what.tracer,
+		CHECK_INT(spec_finish(&spec, &err) < 0 ? TRACER_DEFAULT : spec.tracer,
 			  cases[i].wanted);
 	}
 }

@@ -1,8 +1,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "print/limits.h"
-#include "print/printer.h"
+#include "format/print/limits.h"
+#include "format/print/printer.h"
 #include "sample.h"
 
 #define TEXT(...) #__VA_ARGS__
@@ -109,7 +109,7 @@ TEST(arithmetic_and_conversions_agree_with_the_c_compiler)
 	const struct machine host = {HOST_BIG_ENDIAN, sizeof(long), 4096};
 	char want[512];
 
-	for (int round = 0; round < 200; round++) {
+	for (int batch = 0; batch < 200; batch++) {
 		const struct {
 			int8_t c;
 			int16_t h;
@@ -117,9 +117,9 @@ TEST(arithmetic_and_conversions_agree_with_the_c_compiler)
 			uint32_t u;
 			long long q;
 		} record = {(int8_t)unit_random(), (int16_t)unit_random(),
-			    (int32_t)unit_random() >> (round % 31 + 1),
-			    (uint32_t)unit_random() >> round % 32,
-			    (long long)unit_random() >> (round % 62 + 2)},
+			    (int32_t)unit_random() >> (batch % 31 + 1),
+			    (uint32_t)unit_random() >> batch % 32,
+			    (long long)unit_random() >> (batch % 62 + 2)},
 		  *REC = &record;
 		AUTO(sample) struct sample sample;
 
@@ -312,10 +312,10 @@ TEST(damaged_formats_and_records_print_safely)
 {
 	int printed = 0;
 
-	for (size_t round = 0; round < 4000; round++) {
+	for (size_t batch = 0; batch < 4000; batch++) {
 		const struct machine *machine =
 			&sample_machines[unit_random() % ARRAY_SIZE(sample_machines)];
-		size_t pick = round % (ARRAY_SIZE(cases) + 1);
+		size_t pick = batch % (ARRAY_SIZE(cases) + 1);
 		bool bprint = pick == ARRAY_SIZE(cases);
 		AUTO(buf) struct buf text = {0};
 		AUTO(sample) struct sample sample;

@@ -236,11 +236,11 @@ static bool is_one_command(const char *line)
 
 TEST(probe_gives_whole_commands_or_a_caret)
 {
-	for (int round = 0; round < 3000; round++) {
-		AUTO(mem) char *spec = random_spec(round % 3);
+	for (int batch = 0; batch < 3000; batch++) {
+		AUTO(mem) char *spec = random_spec(batch % 3);
 		AUTO(outcome)
-		struct outcome outcome = compile(round % 2 ? OLD_README : NEW_README, true, spec);
-		bool is_right = outcome.lines.len || (round % 3 && strstr(outcome.text, "^\n"));
+		struct outcome outcome = compile(batch % 2 ? OLD_README : NEW_README, true, spec);
+		bool is_right = outcome.lines.len || (batch % 3 && strstr(outcome.text, "^\n"));
 
 		vec_each(line, &outcome.lines)
 			is_right &= is_one_command(*line);

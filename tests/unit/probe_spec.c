@@ -1,12 +1,12 @@
-#include "probe/spec.h"
+#include "probe/syntax.h"
 #include "unit.h"
 
 /* The rest of the spec from where the caret points, or NULL if it parses. */
 static const char *blamed(const char *text, struct error *err)
 {
-	AUTO(spec) struct spec spec = {0};
+	AUTO(probe_spec) struct probe_spec spec = {0};
 
-	if (spec_parse(&spec, text, false, err) == 0)
+	if (probe_spec_parse(&spec, text, false, err) == 0)
 		return NULL;
 	char *caret = strrchr(err->message, '\n');
 
@@ -16,11 +16,11 @@ static const char *blamed(const char *text, struct error *err)
 
 TEST(spec_has_its_parts)
 {
-	AUTO(spec) struct spec spec = {0};
+	AUTO(probe_spec) struct probe_spec spec = {0};
 	struct error err;
 
-	if (!CHECK(!spec_parse(&spec, "g:e=dm-mod:f+0x10 n=-u8(a->b.c[2]):x16[3] $stack7", false,
-			       &err)) ||
+	if (!CHECK(!probe_spec_parse(&spec, "g:e=dm-mod:f+0x10 n=-u8(a->b.c[2]):x16[3] $stack7",
+				     false, &err)) ||
 	    !CHECK_INT(spec.len, 2) || !CHECK_INT(spec.at[0].len, 4))
 		return;
 	CHECK_STR(spec.group, "g");
@@ -41,11 +41,11 @@ TEST(spec_has_its_parts)
 
 TEST(spec_ignores_spacing)
 {
-	AUTO(spec) struct spec spec = {0};
+	AUTO(probe_spec) struct probe_spec spec = {0};
 	struct error err;
 
-	CHECK(!spec_parse(&spec, " f %return\r\n\tr = $retval -> a : s32  +0( %ax )\r\n", false,
-			  &err));
+	CHECK(!probe_spec_parse(&spec, " f %return\r\n\tr = $retval -> a : s32  +0( %ax )\r\n",
+				false, &err));
 	CHECK_STR(spec.text, "f%return r=$retval->a:s32 +0(%ax)");
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/base.h"
-#include "stream/format.h"
+#include "format/format.h"
 #include "unit.h"
 
 #define SAMPLE_FUNCTION 0xc1000000U

@@ -16,7 +16,7 @@ static const union cell rows[][4] = {
 
 static void check_table(enum table_format format, size_t count, const char *want)
 {
-	AUTO(output) struct output out = {.fd = -1};
+	AUTO(writer) struct writer out = {.fd = -1};
 	AUTO(table) struct table table = {.columns = columns, .format = format, .out = &out};
 
 	for (size_t i = 0; i < count; i++)
@@ -59,7 +59,7 @@ TEST(table_text_gives_times_a_unit_and_may_have_fewer_columns)
 	static const struct column timed[] = {
 		{"took", "TOOK", COLUMN_TIME}, {"more", NULL, COLUMN_NUMBER}, {0}};
 	static const int64_t times[] = {999, -1204, 999999499, 999999500, INT64_MAX, NO_NUMBER};
-	AUTO(output) struct output out = {.fd = -1};
+	AUTO(writer) struct writer out = {.fd = -1};
 	AUTO(table) struct table text = {.columns = timed, .out = &out, .text_columns = 1};
 	AUTO(table) struct table json = {.columns = timed, .out = &out, .format = TABLE_JSON};
 

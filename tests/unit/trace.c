@@ -3,13 +3,13 @@
 
 #include "base/file.h"
 #include "builder.h"
-#include "filter/filter.h"
+#include "output/view/view.h"
+#include "stage/filter.h"
 #include "unit.h"
-#include "view/view.h"
 
 enum {
 	CPUS = 4,
-	TASK_LANE = CPUS,
+	TASK_CPU_BUFFER = CPUS,
 	TASKS = 5,
 	CAT = 712,
 	THREAD = 0x10000
@@ -28,7 +28,7 @@ struct scene {
 	struct filter_spec spec;
 	struct view_options options;
 	bool json;
-	uint64_t round; /* the longest, in nanoseconds; 0 for a single one */
+	uint64_t batch; /* the longest, in nanoseconds; 0 for a single one */
 	char *text;
 	size_t tasks_left;
 };
@@ -63,8 +63,9 @@ static bool find_prototype(void *context, const char *function, const char *modu
 static void task_event(struct scene *scene, int tid, enum built_type type, const char *name,
 		       uint64_t first, uint64_t second)
 {
-	builder_values(&scene->builder, (struct origin){TASK_LANE, ++scene->at.ts, tid, 0, name},
-		       type, (uint64_t[]){first, second},
+	builder_values(&scene->builder,
+		       (struct origin){TASK_CPU_BUFFER, ++scene->at.ts, tid, 0, name}, type,
+		       (uint64_t[]){first, second},
 		       type == BUILT_NEWTASK || type == BUILT_FOUND ? 2 : 1);
 	scene->at.ts++;
 }
@@ -72,7 +73,7 @@ static void task_event(struct scene *scene, int tid, enum built_type type, const
 static struct scene scene_new(void)
 {
 	struct scene scene = {.builder.machine = {unit_random() % 2, 8, 512},
-			      .at = {.lane = 1, .tid = CAT}};
+			      .at = {.cpu_buffer = 1, .tid = CAT}};
 
 	task_event(&scene, CAT, BUILT_FOUND, "cat", CAT, ROLE_TRACED | ROLE_WITH_THREADS);
 	return scene;
@@ -92,24 +93,26 @@ static const char *play(struct scene *scene)
 		&scene->builder.machine, formats,
 		&(struct name_source){.symbols = {find_symbol, NULL}, .prototype = find_prototype});
 	FILE *file = tmpfile();
-	AUTO(output) struct output out = {.fd = fileno(file)};
+	AUTO(writer) struct writer out = {.fd = fileno(file)};
 	struct view view = {.options = &scene->options, .names = &model->names, .out = &out};
 	struct sink *sink = filter_new(&scene->spec, model,
 				       scene->json ? trace_json_new(view) : trace_text_new(view));
 
 	model_connect(model, sink);
-	for (int lane = 0; lane <= TASK_LANE; lane++)
-		merge_add_lane(model->merge,
-			       (struct lane){.cpu = lane % CPUS, .internal = lane == TASK_LANE});
+	for (int cpu_buffer = 0; cpu_buffer <= TASK_CPU_BUFFER; cpu_buffer++)
+		merge_add_cpu_buffer(
+			model->merge,
+			(struct cpu_buffer){.cpu = cpu_buffer % CPUS,
+					    .internal = cpu_buffer == TASK_CPU_BUFFER});
 	builder_rewind(&scene->builder);
-	for (uint64_t until = 0; scene->round && until < scene->at.ts + 20 * NS_PER_MS;) {
-		until += unit_random() % scene->round;
+	for (uint64_t until = 0; scene->batch && until < scene->at.ts + 20 * NS_PER_MS;) {
+		until += unit_random() % scene->batch;
 		builder_push(&scene->builder, model->merge, until);
 		model_run(model, until);
 	}
 	builder_push(&scene->builder, model->merge, UINT64_MAX);
 	model_run(model, UINT64_MAX);
-	CHECK(output_flush(&out) == 0 && fseek(file, 0, SEEK_SET) == 0 &&
+	CHECK(writer_flush(&out) == 0 && fseek(file, 0, SEEK_SET) == 0 &&
 	      fd_read_all(out.fd, &out.buf, 1 << 26) == 0);
 	free(scene->text);
 	scene->text = buf_detach(&out.buf);
@@ -305,7 +308,7 @@ TEST(target_never_has_kft_and_has_strangers_only_in_doubt)
 	scene.spec.only_traced = true;
 	task_event(&scene, 5, BUILT_FOUND, "kft", 5, ROLE_KFT);
 	tick(&scene, 6);
-	builder_page(&scene.builder, TASK_LANE, ++scene.at.ts, 1);
+	builder_page(&scene.builder, TASK_CPU_BUFFER, ++scene.at.ts, 1);
 	tick(&scene, 5);
 	emit(&scene, BUILT_WAKING, CAT);
 	tick(&scene, 7);
@@ -343,7 +346,7 @@ struct totals {
 };
 
 struct walker {
-	size_t lane, depth;
+	size_t cpu_buffer, depth;
 	struct {
 		uint64_t func, began;
 		uint8_t flags;
@@ -382,20 +385,20 @@ static struct totals generate(struct scene *scene, bool lossy)
 		struct walker *task = &tasks[unit_random() % TASKS];
 
 		if (unit_random() % 8 == 0)
-			task->lane = unit_random() % CPUS;
-		scene->at.lane = task->lane;
+			task->cpu_buffer = unit_random() % CPUS;
+		scene->at.cpu_buffer = task->cpu_buffer;
 		scene->at.tid = 100 + (int)(task - tasks);
 		scene->at.ts += 1 + unit_random() % (unit_random() % 10 ? 5000 : 15 * NS_PER_MS);
-		bool is_lost = lossy && unit_random() % 40 < (missing[task->lane] ? 30 : 1);
+		bool is_lost = lossy && unit_random() % 40 < (missing[task->cpu_buffer] ? 30 : 1);
 
-		if (!is_lost && missing[task->lane])
-			builder_page(&scene->builder, task->lane, scene->at.ts,
-				     missing[task->lane]);
-		missing[task->lane] = is_lost ? missing[task->lane] + 1 : 0;
+		if (!is_lost && missing[task->cpu_buffer])
+			builder_page(&scene->builder, task->cpu_buffer, scene->at.ts,
+				     missing[task->cpu_buffer]);
+		missing[task->cpu_buffer] = is_lost ? missing[task->cpu_buffer] + 1 : 0;
 		walk(scene, task, is_lost, &totals);
 	}
-	for (size_t lane = 0; lane < CPUS; lane++)
-		builder_page(&scene->builder, lane, ++scene->at.ts, missing[lane]);
+	for (size_t cpu_buffer = 0; cpu_buffer < CPUS; cpu_buffer++)
+		builder_page(&scene->builder, cpu_buffer, ++scene->at.ts, missing[cpu_buffer]);
 	return totals;
 }
 
@@ -419,7 +422,7 @@ static bool is_balanced(const char *text)
 	return lines.len && memcmp(open, (size_t[TASKS]){0}, sizeof(open)) == 0;
 }
 
-TEST(random_graphs_stay_balanced_and_ignore_rounds)
+TEST(random_graphs_stay_balanced_and_ignore_batches)
 {
 	for (int i = 0; i < 48; i++) {
 		AUTO(scene) struct scene scene = scene_new();
@@ -432,7 +435,7 @@ TEST(random_graphs_stay_balanced_and_ignore_rounds)
 		strings_split(&scene.spec.skips, i & 16 ? "lock" : "", ",");
 		AUTO(mem) char *whole = str_dup(play(&scene));
 
-		scene.round = (1 + unit_random() % 20) * NS_PER_MS;
+		scene.batch = (1 + unit_random() % 20) * NS_PER_MS;
 		if (!CHECK(is_balanced(whole)) || !CHECK(str_eq(play(&scene), whole)))
 			return;
 	}

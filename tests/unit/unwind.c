@@ -1,6 +1,6 @@
 #include "base/file.h"
+#include "elf/process.h"
 #include "unit.h"
-#include "unwind/process.h"
 
 #define PAGE UINT64_C(4096)
 /* Above the kernel's limit, so no process has them. */
@@ -34,7 +34,7 @@ TEST(unwinder_mappings_replace_what_they_overlap)
 	struct user_frame pages[64] = {0};
 
 	unwinder_task(unwinder, PID, PID, 0);
-	for (int round = 0; round < 200; round++) {
+	for (int batch = 0; batch < 200; batch++) {
 		uint64_t first = unit_random() % 56, count = 1 + unit_random() % 8;
 		struct mapping mapping = {first * PAGE, count * PAGE, unit_random() % 9 * PAGE,
 					  .path = paths[unit_random() % ARRAY_SIZE(paths)]};

@@ -1,5 +1,5 @@
 /* A graph's records find the hits of the probes that take their values. */
-#include "resolve/value_join.h"
+#include "source/live/value_join.h"
 
 #include "builder.h"
 #include "unit.h"
@@ -13,7 +13,7 @@ enum {
 };
 
 struct graph_record {
-	struct moment at;
+	struct event_header at;
 	enum event_kind kind;
 	int tid;
 	uint64_t func;
@@ -71,7 +71,7 @@ static size_t join_all(struct scene *scene, const struct probed *probed)
 
 	value_join_init(&join, &scene->hits.machine, formats, probed);
 	for (int cpu = 0; cpu < CPUS; cpu++)
-		merge_add_lane(join.merge, (struct lane){.cpu = cpu});
+		merge_add_cpu_buffer(join.merge, (struct cpu_buffer){.cpu = cpu});
 	builder_rewind(&scene->hits);
 	vec_each(record, scene) {
 		struct event event = {.kind = record->kind,

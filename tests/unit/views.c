@@ -1,12 +1,12 @@
 /* The aggregates, on made-up traces whose figures are worked out here in another way. */
-#include "aggregate/spread.h"
+#include "aggregate/log_histogram.h"
 #include "builder.h"
+#include "output/view/diff.h"
 #include "unit.h"
-#include "view/diff.h"
 
 enum {
 	CPUS = 3,
-	TASK_LANE = CPUS,
+	TASK_CPU_BUFFER = CPUS,
 	TASKS = 4,
 	FUNCTIONS = 6,
 	DEEPEST = 7,
@@ -30,7 +30,7 @@ struct scene {
 	struct view_request asked;
 	struct formats *formats;
 	struct model *model;
-	struct output out;
+	struct writer out;
 	struct error err;
 };
 
@@ -56,7 +56,7 @@ static void scene_release(struct scene *scene)
 	builder_release(&scene->builder);
 	buckets_release(&scene->asked.buckets);
 	strings_release(&scene->asked.between);
-	output_release(&scene->out);
+	writer_release(&scene->out);
 }
 
 static struct names *new_model(struct scene *scene)
@@ -65,9 +65,11 @@ static struct names *new_model(struct scene *scene)
 	scene->formats = builder_formats(&scene->builder);
 	scene->model = model_new(&scene->builder.machine, scene->formats,
 				 &(struct name_source){.symbols = {find_symbol, NULL}});
-	for (int lane = 0; lane <= TASK_LANE; lane++)
-		merge_add_lane(scene->model->merge,
-			       (struct lane){.cpu = lane % CPUS, .internal = lane == TASK_LANE});
+	for (int cpu_buffer = 0; cpu_buffer <= TASK_CPU_BUFFER; cpu_buffer++)
+		merge_add_cpu_buffer(
+			scene->model->merge,
+			(struct cpu_buffer){.cpu = cpu_buffer % CPUS,
+					    .internal = cpu_buffer == TASK_CPU_BUFFER});
 	return &scene->model->names;
 }
 
@@ -127,7 +129,7 @@ TEST(profile_counts_recursion_once_and_an_interrupt_as_a_callee)
 	scene.at.flags = FLAG_HARDIRQ;
 	enter(&scene, 120, 1, 2);
 	leave(&scene, 150, 1, 2, 120);
-	scene.at = (struct origin){.lane = 2, .tid = FIRST_TID};
+	scene.at = (struct origin){.cpu_buffer = 2, .tid = FIRST_TID};
 	leave(&scene, 160, 2, 1, 110);
 	leave(&scene, 200, 1, 0, 100);
 	CHECK_STR(play(&scene, &profile_kind), "a,2,100,80,65,30,100,30,100,,0,false\n"
@@ -226,10 +228,10 @@ TEST(latency_pairs_events_by_task_and_context_and_never_across_a_gap)
 	mark(&scene, 25, 8, FLAG_SOFTIRQ, BUILT_TICK); /* 4 */
 	mark(&scene, 36, 7, 0, BUILT_TICK);	       /* 16 */
 	mark(&scene, 40, 8, 0, BUILT_WAKING);
-	builder_event(&scene.builder, ((struct origin){TASK_LANE, 41, 8, 0, "old"}), BUILT_DEATH,
-		      8);
-	builder_event(&scene.builder, ((struct origin){TASK_LANE, 42, 7, 0, "new"}), BUILT_NEWTASK,
-		      8, 0);
+	builder_event(&scene.builder, ((struct origin){TASK_CPU_BUFFER, 41, 8, 0, "old"}),
+		      BUILT_DEATH, 8);
+	builder_event(&scene.builder, ((struct origin){TASK_CPU_BUFFER, 42, 7, 0, "new"}),
+		      BUILT_NEWTASK, 8, 0);
 	mark(&scene, 43, 8, 0, BUILT_TICK); /* another task, with the same id */
 	mark(&scene, 50, 7, 0, BUILT_WAKING);
 	builder_page(&scene.builder, 0, 60, 2);
@@ -248,20 +250,22 @@ static int ascending(const void *a, const void *b)
 
 TEST(percentiles_are_within_a_64th)
 {
-	for (int round = 0; round < 300; round++) {
-		AUTO(spread) struct spread spread = {0};
+	for (int batch = 0; batch < 300; batch++) {
+		AUTO(log_histogram) struct log_histogram durations = {0};
 		uint64_t values[200];
 		size_t count = 1 + unit_random() % ARRAY_SIZE(values);
 
 		for (size_t i = 0; i < count; i++)
-			spread_add(&spread, values[i] = unit_random() >> (1 + unit_random() % 63));
+			log_histogram_add(&durations,
+					  values[i] = unit_random() >> (1 + unit_random() % 63));
 		qsort(values, count, sizeof(*values), ascending);
 		for (unsigned int percent = 1; percent <= 100; percent++) {
 			size_t rank = 0;
 
 			while (++rank * 100 < count * percent)
 				continue;
-			uint64_t want = values[rank - 1], got = spread_percentile(&spread, percent);
+			uint64_t want = values[rank - 1],
+				 got = log_histogram_percentile(&durations, percent);
 
 			if (!CHECK(MAX(got, want) - MIN(got, want) <= want / 64))
 				return;
@@ -305,14 +309,14 @@ static void take_step(struct scene *scene, struct truth *truth, int task, bool e
 	__typeof__(truth->tasks[0]) *own = &truth->tasks[task];
 
 	let_time_pass(scene, truth);
-	scene->at.lane = unit_random() % CPUS;
+	scene->at.cpu_buffer = unit_random() % CPUS;
 	scene->at.tid = FIRST_TID + task;
 	scene->at.flags = unit_random() % 8 ? 0 : FLAG_HARDIRQ;
 	bool is_lost = loses && unit_random() % 40 == 0;
 	uint64_t now = scene->at.ts;
 
 	if (is_lost)
-		builder_page(&scene->builder, scene->at.lane, now, 1);
+		builder_page(&scene->builder, scene->at.cpu_buffer, now, 1);
 	if (enters) {
 		own->functions[own->depth] = 1 + (int)(unit_random() % (FUNCTIONS - 1));
 		own->began[own->depth] = now;
@@ -357,7 +361,7 @@ static int64_t cell(const char *row, int column)
 
 TEST(profile_agrees_with_the_clock_on_random_trees)
 {
-	for (int round = 0; round < 50; round++) {
+	for (int batch = 0; batch < 50; batch++) {
 		AUTO(scene) struct scene scene = scene_new();
 		struct truth truth = make_up(&scene, false);
 		uint64_t self = 0;
@@ -415,11 +419,11 @@ static void merge_paths(struct merged *merged, struct scene *scene, struct label
 
 TEST(paths_add_up_and_loss_never_adds_to_a_figure)
 {
-	for (int round = 0; round < 100; round++) {
+	for (int batch = 0; batch < 100; batch++) {
 		AUTO(scene) struct scene scene = scene_new();
 		AUTO(labels) struct labels labels = {0};
 		AUTO(merged) struct merged merged = {0};
-		bool loses = round % 2;
+		bool loses = batch % 2;
 		struct truth truth = make_up(&scene, loses);
 		uint64_t self[FUNCTIONS + 1] = {0}, count[FUNCTIONS + 1] = {0}, all = 0;
 
@@ -452,7 +456,7 @@ TEST(paths_add_up_and_loss_never_adds_to_a_figure)
 
 TEST(diff_changes_add_up_and_come_largest_first)
 {
-	for (int round = 0; round < 20; round++) {
+	for (int batch = 0; batch < 20; batch++) {
 		AUTO(scene) struct scene first = scene_new();
 		AUTO(scene) struct scene second = scene_new();
 		AUTO(labels) struct labels labels = {0};

@@ -1,13 +1,13 @@
 /* --slower-than and --errors, on made-up traces. */
-#include "filter/why.h"
+#include "stage/why.h"
 
 #include <stdio.h>
 
 #include "base/file.h"
 #include "builder.h"
-#include "filter/filter.h"
+#include "output/view/view.h"
+#include "stage/filter.h"
 #include "unit.h"
-#include "view/view.h"
 
 enum {
 	CPUS = 2,
@@ -122,7 +122,7 @@ static void by_other(struct scene *scene, enum built_type type, uint64_t first, 
 		      first, second);
 }
 
-static void run(struct scene *scene, struct sink *(*make)(struct view view), struct output *out)
+static void run(struct scene *scene, struct sink *(*make)(struct view view), struct writer *out)
 {
 	struct formats *formats = builder_formats(&scene->builder);
 	struct model *model = model_new(
@@ -139,7 +139,7 @@ static void run(struct scene *scene, struct sink *(*make)(struct view view), str
 	sink = why_timing(why, model, false, filter_new(&all, model, sink));
 	model_connect(model, sink);
 	for (int cpu = 0; cpu < CPUS; cpu++)
-		merge_add_lane(model->merge, (struct lane){.cpu = cpu});
+		merge_add_cpu_buffer(model->merge, (struct cpu_buffer){.cpu = cpu});
 	builder_rewind(&scene->builder);
 	builder_push(&scene->builder, model->merge, UINT64_MAX);
 	model_run(model, UINT64_MAX);
@@ -154,11 +154,11 @@ static void run(struct scene *scene, struct sink *(*make)(struct view view), str
 static const char *play(struct scene *scene)
 {
 	FILE *file = tmpfile();
-	AUTO(output) struct output out = {.fd = fileno(file)};
+	AUTO(writer) struct writer out = {.fd = fileno(file)};
 	struct buf cut = {0};
 
 	run(scene, scene->json ? trace_json_new : trace_text_new, &out);
-	CHECK(output_flush(&out) == 0 && fseek(file, 0, SEEK_SET) == 0 &&
+	CHECK(writer_flush(&out) == 0 && fseek(file, 0, SEEK_SET) == 0 &&
 	      fd_read_all(out.fd, &out.buf, 1 << 26) == 0);
 	CHECK_INT(fclose(file), 0);
 	for (char *rest = buf_str(&out.buf), *line; *(line = strsep(&rest, "\n"));)
@@ -282,7 +282,7 @@ static struct sink *unfolder_new(struct view view)
 
 static char *brackets(struct scene *scene)
 {
-	struct output out = {.fd = -1};
+	struct writer out = {.fd = -1};
 
 	run(scene, unfolder_new, &out);
 	return buf_detach(&out.buf);

@@ -1,0 +1,94 @@
+/* The options that say what to trace, for every command that traces. */
+#pragma once
+
+#include "cmd/cli/complete_probe.h"
+#include "cmd/cli/options.h"
+#include "spec/spec.h"
+
+typedef int option_setter(const struct option_spec *option, const char *text, struct error *err);
+
+/* Named for what `target` points to. */
+option_setter set_ids, set_cpus, set_delay, set_timeout; /* struct ints, or nanoseconds */
+option_setter set_patterns;				 /* struct strings */
+option_setter set_depth, set_graph_options;		 /* struct graph_options */
+option_setter set_event, set_probe, set_event_filter, set_buffer_size, set_call_graph,
+	set_function_options;		   /* struct selection */
+option_setter set_syscalls, set_data_size; /* struct syscall_request */
+option_setter set_foreign;		   /* another tool's spelling; `help` is kft's */
+
+extern const struct word tracer_words[], call_graph_words[], graph_option_words[],
+	function_option_words[];
+
+/* clang-format off */
+#define OPT_VALUE(l, n, v, setter, to, text, ...) \
+	{ .letter = (l), .name = (n), .value = (v), .set = (setter), .target = (to), .help = (text), \
+	  __VA_ARGS__ }
+#define OPT_PATTERNS(l, n, to, text) \
+	OPT_VALUE(l, n, "PAT", set_patterns, to, text, .complete = COMPLETE_FUNCTION, .flags = OPTION_LIST)
+#define OPT_FOREIGN(l, n, instead) \
+	OPT_VALUE(l, n, "VALUE", set_foreign, NULL, instead, .flags = OPTION_HIDDEN | OPTION_OPTIONAL)
+
+#define SHOW_OPTIONS(lines, tasks, mappings) \
+	OPT_FLAG(0, "show-lines", lines, "show the source file and line of user frames"), \
+	OPT_FLAG(0, "show-task-events", tasks, "show forks, execs, renames and exits"), \
+	OPT_FLAG(0, "show-mmap-events", mappings, "show executable mappings")
+
+#define OPT_DATA_SIZE(request) \
+	OPT_VALUE(0, "data-size", "SIZE", set_data_size, request, \
+		  "bytes shown of each buffer of a system call; 32 by default")
+#define OPT_BUFFER_SIZE(spec) \
+	OPT_VALUE('m', "buffer-size", "SIZE", set_buffer_size, spec, \
+		  "the kernel's buffer for each CPU, such as 16M")
+
+#define TARGET_OPTIONS(target) TARGET_OPTIONS_WITH(target, 0)
+#define TARGET_OPTIONS_WITH(target, tid_letter) \
+	OPT_HEADING("Target"), \
+	OPT_VALUE('p', "pid", "LIST", set_ids, &(target)->pids, \
+		  "running processes, with all their threads", \
+		  .complete = COMPLETE_PID, .flags = OPTION_LIST), \
+	OPT_VALUE(tid_letter, "tid", "LIST", set_ids, &(target)->tids, "single threads", \
+		  .complete = COMPLETE_TID, .flags = OPTION_LIST), \
+	OPT_FLAG('a', "all-cpus", &(target)->all, "the whole system; the default with no target"), \
+	OPT_VALUE('C', "cpu", "LIST", set_cpus, &(target)->cpus, "only these CPUs, such as 0,2-3", \
+		  .complete = COMPLETE_CPU, .flags = OPTION_LIST), \
+	OPT_FLAG(0, "no-inherit", &(target)->no_inherit, "leave child processes out"), \
+	OPT_VALUE(0, "inherit", NULL, option_set_false, &(target)->no_inherit, \
+		  "trace child processes too; the default"), \
+	OPT_VALUE('D', "delay", "MS", set_delay, &(target)->delay, "start tracing this late"), \
+	OPT_VALUE(0, "timeout", "TIME", set_timeout, &(target)->timeout, "stop after this long")
+
+#define SELECTION_OPTIONS(spec) \
+	OPT_HEADING("Functions"), \
+	OPT_PATTERNS('G', "graph-funcs", &(spec)->functions[LIST_GRAPH], \
+		     "graph these functions and what they call"), \
+	OPT_PATTERNS('g', "nograph-funcs", &(spec)->functions[LIST_NOGRAPH], \
+		     "leave out these and what they call"), \
+	OPT_VALUE(0, "depth", "N", set_depth, &(spec)->graph, "levels shown; the root is level 1", \
+		  .alias = "graph-depth"), \
+	OPT_PATTERNS('T', "trace-funcs", &(spec)->functions[LIST_TRACE], "only these functions"), \
+	OPT_PATTERNS('N', "notrace-funcs", &(spec)->functions[LIST_NOTRACE], "never these functions"), \
+	OPT_VALUE('t', "tracer", "NAME", option_set_word, &(spec)->tracer, \
+		  "function, function_graph or nop", .complete = COMPLETE_WORDS, .words = tracer_words), \
+	OPT_VALUE(0, "graph-opts", "LIST", set_graph_options, &(spec)->graph, \
+		  "such as thresh=US, noirqs, nosleep-time, verbose, args", \
+		  .complete = COMPLETE_WORDS, .words = graph_option_words, .flags = OPTION_LIST), \
+	OPT_VALUE(0, "func-opts", "LIST", set_function_options, spec, "call-graph, irq-info", \
+		  .complete = COMPLETE_WORDS, .words = function_option_words, .flags = OPTION_LIST), \
+	OPT_HEADING("Events"), \
+	OPT_VALUE('e', "event", "EVENT", set_event, spec, "a tracepoint or probe, such as 'sched:*'", \
+		  .complete = COMPLETE_EVENT, .flags = OPTION_LIST), \
+	OPT_VALUE(0, "probe", "SPEC", set_probe, spec, "a probe that lives for this run only", \
+		  .completer = complete_probe_spec), \
+	OPT_VALUE('f', "filter", "EXPR", set_event_filter, spec, "filter the -e or probe before it"), \
+	OPT_HEADING("Capture"), \
+	OPT_VALUE(0, "call-graph", "k|u|uk", set_call_graph, spec, \
+		  "kernel or user stacks at each -T or -G function and each event", \
+		  .complete = COMPLETE_WORDS, .words = call_graph_words, .flags = OPTION_OPTIONAL), \
+	OPT_BUFFER_SIZE(spec), \
+	SHOW_OPTIONS(&(spec)->show_lines, &(spec)->show_task_events, &(spec)->show_mmap_events), \
+	OPT_FOREIGN('l', "trace-cmd-filter", "-T PAT"), \
+	OPT_FOREIGN('P', "trace-cmd-pid", "-p PID"), \
+	OPT_FOREIGN('b', "trace-cmd-buffer", "-m SIZE"), \
+	OPT_FOREIGN('O', "trace-cmd-option", "--graph-opts or --func-opts"), \
+	OPT_FOREIGN(0, "max-graph-depth", "--depth N")
+/* clang-format on */

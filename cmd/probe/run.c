@@ -1,0 +1,87 @@
+/* kft probe run */
+#include "cmd/cli/trace_options.h"
+#include "cmd/cmd.h"
+#include "cmd/live_view.h"
+#include "cmd/probe/verbs.h"
+
+/*
+ * The first request stands for no event, and only gathers each -f that comes before any. This gives
+ * those filters, and the place, to every probe, and drops it.
+ */
+static int share_among_probes(struct spec *spec, struct probe_request place, struct error *err)
+{
+	AUTO(strings) struct strings filters = spec->events.at[0].filters;
+	bool found = false;
+
+	memmove(spec->events.at, spec->events.at + 1,
+		--spec->events.len * sizeof(*spec->events.at));
+	vec_each(event, &spec->events) {
+		place.spec = event->probe.spec;
+		if (!place.spec)
+			continue;
+		found = true;
+		event->probe = place;
+		vec_each(filter, &filters)
+			strings_add(&event->filters, *filter);
+	}
+	if (found)
+		return check_one_place(place.binary, place.module, err);
+	error_fill(err, EINVAL, STATUS_USAGE, "probe run: missing a SPEC");
+	return error_hint(err, "write: kft probe run SPEC... [-- COMMAND]");
+}
+
+/* Whether a spec after the first could as well be a command, or an argument that lost its quotes.
+ */
+static bool has_bare_word(const struct spec *spec)
+{
+	vec_each(event, &spec->events)
+		if (event > spec->events.at && event->probe.spec && !strchr(event->probe.spec, ' '))
+			return true;
+	return false;
+}
+
+int probe_run(int argc, char **argv)
+{
+	AUTO(spec) struct spec spec = SPEC_INIT;
+	struct probe_request place = {0};
+	struct live_options live = LIVE_OPTIONS_INIT;
+	const struct option_spec options[] = {
+		OPT_HEADING("Probes"),
+		OPT_BINARY(&place.binary),
+		OPT_MODULE(0, &place.module),
+		TARGET_OPTIONS(&spec.target),
+		SELECTION_OPTIONS(&spec),
+		OPT_HEADING("Output"),
+		OPT_FILE('o', "output", &live.output, "write to this file"),
+		OPT_VALUE(0, "json", NULL, option_set_format, &live.view.asked.format,
+			  "print a JSON object for each event"),
+		OPT_FLAG(0, "dry-run", &live.dry_run, "print the changes to tracefs as a script"),
+		OPT_END(),
+	};
+	const struct syntax syntax = {
+		.name = "probe run",
+		.usage = (const char *const[]){"[OPTION]... SPEC... [-- COMMAND [ARGUMENT]...]",
+					       NULL},
+		.options = options,
+		.arguments = COMPLETE_PROGRAM,
+		.operand = &(struct option_spec){.value = "SPEC",
+						 .set = set_probe,
+						 .target = &spec,
+						 .completer = complete_probe_spec},
+	};
+	struct arguments rest;
+	struct error err;
+	int status;
+
+	vec_push(&spec.events, (struct event_request){0});
+	if (!options_parse(&syntax, argc, argv, &rest, &status))
+		return status;
+	if (share_among_probes(&spec, place, &err) < 0)
+		return fail(&err);
+	spec.target.command = rest.argc ? rest.argv : NULL;
+	status = live_trace(&spec, &live);
+	if (status && !rest.argc && has_bare_word(&spec))
+		hint("each word before '--' is a whole SPEC: quote its arguments with it, and put "
+		     "a command after '--'");
+	return status;
+}

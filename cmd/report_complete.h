@@ -1,8 +1,0 @@
-/* Completions from the recording that the command line names, never from the running kernel. */
-#pragma once
-
-#include "cmd/options.h"
-
-#define DEFAULT_RECORDING "trace.dat"
-
-completer complete_recorded_functions, complete_recorded_events;

@@ -1,0 +1,37 @@
+#include "aggregate/log_histogram.h"
+
+uint64_t log_histogram_average(const struct log_histogram *durations)
+{
+	return (durations->sum + durations->count / 2) / durations->count;
+}
+
+static uint64_t middle_of(size_t octave, size_t step)
+{
+	uint64_t width = octave ? UINT64_C(1) << (octave - 1) : 1;
+
+	return (octave ? HISTOGRAM_STEPS + step : step) * width + width / 2;
+}
+
+uint64_t log_histogram_percentile(const struct log_histogram *durations, unsigned int percent)
+{
+	uint64_t rank = (durations->count * percent + 99) / 100, seen = 0;
+
+	if (rank <= 1)
+		return durations->min;
+	for (size_t octave = 0; rank < durations->count && octave < HISTOGRAM_OCTAVES; octave++) {
+		for (size_t step = 0; durations->octaves[octave] && step < HISTOGRAM_STEPS;
+		     step++) {
+			seen += durations->octaves[octave][step];
+			if (seen >= rank)
+				return MAX(durations->min,
+					   MIN(middle_of(octave, step), durations->max));
+		}
+	}
+	return durations->max;
+}
+
+void log_histogram_release(struct log_histogram *durations)
+{
+	for (size_t octave = 0; octave < HISTOGRAM_OCTAVES; octave++)
+		mem_release(&durations->octaves[octave]);
+}

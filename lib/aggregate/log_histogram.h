@@ -1,0 +1,36 @@
+/* How some durations are spread, in memory that does not grow with their number. */
+#pragma once
+
+#include "aggregate/open_calls.h"
+
+/* Each power of two is cut into this many steps, so a percentile is off by at most 1/64. */
+#define HISTOGRAM_STEP_BITS 5
+#define HISTOGRAM_STEPS (1U << HISTOGRAM_STEP_BITS)
+#define HISTOGRAM_OCTAVES (64 - HISTOGRAM_STEP_BITS)
+
+/* One that is zeros is empty. */
+struct log_histogram {
+	uint64_t count, sum, min, max;
+	uint64_t *octaves[HISTOGRAM_OCTAVES]; /* each is NULL, or has a count for each step */
+};
+
+static inline void log_histogram_add(struct log_histogram *durations, uint64_t ns)
+{
+	ns = MIN(ns, INT64_MAX);
+	/* The first two octaves hold 0 to 63, exactly. */
+	int shift = 63 - HISTOGRAM_STEP_BITS - __builtin_clzll(ns | HISTOGRAM_STEPS);
+	uint64_t **octave = &durations->octaves[shift + (ns >= HISTOGRAM_STEPS)];
+
+	if (!*octave)
+		*octave = mem_zalloc(HISTOGRAM_STEPS * sizeof(**octave));
+	(*octave)[(ns >> shift) % HISTOGRAM_STEPS]++;
+	durations->min = durations->count++ ? MIN(durations->min, ns) : ns;
+	durations->max = MAX(durations->max, ns);
+	durations->sum = sum_of(durations->sum, ns);
+}
+
+/* Rounded. This and the next need a count above 0. */
+uint64_t log_histogram_average(const struct log_histogram *durations);
+/* The least duration that `percent` of them do not exceed. The first and the last are exact. */
+uint64_t log_histogram_percentile(const struct log_histogram *durations, unsigned int percent);
+void log_histogram_release(struct log_histogram *durations);

@@ -1,0 +1,139 @@
+#include "base/writer.h"
+
+#include <errno.h>
+#include <stdalign.h>
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "base/pool.h"
+
+/* Enough that no thread runs dry while the oldest is being waited for. */
+#define CHUNKS_A_THREAD 4
+
+/* Its bytes follow it. */
+struct gap {
+	size_t at; /* in the text around it */
+	struct filling filling;
+};
+
+struct chunk {
+	struct job job;
+	struct buf around, gaps;
+	struct buf text;
+};
+
+/* A ring, with the oldest at `next`. */
+struct chunks {
+	struct pool *pool;
+	size_t count, next;
+	struct chunk at[];
+};
+
+static size_t size_of(const struct gap *gap)
+{
+	return (sizeof(*gap) + gap->filling.len + alignof(struct gap) - 1) & -alignof(struct gap);
+}
+
+static void fill_gaps(struct job *job)
+{
+	struct chunk *chunk = (struct chunk *)job;
+	const char *around = buf_str(&chunk->around);
+	size_t copied = 0;
+
+	for (size_t at = 0; at < chunk->gaps.len;) {
+		struct gap *gap = (struct gap *)(chunk->gaps.data + at);
+
+		buf_add(&chunk->text, around + copied, gap->at - copied);
+		gap->filling.bytes = gap + 1;
+		gap->filling.fill(&chunk->text, &gap->filling);
+		copied = gap->at;
+		at += size_of(gap);
+	}
+	buf_add(&chunk->text, around + copied, chunk->around.len - copied);
+	chunk->around.len = chunk->gaps.len = 0;
+}
+
+void writer_share(struct writer *out, struct pool *pool)
+{
+	if (!pool)
+		return;
+	size_t count = CHUNKS_A_THREAD * (pool_threads(pool) + 1);
+
+	out->chunks = mem_zalloc(sizeof(*out->chunks) + count * sizeof(struct chunk));
+	*out->chunks = (struct chunks){pool, count, 0};
+}
+
+void writer_leave_gap(struct writer *out, const struct filling *filling)
+{
+	struct gap gap = {out->buf.len, *filling};
+	char *room = buf_reserve(&out->gaps, size_of(&gap));
+
+	memcpy(mempcpy(room, &gap, sizeof(gap)), filling->bytes, filling->len);
+	out->gaps.len += size_of(&gap);
+}
+
+static void write_out(struct writer *out, struct buf *text)
+{
+	if (!out->error && text->len && fd_write_all(out->fd, text->data, text->len) < 0)
+		out->error = errno;
+	text->len = 0;
+	out->flushes++;
+}
+
+/* Writes it, and so frees it for new text. */
+static struct chunk *finish_oldest(struct writer *out)
+{
+	struct chunks *chunks = out->chunks;
+	struct chunk *chunk = &chunks->at[chunks->next++];
+
+	chunks->next %= chunks->count;
+	pool_wait(chunks->pool, &chunk->job);
+	write_out(out, &chunk->text);
+	return chunk;
+}
+
+static void hand_over(struct writer *out)
+{
+	struct chunk *chunk = finish_oldest(out);
+
+	if (!out->gaps.len) {
+		buf_swap(&out->buf, &chunk->text);
+		return;
+	}
+	buf_swap(&out->buf, &chunk->around);
+	buf_swap(&out->gaps, &chunk->gaps);
+	chunk->job.run = fill_gaps;
+	pool_add(out->chunks->pool, &chunk->job, false);
+}
+
+int writer_pass_on(struct writer *out)
+{
+	if (out->chunks)
+		hand_over(out);
+	else if (out->fd >= 0)
+		write_out(out, &out->buf);
+	return out->error ? -1 : 0;
+}
+
+int writer_flush(struct writer *out)
+{
+	writer_pass_on(out);
+	for (size_t i = 0; out->chunks && i < out->chunks->count; i++)
+		finish_oldest(out);
+	return out->error ? -1 : 0;
+}
+
+void writer_release(struct writer *out)
+{
+	for (size_t i = 0; out->chunks && i < out->chunks->count; i++) {
+		struct chunk *chunk = &out->chunks->at[i];
+
+		pool_wait(out->chunks->pool, &chunk->job);
+		buf_release(&chunk->around);
+		buf_release(&chunk->gaps);
+		buf_release(&chunk->text);
+	}
+	mem_release(&out->chunks);
+	buf_release(&out->gaps);
+	buf_release(&out->buf);
+}

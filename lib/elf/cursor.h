@@ -1,0 +1,51 @@
+/* The registers of one frame, and the copy of the stack that is all the memory there is. */
+#pragma once
+
+#include <string.h>
+
+#include "arch/registers.h"
+
+struct cursor {
+	const struct arch *arch;
+	uint64_t regs[MAX_REGISTERS];
+	uint32_t known; /* a bit for each register */
+	bool is_return; /* the pc follows a call, which may have been a function's last */
+	const unsigned char *stack;
+	uint64_t stack_start;
+	size_t stack_size;
+	const unsigned char *outer; /* it follows `stack` */
+	size_t outer_size;
+};
+
+static inline uint64_t cursor_wrap(const struct cursor *cursor, uint64_t value)
+{
+	return cursor->arch->word_size == 4 ? (uint32_t)value : value;
+}
+
+static inline bool cursor_register(const struct cursor *cursor, uint64_t number, uint64_t *value)
+{
+	if (number >= MAX_REGISTERS || !(cursor->known >> number & 1))
+		return false;
+	*value = cursor->regs[number];
+	return true;
+}
+
+static inline bool cursor_read(const struct cursor *cursor, uint64_t addr, uint64_t *value)
+{
+	uint64_t at = cursor_wrap(cursor, addr) - cursor->stack_start;
+	bool is_outer = at >= cursor->stack_size;
+	const unsigned char *bytes = is_outer ? cursor->outer : cursor->stack;
+	size_t size = is_outer ? cursor->outer_size : cursor->stack_size;
+	uint32_t narrow;
+
+	at -= is_outer ? cursor->stack_size : 0;
+	if (at >= size || size - at < cursor->arch->word_size)
+		return false;
+	if (cursor->arch->word_size == sizeof(*value)) {
+		memcpy(value, bytes + at, sizeof(*value));
+	} else {
+		memcpy(&narrow, bytes + at, sizeof(narrow));
+		*value = narrow;
+	}
+	return true;
+}

@@ -1,0 +1,42 @@
+/*
+ * Opens files that traced programs name, and tells whether they are the ones that were meant.
+ * They are read, never mapped, since one that shrank would raise SIGBUS.
+ */
+#pragma once
+
+#include <gelf.h>
+#include <sys/stat.h>
+
+#include "elf/unwinder.h"
+
+struct build_id {
+	unsigned char bytes[BUILD_ID_MAX];
+	size_t size; /* 0 without one */
+};
+
+struct elf_file {
+	Elf *elf; /* NULL if none is open */
+	int fd;	  /* -1 once it is detached */
+};
+
+/* Returns a descriptor or -1, and never opens a FIFO or a device. `flags` is 0 or O_NOFOLLOW. */
+int regular_open(int dir, const char *path, int flags, struct stat *status);
+/* Whether both are of one file with one content. */
+bool status_eq(const struct stat *a, const struct stat *b);
+
+/* Takes over `fd`, which may be -1. */
+bool elf_file_begin(struct elf_file *file, int fd);
+/* Closes the descriptor. What has been read stays. */
+void elf_file_detach(struct elf_file *file);
+void elf_file_release(struct elf_file *file);
+
+struct build_id build_id_from(const void *bytes, size_t size);
+struct build_id build_id_of(Elf *elf);
+bool build_id_eq(const struct build_id *a, const struct build_id *b);
+
+/* `elf` may be NULL. */
+bool section_find(Elf *elf, const char *name, GElf_Shdr *header);
+
+/* These look for debugging information under the root of `pid`, then under kft's. */
+bool debug_file_by_id(struct elf_file *debug, int pid, const struct build_id *id, const char *hint);
+bool debug_file_for(struct elf_file *debug, int pid, Elf *elf, const char *path);

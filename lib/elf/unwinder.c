@@ -1,0 +1,287 @@
+#include "elf/unwinder.h"
+
+#include "elf/frames.h"
+#include "elf/process.h"
+
+/* All that a step needs to know of an address in a file. */
+struct place {
+	const struct image *image;
+	uint64_t addr;
+	uint64_t offset;
+	bool is_return;
+	uint32_t frame;
+	const struct cfi_rule *rule;
+};
+
+struct unwinder {
+	struct processes processes;
+	struct images images;
+	struct frames frames;
+	struct map places;
+	time_t started;
+};
+
+struct walk {
+	struct unwinder *unwinder;
+	struct process *process;
+	struct cursor cursor;
+	bool is_jit_fresh;
+};
+
+enum step {
+	STEP_TAKEN,
+	STEP_FAILED,
+	STEP_OUTERMOST,
+};
+
+uint64_t unwinder_registers(void)
+{
+	const struct arch *arch = arch_find(false);
+
+	return arch ? arch->perf_mask : 0;
+}
+
+struct unwinder *unwinder_new(bool with_lines)
+{
+	struct unwinder *unwinder = mem_zalloc(sizeof(*unwinder));
+
+	elf_version(EV_CURRENT);
+	unwinder->images.with_lines = with_lines;
+	unwinder->started = time(NULL);
+	return unwinder;
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+	if (!unwinder)
+		return;
+	map_release_values(&unwinder->places);
+	frames_release(&unwinder->frames);
+	processes_release(&unwinder->processes);
+	images_release(&unwinder->images);
+	free(unwinder);
+}
+
+void unwinder_task(struct unwinder *unwinder, int pid, int tid, int parent)
+{
+	processes_task(&unwinder->processes, pid, tid, parent);
+}
+
+void unwinder_exit(struct unwinder *unwinder, int pid, int tid)
+{
+	processes_exit(&unwinder->processes, pid, tid);
+}
+
+void unwinder_exec(struct unwinder *unwinder, int pid)
+{
+	processes_task(&unwinder->processes, pid, pid, 0);
+}
+
+bool unwinder_knows(const struct unwinder *unwinder, int pid)
+{
+	const struct process *process = processes_find(&unwinder->processes, pid);
+
+	return process && process->is_known;
+}
+
+void unwinder_forget(struct unwinder *unwinder)
+{
+	processes_release(&unwinder->processes);
+}
+
+static struct jit *jit_of(const struct unwinder *unwinder, struct process *process)
+{
+	if (!process->jit)
+		process->jit = jit_new(process->pid, unwinder->started);
+	return process->jit;
+}
+
+/* Some compilers write their code through one mapping of a memfd and run it through another. */
+static bool is_generated(const struct image *image)
+{
+	return image->kind == IMAGE_GENERATED ||
+	       (!image->code && str_starts(image->path, "/memfd:"));
+}
+
+void unwinder_map(struct unwinder *unwinder, int pid, const struct mapping *mapping)
+{
+	if (mapping->start + mapping->size <= mapping->start || !unwinder_knows(unwinder, pid))
+		return;
+	struct process *process = processes_find(&unwinder->processes, pid);
+	struct region region = images_map(&unwinder->images, pid, mapping);
+
+	space_insert(&process->space, &region);
+	/* While the process is still there to be asked. Every one has a [vsyscall]. */
+	if (is_generated(region.image) && !str_eq(mapping->path, "[vsyscall]"))
+		jit_of(unwinder, process);
+}
+
+static const struct cfi_rule *find_rule(struct code *code, uint64_t offset, bool is_return)
+{
+	const struct cfi_rule *rule = code_rule(code, offset - is_return);
+
+	if (rule || !is_return)
+		return rule;
+	/* The CFI of a signal trampoline usually starts a byte early, but not in every vDSO. */
+	rule = code_rule(code, offset);
+	return rule && rule->is_signal ? rule : NULL;
+}
+
+static const struct place *find_place(struct unwinder *unwinder, const struct place *wanted)
+{
+	uint64_t key = (wanted->addr * 2 + wanted->is_return) ^ (uintptr_t)wanted->image << 20;
+	struct place *place;
+
+	for (; (place = map_get(&unwinder->places, key)); key++)
+		if (place->image == wanted->image && place->addr == wanted->addr &&
+		    place->offset == wanted->offset && place->is_return == wanted->is_return)
+			return place;
+	struct code *code = wanted->image->code;
+	struct user_frame frame = {
+		.addr = wanted->addr, .offset = wanted->offset, .file = wanted->image->path};
+
+	place = mem_zalloc(sizeof(*place));
+	*place = *wanted;
+	place->rule = find_rule(code, place->offset, place->is_return);
+	/* A handler returns to the first byte of a trampoline, which never called it. */
+	code_describe(code, place->offset,
+		      place->is_return && !(place->rule && place->rule->is_signal), &frame);
+	place->frame = frames_number(&unwinder->frames, &frame);
+	map_put(&unwinder->places, key, place);
+	return place;
+}
+
+/*
+ * Some linkers give PLT stubs no CFI. And glibc ends that of clone just before the system call,
+ * as it would be wrong in the child, which is the one that gets 0.
+ */
+static bool is_frameless(const struct cursor *cursor, struct code *code, uint64_t offset)
+{
+	const struct arch *arch = cursor->arch;
+
+	if (cursor->is_return)
+		return false;
+	if (code_is_stub(code, offset))
+		return true;
+	const struct cfi_rule *before = code_rule(code, offset - arch->syscall_size - 1);
+
+	return before && cfi_is_frameless(before, arch) && cursor->regs[arch->syscall_result];
+}
+
+/* The loader's entry has no CFI to say so. But a process starts with a frame pointer of 0. */
+static bool is_outermost(const struct cursor *cursor, const struct place *place)
+{
+	uint64_t fp;
+
+	if (place->rule)
+		return place->rule->is_outermost;
+	return code_is_entry(place->image->code, place->offset) &&
+	       cursor_register(cursor, cursor->arch->fp, &fp) && !fp;
+}
+
+static enum step step_in_file(struct cursor *cursor, const struct place *place)
+{
+	bool is_taken;
+
+	if (is_outermost(cursor, place))
+		return STEP_OUTERMOST;
+	if (place->rule)
+		is_taken = cfi_step(cursor, place->rule);
+	else if (is_frameless(cursor, place->image->code, place->offset))
+		is_taken = cfi_step_frameless(cursor);
+	else
+		is_taken = cfi_step_frame_pointer(cursor);
+	return is_taken ? STEP_TAKEN : STEP_FAILED;
+}
+
+static void describe_generated(struct walk *walk, struct user_frame *frame)
+{
+	struct jit *jit = jit_of(walk->unwinder, walk->process);
+
+	if (!walk->is_jit_fresh)
+		jit_refresh(jit);
+	walk->is_jit_fresh = true;
+	jit_describe(jit, walk->cursor.is_return, frame);
+}
+
+/* Numbers the cursor's frame, which is in `region`, and moves on to its caller. */
+static enum step step(struct walk *walk, struct region *region, uint32_t *number)
+{
+	struct cursor *cursor = &walk->cursor;
+	const struct image *image = region->image;
+	uint64_t addr = cursor->regs[cursor->arch->pc];
+	uint64_t offset = addr - region->start + region->file_offset;
+
+	if (!image->is_read)
+		images_read(&walk->unwinder->images, walk->process->pid, region);
+	if (image->code && code_arch(image->code) == cursor->arch) {
+		struct place wanted = {image, addr, offset, .is_return = cursor->is_return};
+		const struct place *place = find_place(walk->unwinder, &wanted);
+
+		*number = place->frame;
+		return step_in_file(cursor, place);
+	}
+	struct user_frame frame = {
+		.addr = addr, .offset = offset, .file = image->path[0] ? image->path : "//anon"};
+
+	if (is_generated(image))
+		describe_generated(walk, &frame);
+	*number = frames_number(&walk->unwinder->frames, &frame);
+	/* A file that is lost may have kept no frame pointer, and a guess would skip callers. */
+	return is_generated(image) && cfi_step_frame_pointer(cursor) ? STEP_TAKEN : STEP_FAILED;
+}
+
+static void start_cursor(struct cursor *cursor, const struct user_sample *sample)
+{
+	const struct arch *arch = cursor->arch;
+
+	for (size_t i = 0; i < arch->register_count; i++)
+		cursor->regs[i] = cursor_wrap(cursor, sample->regs[arch->in_sample[i]]);
+	cursor->known = (1U << arch->register_count) - 1;
+	cursor->stack = sample->stack;
+	cursor->stack_start = cursor->regs[arch->sp];
+	cursor->stack_size = sample->stack_size;
+	cursor->outer = sample->outer;
+	cursor->outer_size = sample->outer_size;
+}
+
+enum user_stack_end unwinder_unwind(struct unwinder *unwinder, const struct user_sample *sample,
+				    uint32_t *frames, size_t *depth)
+{
+	const struct arch *arch = arch_find(sample->is_32_bit);
+	struct walk walk = {unwinder, processes_find(&unwinder->processes, sample->pid),
+			    .cursor = {.arch = arch}};
+	struct process unknown = {.pid = sample->pid};
+	struct region *region = NULL;
+	enum step last = STEP_TAKEN;
+
+	*depth = 0;
+	if (!arch || !sample->regs)
+		return USER_STACK_NONE;
+	if (!walk.process)
+		walk.process = &unknown;
+	start_cursor(&walk.cursor, sample);
+	/* The kernel's workers in a process, such as io_uring's, never run its code. */
+	if (!walk.cursor.regs[arch->pc] && !walk.cursor.regs[arch->sp])
+		return USER_STACK_NONE;
+	while (last == STEP_TAKEN && *depth < MAX_USER_DEPTH) {
+		uint64_t addr = walk.cursor.regs[arch->pc] - walk.cursor.is_return;
+
+		if (!region || addr < region->start || addr >= region->end)
+			region = space_find(walk.process->space, addr);
+		if (!region) {
+			/* A return address outside all code is garbage, but the pc is a fact. */
+			if (!walk.cursor.is_return)
+				frames[(*depth)++] = frames_number(
+					&unwinder->frames, &(struct user_frame){.addr = addr});
+			break;
+		}
+		last = step(&walk, region, &frames[(*depth)++]);
+	}
+	return last == STEP_OUTERMOST ? USER_STACK_WHOLE : USER_STACK_CUT;
+}
+
+const struct user_frame *unwinder_frame(const struct unwinder *unwinder, uint32_t number)
+{
+	return frames_get(&unwinder->frames, number);
+}

@@ -1,0 +1,40 @@
+#include "event/outcome.h"
+
+#include "base/errnos.h"
+
+bool type_can_fail(const struct value_type *type)
+{
+	return !type || (type->kind != VALUE_VOID && type->kind != VALUE_BOOL &&
+			 type->size <= sizeof(uint64_t));
+}
+
+/* A value narrower than its register has rubbish above it. */
+static int error_in(uint64_t value, uint32_t size)
+{
+	uint64_t negated = -value & (UINT64_MAX >> (64 - 8 * size));
+
+	return negated <= MAX_ERRNO && errno_name((int)negated) ? (int)negated : 0;
+}
+
+struct outcome outcome_of(const struct value_type *type, uint64_t value, uint32_t long_size)
+{
+	if (!type_can_fail(type))
+		return (struct outcome){OUTCOME_MUTE, 0};
+	/* A pointer has no size; a small struct has one. */
+	bool is_pointer = type && type->kind == VALUE_POINTER && !type->size;
+	bool is_status = type && type->kind == VALUE_SIGNED && type->size >= sizeof(int32_t);
+	int error = error_in(value, is_pointer ? long_size : type && type->size ? type->size : 4);
+
+	if (error)
+		return (struct outcome){is_pointer || is_status ? OUTCOME_FAILED : OUTCOME_SUSPECT,
+					error};
+	return (struct outcome){
+		is_status || (is_pointer && value) ? OUTCOME_SUCCEEDED : OUTCOME_MUTE, 0};
+}
+
+const struct value_type *result_type(struct names *names, uint64_t func)
+{
+	const struct prototype *prototype = names_prototype(names, names_get(names, func));
+
+	return prototype ? &prototype->result : NULL;
+}

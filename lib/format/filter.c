@@ -1,0 +1,438 @@
+#include "format/filter.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/escape.h"
+#include "base/suggest.h"
+#include "format/print/types.h"
+
+#define NAME_CHARS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+#define SPACES " \t\r\n"
+#define MAX_NUMBER_LENGTH 23 /* the kernel's buffer */
+#define CONTEXT 30	     /* bytes shown on each side of a fault */
+
+/* The kernel's own classes of field, which decide the values that one may be compared with. */
+enum class {
+	CLASS_NUMBER,
+	CLASS_STRING,
+	CLASS_CPUMASK,
+	CLASS_OTHER,
+};
+
+static const struct {
+	const char *name;
+	enum expr_subject subject;
+} generic_fields[] = {
+	{"cpu", EXPR_CPU},   {"CPU", EXPR_CPU},	  {"common_cpu", EXPR_CPU},
+	{"comm", EXPR_COMM}, {"COMM", EXPR_COMM},
+};
+
+/* A longer spelling comes before its prefix. */
+static const struct {
+	const char *text;
+	enum expr_op op;
+} comparisons[] = {
+	{"==", EXPR_EQ}, {"!=", EXPR_NE}, {"<=", EXPR_LE},  {"<", EXPR_LT},
+	{">=", EXPR_GE}, {">", EXPR_GT},  {"&", EXPR_BITS}, {"~", EXPR_GLOB},
+};
+
+#define EQUALITY (1U << EXPR_EQ | 1U << EXPR_NE)
+
+static const struct {
+	unsigned int ops;
+	const char *rule;
+} allowed[] = {
+	[EXPR_NUMBER] = {~(1U << EXPR_GLOB), "a number takes ==, !=, <, <=, >, >= or &"},
+	[EXPR_STRING] = {EQUALITY | 1U << EXPR_GLOB, "a string takes ==, != or ~"},
+	[EXPR_USER_STRING] = {EQUALITY | 1U << EXPR_GLOB, "a string takes ==, != or ~"},
+	[EXPR_FUNCTION] = {EQUALITY, ".function takes == or !="},
+	[EXPR_CPUS] = {EQUALITY | 1U << EXPR_BITS, "CPUS{} takes ==, != or &"},
+};
+
+struct parser {
+	const char *text;
+	const char *at;
+	const struct format *format;
+	struct error *err;
+	int depth;
+};
+
+static void add_context(struct buf *out, const char *from, const char *to)
+{
+	for (const char *end; from < to; from = end + 1) {
+		end = MIN(from + strcspn(from, "\t\r\n"), to);
+		escape_text(out, from, (size_t)(end - from));
+		buf_fill(out, ' ', end < to);
+	}
+}
+
+/* Fails with the cause, and a hint that points at the parser's place in the text. */
+PRINTF(2, 3) static int fail(const struct parser *parser, const char *format, ...)
+{
+	AUTO(buf) struct buf cause = {0};
+	AUTO(buf) struct buf line = {0};
+	ptrdiff_t place = parser->at - parser->text;
+	int columns = 0;
+	va_list args;
+
+	va_start(args, format);
+	buf_vprintf(&cause, format, args);
+	va_end(args);
+	buf_puts(&line, place > CONTEXT ? "..." : "");
+	add_context(&line, parser->at - MIN(place, CONTEXT), parser->at);
+	for (size_t i = 0; i < line.len; i++)
+		columns += (line.data[i] & 0xc0) != 0x80;
+	add_context(&line, parser->at, parser->at + strnlen(parser->at, CONTEXT));
+	buf_puts(&line, strlen(parser->at) > CONTEXT ? "..." : "");
+	error_fill(parser->err, EINVAL, STATUS_USAGE, "bad filter at column %td: %s", place + 1,
+		   buf_str(&cause));
+	return error_hint(parser->err, "%s\n%*s^", buf_str(&line), columns, "");
+}
+
+static void skip_spaces(struct parser *parser)
+{
+	parser->at += strspn(parser->at, SPACES);
+}
+
+static bool take_here(struct parser *parser, const char *token)
+{
+	if (!str_starts(parser->at, token))
+		return false;
+	parser->at += strlen(token);
+	return true;
+}
+
+static bool take(struct parser *parser, const char *token)
+{
+	skip_spaces(parser);
+	return take_here(parser, token);
+}
+
+static int unknown_field(const struct parser *parser, const char *name)
+{
+	const struct format *format = parser->format;
+	struct suggest suggest = {.typed = name};
+	AUTO(buf) struct buf names = {0};
+
+	error_fill(parser->err, ENOENT, STATUS_FAILURE, "bad filter: %s:%s has no field '%s'",
+		   format->system, format->name, name);
+	for (size_t i = 0; i < format->field_count; i++) {
+		suggest_offer(&suggest, format->fields[i].name);
+		if (i >= format->common_count)
+			buf_printf(&names, "%s, ", format->fields[i].name);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(generic_fields); i++)
+		suggest_offer(&suggest, generic_fields[i].name);
+	if (suggest_hint(&suggest, parser->err))
+		return -1;
+	return error_hint(parser->err, "its fields are %scommon_pid, CPU and COMM",
+			  buf_str(&names));
+}
+
+static int parse_subject(struct parser *parser, struct expr *expr)
+{
+	size_t len = strspn(parser->at, NAME_CHARS);
+	AUTO(mem) char *name = str_ndup(parser->at, len);
+
+	if (!len || isdigit((unsigned char)*name))
+		return fail(parser, "expected a field's name");
+	parser->at += len;
+	expr->field = format_field(parser->format, name);
+	if (expr->field)
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(generic_fields); i++) {
+		if (str_eq(name, generic_fields[i].name)) {
+			expr->subject = generic_fields[i].subject;
+			return 0;
+		}
+	}
+	return unknown_field(parser, name);
+}
+
+static enum class class_of(const struct expr *expr) {
+	if (!expr->field) return expr->subject == EXPR_COMM ? CLASS_STRING : CLASS_NUMBER;
+		const char *type = expr->field->type;
+
+		if (expr->field->kind == FIELD_CPUMASK) return CLASS_CPUMASK;
+		if ((strchr(type, '[') && strstr(type, "char")) || str_eq(type, "char *") ||
+		    str_eq(type, "const char *")) return CLASS_STRING;
+		return is_number_size(expr->field->size) ? CLASS_NUMBER : CLASS_OTHER;
+}
+
+static int parse_operator(struct parser *parser, struct expr *expr)
+{
+	if (!str_starts(parser->at, "&&")) {
+		for (size_t i = 0; i < ARRAY_SIZE(comparisons); i++) {
+			if (take_here(parser, comparisons[i].text)) {
+				expr->op = comparisons[i].op;
+				return 0;
+			}
+		}
+	}
+	return fail(parser, "expected ==, !=, <, <=, >, >=, & or ~");
+}
+
+static int parse_string(struct parser *parser, struct expr *expr)
+{
+	const char *start = parser->at + 1;
+	const char *end = *parser->at ? strchr(start, *parser->at) : NULL;
+
+	if (*parser->at != '"' && *parser->at != '\'') {
+		fail(parser, "this field is a string, so its value needs quotes");
+		return error_hint(parser->err, "quote the whole filter for the shell too, as in "
+					       "'comm == \"bash\"'");
+	}
+	if (!end)
+		return fail(parser, "this quote is never closed");
+	if (end - start > EXPR_MAX_STRING)
+		return fail(parser, "a string can have at most %d bytes", EXPR_MAX_STRING);
+	expr->text = str_ndup(start, (size_t)(end - start));
+	if (strpbrk(expr->text, "\t\r\n"))
+		return fail(parser, "a string cannot hold a tab or a line break");
+	parser->at = end + 1;
+	return 0;
+}
+
+static int parse_number(struct parser *parser, struct expr *expr)
+{
+	bool is_signed = !expr->field || expr->field->is_signed, negative = *parser->at == '-';
+	const char *digits = parser->at + negative;
+	char *end;
+
+	if (!isdigit((unsigned char)*digits))
+		return fail(parser, "expected a number");
+	if (negative && !is_signed)
+		return fail(parser, "this field is unsigned, so write a negative value in hex");
+	errno = 0;
+	expr->number = strtoull(digits, &end, 0);
+	/* Newer C libraries also read 0b101, which the kernel does not. */
+	if (isalnum((unsigned char)*end) || tolower((unsigned char)digits[1]) == 'b')
+		return fail(parser, "expected a decimal, 0x hex or 0 octal number");
+	if (errno || end - parser->at > MAX_NUMBER_LENGTH ||
+	    (is_signed && expr->number > (uint64_t)INT64_MAX + negative))
+		return fail(parser, "this number is too large");
+	expr->number = negative ? -expr->number : expr->number;
+	parser->at = end;
+	return 0;
+}
+
+static int parse_function(struct parser *parser, struct expr *expr)
+{
+	size_t len = strspn(parser->at, NAME_CHARS ".");
+
+	if (!expr->field || expr->field->size != parser->format->machine->long_size)
+		return fail(parser, ".function needs a field that holds an address");
+	if (!len)
+		return fail(parser, "expected a function's name, without quotes");
+	expr->text = str_ndup(parser->at, len);
+	parser->at += len;
+	/* The kernel takes everything up to a space as the name. */
+	if (!isdigit((unsigned char)*expr->text) && !strchr(SPACES, *parser->at))
+		return fail(parser, "a function's name must be followed by a space");
+	return 0;
+}
+
+/* A CPU's number, or N for the last one, which only the kernel knows. */
+static bool take_cpu(struct parser *parser, unsigned long *cpu)
+{
+	char *end;
+
+	*cpu = EXPR_LAST_CPU;
+	if (take_here(parser, "N"))
+		return true;
+	if (!isdigit((unsigned char)*parser->at))
+		return false;
+	*cpu = strtoul(parser->at, &end, 10);
+	parser->at = end;
+	return true;
+}
+
+/* "3", "0-7", "all", or a range with the CPUs used of each group, such as "0-15:2/4". */
+static bool take_cpu_range(struct parser *parser, struct cpu_range *range)
+{
+	*range = (struct cpu_range){.last = EXPR_LAST_CPU, .used = 1, .group = 1};
+	if (!take_here(parser, "all")) {
+		if (!take_cpu(parser, &range->first))
+			return false;
+		range->last = range->first;
+		if (!take_here(parser, "-"))
+			return true;
+		if (!take_cpu(parser, &range->last) ||
+		    (range->first > range->last && range->first != EXPR_LAST_CPU))
+			return false;
+	}
+	return !take_here(parser, ":") ||
+	       (take_cpu(parser, &range->used) && take_here(parser, "/") &&
+		take_cpu(parser, &range->group) && range->group &&
+		(range->used <= range->group || range->used == EXPR_LAST_CPU));
+}
+
+static int parse_cpus(struct parser *parser, struct expr *expr)
+{
+	if (!take_here(parser, "CPUS{"))
+		return fail(parser, "expected a list of CPUs, such as CPUS{0-3,8}");
+	const char *start = parser->at;
+	do {
+		parser->at += strspn(parser->at, SPACES ",");
+		vec_push(&expr->cpus, (struct cpu_range){0});
+		if (!take_cpu_range(parser, vec_last(&expr->cpus)) ||
+		    !strchr(SPACES ",}", *parser->at))
+			return fail(parser, "expected a list of CPUs, such as CPUS{0-3,8}");
+		parser->at += strspn(parser->at, SPACES ",");
+	} while (*parser->at != '}');
+	expr->text = str_ndup(start, (size_t)(parser->at++ - start));
+	return 0;
+}
+
+static int parse_value(struct parser *parser, struct expr *expr)
+{
+	switch (expr->value) {
+	case EXPR_NUMBER:
+		return parse_number(parser, expr);
+	case EXPR_FUNCTION:
+		return parse_function(parser, expr);
+	case EXPR_CPUS:
+		return parse_cpus(parser, expr);
+	default:
+		return parse_string(parser, expr);
+	}
+}
+
+static int parse_comparison(struct parser *parser, struct expr *expr)
+{
+	if (parse_subject(parser, expr) < 0)
+		return -1;
+	enum class class = class_of(expr);
+	/* The kernel accepts a number here, and then never looks at the field. */
+	if (class == CLASS_OTHER)
+		return fail(parser, "the kernel cannot compare a field of type %s",
+			    expr->field->type);
+	bool user = take_here(parser, ".ustring"), function = take_here(parser, ".function");
+
+	skip_spaces(parser);
+	const char *op_at = parser->at;
+	if (parse_operator(parser, expr) < 0)
+		return -1;
+	skip_spaces(parser);
+	if (function)
+		expr->value = EXPR_FUNCTION;
+	else if (class == CLASS_STRING)
+		expr->value = user ? EXPR_USER_STRING : EXPR_STRING;
+	else if (str_starts(parser->at, "CPUS"))
+		expr->value = EXPR_CPUS;
+	if (allowed[expr->value].ops & 1U << expr->op)
+		return parse_value(parser, expr);
+	parser->at = op_at;
+	return fail(parser, "%s", allowed[expr->value].rule);
+}
+
+static int parse_list(struct parser *parser, enum expr_op op, struct expr **result);
+
+/* Each of these leaves what it built in `result`, for the caller to free, even when it fails. */
+static int parse_operand(struct parser *parser, struct expr **result)
+{
+	skip_spaces(parser);
+	const char *start = parser->at;
+
+	if (*start != '(' && *start != '!') {
+		*result = mem_zalloc(sizeof(**result));
+		return parse_comparison(parser, *result);
+	}
+	if (++parser->depth > EXPR_MAX_DEPTH)
+		return fail(parser, "it nests more than %d deep", EXPR_MAX_DEPTH);
+	if (*parser->at++ == '!') {
+		*result = mem_zalloc(sizeof(**result));
+		(*result)->op = EXPR_NOT;
+		if (parse_operand(parser, &(*result)->operands) < 0)
+			return -1;
+	} else if (parse_list(parser, EXPR_OR, result) < 0) {
+		return -1;
+	} else if (!take(parser, ")")) {
+		if (*parser->at)
+			return fail(parser, "expected &&, || or )");
+		parser->at = start;
+		return fail(parser, "this parenthesis is never closed");
+	}
+	parser->depth--;
+	return 0;
+}
+
+static int parse_list(struct parser *parser, enum expr_op op, struct expr **result)
+{
+	struct expr **tail = result;
+
+	for (;;) {
+		if ((op == EXPR_OR ? parse_list(parser, EXPR_AND, tail)
+				   : parse_operand(parser, tail)) < 0)
+			return -1;
+		if (!take(parser, op == EXPR_OR ? "||" : "&&"))
+			return 0;
+		if (tail == result) {
+			struct expr *list = mem_zalloc(sizeof(*list));
+
+			list->op = op;
+			list->operands = *result;
+			*result = list;
+			tail = &list->operands;
+		}
+		tail = &(*tail)->next;
+	}
+}
+
+static int parse_all(struct parser *parser, struct expr **result)
+{
+	for (; *parser->at; parser->at++)
+		if (iscntrl((unsigned char)*parser->at) && !strchr(SPACES, *parser->at))
+			return fail(parser, "this is a control character");
+	parser->at = parser->text;
+	skip_spaces(parser);
+	size_t len = strlen(parser->at);
+	while (len && strchr(SPACES, parser->at[len - 1]))
+		len--;
+	if (!len)
+		return error_usage(parser->err, "bad filter: it is empty");
+	if (len > EXPR_MAX_LENGTH)
+		return error_usage(parser->err, "bad filter: it is over %d bytes long",
+				   EXPR_MAX_LENGTH);
+	if (parse_list(parser, EXPR_OR, result) < 0)
+		return -1;
+	if (*parser->at == ')')
+		return fail(parser, "this parenthesis was never opened");
+	return *parser->at ? fail(parser, "expected && or ||") : 0;
+}
+
+struct expr *expr_parse(const char *text, const struct format *format, struct error *err)
+{
+	struct parser parser = {.text = text, .at = text, .format = format, .err = err};
+	struct expr *expr = NULL;
+
+	if (parse_all(&parser, &expr) == 0)
+		return expr;
+	expr_free(expr);
+	return NULL;
+}
+
+void expr_free(struct expr *expr)
+{
+	for (struct expr *next; expr; expr = next) {
+		next = expr->next;
+		expr_free(expr->operands);
+		free(expr->text);
+		vec_free(&expr->cpus);
+		free(expr);
+	}
+}
+
+char *expr_check(const char *text, const struct format *format, struct error *err)
+{
+	struct expr *expr = expr_parse(text, format, err);
+
+	if (!expr)
+		return NULL;
+	expr_free(expr);
+	AUTO(mem) char *copy = str_dup(text);
+	for (char *space = copy; (space = strpbrk(space, "\t\r\n"));)
+		*space = ' ';
+	return str_dup(str_trim(copy));
+}

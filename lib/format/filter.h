@@ -1,0 +1,74 @@
+/* Event filters in the kernel's syntax, such as `pid == 1 && comm ~ "ba*"`. */
+#pragma once
+
+#include "base/vec.h"
+#include "format/format.h"
+
+#define EXPR_MAX_LENGTH 4094 /* the kernel takes less than a page, with the newline */
+#define EXPR_MAX_STRING 255  /* the kernel's limit on a quoted value */
+#define EXPR_MAX_DEPTH 64    /* of parentheses and ! */
+
+enum expr_op {
+	EXPR_OR,
+	EXPR_AND,
+	EXPR_NOT,
+	EXPR_EQ,
+	EXPR_NE,
+	EXPR_LT,
+	EXPR_LE,
+	EXPR_GT,
+	EXPR_GE,
+	EXPR_BITS, /* & */
+	EXPR_GLOB, /* ~ */
+};
+
+/* What a comparison looks at. */
+enum expr_subject {
+	EXPR_FIELD,
+	EXPR_CPU,
+	EXPR_COMM,
+};
+
+/* What it is compared with. */
+enum expr_value {
+	EXPR_NUMBER,
+	EXPR_STRING,
+	EXPR_USER_STRING, /* FIELD.ustring */
+	EXPR_FUNCTION,	  /* FIELD.function: a name or an address, as text */
+	EXPR_CPUS,	  /* CPUS{...}: the list, as text */
+};
+
+#define EXPR_LAST_CPU UINT32_MAX /* N, which depends on the machine */
+
+/* Of each `group` CPUs from `first` to `last`, the first `used`. */
+struct cpu_range {
+	unsigned long first, last, used, group;
+};
+
+struct expr {
+	enum expr_op op;
+	struct expr *operands; /* of ||, && and !: the first, and the others by `next` */
+	struct expr *next;
+
+	enum expr_subject subject;
+	const struct field *field; /* for EXPR_FIELD; it belongs to the format */
+	enum expr_value value;
+	uint64_t number;
+	char *text;
+	struct {
+		VEC(struct cpu_range);
+	} cpus;
+};
+
+/*
+ * Wrong syntax is a usage error. A field that the event lacks gives ENOENT, with the nearest names.
+ * The grammar is the newest kernel's: Linux 6.1 has neither .function nor CPUS{}.
+ */
+struct expr *expr_parse(const char *text, const struct format *format, struct error *err);
+void expr_free(struct expr *expr);
+
+/*
+ * Checks `text` as expr_parse() does, so that a bad filter is refused before tracefs is touched.
+ * Returns it as the one line to write to the event's filter file; the caller frees that.
+ */
+char *expr_check(const char *text, const struct format *format, struct error *err);

@@ -1,0 +1,114 @@
+/* Event formats: where each field of a record lies, and how to print it. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "format/machine.h"
+
+#define FORMAT_MAX_TEXT (256U << 10)
+#define FORMAT_MAX_FIELDS 512U
+#define FORMAT_MAX_ID 0xffff /* a record has 16 bits for it */
+
+enum field_place {
+	FIELD_FIXED,	/* `size` bytes at `offset` */
+	FIELD_DATA_LOC, /* at `offset`: a 16-bit length and an offset from the record's start */
+	FIELD_REL_LOC,	/* the same, with the offset counted from the field's end */
+	FIELD_TRAILING, /* from `offset` to the record's end */
+};
+
+enum field_kind {
+	FIELD_NUMBER,
+	FIELD_ADDRESS,
+	FIELD_STRING,
+	FIELD_ARRAY,   /* of numbers, each `element_size` bytes */
+	FIELD_CPUMASK, /* an array of longs with a bit for each CPU */
+	FIELD_STRINGS, /* a probe's array of strings: a fixed array of FIELD_DATA_LOC words */
+};
+
+struct field {
+	const char *name;
+	const char *type; /* as the kernel spells it, with an array's brackets */
+	enum field_place place;
+	enum field_kind kind;
+	uint32_t offset;
+	uint32_t size;
+	uint32_t element_size;
+	bool is_signed;
+};
+
+struct format {
+	int id;
+	const char *system;
+	const char *name;
+	const char *text; /* the format file, as it was given */
+	const struct machine *machine;
+	const struct field *fields; /* the common_ ones come first */
+	size_t field_count;
+	size_t common_count;
+	struct printer *printer; /* private */
+};
+
+/* A set of formats, all from one machine. It owns them. One thread may use it at a time. */
+struct formats;
+
+struct formats *formats_new(const struct machine *machine);
+void formats_free(struct formats *formats);
+/* Adds the text of a format file, and returns the format that has its id: the first one added. */
+const struct format *formats_add(struct formats *formats, const char *system, const char *text,
+				 size_t len, struct error *err);
+const struct format *formats_by_id(const struct formats *formats, int id);
+const struct format *formats_by_name(const struct formats *formats, const char *system,
+				     const char *name);
+/* Adds the text of printk_formats: the constant strings that records point at. */
+void formats_add_strings(struct formats *formats, const char *text);
+/* Whether printing any format that was added so far needs them. */
+bool formats_need_strings(const struct formats *formats);
+
+const struct field *format_field(const struct format *format, const char *name);
+
+/* A record's payload. No function here reads past `size`, whatever the payload claims. */
+struct payload {
+	const struct format *format;
+	const unsigned char *data;
+	uint32_t size;
+};
+
+/* Sign-extended if the field is signed; 0 if `field` is NULL or lies outside the record. */
+static inline uint64_t payload_number(const struct payload *payload, const struct field *field)
+{
+	if (!field || !payload->format || (uint64_t)field->offset + field->size > payload->size)
+		return 0;
+	return machine_number(payload->format->machine, payload->data + field->offset, field->size,
+			      field->is_signed);
+}
+
+/* The unsigned number at that offset; 0 if it lies outside the record. */
+static inline uint64_t payload_number_at(const struct payload *payload, uint32_t at, uint32_t size)
+{
+	return payload_number(payload, &(struct field){.offset = at, .size = size});
+}
+
+/* The bytes of any field, cut to the record. A string's end at its first NUL. */
+const char *payload_bytes(const struct payload *payload, const struct field *field, size_t *len);
+/* The same, but a string goes on past a NUL. */
+const char *payload_raw(const struct payload *payload, const struct field *field, size_t *len);
+
+/* Element `index` of a FIELD_STRINGS field, as a string field of its own. */
+struct field field_string_at(const struct field *field, uint32_t index);
+
+/* Whether printing its events may ask for the name of an address. */
+bool format_names_code(const struct format *format);
+
+/* Names kernel addresses. `find` gives NULL for an unknown one; `module` may be left NULL. */
+struct symbolizer {
+	const char *(*find)(void *context, uint64_t addr, uint64_t *offset, const char **module);
+	void *context;
+};
+
+/* After this, any thread can print its events. */
+void format_prepare(const struct format *format);
+/* What `trace-cmd report -N` prints after the event's name, made safe for a terminal. */
+void payload_print(struct buf *out, const struct payload *payload,
+		   const struct symbolizer *symbols);
+/* The fields after the common ones, as a JSON object with its braces. */
+void payload_json(struct buf *out, const struct payload *payload, const struct symbolizer *symbols);

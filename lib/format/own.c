@@ -1,0 +1,88 @@
+#include "format/own.h"
+
+#define COMMON_FIELDS                                                                  \
+	"format:\n"                                                                    \
+	"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"         \
+	"\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;\n"         \
+	"\tfield:unsigned char common_preempt_count;\toffset:3;\tsize:1;\tsigned:0;\n" \
+	"\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
+
+#define FROM_PROC "REC->from_proc ? \" (from /proc)\" : \"\""
+
+static const struct {
+	const char *name;
+	int type;
+	const char *fields;
+	const char *print;
+} own_formats[] = {
+	{"task", OWN_TYPE_TASK,
+	 "\tfield:int pid;\toffset:8;\tsize:4;\tsigned:1;\n"
+	 "\tfield:unsigned int role;\toffset:12;\tsize:4;\tsigned:0;\n"
+	 "\tfield:char comm[16];\toffset:16;\tsize:16;\tsigned:0;\n",
+	 "\"pid=%d role=%x comm=%s\", REC->pid, REC->role, REC->comm"},
+	{"comm", OWN_TYPE_COMM,
+	 "\tfield:int pid;\toffset:8;\tsize:4;\tsigned:1;\n"
+	 "\tfield:unsigned int from_proc;\toffset:12;\tsize:4;\tsigned:0;\n"
+	 "\tfield:char comm[16];\toffset:16;\tsize:16;\tsigned:0;\n",
+	 "\"pid=%d comm=%s%s\", REC->pid, REC->comm, " FROM_PROC},
+	{"mmap", OWN_TYPE_MMAP,
+	 "\tfield:int pid;\toffset:8;\tsize:4;\tsigned:1;\n"
+	 "\tfield:unsigned int from_proc;\toffset:12;\tsize:4;\tsigned:0;\n"
+	 "\tfield:void * start;\toffset:16;\tsize:8;\tsigned:0;\n"
+	 "\tfield:u64 size;\toffset:24;\tsize:8;\tsigned:0;\n"
+	 "\tfield:u64 offset;\toffset:32;\tsize:8;\tsigned:0;\n"
+	 "\tfield:__data_loc char[] filename;\toffset:40;\tsize:4;\tsigned:0;\n",
+	 "\"pid=%d start=0x%llx size=0x%llx offset=0x%llx filename=%s%s\", REC->pid, "
+	 "REC->start, REC->size, REC->offset, __get_str(filename), " FROM_PROC},
+	{"user_frames", OWN_TYPE_USER_STACK,
+	 "\tfield:unsigned int end;\toffset:8;\tsize:4;\tsigned:0;\n"
+	 "\tfield:u32 frames[];\toffset:12;\tsize:0;\tsigned:0;\n",
+	 "\"end=%u (kft report shows them)\", REC->end"},
+	{"values", OWN_TYPE_VALUES, "\tfield:u64 values[];\toffset:8;\tsize:0;\tsigned:0;\n",
+	 "\"(kft report shows them)\""},
+};
+
+const struct format *own_format_add(struct formats *formats, const char *name, int type,
+				    const char *fields, const char *print, struct error *err)
+{
+	AUTO(mem)
+	char *text = str_format("name: %s\nID: %d\n" COMMON_FIELDS "%s\nprint fmt: %s\n", name,
+				type, fields, print);
+
+	return formats_add(formats, OWN_SYSTEM, text, strlen(text), err);
+}
+
+int own_formats_add(struct formats *formats, struct error *err)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(own_formats); i++)
+		if (!own_format_add(formats, own_formats[i].name, own_formats[i].type,
+				    own_formats[i].fields, own_formats[i].print, err))
+			return -1;
+	return 0;
+}
+
+bool own_is_stack_probe(const struct format *format)
+{
+	return str_eq(format->system, OWN_SYSTEM) && str_starts(format->name, OWN_STACK_PROBE);
+}
+
+bool own_is(const struct format *format, const char *name)
+{
+	return str_eq(format->system, OWN_SYSTEM) && str_eq(format->name, name);
+}
+
+const char *own_shown_name(const struct format *format)
+{
+	static const char *const names[][2] = {
+		{"task_newtask", "fork"},
+		{"sched_process_exec", "exec"},
+		{"sched_process_exit", "exit"},
+		{"comm", "comm"},
+		{"mmap", "mmap"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (str_eq(format->name, names[i][0]))
+			return names[i][1];
+	return NULL;
+}

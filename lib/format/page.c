@@ -1,0 +1,211 @@
+#include "format/page.h"
+
+#define TIME_SIZE 8
+#define MISSED_EVENTS (UINT64_C(1) << 31)
+#define MISSED_STORED (UINT64_C(1) << 30)
+#define LENGTH_MASK (MISSED_STORED - 1)
+
+/* A record starts with a 5-bit type and a 27-bit step in time. A small type is a length. */
+#define TYPE_BITS 5
+#define DELTA_BITS 27
+#define WORD 4U
+enum {
+	TYPE_LONG = 0,
+	TYPE_LONGEST_SHORT = 28,
+	TYPE_PADDING,
+	TYPE_TIME_STEP,
+	TYPE_TIME_SET
+};
+
+static uint32_t header_size(const struct machine *machine)
+{
+	return TIME_SIZE + machine->long_size;
+}
+
+static uint64_t commit_of(const struct machine *machine, const struct page *page)
+{
+	return machine_number(machine, page->data + TIME_SIZE, machine->long_size, false);
+}
+
+struct page *page_new(const struct machine *machine, uint64_t ts)
+{
+	struct page *page = mem_zalloc(sizeof(*page) + machine->page_size);
+
+	machine_put(machine, page->data, TIME_SIZE, ts);
+	return page;
+}
+
+uint64_t page_time(const struct machine *machine, const struct page *page)
+{
+	return machine_number(machine, page->data, TIME_SIZE, false);
+}
+
+void page_read_loss(const struct machine *machine, struct page *page)
+{
+	uint64_t commit = commit_of(machine, page);
+	uint64_t end = header_size(machine) + (commit & LENGTH_MASK);
+
+	page->follows_loss = commit & MISSED_EVENTS;
+	page->lost = 0;
+	if (commit & MISSED_STORED && end + machine->long_size <= machine->page_size)
+		page->lost = machine_number(machine, page->data + end, machine->long_size, false);
+}
+
+struct page *page_new_loss(const struct machine *machine, uint64_t ts, uint64_t lost)
+{
+	struct page *page = page_new(machine, ts);
+
+	page->follows_loss = true;
+	page->lost = lost;
+	return page;
+}
+
+struct page *page_copy(const struct machine *machine, const void *bytes)
+{
+	struct page *page = mem_resize(NULL, 1, sizeof(*page) + machine->page_size);
+
+	page->next = NULL;
+	memcpy(page->data, bytes, machine->page_size);
+	page_read_loss(machine, page);
+	return page;
+}
+
+struct page *page_copy_start(const struct machine *machine, const void *bytes, size_t len)
+{
+	struct page *page = page_new(machine, 0);
+
+	if (len < header_size(machine))
+		return page;
+	memcpy(page->data, bytes, len);
+	page_read_loss(machine, page);
+	machine_put(machine, page->data + TIME_SIZE, machine->long_size,
+		    MIN(commit_of(machine, page) & LENGTH_MASK, len - header_size(machine)));
+	return page;
+}
+
+void page_begin(const struct machine *machine, struct page_writer *writer, unsigned char *page,
+		uint64_t ts)
+{
+	memset(page, 0, machine->page_size);
+	machine_put(machine, page, TIME_SIZE, ts);
+	*writer = (struct page_writer){.page = page, .used = header_size(machine), .ts = ts};
+}
+
+/* The count of a loss follows the last record. */
+static void put_commit(const struct machine *machine, const struct page_writer *writer)
+{
+	uint64_t flags =
+		writer->follows_loss ? MISSED_EVENTS | (writer->lost ? MISSED_STORED : 0) : 0;
+
+	machine_put(machine, writer->page + TIME_SIZE, machine->long_size,
+		    (writer->used - header_size(machine)) | flags);
+	if (writer->lost)
+		machine_put(machine, writer->page + writer->used, machine->long_size, writer->lost);
+}
+
+void page_put_loss(const struct machine *machine, struct page_writer *writer, uint64_t lost)
+{
+	writer->follows_loss = true;
+	writer->lost = lost;
+	put_commit(machine, writer);
+}
+
+static void put_word(const struct machine *machine, struct page_writer *writer, uint64_t word)
+{
+	machine_put(machine, writer->page + writer->used, WORD, word);
+	writer->used += WORD;
+}
+
+static void put_head(const struct machine *machine, struct page_writer *writer, uint64_t type,
+		     uint64_t delta)
+{
+	delta %= 1U << DELTA_BITS;
+	put_word(machine, writer,
+		 machine->big_endian ? type << DELTA_BITS | delta : delta << TYPE_BITS | type);
+}
+
+bool page_put(const struct machine *machine, struct page_writer *writer, uint64_t ts,
+	      const void *data, uint32_t size)
+{
+	uint64_t delta = ts - writer->ts;
+	uint32_t words = (size + WORD - 1) / WORD;
+	bool is_long = words > TYPE_LONGEST_SHORT, is_late = delta >> DELTA_BITS;
+	uint32_t total = (1 + is_long + 2 * is_late + words) * WORD +
+			 (writer->lost ? machine->long_size : 0);
+
+	if (!writer->page || ts < writer->ts || delta >> (DELTA_BITS + 32) ||
+	    writer->used + total > machine->page_size)
+		return false;
+	if (is_late) {
+		put_head(machine, writer, TYPE_TIME_STEP, delta);
+		put_word(machine, writer, delta >> DELTA_BITS);
+	}
+	put_head(machine, writer, is_long ? TYPE_LONG : words, is_late ? 0 : delta);
+	if (is_long)
+		put_word(machine, writer, (uint64_t)(words + 1) * WORD);
+	memcpy(writer->page + writer->used, data, size);
+	writer->used += words * WORD;
+	writer->ts = ts;
+	put_commit(machine, writer);
+	return true;
+}
+
+int page_open(const struct machine *machine, struct page *page, struct page_reader *reader)
+{
+	uint64_t length = commit_of(machine, page) & LENGTH_MASK;
+	unsigned char *start = page->data + header_size(machine);
+	bool fits = length <= machine->page_size - header_size(machine);
+
+	*reader = (struct page_reader){
+		.next = start, .end = start + (fits ? length : 0), .ts = page_time(machine, page)};
+	return fits ? 0 : -1;
+}
+
+static int damaged(struct page_reader *reader)
+{
+	reader->next = reader->end;
+	return -1;
+}
+
+int page_step(const struct machine *machine, struct page_reader *reader)
+{
+	for (size_t left; (left = (size_t)(reader->end - reader->next));) {
+		if (left < WORD)
+			return damaged(reader);
+		unsigned char *at = reader->next;
+		uint32_t head = (uint32_t)machine_number(machine, at, WORD, false);
+		uint32_t type = machine->big_endian ? head >> DELTA_BITS : head % (1U << TYPE_BITS);
+		uint64_t delta =
+			machine->big_endian ? head % (1U << DELTA_BITS) : head >> TYPE_BITS;
+
+		if (type == TYPE_PADDING && !delta)
+			break;
+		if (left < 2 * (size_t)WORD)
+			return damaged(reader);
+		uint64_t word = machine_number(machine, at + WORD, WORD, false);
+
+		if (type >= TYPE_TIME_STEP) {
+			uint64_t time = word << DELTA_BITS | delta;
+
+			/* An absolute time has 59 bits; the rest stay as they were. */
+			reader->ts = type == TYPE_TIME_STEP ? reader->ts + time
+							    : (reader->ts >> 59 << 59) | time;
+			reader->next += 2 * (size_t)WORD;
+			continue;
+		}
+		bool is_long = type == TYPE_LONG || type == TYPE_PADDING;
+		uint64_t length = is_long ? (word + WORD - 1) / WORD * WORD : (uint64_t)type * WORD;
+
+		if (length < WORD || length > left - WORD)
+			return damaged(reader);
+		reader->ts += delta;
+		reader->next += WORD + length;
+		if (type == TYPE_PADDING)
+			continue;
+		reader->data = at + (is_long ? 2 * WORD : WORD);
+		reader->size = (uint32_t)(reader->next - reader->data);
+		return 1;
+	}
+	reader->next = reader->end;
+	return 0;
+}

@@ -1,0 +1,31 @@
+/* A print format, compiled into a list of steps. */
+#pragma once
+
+#include "format/print/fields.h"
+#include "format/print/parser.h"
+
+/* Text, then a conversion. */
+struct step {
+	size_t text_start, text_len; /* in the program's text */
+	struct conversion conversion;
+	const struct term *value;
+	const struct term *width, *precision; /* for a * in the conversion */
+};
+
+struct program {
+	const char *failure; /* why the format cannot be used, or NULL */
+	struct {
+		VEC(struct step);
+	} steps;
+	struct buf text;     /* already escaped */
+	size_t tail_start;   /* of the text after the last step */
+	uint32_t least_size; /* of a record that holds all of the format's numbers */
+	bool needs_strings;
+	struct term_store store;
+};
+
+/* Fills in a zeroed program, and notes in `plans` what the print format says of each field. */
+void program_compile(struct program *program, const struct format *format,
+		     struct field_plan *plans);
+void program_run(struct buf *out, const struct program *program, const struct record *record);
+void program_release(struct program *program);

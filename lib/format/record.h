@@ -1,0 +1,56 @@
+/* A record as a source gives it, and the buffer that it came from. */
+#pragma once
+
+#include "base/base.h"
+
+#define MAX_INSTANCES 1024
+
+/* One of the buffers in a file of trace-cmd's. */
+struct instance {
+	char *name;	   /* empty for the main one */
+	char *label;	   /* what its lines start with, safe to print */
+	uint16_t number;   /* 0 for the main one */
+	bool counts_ticks; /* its times are not nanoseconds */
+};
+
+struct cpu_buffer {
+	int cpu;
+	bool internal;			 /* kft enabled its events for its own use */
+	const struct instance *instance; /* NULL in a trace of kft's */
+	bool holds_values; /* live, the hits of the probes that take a graph's values */
+};
+
+/* Either an event's bytes or, where `data` is NULL, a mark that events were lost. */
+struct record {
+	uint64_t ts;
+	const struct cpu_buffer *cpu_buffer;
+	const unsigned char *data;
+	uint32_t size;
+	uint64_t lost;
+};
+
+/* Every record starts with these, at the same offsets in every kernel that has tracefs. */
+enum {
+	COMMON_TYPE = 0,
+	COMMON_FLAGS = 2,
+	COMMON_PREEMPT = 3,
+	COMMON_PID = 4,
+	COMMON_SIZE = 8
+};
+
+/* Bits of the flags. */
+enum {
+	FLAG_IRQS_OFF = 0x01,
+	FLAG_NEED_RESCHED = 0x04,
+	FLAG_HARDIRQ = 0x08,
+	FLAG_SOFTIRQ = 0x10,
+	FLAG_PREEMPT_RESCHED = 0x20,
+	FLAG_NMI = 0x40,
+	FLAG_BH_OFF = 0x80,
+};
+
+/* 0 for a task, and higher for each kind of interrupt that can cut into the one before. */
+static inline int context_level(unsigned int flags)
+{
+	return flags & FLAG_NMI ? 3 : flags & FLAG_HARDIRQ ? 2 : flags & FLAG_SOFTIRQ ? 1 : 0;
+}

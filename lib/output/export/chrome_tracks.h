@@ -1,0 +1,37 @@
+/* The rows of a Chrome trace. Viewers drop or mangle slices that overlap on one. */
+#pragma once
+
+#include "base/writer.h"
+#include "model/model.h"
+
+enum track_use {
+	TRACK_MAIN,
+	TRACK_SYSCALLS, /* they begin and end inside the functions that record them */
+};
+
+struct track {
+	int pid, tid; /* as they are written */
+	int real_tid, cpu;
+	enum track_use use;
+	const struct instance *instance;
+	char comm[16];
+	struct buf ids; /* `,"pid":1,"tid":2` */
+	uint64_t last;	/* the time of its latest start or end */
+	struct {
+		VEC(uint64_t);
+	} starts; /* of its open slices */
+};
+
+/* Zeros are a valid start. */
+struct tracks {
+	struct map by_key;
+	struct {
+		VEC(struct track *);
+	} all;
+	int made_up; /* how many ids */
+};
+
+struct track *tracks_get(struct tracks *tracks, const struct event *event, enum track_use use);
+/* Appends the events that name each track and process, each after a comma. */
+void tracks_write_names(const struct tracks *tracks, const struct tasks *tasks, struct writer *out);
+void tracks_release(struct tracks *tracks);

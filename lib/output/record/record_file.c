@@ -1,0 +1,154 @@
+#include "output/record/record_file.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/owner.h"
+
+/* It holds the kernel's addresses. */
+#define PRIVATE 0600
+
+static int cannot_write(const char *path, struct error *err)
+{
+	error_fill_errno(err, "cannot write %s", path);
+	if (err->code == ENOSPC || err->code == EDQUOT)
+		return error_hint(err, "make room, or give -o a file on another disk");
+	return error_hint(err, "give -o a file in a folder that exists and can be written");
+}
+
+static int open_pipe(struct record_file *file, int flags, struct error *err)
+{
+	file->fd = str_eq(file->path, "-")
+			   ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+			   : open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY | flags);
+	if (file->fd < 0)
+		return cannot_write(file->path, err);
+	if (!isatty(file->fd))
+		return 0;
+	error_fill(err, EINVAL, STATUS_USAGE, "a recording is binary, and cannot go to a terminal");
+	return error_hint(err, "pipe it into 'kft report -i -', or use 'kft ftrace'");
+}
+
+/* A run locks its .part, so one without a lock is what a crash left: perhaps the only evidence. */
+static int move_leftover(struct record_file *file, struct error *err)
+{
+	AUTO(fd) int fd = open(file->part, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	struct stat status;
+
+	if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK) {
+		error_fill(err, EBUSY, STATUS_FAILURE, "another kft is recording to %s",
+			   file->path);
+		return error_hint(err, "give -o another name");
+	}
+	if (lstat(file->part, &status) < 0)
+		return 0;
+	if (S_ISREG(status.st_mode) && !status.st_size)
+		return unlink(file->part) < 0 ? cannot_write(file->part, err) : 0;
+	for (int number = 1;; number++) {
+		AUTO(mem) char *aside = str_format("%s.%d", file->part, number);
+
+		if (lstat(aside, &status) == 0)
+			continue;
+		if (rename(file->part, aside) < 0)
+			return cannot_write(aside, err);
+		file->note = str_format("moved the unfinished %s to %s", file->part, aside);
+		return 0;
+	}
+}
+
+/* A name is safe on the disk only once its folder is. Not every file system can promise that. */
+static void sync_folder(const char *path)
+{
+	AUTO(mem) char *copy = str_dup(path);
+	AUTO(fd) int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	fsync(fd);
+}
+
+int record_file_open(struct record_file *file, const char *path, struct error *err)
+{
+	struct stat status;
+
+	*file = (struct record_file){.path = path, .fd = -1};
+	/* /dev/stdout is a link, which may lead to a regular file. */
+	if (str_eq(path, "-") || str_starts(path, "/dev/std") || str_starts(path, "/dev/fd/") ||
+	    (stat(path, &status) == 0 && !S_ISREG(status.st_mode))) {
+		int flags = owner_check_output(path, err);
+
+		return flags < 0 ? -1 : open_pipe(file, flags, err);
+	}
+	file->part = str_format("%s" PART_SUFFIX, path);
+	if (move_leftover(file, err) < 0)
+		return -1;
+	file->fd = open(file->part, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE);
+	if (file->fd < 0)
+		return cannot_write(file->part, err);
+	flock(file->fd, LOCK_EX);
+	owner_give(file->fd);
+	sync_folder(path);
+	return 0;
+}
+
+void record_file_release(struct record_file *file)
+{
+	fd_release(&file->fd);
+	mem_release(&file->part);
+	mem_release(&file->note);
+}
+
+bool record_file_is_stdout(const struct record_file *file)
+{
+	struct stat ours, standard;
+
+	return fstat(file->fd, &ours) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+	       !S_ISCHR(ours.st_mode) && ours.st_dev == standard.st_dev &&
+	       ours.st_ino == standard.st_ino;
+}
+
+int record_file_sync(const struct record_file *file)
+{
+	return file->part ? fdatasync(file->fd) : 0;
+}
+
+static int move_into_place(struct record_file *file, const char *made, struct error *err)
+{
+	AUTO(mem) char *old = str_format("%s.old", file->path);
+
+	if (!file->published && rename(file->path, old) < 0 && errno != ENOENT)
+		return cannot_write(old, err);
+	if (rename(made, file->path) < 0)
+		return cannot_write(file->path, err);
+	file->published = true;
+	sync_folder(file->path);
+	return 0;
+}
+
+int64_t record_file_publish(struct record_file *file, struct recorder *recorder, struct error *err)
+{
+	/* The lock on the .part covers this name too. */
+	AUTO(mem) char *made = str_format("%s.new", file->part);
+
+	unlink(made);
+	AUTO(fd) int fd = open(made, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE);
+
+	if (fd >= 0)
+		owner_give(fd);
+	int64_t size = fd < 0 ? -1 : recorder_write_dat(recorder, fd);
+
+	if (size < 0 || fsync(fd) < 0)
+		cannot_write(file->path, err);
+	else if (move_into_place(file, made, err) == 0)
+		return size;
+	unlink(made);
+	return -1;
+}
+
+void record_file_remove_part(const struct record_file *file)
+{
+	if (file->part)
+		unlink(file->part);
+}

@@ -1,0 +1,354 @@
+#include "output/record/recorder.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "output/record/dat_write.h"
+#include "stage/target.h"
+
+/* A reader of the stream holds this much, unpacked, before it can show any of it. */
+#define SYNC_SIZE ((size_t)4 << 20)
+
+struct noted_type {
+	bool names_code;
+};
+
+struct noted_address {
+	uint64_t name; /* a hash of it */
+};
+
+static void add_symbol(struct recorder *recorder, uint64_t addr, const char *name,
+		       const char *module)
+{
+	struct buf *text = &recorder->stream.symbols.text;
+
+	if (map_get(&recorder->symbols, addr))
+		return;
+	map_put(&recorder->symbols, addr, recorder);
+	buf_printf(text, "%016" PRIx64 " t ", addr);
+	/* An address with no name gets itself for one, or a reader would give it its neighbour's.
+	 */
+	if (name)
+		buf_puts(text, name);
+	else
+		buf_hex(text, addr);
+	if (module)
+		buf_printf(text, "\t[%s]", module);
+	buf_putc(text, '\n');
+}
+
+static uint64_t hash_name(const char *name)
+{
+	return name ? hash_bytes(name, strlen(name)) : 0;
+}
+
+static void add_prototype(struct recorder *recorder, const char *name, const char *module)
+{
+	const struct name_source *source = &recorder->model->names.source;
+	const struct view_options *view = &recorder->metadata.view;
+	struct prototype prototype;
+
+	if (!(view->show_args || view->show_retval) || !source->prototype ||
+	    !source->prototype(source->symbols.context, name, module, &prototype))
+		return;
+	AUTO(mem) char *full = module ? str_format("%s:mod:%s", name, module) : str_dup(name);
+
+	metadata_write_prototype(&recorder->stream.metadata.text, full, &prototype);
+}
+
+static void note_new_address(struct recorder *recorder, uint64_t addr)
+{
+	const struct symbolizer *symbols = &recorder->model->names.source.symbols;
+	struct noted_address *noted = mem_zalloc(sizeof(*noted));
+	const char *module = NULL;
+	uint64_t offset = 0;
+	const char *name = symbols->find(symbols->context, addr, &offset, &module);
+
+	noted->name = hash_name(name);
+	map_put(&recorder->addresses, addr, noted);
+	if (name && !map_get(&recorder->symbols, addr - offset))
+		add_prototype(recorder, name, module);
+	add_symbol(recorder, name ? addr - offset : addr, name, name ? module : NULL);
+}
+
+static void note_address(struct recorder *recorder, uint64_t addr)
+{
+	if (addr && !map_get(&recorder->addresses, addr))
+		note_new_address(recorder, addr);
+}
+
+static const char *note_printed_address(void *context, uint64_t addr, uint64_t *offset,
+					const char **module)
+{
+	(void)module;
+	*offset = 0;
+	note_address(context, addr);
+	return "";
+}
+
+void recorder_recheck_names(struct recorder *recorder)
+{
+	const struct symbolizer *symbols = &recorder->model->names.source.symbols;
+
+	map_each(slot, &recorder->addresses) {
+		const struct noted_address *noted = slot->value;
+		const char *module = NULL;
+		uint64_t offset;
+		uint64_t name =
+			hash_name(symbols->find(symbols->context, slot->key, &offset, &module));
+
+		if (!name || !noted->name || name == noted->name ||
+		    recorder->metadata.modules_moved)
+			continue;
+		recorder->metadata.modules_moved = true;
+		buf_puts(&recorder->stream.metadata.text, METADATA_MODULES_MOVED " 1\n");
+	}
+}
+
+static const struct noted_type *note_format(struct recorder *recorder, const struct format *format)
+{
+	struct noted_type *type = map_get(&recorder->types, (uint64_t)format->id);
+
+	if (type)
+		return type;
+	type = mem_zalloc(sizeof(*type));
+	type->names_code = format_names_code(format);
+	map_put(&recorder->types, (uint64_t)format->id, type);
+	vec_push(&recorder->stream.formats, format);
+	return type;
+}
+
+static void note_names(struct recorder *recorder, const struct event *event)
+{
+	const struct format *format = event->payload.format;
+	bool names_code = format && note_format(recorder, format)->names_code;
+
+	if (event->call) {
+		note_address(recorder, event->call->func);
+		note_address(recorder, event->call->caller);
+	} else if (names_code) {
+		/* Only printing it shows which addresses its format computes. */
+		recorder->scratch.len = 0;
+		payload_print(&recorder->scratch, &event->payload, &recorder->noting);
+		payload_json(&recorder->scratch, &event->payload, &recorder->noting);
+	}
+	for (size_t i = 0; event->stack && i < event->stack->depth; i++)
+		note_address(recorder, event->stack->frames[i]);
+}
+
+/* trace-cmd's files have no such records, and keep just the last name of each task. */
+static void write_task(struct recorder *recorder, struct own_task task, const struct record *record)
+{
+	const struct format *format = formats_by_id(recorder->model->formats, OWN_TYPE_TASK);
+	const struct machine *machine = recorder->stream.machine;
+
+	if (!format || record->cpu_buffer->instance)
+		return;
+	machine_put(machine, &task.type, sizeof(task.type), task.type);
+	machine_put(machine, &task.tid, sizeof(task.tid), (uint32_t)task.tid);
+	machine_put(machine, &task.pid, sizeof(task.pid), (uint32_t)task.pid);
+	machine_put(machine, &task.role, sizeof(task.role), task.role);
+	note_format(recorder, format);
+	stream_write_record(&recorder->stream,
+			    &(struct record){record->ts,
+					     &(struct cpu_buffer){.cpu = record->cpu_buffer->cpu,
+								  .internal = true},
+					     (const unsigned char *)&task, sizeof(task), 0});
+}
+
+/* Whenever a task is not as the file last described it, it is described again. */
+static void note_task(struct recorder *recorder, struct task *task, const struct record *record)
+{
+	struct own_task *told = &task->recorded;
+
+	if (!task->tid || (!task->named && !task->role) ||
+	    (told->tid && told->pid == task->pid && told->role == task->role &&
+	     memcmp(told->comm, task->comm, sizeof(task->comm)) == 0))
+		return;
+	*told = (struct own_task){
+		.type = OWN_TYPE_TASK, .tid = task->tid, .pid = task->pid, .role = task->role};
+	memcpy(told->comm, task->comm, sizeof(task->comm));
+	write_task(recorder, *told, record);
+	char *comm =
+		map_get(&recorder->comms, (uint64_t)task->tid) ?: mem_zalloc(sizeof(task->comm));
+
+	map_put(&recorder->comms, (uint64_t)task->tid,
+		memcpy(comm, task->comm, sizeof(task->comm)));
+}
+
+static void write_user_stack(struct recorder *recorder, const struct event *event,
+			     const struct record *record)
+{
+	const struct name_source *source = &recorder->model->names.source;
+	const struct stack *stack = event->stack;
+	const struct format *format = formats_by_id(recorder->model->formats, OWN_TYPE_USER_STACK);
+	const struct machine *machine = recorder->stream.machine;
+	struct own_user_stack own = {.flags = event->at.flags};
+	size_t size =
+		offsetof(struct own_user_stack, frames) + stack->user_depth * sizeof(own.frames[0]);
+
+	if (!format)
+		return;
+	machine_put(machine, &own.type, sizeof(own.type), OWN_TYPE_USER_STACK);
+	machine_put(machine, &own.tid, sizeof(own.tid), (uint32_t)event->task->tid);
+	machine_put(machine, &own.end, sizeof(own.end), stack->user_end);
+	for (size_t i = 0; i < stack->user_depth; i++) {
+		uint32_t number = (uint32_t)stack->frames[stack->depth + i];
+
+		machine_put(machine, &own.frames[i], sizeof(number), number);
+		if (map_get(&recorder->frames, number))
+			continue;
+		map_put(&recorder->frames, number, recorder);
+		const struct user_frame *frame =
+			source->user_frame(source->symbols.context, number);
+
+		/* Only a damaged recording that is being copied lacks one. */
+		if (frame)
+			metadata_write_frame(&recorder->stream.metadata.text, number, frame);
+	}
+	note_format(recorder, format);
+	stream_write_record(&recorder->stream,
+			    &(struct record){record->ts, record->cpu_buffer,
+					     (const unsigned char *)&own, (uint32_t)size, 0});
+}
+
+static void write_values(struct recorder *recorder, const struct event *event,
+			 const struct record *record)
+{
+	const struct format *format = formats_by_id(recorder->model->formats, OWN_TYPE_VALUES);
+	const struct machine *machine = recorder->stream.machine;
+	const struct call_args *probed = event->probed;
+	struct own_values own = {.flags = event->at.flags};
+	size_t size = offsetof(struct own_values, values) + probed->count * sizeof(own.values[0]);
+
+	if (!format)
+		return;
+	machine_put(machine, &own.type, sizeof(own.type), OWN_TYPE_VALUES);
+	machine_put(machine, &own.tid, sizeof(own.tid), (uint32_t)event->task->tid);
+	for (size_t i = 0; i < probed->count; i++)
+		machine_put(machine, &own.values[i], sizeof(own.values[i]), probed->values[i]);
+	note_format(recorder, format);
+	stream_write_record(&recorder->stream,
+			    &(struct record){record->ts, record->cpu_buffer,
+					     (const unsigned char *)&own, (uint32_t)size, 0});
+}
+
+static bool is_wanted(const struct recorder *recorder, const struct event *event,
+		      const struct record *record)
+{
+	const struct tasks *tasks = &recorder->model->tasks;
+	bool only_traced = recorder->metadata.filter.only_traced;
+	const struct format *format = event->payload.format;
+
+	/* Tasks from /proc are described as they first turn up, and most never do. */
+	if (record->cpu_buffer->internal && (!format || format->id == OWN_TYPE_TASK))
+		return false;
+	if (target_wants(tasks, only_traced, event))
+		return true;
+	/* What the exec is in the middle of, and the record that tells of the exec. */
+	return target_is_early(tasks, only_traced, event->task) &&
+	       (record->cpu_buffer->internal || event->kind == EVENT_ENTER ||
+		event->kind == EVENT_LEAVE || (format && own_is_stack_probe(format)));
+}
+
+static void write_trailing_stack(struct recorder *recorder, const struct record *record, int type,
+				 const struct record *trailing_stack)
+{
+	note_format(recorder, formats_by_id(recorder->model->formats, type));
+	stream_write_record(&recorder->stream,
+			    &(struct record){record->ts, record->cpu_buffer, trailing_stack->data,
+					     trailing_stack->size, 0});
+}
+
+static void on_record(struct tap *tap, const struct event *event, const struct record *record,
+		      const struct record *stack)
+{
+	struct recorder *recorder = (struct recorder *)tap;
+
+	if (event && !is_wanted(recorder, event, record))
+		return;
+	if (recorder->stream.waiting >= SYNC_SIZE && record->ts)
+		stream_write_sync(&recorder->stream, record->ts - 1);
+	if (event) {
+		note_task(recorder, event->task, record);
+		note_names(recorder, event);
+		if (event->stack && event->stack->user_end)
+			write_user_stack(recorder, event, record);
+		if (event->probed)
+			write_values(recorder, event, record);
+	}
+	if (!record->cpu_buffer->internal) {
+		recorder->metadata.events += event != NULL;
+		recorder->metadata.lost += record->lost;
+	}
+	stream_write_record(&recorder->stream, record);
+	if (stack)
+		write_trailing_stack(recorder, record, recorder->model->stack_type, stack);
+	if (event && event->user_stack && recorder->model->tap->user_stack.data)
+		write_trailing_stack(recorder, record, recorder->model->user_stack_type,
+				     &recorder->model->tap->user_stack);
+}
+
+void recorder_init(struct recorder *recorder, struct model *model,
+		   const struct trace_metadata *metadata, const char *strings, int fd,
+		   bool keeps_index)
+{
+	*recorder = (struct recorder){.tap = {.record = on_record},
+				      .metadata = *metadata,
+				      .model = model,
+				      .noting = {note_printed_address, recorder}};
+	stream_writer_init(&recorder->stream, model->machine, fd, keeps_index);
+	metadata_write(&recorder->stream.metadata.text, metadata);
+	recorder->kernel = str_dup(metadata->kernel ?: "");
+	buf_puts(&recorder->stream.strings.text, strings ?: "");
+	/* libtraceevent finds an address only if some symbol lies above it. */
+	add_symbol(recorder, UINT64_MAX, NULL, NULL);
+	model->tap = &recorder->tap;
+}
+
+void recorder_release(struct recorder *recorder)
+{
+	stream_writer_release(&recorder->stream);
+	map_release_values(&recorder->types);
+	map_release_values(&recorder->addresses);
+	map_release(&recorder->symbols);
+	map_release(&recorder->frames);
+	map_release_values(&recorder->comms);
+	buf_release(&recorder->scratch);
+	mem_release(&recorder->kernel);
+}
+
+void recorder_sync(struct recorder *recorder, uint64_t until)
+{
+	stream_write_sync(&recorder->stream, until);
+}
+
+static void write_totals(struct recorder *recorder)
+{
+	if (recorder->metadata.why.timed)
+		recorder->metadata.until = MAX(recorder->metadata.until, recorder->model->reached);
+	metadata_write_totals(&recorder->stream.metadata.text, &recorder->metadata);
+	recorder->totals_written = recorder->metadata.events;
+}
+
+void recorder_end(struct recorder *recorder)
+{
+	write_totals(recorder);
+	stream_write_end(&recorder->stream);
+}
+
+int64_t recorder_write_dat(struct recorder *recorder, int fd)
+{
+	AUTO(buf) struct buf comms = {0};
+
+	map_each(slot, &recorder->comms) {
+		buf_printf(&comms, "%" PRIu64 " ", slot->key);
+		/* trace-cmd stops reading names at an empty one. */
+		escape_text_str(&comms, *(const char *)slot->value ? slot->value : "-");
+		buf_putc(&comms, '\n');
+	}
+	if (recorder->metadata.events != recorder->totals_written)
+		write_totals(recorder);
+	return (recorder->writes_v6 ? dat_write_v6 : dat_write)(fd, &recorder->stream, &comms,
+								recorder->kernel);
+}

@@ -1,0 +1,78 @@
+/* Writes the stream, and remembers what it wrote where, so that a trace.dat can be made of it. */
+#pragma once
+
+#include "base/map.h"
+#include "base/vec.h"
+#include "format/format.h"
+#include "source/merge.h"
+#include "source/stream/frame.h"
+
+struct chunk {
+	uint64_t at; /* of its zstd frame in the stream */
+	uint32_t packed_size;
+	uint32_t size;
+};
+
+struct written_cpu_buffer {
+	struct cpu_buffer cpu_buffer;
+	struct buf pages;	   /* not yet written; the last may be open */
+	struct page_writer writer; /* of the open page */
+	struct {
+		VEC(struct chunk);
+	} chunks;
+};
+
+/* The stream tells only the first two apart. The others are for a trace.dat of trace-cmd's events.
+ */
+enum {
+	BUFFER_OWN,
+	BUFFER_MAIN, /* plus an instance's number */
+};
+
+struct written_buffer {
+	const struct instance *instance;  /* or NULL */
+	VEC(struct written_cpu_buffer *); /* by CPU; NULL where there is none */
+};
+
+/* Text that grows, of which the start is in the stream already. */
+struct written_text {
+	struct buf text;
+	size_t written;
+};
+
+struct stream_writer {
+	const struct machine *machine;
+	int fd;
+	int error; /* the errno of the first failed write; later ones are dropped */
+	bool keeps_index;
+	uint64_t size;
+	_Atomic uint64_t flushes;
+	struct written_text metadata, symbols, strings;
+	struct {
+		VEC(const struct format *);
+	} formats;
+	struct {
+		VEC(struct written_buffer);
+	} buffers;
+	size_t cpus;	/* one more than the highest that has a CPU buffer; at least 1 */
+	size_t waiting; /* bytes of pages since the last sync */
+
+	/* Private. */
+	size_t formats_written;
+	struct buf out;
+	struct ZSTD_CCtx_s *zstd;
+};
+
+/* Nothing is written until the first pages or sync, so the caller can add to `about` first. */
+void stream_writer_init(struct stream_writer *writer, const struct machine *machine, int fd,
+			bool keeps_index);
+void stream_writer_release(struct stream_writer *writer);
+
+/* A record, or a mark of loss. Whatever it needs must be in the texts and formats by now. */
+void stream_write_record(struct stream_writer *writer, const struct record *record);
+/* Writes all that is waiting, and promises that no later record is as early as `until`. */
+void stream_write_sync(struct stream_writer *writer, uint64_t until);
+void stream_write_end(struct stream_writer *writer);
+
+/* Appends the bytes as one zstd frame with a checksum. */
+void stream_compress(struct stream_writer *writer, struct buf *out, const void *bytes, size_t len);

@@ -1,0 +1,37 @@
+#include "output/view/columns.h"
+
+void column_time(struct buf *out, uint64_t ts)
+{
+	uint64_t us = ts / NS_PER_US + (ts % NS_PER_US >= NS_PER_US / 2);
+
+	buf_u64_padded(out, us / 1000000, 5, ' ');
+	buf_putc(out, '.');
+	buf_u64_padded(out, us % 1000000, 6, '0');
+}
+
+void column_timestamp(struct buf *out, const struct event_header *at)
+{
+	if (at->instance && at->instance->counts_ticks)
+		buf_u64_padded(out, at->ts, 12, ' ');
+	else
+		column_time(out, at->ts);
+}
+
+/* One of four letters, by two of the flags. */
+static char letter(const char *letters, unsigned int flags, unsigned int low, unsigned int high)
+{
+	return letters[(flags & low ? 1 : 0) + (flags & high ? 2 : 0)];
+}
+
+void column_flags(struct buf *out, const struct event_header *at)
+{
+	static const char counts[] = ".123456789abcdef";
+	unsigned int flags = at->flags;
+
+	buf_putc(out, letter(".dbD", flags, FLAG_IRQS_OFF, FLAG_BH_OFF));
+	buf_putc(out, letter(".npN", flags, FLAG_NEED_RESCHED, FLAG_PREEMPT_RESCHED));
+	buf_putc(out,
+		 letter(flags & FLAG_NMI ? "zzZZ" : ".shH", flags, FLAG_SOFTIRQ, FLAG_HARDIRQ));
+	buf_putc(out, counts[at->preempt_count % 16]);
+	buf_putc(out, counts[at->preempt_count / 16]);
+}

@@ -1,0 +1,105 @@
+/* The flame view: the paths as folded lines, or as the data of a page that draws them. */
+#include "base/escape.h"
+#include "output/view/aggregate.h"
+
+#define EMBED(name, file)                                                          \
+	extern const char name[];                                                  \
+	__asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.byte 0\n" \
+		".popsection")
+
+EMBED(flame_markup, "lib/output/view/flame/page.html");
+EMBED(flame_style, "lib/output/view/flame/style.css");
+EMBED(flame_script, "lib/output/view/flame/script.js");
+
+static void start(struct aggregate *aggregate)
+{
+	path_view_start(aggregate, true);
+}
+
+static void print_folded(struct writer *out, const struct path_tree *tree)
+{
+	path_each(path, &tree->root)
+	{
+		if (!path->self)
+			continue;
+		path_print_folded(&out->buf, path);
+		buf_putc(&out->buf, ' ');
+		buf_u64(&out->buf, path->self);
+		buf_putc(&out->buf, '\n');
+		if (writer_step(out) < 0)
+			return;
+	}
+}
+
+/* JSON that cannot end the element that it is in, nor open a comment. */
+static void add_string(struct buf *out, const char *before, const char *text)
+{
+	AUTO(buf) struct buf json = {0};
+
+	escape_json_str(&json, text ?: "");
+	buf_puts(out, before);
+	for (const char *c = buf_str(&json); *c; c++) {
+		if (*c == '<')
+			buf_puts(out, "\\u003c");
+		else
+			buf_putc(out, *c);
+	}
+}
+
+/* script.js describes it. */
+static void print_data(const struct path_view *view, const struct trace_facts *facts)
+{
+	const struct labels *labels = &view->aggregate.labels;
+	struct writer *out = view->aggregate.view.out;
+
+	buf_printf(&out->buf, "{\"timed\":%s", view->tree->is_timed ? "true" : "false");
+	add_string(&out->buf, ",\"command\":", facts->command);
+	add_string(&out->buf, ",\"kernel\":", facts->kernel);
+	add_string(&out->buf, ",\"gaps\":", facts->gaps);
+	buf_puts(&out->buf, ",\n\"labels\":[");
+	vec_each(label, labels) {
+		add_string(&out->buf, label == labels->at ? "[" : ",\n[", (*label)->text);
+		add_string(&out->buf, ",", label_kind_name((*label)->kind));
+		add_string(&out->buf, ",", (*label)->module);
+		buf_putc(&out->buf, ']');
+		writer_step(out);
+	}
+	buf_puts(&out->buf, "],\n\"paths\":");
+	path_each(path, &view->tree->root)
+	{
+		const uint64_t numbers[] = {path->label->id, path->depth, path->count, path->self,
+					    path->cut};
+
+		for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+			buf_putc(&out->buf, !i && path == view->tree->root.child ? '[' : ',');
+			buf_u64(&out->buf, numbers[i]);
+		}
+		buf_putc(&out->buf, '\n');
+		writer_step(out);
+	}
+	buf_puts(&out->buf, "]}");
+}
+
+static void print(struct aggregate *aggregate, const struct trace_facts *facts)
+{
+	const struct path_view *view = (struct path_view *)aggregate;
+	struct buf *out = &aggregate->view.out->buf;
+
+	if (aggregate->asked->folded) {
+		print_folded(aggregate->view.out, view->tree);
+		return;
+	}
+	buf_printf(out, "%s<style>\n%s</style>\n<script id=\"data\" type=\"application/json\">",
+		   flame_markup, flame_style);
+	print_data(view, facts);
+	buf_printf(out, "</script>\n<script>\n%s</script>\n", flame_script);
+}
+
+const struct aggregate_kind flame_kind = {
+	.size = sizeof(struct path_view),
+	.start = start,
+	.event = path_view_event,
+	.check = path_view_check,
+	.print = print,
+	.release = path_view_release,
+};

@@ -1,0 +1,24 @@
+/* Calls in the layout of the kernel's function_graph tracer, with its task column. */
+#pragma once
+
+#include "output/view/columns.h"
+#include "output/view/view.h"
+
+struct graph {
+	const struct view *view;
+	/* For each CPU, an entry that may yet turn out to be a leaf. */
+	struct {
+		VEC(struct waiting);
+	} waiting;
+	struct who_column who[WHO_COLUMNS];
+	int cpu_width;
+	ptrdiff_t task_width;
+};
+
+void graph_init(struct graph *graph, const struct view *view);
+void graph_release(struct graph *graph);
+
+/* Give it every event, in order. It prints EVENT_ENTER and EVENT_LEAVE. */
+void graph_event(struct graph *graph, const struct event *event);
+/* Prints the entries that have waited too long by the time `until`. */
+void graph_advance(struct graph *graph, uint64_t until);

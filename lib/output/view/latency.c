@@ -1,0 +1,304 @@
+/* The latency view: a histogram for each function, or for each pair of events. */
+#include <inttypes.h>
+
+#include "aggregate/log_histogram.h"
+#include "aggregate/pairs.h"
+#include "output/view/aggregate.h"
+
+#define EDGE_WIDTH 10
+#define BAR_WIDTH 40
+
+struct histogram {
+	const struct label *label;
+	const struct label *end; /* NULL for a function */
+	struct log_histogram durations;
+	uint64_t cut;
+	struct {
+		VEC(uint64_t);
+	} counts; /* up to the last bucket that has any */
+};
+
+struct latency {
+	struct aggregate aggregate;
+	struct pairs pairs; /* its `start` is NULL for functions */
+	struct map histograms;
+};
+
+static void start(struct aggregate *aggregate)
+{
+	const struct strings *between = &aggregate->asked->between;
+
+	if (between->len)
+		((struct latency *)aggregate)->pairs =
+			(struct pairs){.start = between->at[0],
+				       .end = between->at[1],
+				       .formats = aggregate->formats};
+}
+
+static struct histogram *histogram_of(struct latency *latency, const struct label *label,
+				      const struct label *end)
+{
+	uint64_t key = (end ? (uint64_t)end->id << 32 : 0) | label->id;
+	struct histogram *histogram = map_get(&latency->histograms, key);
+
+	if (!histogram) {
+		histogram = mem_zalloc(sizeof(*histogram));
+		histogram->label = label;
+		histogram->end = end;
+		map_put(&latency->histograms, key, histogram);
+	}
+	return histogram;
+}
+
+static void add(const struct latency *latency, struct histogram *histogram, uint64_t ns)
+{
+	size_t bucket = buckets_find(&latency->aggregate.asked->buckets, ns);
+
+	while (histogram->counts.len <= bucket)
+		vec_push(&histogram->counts, 0);
+	histogram->counts.at[bucket]++;
+	log_histogram_add(&histogram->durations, ns);
+}
+
+static void on_event(struct sink *sink, const struct event *event)
+{
+	struct latency *latency = (struct latency *)sink;
+	struct labeller *labeller = &latency->aggregate.labeller;
+	struct pair pair;
+
+	if (latency->pairs.start) {
+		if (pairs_take(&latency->pairs, labeller, event, &pair))
+			add(latency, histogram_of(latency, pair.start, pair.end), pair.duration);
+	} else if (event->kind == EVENT_LEAVE && event->call->func) {
+		struct histogram *histogram =
+			histogram_of(latency, label_of_address(labeller, event->call->func), NULL);
+
+		if (call_is_whole(event))
+			add(latency, histogram, event->duration);
+		else
+			histogram->cut++;
+	}
+}
+
+static int check(struct aggregate *aggregate, struct error *err)
+{
+	const struct latency *latency = (struct latency *)aggregate;
+	const struct pairs *pairs = &latency->pairs;
+
+	if (pairs->counts_ticks) {
+		error_fill(err, EINVAL, STATUS_FAILURE, "the trace's clock counts ticks, not time");
+		return error_hint(err, "record it with kft, or with trace-cmd's default clock");
+	}
+	if (latency->histograms.len)
+		return 0;
+	if (!pairs->start) {
+		refuse_without_durations(err);
+		return error_hint(err, "for the time between two events, name them with -e A,B");
+	}
+	error_fill(err, ENODATA, STATUS_FAILURE,
+		   "no '%s' (%" PRIu64 " seen) came after a '%s' (%" PRIu64
+		   " seen) in the same task",
+		   pairs->end, pairs->ends, pairs->start, pairs->starts);
+	return error_hint(err, "name the earlier event first; both must happen in one task");
+}
+
+/* Empty buckets at either end show only as far as an edge that was asked for. */
+static size_t first_bucket(const struct histogram *histogram, const struct buckets *buckets)
+{
+	return buckets->min ? 0 : buckets_find(buckets, histogram->durations.min);
+}
+
+static size_t bucket_limit(const struct histogram *histogram, const struct buckets *buckets)
+{
+	return buckets->max ? buckets->len : MAX(histogram->counts.len, 1);
+}
+
+static uint64_t count_in(const struct histogram *histogram, size_t bucket)
+{
+	return bucket < histogram->counts.len ? histogram->counts.at[bucket] : 0;
+}
+
+/* In the largest unit that it is a whole number of. */
+static void print_edge(struct buf *out, uint64_t ns)
+{
+	static const char *const units[] = {"ns", "us", "ms", "s"};
+	size_t unit = 0;
+
+	for (; ns && ns % 1000 == 0 && unit + 1 < ARRAY_SIZE(units); unit++)
+		ns /= 1000;
+	buf_printf(out, "%*" PRIu64 " %-2s", EDGE_WIDTH - 3, ns, ns ? units[unit] : "");
+}
+
+static void print_figure(struct buf *out, const char *name, uint64_t ns)
+{
+	buf_puts(out, name);
+	buf_duration(out, (int64_t)ns);
+}
+
+static void print_heading(struct writer *out, const struct histogram *histogram)
+{
+	const struct log_histogram *durations = &histogram->durations;
+
+	writer_color(out, COLOR_BOLD);
+	label_print(&out->buf, histogram->label);
+	if (histogram->end)
+		buf_printf(&out->buf, " to %s", histogram->end->text);
+	writer_color(out, COLOR_OFF);
+	buf_printf(&out->buf, ": %" PRIu64 " %s%s", durations->count,
+		   histogram->end ? "pair" : "call", plural(durations->count));
+	if (histogram->cut)
+		buf_printf(&out->buf, ", and %" PRIu64 " cut", histogram->cut);
+	if (durations->count) {
+		print_figure(&out->buf, "\nmin ", durations->min);
+		print_figure(&out->buf, ", avg ", log_histogram_average(durations));
+		print_figure(&out->buf, ", p50 ", log_histogram_percentile(durations, 50));
+		print_figure(&out->buf, ", p99 ", log_histogram_percentile(durations, 99));
+		print_figure(&out->buf, ", max ", durations->max);
+	}
+	buf_putc(&out->buf, '\n');
+}
+
+static void print_bars(const struct aggregate *aggregate, const struct histogram *histogram)
+{
+	const struct buckets *buckets = &aggregate->asked->buckets;
+	struct buf *out = &aggregate->view.out->buf;
+	uint64_t most = 0;
+
+	vec_each(count, &histogram->counts)
+		most = MAX(most, *count);
+	if (!most)
+		return;
+	buf_printf(out, "%*s%*s%*s\n", EDGE_WIDTH, "FROM", EDGE_WIDTH, "BELOW", EDGE_WIDTH + 1,
+		   "COUNT");
+	for (size_t i = first_bucket(histogram, buckets); i < bucket_limit(histogram, buckets);
+	     i++) {
+		uint64_t count = count_in(histogram, i);
+
+		if (!count && aggregate->asked->hide_empty)
+			continue;
+		print_edge(out, buckets->at[i]);
+		if (i + 1 < buckets->len)
+			print_edge(out, buckets->at[i + 1]);
+		else
+			buf_printf(out, "%*s", EDGE_WIDTH, "-");
+		buf_printf(out, " %*" PRIu64 "%s", EDGE_WIDTH, count, count ? "  " : "");
+		buf_fill(out, '#', (ptrdiff_t)((count * BAR_WIDTH + most - 1) / most));
+		buf_putc(out, '\n');
+	}
+}
+
+static const struct column function_columns[] = {
+	{"func", NULL, COLUMN_TEXT},	   {"from", NULL, COLUMN_TIME},
+	{"to", NULL, COLUMN_TIME},	   {"count", NULL, COLUMN_NUMBER},
+	{"module", NULL, COLUMN_TEXT},	   {"cut", NULL, COLUMN_NUMBER},
+	{"incomplete", NULL, COLUMN_FLAG}, {0},
+};
+
+static const struct column pair_columns[] = {
+	{"event", NULL, COLUMN_TEXT},	   {"from", NULL, COLUMN_TIME},
+	{"to", NULL, COLUMN_TIME},	   {"count", NULL, COLUMN_NUMBER},
+	{"end_event", NULL, COLUMN_TEXT},  {"unpaired", NULL, COLUMN_NUMBER},
+	{"incomplete", NULL, COLUMN_FLAG}, {0},
+};
+
+static void add_rows(const struct latency *latency, struct table *table,
+		     const struct histogram *histogram, bool incomplete)
+{
+	const struct view_request *asked = latency->aggregate.asked;
+	const struct buckets *buckets = &asked->buckets;
+	uint64_t left_out =
+		histogram->end ? latency->pairs.starts - latency->pairs.paired : histogram->cut;
+
+	for (size_t i = first_bucket(histogram, buckets); i < bucket_limit(histogram, buckets);
+	     i++) {
+		const union cell cells[] = {
+			{.text = histogram->label->text},
+			{.number = (int64_t)buckets->at[i]},
+			{.number = i + 1 < buckets->len ? (int64_t)buckets->at[i + 1] : NO_NUMBER},
+			{.number = (int64_t)count_in(histogram, i)},
+			{.text = histogram->end ? histogram->end->text : histogram->label->module},
+			{.number = (int64_t)left_out},
+			{.flag = incomplete},
+		};
+
+		if (count_in(histogram, i) || !asked->hide_empty)
+			table_add(table, cells);
+	}
+}
+
+static int compare_histograms(const void *a, const void *b)
+{
+	const struct histogram *x = *(struct histogram *const *)a,
+			       *y = *(struct histogram *const *)b;
+
+	if (x->durations.sum != y->durations.sum)
+		return descending(x->durations.sum, y->durations.sum);
+	return x->label == y->label ? label_compare(x->end, y->end)
+				    : label_compare(x->label, y->label);
+}
+
+static void print_left_out(struct writer *out, const struct pairs *pairs, const char *gaps)
+{
+	uint64_t starts = pairs->starts - pairs->paired, ends = pairs->ends - pairs->paired;
+
+	if (starts || ends)
+		buf_printf(&out->buf,
+			   "\nleft out: %" PRIu64 " start%s with no end, %" PRIu64
+			   " end%s with no start\n",
+			   starts, plural(starts), ends, plural(ends));
+	print_caveats(out, gaps, 0);
+}
+
+static void print(struct aggregate *aggregate, const struct trace_facts *facts)
+{
+	const struct latency *latency = (struct latency *)aggregate;
+	const struct view_request *asked = aggregate->asked;
+	struct writer *out = aggregate->view.out;
+	AUTO(table)
+	struct table table = {.columns = latency->pairs.start ? pair_columns : function_columns,
+			      .format = asked->format,
+			      .out = out};
+	AUTO(mem) struct histogram **all = mem_zalloc(latency->histograms.len * sizeof(*all));
+	size_t count = 0;
+
+	map_each(slot, &latency->histograms)
+		all[count++] = slot->value;
+	qsort(all, count, sizeof(*all), compare_histograms);
+	count = asked->top ? MIN(count, (size_t)asked->top) : count;
+	for (size_t i = 0; i < count && writer_step(out) == 0; i++) {
+		if (asked->format != TABLE_TEXT) {
+			add_rows(latency, &table, all[i], facts->gaps);
+			continue;
+		}
+		buf_fill(&out->buf, '\n', i > 0);
+		print_heading(out, all[i]);
+		print_bars(aggregate, all[i]);
+	}
+	if (asked->format == TABLE_TEXT)
+		print_left_out(out, &latency->pairs, facts->gaps);
+	else
+		table_finish(&table);
+}
+
+static void release(struct aggregate *aggregate)
+{
+	struct latency *latency = (struct latency *)aggregate;
+
+	map_each(slot, &latency->histograms) {
+		struct histogram *histogram = slot->value;
+
+		log_histogram_release(&histogram->durations);
+		vec_free(&histogram->counts);
+	}
+	map_release_values(&latency->histograms);
+	pairs_release(&latency->pairs);
+}
+
+const struct aggregate_kind latency_kind = {
+	.size = sizeof(struct latency),
+	.start = start,
+	.event = on_event,
+	.check = check,
+	.print = print,
+	.release = release,
+};

@@ -1,0 +1,204 @@
+/* The profile view: a row for each function. */
+#include "aggregate/log_histogram.h"
+#include "output/view/aggregate.h"
+
+#define TEXT_COLUMNS (PROFILE_P99 + 1)
+
+struct function {
+	const struct label *label;
+	uint64_t total, self, cut;
+	uint64_t open; /* in all tasks together */
+	struct log_histogram durations;
+};
+
+struct profile {
+	struct aggregate aggregate;
+	struct map functions; /* by their labels' ids */
+	struct open_calls open;
+};
+
+static struct function *function_at(struct profile *profile, uint64_t addr)
+{
+	const struct label *label = label_of_address(&profile->aggregate.labeller, addr);
+	struct function *function = map_get(&profile->functions, label->id);
+
+	if (!function) {
+		function = mem_zalloc(sizeof(*function));
+		function->label = label;
+		map_put(&profile->functions, label->id, function);
+	}
+	return function;
+}
+
+/*
+ * Recursion counts once. A call's `inner` is what its function's total has got from the calls under
+ * it, which stands if the call itself turns out to be cut.
+ */
+static void tell_outer_call(struct open_stack *stack, const struct function *function,
+			    uint64_t counted)
+{
+	for (size_t i = stack->len; i--;) {
+		if (stack->at[i].tally == function) {
+			stack->at[i].inner = sum_of(stack->at[i].inner, counted);
+			return;
+		}
+	}
+}
+
+static void leave(struct profile *profile, struct open_stack *stack, const struct event *event)
+{
+	struct open_call call = *vec_last(stack);
+	struct function *function = call.tally;
+	uint64_t self = open_stack_pop(stack, event), counted = call.inner;
+
+	if (call_is_whole(event)) {
+		counted = MAX(event->duration, call.inner);
+		function->total = sum_of(function->total, counted - call.inner);
+		function->self = sum_of(function->self, self);
+		log_histogram_add(&function->durations, event->duration);
+	} else {
+		/* Where the entry was lost, only the exit says which function it is. */
+		function_at(profile, event->call->func)->cut++;
+	}
+	if (--function->open)
+		tell_outer_call(stack, function, counted);
+}
+
+static void on_event(struct sink *sink, const struct event *event)
+{
+	struct profile *profile = (struct profile *)sink;
+
+	if (event->kind == EVENT_ENTER) {
+		struct open_stack *stack = open_calls_of(&profile->open, event->task);
+		struct function *function = function_at(profile, event->call->func);
+
+		function->open++;
+		vec_push(stack, (struct open_call){.tally = function});
+	} else if (event->kind == EVENT_LEAVE) {
+		leave(profile, open_calls_of(&profile->open, event->task), event);
+	}
+}
+
+static int check(struct aggregate *aggregate, struct error *err)
+{
+	return ((struct profile *)aggregate)->functions.len ? 0 : refuse_without_durations(err);
+}
+
+struct row {
+	const struct function *function;
+	int64_t figures[TEXT_COLUMNS];
+	int64_t key;
+};
+
+static struct row row_of(const struct function *function, enum profile_key sort)
+{
+	const struct log_histogram *durations = &function->durations;
+	bool any = durations->count;
+	struct row row = {
+		.function = function,
+		.figures = {[PROFILE_COUNT] = (int64_t)durations->count,
+			    [PROFILE_TOTAL] = (int64_t)function->total,
+			    [PROFILE_SELF] = (int64_t)function->self,
+			    [PROFILE_AVG] =
+				    any ? (int64_t)log_histogram_average(durations) : NO_NUMBER,
+			    [PROFILE_MIN] = any ? (int64_t)durations->min : NO_NUMBER,
+			    [PROFILE_MAX] = any ? (int64_t)durations->max : NO_NUMBER,
+			    [PROFILE_P50] = any ? (int64_t)log_histogram_percentile(durations, 50)
+						: NO_NUMBER,
+			    [PROFILE_P99] = any ? (int64_t)log_histogram_percentile(durations, 99)
+						: NO_NUMBER},
+	};
+
+	row.key = row.figures[sort];
+	return row;
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+	const struct row *x = a, *y = b;
+
+	if (x->key != y->key)
+		return x->key < y->key ? 1 : -1;
+	return label_compare(x->function->label, y->function->label);
+}
+
+static const struct column columns[] = {
+	{"func", "FUNCTION", COLUMN_TEXT},
+	{"count", "COUNT", COLUMN_NUMBER},
+	{"total", "TOTAL", COLUMN_TIME},
+	{"self", "SELF", COLUMN_TIME},
+	{"avg", "AVG", COLUMN_TIME},
+	{"min", "MIN", COLUMN_TIME},
+	{"max", "MAX", COLUMN_TIME},
+	{"p50", "P50", COLUMN_TIME},
+	{"p99", "P99", COLUMN_TIME},
+	{"module", NULL, COLUMN_TEXT},
+	{"cut", NULL, COLUMN_NUMBER},
+	{"incomplete", NULL, COLUMN_FLAG},
+	{0},
+};
+
+static int print_row(struct table *table, const struct row *row, bool incomplete)
+{
+	const struct label *label = row->function->label;
+	AUTO(buf) struct buf name = {0};
+
+	label_print(&name, label);
+	union cell cells[ARRAY_SIZE(columns)] = {
+		{.text = table->format == TABLE_TEXT ? buf_str(&name) : label->text},
+		[TEXT_COLUMNS] = {.text = label->module},
+		{.number = (int64_t)row->function->cut},
+		{.flag = incomplete},
+	};
+
+	for (size_t i = PROFILE_COUNT; i < TEXT_COLUMNS; i++)
+		cells[i].number = row->figures[i];
+	return table_add(table, cells);
+}
+
+static void print(struct aggregate *aggregate, const struct trace_facts *facts)
+{
+	const struct view_request *asked = aggregate->asked;
+	const struct map *functions = &((struct profile *)aggregate)->functions;
+	AUTO(table)
+	struct table table = {.columns = columns,
+			      .format = asked->format,
+			      .out = aggregate->view.out,
+			      .text_columns = TEXT_COLUMNS};
+	AUTO(mem) struct row *rows = mem_zalloc(functions->len * sizeof(*rows));
+	size_t count = 0;
+	uint64_t cut = 0;
+
+	map_each(slot, functions) {
+		const struct function *function = slot->value;
+
+		cut += function->cut;
+		if (function->label->kind != LABEL_GAP)
+			rows[count++] = row_of(function, asked->sort);
+	}
+	qsort(rows, count, sizeof(*rows), compare_rows);
+	for (size_t i = 0; i < count && (!asked->top || i < (size_t)asked->top); i++)
+		if (print_row(&table, &rows[i], facts->gaps) < 0)
+			return;
+	table_finish(&table);
+	if (asked->format == TABLE_TEXT)
+		print_caveats(table.out, facts->gaps, cut);
+}
+
+static void release(struct aggregate *aggregate)
+{
+	struct profile *profile = (struct profile *)aggregate;
+
+	map_each(slot, &profile->functions)
+		log_histogram_release(&((struct function *)slot->value)->durations);
+	map_release_values(&profile->functions);
+	open_calls_release(&profile->open);
+}
+
+const struct aggregate_kind profile_kind = {
+	.size = sizeof(struct profile),
+	.event = on_event,
+	.check = check,
+	.print = print,
+	.release = release,
+};

@@ -1,0 +1,287 @@
+/* The summary view: what was traced and when, and its events counted by kind and by task. */
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "output/view/aggregate.h"
+#include "output/view/columns.h"
+
+#define KEY_WIDTH 10
+
+struct count {
+	const struct label *label;
+	int tid; /* of a task */
+	uint64_t events;
+};
+
+struct counts {
+	VEC(struct count);
+};
+
+struct summary {
+	struct aggregate aggregate;
+	const struct label *call_labels[EVENT_LEAVE + 1];
+	struct map by_event, by_task;
+	struct count *recent; /* of `by_task` */
+	char recent_comm[sizeof(((struct task *)0)->comm)];
+	uint64_t events, cut;
+	struct event_header first, last;
+};
+
+static void start(struct aggregate *aggregate)
+{
+	static const char *const names[] = {[EVENT_FUNCTION] = "ftrace:function",
+					    [EVENT_ENTER] = "ftrace:funcgraph_entry",
+					    [EVENT_LEAVE] = "ftrace:funcgraph_exit"};
+
+	for (size_t kind = EVENT_FUNCTION; kind < ARRAY_SIZE(names); kind++)
+		((struct summary *)aggregate)->call_labels[kind] =
+			labels_get(&aggregate->labels, LABEL_EVENT, names[kind], NULL);
+}
+
+static struct count *count_of(struct map *map, const struct label *label, int tid)
+{
+	uint64_t key = (uint64_t)label->id << 32 | (uint32_t)tid;
+	struct count *count = map_get(map, key);
+
+	if (!count) {
+		count = mem_zalloc(sizeof(*count));
+		*count = (struct count){.label = label, .tid = tid};
+		map_put(map, key, count);
+	}
+	return count;
+}
+
+static void count_task(struct summary *summary, const struct task *task)
+{
+	if (!summary->recent || summary->recent->tid != task->tid ||
+	    memcmp(summary->recent_comm, task->comm, sizeof(task->comm)) != 0) {
+		memcpy(summary->recent_comm, task->comm, sizeof(task->comm));
+		summary->recent =
+			count_of(&summary->by_task,
+				 label_of_task(&summary->aggregate.labeller, task), task->tid);
+	}
+	summary->recent->events++;
+}
+
+static void on_event(struct sink *sink, const struct event *event)
+{
+	struct summary *summary = (struct summary *)sink;
+
+	summary->cut += event->kind == EVENT_LEAVE && !call_is_whole(event);
+	/* What stands in for an end that was not seen is no event. */
+	if (event->kind > EVENT_LEAVE || event->exit_lost ||
+	    (event->kind == EVENT_ENTER && event->call->entry_lost))
+		return;
+	const struct label *label = event->kind == EVENT_PLAIN
+					    ? label_of_event(&summary->aggregate.labeller, event)
+					    : summary->call_labels[event->kind];
+
+	count_of(&summary->by_event, label, 0)->events++;
+	count_task(summary, event->task);
+	if (!summary->events++ || event->at.ts < summary->first.ts)
+		summary->first = event->at;
+	if (event->at.ts >= summary->last.ts)
+		summary->last = event->at;
+}
+
+static int compare_counts(const void *a, const void *b)
+{
+	const struct count *x = a, *y = b;
+
+	if (x->events != y->events)
+		return descending(x->events, y->events);
+	return label_compare(x->label, y->label) ?: descending(y->tid, x->tid);
+}
+
+static void counts_release(struct counts *counts)
+{
+	vec_free(counts);
+}
+
+static struct counts sorted(const struct map *map, int top)
+{
+	struct counts counts = {0};
+
+	map_each(slot, map)
+		vec_push(&counts, *(struct count *)slot->value);
+	vec_sort(&counts, compare_counts);
+	if (top)
+		counts.len = MIN(counts.len, (size_t)top);
+	return counts;
+}
+
+/* A text or a number; or neither, where it is not known. */
+struct fact {
+	const char *key;
+	const char *text;
+	int64_t number;
+};
+
+enum {
+	FACT_COMMAND,
+	FACT_KERNEL,
+	FACT_FIRST,
+	FACT_LAST,
+	FACT_DURATION,
+	FACT_EVENTS,
+	FACT_LOST,
+	FACT_CUT,
+	FACT_COUNT
+};
+
+struct sheet {
+	struct fact facts[FACT_COUNT];
+	struct counts events, tasks;
+	const char *gaps;
+};
+
+static void print_counts_json(struct buf *out, const char *key, const struct counts *counts)
+{
+	buf_printf(out, ",\"%s\":[", key);
+	vec_each(count, counts) {
+		buf_puts(out, count == counts->at ? "{" : ",{");
+		if (count->label->kind == LABEL_TASK)
+			buf_printf(out, "\"tid\":%d,\"comm\":", count->tid);
+		else
+			buf_puts(out, "\"event\":");
+		escape_json_str(out, count->label->text);
+		buf_printf(out, ",\"count\":%" PRIu64 "}", count->events);
+	}
+	buf_putc(out, ']');
+}
+
+static void print_json(struct buf *out, const struct sheet *sheet)
+{
+	for (const struct fact *fact = sheet->facts; fact < sheet->facts + FACT_COUNT; fact++) {
+		buf_printf(out, "%c\"%s\":", fact == sheet->facts ? '{' : ',', fact->key);
+		if (fact->text)
+			escape_json_str(out, fact->text);
+		else if (fact->number == NO_NUMBER)
+			buf_puts(out, "null");
+		else
+			buf_i64(out, fact->number);
+	}
+	buf_printf(out, ",\"incomplete\":%s", sheet->gaps ? "true" : "false");
+	print_counts_json(out, "by_event", &sheet->events);
+	print_counts_json(out, "by_task", &sheet->tasks);
+	buf_puts(out, "}\n");
+}
+
+static void add_csv_row(struct table *table, const char *kind, const char *name, int64_t tid,
+			int64_t value)
+{
+	table_add(
+		table,
+		(union cell[]){{.text = kind}, {.text = name}, {.number = tid}, {.number = value}});
+}
+
+static void print_csv(struct writer *out, const struct sheet *sheet)
+{
+	static const struct column columns[] = {{"kind", NULL, COLUMN_TEXT},
+						{"name", NULL, COLUMN_TEXT},
+						{"tid", NULL, COLUMN_NUMBER},
+						{"value", NULL, COLUMN_NUMBER},
+						{0}};
+	AUTO(table) struct table table = {.columns = columns, .format = TABLE_CSV, .out = out};
+
+	for (const struct fact *fact = sheet->facts; fact < sheet->facts + FACT_COUNT; fact++)
+		add_csv_row(&table, fact->key, fact->text, NO_NUMBER, fact->number);
+	add_csv_row(&table, "incomplete", sheet->gaps, NO_NUMBER, sheet->gaps != NULL);
+	vec_each(count, &sheet->events)
+		add_csv_row(&table, "event", count->label->text, NO_NUMBER, (int64_t)count->events);
+	vec_each(count, &sheet->tasks)
+		add_csv_row(&table, "task", count->label->text, count->tid, (int64_t)count->events);
+}
+
+static void print_counts(struct writer *out, const char *title, const struct counts *counts)
+{
+	const struct column columns[] = {
+		{"count", "COUNT", COLUMN_NUMBER}, {"name", title, COLUMN_TEXT}, {0}};
+	AUTO(table) struct table table = {.columns = columns, .out = out};
+
+	if (!counts->len)
+		return;
+	vec_each(count, counts) {
+		AUTO(mem) char *task = str_format("%s-%d", count->label->text, count->tid);
+		const char *name = count->label->kind == LABEL_TASK ? task : count->label->text;
+
+		table_add(&table,
+			  (union cell[]){{.number = (int64_t)count->events}, {.text = name}});
+	}
+	buf_putc(&out->buf, '\n');
+	table_finish(&table);
+}
+
+static void print_text(const struct summary *summary, const struct sheet *sheet)
+{
+	struct writer *out = summary->aggregate.view.out;
+
+	for (size_t i = 0; i < FACT_COUNT; i++) {
+		const struct fact *fact = &sheet->facts[i];
+		AUTO(buf) struct buf value = {0};
+
+		if (fact->text)
+			escape_text_str(&value, fact->text);
+		else if (fact->number == NO_NUMBER)
+			continue;
+		else if (i == FACT_FIRST || i == FACT_LAST)
+			column_timestamp(&value,
+					 i == FACT_FIRST ? &summary->first : &summary->last);
+		else
+			(i == FACT_DURATION ? buf_duration : buf_i64)(&value, fact->number);
+		buf_printf(&out->buf, "%-*s%s\n", KEY_WIDTH, fact->key, str_trim(buf_str(&value)));
+	}
+	print_counts(out, "EVENT", &sheet->events);
+	print_counts(out, "TASK", &sheet->tasks);
+	print_caveats(out, sheet->gaps, 0);
+}
+
+static bool counts_ticks(const struct event_header *at)
+{
+	return at->instance && at->instance->counts_ticks;
+}
+
+static void print(struct aggregate *aggregate, const struct trace_facts *facts)
+{
+	const struct summary *summary = (struct summary *)aggregate;
+	int64_t first = (int64_t)MIN(summary->first.ts, INT64_MAX);
+	int64_t last = (int64_t)MIN(summary->last.ts, INT64_MAX);
+	bool any = summary->events;
+	bool is_timed = any && !counts_ticks(&summary->first) && !counts_ticks(&summary->last);
+	AUTO(counts) struct counts events = sorted(&summary->by_event, aggregate->asked->top);
+	AUTO(counts) struct counts tasks = sorted(&summary->by_task, aggregate->asked->top);
+	const struct sheet sheet = {
+		{[FACT_COMMAND] = {"command", facts->command, NO_NUMBER},
+		 [FACT_KERNEL] = {"kernel", facts->kernel, NO_NUMBER},
+		 [FACT_FIRST] = {"first", NULL, any ? first : NO_NUMBER},
+		 [FACT_LAST] = {"last", NULL, any ? last : NO_NUMBER},
+		 [FACT_DURATION] = {"duration", NULL, is_timed ? last - first : NO_NUMBER},
+		 [FACT_EVENTS] = {"events", NULL, (int64_t)summary->events},
+		 [FACT_LOST] = {"lost", NULL, (int64_t)MIN(facts->lost, INT64_MAX)},
+		 [FACT_CUT] = {"cut", NULL, (int64_t)summary->cut}},
+		events,
+		tasks,
+		facts->gaps,
+	};
+
+	if (aggregate->asked->format == TABLE_JSON)
+		print_json(&aggregate->view.out->buf, &sheet);
+	else if (aggregate->asked->format == TABLE_CSV)
+		print_csv(aggregate->view.out, &sheet);
+	else
+		print_text(summary, &sheet);
+}
+
+static void release(struct aggregate *aggregate)
+{
+	map_release_values(&((struct summary *)aggregate)->by_event);
+	map_release_values(&((struct summary *)aggregate)->by_task);
+}
+
+const struct aggregate_kind summary_kind = {
+	.size = sizeof(struct summary),
+	.start = start,
+	.event = on_event,
+	.print = print,
+	.release = release,
+};

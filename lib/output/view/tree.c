@@ -1,0 +1,136 @@
+/* The tree view: calls merged by path, or stacks merged by caller. */
+#include "output/view/aggregate.h"
+
+#define INDENT 2
+
+static void start(struct aggregate *aggregate)
+{
+	path_view_start(aggregate, aggregate->asked->by_task);
+}
+
+static const struct column record_columns[] = {
+	{"func", NULL, COLUMN_TEXT},	{"depth", NULL, COLUMN_NUMBER},
+	{"count", NULL, COLUMN_NUMBER}, {"total", NULL, COLUMN_NUMBER},
+	{"self", NULL, COLUMN_NUMBER},	{"unit", NULL, COLUMN_TEXT},
+	{"kind", NULL, COLUMN_TEXT},	{"module", NULL, COLUMN_TEXT},
+	{"cut", NULL, COLUMN_NUMBER},	{"incomplete", NULL, COLUMN_FLAG},
+	{"path", NULL, COLUMN_TEXT},	{0},
+};
+
+static void add_records(struct table *table, const struct path_tree *tree, bool incomplete)
+{
+	AUTO(buf) struct buf folded = {0};
+
+	path_each(path, &tree->root)
+	{
+		folded.len = 0;
+		path_print_folded(&folded, path);
+		const union cell cells[] = {
+			{.text = path->label->text},
+			{.number = path->depth - 1},
+			{.number = (int64_t)path->count},
+			{.number = (int64_t)path->total},
+			{.number = (int64_t)path->self},
+			{.text = tree->is_timed ? "ns" : "stacks"},
+			{.text = label_kind_name(path->label->kind)},
+			{.text = path->label->module},
+			{.number = (int64_t)path->cut},
+			{.flag = incomplete},
+			{.text = buf_str(&folded)},
+		};
+
+		if (table_add(table, cells) < 0)
+			return;
+	}
+}
+
+static const struct column call_columns[] = {
+	{"count", "COUNT", COLUMN_NUMBER},
+	{"total", "TOTAL", COLUMN_TIME},
+	{"self", "SELF", COLUMN_TIME},
+	{"func", "FUNCTION", COLUMN_TEXT},
+	{0},
+};
+
+static void add_calls(struct table *table, const struct path_tree *tree)
+{
+	AUTO(buf) struct buf name = {0};
+
+	path_each(path, &tree->root)
+	{
+		name.len = 0;
+		buf_fill(&name, ' ', INDENT * (ptrdiff_t)(path->depth - 1));
+		label_print(&name, path->label);
+		if (path->cut)
+			buf_printf(&name, " (%llu cut)", (unsigned long long)path->cut);
+		table_add(table,
+			  (union cell[]){{.number = (int64_t)path->count},
+					 {.number = (int64_t)path->total},
+					 {.number = path->count ? (int64_t)path->self : NO_NUMBER},
+					 {.text = buf_str(&name)}});
+	}
+}
+
+static const struct column stack_columns[] = {
+	{"count", "COUNT", COLUMN_NUMBER},
+	{"func", "CALLERS, OUTERMOST FIRST", COLUMN_TEXT},
+	{0},
+};
+
+/* Frames that all the same stacks go through share a line, up to where the kernel's begin. */
+static bool shares_line_with_child(const struct path *path)
+{
+	return path->child && path->child->total == path->total &&
+	       path->child->label->kind == path->label->kind;
+}
+
+static void add_stacks(struct table *table, const struct path *parent, ptrdiff_t indent)
+{
+	AUTO(buf) struct buf line = {0};
+
+	for (const struct path *first = parent->child; first; first = first->sibling) {
+		const struct path *path = first;
+
+		line.len = 0;
+		buf_fill(&line, ' ', indent);
+		for (; shares_line_with_child(path); path = path->child) {
+			label_print(&line, path->label);
+			buf_puts(&line, " > ");
+		}
+		label_print(&line, path->label);
+		table_add(table, (union cell[]){{.number = (int64_t)path->count},
+						{.text = buf_str(&line)}});
+		add_stacks(table, path, indent + INDENT);
+	}
+}
+
+static void print(struct aggregate *aggregate, const struct trace_facts *facts)
+{
+	const struct path_tree *tree = ((struct path_view *)aggregate)->tree;
+	bool is_text = aggregate->asked->format == TABLE_TEXT;
+	AUTO(table)
+	struct table table = {.columns = !is_text	  ? record_columns
+					 : tree->is_timed ? call_columns
+							  : stack_columns,
+			      .format = aggregate->asked->format,
+			      .out = aggregate->view.out};
+
+	if (!is_text)
+		add_records(&table, tree, facts->gaps);
+	else if (tree->is_timed)
+		add_calls(&table, tree);
+	else
+		add_stacks(&table, &tree->root, 0);
+	table_finish(&table);
+	if (is_text)
+		print_caveats(table.out, facts->gaps, tree->cut);
+}
+
+const struct aggregate_kind tree_kind = {
+	.size = sizeof(struct path_view),
+	.start = start,
+	.event = path_view_event,
+	.check = path_view_check,
+	.print = print,
+	.release = path_view_release,
+};

@@ -1,0 +1,88 @@
+#include "output/view/user_frames.h"
+
+#include "base/escape.h"
+
+static const struct user_frame *frame_at(const struct view *view, const struct stack *stack,
+					 size_t i)
+{
+	/* Only a damaged recording lacks one. */
+	static const struct user_frame unknown = {0};
+	const struct name_source *source = &view->names->source;
+
+	return source->user_frame(source->symbols.context,
+				  (uint32_t)stack->frames[stack->depth + i])
+		       ?: &unknown;
+}
+
+/* "=> fsync (7f3a1c2) /usr/lib/libc.so.6", or "=> /usr/bin/app+0x11c2 (55d01c2)". */
+static void print_frame(struct buf *out, const struct user_frame *frame, bool lines)
+{
+	buf_puts(out, "=> ");
+	escape_text_str(out, frame->func ?: frame->file ?: "[unknown]");
+	if (!frame->func && frame->file) {
+		buf_putc(out, '+');
+		buf_hex(out, frame->offset);
+	}
+	buf_printf(out, " (%llx)", (unsigned long long)frame->addr);
+	if (frame->func && frame->file) {
+		buf_putc(out, ' ');
+		escape_text_str(out, frame->file);
+	}
+	if (lines && frame->source) {
+		buf_puts(out, " at ");
+		escape_text_str(out, frame->source);
+		buf_printf(out, ":%d", frame->line);
+	}
+	buf_putc(out, '\n');
+}
+
+void print_user_frames(const struct view *view, const struct stack *stack)
+{
+	struct buf *out = &view->out->buf;
+
+	for (size_t i = 0; i < stack->user_depth; i++)
+		print_frame(out, frame_at(view, stack, i), view->options->show_lines);
+	if (stack->user_end == USER_STACK_CUT)
+		buf_puts(out, "=> [user stack cut short]\n");
+	if (stack->user_end == USER_STACK_LOST)
+		buf_puts(out, "=> [user stack lost]\n");
+}
+
+static void print_member(struct buf *out, const char *key, const char *text)
+{
+	if (!text)
+		return;
+	buf_puts(out, key);
+	escape_json_str(out, text);
+}
+
+void print_user_frames_json(const struct view *view, const struct stack *stack)
+{
+	static const char *const ends[] = {
+		[USER_STACK_WHOLE] = "whole", [USER_STACK_CUT] = "cut", [USER_STACK_LOST] = "lost"};
+	struct buf *out = &view->out->buf;
+
+	if (stack->user_end == USER_STACK_NONE)
+		return;
+	buf_puts(out, ",\"ustack\":[");
+	for (size_t i = 0; i < stack->user_depth; i++) {
+		const struct user_frame *frame = frame_at(view, stack, i);
+
+		buf_puts(out, i ? ",{\"addr\":\"" : "{\"addr\":\"");
+		buf_hex(out, frame->addr);
+		buf_putc(out, '"');
+		print_member(out, ",\"func\":", frame->func);
+		if (frame->func || frame->file) {
+			buf_puts(out, ",\"offset\":");
+			buf_u64(out, frame->offset);
+		}
+		print_member(out, ",\"file\":", frame->file);
+		if (view->options->show_lines && frame->source) {
+			print_member(out, ",\"source\":", frame->source);
+			buf_printf(out, ",\"line\":%d", frame->line);
+		}
+		buf_putc(out, '}');
+	}
+	buf_putc(out, ']');
+	print_member(out, ",\"ustack_end\":", ends[stack->user_end]);
+}

@@ -1,0 +1,180 @@
+/* The part of a resolved spec that concerns events: which ones, their filters and their formats. */
+#include "format/filter.h"
+#include "kernel/events.h"
+#include "kernel/users.h"
+#include "plan/resolved_spec.h"
+#include "probe/registry.h"
+
+const char *const task_events[] = {
+	"task:task_newtask",
+	"task:task_rename",
+	"sched:sched_process_exec",
+	"sched:sched_process_exit",
+	NULL,
+};
+
+/* Takes over both. Where either is NULL, the result is the other. */
+static char *join_filters(char *left, const char *joint, char *right)
+{
+	if (!left || !right)
+		return left ? left : right;
+	char *both = str_format("(%s) %s (%s)", left, joint, right);
+
+	free(left);
+	free(right);
+	return both;
+}
+
+/* Takes over `filter`. An event that is chosen twice is wanted whenever either choice wants it. */
+static void add_event(struct resolved_spec *resolved, const char *name, char *filter)
+{
+	vec_each(known, &resolved->events) {
+		if (!str_eq(known->name, name))
+			continue;
+		bool both = known->filter && filter;
+
+		known->filter = join_filters(known->filter, "||", filter);
+		if (!both)
+			mem_release(&known->filter);
+		return;
+	}
+	vec_push(&resolved->events,
+		 (struct resolved_event){.name = str_dup(name), .filter = filter});
+}
+
+char *check_filters(const struct strings *filters, const struct format *format, struct error *err)
+{
+	char *all = NULL;
+
+	vec_each(text, filters) {
+		char *filter = expr_check(*text, format, err);
+
+		if (!filter) {
+			free(all);
+			return NULL;
+		}
+		all = join_filters(all, "&&", filter);
+	}
+	return all;
+}
+
+static int choose_event(struct resolved_spec *resolved, struct kernel *kernel, const char *name,
+			const struct strings *filters, struct error *err)
+{
+	const struct format *format =
+		event_format_load(&kernel->fs, name, NULL, kernel->formats, err);
+	char *filter = format && filters->len ? check_filters(filters, format, err) : NULL;
+
+	if (!format || (filters->len && !filter))
+		return -1;
+	add_event(resolved, name, filter);
+	return 0;
+}
+
+/* A function that has only a return probe can be asked for by its own name. */
+static int select_events(const struct tracefs *fs, const char *pattern, struct strings *names,
+			 struct error *err)
+{
+	AUTO(mem) char *on_return = str_format("%s__return", pattern);
+	size_t before = names->len;
+	struct error ignored;
+
+	if (events_select(fs, pattern, names, err) == 0)
+		return 0;
+	events_list(fs, on_return, names, &ignored);
+	return names->len > before ? 0 : -1;
+}
+
+/* The tracers' own records. Which of them exist depends on the kernel. */
+static int load_tracer_formats(struct kernel *kernel, const struct spec *spec, struct error *err)
+{
+	bool graph = spec->tracer == TRACER_GRAPH;
+	const struct {
+		const char *name;
+		bool needed;
+	} records[] = {
+		{"ftrace:function", spec->tracer == TRACER_FUNCTION},
+		{"ftrace:funcgraph_entry", graph},
+		{"ftrace:funcgraph_exit", graph},
+		{"ftrace:fgraph_retaddr_entry", graph},
+		{"ftrace:kernel_stack", spec->kernel_stacks || spec->function_stacks},
+		/* Anyone may write these into the top-level buffer. */
+		{"ftrace:print", graph},
+		{"ftrace:bprint", graph},
+		{"ftrace:bputs", graph},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(records); i++)
+		if (records[i].needed &&
+		    !event_format_load(&kernel->fs, records[i].name, NULL, kernel->formats, err) &&
+		    err->code != ENOENT)
+			return -1;
+	return 0;
+}
+
+static bool is_enabled_anywhere(const struct tracefs *fs, const char *event)
+{
+	AUTO(buffer_uses) struct buffer_uses uses = {0};
+	AUTO(strings) struct strings events = {0};
+	struct error ignored;
+
+	buffers_survey(fs, &uses, &ignored);
+	vec_each(use, &uses)
+		buffer_events(fs, use->instance, &events);
+	return strings_has(&events, event);
+}
+
+/* Which of the events are probes, and what is hit behind each. */
+static int find_probes(struct resolved_spec *resolved, const struct tracefs *fs, struct error *err)
+{
+	AUTO(registry) struct registry registry = {0};
+
+	if (!resolved->events.len || !tracefs_has(fs, "dynamic_events"))
+		return 0;
+	if (registry_load(&registry, fs, err) < 0)
+		return -1;
+	vec_each(probe, &registry) {
+		vec_each(event, &resolved->events) {
+			if (!str_eq(event->name, probe->event))
+				continue;
+			event->is_probe = resolved->filter.hide_probes = true;
+			event->hit = probe->trigger ? str_dup(probe->hit->event) : NULL;
+			if (!str_eq(dynamic_event_kind(probe->hit), "uprobe"))
+				continue;
+			vec_each(line, &probe->hit->lines)
+				strings_add(&event->uprobes, *line);
+			event->is_armed = probe->trigger || is_enabled_anywhere(fs, event->name);
+		}
+	}
+	return 0;
+}
+
+int resolve_events(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
+		   struct error *err)
+{
+	vec_each(request, &spec->events) {
+		AUTO(strings) struct strings names = {0};
+
+		if (request->probe.spec && resolve_probe(resolved, kernel, request, err) < 0)
+			return -1;
+		vec_each(pattern, &request->patterns)
+			if (select_events(&kernel->fs, *pattern, &names, err) < 0)
+				return -1;
+		vec_each(name, &names)
+			if (choose_event(resolved, kernel, *name, &request->filters, err) < 0)
+				return -1;
+	}
+	if (find_probes(resolved, &kernel->fs, err) < 0)
+		return -1;
+	if (formats_need_strings(kernel->formats)) {
+		resolved->strings = file_read(kernel->fs.fd, "printk_formats");
+		formats_add_strings(kernel->formats, resolved->strings ?: "");
+	}
+	for (const char *const *name = task_events; *name; name++)
+		if (!event_format_load(&kernel->fs, *name, NULL, kernel->formats, err))
+			return error_hint(err, "kft needs a kernel with CONFIG_EVENT_TRACING");
+	if (!event_format_load(&kernel->fs, WAIT_EVENT, NULL, kernel->formats, err) ||
+	    own_formats_add(kernel->formats, err) < 0)
+		return -1;
+	return load_tracer_formats(kernel, spec, err);
+}

@@ -1,0 +1,93 @@
+/* The part of a resolved spec that concerns the probes that live for this run only. */
+#include "kernel/events.h"
+#include "plan/resolved_spec.h"
+
+static int resolve(struct resolved_spec *resolved, struct kernel *kernel,
+		   const struct probe_request *request, struct error *err)
+{
+	if (!resolved->prober)
+		resolved->prober = prober_new(kernel);
+	vec_push(&resolved->probes, (struct resolved_probe){0});
+	resolved->filter.hide_probes = true;
+	return probe_resolve(&vec_last(&resolved->probes)->probe, resolved->prober, request, err);
+}
+
+static int check_name_is_new(const struct resolved_spec *resolved, struct error *err)
+{
+	const struct probe *last = &vec_last(&resolved->probes)->probe;
+
+	vec_each(other, &resolved->probes) {
+		if (&other->probe == last || !str_eq(other->probe.name, last->name))
+			continue;
+		error_fill(err, EEXIST, STATUS_USAGE, "two probes are named '%s'", last->name);
+		return error_hint(err, "give one a name of its own: 'NAME=%s'", last->spec);
+	}
+	return 0;
+}
+
+int resolve_probe(struct resolved_spec *resolved, struct kernel *kernel,
+		  const struct event_request *request, struct error *err)
+{
+	if (resolve(resolved, kernel, &request->probe, err) < 0 ||
+	    check_name_is_new(resolved, err) < 0)
+		return -1;
+	struct resolved_probe *chosen = vec_last(&resolved->probes);
+
+	vec_each(note, &chosen->probe.notes)
+		resolved_spec_add_note(resolved, *note);
+	if (!request->filters.len)
+		return 0;
+	AUTO(mem) char *text = probe_format_preview(&chosen->probe);
+	struct formats *preview = formats_new(&kernel->machine);
+	const struct format *format =
+		formats_add(preview, chosen->probe.group, text, strlen(text), err);
+
+	chosen->filter = format ? check_filters(&request->filters, format, err) : NULL;
+	formats_free(preview);
+	return chosen->filter ? 0 : -1;
+}
+
+/* A probe on a name takes in the compiler's copies, so those need none of their own. */
+static bool is_covered(const struct strings *names, const char *name)
+{
+	AUTO(mem) char *original = str_ndup(name, strcspn(name, "."));
+
+	return !str_eq(original, name) && strings_has(names, original);
+}
+
+int resolve_stack_probes(struct resolved_spec *resolved, struct kernel *kernel, struct error *err)
+{
+	struct strings *names = &resolved->filter.stacked;
+
+	strings_sort_unique(names);
+	vec_each(name, names) {
+		AUTO(mem)
+		char *spec = str_format(OWN_STACK_PROBE "%td=%s", name - names->at, *name);
+
+		if (is_covered(names, *name))
+			continue;
+		if (resolve(resolved, kernel, &(struct probe_request){.spec = spec}, err) < 0) {
+			*strchrnul(err->message, '\n') = '\0';
+			return error_prefix(err, "a stack there needs a probe on %s", *name);
+		}
+		vec_last(&resolved->probes)->for_stacks = true;
+	}
+	return 0;
+}
+
+void resolved_spec_probe_definitions(const struct resolved_spec *resolved, const struct tracefs *fs,
+				     struct strings *definitions)
+{
+	AUTO(mem) char *text = resolved->events.len ? file_read(fs->fd, "dynamic_events") : NULL;
+
+	vec_each(chosen, &resolved->probes)
+		if (!chosen->for_stacks)
+			strings_add(definitions, chosen->probe.spec);
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		AUTO(mem) char *name = dynamic_event_name(line);
+
+		vec_each(event, &resolved->events)
+			if (str_eq(event->name, name))
+				strings_add(definitions, line);
+	}
+}

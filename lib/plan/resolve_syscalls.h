@@ -1,0 +1,31 @@
+/* The part of a resolved spec that concerns system calls. */
+#pragma once
+
+#include "base/map.h"
+#include "format/page.h"
+#include "kernel/kernel.h"
+#include "syscall/fetch.h"
+#include "syscall/request.h"
+
+/* The tracepoint at which perf copies the user stack of a call. */
+#define SYSCALL_HIT_EVENT "raw_syscalls:sys_enter"
+
+struct resolved_syscalls {
+	struct syscall_rule *rules; /* for the BPF program, by type; NULL if no call is traced */
+	char *hit_filter;	    /* on SYSCALL_HIT_EVENT, or NULL */
+
+	/* Without BPF. */
+	struct strings events; /* the tracepoints to enable; a system alone is all of it */
+	struct map types;      /* the rule, by the id of each; `types` itself for an exit */
+};
+
+/* Adds the formats of the calls' records to the kernel's set. */
+int resolve_syscalls(struct resolved_syscalls *resolved, struct kernel *kernel,
+		     const struct syscall_request *request, struct error *err);
+/* For a run that cannot use BPF. */
+int resolve_syscall_events(struct resolved_syscalls *resolved, struct kernel *kernel,
+			   const struct syscall_request *request, struct error *err);
+/* Turns the records of those events into kft's own, which are laid out alike. */
+void resolved_syscalls_convert(const struct resolved_syscalls *resolved,
+			       const struct machine *machine, struct page *page);
+void resolved_syscalls_release(struct resolved_syscalls *resolved);

@@ -1,0 +1,193 @@
+#include "plan/resolved_spec.h"
+
+#include "elf/unwinder.h"
+#include "kernel/events.h"
+#include "kernel/procfs.h"
+#include "kernel/users.h"
+
+#include <unistd.h>
+
+/* By default the buffers get this much for each CPU, less on a machine with many. */
+#define DEFAULT_BUFFER ((uint64_t)8 << 20)
+#define DEFAULT_STACK_BUFFER ((uint64_t)32 << 20)
+#define DEFAULT_BUFFER_LEAST ((uint64_t)1 << 20)
+#define DEFAULT_BUFFERS_TOTAL ((uint64_t)256 << 20)
+
+/* Past this many, notes on what a name stands for would bury the trace. */
+#define MAX_NOTES 20
+
+void resolved_spec_add_note(struct resolved_spec *resolved, const char *note)
+{
+	if (resolved->notes.len < MAX_NOTES && !strings_has(&resolved->notes, note))
+		strings_add(&resolved->notes, note);
+	if (resolved->notes.len == MAX_NOTES)
+		strings_add(&resolved->notes,
+			    "there are more such names; --dry-run shows them all");
+}
+
+bool resolved_spec_has_events(const struct resolved_spec *resolved)
+{
+	return resolved->events.len || resolved->probes.len || resolved->syscalls.events.len;
+}
+
+static int check_cpus(const struct kernel *kernel, const struct target *target, struct error *err)
+{
+	vec_each(cpu, &target->cpus) {
+		if (ints_has(&kernel->cpus, *cpu))
+			continue;
+		error_fill(err, ENODEV, STATUS_FAILURE, "CPU %d is not online", *cpu);
+		return error_hint(err, "this machine has %zu online, up to number %d",
+				  kernel->cpus.len, *vec_last(&kernel->cpus));
+	}
+	return 0;
+}
+
+static int check_task(int id, bool is_process, struct error *err)
+{
+	AUTO(fd) int handle = procfs_open(id);
+	int pid = procfs_process_of(id);
+
+	if (!procfs_is_ours()) {
+		error_fill(err, ESRCH, STATUS_FAILURE,
+			   "cannot find %d: /proc is that of another PID namespace", id);
+		return error_hint(err,
+				  "mount this namespace's own, as 'unshare --mount-proc' does");
+	}
+	if (pid < 0 || !procfs_is_alive(handle, is_process)) {
+		error_fill(err, ESRCH, STATUS_FAILURE, "no %s %d is running",
+			   is_process ? "process" : "thread", id);
+		return error_hint(err, "'ps -eLf' lists processes and their threads");
+	}
+	if (pid == getpid()) {
+		error_fill(err, EINVAL, STATUS_FAILURE, "%d is kft itself", id);
+		return error_hint(err, "kft leaves its own work out: choose another process");
+	}
+	if (is_process && pid != id) {
+		error_fill(err, EINVAL, STATUS_FAILURE, "%d is a thread of process %d", id, pid);
+		return error_hint(err, "use '--tid %d' for the thread, or '-p %d' for them all", id,
+				  pid);
+	}
+	return 0;
+}
+
+static int check_target(const struct kernel *kernel, const struct target *target, struct error *err)
+{
+	vec_each(pid, &target->pids)
+		if (check_task(*pid, true, err) < 0)
+			return -1;
+	vec_each(tid, &target->tids)
+		if (check_task(*tid, false, err) < 0)
+			return -1;
+	return check_cpus(kernel, target, err);
+}
+
+static int lacks(const char *option, const char *config, struct error *err)
+{
+	error_fill(err, ENOSYS, STATUS_FAILURE, "cannot use %s: this kernel lacks %s", option,
+		   config);
+	return error_hint(err, "leave it out, or boot a kernel that has it");
+}
+
+static int check_features(const struct kernel *kernel, const struct spec *spec, struct error *err)
+{
+	const struct graph_options *graph = &spec->graph;
+
+	if (spec->tracer == TRACER_GRAPH && !kernel_has_tracer(kernel, "function_graph")) {
+		lacks("the graph tracer", "CONFIG_FUNCTION_GRAPH_TRACER", err);
+		return error_hint(err, "'-t function' traces calls without their durations");
+	}
+	if (graph->retaddr && !kernel_has_option(kernel, "funcgraph-retaddr"))
+		return lacks("--graph-opts retaddr", "CONFIG_FUNCTION_GRAPH_RETADDR", err);
+	if (spec->user_stacks && !unwinder_registers()) {
+		error_fill(err, ENOSYS, STATUS_FAILURE,
+			   "kft cannot unwind user stacks on this architecture");
+		return error_hint(err, "'--call-graph k' gives kernel stacks");
+	}
+	if ((spec->kernel_stacks || spec->function_stacks) &&
+	    !kernel_has_option(kernel, "stacktrace"))
+		return lacks("--call-graph", "CONFIG_STACKTRACE", err);
+	return 0;
+}
+
+/*
+ * The kernel would try for any size, and may kill other processes to get it. A run can have two
+ * buffers, and kft may hold a copy of each.
+ */
+static int choose_buffer_size(struct resolved_spec *resolved, const struct kernel *kernel,
+			      const struct spec *spec, struct error *err)
+{
+	AUTO(mem) char *memory = file_read(AT_FDCWD, "/proc/meminfo");
+	uint64_t available = stats_value(memory, "MemAvailable") << 10;
+	uint64_t fair = MIN(DEFAULT_BUFFERS_TOTAL, available / 8) / kernel->cpus.len;
+
+	resolved->buffer_size = spec->buffer_size;
+	resolved->stack_buffer_size =
+		spec->buffer_size ?: MAX(MIN(fair, DEFAULT_STACK_BUFFER), DEFAULT_BUFFER_LEAST);
+	if (!spec->buffer_size)
+		resolved->buffer_size = MAX(MIN(fair, DEFAULT_BUFFER), DEFAULT_BUFFER_LEAST);
+	if (!available || spec->buffer_size <= available / 6 / kernel->cpus.len)
+		return 0;
+	error_fill(
+		err, ENOMEM, STATUS_FAILURE,
+		"buffers of %llu MB for each of %zu CPUs would take over a sixth of the free memory",
+		(unsigned long long)(spec->buffer_size >> 20), kernel->cpus.len);
+	return error_hint(err, "give -m at most %lluM",
+			  (unsigned long long)(available / 6 / kernel->cpus.len >> 20));
+}
+
+int resolved_spec_make(struct resolved_spec *resolved, struct kernel *kernel,
+		       const struct spec *spec, struct error *err)
+{
+	*resolved =
+		(struct resolved_spec){.filter = {.only_traced = target_is_narrow(&spec->target),
+						  .depth = spec->graph.depth,
+						  .threshold = spec->graph.threshold,
+						  .no_interrupts = spec->graph.no_interrupts},
+				       .why = spec->why};
+	if (check_target(kernel, &spec->target, err) < 0 ||
+	    choose_buffer_size(resolved, kernel, spec, err) < 0)
+		return -1;
+	if (spec->tracer != TRACER_NONE && tracefs_check_functions(&kernel->fs, err) < 0)
+		return -1;
+	if (check_features(kernel, spec, err) < 0 ||
+	    resolve_events(resolved, kernel, spec, err) < 0)
+		return -1;
+	if (spec->syscalls.on &&
+	    resolve_syscalls(&resolved->syscalls, kernel, &spec->syscalls, err) < 0)
+		return -1;
+	if (spec->tracer == TRACER_NONE)
+		return 0;
+	resolved->filter.hide_probes |= spec->syscalls.on;
+	if (resolve_functions(resolved, kernel, spec, err) < 0 ||
+	    resolve_timing(resolved, kernel, spec, err) < 0)
+		return -1;
+	return resolve_values(resolved, kernel, spec, err);
+}
+
+void resolved_spec_release(struct resolved_spec *resolved)
+{
+	for (size_t list = 0; list < LIST_COUNT; list++) {
+		strings_release(&resolved->sets[list].words);
+		ints_release(&resolved->sets[list].lines);
+		strings_release(&resolved->sets[list].awaited);
+	}
+	vec_each(event, &resolved->events) {
+		free(event->name);
+		free(event->filter);
+		free(event->hit);
+		strings_release(&event->uprobes);
+	}
+	vec_free(&resolved->events);
+	vec_each(chosen, &resolved->probes) {
+		probe_release(&chosen->probe);
+		free(chosen->filter);
+	}
+	vec_free(&resolved->probes);
+	prober_free(resolved->prober);
+	mem_release(&resolved->strings);
+	filter_spec_release(&resolved->filter);
+	strings_release(&resolved->why.hidden);
+	value_probes_release(&resolved->values);
+	resolved_syscalls_release(&resolved->syscalls);
+	strings_release(&resolved->notes);
+}

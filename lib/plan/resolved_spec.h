@@ -1,0 +1,90 @@
+/* A spec, checked against this kernel and spelt as the kernel spells it. */
+#pragma once
+
+#include "kernel/kernel.h"
+#include "plan/resolve_syscalls.h"
+#include "plan/value_probes.h"
+#include "probe/probe.h"
+#include "spec/spec.h"
+#include "stage/filter.h"
+
+/* Stacks are refused at more functions than this. */
+#define MAX_STACK_FUNCTIONS 2000
+#define MAX_STACK_PROBES 100 /* the same in a graph, where each takes a probe */
+
+/* The content of one of the kernel's lists of functions. */
+struct function_set {
+	struct strings words; /* names and globs */
+	/* The same as line numbers, which the kernel takes without a search through every name. */
+	struct ints lines;
+	struct strings awaited; /* the words for modules that are not loaded yet */
+	bool in_modules; /* so the line numbers hold only while the modules stay as they are */
+};
+
+struct resolved_event {
+	char *name;   /* "system:event" */
+	char *filter; /* or NULL */
+	char *hit;    /* for an emulated probe, the kprobe or uprobe behind it; or NULL */
+	bool is_probe;
+	bool is_hidden;		/* kft's own choice, so it gets no user stack */
+	struct strings uprobes; /* its lines, if it is a user probe */
+	bool is_armed;		/* such a probe has a user already */
+};
+
+struct resolved_probe {
+	struct probe probe;
+	char *filter;	 /* or NULL */
+	bool for_stacks; /* kft's own, since the graph tracer takes none */
+};
+
+struct resolved_spec {
+	struct function_set sets[LIST_COUNT];
+	struct {
+		VEC(struct resolved_event);
+	} events;
+	struct {
+		VEC(struct resolved_probe);
+	} probes;
+	struct prober *prober;
+	char *strings; /* the text of printk_formats, if the events need it */
+	uint64_t buffer_size;
+	uint64_t stack_buffer_size; /* of perf's, for the copies of user stacks */
+	struct filter_spec filter;  /* what kft applies itself */
+	struct why_spec why;	    /* likewise */
+	struct value_probes values;
+	struct resolved_syscalls syscalls;
+	struct strings notes; /* what was chosen, where that is not just what was typed */
+};
+
+/* Reads the kernel and changes nothing. It loads the formats that the trace will need. */
+int resolved_spec_make(struct resolved_spec *resolved, struct kernel *kernel,
+		       const struct spec *spec, struct error *err);
+void resolved_spec_release(struct resolved_spec *resolved);
+
+bool resolved_spec_has_events(const struct resolved_spec *resolved);
+
+/* Adds how each probe among its events is defined. */
+void resolved_spec_probe_definitions(const struct resolved_spec *resolved, const struct tracefs *fs,
+				     struct strings *definitions);
+
+/* The parts of resolved_spec_make(). */
+int resolve_functions(struct resolved_spec *resolved, struct kernel *kernel,
+		      const struct spec *spec, struct error *err);
+int resolve_events(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
+		   struct error *err);
+int resolve_timing(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
+		   struct error *err);
+int resolve_values(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
+		   struct error *err);
+
+int resolve_probe(struct resolved_spec *resolved, struct kernel *kernel,
+		  const struct event_request *request, struct error *err);
+int resolve_stack_probes(struct resolved_spec *resolved, struct kernel *kernel, struct error *err);
+/* One filter, to free, that holds where all of these do. There must be at least one. */
+char *check_filters(const struct strings *filters, const struct format *format, struct error *err);
+void resolved_spec_add_note(struct resolved_spec *resolved, const char *note);
+
+/* The tracepoints that tell of tasks' names, births and deaths. NULL ends them. */
+extern const char *const task_events[];
+/* The tracepoint that gives away a task's global id. */
+#define WAIT_EVENT "sched:sched_process_wait"

@@ -1,8 +1,0 @@
-/* trace_printk()'s records, which hold the address of a format and its packed arguments. */
-#pragma once
-
-#include "print/pointer.h"
-
-/* Leaves out the format's last newline. */
-void printk_print(struct buf *out, const struct record *record, const char *layout,
-		  struct bytes arguments);

@@ -1,0 +1,75 @@
+/*
+ * The syntax of a probe's SPEC. Each word that is kept is made of characters that mean nothing to
+ * tracefs, and each `at` is a place in `text`.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "probe/field.h"
+
+struct spec_step {
+	enum {
+		STEP_ARROW,
+		STEP_DOT,
+		STEP_INDEX,
+		STEP_LOAD, /* +OFFSET() around all that came before */
+	} kind;
+	char *member;
+	int64_t number;
+	bool is_user;
+	size_t at;
+};
+
+struct spec_arg {
+	VEC(struct spec_step); /* in the order in which they apply to the root */
+	char *name;	       /* or NULL */
+	enum spec_root {
+		ROOT_PARAMETER, /* word */
+		ROOT_PARAMS,
+		ROOT_ARG, /* number */
+		ROOT_RETVAL,
+		ROOT_CPU,
+		ROOT_CURRENT,
+		ROOT_COMM,
+		ROOT_STACK,
+		ROOT_STACK_SLOT,  /* number */
+		ROOT_REGISTER,	  /* word */
+		ROOT_SYMBOL,	  /* word, offset */
+		ROOT_ADDRESS,	  /* number */
+		ROOT_FILE_OFFSET, /* number */
+		ROOT_NUMBER,	  /* number */
+		ROOT_TEXT,	  /* word */
+	} root;
+	char *word;
+	uint64_t number;
+	int64_t offset;
+	struct field_type type;
+	size_t name_at, root_at, type_at;
+};
+
+struct probe_spec {
+	VEC(struct spec_arg);
+	char *text;		      /* on one line, with single spaces */
+	char *group, *event, *module; /* or NULL */
+	char *function;		      /* NULL if it is given by `address` */
+	uint64_t address;
+	uint64_t offset;
+	bool has_offset;
+	bool is_return;
+	size_t function_at, offset_at;
+};
+
+/* Release the spec whether or not this fails. */
+int probe_spec_parse(struct probe_spec *spec, const char *text, bool is_user, struct error *err);
+void probe_spec_release(struct probe_spec *spec);
+
+/* Adds the spec and a caret under `at` to the message of an error that is set. */
+#define spec_blame(spec, at, err) (spec_add_caret(spec, at, err), -1)
+/* Sets an error that this kernel or binary has a part in, and blames a place. */
+#define spec_refuse(spec, at, err, ...) \
+	(error_fill(err, EINVAL, STATUS_FAILURE, __VA_ARGS__), spec_blame(spec, at, err))
+/* The same for a spec that is wrong anywhere. */
+#define spec_misuse(spec, at, err, ...) \
+	(error_fill(err, EINVAL, STATUS_USAGE, __VA_ARGS__), spec_blame(spec, at, err))
+
+void spec_add_caret(const struct probe_spec *spec, size_t at, struct error *err);

@@ -1,0 +1,62 @@
+/*
+ * Finds the chunks that a reader of some times can pass over. The first and the last are always
+ * read, so that it still learns when the recording begins and ends.
+ */
+#include "source/dat/reader.h"
+
+struct chunks {
+	VEC(struct dat_chunk);
+};
+
+/* The first chunk whose first page is later than `ts`. If one cannot be read, `*failed` is set. */
+static size_t first_after(struct dat_cpu_buffer *cpu_buffer, const struct chunks *chunks,
+			  uint64_t ts, bool *failed)
+{
+	AUTO(buf) struct buf pages = {0};
+	size_t low = 0, high = chunks->len;
+
+	while (low < high && !*failed) {
+		size_t middle = low + (high - low) / 2;
+		const struct dat_chunk *chunk = &chunks->at[middle];
+
+		if (!dat_unpack(cpu_buffer->reader, chunk->at + DAT_CHUNK_HEAD_SIZE, chunk->len,
+				chunk->size, &pages))
+			*failed = true;
+		else if (machine_number(&cpu_buffer->reader->machine, pages.data, sizeof(ts),
+					false) > ts)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+static struct dat_skip skip_of(const struct chunks *chunks, size_t first, size_t end)
+{
+	if (first >= end)
+		return (struct dat_skip){0};
+	return (struct dat_skip){chunks->at[first].at, chunks->at[end].at, (uint32_t)(end - first)};
+}
+
+void dat_plan_skips(struct dat_cpu_buffer *cpu_buffer)
+{
+	const struct recording *recording = cpu_buffer->reader->recording;
+	struct chunks chunks = {0};
+	struct dat_chunk chunk;
+	bool failed = false;
+
+	for (uint64_t at = cpu_buffer->at; dat_chunk_at(cpu_buffer, at, &chunk);
+	     at += DAT_CHUNK_HEAD_SIZE + chunk.len)
+		vec_push(&chunks, chunk);
+	size_t before = recording->from
+				? first_after(cpu_buffer, &chunks, recording->from - 1, &failed)
+				: 0;
+	size_t after = first_after(cpu_buffer, &chunks, recording->to, &failed);
+
+	/* One more is kept at each end: it may have the first events, or the last one's stack. */
+	if (!failed && chunks.len && chunks.len == cpu_buffer->chunks_left) {
+		cpu_buffer->skips[0] = skip_of(&chunks, 1, before ? before - 1 : 0);
+		cpu_buffer->skips[1] = skip_of(&chunks, MAX(before, after) + 1, chunks.len - 1);
+	}
+	vec_free(&chunks);
+}

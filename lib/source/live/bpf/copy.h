@@ -1,0 +1,384 @@
+/*
+ * Copies what a call's arguments refer to into the record that is being made. The verifier checks a
+ * global function once, and a static one at every call, so those that loops call are global. It
+ * then takes each pointer for one that may be NULL.
+ */
+#pragma once
+
+#include "source/live/bpf/kernel.h"
+#include "source/live/bpf/shared.h"
+
+#define MAX_RECORD 24576
+/* An argv stops here, to leave room for the rest. */
+#define STRINGS_END 16384
+#define MAX_PATH_DEPTH 64
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+/* The verifier knows a bound only of the register that was compared. */
+#define KEEP(value) asm volatile("" : "+r"(value))
+
+/* For each task. */
+struct state {
+	__u8 role;
+	__u8 phase;
+	__u8 retries; /* a bit for each fetch that met a page which was not there */
+	__u8 is_32;
+	__s32 nr;
+	__u32 room; /* of FETCH_ROOM, or how many strings FETCH_STRINGS found */
+	__u64 began;
+	__u64 args[6];
+	__u64 files[FILE_SLOTS]; /* a hash of what kft was last told of each */
+};
+
+struct scratch {
+	__u32 len; /* of the record so far */
+	__u32 arg;
+	__u32 word; /* the size of the program's pointers */
+	__u32 faulted;
+	__u32 unwoken; /* bytes */
+	__u64 left;    /* of the result, for the iovecs to share */
+	__u64 dentry, mount;
+	struct ring_head head;
+	__u8 record[MAX_RECORD + sizeof(struct piece) + MAX_FETCH_SIZE + 8];
+};
+
+static __always_inline void end_piece(struct scratch *s, struct piece *piece, __u32 kind, __u64 len)
+{
+	*piece = (struct piece){(__u8)s->arg, (__u8)kind, (__u16)len};
+	s->len += sizeof(*piece) + (__u32)len;
+	s->faulted |= kind & PIECE_UNREADABLE;
+}
+
+/* NULL if the record is full. Otherwise the largest piece fits. */
+static __always_inline struct piece *next_piece(struct scratch *s)
+{
+	__u64 at = s->len;
+
+	KEEP(at);
+	return at > MAX_RECORD ? NULL : (struct piece *)(s->record + at);
+}
+
+__noinline int put_memory(struct scratch *s, __u32 kind, __u64 from, __u64 len, __u64 most)
+{
+	struct piece *piece = s ? next_piece(s) : NULL;
+
+	if (!piece)
+		return -1;
+	if (len > most) {
+		len = most;
+		kind |= PIECE_CUT;
+	}
+	KEEP(len);
+	if (len > MAX_FETCH_SIZE)
+		return -1;
+	if (len && bpf_probe_read_user(piece + 1, (__u32)len, (void *)from) < 0) {
+		end_piece(s, piece, (kind & PIECE_KIND_MASK) | PIECE_UNREADABLE, 0);
+		return -1;
+	}
+	end_piece(s, piece, kind, len);
+	return 0;
+}
+
+/* Returns its length, or -1. */
+__noinline int put_string(struct scratch *s, __u32 kind, __u64 from, __u64 most)
+{
+	struct piece *piece = s ? next_piece(s) : NULL;
+
+	if (!piece || most > MAX_FETCH_SIZE)
+		return -1;
+	long len = bpf_probe_read_user_str(piece + 1, (__u32)most + 2, (void *)from);
+
+	if (len < 0) {
+		end_piece(s, piece, kind | PIECE_UNREADABLE, 0);
+		return -1;
+	}
+	/* That counts the NUL, except that some kernels give 0 for an empty string. */
+	len -= len > 0;
+	end_piece(s, piece, (__u64)len > most ? kind | PIECE_CUT : kind, MIN((__u64)len, most));
+	return (int)len;
+}
+
+static __always_inline long read_word(const struct scratch *s, __u64 *word, __u64 base, __u64 index)
+{
+	*word = 0;
+	return bpf_probe_read_user(word, s->word == 4 ? 4 : 8, (void *)(base + index * s->word));
+}
+
+/* Returns 0 to go on, or else ends the list. */
+__noinline int put_listed_string(struct scratch *s, __u64 list, __u32 index)
+{
+	__u64 string;
+
+	if (!s)
+		return 1;
+	__u32 mark = read_word(s, &string, list, index) < 0 ? PIECE_UNREADABLE : 0;
+
+	if (string && (index == MAX_STRINGS || s->len > STRINGS_END))
+		mark = PIECE_CUT;
+	if (mark || !string) {
+		put_memory(s, PIECE_VECTOR | mark, 0, 0, 0);
+		return mark ? -1 : 1;
+	}
+	put_string(s, PIECE_ITEM, string, MAX_FETCH_SIZE);
+	return 0;
+}
+
+/* Returns how many there are, or -1 if that is not known. */
+__noinline int put_strings(struct scratch *s, __u64 list)
+{
+	for (int i = 0; i <= MAX_STRINGS; i++) {
+		int end = put_listed_string(s, list, (__u32)i);
+
+		if (end)
+			return end < 0 ? -1 : i;
+	}
+	return -1;
+}
+
+/* The strings lie one after another at `left`. Returns whether to go on. */
+__noinline int put_next_string(struct scratch *s)
+{
+	int len = s && s->len <= STRINGS_END ? put_string(s, PIECE_ITEM, s->left, MAX_FETCH_SIZE)
+					     : -1;
+
+	if (len < 0 || len > MAX_FETCH_SIZE)
+		return 0;
+	s->left += (__u64)len + 1;
+	return 1;
+}
+
+/*
+ * After an exec the old memory is gone, but the new stack has the same strings; unless the kernel
+ * put an interpreter before them, which changes their count.
+ */
+__noinline int put_new_strings(struct scratch *s, __u32 count)
+{
+	struct mm_struct *mm = ((struct task_struct *)bpf_get_current_task_btf())->mm;
+	__u32 argc = 0, kind = PIECE_VECTOR;
+
+	if (!s || bpf_probe_read_user(&argc, sizeof(argc), (void *)mm->start_stack) < 0 ||
+	    argc != count)
+		return 0;
+	s->left = mm->arg_start;
+	for (__u32 i = 0; i < MAX_STRINGS && i < count && kind == PIECE_VECTOR; i++)
+		kind |= put_next_string(s) ? 0 : PIECE_CUT;
+	return put_memory(s, kind, 0, 0, 0);
+}
+
+__noinline int put_iovec(struct scratch *s, __u64 at, __u64 most)
+{
+	__u64 base, len;
+
+	if (!s)
+		return 0;
+	read_word(s, &base, at, 0);
+	read_word(s, &len, at, 1);
+	len = MIN(len, s->left);
+	s->left -= len;
+	return put_memory(s, PIECE_ITEM, base, len, most);
+}
+
+__noinline int put_iovecs(struct scratch *s, __u64 at, __u64 count, __u64 most)
+{
+	if (!s)
+		return 0;
+	__u64 size = 2 * (__u64)s->word;
+
+	if (put_memory(s, PIECE_VECTOR, at, MIN(count, MAX_IOVECS + 1) * size, MAX_IOVECS * size))
+		return 0;
+	for (__u64 i = 0; i < MAX_IOVECS && i < count; i++)
+		put_iovec(s, at + i * size, most);
+	return 0;
+}
+
+/* Each member of a msghdr starts a word. An mmsghdr has one more, which has the length. */
+__noinline int put_message(struct scratch *s, __u64 at, __u64 words, __u32 room, __u64 most)
+{
+	__u64 first, second;
+
+	if (!s || put_memory(s, PIECE_MEMORY, at, words * s->word, MAX_FETCH_SIZE))
+		return -1;
+	if (words == 8 && s->left != ~0ULL) {
+		read_word(s, &first, at, 7);
+		s->left = (__u32)first;
+	}
+	read_word(s, &first, at, 0);
+	read_word(s, &second, at, 1);
+	if (first)
+		put_memory(s, PIECE_ADDRESS, first, (__u32)second, MIN(room, MAX_ADDRESS));
+	read_word(s, &first, at, 2);
+	read_word(s, &second, at, 3);
+	put_iovecs(s, first, second, most);
+	read_word(s, &first, at, 4);
+	read_word(s, &second, at, 5);
+	if (first && second)
+		put_memory(s, PIECE_CONTROL, first, second, MAX_CONTROL);
+	return 0;
+}
+
+/* Inline, since the kernel allows only eight frames. */
+static __always_inline void put_messages(struct scratch *s, __u64 at, __u64 count, __u64 most)
+{
+	int is_entry = s->left == ~0ULL;
+
+	for (__u64 i = 0; i < MAX_MESSAGES && i < count; i++) {
+		s->left = is_entry ? ~0ULL : 0;
+		if (put_message(s, at + i * 8 * s->word, 8, MAX_ADDRESS, most))
+			break;
+	}
+}
+
+static __always_inline int put_name(struct scratch *s, struct dentry *dentry)
+{
+	void *to = next_piece(s);
+	long len =
+		to ? bpf_probe_read_kernel_str(to, NAME_MAX + 1, BPF_CORE_READ(dentry, d_name.name))
+		   : -1;
+
+	if (len <= 0)
+		return -1;
+	s->len += (__u32)len;
+	return 0;
+}
+
+/* One step towards the root. Returns 1 there, and -1 if the rest of the path cannot be had. */
+__noinline int climb(struct scratch *s, __u32 end)
+{
+	if (!s || s->len > end)
+		return -1;
+	struct dentry *dentry = (void *)s->dentry;
+	struct mount *mount = (void *)s->mount;
+
+	if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
+		s->mount = (__u64)BPF_CORE_READ(mount, mnt_parent);
+		s->dentry = (__u64)BPF_CORE_READ(mount, mnt_mountpoint);
+		return s->mount == (__u64)mount;
+	}
+	s->dentry = (__u64)BPF_CORE_READ(dentry, d_parent);
+	return s->dentry == (__u64)dentry ? -1 : put_name(s, dentry);
+}
+
+/* The kernel's own d_path() is closed to a program on a tracepoint. */
+__noinline int put_path(struct scratch *s, __u64 inode)
+{
+	struct piece *piece = s ? next_piece(s) : NULL;
+
+	if (!piece)
+		return -1;
+	struct dentry *dentry = (void *)s->dentry;
+	struct mount *mount = (void *)s->mount;
+	struct file_head *head = (void *)(piece + 1);
+	__u32 start = s->len + sizeof(*piece);
+	int is_top = dentry == BPF_CORE_READ(dentry, d_parent), result = 0;
+
+	*head = (struct file_head){inode, (__u32)BPF_CORE_READ(dentry, d_sb, s_magic), 0};
+	s->len = start + sizeof(*head);
+	if (is_top && dentry != BPF_CORE_READ(mount, mnt.mnt_root)) {
+		head->flags = FILE_PATHLESS;
+		result = put_name(s, dentry) ?: 1;
+	} else if (!is_top && !BPF_CORE_READ(dentry, d_hash.pprev)) {
+		head->flags = FILE_DELETED;
+	}
+	for (int i = 0; i < MAX_PATH_DEPTH && !result; i++)
+		result = climb(s, start + MAX_FETCH_SIZE - NAME_MAX - 1);
+	*piece = (struct piece){(__u8)s->arg, result == 1 ? PIECE_FILE : PIECE_FILE | PIECE_CUT,
+				(__u16)(s->len - start)};
+	return 0;
+}
+
+/* A path takes many reads, so it is sent only when the descriptor is not what it last was. */
+__noinline int put_file(struct scratch *s, struct state *state, __u32 fd)
+{
+	const __u64 odd = 0x9e3779b97f4a7c15;
+	struct fdtable *table = ((struct task_struct *)bpf_get_current_task_btf())->files->fdt;
+	struct file *file = NULL;
+
+	if (!s || !state || fd >= table->max_fds)
+		return 0;
+	bpf_probe_read_kernel(&file, sizeof(file), table->fd + fd);
+	if (!file)
+		return 0;
+	struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
+	__u64 inode = BPF_CORE_READ(dentry, d_inode, i_ino);
+	__u64 name = BPF_CORE_READ(dentry, d_name.hash_len);
+	__u64 hash = ((((__u64)file + fd) * odd + (__u64)dentry) * odd + inode) * odd + name;
+	__u64 *known = &state->files[fd % FILE_SLOTS];
+
+	if (*known == hash)
+		return put_memory(s, PIECE_SAME_FILE, 0, 0, 0);
+	s->dentry = (__u64)dentry;
+	s->mount =
+		(__u64)BPF_CORE_READ(file, f_path.mnt) - bpf_core_field_offset(struct mount, mnt);
+	if (put_path(s, inode) == 0)
+		*known = hash;
+	return 0;
+}
+
+static __always_inline __u64 arg_of(const struct state *state, __u64 index)
+{
+	KEEP(index);
+	return index < 6 ? state->args[index] : 0;
+}
+
+static __always_inline __u32 read_int(__u64 from)
+{
+	__u32 value = 0;
+
+	bpf_probe_read_user(&value, sizeof(value), (void *)from);
+	return value;
+}
+
+/* `result` is all ones before the exit. Returns whether some memory could not be read. */
+__noinline int run_fetch(struct scratch *s, struct state *state, const struct fetch *fetch,
+			 __u64 result)
+{
+	if (!s || !state || !fetch)
+		return 0;
+	__u64 at = arg_of(state, fetch->arg), other = arg_of(state, fetch->count_arg);
+	/* Some counts are ints, whose registers may have anything in their upper halves. */
+	__u64 count = (__u32)other, most = fetch->most;
+
+	s->arg = fetch->arg;
+	s->left = result;
+	s->faulted = 0;
+	if (fetch->how == FETCH_FILE)
+		return put_file(s, state, (__u32)at) & 0;
+	switch (at ? fetch->how : FETCH_NOTHING) {
+	case FETCH_STRING:
+		put_string(s, PIECE_MEMORY, at, most);
+		break;
+	case FETCH_STRINGS:
+		state->room = (__u32)put_strings(s, at);
+		break;
+	case FETCH_FIXED:
+		put_memory(s, PIECE_MEMORY, at, fetch->size, most);
+		break;
+	case FETCH_COUNTED:
+		count = MIN(fetch->size == 1 ? other : count, result);
+		put_memory(s, PIECE_MEMORY, at, count * fetch->size, most);
+		break;
+	case FETCH_ALL:
+		put_memory(s, PIECE_MEMORY, at, count * fetch->size, most);
+		break;
+	case FETCH_BITS:
+		put_memory(s, PIECE_MEMORY, at, (count + 7) / 8, most);
+		break;
+	case FETCH_ROOM:
+		state->room = read_int(at + (__u64)fetch->size * s->word);
+		break;
+	case FETCH_SIZED:
+		put_memory(s, PIECE_MEMORY, at, read_int(other), MIN(most, state->room));
+		break;
+	case FETCH_IOVECS:
+		put_iovecs(s, at, count, most);
+		break;
+	case FETCH_MESSAGE:
+		put_message(s, at, 7, state->room, most);
+		break;
+	case FETCH_MESSAGES:
+		put_messages(s, at, MIN(count, result), most);
+		break;
+	default:
+		break;
+	}
+	return s->faulted != 0;
+}

@@ -1,0 +1,287 @@
+/*
+ * The BPF program that writes the records of system calls, for x86-64. It knows nothing of any one
+ * call: kft's rules say what to copy.
+ */
+#include "source/live/bpf/copy.h"
+
+/* The kernel lets only such a program read memory. */
+const char licence_text[] SEC("license") = "GPL";
+
+enum phase {
+	PHASE_OUTSIDE, /* so an exit is of a call whose entry was not seen */
+	PHASE_SKIPPED,
+	PHASE_HELD, /* until the exit shows whether it is wanted */
+	PHASE_SENT,
+};
+
+struct control control;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} ring SEC(".maps");
+
+/* The roles of the tasks that kft names, by id, until each has a state. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, MAX_SEEDS);
+	__type(key, __u32);
+	__type(value, __u32);
+} seeds SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct state);
+} states SEC(".maps");
+
+/* One for entries and one for exits: a kernel may preempt either program to run the other. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 2);
+	__type(key, __u32);
+	__type(value, struct scratch);
+} scratches SEC(".maps");
+
+static __always_inline void count_loss(void)
+{
+	__sync_fetch_and_add(&control.lost, 1);
+}
+
+static __always_inline struct state *new_state(struct task_struct *task, __u32 role)
+{
+	struct state *state =
+		bpf_task_storage_get(&states, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+
+	if (state)
+		state->role = (__u8)role;
+	else if (role)
+		count_loss();
+	return state;
+}
+
+static __always_inline struct state *state_of(struct task_struct *task)
+{
+	struct state *state = bpf_task_storage_get(&states, task, NULL, 0);
+	__u32 tid = (__u32)task->pid;
+
+	if (state)
+		return state;
+	const __u32 *seed = bpf_map_lookup_elem(&seeds, &tid);
+
+	return seed || control.others ? new_state(task, seed ? *seed : control.others) : NULL;
+}
+
+static __always_inline const struct syscall_rule *rule_of(const struct state *state)
+{
+	__u64 index = MIN((__u32)state->nr, SYSCALL_NUMBERS - 1);
+
+	index += state->is_32 ? SYSCALL_NUMBERS : 0;
+	KEEP(index);
+	return &control.rules[index % (2 * SYSCALL_NUMBERS)];
+}
+
+static __always_inline int is_wanted_cpu(void)
+{
+	return !control.some_cpus || control.cpus[bpf_get_smp_processor_id() % MAX_BPF_CPUS];
+}
+
+static __always_inline void read_call(struct state *state, const struct task_struct *task,
+				      const struct pt_regs *regs, long nr)
+{
+	const __u64 bx = regs->bx, cx = regs->cx, dx = regs->dx, si = regs->si, di = regs->di;
+	const __u64 bp = regs->bp, r8 = regs->r8, r9 = regs->r9, r10 = regs->r10;
+	const int is_32 = (task->thread_info.status & TS_COMPAT) != 0;
+
+	state->nr = (__s32)nr;
+	state->is_32 = (__u8)is_32;
+	state->args[0] = is_32 ? (__u32)bx : di;
+	state->args[1] = is_32 ? (__u32)cx : si;
+	state->args[2] = is_32 ? (__u32)dx : dx;
+	state->args[3] = is_32 ? (__u32)si : r10;
+	state->args[4] = is_32 ? (__u32)di : r8;
+	state->args[5] = is_32 ? (__u32)bp : r9;
+}
+
+static __always_inline struct scratch *scratch_at(__u32 key)
+{
+	struct scratch *s = bpf_map_lookup_elem(&scratches, &key);
+
+	if (s) {
+		s->head.ts = bpf_ktime_get_ns();
+		s->head.cpu = bpf_get_smp_processor_id();
+	}
+	return s;
+}
+
+/* `record` has its type, flags and task. Its data starts at `start`. */
+static __always_inline long send(struct scratch *s, const struct state *state,
+				 struct syscall_record record, __u32 start)
+{
+	__u64 len = s->len, wake = BPF_RB_NO_WAKEUP;
+
+	record.nr = state->nr;
+	record.data_len = (__u16)(len - start);
+	*(struct syscall_record *)s->record = record;
+	s->head.lost = control.lost;
+	s->unwoken += (__u32)len;
+	if (s->unwoken >= control.wake_bytes) {
+		s->unwoken = 0;
+		wake = BPF_RB_FORCE_WAKEUP;
+	}
+	KEEP(len);
+	if (len <= sizeof(s->record) &&
+	    bpf_ringbuf_output(&ring, &s->head, sizeof(s->head) + len, wake) == 0)
+		return 0;
+	count_loss();
+	return -1;
+}
+
+__noinline int send_entry(struct scratch *s, struct state *state, int tid, __u32 flags)
+{
+	if (!s || !state)
+		return 0;
+	const struct syscall_rule *rule = rule_of(state);
+	__u32 start = sizeof(struct syscall_record) + 8 * rule->arg_count;
+
+	__builtin_memcpy(s->record + sizeof(struct syscall_record), state->args,
+			 sizeof(state->args));
+	s->len = start;
+	s->word = state->is_32 ? 4 : 8;
+	state->retries = 0;
+	state->room = ~0U;
+	for (__u32 i = 0; i < MAX_FETCHES && i < rule->fetch_count; i++)
+		if (rule->fetches[i].when & AT_ENTRY)
+			state->retries |= (run_fetch(s, state, &rule->fetches[i], ~0ULL) & 1) << i;
+	struct piece *age = flags & RECORD_HELD ? next_piece(s) : NULL;
+
+	if (age) {
+		*(__u64 *)(age + 1) = s->head.ts - state->began;
+		s->arg = 6;
+		end_piece(s, age, PIECE_AGE, sizeof(__u64));
+	}
+	struct syscall_record record = {.type = rule->type, .tid = tid, .flags = (__u16)flags};
+
+	state->phase = send(s, state, record, start) ? PHASE_SKIPPED : PHASE_SENT;
+	if (state->phase == PHASE_SKIPPED)
+		__builtin_memset(state->files, 0, sizeof(state->files));
+	return 0;
+}
+
+/* The kernel has touched by now the pages that were not there at the entry. */
+__noinline int fetch_at_exit(struct scratch *s, struct state *state, __u32 index, long ret)
+{
+	if (!s || !state || index >= MAX_FETCHES)
+		return 0;
+	const struct syscall_rule *rule = rule_of(state);
+	const struct fetch *fetch = &rule->fetches[index];
+	__u32 now = ret > 0					     ? AT_SUCCESS | AT_POSITIVE
+		    : ret == 0					     ? AT_SUCCESS
+		    : ret == -EINTR || ret == -ERESTART_RESTARTBLOCK ? AT_INTERRUPT
+								     : 0;
+
+	if (fetch->when & now)
+		return run_fetch(s, state, fetch, ret < 0 ? 0 : (__u64)ret);
+	if (!(state->retries >> index & 1))
+		return 0;
+	if (!(rule->flags & RULE_EXECS) || ret)
+		return run_fetch(s, state, fetch, ~0ULL);
+	struct mm_struct *mm = ((struct task_struct *)bpf_get_current_task_btf())->mm;
+
+	s->arg = fetch->arg;
+	if (fetch->how == FETCH_STRINGS)
+		return put_new_strings(s, state->room);
+	/* execve's path follows the new environment. */
+	return fetch->arg ? 0 : put_string(s, PIECE_MEMORY, mm->env_end, fetch->most);
+}
+
+static __always_inline void send_exit(struct scratch *s, struct state *state, int tid, long ret)
+{
+	const struct syscall_rule *rule = rule_of(state);
+	const __u32 start = sizeof(struct syscall_record) + sizeof(ret);
+
+	*(long *)(s->record + sizeof(struct syscall_record)) = ret;
+	s->len = start;
+	s->word = state->is_32 ? 4 : 8;
+	for (__u32 i = 0; i < MAX_FETCHES && i < rule->fetch_count; i++)
+		if (rule->fetches[i].when != AT_ENTRY || state->retries)
+			fetch_at_exit(s, state, i, ret);
+	send(s, state, (struct syscall_record){.type = SYSCALL_TYPE_EXIT, .tid = tid}, start);
+}
+
+SEC("tp_btf/sys_enter")
+int on_enter(const __u64 *args)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct state *state = control.on ? state_of(task) : NULL;
+
+	if (!state || !(state->role & FOLLOW_TASK))
+		return 0;
+	read_call(state, task, (const struct pt_regs *)args[0], (long)args[1]);
+	const struct syscall_rule *rule = rule_of(state);
+
+	state->phase = PHASE_SKIPPED;
+	/* After an exec from a thread, kft knows the task by another id. */
+	if (rule->flags & RULE_EXECS) {
+		state->role &= ~FOLLOW_FROM_EXEC;
+		__builtin_memset(state->files, 0, sizeof(state->files));
+	}
+	if (!rule->type || state->role & FOLLOW_FROM_EXEC || !is_wanted_cpu())
+		return 0;
+	if ((control.only_failures || control.least_duration) && !(rule->flags & RULE_DESTROYS)) {
+		state->began = bpf_ktime_get_ns();
+		state->phase = PHASE_HELD;
+		return 0;
+	}
+	send_entry(scratch_at(0), state, task->pid, 0);
+	return 0;
+}
+
+SEC("tp_btf/sys_exit")
+int on_exit(const __u64 *args)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct state *state = control.on ? state_of(task) : NULL;
+	const struct pt_regs *regs = (const struct pt_regs *)args[0];
+	const long ret = (long)args[1];
+
+	if (!state || (state->role & (FOLLOW_TASK | FOLLOW_FROM_EXEC)) != FOLLOW_TASK)
+		return 0;
+	struct scratch *s = state->phase == PHASE_SKIPPED ? NULL : scratch_at(1);
+
+	if (s && state->phase == PHASE_OUTSIDE) {
+		read_call(state, task, regs, (long)regs->orig_ax);
+		if (state->nr >= 0 && rule_of(state)->type && is_wanted_cpu())
+			send_entry(s, state, task->pid, RECORD_LATE);
+	} else if (s && state->phase == PHASE_HELD &&
+		   s->head.ts - state->began >= control.least_duration &&
+		   (!control.only_failures || (ret < 0 && ret >= -MAX_ERRNO))) {
+		send_entry(s, state, task->pid, RECORD_HELD);
+	}
+	if (s && state->phase == PHASE_SENT)
+		send_exit(s, state, task->pid, ret);
+	state->phase = PHASE_OUTSIDE;
+	return 0;
+}
+
+SEC("tp_btf/task_newtask")
+int on_new_task(const __u64 *args)
+{
+	struct task_struct *child = (struct task_struct *)args[0];
+	const struct state *parent = state_of(bpf_get_current_task_btf());
+	__u32 tid = (__u32)child->pid, role = parent ? parent->role : 0;
+
+	/* Its id may be that of a task that kft named, and that has died. */
+	bpf_map_delete_elem(&seeds, &tid);
+	if (args[1] & CLONE_THREAD)
+		role = role & FOLLOW_THREADS ? role : 0;
+	else
+		role = role & FOLLOW_CHILDREN ? role | FOLLOW_THREADS : 0;
+	struct state *state = role || control.others ? new_state(child, role) : NULL;
+
+	/* It starts by returning from its parent's call. */
+	if (state)
+		state->phase = PHASE_SKIPPED;
+	return 0;
+}

@@ -1,0 +1,218 @@
+#include "source/live/capture.h"
+
+#include <unistd.h>
+
+/* An event gets its time a moment before it can be read. This is a generous bound on that. */
+#define COMMIT_SLACK (20 * NS_PER_MS)
+/* Pages from one CPU before the next has its turn. */
+#define PAGES_A_TURN 32
+/* Records of tasks are few and matter most, so they may go this far past the limit. */
+#define TASKS_ALLOWANCE (SPOOL_LIMIT / 8)
+#define FULL_SPOOL_WAIT (5 * NS_PER_MS)
+#define OWN_CPU_BUFFER 0
+
+uint64_t capture_time(const struct capture *capture)
+{
+	return event_clock_now(capture->clock);
+}
+
+static void begin_batch(struct capture *capture)
+{
+	capture->batch = mem_zalloc(sizeof(*capture->batch));
+	/* Even an empty batch takes room while nobody reads. */
+	capture->batch->bytes = sizeof(*capture->batch);
+	capture->own = (struct page_writer){0};
+}
+
+static void end_batch(struct capture *capture)
+{
+	capture->batch->time = capture_time(capture);
+	capture->batch->until = capture->until;
+	spool_put(capture->spool, capture->batch);
+	begin_batch(capture);
+}
+
+void capture_init(struct capture *capture, const struct kernel *kernel, struct spool *spool,
+		  struct syscall_source *syscalls)
+{
+	*capture = (struct capture){.kernel = kernel,
+				    .spool = spool,
+				    .syscalls = syscalls,
+				    .cpu_buffers = OWN_CPU_BUFFER + 1,
+				    .clock = event_clock_find()};
+	capture->sampler.clock = capture->clock;
+	vec_each(cpu, &kernel->cpus)
+		vec_push(&capture->cpus, *cpu);
+	begin_batch(capture);
+	vec_push(&capture->batch->new_cpu_buffers, (struct cpu_buffer){.internal = true});
+	vec_push(&capture->polls, (struct pollfd){.fd = -1, .events = POLLIN});
+	vec_push(&capture->polls,
+		 (struct pollfd){.fd = syscall_source_fd(syscalls), .events = POLLIN});
+}
+
+static int add_ring(struct capture *capture, const char *instance, struct cpu_buffer cpu_buffer,
+		    int cpu, struct error *err)
+{
+	struct ring ring;
+
+	cpu_buffer.cpu = cpu;
+	if (ring_open(&ring, capture->kernel, instance, cpu_buffer.cpu, err) < 0) {
+		ring_release(&ring);
+		return -1;
+	}
+	ring.cpu_buffer = capture->cpu_buffers++;
+	ring.internal = cpu_buffer.internal;
+	ring.holds_values = cpu_buffer.holds_values;
+	vec_push(&capture->rings, ring);
+	vec_push(&capture->batch->new_cpu_buffers, cpu_buffer);
+	vec_push(&capture->polls, (struct pollfd){.fd = ring.fd, .events = POLLIN});
+	return 0;
+}
+
+int capture_add_buffer(struct capture *capture, const char *instance, struct cpu_buffer kind,
+		       struct error *err)
+{
+	vec_each(cpu, &capture->kernel->cpus)
+		if (add_ring(capture, instance, kind, *cpu, err) < 0)
+			return -1;
+	vec_push(&capture->buffers, (struct captured_buffer){instance, kind});
+	return 0;
+}
+
+void capture_add_own(struct capture *capture, const void *record, uint32_t size)
+{
+	const struct machine *machine = &capture->kernel->machine;
+
+	if (page_put(machine, &capture->own, 0, record, size))
+		return;
+	struct page *page = page_new(machine, 0);
+
+	page_begin(machine, &capture->own, page->data, 0);
+	page_put(machine, &capture->own, 0, record, size);
+	vec_push(&capture->batch->pages, (struct cpu_buffer_page){OWN_CPU_BUFFER, page});
+}
+
+void capture_add_loss(struct capture *capture, uint64_t lost)
+{
+	vec_each(ring, &capture->rings) {
+		if (!ring->internal && !ring->holds_values) {
+			ring->never_written += lost;
+			return;
+		}
+	}
+}
+
+void capture_watch_sampler(struct capture *capture)
+{
+	vec_each(ring, &capture->sampler.task_rings)
+		vec_push(&capture->polls, (struct pollfd){.fd = ring->fd, .events = POLLIN});
+	vec_each(ring, &capture->sampler.stack_rings)
+		vec_push(&capture->polls, (struct pollfd){.fd = ring->fd, .events = POLLIN});
+}
+
+void capture_release(struct capture *capture)
+{
+	sampler_release(&capture->sampler);
+	vec_each(ring, &capture->rings)
+		ring_release(ring);
+	vec_free(&capture->rings);
+	vec_free(&capture->polls);
+	vec_free(&capture->buffers);
+	ints_release(&capture->cpus);
+	if (capture->batch)
+		batch_free(capture->batch);
+	capture->batch = NULL;
+}
+
+void capture_wait(struct capture *capture, int also_fd, uint64_t longest)
+{
+	bool full = spool_bytes(capture->spool) >= SPOOL_LIMIT;
+	uint64_t wait = full ? MIN(longest, FULL_SPOOL_WAIT) : longest;
+
+	capture->polls.at[0].fd = also_fd;
+	ppoll(capture->polls.at, full ? 1 : capture->polls.len,
+	      &(struct timespec){(time_t)(wait / NS_PER_S), (long)(wait % NS_PER_S)}, NULL);
+}
+
+/* Reads all that was written before `now`, or has it overwritten first. */
+static int drain(struct capture *capture, uint64_t now, bool only_internal, struct error *err)
+{
+	int result = 0;
+
+	sampler_drain(&capture->sampler, capture->batch, !only_internal);
+	if (!only_internal)
+		syscall_source_drain(capture->syscalls, capture->batch, &capture->cpu_buffers, now);
+	vec_each(ring, &capture->rings)
+		ring->drained = only_internal && !ring->internal;
+	for (bool more = true; more && result == 0;) {
+		more = false;
+		vec_each(ring, &capture->rings) {
+			if (result == 0)
+				result = ring_read(ring, capture->batch, now, PAGES_A_TURN, err);
+			more |= !ring->drained;
+		}
+	}
+	vec_each(ring, &capture->rings)
+		ring_advance_watermark(ring);
+	return result;
+}
+
+/* A CPU that comes online is noticed before any event of its own time is handed on. */
+static int add_new_cpus(struct capture *capture, uint64_t now, struct error *err)
+{
+	AUTO(ints) struct ints online = {0};
+
+	if (capture->cpus.len == capture->kernel->possible_cpus.len ||
+	    now - capture->cpus_checked < COMMIT_SLACK)
+		return 0;
+	capture->cpus_checked = now;
+	if (kernel_list_cpus("online", &online, err) < 0)
+		return -1;
+	vec_each(cpu, &online) {
+		if (ints_has(&capture->cpus, *cpu))
+			continue;
+		vec_push(&capture->cpus, *cpu);
+		if (sampler_add_cpu(&capture->sampler, *cpu, capture->until, err) < 0)
+			return -1;
+		vec_each(buffer, &capture->buffers)
+			if (add_ring(capture, buffer->instance, buffer->kind, *cpu, err) < 0)
+				return -1;
+	}
+	return 0;
+}
+
+int capture_batch(struct capture *capture, struct error *err)
+{
+	size_t queued = spool_bytes(capture->spool);
+	uint64_t now = capture_time(capture);
+	bool full = queued >= SPOOL_LIMIT;
+
+	if (queued >= SPOOL_LIMIT + TASKS_ALLOWANCE)
+		return 0;
+	if (add_new_cpus(capture, now, err) < 0 || drain(capture, now, full, err) < 0)
+		return -1;
+	if (!full)
+		capture->until = now - COMMIT_SLACK;
+	if (!full || capture->batch->pages.len || capture->batch->samples.len)
+		end_batch(capture);
+	return 0;
+}
+
+int capture_snapshot(struct capture *capture, struct error *err)
+{
+	/* So that the batch's watermark is no earlier than this moment. */
+	usleep(COMMIT_SLACK / NS_PER_US);
+	return capture_batch(capture, err);
+}
+
+int capture_finish(struct capture *capture, struct error *err)
+{
+	int added = add_new_cpus(capture, UINT64_MAX, err);
+	int drained = drain(capture, capture_time(capture), false, err);
+
+	vec_each(ring, &capture->rings)
+		ring_close_account(ring, capture->batch, capture_time(capture));
+	capture->until = UINT64_MAX;
+	end_batch(capture);
+	return MIN(added, drained);
+}

@@ -1,0 +1,245 @@
+#include "source/live/programs.h"
+
+#include "kernel/procfs.h"
+
+void programs_init(struct programs *programs, const struct machine *machine, bool stacks,
+		   bool lines)
+{
+	*programs =
+		(struct programs){.machine = machine,
+				  .unwinder = stacks ? unwinder_new(lines) : NULL,
+				  .rereads = {event_clock_find(), .is_possible = procfs_is_ours()},
+				  .ids_differ = !procfs_ids_are_global()};
+}
+
+void programs_release(struct programs *programs)
+{
+	if (programs->unwinder)
+		unwinder_free(programs->unwinder);
+	join_release(&programs->join);
+	rereads_release(&programs->rereads);
+	samples_release(&programs->waiting);
+	map_release_values(&programs->global_ids);
+	map_release_values(&programs->newborn);
+	map_release_values(&programs->in_exec);
+	vec_free(&programs->cpu_buffers);
+}
+
+static void set_id(struct map *ids, int key, int value)
+{
+	int *slot = map_get(ids, (uint64_t)key) ?: mem_zalloc(sizeof(*slot));
+
+	*slot = value;
+	map_put(ids, (uint64_t)key, slot);
+}
+
+static int get_id(const struct map *ids, int key)
+{
+	const int *slot = map_get(ids, (uint64_t)key);
+
+	return slot ? *slot : 0;
+}
+
+static void drop_id(struct map *ids, int key)
+{
+	int *slot = map_get(ids, (uint64_t)key);
+
+	map_remove(ids, (uint64_t)key);
+	free(slot);
+}
+
+/* 0 if it is not known. */
+static int global_id(const struct programs *programs, int local)
+{
+	return programs->ids_differ ? get_id(&programs->global_ids, local) : local;
+}
+
+static void push_page(struct own_cpu_buffer *cpu_buffer, struct merge *merge)
+{
+	if (cpu_buffer->page)
+		merge_push(merge, cpu_buffer->number, cpu_buffer->page);
+	cpu_buffer->page = NULL;
+	cpu_buffer->writer = (struct page_writer){0};
+}
+
+static void put_record(struct programs *programs, struct merge *merge, const struct sample *sample,
+		       const void *data, size_t size)
+{
+	const struct machine *machine = programs->machine;
+
+	while (programs->cpu_buffers.len <= (size_t)sample->cpu)
+		vec_push(&programs->cpu_buffers, (struct own_cpu_buffer){0});
+	struct own_cpu_buffer *cpu_buffer = &programs->cpu_buffers.at[sample->cpu];
+
+	if (!cpu_buffer->added)
+		cpu_buffer->number = merge_add_cpu_buffer(
+			merge, (struct cpu_buffer){.cpu = sample->cpu, .internal = true});
+	cpu_buffer->added = true;
+	if (page_put(machine, &cpu_buffer->writer, sample->ts, data, (uint32_t)size))
+		return;
+	push_page(cpu_buffer, merge);
+	cpu_buffer->page = page_new(machine, sample->ts);
+	page_begin(machine, &cpu_buffer->writer, cpu_buffer->page->data, sample->ts);
+	page_put(machine, &cpu_buffer->writer, sample->ts, data, (uint32_t)size);
+}
+
+static void put_comm(struct programs *programs, struct merge *merge, const struct sample *sample)
+{
+	struct own_comm record = {.type = OWN_TYPE_COMM,
+				  .tid = global_id(programs, sample->tid),
+				  .pid = global_id(programs, sample->pid),
+				  .from_proc = sample->from_proc};
+
+	memcpy(record.comm, sample->comm, sizeof(record.comm));
+	if (record.tid)
+		put_record(programs, merge, sample, &record, sizeof(record));
+}
+
+static void put_mapping(struct programs *programs, struct merge *merge, const struct sample *sample)
+{
+	const struct mapping *mapping = &sample->mapping;
+	size_t len = strnlen(mapping->path, OWN_PATH_MAX - 1),
+	       head = offsetof(struct own_mmap, filename);
+	struct own_mmap record = {
+		.type = OWN_TYPE_MMAP,
+		.tid = global_id(programs, sample->tid),
+		.pid = global_id(programs, sample->pid),
+		.from_proc = sample->from_proc,
+		.start = mapping->start,
+		.size = mapping->size,
+		.offset = mapping->file_offset,
+		.filename_place = (uint32_t)((len + 1) << 16 | head),
+	};
+
+	memcpy(record.filename, mapping->path, len);
+	if (record.tid)
+		put_record(programs, merge, sample, &record, head + len + 1);
+}
+
+static void unwind(struct programs *programs, const struct sample *sample)
+{
+	uint32_t frames[MAX_USER_DEPTH];
+	size_t depth;
+	struct user_sample user = sample->stack.user;
+
+	/* In an exec, the registers are the old program's and the mappings the new one's. */
+	if (get_id(&programs->in_exec, sample->pid))
+		user.regs = NULL;
+	enum user_stack_end end = unwinder_unwind(programs->unwinder, &user, frames, &depth);
+
+	join_add(&programs->join, sample, end, frames, depth);
+	if (end && sample->pid > 0 && !unwinder_knows(programs->unwinder, sample->pid))
+		rereads_ask(&programs->rereads, sample);
+}
+
+static void add_task(struct unwinder *unwinder, const struct sample *sample)
+{
+	if (sample->has_mappings)
+		unwinder_task(unwinder, sample->pid, sample->pid, 0);
+	/* A parent outside kft's PID namespace has id 0, which would mean that there is none. */
+	if (!sample->from_proc || sample->pid != sample->tid)
+		unwinder_task(unwinder, sample->pid, sample->tid, sample->parent.pid ?: -1);
+}
+
+static void add_mapping(struct programs *programs, const struct sample *sample)
+{
+	struct mapping mapping = sample->mapping;
+
+	if (!sample->from_proc)
+		mapping.date = event_clock_date(programs->rereads.clock, sample->ts);
+	unwinder_map(programs->unwinder, sample->pid, &mapping);
+}
+
+static void tell_unwinder(struct programs *programs, const struct sample *sample)
+{
+	struct unwinder *unwinder = programs->unwinder;
+
+	rereads_advance(&programs->rereads, unwinder, sample);
+	if (sample->type == SAMPLE_STACK)
+		unwind(programs, sample);
+	if (sample->type == SAMPLE_STACKS_LOST)
+		join_add_loss(&programs->join, sample->cpu, sample->ts, sample->lost_until);
+	if (sample->type == SAMPLE_TASKS_LOST) {
+		unwinder_forget(unwinder);
+		map_release_values(&programs->in_exec);
+	}
+	/* Tasks outside kft's PID namespace all have id 0. */
+	if (sample->pid <= 0 || sample->ts <= programs->rereads.doubt_until)
+		return;
+	if (sample->type == SAMPLE_TASK)
+		add_task(unwinder, sample);
+	if (sample->type == SAMPLE_MAP)
+		add_mapping(programs, sample);
+	if (sample->type == SAMPLE_EXIT)
+		unwinder_exit(unwinder, sample->pid, sample->tid);
+	if (sample->type == SAMPLE_EXEC_BEGIN) {
+		unwinder_exec(unwinder, sample->pid);
+		set_id(&programs->in_exec, sample->pid, 1);
+	}
+	if (sample->type == SAMPLE_EXEC_END || sample->type == SAMPLE_EXIT)
+		drop_id(&programs->in_exec, sample->pid);
+}
+
+static void learn_ids(struct programs *programs, const struct sample *sample)
+{
+	if (sample->type == SAMPLE_TASK && sample->from_proc)
+		set_id(&programs->global_ids, sample->tid, sample->global_tid);
+	else if (sample->type == SAMPLE_TASK)
+		set_id(&programs->newborn, sample->parent.tid, sample->tid);
+	if (sample->type != SAMPLE_GLOBAL_ID)
+		return;
+	if (get_id(&programs->newborn, sample->tid) > 0)
+		set_id(&programs->global_ids, get_id(&programs->newborn, sample->tid),
+		       sample->global_tid);
+	drop_id(&programs->newborn, sample->tid);
+}
+
+static void play(struct programs *programs, struct merge *merge, const struct sample *sample)
+{
+	if (programs->ids_differ)
+		learn_ids(programs, sample);
+	if (programs->unwinder)
+		tell_unwinder(programs, sample);
+	if (sample->type == SAMPLE_RENAME || (sample->type == SAMPLE_TASK && sample->wanted))
+		put_comm(programs, merge, sample);
+	if (sample->type == SAMPLE_MAP)
+		put_mapping(programs, merge, sample);
+	programs->lost_tasks |= sample->type == SAMPLE_TASKS_LOST;
+}
+
+static int compare_samples(const void *left, const void *right)
+{
+	const struct sample *a = *(struct sample *const *)left, *b = *(struct sample *const *)right;
+
+	if (a->ts != b->ts)
+		return a->ts < b->ts ? -1 : 1;
+	return (a->order > b->order) - (a->order < b->order);
+}
+
+uint64_t programs_take(struct programs *programs, struct batch *batch, struct merge *merge)
+{
+	struct samples *waiting = &programs->waiting;
+	size_t kept = 0;
+
+	programs->join.merge = merge;
+	vec_each(rule, &batch->join_rules)
+		vec_push(&programs->join.rules, *rule);
+	vec_each(sample, &batch->samples)
+		vec_push(waiting, *sample);
+	batch->samples.len = 0;
+	vec_sort(waiting, compare_samples);
+	vec_each(sample, waiting) {
+		if ((*sample)->ts > batch->until) {
+			waiting->at[kept++] = *sample;
+			continue;
+		}
+		play(programs, merge, *sample);
+		sample_free(*sample);
+	}
+	waiting->len = kept;
+	vec_each(cpu_buffer, &programs->cpu_buffers)
+		push_page(cpu_buffer, merge);
+	if (!programs->unwinder || batch->until == UINT64_MAX)
+		return batch->until;
+	return batch->until - MIN(batch->until, JOIN_WINDOW);
+}

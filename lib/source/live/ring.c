@@ -1,0 +1,111 @@
+#include "source/live/ring.h"
+
+#include <unistd.h>
+
+#include "kernel/users.h"
+
+int ring_open(struct ring *ring, const struct kernel *kernel, const char *instance, int cpu,
+	      struct error *err)
+{
+	AUTO(mem) char *per_cpu = str_format("per_cpu/cpu%d", cpu);
+
+	*ring = (struct ring){.kernel = kernel, .dir = buffer_path(instance, per_cpu)};
+	AUTO(mem) char *path = str_format("%s/trace_pipe_raw", ring->dir);
+
+	ring->fd = openat(kernel->fs.fd, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	return ring->fd < 0 ? tracefs_error(&kernel->fs, "read", path, err) : 0;
+}
+
+void ring_release(struct ring *ring)
+{
+	fd_release(&ring->fd);
+	mem_release(&ring->dir);
+	mem_release(&ring->spare);
+	vec_free(&ring->uncounted);
+}
+
+/* By the kernel's own counters, which are exact. */
+static uint64_t unreported_loss(const struct ring *ring)
+{
+	AUTO(mem) char *path = str_format("%s/stats", ring->dir);
+	AUTO(mem) char *stats = file_read(ring->kernel->fs.fd, path);
+	uint64_t lost = stats_value(stats, "overrun") + stats_value(stats, "commit overrun") +
+			stats_value(stats, "dropped events");
+
+	return lost > ring->reported ? lost - ring->reported : 0;
+}
+
+/* Pages that came one after another without a count can only share it. */
+static void charge_uncounted(struct ring *ring, uint64_t lost)
+{
+	for (; ring->uncounted.len; ring->uncounted.len--) {
+		struct page *page = *vec_last(&ring->uncounted);
+
+		page->lost = lost / ring->uncounted.len;
+		ring->reported += page->lost;
+		lost -= page->lost;
+	}
+}
+
+static void account_for(struct ring *ring, struct page *page)
+{
+	if (!page->lost) {
+		vec_push(&ring->uncounted, page);
+		return;
+	}
+	/* An earlier page may have been charged with some of these already. */
+	uint64_t left = unreported_loss(ring);
+
+	page->lost = MIN(page->lost, left);
+	ring->reported += page->lost;
+}
+
+static void add_page(const struct ring *ring, struct batch *batch, struct page *page)
+{
+	vec_push(&batch->pages, (struct cpu_buffer_page){ring->cpu_buffer, page});
+	batch->bytes += ring->kernel->machine.page_size;
+}
+
+int ring_read(struct ring *ring, struct batch *batch, uint64_t now, int most, struct error *err)
+{
+	const struct machine *machine = &ring->kernel->machine;
+
+	for (; most && !ring->drained; most--) {
+		/* If the next page follows no loss, this reading is all that the last ones lost. */
+		uint64_t pending = ring->uncounted.len ? unreported_loss(ring) : 0;
+		struct page *page = ring->spare = ring->spare ? ring->spare : page_new(machine, 0);
+		ssize_t got = read(ring->fd, page->data, machine->page_size);
+
+		if (got < 0 && errno != EAGAIN && errno != EINTR)
+			return tracefs_error(&ring->kernel->fs, "read the buffer in", ring->dir,
+					     err);
+		if (got <= 0) {
+			charge_uncounted(ring, pending);
+			ring->drained = got == 0 || errno == EAGAIN;
+			continue;
+		}
+		ring->spare = NULL;
+		page_read_loss(machine, page);
+		if (page->follows_loss)
+			account_for(ring, page);
+		else
+			charge_uncounted(ring, pending);
+		add_page(ring, batch, page);
+		ring->drained = page_time(machine, page) > now;
+	}
+	return 0;
+}
+
+void ring_advance_watermark(struct ring *ring)
+{
+	if (ring->uncounted.len)
+		charge_uncounted(ring, unreported_loss(ring));
+}
+
+void ring_close_account(struct ring *ring, struct batch *batch, uint64_t now)
+{
+	uint64_t lost = unreported_loss(ring) + ring->never_written;
+
+	if (lost)
+		add_page(ring, batch, page_new_loss(&ring->kernel->machine, now, lost));
+}

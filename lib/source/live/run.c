@@ -1,0 +1,380 @@
+#include "source/live/run.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "source/live/capture.h"
+
+#include "kernel/events.h"
+#include "kernel/misses.h"
+#include "run/apply.h"
+#include "run/guardian.h"
+#include "run/neighbours.h"
+#include "run/undo.h"
+#include "run/watch.h"
+#include "run/write.h"
+#include "source/live/sampling.h"
+
+/* An idle buffer is read this often, which bounds how late a live line can be. */
+#define IDLE_WAIT (100 * NS_PER_MS)
+/* After TERM or HUP, how long the output may stay blocked before kft leaves without it. */
+#define STUCK_PATIENCE (3 * NS_PER_S)
+/* A process that never stops making threads is left to the kernel's following of forks. */
+#define MAX_RESCANS 8
+
+struct run {
+	const struct run_request *request;
+	const struct target *target;
+	const struct tracefs *fs;
+	struct plan plan;
+	struct journal journal;
+	struct workload workload;
+	struct watch watch;
+	struct task_snapshot snapshot;
+	struct capture capture;
+	struct spool *spool;
+	int lock;
+	int guardian;
+	uint64_t misses; /* the probes' count as tracing started */
+	bool on;
+	bool disturbed;
+};
+
+static struct applier applier_of(struct run *run)
+{
+	return (struct applier){run->request->kernel, &run->plan, &run->journal, &run->snapshot};
+}
+
+/* A signal cuts the set-up short, which is no failure. */
+static int apply_phase(struct run *run, enum phase phase, struct error *err)
+{
+	struct applier applier = applier_of(run);
+
+	vec_each(step, &run->plan)
+		if (step->phase == phase &&
+		    (phase == PHASE_STOP || !watch_signalled(&run->watch)) &&
+		    apply_step(&applier, step, err) < 0)
+			return -1;
+	return 0;
+}
+
+static void clean_up_after_others(const struct run *run)
+{
+	const struct run_request *request = run->request;
+	AUTO(strings) struct strings cleaned = {0};
+	struct error problem;
+
+	if (undo_dead_runs(run->fs, &cleaned, &problem) < 0)
+		request->warn(request->consumer.context, &problem);
+	vec_each(dead, &cleaned) {
+		AUTO(mem) char *text = str_format("undid what was left by %s", *dead);
+
+		request->note(request->consumer.context, text);
+	}
+}
+
+/* Everything that can be refused, and all that must stand before the first change. */
+static int get_ready(struct run *run, struct error *err)
+{
+	const struct run_request *request = run->request;
+	AUTO(mem) char *id = run_id_new();
+	struct rlimit files;
+
+	if (run->target->command &&
+	    workload_fork(&run->workload, run->target->command, request->keeps_stdout, err) < 0)
+		return -1;
+	/* The command is forked by now, so it keeps what kft was given. */
+	signal(SIGCHLD, SIG_DFL);
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+	if ((run->lock = tracefs_lock(run->fs, err)) < 0)
+		return -1;
+	clean_up_after_others(run);
+	if (plan_make(&run->plan, request->kernel, request->spec, request->resolved, id, err) < 0 ||
+	    neighbours_check(&run->plan, err) < 0)
+		return -1;
+	vec_each(note, &run->plan.notes)
+		request->note(request->consumer.context, *note);
+	if (watch_begin(&run->watch, request->spec, request->output_fd, err) < 0 ||
+	    journal_create(&run->journal, id, err) < 0 ||
+	    (run->guardian = guardian_start(run->fs, &run->journal, err)) < 0)
+		return -1;
+	return (run->spool = spool_start(request->consumer, err)) ? 0 : -1;
+}
+
+static int snapshot_tasks(struct run *run, struct error *err)
+{
+	const struct target *target = run->target;
+	struct task_snapshot *snapshot = &run->snapshot;
+	int command = run->workload.pid;
+	unsigned int role = ROLE_BEFORE_EXEC;
+
+	snapshot->ids =
+		(struct ids){.kernel = run->request->kernel, .instance = run->plan.id_instance};
+	if (target_is_command(target))
+		role |= ROLE_TRACED | ROLE_WITH_THREADS |
+			(target->no_inherit ? 0 : ROLE_WITH_CHILDREN);
+	if (task_snapshot_add(snapshot, getpid(), gettid(), ROLE_KFT, err) < 0 ||
+	    task_snapshot_add(snapshot, getpid(), spool_thread_id(run->spool), ROLE_KFT, err) < 0 ||
+	    task_snapshot_add(snapshot, run->guardian, run->guardian, ROLE_KFT, err) < 0 ||
+	    (command && task_snapshot_add(snapshot, command, command, role, err) < 0) ||
+	    task_snapshot_add_target(snapshot, target, err) < 0)
+		return -1;
+	/* Other tasks write scheduler events about the target, so those need their names too. */
+	bool others_show = !target_is_narrow(target) || run->request->resolved->events.len;
+
+	return others_show ? task_snapshot_add_rest(snapshot, err) : 0;
+}
+
+static int follow_syscalls(struct run *run, size_t first, struct error *err)
+{
+	for (size_t i = first; i < run->snapshot.len; i++)
+		if (syscall_source_add_task(run->request->syscalls, &run->snapshot.at[i],
+					    !run->target->delay, err) < 0)
+			return -1;
+	return 0;
+}
+
+/* A thread that was born between the task snapshot and the write of the ids is in neither. */
+static int catch_new_threads(struct run *run, struct error *err)
+{
+	struct applier applier = applier_of(run);
+
+	for (int scan = 0; scan < MAX_RESCANS; scan++) {
+		size_t known = run->snapshot.len;
+
+		if (task_snapshot_add_target(&run->snapshot, run->target, err) < 0)
+			return -1;
+		if (run->snapshot.len == known)
+			break;
+		if (apply_more_targets(&applier, known, err) < 0 ||
+		    follow_syscalls(run, known, err) < 0 ||
+		    sampling_add_targets(&run->capture, &run->plan, &run->snapshot, known, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int start_sampling(struct run *run, struct error *err)
+{
+	const struct run_request *request = run->request;
+	const struct spec *spec = request->spec;
+	bool is_needed = spec->user_stacks || spec->show_task_events || spec->show_mmap_events;
+	struct error problem;
+
+	if (!is_needed && (!spec->is_recording || spec->overwrite))
+		return 0;
+	if (sampling_follow(&run->capture, &run->snapshot, spec->user_stacks,
+			    target_is_narrow(run->target), is_needed ? err : &problem) < 0) {
+		if (is_needed)
+			return -1;
+		sampler_release(&run->capture.sampler);
+		error_add_prefix(&problem, "mappings and renames are not recorded");
+		request->warn(request->consumer.context, &problem);
+	}
+	if (spec->user_stacks && sampling_arm(&run->capture, &run->plan, &run->snapshot, spec,
+					      request->resolved->stack_buffer_size, err) < 0)
+		return -1;
+	capture_watch_sampler(&run->capture);
+	return 0;
+}
+
+static int set_up(struct run *run, struct error *err)
+{
+	capture_init(&run->capture, run->request->kernel, run->spool, run->request->syscalls);
+	if (apply_phase(run, PHASE_PREPARE, err) < 0)
+		return -1;
+	if (!run->watch.signal && (snapshot_tasks(run, err) < 0 || start_sampling(run, err) < 0 ||
+				   apply_phase(run, PHASE_ARM, err) < 0))
+		return -1;
+	if (run->watch.signal)
+		return 0;
+	if (follow_syscalls(run, 0, err) < 0 ||
+	    syscall_source_attach(run->request->syscalls, err) < 0 ||
+	    catch_new_threads(run, err) < 0)
+		return -1;
+	vec_each(event, &run->plan.made)
+		if (event->shown_group &&
+		    !event_format_load(run->fs, event->name, event->shown_group,
+				       run->request->kernel->formats, err))
+			return -1;
+	/* Only now: the kernel will not change the tracer of a buffer that has a reader. */
+
+	vec_each(task, &run->snapshot)
+		capture_add_own(&run->capture, task, sizeof(*task));
+	vec_each(buffer, &run->plan.buffers)
+		if (capture_add_buffer(&run->capture, buffer->instance,
+				       (struct cpu_buffer){.internal = buffer->internal,
+							   .holds_values = buffer->holds_values},
+				       err) < 0)
+			return -1;
+	neighbours_watch(run->fs, &run->plan);
+	fd_release(&run->lock);
+	return 0;
+}
+
+static bool is_over(struct run *run)
+{
+	return watch_signalled(&run->watch) || workload_has_ended(&run->workload) ||
+	       spool_refused(run->spool) || watch_output_closed(&run->watch) ||
+	       watch_target_gone(&run->watch);
+}
+
+static int drain_once(struct run *run, uint64_t longest_wait, struct error *err)
+{
+	if (!run->request->spec->overwrite) {
+		capture_wait(&run->capture, run->watch.signal_fd, longest_wait);
+		return capture_batch(&run->capture, err);
+	}
+	/* One snapshot at a time: the next waits until the last has been written. */
+	if (!run->watch.wants_snapshot || spool_bytes(run->spool)) {
+		watch_sleep(&run->watch, longest_wait);
+		return 0;
+	}
+	run->watch.wants_snapshot = false;
+	return capture_snapshot(&run->capture, err);
+}
+
+static int drain_until(struct run *run, uint64_t deadline, bool *over, struct error *err)
+{
+	for (uint64_t now; !(*over = is_over(run)) && (now = monotonic_ns()) < deadline;) {
+		if (drain_once(run, MIN(deadline - now, IDLE_WAIT), err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int trace(struct run *run, struct error *err)
+{
+	const struct target *target = run->target;
+	bool over = false;
+
+	if (target->delay && target->command && workload_start(&run->workload, err) < 0)
+		return -1;
+	if (target->delay && drain_until(run, monotonic_ns() + target->delay, &over, err) < 0)
+		return -1;
+	if (over)
+		return 0;
+	/* This thread only copies pages, and events are lost while it waits for a CPU. */
+	setpriority(PRIO_PROCESS, (id_t)gettid(), PRIO_MIN);
+	sampler_switch(&run->capture.sampler, true);
+	if (apply_phase(run, PHASE_START, err) < 0)
+		return -1;
+	if (run->watch.signal)
+		return 0;
+	run->on = true;
+	syscall_source_switch(run->request->syscalls, true);
+	run->misses = kprobe_misses(run->fs, &run->plan.hit_events);
+	if (!target->delay && target->command && workload_start(&run->workload, err) < 0)
+		return -1;
+	return drain_until(run, target->timeout ? monotonic_ns() + target->timeout : UINT64_MAX,
+			   &over, err);
+}
+
+/* No counter shows what another tool's change to a setting has kept out of the trace. */
+static void check_undisturbed(struct run *run)
+{
+	AUTO(strings) struct strings changed = {0};
+	struct error problem;
+
+	neighbours_changes(run->fs, &run->plan, &changed);
+	run->disturbed = changed.len;
+	vec_each(path, &changed) {
+		error_fill(&problem, EIO, STATUS_FAILURE,
+			   "something else changed %s during the run, so events may be missing",
+			   *path);
+		run->request->warn(run->request->consumer.context, &problem);
+	}
+}
+
+static void count_misses(struct run *run)
+{
+	uint64_t now = kprobe_misses(run->fs, &run->plan.hit_events);
+	struct error problem;
+
+	if (now <= run->misses)
+		return;
+	capture_add_loss(&run->capture, now - run->misses);
+	error_fill(&problem, EIO, STATUS_FAILURE,
+		   "probes missed %llu hits, which count as lost events",
+		   (unsigned long long)(now - run->misses));
+	error_add_hint(
+		&problem,
+		"the kernel counts those of every task; too many calls were under way at once, or one probe hit inside another");
+	run->request->warn(run->request->consumer.context, &problem);
+}
+
+/* Keeps the first failure. */
+static void also(int *result, struct error *err, int next_result, const struct error *next)
+{
+	if (*result == 0 && next_result < 0) {
+		*result = -1;
+		*err = *next;
+	}
+}
+
+static int tear_down(struct run *run, int result, struct error *err)
+{
+	struct error next;
+
+	syscall_source_switch(run->request->syscalls, false);
+	if (run->on) {
+		check_undisturbed(run);
+		count_misses(run);
+		also(&result, err, apply_phase(run, PHASE_STOP, &next), &next);
+	}
+	sampler_switch(&run->capture.sampler, false);
+	if (!run->watch.from_a_tty)
+		workload_signal(&run->workload, run->watch.signal ? run->watch.signal : SIGTERM);
+	if (run->on)
+		also(&result, err, capture_finish(&run->capture, &next), &next);
+	capture_release(&run->capture);
+	if (run->journal.fd < 0)
+		return result;
+	/* If another kft is stuck holding the lock, the undo is still better done than not. */
+	if (run->lock < 0)
+		run->lock = tracefs_lock(run->fs, &next);
+	if (undo_journal(run->fs, &run->journal, &next) < 0) {
+		if (result < 0)
+			run->request->warn(run->request->consumer.context, &next);
+		also(&result, err, -1, &next);
+	}
+	return result;
+}
+
+int run_trace(const struct run_request *request, struct run_result *result, struct error *err)
+{
+	struct run run = {.request = request,
+			  .target = &request->spec->target,
+			  .fs = &request->kernel->fs,
+			  .journal = JOURNAL_INIT,
+			  .workload = WORKLOAD_INIT,
+			  .watch = WATCH_INIT,
+			  .lock = -1};
+	int outcome = get_ready(&run, err);
+
+	if (outcome == 0)
+		outcome = set_up(&run, err);
+	if (outcome == 0 && !run.watch.signal)
+		outcome = trace(&run, err);
+	outcome = tear_down(&run, outcome, err);
+	fd_release(&run.lock);
+	journal_release(&run.journal);
+	if (run.guardian > 0)
+		guardian_wait(run.guardian);
+	/* Tracefs is as it was, so from here a signal may simply end kft. */
+	watch_release(&run.watch);
+	bool hurry = run.watch.signal == SIGTERM || run.watch.signal == SIGHUP;
+
+	*result = (struct run_result){.traced = run.on,
+				      .disturbed = run.disturbed,
+				      .output_closed = watch_output_closed(&run.watch)};
+	result->abandoned = run.spool && !spool_finish(run.spool, hurry ? STUCK_PATIENCE : 0);
+	workload_wait(&run.workload);
+	if (run.target->command)
+		result->status = run.workload.started ? run.workload.status
+						      : STATUS_SIGNAL + run.watch.signal;
+	task_snapshot_release(&run.snapshot);
+	plan_release(&run.plan);
+	return outcome;
+}

@@ -1,0 +1,78 @@
+/*
+ * A bounded queue from the thread that drains the kernel's buffers to the one that uses the pages.
+ * It absorbs a slow terminal; once it is full the kernel's buffers fill, and that loss is counted.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+#include "source/live/sample.h"
+#include "source/merge.h"
+
+#define SPOOL_LIMIT ((size_t)128 << 20)
+
+struct cpu_buffer_page {
+	size_t cpu_buffer;
+	struct page *page;
+};
+
+struct samples {
+	VEC(struct sample *);
+};
+
+void samples_release(struct samples *samples);
+
+/* Which perf samples are the user stacks of which events. */
+struct join_rule {
+	int hit_type;
+	int event_type;	  /* 0 for those of the function tracer */
+	bool comes_after; /* the sample is taken after the event is written, or else before */
+	bool can_move;	  /* the task can change CPUs between the two */
+};
+
+struct join_rules {
+	VEC(struct join_rule);
+};
+
+/* One pass over the buffers. */
+struct batch {
+	struct batch *next;
+	struct {
+		VEC(struct cpu_buffer);
+	} new_cpu_buffers; /* numbered on from those of earlier batches */
+	struct {
+		VEC(struct cpu_buffer_page);
+	} pages;
+	struct samples samples;	      /* in no order */
+	struct join_rules join_rules; /* in the first batch */
+	uint64_t time;		      /* when it was handed on, by the clock of the events */
+	uint64_t until; /* no later batch has an event up to this time; UINT64_MAX in the last */
+	size_t bytes;
+};
+
+/* Frees the pages that are still in it, too. */
+void batch_free(struct batch *batch);
+
+struct consumer {
+	/* Slow work that can be done while the kernel is being set up; or NULL. */
+	void (*prepare)(void *context);
+	/* It keeps a page by setting its pointer to NULL. Returning -1 asks for no more batches. */
+	int (*take)(void *context, struct batch *batch);
+	void *context;
+	const _Atomic uint64_t *progress; /* a count that grows while it is not stuck */
+};
+
+struct spool;
+
+/* Starts the consumer's thread. */
+struct spool *spool_start(struct consumer consumer, struct error *err);
+int spool_thread_id(const struct spool *spool);
+/* Takes over the batch. It never blocks: the producer looks at spool_bytes() first. */
+void spool_put(struct spool *spool, struct batch *batch);
+size_t spool_bytes(struct spool *spool);
+bool spool_refused(struct spool *spool);
+/*
+ * Waits for the consumer to take all that is queued, and frees the spool. With a `patience`, it
+ * gives up and returns false once the consumer has made no progress for that many nanoseconds.
+ */
+bool spool_finish(struct spool *spool, uint64_t patience);

@@ -1,0 +1,305 @@
+#include "source/live/syscall_source.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "kernel/btf.h"
+#include "source/live/bpf/shared.h"
+
+#define LEAST_RING ((uint64_t)64 << 10)
+#define LARGEST_RING ((uint64_t)1 << 30)
+#define MOST_UNWOKEN ((uint64_t)256 << 10)
+/* The data in one record. With the rest of it, that fits in the smallest page. */
+#define RECORD_DATA 3968
+#define PROGRAMS 3
+
+static const char program[] __attribute__((aligned(8))) =
+#include "syscalls.bpf.h"
+	;
+
+struct syscall_buffer {
+	size_t number; /* 0 until it has one */
+	struct page_writer writer;
+};
+
+struct syscall_source {
+	const struct machine *machine;
+	struct bpf_object *object;
+	struct bpf_link *links[PROGRAMS];
+	struct control *control;
+	struct ring_buffer *ring;
+	int seeds;
+	int wakeups;
+	struct {
+		VEC(struct syscall_buffer);
+	} cpus;
+	uint64_t reported; /* of the control's `lost` */
+	uint64_t missed;   /* times that the kernel did not run a program */
+
+	/* During a drain. */
+	struct batch *batch;
+	size_t *cpu_buffers;
+	uint64_t now;
+};
+
+static struct syscall_buffer *cpu_buffer_of(struct syscall_source *source, uint32_t cpu)
+{
+	while (source->cpus.len <= cpu)
+		vec_push(&source->cpus, (struct syscall_buffer){0});
+	struct syscall_buffer *cpu_buffer = &source->cpus.at[cpu];
+
+	if (!cpu_buffer->number) {
+		cpu_buffer->number = (*source->cpu_buffers)++;
+		vec_push(&source->batch->new_cpu_buffers, (struct cpu_buffer){.cpu = (int)cpu});
+	}
+	return cpu_buffer;
+}
+
+static void add_page(struct syscall_source *source, struct syscall_buffer *cpu_buffer,
+		     struct page *page)
+{
+	vec_push(&source->batch->pages, (struct cpu_buffer_page){cpu_buffer->number, page});
+	source->batch->bytes += source->machine->page_size;
+	cpu_buffer->writer = (struct page_writer){0};
+}
+
+static void put(struct syscall_source *source, struct syscall_buffer *cpu_buffer, uint64_t ts,
+		const void *record, size_t size)
+{
+	if (page_put(source->machine, &cpu_buffer->writer, ts, record, (uint32_t)size))
+		return;
+	struct page *page = page_new(source->machine, ts);
+
+	add_page(source, cpu_buffer, page);
+	page_begin(source->machine, &cpu_buffer->writer, page->data, ts);
+	page_put(source->machine, &cpu_buffer->writer, ts, record, (uint32_t)size);
+}
+
+static void put_in_parts(struct syscall_source *source, struct syscall_buffer *cpu_buffer,
+			 uint64_t ts, const struct syscall_record *whole, size_t size)
+{
+	struct {
+		struct syscall_record head;
+		unsigned char rest[6 * sizeof(uint64_t) + RECORD_DATA];
+	} part = {*whole, {0}};
+	size_t left = whole->data_len, words = size - sizeof(*whole) - left;
+	const unsigned char *data = (const unsigned char *)(whole + 1) + words;
+
+	part.head.type = SYSCALL_TYPE_MORE;
+	part.head.data_len = RECORD_DATA;
+	for (; left > RECORD_DATA; left -= RECORD_DATA, data += RECORD_DATA) {
+		memcpy(part.rest, data, RECORD_DATA);
+		put(source, cpu_buffer, ts, &part, sizeof(*whole) + RECORD_DATA);
+	}
+	part.head.type = whole->type;
+	part.head.data_len = (uint16_t)left;
+	memcpy(mempcpy(part.rest, whole + 1, words), data, left);
+	put(source, cpu_buffer, ts, &part, sizeof(*whole) + words + left);
+}
+
+static void mark_loss(struct syscall_source *source, uint32_t cpu, uint64_t ts, uint64_t lost)
+{
+	if (lost)
+		add_page(source, cpu_buffer_of(source, cpu),
+			 page_new_loss(source->machine, ts, lost));
+}
+
+static void report_loss(struct syscall_source *source, uint32_t cpu, uint64_t ts, uint64_t total)
+{
+	if (total <= source->reported)
+		return;
+	mark_loss(source, cpu, ts, total - source->reported);
+	source->reported = total;
+}
+
+/* libbpf would go on for as long as records come, so this stops it. */
+static int take_record(void *context, void *data, size_t size)
+{
+	struct syscall_source *source = context;
+	const struct ring_head *head = data;
+	const struct syscall_record *record = (const void *)(head + 1);
+	struct syscall_buffer *cpu_buffer = cpu_buffer_of(source, head->cpu);
+
+	report_loss(source, head->cpu, head->ts, head->lost);
+	if (record->data_len > RECORD_DATA)
+		put_in_parts(source, cpu_buffer, head->ts, record, size - sizeof(*head));
+	else
+		put(source, cpu_buffer, head->ts, record, size - sizeof(*head));
+	return head->ts > source->now ? -EAGAIN : 0;
+}
+
+/* A kernel that preempts a program does not run it again on that CPU meanwhile. */
+static uint64_t count_misses(const struct syscall_source *source)
+{
+	struct bpf_program *each;
+	uint64_t misses = 0;
+
+	bpf_object__for_each_program(each, source->object)
+	{
+		struct bpf_prog_info info = {0};
+		uint32_t size = sizeof(info);
+
+		if (bpf_obj_get_info_by_fd(bpf_program__fd(each), &info, &size) == 0)
+			misses += info.recursion_misses;
+	}
+	return misses;
+}
+
+void syscall_source_drain(struct syscall_source *source, struct batch *batch, size_t *cpu_buffers,
+			  uint64_t now)
+{
+	struct epoll_event ignored;
+
+	if (!source)
+		return;
+	source->batch = batch;
+	source->cpu_buffers = cpu_buffers;
+	source->now = now;
+	epoll_wait(source->wakeups, &ignored, 1, 0);
+	if (ring_buffer__consume(source->ring) >= 0 || !source->control->on)
+		report_loss(source, 0, now,
+			    __atomic_load_n(&source->control->lost, __ATOMIC_RELAXED));
+	if (!source->control->on) {
+		uint64_t misses = count_misses(source);
+
+		mark_loss(source, 0, now, misses - MIN(misses, source->missed));
+		source->missed = misses;
+	}
+	vec_each(cpu_buffer, &source->cpus)
+		cpu_buffer->writer = (struct page_writer){0};
+}
+
+static int refuse(struct error *err, int code)
+{
+	if (code == EPERM)
+		return error_set(err, code, "this process may not load BPF programs");
+	if (code == ENOMEM)
+		return error_set(err, code, "there is not enough memory for its buffer");
+	return error_set(err, code, "the kernel refused kft's BPF program (%s)", strerror(code));
+}
+
+static int load(struct syscall_source *source, uint64_t ring_size, struct error *err)
+{
+	libbpf_set_print(NULL);
+	if (!(source->object = bpf_object__open_mem(
+		      program, sizeof(program) - 1,
+		      &(struct bpf_object_open_opts){.sz = sizeof(struct bpf_object_open_opts),
+						     .object_name = "kft"})))
+		return refuse(err, errno);
+	struct bpf_map *ring = bpf_object__find_map_by_name(source->object, "ring");
+
+	if (bpf_map__set_max_entries(ring, (uint32_t)ring_size) < 0 ||
+	    bpf_object__load(source->object) < 0)
+		return refuse(err, errno);
+	void *control = mmap(NULL, sizeof(*source->control), PROT_READ | PROT_WRITE, MAP_SHARED,
+			     bpf_object__find_map_fd_by_name(source->object, ".bss"), 0);
+
+	if (control == MAP_FAILED)
+		return refuse(err, errno);
+	source->control = control;
+	source->seeds = bpf_object__find_map_fd_by_name(source->object, "seeds");
+	/* The ring itself can be read whenever it has a record, so only its edges are waited for.
+	 */
+	if (!(source->ring = ring_buffer__new(bpf_map__fd(ring), take_record, source, NULL)) ||
+	    (source->wakeups = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
+	    epoll_ctl(source->wakeups, EPOLL_CTL_ADD, bpf_map__fd(ring),
+		      &(struct epoll_event){.events = EPOLLIN | EPOLLET}) < 0)
+		return refuse(err, errno);
+	return 0;
+}
+
+static int check_kernel(struct error *err)
+{
+#ifndef __x86_64__
+	return error_set(err, ENOSYS, "kft's BPF program is only for x86-64");
+#endif
+	return kernel_has_btf() ? 0
+				: error_set(err, ENOSYS, "this kernel lacks CONFIG_DEBUG_INFO_BTF");
+}
+
+struct syscall_source *syscall_source_load(const struct kernel *kernel,
+					   const struct syscall_scope *scope, struct error *err)
+{
+	struct syscall_source *source = mem_zalloc(sizeof(*source));
+	uint64_t wanted = MIN(MAX(scope->buffer_size * kernel->cpus.len, LEAST_RING), LARGEST_RING);
+	uint64_t size = UINT64_C(1) << (63 - __builtin_clzll(wanted));
+
+	source->machine = &kernel->machine;
+	source->wakeups = -1;
+	if (check_kernel(err) < 0 || load(source, size, err) < 0) {
+		syscall_source_free(source);
+		return NULL;
+	}
+	struct control *control = source->control;
+
+	memcpy(control->rules, scope->rules, sizeof(control->rules));
+	control->others = scope->every_task ? FOLLOW_ALL : 0;
+	control->wake_bytes = (uint32_t)MIN(size / 16 / kernel->cpus.len, MOST_UNWOKEN);
+	control->only_failures = !scope->needs_entries && scope->request->only_failures;
+	control->least_duration = scope->needs_entries ? 0 : scope->request->least_duration;
+	control->some_cpus = scope->cpus->len > 0;
+	vec_each(cpu, scope->cpus)
+		control->cpus[*cpu % MAX_BPF_CPUS] = 1;
+	return source;
+}
+
+void syscall_source_free(struct syscall_source *source)
+{
+	if (!source)
+		return;
+	for (size_t i = 0; i < PROGRAMS; i++)
+		bpf_link__destroy(source->links[i]);
+	ring_buffer__free(source->ring);
+	if (source->control)
+		munmap(source->control, sizeof(*source->control));
+	fd_release(&source->wakeups);
+	bpf_object__close(source->object);
+	vec_free(&source->cpus);
+	free(source);
+}
+
+int syscall_source_add_task(struct syscall_source *source, const struct own_task *task,
+			    bool from_exec, struct error *err)
+{
+	if (!source || !task->role)
+		return 0;
+	uint32_t role = (task->role & ROLE_TRACED ? FOLLOW_TASK : 0) |
+			(task->role & ROLE_WITH_THREADS ? FOLLOW_THREADS : 0) |
+			(task->role & ROLE_WITH_CHILDREN ? FOLLOW_CHILDREN : 0);
+
+	if (task->role & ROLE_BEFORE_EXEC)
+		role |= source->control->others | (from_exec ? FOLLOW_FROM_EXEC : 0);
+	if (bpf_map_update_elem(source->seeds, &task->tid, &role, BPF_ANY) == 0)
+		return 0;
+	error_fill_errno(err, "cannot follow thread %d", task->tid);
+	return error_hint(err, "the limit is %d threads at the start: use -a", MAX_SEEDS);
+}
+
+int syscall_source_attach(struct syscall_source *source, struct error *err)
+{
+	struct bpf_program *each;
+	size_t count = 0;
+
+	if (!source)
+		return 0;
+	bpf_object__for_each_program(each, source->object)
+	{
+		if (!(source->links[count++] = bpf_program__attach(each)))
+			return error_errno(err, "cannot attach to the tracepoints of system calls");
+	}
+	return 0;
+}
+
+void syscall_source_switch(struct syscall_source *source, bool on)
+{
+	if (source)
+		__atomic_store_n(&source->control->on, on, __ATOMIC_SEQ_CST);
+}
+
+int syscall_source_fd(const struct syscall_source *source)
+{
+	return source ? source->wakeups : -1;
+}

@@ -1,0 +1,258 @@
+#include "source/live/value_join.h"
+
+/* With this lead the order is settled, so that no run of missed hits can overturn it. */
+#define DECIDING_VOTES 16
+#define FIRST_CAP 1024
+/* Even in a flood, a hit is kept for this long. */
+#define LEAST_WINDOW NS_PER_MS
+
+struct hit {
+	uint64_t ts;
+	uint64_t key;
+	uint64_t next;	  /* with that key; or 0 */
+	uint64_t lost_at; /* the last loss before it */
+	bool is_taken;
+};
+
+void value_join_init(struct value_join *join, const struct machine *machine,
+		     const struct formats *formats, const struct probed *probed)
+{
+	*join = (struct value_join){
+		.merge = merge_new(machine),
+		.machine = machine,
+		.formats = formats,
+		.entries = {.is_probed = probed->entries, .first = 1, .end = 1},
+		.returns = {.is_probed = probed->returns, .first = 1, .end = 1}};
+	vec_each(name, &probed->functions)
+		map_put(&join->functions, hash_bytes(*name, strlen(*name)), join);
+}
+
+static void hits_release(struct hits *hits)
+{
+	free(hits->ring);
+	free(hits->values);
+	map_release(&hits->newest);
+	map_release(&hits->oldest);
+}
+
+void value_join_release(struct value_join *join)
+{
+	if (join->merge)
+		merge_free(join->merge);
+	map_release(&join->functions);
+	hits_release(&join->entries);
+	hits_release(&join->returns);
+}
+
+static struct hit *hit_at(const struct hits *hits, uint64_t number)
+{
+	return &hits->ring[number & (hits->cap - 1)];
+}
+
+static uint64_t *values_of(const struct hits *hits, const struct hit *hit)
+{
+	return &hits->values[(size_t)(hit - hits->ring) * hits->count];
+}
+
+static uint64_t key_of(struct value_join *join, uint64_t func, int tid, int cpu, unsigned int flags)
+{
+	uint64_t who =
+		(uint64_t)(uint32_t)tid << 32 | (uint64_t)cpu << 2 | (uint64_t)context_level(flags);
+
+	return names_start_of(join->names, func) * UINT64_C(0x9e3779b97f4a7c15) ^ who;
+}
+
+static uint64_t number_in(const struct map *map, uint64_t key)
+{
+	return (uintptr_t)map_get(map, key);
+}
+
+static void set_number(struct map *map, uint64_t key, uint64_t number)
+{
+	if (number)
+		map_put(map, key, (void *)(uintptr_t)number); // NOLINT(performance-no-int-to-ptr)
+	else
+		map_remove(map, key);
+}
+
+static void expire(struct hits *hits, uint64_t before)
+{
+	for (; hits->first < hits->end && hit_at(hits, hits->first)->ts < before; hits->first++) {
+		const struct hit *hit = hit_at(hits, hits->first);
+
+		if (number_in(&hits->oldest, hit->key) == hits->first)
+			set_number(&hits->oldest, hit->key, hit->next);
+		if (!hit->next)
+			map_remove(&hits->newest, hit->key);
+	}
+}
+
+static void grow(struct hits *hits)
+{
+	struct hits old = *hits;
+
+	hits->cap = MAX(old.cap * 2, FIRST_CAP);
+	hits->ring = mem_resize(NULL, hits->cap, sizeof(*hits->ring));
+	hits->values = mem_resize(NULL, hits->cap * hits->count + 1, sizeof(*hits->values));
+	for (uint64_t number = old.first; number < old.end; number++) {
+		*hit_at(hits, number) = *hit_at(&old, number);
+		memcpy(values_of(hits, hit_at(hits, number)), values_of(&old, hit_at(&old, number)),
+		       hits->count * sizeof(*hits->values));
+	}
+	free(old.ring);
+	free(old.values);
+}
+
+/* The kernel's own fields come first, and their names start with two underscores. */
+static void learn_format(struct hits *hits, const struct format *format)
+{
+	hits->format = format;
+	hits->func = format_field(format, "__probe_func") ?: format_field(format, "__probe_ip");
+	hits->first_field = format->common_count;
+	while (hits->first_field < format->field_count &&
+	       str_starts(format->fields[hits->first_field].name, "__"))
+		hits->first_field++;
+	hits->count = MIN(format->field_count - hits->first_field, MAX_ARGS);
+}
+
+static struct hits *hits_for(struct value_join *join, int type)
+{
+	if (join->returns.format && join->returns.format->id == type)
+		return &join->returns;
+	if (join->entries.format && join->entries.format->id == type)
+		return &join->entries;
+	const struct format *format = formats_by_id(join->formats, type);
+	struct hits *hits = !format			       ? NULL
+			    : own_is(format, OWN_RETURN_PROBE) ? &join->returns
+			    : own_is(format, OWN_ENTRY_PROBE)  ? &join->entries
+							       : NULL;
+
+	if (hits)
+		learn_format(hits, format);
+	return hits;
+}
+
+static void add_hit(struct value_join *join, const struct record *record)
+{
+	const unsigned char *data = record->data;
+	struct hits *hits =
+		hits_for(join, (int)machine_number(join->machine, data + COMMON_TYPE, 2, false));
+
+	if (!hits)
+		return;
+	struct payload payload = {hits->format, data, record->size};
+	uint64_t key = key_of(join, payload_number(&payload, hits->func),
+			      (int)machine_number(join->machine, data + COMMON_PID, 4, true),
+			      record->cpu_buffer->cpu, data[COMMON_FLAGS]);
+	uint64_t before = number_in(&hits->newest, key);
+
+	if (hits->end - hits->first == hits->cap)
+		grow(hits);
+	struct hit *hit = hit_at(hits, hits->end);
+
+	*hit = (struct hit){.ts = record->ts, .key = key, .lost_at = join->lost_at};
+	for (size_t i = 0; i < hits->count; i++)
+		values_of(hits, hit)[i] =
+			payload_number(&payload, &hits->format->fields[hits->first_field + i]);
+	if (before)
+		hit_at(hits, before)->next = hits->end;
+	if (!number_in(&hits->oldest, key))
+		set_number(&hits->oldest, key, hits->end);
+	set_number(&hits->newest, key, hits->end++);
+}
+
+/* `reached` is how far the buffer has been read, which may be short of `now`. */
+static bool has_room(struct hits *hits, uint64_t now, uint64_t reached)
+{
+	uint64_t time = MIN(now, reached);
+
+	expire(hits, time - MIN(time, VALUE_WINDOW));
+	if (hits->end - hits->first == MAX_HITS)
+		expire(hits, time - MIN(time, LEAST_WINDOW));
+	return hits->end - hits->first < MAX_HITS;
+}
+
+static void read_ahead(struct value_join *join, uint64_t now)
+{
+	struct record record = {.ts = now};
+
+	while (has_room(&join->entries, now, record.ts) &&
+	       has_room(&join->returns, now, record.ts) &&
+	       merge_next(join->merge, now + MIN(VALUE_WINDOW, UINT64_MAX - now), &record)) {
+		if (record.data)
+			add_hit(join, &record);
+		else
+			join->lost_at = record.ts;
+	}
+}
+
+void value_join_expire(struct value_join *join, struct names *names, uint64_t ts)
+{
+	join->names = names;
+	read_ahead(join, ts);
+}
+
+/* Passes the hits up to `ts`. Gives the last of those, and the first that is still to come. */
+static void pass_hits(struct hits *hits, uint64_t key, uint64_t ts, struct hit **before,
+		      struct hit **after)
+{
+	uint64_t first = number_in(&hits->oldest, key), number = first;
+
+	for (*before = NULL; number && hit_at(hits, number)->ts <= ts; number = (*before)->next)
+		*before = hit_at(hits, number);
+	*after = number ? hit_at(hits, number) : NULL;
+	if (number != first)
+		set_number(&hits->oldest, key, number);
+}
+
+static struct hit *choose(struct hits *hits, uint64_t ts, struct hit *before, struct hit *after)
+{
+	before = before && !before->is_taken ? before : NULL;
+	after = after && after->lost_at <= ts ? after : NULL;
+	if (abs(hits->votes) < DECIDING_VOTES && (before || after))
+		hits->votes += after && (!before || after->ts - ts < ts - before->ts) ? 1 : -1;
+	return hits->votes > 0 ? after : hits->votes < 0 ? before : NULL;
+}
+
+/* How many values a record of this function is due. Without a type, arguments cannot be shown. */
+static size_t values_due(struct value_join *join, struct name *function, bool is_entry)
+{
+	const struct prototype *prototype = names_prototype(join->names, function);
+
+	if (!(is_entry ? &join->entries : &join->returns)->is_probed)
+		return 0;
+	if (is_entry)
+		return prototype ? prototype->count : 0;
+	return !prototype || prototype->result.kind != VALUE_VOID;
+}
+
+bool value_join_find(struct value_join *join, struct names *names, const struct event *event,
+		     struct call_args *values)
+{
+	struct name *function = names_get(names, event->call->func);
+
+	if (join->functions.len &&
+	    !map_get(&join->functions, hash_bytes(function->text, function->len)))
+		return false;
+	join->names = names;
+	bool is_entry = event->kind == EVENT_ENTER;
+	struct hits *hits = is_entry ? &join->entries : &join->returns;
+	uint64_t ts = event->at.ts;
+	uint64_t key =
+		key_of(join, event->call->func, event->task->tid, event->at.cpu, event->at.flags);
+	struct hit *before, *after;
+
+	read_ahead(join, ts);
+	/* An earlier hit of the other probe belongs to no record after this one. */
+	pass_hits(is_entry ? &join->returns : &join->entries, key, ts, &before, &after);
+	pass_hits(hits, key, ts, &before, &after);
+	struct hit *hit = choose(hits, ts, before, after);
+	size_t due = values_due(join, function, is_entry);
+
+	values->count = hit ? MIN(hits->count, due) : 0;
+	if (hit) {
+		hit->is_taken = true;
+		memcpy(values->values, values_of(hits, hit), values->count * sizeof(uint64_t));
+	}
+	return due;
+}

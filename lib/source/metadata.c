@@ -1,0 +1,208 @@
+/* The "about" text of a recording. Its keys are part of the file format. */
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "source/catalog.h"
+
+enum key_type {
+	KEY_TEXT,
+	KEY_LIST,
+	KEY_FLAG,
+	KEY_INT,
+	KEY_U64,
+	KEY_TOTAL
+};
+
+static const struct key {
+	const char *name;
+	enum key_type type;
+	size_t at;
+} keys[] = {
+	{"command", KEY_TEXT, offsetof(struct trace_metadata, command)},
+	{"kernel", KEY_TEXT, offsetof(struct trace_metadata, kernel)},
+	{"probe", KEY_LIST, offsetof(struct trace_metadata, probes)},
+	{"root", KEY_LIST, offsetof(struct trace_metadata, filter.roots)},
+	{"skip", KEY_LIST, offsetof(struct trace_metadata, filter.skips)},
+	{"stacked", KEY_LIST, offsetof(struct trace_metadata, filter.stacked)},
+	{"hide-probes", KEY_FLAG, offsetof(struct trace_metadata, filter.hide_probes)},
+	{"depth", KEY_INT, offsetof(struct trace_metadata, filter.depth)},
+	{"threshold", KEY_U64, offsetof(struct trace_metadata, filter.threshold)},
+	{"noirqs", KEY_FLAG, offsetof(struct trace_metadata, filter.no_interrupts)},
+	{"slow", KEY_FLAG, offsetof(struct trace_metadata, why.slow)},
+	{"slower-than", KEY_U64, offsetof(struct trace_metadata, why.slower_than)},
+	{"errors", KEY_FLAG, offsetof(struct trace_metadata, why.errors)},
+	{"timed", KEY_FLAG, offsetof(struct trace_metadata, why.timed)},
+	{"hidden", KEY_LIST, offsetof(struct trace_metadata, why.hidden)},
+	{"between", KEY_LIST, offsetof(struct trace_metadata, between)},
+	{"last-cpu", KEY_INT, offsetof(struct trace_metadata, view.last_cpu)},
+	{"show-times", KEY_FLAG, offsetof(struct trace_metadata, view.show_times)},
+	{"show-flags", KEY_FLAG, offsetof(struct trace_metadata, view.show_flags)},
+	{"show-lines", KEY_FLAG, offsetof(struct trace_metadata, view.show_lines)},
+	{"show-tasks", KEY_FLAG, offsetof(struct trace_metadata, view.show_tasks)},
+	{"show-mappings", KEY_FLAG, offsetof(struct trace_metadata, view.show_mappings)},
+	{"show-args", KEY_FLAG, offsetof(struct trace_metadata, view.show_args)},
+	{"show-retval", KEY_FLAG, offsetof(struct trace_metadata, view.show_retval)},
+	{"retval-hex", KEY_FLAG, offsetof(struct trace_metadata, view.retval_hex)},
+	{"overwrite", KEY_FLAG, offsetof(struct trace_metadata, overwrite)},
+	{METADATA_MODULES_MOVED, KEY_FLAG, offsetof(struct trace_metadata, modules_moved)},
+	{METADATA_INTERRUPTED, KEY_FLAG, offsetof(struct trace_metadata, interrupted)},
+	{"dated", KEY_FLAG, offsetof(struct trace_metadata, is_dated)},
+	{"date-offset", KEY_U64, offsetof(struct trace_metadata, date_offset)},
+	{"kernel-map", KEY_LIST, offsetof(struct trace_metadata, kernel_maps)},
+	{"events", KEY_TOTAL, offsetof(struct trace_metadata, events)},
+	{"lost", KEY_TOTAL, offsetof(struct trace_metadata, lost)},
+	{"until", KEY_TOTAL, offsetof(struct trace_metadata, until)},
+};
+
+/* By `enum` value. */
+static const char value_kinds[] = "vsubp";
+
+static void write_text(struct buf *out, const char *key, const char *text)
+{
+	buf_printf(out, "%s ", key);
+	escape_text_str(out, text);
+	buf_putc(out, '\n');
+}
+
+static void write_keys(struct buf *out, const struct trace_metadata *metadata, bool totals)
+{
+	for (const struct key *key = keys; key < keys + ARRAY_SIZE(keys); key++) {
+		const void *value = (const char *)metadata + key->at;
+
+		if (totals != (key->type == KEY_TOTAL))
+			continue;
+		if (key->type == KEY_TEXT && *(char *const *)value)
+			write_text(out, key->name, *(char *const *)value);
+		if (key->type == KEY_LIST)
+			vec_each(item, (const struct strings *)value)
+				write_text(out, key->name, *item);
+		if (key->type == KEY_FLAG && *(const bool *)value)
+			write_text(out, key->name, "1");
+		if (key->type == KEY_INT)
+			buf_printf(out, "%s %d\n", key->name, *(const int *)value);
+		if (key->type == KEY_U64 || key->type == KEY_TOTAL)
+			buf_printf(out, "%s %" PRIu64 "\n", key->name, *(const uint64_t *)value);
+	}
+}
+
+void metadata_write(struct buf *out, const struct trace_metadata *metadata)
+{
+	write_keys(out, metadata, false);
+}
+
+void metadata_write_totals(struct buf *out, const struct trace_metadata *metadata)
+{
+	write_keys(out, metadata, true);
+}
+
+/* "prototype vfs_read s8 p0:file p0:buf u8:count", then "..." if it has more. */
+void metadata_write_prototype(struct buf *out, const char *function,
+			      const struct prototype *prototype)
+{
+	buf_printf(out, "prototype %s %c%u", function, value_kinds[prototype->result.kind],
+		   prototype->result.size);
+	for (size_t i = 0; i < prototype->count; i++) {
+		const struct parameter *parameter = &prototype->parameters[i];
+
+		buf_printf(out, " %c%u:%s", value_kinds[parameter->type.kind], parameter->type.size,
+			   parameter->name);
+	}
+	buf_puts(out, prototype->has_more ? " ...\n" : "\n");
+}
+
+/* Returns what follows the type, or NULL if it is none. */
+static const char *read_type(const char *word, struct value_type *type)
+{
+	const char *kind = word && *word ? strchr(value_kinds, *word) : NULL;
+	char *end;
+
+	if (!kind)
+		return NULL;
+	*type = (struct value_type){(int)(kind - value_kinds),
+				    (uint32_t)strtoul(word + 1, &end, 10)};
+	return end;
+}
+
+static void read_prototype(struct catalog *catalog, char *words)
+{
+	const char *function = strsep(&words, " ");
+	uint64_t key = hash_bytes(function, strlen(function));
+	struct prototype prototype = {0};
+
+	if (!read_type(strsep(&words, " "), &prototype.result) ||
+	    map_get(&catalog->prototypes, key))
+		return;
+	while (words && !prototype.has_more) {
+		struct value_type type;
+		const char *name = read_type(strsep(&words, " "), &type);
+
+		prototype.has_more = !name || *name != ':' || prototype.count == MAX_ARGS;
+		if (!prototype.has_more)
+			prototype.parameters[prototype.count++] =
+				(struct parameter){name + 1, type};
+	}
+	map_put(&catalog->prototypes, key,
+		memcpy(mem_zalloc(sizeof(prototype)), &prototype, sizeof(prototype)));
+}
+
+/* "frame NUMBER ADDRESS OFFSET LINE", then the function, file and source, each after a tab. */
+void metadata_write_frame(struct buf *out, uint32_t number, const struct user_frame *frame)
+{
+	const char *const texts[] = {frame->func, frame->file, frame->source};
+
+	buf_printf(out, "frame %" PRIu32 " %" PRIx64 " %" PRIx64 " %d", number, frame->addr,
+		   frame->offset, frame->line);
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
+		buf_putc(out, '\t');
+		escape_text_str(out, texts[i] ?: "");
+	}
+	buf_putc(out, '\n');
+}
+
+static void read_frame(struct catalog *catalog, char *line)
+{
+	char *numbers = strsep(&line, "\t");
+	uint64_t number = strtoull(numbers, &numbers, 10);
+
+	if (map_get(&catalog->frames, number))
+		return;
+	struct user_frame *frame = mem_zalloc(sizeof(*frame));
+	const char **const texts[] = {&frame->func, &frame->file, &frame->source};
+
+	frame->addr = strtoull(numbers, &numbers, 16);
+	frame->offset = strtoull(numbers, &numbers, 16);
+	frame->line = (int)strtol(numbers, NULL, 10);
+	for (size_t i = 0; line && i < ARRAY_SIZE(texts); i++) {
+		const char *text = strsep(&line, "\t");
+
+		*texts[i] = *text ? text : NULL;
+	}
+	map_put(&catalog->frames, number, frame);
+}
+
+void metadata_read_line(struct catalog *catalog, char *line)
+{
+	const char *name = strsep(&line, " ");
+	uint64_t number = line ? strtoull(line, NULL, 10) : 0;
+
+	if (line && str_eq(name, "frame"))
+		read_frame(catalog, line);
+	else if (line && str_eq(name, "prototype"))
+		read_prototype(catalog, line);
+	for (const struct key *key = keys; line && key < keys + ARRAY_SIZE(keys); key++) {
+		void *value = (char *)&catalog->metadata + key->at;
+
+		if (!str_eq(name, key->name))
+			continue;
+		if (key->type == KEY_TEXT)
+			*(char **)value = line;
+		else if (key->type == KEY_LIST)
+			strings_add(value, line);
+		else if (key->type == KEY_FLAG)
+			*(bool *)value = number;
+		else if (key->type == KEY_INT)
+			*(int *)value = (int)MIN(number, INT32_MAX);
+		else
+			*(uint64_t *)value = number;
+	}
+}

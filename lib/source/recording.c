@@ -1,0 +1,214 @@
+#include "source/recording.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/pool.h"
+#include "source/stream/frame.h"
+
+#define SNIFF_SIZE 8
+/* A few milliseconds of work. */
+#define STRETCH_RECORDS 16384
+
+static const struct recording_form *const forms[] = {&stream_form, &dat_form};
+
+/* What people mistake for a recording. */
+static const struct {
+	const char *magic, *what, *hint;
+} strangers[] = {
+	{"PERFILE2", "a perf.data file", "read it with 'perf report' or 'perf script'"},
+	{"2ELIFREP", "a perf.data file", "read it with 'perf report' or 'perf script'"},
+	{"\x1f\x8b", "compressed with gzip", "unpack it with gunzip first"},
+	{"\xfd"
+	 "7zXZ",
+	 "compressed with xz", "unpack it with unxz first"},
+	{"\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it with unzstd first"},
+	{"BZh", "compressed with bzip2", "unpack it with bunzip2 first"},
+	{"\x7f"
+	 "ELF",
+	 "a program", "give -i the file that 'kft record' wrote"},
+};
+
+static bool is_text(const unsigned char *bytes, size_t len)
+{
+	for (size_t i = 0; i < len; i++)
+		if (bytes[i] >= 0x7f ||
+		    (bytes[i] < ' ' && !(bytes[i] && strchr("\t\r\n", bytes[i]))))
+			return false;
+	return true;
+}
+
+static int not_a_recording(const unsigned char *start, size_t len, struct error *err)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(strangers); i++) {
+		if (len < strlen(strangers[i].magic) ||
+		    memcmp(start, strangers[i].magic, strlen(strangers[i].magic)) != 0)
+			continue;
+		error_fill(err, EBADMSG, STATUS_FAILURE, "it is %s", strangers[i].what);
+		return error_hint(err, "%s", strangers[i].hint);
+	}
+	error_fill(err, EBADMSG, STATUS_FAILURE, "it is %s",
+		   !len			 ? "empty"
+		   : is_text(start, len) ? "text, not a recording"
+					 : "not a recording, or its first bytes are damaged");
+	return error_hint(err, "kft reads what 'kft record' and 'trace-cmd record' write");
+}
+
+static int find_form(struct recording *recording, struct error *err)
+{
+	const unsigned char *start;
+	ptrdiff_t len = input_peek(&recording->input, SNIFF_SIZE, &start, err);
+
+	if (len < 0)
+		return -1;
+	for (size_t i = 0; len && i < ARRAY_SIZE(forms); i++) {
+		if (memcmp(start, forms[i]->magic, MIN((size_t)len, forms[i]->magic_len)) == 0) {
+			recording->form = forms[i];
+			return 0;
+		}
+	}
+	return not_a_recording(start, (size_t)len, err);
+}
+
+static bool is_newer(const struct stat *a, const struct stat *b)
+{
+	return a->st_mtim.tv_sec != b->st_mtim.tv_sec ? a->st_mtim.tv_sec > b->st_mtim.tv_sec
+						      : a->st_mtim.tv_nsec > b->st_mtim.tv_nsec;
+}
+
+static void choose_file(struct recording *recording, const char *path)
+{
+	char *part = str_format("%s" PART_SUFFIX, path);
+	struct stat whole, unfinished;
+	bool exists = stat(path, &whole) == 0;
+
+	if (stat(part, &unfinished) == 0 && unfinished.st_size &&
+	    (!exists || (S_ISREG(whole.st_mode) && is_newer(&unfinished, &whole)))) {
+		strings_addf(&recording->notes, "reading %s, an unfinished recording%s%s", part,
+			     exists ? " that is newer than " : "", exists ? path : "");
+		recording->name = part;
+		return;
+	}
+	free(part);
+	recording->name = str_dup(path);
+}
+
+static int open_input(struct recording *recording, const char *path, struct error *err)
+{
+	struct input *input = &recording->input;
+	bool is_stdin = str_eq(path, "-");
+	struct stat file_stat;
+
+	if (is_stdin)
+		recording->name = str_dup("the input");
+	else
+		choose_file(recording, path);
+	input->fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+			     : open(recording->name, O_RDONLY | O_CLOEXEC);
+	if (input->fd < 0 || fstat(input->fd, &file_stat) < 0) {
+		error_fill(err, errno, STATUS_FAILURE, "%s", strerror(errno));
+		return error_hint(
+			err,
+			err->code == EACCES
+				? "a recording holds kernel addresses, so it is private: use sudo, or chown it"
+				: "make one with 'kft record', or name it with -i FILE");
+	}
+	if (S_ISDIR(file_stat.st_mode) || isatty(input->fd)) {
+		error_fill(err, EISDIR, STATUS_FAILURE, "it is a %s",
+			   S_ISDIR(file_stat.st_mode) ? "directory" : "terminal");
+		return error_hint(err, "give -i the file that 'kft record' wrote");
+	}
+	input->size = S_ISREG(file_stat.st_mode) ? (uint64_t)file_stat.st_size : UINT64_MAX;
+	return 0;
+}
+
+int recording_open(struct recording *recording, const char *path, struct error *err)
+{
+	*recording = RECORDING_INIT;
+	if (open_input(recording, path, err) < 0 || find_form(recording, err) < 0 ||
+	    recording->form->open(recording, err) < 0)
+		return error_prefix(err, "cannot read %s", recording->name);
+	return 0;
+}
+
+void recording_release(struct recording *recording)
+{
+	if (recording->reader)
+		recording->form->close(recording);
+	pool_free(recording->pool);
+	catalog_release(&recording->catalog);
+	fd_release(&recording->input.fd);
+	buf_release(&recording->input.ahead);
+	strings_release(&recording->notes);
+	mem_release(&recording->name);
+}
+
+struct pool *recording_share(struct recording *recording)
+{
+	if (!recording->pool && recording->form == &dat_form)
+		recording->pool = pool_new();
+	return recording->pool;
+}
+
+/* A call may be open from any earlier time, and only kft's files say whether they have losses. */
+void recording_seek(struct recording *recording, uint64_t from, uint64_t to)
+{
+	const struct catalog *catalog = &recording->catalog;
+
+	recording->from = from;
+	recording->to = to;
+	recording->seeks = (from || to != UINT64_MAX) && catalog->metadata.command &&
+			   !catalog->metadata.lost &&
+			   !formats_by_name(catalog->formats, "ftrace", "funcgraph_entry") &&
+			   !formats_by_name(catalog->formats, "ftrace", "funcgraph_exit") &&
+			   !formats_by_id(catalog->formats, SYSCALL_TYPE_EXIT);
+}
+
+struct model *recording_model(struct recording *recording)
+{
+	struct catalog *catalog = &recording->catalog;
+	struct name_source source = catalog_source(catalog);
+
+	return model_new(&catalog->machine, catalog->formats, &source);
+}
+
+bool recording_play(struct recording *recording, struct model *model)
+{
+	if (!recording->is_behind)
+		recording->until = recording->form->feed(recording, model->merge);
+	recording->is_behind = !model_run_some(model, recording->until, STRETCH_RECORDS);
+	if (recording->is_behind || recording->until != UINT64_MAX)
+		return true;
+	if (merge_damaged_pages(model->merge))
+		recording_damaged(recording, "%llu of its pages have a length that cannot be right",
+				  (unsigned long long)merge_damaged_pages(model->merge));
+	if (model->unknown)
+		recording_damaged(recording, "%llu of its events have no format that can be read",
+				  (unsigned long long)model->unknown);
+	return false;
+}
+
+bool recording_read_at(struct recording *recording, uint64_t at, size_t len, struct buf *out)
+{
+	struct error err;
+
+	if (input_read_at(&recording->input, at, len, out, &err) == 0)
+		return true;
+	recording_damaged(recording, "%s", err.message);
+	return false;
+}
+
+void recording_damaged(struct recording *recording, const char *format, ...)
+{
+	AUTO(buf) struct buf what = {0};
+	va_list args;
+
+	if (recording->faults++)
+		return;
+	va_start(args, format);
+	buf_vprintf(&what, format, args);
+	va_end(args);
+	error_fill(&recording->fault, EBADMSG, STATUS_FAILURE, "%s is incomplete: %s",
+		   recording->name, buf_str(&what));
+}

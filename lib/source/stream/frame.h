@@ -1,0 +1,52 @@
+/*
+ * The stream: the form of a recording that is still being written, or is in a pipe. It is the magic
+ * and then frames, and is only ever appended to. Documentation/recordings.md has the layout.
+ */
+#pragma once
+
+#include "base/buf.h"
+
+#define PART_SUFFIX ".part"
+
+#define STREAM_MAGIC "\x89kft\r\n\x1a\n"
+#define STREAM_MAGIC_SIZE 8
+#define STREAM_VERSION 1
+
+#define FRAME_MARK "kftF"
+#define FRAME_HEAD_SIZE 20
+#define FRAME_LIMIT ((size_t)16 << 20)
+/* Of the pages in one frame, once they are unpacked. */
+#define CHUNK_LIMIT ((size_t)256 << 10)
+
+/* A reader skips a type that it does not know. */
+enum frame_type {
+	FRAME_MACHINE = 1, /* version, big-endian, long size, page size: 4 bytes each */
+	FRAME_METADATA,
+	FRAME_FORMAT, /* the system, a NUL and the text */
+	FRAME_SYMBOLS,
+	FRAME_STRINGS,
+	FRAME_PAGES, /* CPU, internal and unpacked size, 4 bytes each, then a zstd frame */
+	FRAME_SYNC,  /* 8 bytes: every event up to this time has been written */
+	FRAME_END,
+};
+
+#define PAGES_HEAD_SIZE 12
+
+/* Every number in a frame is little-endian. */
+uint64_t little_endian(const void *at, size_t size);
+void put_little_endian(struct buf *out, uint64_t value, size_t size);
+uint32_t checksum(const void *bytes, size_t len);
+
+/* Returns where the frame starts. The caller then adds its content, and ends it. */
+size_t frame_begin(struct buf *out, enum frame_type type);
+void frame_end(struct buf *out, size_t start);
+void frame_put(struct buf *out, enum frame_type type, const void *bytes, size_t len);
+
+struct frame {
+	uint32_t type;
+	uint32_t len;
+	uint32_t checksum; /* of the content */
+};
+
+/* False if these FRAME_HEAD_SIZE bytes are not the intact head of a frame. */
+bool frame_read_head(const unsigned char *head, struct frame *frame);

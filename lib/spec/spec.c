@@ -1,0 +1,122 @@
+#include "spec/spec.h"
+
+bool target_is_command(const struct target *target)
+{
+	return target->command && !target->all && !target->pids.len && !target->tids.len;
+}
+
+bool target_is_narrow(const struct target *target)
+{
+	return target_is_command(target) || target->pids.len || target->tids.len;
+}
+
+void spec_add_probe(struct spec *spec, struct probe_request request)
+{
+	vec_push(&spec->events, (struct event_request){.probe = request});
+}
+
+bool spec_has_stacks(const struct spec *spec)
+{
+	return spec->kernel_stacks || spec->user_stacks || spec->function_stacks;
+}
+
+static int conflict(struct error *err, const char *message, const char *hint)
+{
+	error_fill(err, EINVAL, STATUS_USAGE, "%s", message);
+	return error_hint(err, "%s", hint);
+}
+
+static bool wants_graph(const struct spec *spec)
+{
+	return spec->graph.given || why_is_asked(&spec->why) || spec->functions[LIST_GRAPH].len ||
+	       spec->functions[LIST_NOGRAPH].len;
+}
+
+static enum tracer default_tracer(const struct spec *spec)
+{
+	if (wants_graph(spec))
+		return TRACER_GRAPH;
+	if (spec->functions[LIST_TRACE].len || spec->functions[LIST_NOTRACE].len ||
+	    spec->function_stacks)
+		return TRACER_FUNCTION;
+	return spec->events.len ? TRACER_NONE : TRACER_GRAPH;
+}
+
+static int check_stacks(const struct spec *spec, struct error *err)
+{
+	bool at_functions = spec_has_stacks(spec);
+
+	if (spec->tracer == TRACER_GRAPH && spec->function_stacks)
+		return conflict(err, "--func-opts call-graph needs the function tracer",
+				"use --call-graph, which works with a graph too");
+	bool somewhere = spec->functions[LIST_TRACE].len ||
+			 (spec->tracer == TRACER_GRAPH && (spec->functions[LIST_GRAPH].len ||
+							   spec->events.len || spec->syscalls.on));
+
+	if (spec->tracer != TRACER_NONE && at_functions && !somewhere)
+		return conflict(err, "a stack at every kernel function would stall the machine",
+				"choose the functions with -T or -G");
+	return 0;
+}
+
+static int check_no_tracer(const struct spec *spec, struct error *err)
+{
+	if (!spec->events.len && !spec->syscalls.on)
+		return conflict(err, "'-t nop' traces no functions, and nothing else is chosen",
+				"add -e EVENT, or leave it out");
+	if (default_tracer(spec) == TRACER_FUNCTION || wants_graph(spec))
+		return conflict(err, "'-t nop' traces no functions, and other options ask for some",
+				"leave out one or the other");
+	return 0;
+}
+
+int spec_finish(struct spec *spec, struct error *err)
+{
+	const struct target *target = &spec->target;
+
+	if (why_is_asked(&spec->why) && spec->tracer == TRACER_FUNCTION)
+		return conflict(err, "--slower-than and --errors need the graph tracer",
+				"leave out '-t function'");
+	if (spec->tracer == TRACER_NONE && check_no_tracer(spec, err) < 0)
+		return -1;
+	spec->graph.retval |= spec->why.errors;
+	if (spec->tracer == TRACER_DEFAULT)
+		spec->tracer = default_tracer(spec);
+	if (target->all && (target->pids.len || target->tids.len))
+		return conflict(err, "-a traces every task, so it cannot go with -p or --tid",
+				"leave one of them out");
+	if (target->no_inherit && !target_is_narrow(target))
+		return conflict(err, "--no-inherit means nothing when the whole system is traced",
+				"give a command, -p or --tid, without -a");
+	if (spec->tracer == TRACER_FUNCTION && wants_graph(spec))
+		return conflict(err, "-G, -g, --depth and --graph-opts need the graph tracer",
+				"leave out '-t function', or choose functions with -T and -N");
+	if (spec->show_lines && !spec->user_stacks)
+		return conflict(err, "--show-lines is for user stacks", "add --call-graph u");
+	if (spec->overwrite && spec->user_stacks)
+		return conflict(
+			err,
+			"user stacks must be unwound as they come, and --overwrite reads nothing until the end",
+			"use --call-graph k, or leave out --overwrite");
+	if (spec->overwrite && spec->syscalls.on)
+		return conflict(err, "the buffer of system calls cannot overwrite its oldest",
+				"use -e 'syscalls:*', or leave out --overwrite");
+	if (spec->syscalls.data_size && !spec->syscalls.on)
+		return conflict(err, "--data-size is for system calls", "add --syscalls");
+	return check_stacks(spec, err);
+}
+
+void spec_release(struct spec *spec)
+{
+	ints_release(&spec->target.pids);
+	ints_release(&spec->target.tids);
+	ints_release(&spec->target.cpus);
+	for (size_t list = 0; list < LIST_COUNT; list++)
+		strings_release(&spec->functions[list]);
+	vec_each(event, &spec->events) {
+		strings_release(&event->patterns);
+		strings_release(&event->filters);
+	}
+	vec_free(&spec->events);
+	syscall_set_release(&spec->syscalls.set);
+}

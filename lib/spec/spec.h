@@ -1,0 +1,86 @@
+/* What the user asked to trace, as the command line said it. */
+#pragma once
+
+#include "stage/why_spec.h"
+#include "syscall/request.h"
+
+struct target {
+	char **command; /* NULL, or words that NULL ends */
+	struct ints pids;
+	struct ints tids;
+	struct ints cpus; /* empty for all */
+	bool all;
+	bool no_inherit;
+	uint64_t delay;	  /* in nanoseconds */
+	uint64_t timeout; /* counted from the end of the delay; 0 for none */
+};
+
+enum tracer {
+	TRACER_DEFAULT = -1,
+	TRACER_FUNCTION,
+	TRACER_GRAPH,
+	TRACER_NONE
+};
+
+/* The four lists of function patterns. */
+enum function_list {
+	LIST_GRAPH,
+	LIST_NOGRAPH,
+	LIST_TRACE,
+	LIST_NOTRACE,
+	LIST_COUNT
+};
+
+struct probe_request {
+	const char *spec;
+	const char *binary; /* a program or library, for a user probe; or NULL */
+	const char *module; /* or NULL */
+};
+
+/* One -e, or one --probe. */
+struct event_request {
+	struct probe_request probe; /* if it has a spec; the strings are the caller's */
+	struct strings patterns;
+	struct strings filters; /* all must hold */
+};
+
+struct graph_options {
+	bool given;
+	int depth; /* or 0 */
+	uint64_t threshold;
+	bool no_sleep_time, no_interrupts, verbose, args, retval, retval_hex, retaddr;
+};
+
+struct spec {
+	struct target target;
+	enum tracer tracer;
+	struct strings functions[LIST_COUNT];
+	struct graph_options graph;
+	struct why_spec why;
+	struct {
+		VEC(struct event_request);
+	} events;
+	struct syscall_request syscalls;
+	bool kernel_stacks; /* at functions and events */
+	bool user_stacks;   /* likewise */
+	bool show_lines, show_task_events, show_mmap_events;
+	bool is_recording;    /* so it takes mappings and lines, whether or not they are shown */
+	bool function_stacks; /* at functions only */
+	bool irq_info;
+	bool overwrite;	      /* leave events in the kernel until they are asked for */
+	uint64_t buffer_size; /* for each CPU; 0 for the default */
+};
+
+#define SPEC_INIT ((struct spec){.tracer = TRACER_DEFAULT})
+
+void spec_add_probe(struct spec *spec, struct probe_request request);
+/* Settles the tracer, and refuses options that contradict each other. It needs no kernel. */
+int spec_finish(struct spec *spec, struct error *err);
+void spec_release(struct spec *spec);
+
+bool spec_has_stacks(const struct spec *spec);
+
+/* Whether only some tasks are traced, rather than the whole system. */
+bool target_is_narrow(const struct target *target);
+/* Whether the command is itself the target, rather than a measure of how long to trace. */
+bool target_is_command(const struct target *target);

@@ -1,0 +1,12 @@
+/* Shortens a finished tree: calls that only repeat the ones before them become a count. */
+#pragma once
+
+#include "stage/calltree_buffer.h"
+
+/* The longest run of calls whose repeats are looked for. */
+#define FOLD_PERIOD 16
+/* A call that takes more than one part in this many of the root's time always shows. */
+#define FOLD_SHARE 10
+
+/* With `by_value`, calls that returned different values are not alike. */
+void fold_repeats(struct holder *holder, struct held_tree *tree, bool by_value);

@@ -1,0 +1,147 @@
+#include "stage/rules.h"
+
+#include <string.h>
+
+#define MAX_OTHERS 8
+
+/* Symbols are no longer than this, so no name needs to be looked at further. */
+#define LONGEST_NAME 512
+
+static const struct wrapper {
+	const char *prefix;
+	bool is_entry; /* the others are inside it, but some kernels know it by their names */
+} wrappers[] = {
+	{"__x64_", true},   {"__arm64_", true}, {"__s390x_", true}, {"__riscv_", true},
+	{"__ia32_", false}, {"__se_", false},	{"__do_", false},
+};
+
+static const struct wrapper *wrapper_of(const char *name)
+{
+	for (const struct wrapper *at = wrappers; at < wrappers + ARRAY_SIZE(wrappers); at++)
+		if (str_starts(name, at->prefix) && str_starts(name + strlen(at->prefix), "sys_"))
+			return at;
+	return NULL;
+}
+
+const char *syscall_of_entry(const char *name)
+{
+	const struct wrapper *wrapper = wrapper_of(name);
+
+	return wrapper ? name + strlen(wrapper->prefix) : NULL;
+}
+
+static uint64_t key_of(const char *name, size_t len, const char *module)
+{
+	return hash_bytes(name, len) * 31 + (module ? hash_bytes(module, strlen(module)) : 0);
+}
+
+bool rule_is_glob(const char *text)
+{
+	return is_glob(text) || *text == ':';
+}
+
+void rules_add(struct rules *rules, const char *text, unsigned int marks)
+{
+	struct pattern pattern;
+	struct error ignored;
+
+	if (pattern_parse(&pattern, text, &ignored) < 0)
+		return;
+	uint64_t key = key_of(pattern.name, strlen(pattern.name), pattern.module);
+	struct rule *alike = map_get(&rules->plain, key), *rule = alike;
+
+	while (rule && !str_eq(rule->text, text))
+		rule = rule->next_alike;
+	if (rule) {
+		rule->marks |= marks;
+		pattern_release(&pattern);
+		return;
+	}
+	rule = mem_zalloc(sizeof(*rule));
+	*rule = (struct rule){
+		.text = str_dup(text), .pattern = pattern, .marks = marks, .next_alike = alike};
+	vec_push(&rules->all, rule);
+	if (rule_is_glob(text))
+		vec_push(&rules->globs, rule);
+	else
+		map_put(&rules->plain, key, rule);
+}
+
+void rules_add_all(struct rules *rules, const struct strings *texts, unsigned int marks)
+{
+	vec_each(text, texts)
+		rules_add(rules, *text, marks);
+}
+
+void rules_release(struct rules *rules)
+{
+	vec_each(rule, &rules->all) {
+		free((*rule)->text);
+		pattern_release(&(*rule)->pattern);
+		strings_release(&(*rule)->others);
+		free(*rule);
+	}
+	vec_free(&rules->all);
+	vec_free(&rules->globs);
+	map_release(&rules->plain);
+}
+
+/* A function as the rules see it: by its name or, with `wrapper`, by what follows the prefix. */
+struct candidate {
+	const char *name;
+	const char *module;
+	const struct wrapper *wrapper;
+};
+
+static unsigned int try_rule(struct rule *rule, const struct candidate *function)
+{
+	const struct wrapper *wrapper = function->wrapper;
+	const char *name = function->name + (wrapper ? strlen(wrapper->prefix) : 0);
+
+	if (!pattern_matches(&rule->pattern, name, function->module) ||
+	    (wrapper && !wrapper->is_entry && rule->has_entry))
+		return 0;
+	rule->matched = true;
+	rule->has_entry |= wrapper && wrapper->is_entry;
+	if (!rule->pattern.is_glob && !str_eq(rule->pattern.name, function->name) &&
+	    rule->others.len < MAX_OTHERS && !strings_has(&rule->others, function->name))
+		strings_add(&rule->others, function->name);
+	return rule->marks;
+}
+
+static unsigned int try_key(struct rules *rules, uint64_t key, const struct candidate *function)
+{
+	unsigned int marks = 0;
+
+	for (struct rule *rule = map_get(&rules->plain, key); rule; rule = rule->next_alike)
+		marks |= try_rule(rule, function);
+	return marks;
+}
+
+/* A compiler's copy goes by what comes before any of its dots. */
+static unsigned int try_plain(struct rules *rules, const char *name,
+			      const struct candidate *function)
+{
+	size_t whole = strnlen(name, LONGEST_NAME);
+	unsigned int marks = 0;
+
+	for (size_t len = 1; len <= whole; len++) {
+		if (len < whole && name[len] != '.')
+			continue;
+		marks |= try_key(rules, key_of(name, len, NULL), function);
+		if (function->module)
+			marks |= try_key(rules, key_of(name, len, function->module), function);
+	}
+	return marks;
+}
+
+unsigned int rules_match(struct rules *rules, const char *name, const char *module)
+{
+	struct candidate function = {name, module, NULL};
+	unsigned int marks = try_plain(rules, name, &function);
+
+	for (size_t i = 0; i < rules->globs.len && strnlen(name, LONGEST_NAME) < LONGEST_NAME; i++)
+		marks |= try_rule(rules->globs.at[i], &function);
+	function.wrapper = rules->syscalls ? wrapper_of(name) : NULL;
+	return marks | (function.wrapper ? try_plain(rules, syscall_of_entry(name), &function) : 0);
+}

@@ -7,34 +7,30 @@
 const struct label *labels_get(struct labels *labels, enum label_kind kind, const char *text,
 			       const char *module)
 {
-	AUTO(buf) struct buf both = {0};
-	struct label *label;
+	AUTO(buf) struct buf key = {0};
 
-	escape_text_str(&both, text);
-	buf_putc(&both, '\0');
-	size_t second = both.len;
+	escape_text_str(&key, text);
+	buf_putc(&key, '\0');
+	size_t module_at = key.len;
 
-	escape_text_str(&both, module ?: "");
-	buf_putc(&both, '\0');
-	struct label wanted = {labels->len, kind, both.data, module ? both.data + second : NULL};
-	uint64_t key = hash_bytes(both.data, both.len);
+	escape_text_str(&key, module ?: "");
+	buf_putc(&key, '\0');
+	buf_putc(&key, (char)kind);
+	struct dict_entry *entry = dict_add(&labels->by_name, key.data, key.len);
 
-	/* Labels that share a hash take the keys after it. */
-	for (; (label = map_get(&labels->by_hash, key)); key++)
-		if (label_compare(label, &wanted) == 0)
-			return label;
-	label = mem_zalloc(sizeof(*label) + both.len);
-	*label = wanted;
-	label->text = memcpy(label + 1, both.data, both.len);
-	label->module = module ? label->text + second : NULL;
+	if (entry->value)
+		return entry->value;
+	struct label *label = entry->value = mem_zalloc(sizeof(*label));
+
+	*label = (struct label){labels->len, kind, entry->key,
+				module ? entry->key + module_at : NULL};
 	vec_push(labels, label);
-	map_put(&labels->by_hash, key, label);
 	return label;
 }
 
 void labels_release(struct labels *labels)
 {
-	map_release_values(&labels->by_hash);
+	dict_release_values(&labels->by_name);
 	vec_free(labels);
 }
 

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/dict.h"
 #include "model/model.h"
 
 enum label_kind {
@@ -26,7 +27,7 @@ struct label {
 /* It owns its labels. One that is zeros is empty. */
 struct labels {
 	VEC(struct label *);
-	struct map by_hash;
+	struct dict by_name; /* the key is text, module and kind */
 };
 
 /* Escapes both texts. `module` may be NULL. */

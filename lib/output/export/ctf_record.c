@@ -17,7 +17,7 @@ void ctf_record_release(struct ctf_record *record)
 	buf_release(&record->data);
 	buf_release(&record->declarations);
 	map_release_values(&record->classes);
-	map_release_values(&record->names);
+	dict_release_values(&record->names);
 }
 
 void ctf_begin(struct ctf_record *record, uint64_t key, uint64_t ts)
@@ -50,7 +50,7 @@ void ctf_end(struct ctf_record *record)
 	if (!record->declaring)
 		return;
 	buf_puts(&record->declarations, "\t};\n};\n");
-	map_release_values(&record->names);
+	dict_release_values(&record->names);
 }
 
 static bool needs_prefix(const char *name)
@@ -66,10 +66,9 @@ static bool needs_prefix(const char *name)
 static size_t count_name(struct ctf_record *record, const char *name)
 {
 	const char *shown = name + (*name == '_');
-	uint64_t key = hash_bytes(shown, strlen(shown));
-	size_t *count = map_get(&record->names, key) ?: mem_zalloc(sizeof(*count));
+	size_t *count = dict_get(&record->names, shown) ?: mem_zalloc(sizeof(*count));
 
-	map_put(&record->names, key, count);
+	dict_put(&record->names, shown, count);
 	return (*count)++;
 }
 

@@ -7,7 +7,7 @@
 #include <endian.h>
 
 #include "base/buf.h"
-#include "base/map.h"
+#include "base/dict.h"
 
 struct ctf_type {
 	uint8_t size; /* in bytes; 0 for a string */
@@ -32,7 +32,7 @@ struct ctf_record {
 
 	/* Private. */
 	struct map classes; /* ids, by key */
-	struct map names;   /* of the class being declared: how often each was asked for */
+	struct dict names;  /* of the class being declared: how often each was asked for */
 };
 
 void ctf_record_release(struct ctf_record *record);

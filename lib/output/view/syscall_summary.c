@@ -1,5 +1,6 @@
 #include "output/view/syscall_summary.h"
 
+#include "base/dict.h"
 #include "base/errnos.h"
 #include "base/escape.h"
 
@@ -22,21 +23,12 @@ struct thread {
 	int tid; /* 0 for all */
 	char comm[16];
 	uint64_t count;
-	struct map tallies; /* by a hash of the name, which 32-bit calls share */
+	struct dict tallies; /* by name, which 32-bit calls share */
 };
 
 struct pointers {
 	VEC(void *);
 };
-
-static void *find_or_add(struct map *map, uint64_t key, size_t size)
-{
-	void *value = map_get(map, key);
-
-	if (!value)
-		map_put(map, key, value = mem_zalloc(size));
-	return value;
-}
 
 static void count_error(struct tally *tally, int error)
 {
@@ -56,10 +48,14 @@ void syscall_summary_add(struct syscall_summary *summary, const struct event *ev
 	const struct syscall *call = event->syscall;
 	const char *name = call->signature->name;
 	int tid = sums_threads ? 0 : event->task->tid;
-	struct thread *thread = find_or_add(&summary->threads, (uint32_t)tid, sizeof(*thread));
-	struct tally *tally =
-		find_or_add(&thread->tallies, hash_bytes(name, strlen(name)), sizeof(*tally));
+	struct thread *thread = map_get(&summary->threads, (uint32_t)tid);
 
+	if (!thread)
+		map_put(&summary->threads, (uint32_t)tid, thread = mem_zalloc(sizeof(*thread)));
+	struct tally *tally = dict_get(&thread->tallies, name);
+
+	if (!tally)
+		dict_put(&thread->tallies, name, tally = mem_zalloc(sizeof(*tally)));
 	thread->tid = tid;
 	thread->count++;
 	memcpy(thread->comm, event->task->comm, sizeof(thread->comm));
@@ -86,16 +82,6 @@ static int compare_tallies(const void *left, const void *right)
 	const struct tally *a = *(void *const *)left, *b = *(void *const *)right;
 
 	return a->total == b->total ? strcmp(a->name, b->name) : a->total < b->total ? 1 : -1;
-}
-
-static struct pointers sorted(const struct map *map, int (*compare)(const void *, const void *))
-{
-	struct pointers all = {0};
-
-	map_each(slot, map)
-		vec_push(&all, slot->value);
-	vec_sort(&all, compare);
-	return all;
 }
 
 static void print_errors(struct buf *out, const struct tally *tally, bool json)
@@ -184,12 +170,18 @@ static void print_table(struct writer *out, const struct thread *thread,
 void syscall_summary_print(const struct syscall_summary *summary, struct writer *out,
 			   const struct syscall_view_options *options)
 {
-	struct pointers threads = sorted(&summary->threads, compare_threads);
+	struct pointers threads = {0};
 
+	map_each(slot, &summary->threads)
+		vec_push(&threads, slot->value);
+	vec_sort(&threads, compare_threads);
 	vec_each(each, &threads) {
 		const struct thread *thread = *each;
-		struct pointers tallies = sorted(&thread->tallies, compare_tallies);
+		struct pointers tallies = {0};
 
+		vec_each(entry, &thread->tallies)
+			vec_push(&tallies, (*entry)->value);
+		vec_sort(&tallies, compare_tallies);
 		for (size_t i = 0; options->json && i < tallies.len; i++)
 			print_json(&out->buf, thread, tallies.at[i], summary->is_incomplete);
 		if (!options->json)
@@ -207,9 +199,9 @@ void syscall_summary_release(struct syscall_summary *summary)
 	map_each(slot, &summary->threads) {
 		struct thread *thread = slot->value;
 
-		map_each(each, &thread->tallies)
-			vec_free(&((struct tally *)each->value)->by_error);
-		map_release_values(&thread->tallies);
+		vec_each(entry, &thread->tallies)
+			vec_free(&((struct tally *)(*entry)->value)->by_error);
+		dict_release_values(&thread->tallies);
 	}
 	map_release_values(&summary->threads);
 }

@@ -6,17 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "base/file.h"
 #include "base/map.h"
-
-/* The machines whose programs this one runs. */
-#if defined(__x86_64__) || defined(__i386__)
-#define RUNS_HERE(machine) ((machine) == EM_X86_64 || (machine) == EM_386)
-#elif defined(__aarch64__)
-#define RUNS_HERE(machine) ((machine) == EM_AARCH64)
-#else
-#define RUNS_HERE(machine) true
-#endif
 
 #define VERSION_HIDDEN 0x8000
 
@@ -103,7 +95,8 @@ static int check_header(struct reader *reader, int fd, struct error *err)
 
 	if (!gelf_getehdr(reader->elf, &header))
 		return not_elf(reader, fd, err);
-	if (!RUNS_HERE(header.e_machine))
+	if (host_arch->elf_machine[0] && header.e_machine != host_arch->elf_machine[0] &&
+	    header.e_machine != host_arch->elf_machine[1])
 		return error_set(err, ENOEXEC, "%s is for another architecture (ELF machine %u)",
 				 path, header.e_machine);
 	if (header.e_type != ET_EXEC && header.e_type != ET_DYN) {

@@ -44,9 +44,10 @@ static bool compile_cfa(Dwarf_Frame *frame, struct cfi_value *cfa)
 	return true;
 }
 
-static bool compile_registers(Dwarf_Frame *frame, const struct arch *arch, struct cfi_rule *rule)
+static bool compile_registers(Dwarf_Frame *frame, const struct unwind_abi *abi,
+			      struct cfi_rule *rule)
 {
-	for (uint8_t number = 0; number < arch->register_count; number++) {
+	for (uint8_t number = 0; number < abi->register_count; number++) {
 		Dwarf_Op simple[3], *ops;
 		size_t count;
 
@@ -57,7 +58,7 @@ static bool compile_registers(Dwarf_Frame *frame, const struct arch *arch, struc
 
 			value.target = number;
 			rule->saved[rule->count++] = value;
-		} else if (number == arch->pc) {
+		} else if (number == abi->pc) {
 			/* Only here is "undefined" believed: libdw says it of an untouched rbx. */
 			rule->is_outermost = ops != NULL;
 			return rule->is_outermost;
@@ -66,7 +67,7 @@ static bool compile_registers(Dwarf_Frame *frame, const struct arch *arch, struc
 	return true;
 }
 
-struct cfi_rule *cfi_compile(Dwarf_CFI *cfi, const struct arch *arch, uint64_t addr)
+struct cfi_rule *cfi_compile(Dwarf_CFI *cfi, const struct unwind_abi *abi, uint64_t addr)
 {
 	AUTO(mem) Dwarf_Frame *frame = NULL;
 
@@ -74,18 +75,18 @@ struct cfi_rule *cfi_compile(Dwarf_CFI *cfi, const struct arch *arch, uint64_t a
 		return NULL;
 	struct cfi_rule *rule = mem_zalloc(sizeof(*rule) + MAX_REGISTERS * sizeof(rule->saved[0]));
 
-	if (dwarf_frame_info(frame, NULL, NULL, &rule->is_signal) != arch->pc ||
-	    !compile_cfa(frame, &rule->cfa) || !compile_registers(frame, arch, rule)) {
+	if (dwarf_frame_info(frame, NULL, NULL, &rule->is_signal) != abi->pc ||
+	    !compile_cfa(frame, &rule->cfa) || !compile_registers(frame, abi, rule)) {
 		free(rule);
 		return NULL;
 	}
 	return mem_resize(rule, 1, sizeof(*rule) + rule->count * sizeof(rule->saved[0]));
 }
 
-bool cfi_is_frameless(const struct cfi_rule *rule, const struct arch *arch)
+bool cfi_is_frameless(const struct cfi_rule *rule, const struct unwind_abi *abi)
 {
 	return !rule->is_outermost && rule->cfa.base == CFI_FROM_REGISTER &&
-	       rule->cfa.source == arch->sp && rule->cfa.offset == arch->word_size;
+	       rule->cfa.source == abi->sp && rule->cfa.offset == abi->word_size;
 }
 
 static inline bool evaluate(const struct cursor *cursor, const struct cfi_value *value,
@@ -110,17 +111,17 @@ static inline bool recover(const struct cursor *cursor, const struct cfi_value *
 	if (!value->is_address)
 		return true;
 	/* An epilogue has popped it already; compilers do not bother to say so. */
-	if (!cursor->is_return && *result < cursor->regs[cursor->arch->sp] &&
-	    value->target != cursor->arch->pc)
+	if (!cursor->is_return && *result < cursor->regs[cursor->abi->sp] &&
+	    value->target != cursor->abi->pc)
 		return cursor_register(cursor, value->target, result);
 	return cursor_read(cursor, *result, result);
 }
 
 bool cfi_step(struct cursor *cursor, const struct cfi_rule *rule)
 {
-	const struct arch *arch = cursor->arch;
-	uint64_t cfa, values[MAX_REGISTERS] = {0}, old_sp = cursor->regs[arch->sp];
-	uint32_t known = cursor->known, needed = 1U << arch->pc | 1U << arch->sp;
+	const struct unwind_abi *abi = cursor->abi;
+	uint64_t cfa, values[MAX_REGISTERS] = {0}, old_sp = cursor->regs[abi->sp];
+	uint32_t known = cursor->known, needed = 1U << abi->pc | 1U << abi->sp;
 
 	if (!evaluate(cursor, &rule->cfa, 0, &cfa))
 		return false;
@@ -130,11 +131,11 @@ bool cfi_step(struct cursor *cursor, const struct cfi_rule *rule)
 		known = recover(cursor, &rule->saved[i], cfa, &values[i]) ? known | bit
 									  : known & ~bit;
 	}
-	cursor->regs[arch->sp] = cfa;
+	cursor->regs[abi->sp] = cfa;
 	for (size_t i = 0; i < rule->count; i++)
 		cursor->regs[rule->saved[i].target] = values[i];
 	/* A handler may have its own stack, and vfork holds its return address in a register. */
-	bool advances = rule->is_signal || cursor->regs[arch->sp] >= old_sp + cursor->is_return;
+	bool advances = rule->is_signal || cursor->regs[abi->sp] >= old_sp + cursor->is_return;
 
 	cursor->known = known;
 	cursor->is_return = !rule->is_signal;
@@ -143,23 +144,23 @@ bool cfi_step(struct cursor *cursor, const struct cfi_rule *rule)
 
 bool cfi_step_frameless(struct cursor *cursor)
 {
-	const struct arch *arch = cursor->arch;
-	uint64_t sp = cursor->regs[arch->sp];
+	const struct unwind_abi *abi = cursor->abi;
+	uint64_t sp = cursor->regs[abi->sp];
 
-	cursor->regs[arch->sp] += arch->word_size;
+	cursor->regs[abi->sp] += abi->word_size;
 	cursor->is_return = true;
-	return cursor_read(cursor, sp, &cursor->regs[arch->pc]);
+	return cursor_read(cursor, sp, &cursor->regs[abi->pc]);
 }
 
 bool cfi_step_frame_pointer(struct cursor *cursor)
 {
-	const struct arch *arch = cursor->arch;
+	const struct unwind_abi *abi = cursor->abi;
 	uint64_t fp;
 
-	if (!cursor_register(cursor, arch->fp, &fp) || fp < cursor->regs[arch->sp] ||
-	    fp % arch->word_size || !cursor_read(cursor, fp, &cursor->regs[arch->fp]))
+	if (!cursor_register(cursor, abi->fp, &fp) || fp < cursor->regs[abi->sp] ||
+	    fp % abi->word_size || !cursor_read(cursor, fp, &cursor->regs[abi->fp]))
 		return false;
-	cursor->regs[arch->sp] = fp + arch->word_size;
-	cursor->known = 1U << arch->pc | 1U << arch->sp | 1U << arch->fp;
+	cursor->regs[abi->sp] = fp + abi->word_size;
+	cursor->known = 1U << abi->pc | 1U << abi->sp | 1U << abi->fp;
 	return cfi_step_frameless(cursor);
 }

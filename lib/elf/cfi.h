@@ -30,9 +30,9 @@ struct cfi_rule {
 };
 
 /* A rule to free, or NULL if `cfi` is NULL or has none for `addr`. */
-struct cfi_rule *cfi_compile(Dwarf_CFI *cfi, const struct arch *arch, uint64_t addr);
+struct cfi_rule *cfi_compile(Dwarf_CFI *cfi, const struct unwind_abi *abi, uint64_t addr);
 /* Whether it is that of code that has put nothing on the stack. */
-bool cfi_is_frameless(const struct cfi_rule *rule, const struct arch *arch);
+bool cfi_is_frameless(const struct cfi_rule *rule, const struct unwind_abi *abi);
 
 /* After a failure, the cursor is of no more use. */
 bool cfi_step(struct cursor *cursor, const struct cfi_rule *rule);

@@ -12,7 +12,7 @@ static const char *const stub_sections[] = {".plt", ".plt.got", ".plt.sec", ".ip
 #define ENTRY_SIZE 128
 
 struct code {
-	const struct arch *arch;
+	const struct unwind_abi *abi;
 	struct elf_file file;
 	struct elf_file debug;
 	struct elf_file shared; /* what dwz moved out of `debug` */
@@ -85,17 +85,19 @@ static void read_dwarf(struct code *code, int pid, bool with_lines)
 
 struct code *code_load(struct elf_file file, int pid, const char *path, bool with_lines)
 {
-	const struct arch *arch = arch_find(gelf_getclass(file.elf) == ELFCLASS32);
+	bool is_32_bit = gelf_getclass(file.elf) == ELFCLASS32;
+	const struct unwind_abi *abi = &host_arch->unwind[is_32_bit];
 	GElf_Ehdr header;
 	GElf_Shdr section;
 
-	if (!arch || !gelf_getehdr(file.elf, &header) || header.e_machine != arch->elf_machine) {
+	if (!abi->word_size || !gelf_getehdr(file.elf, &header) ||
+	    header.e_machine != host_arch->elf_machine[is_32_bit]) {
 		elf_file_release(&file);
 		return NULL;
 	}
 	struct code *code = mem_zalloc(sizeof(*code));
 
-	code->arch = arch;
+	code->abi = abi;
 	code->file = file;
 	code->entry = header.e_entry;
 	read_layout(code);
@@ -131,9 +133,9 @@ void code_free(struct code *code)
 	free(code);
 }
 
-const struct arch *code_arch(const struct code *code)
+const struct unwind_abi *code_abi(const struct code *code)
 {
-	return code->arch;
+	return code->abi;
 }
 
 static bool linked_address(const struct code *code, uint64_t offset, uint64_t *addr)
@@ -154,9 +156,9 @@ const struct cfi_rule *code_rule(struct code *code, uint64_t offset)
 
 	if (rule || !linked_address(code, offset, &addr))
 		return rule;
-	rule = cfi_compile(code->eh_frame, code->arch, addr);
+	rule = cfi_compile(code->eh_frame, code->abi, addr);
 	if (!rule)
-		rule = cfi_compile(code->debug_frame, code->arch, addr);
+		rule = cfi_compile(code->debug_frame, code->abi, addr);
 	if (rule)
 		map_put(&code->rules, offset, rule);
 	return rule;

@@ -13,7 +13,7 @@ struct code;
 struct code *code_load(struct elf_file file, int pid, const char *path, bool with_lines);
 void code_free(struct code *code);
 
-const struct arch *code_arch(const struct code *code);
+const struct unwind_abi *code_abi(const struct code *code);
 
 /* These take offsets in the file, and what they give lasts as long as `code`. */
 const struct cfi_rule *code_rule(struct code *code, uint64_t offset);

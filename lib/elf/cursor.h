@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#include "arch/registers.h"
+#include "arch/arch.h"
 
 struct cursor {
-	const struct arch *arch;
+	const struct unwind_abi *abi;
 	uint64_t regs[MAX_REGISTERS];
 	uint32_t known; /* a bit for each register */
 	bool is_return; /* the pc follows a call, which may have been a function's last */
@@ -19,7 +19,7 @@ struct cursor {
 
 static inline uint64_t cursor_wrap(const struct cursor *cursor, uint64_t value)
 {
-	return cursor->arch->word_size == 4 ? (uint32_t)value : value;
+	return cursor->abi->word_size == 4 ? (uint32_t)value : value;
 }
 
 static inline bool cursor_register(const struct cursor *cursor, uint64_t number, uint64_t *value)
@@ -39,9 +39,9 @@ static inline bool cursor_read(const struct cursor *cursor, uint64_t addr, uint6
 	uint32_t narrow;
 
 	at -= is_outer ? cursor->stack_size : 0;
-	if (at >= size || size - at < cursor->arch->word_size)
+	if (at >= size || size - at < cursor->abi->word_size)
 		return false;
-	if (cursor->arch->word_size == sizeof(*value)) {
+	if (cursor->abi->word_size == sizeof(*value)) {
 		memcpy(value, bytes + at, sizeof(*value));
 	} else {
 		memcpy(&narrow, bytes + at, sizeof(narrow));

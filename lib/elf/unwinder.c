@@ -36,9 +36,7 @@ enum step {
 
 uint64_t unwinder_registers(void)
 {
-	const struct arch *arch = arch_find(false);
-
-	return arch ? arch->perf_mask : 0;
+	return host_arch->perf_registers;
 }
 
 struct unwinder *unwinder_new(bool with_lines)
@@ -157,15 +155,15 @@ static const struct place *find_place(struct unwinder *unwinder, const struct pl
  */
 static bool is_frameless(const struct cursor *cursor, struct code *code, uint64_t offset)
 {
-	const struct arch *arch = cursor->arch;
+	const struct unwind_abi *abi = cursor->abi;
 
 	if (cursor->is_return)
 		return false;
 	if (code_is_stub(code, offset))
 		return true;
-	const struct cfi_rule *before = code_rule(code, offset - arch->syscall_size - 1);
+	const struct cfi_rule *before = code_rule(code, offset - abi->syscall_size - 1);
 
-	return before && cfi_is_frameless(before, arch) && cursor->regs[arch->syscall_result];
+	return before && cfi_is_frameless(before, abi) && cursor->regs[abi->syscall_result];
 }
 
 /* The loader's entry has no CFI to say so. But a process starts with a frame pointer of 0. */
@@ -176,7 +174,7 @@ static bool is_outermost(const struct cursor *cursor, const struct place *place)
 	if (place->rule)
 		return place->rule->is_outermost;
 	return code_is_entry(place->image->code, place->offset) &&
-	       cursor_register(cursor, cursor->arch->fp, &fp) && !fp;
+	       cursor_register(cursor, cursor->abi->fp, &fp) && !fp;
 }
 
 static enum step step_in_file(struct cursor *cursor, const struct place *place)
@@ -209,12 +207,12 @@ static enum step step(struct walk *walk, struct region *region, uint32_t *number
 {
 	struct cursor *cursor = &walk->cursor;
 	const struct image *image = region->image;
-	uint64_t addr = cursor->regs[cursor->arch->pc];
+	uint64_t addr = cursor->regs[cursor->abi->pc];
 	uint64_t offset = addr - region->start + region->file_offset;
 
 	if (!image->is_read)
 		images_read(&walk->unwinder->images, walk->process->pid, region);
-	if (image->code && code_arch(image->code) == cursor->arch) {
+	if (image->code && code_abi(image->code) == cursor->abi) {
 		struct place wanted = {image, addr, offset, .is_return = cursor->is_return};
 		const struct place *place = find_place(walk->unwinder, &wanted);
 
@@ -233,13 +231,13 @@ static enum step step(struct walk *walk, struct region *region, uint32_t *number
 
 static void start_cursor(struct cursor *cursor, const struct user_sample *sample)
 {
-	const struct arch *arch = cursor->arch;
+	const struct unwind_abi *abi = cursor->abi;
 
-	for (size_t i = 0; i < arch->register_count; i++)
-		cursor->regs[i] = cursor_wrap(cursor, sample->regs[arch->in_sample[i]]);
-	cursor->known = (1U << arch->register_count) - 1;
+	for (size_t i = 0; i < abi->register_count; i++)
+		cursor->regs[i] = cursor_wrap(cursor, sample->regs[abi->perf_index[i]]);
+	cursor->known = (1U << abi->register_count) - 1;
 	cursor->stack = sample->stack;
-	cursor->stack_start = cursor->regs[arch->sp];
+	cursor->stack_start = cursor->regs[abi->sp];
 	cursor->stack_size = sample->stack_size;
 	cursor->outer = sample->outer;
 	cursor->outer_size = sample->outer_size;
@@ -248,24 +246,24 @@ static void start_cursor(struct cursor *cursor, const struct user_sample *sample
 enum user_stack_end unwinder_unwind(struct unwinder *unwinder, const struct user_sample *sample,
 				    uint32_t *frames, size_t *depth)
 {
-	const struct arch *arch = arch_find(sample->is_32_bit);
+	const struct unwind_abi *abi = &host_arch->unwind[sample->is_32_bit];
 	struct walk walk = {unwinder, processes_find(&unwinder->processes, sample->pid),
-			    .cursor = {.arch = arch}};
+			    .cursor = {.abi = abi}};
 	struct process unknown = {.pid = sample->pid};
 	struct region *region = NULL;
 	enum step last = STEP_TAKEN;
 
 	*depth = 0;
-	if (!arch || !sample->regs)
+	if (!abi->word_size || !sample->regs)
 		return USER_STACK_NONE;
 	if (!walk.process)
 		walk.process = &unknown;
 	start_cursor(&walk.cursor, sample);
 	/* The kernel's workers in a process, such as io_uring's, never run its code. */
-	if (!walk.cursor.regs[arch->pc] && !walk.cursor.regs[arch->sp])
+	if (!walk.cursor.regs[abi->pc] && !walk.cursor.regs[abi->sp])
 		return USER_STACK_NONE;
 	while (last == STEP_TAKEN && *depth < MAX_USER_DEPTH) {
-		uint64_t addr = walk.cursor.regs[arch->pc] - walk.cursor.is_return;
+		uint64_t addr = walk.cursor.regs[abi->pc] - walk.cursor.is_return;
 
 		if (!region || addr < region->start || addr >= region->end)
 			region = space_find(walk.process->space, addr);

@@ -1,5 +1,6 @@
 #include "kernel/functions.h"
 
+#include "arch/arch.h"
 #include "base/pattern.h"
 #include "base/suggest.h"
 #include "kernel/kallsyms.h"
@@ -139,10 +140,10 @@ static int no_match(const struct functions *all, const struct symbols *symbols, 
 		return error_hint(err, "the kernel has it, but built it without a hook (notrace): "
 				       "trace a function that calls it");
 	vec_each(function, all) {
-		const char *entry = function->name + strlen(SYSCALL_PREFIX);
+		const char *entry = arch_syscall_name(function->name);
 
 		suggest_offer(&near, function->name);
-		if (str_starts(function->name, SYSCALL_PREFIX "sys_"))
+		if (entry)
 			suggest_offer(&near, entry);
 	}
 	if (!pattern->is_glob && suggest_hint(&near, err))
@@ -179,7 +180,7 @@ int functions_match(const struct functions *all, const struct symbols *symbols, 
 	*match = (struct function_match){0};
 	if (pattern_parse(&pattern, text, err) < 0)
 		return -1;
-	AUTO(mem) char *entry = str_format(SYSCALL_PREFIX "%s", pattern.name);
+	AUTO(mem) char *entry = str_format("%s%s", host_arch->syscall_prefix, pattern.name);
 	bool is_syscall = !pattern.is_glob && str_starts(pattern.name, "sys_");
 
 	add_matches(all, &pattern, match);

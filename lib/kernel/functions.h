@@ -5,21 +5,6 @@
 #include "base/symbols.h"
 #include "kernel/tracefs.h"
 
-/* What this architecture puts before sys_NAME to name the system call's entry. */
-#if defined(__x86_64__)
-#define SYSCALL_PREFIX "__x64_"
-#elif defined(__i386__)
-#define SYSCALL_PREFIX "__ia32_"
-#elif defined(__aarch64__)
-#define SYSCALL_PREFIX "__arm64_"
-#elif defined(__s390x__)
-#define SYSCALL_PREFIX "__s390x_"
-#elif defined(__riscv)
-#define SYSCALL_PREFIX "__riscv_"
-#else
-#define SYSCALL_PREFIX "__se_"
-#endif
-
 struct function {
 	const char *name;
 	const char *module; /* NULL in the core kernel */

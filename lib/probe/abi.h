@@ -9,5 +9,3 @@ char *abi_register(const char *name, struct error *err);
 /* Sets the root and loads that fetch a user function's integer argument, counted from 1. */
 int abi_user_argument(struct probe_field *field, uint64_t number, bool is_32_bit,
 		      struct error *err);
-/* The member of struct pt_regs with a system call's argument, counted from 0; or NULL. */
-const char *abi_syscall_register(size_t index);

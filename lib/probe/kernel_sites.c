@@ -2,6 +2,7 @@
  */
 #include <inttypes.h>
 
+#include "arch/arch.h"
 #include "base/pattern.h"
 #include "base/suggest.h"
 #include "kernel/modules.h"
@@ -106,8 +107,8 @@ static int not_found(struct search *search)
 		has_code = true;
 		if (!strstr(symbol->name, ".cold"))
 			suggest_offer(&near, symbol->name);
-		if (str_starts(symbol->name, SYSCALL_PREFIX "sys_"))
-			suggest_offer(&near, symbol->name + strlen(SYSCALL_PREFIX));
+		if (arch_syscall_name(symbol->name))
+			suggest_offer(&near, arch_syscall_name(symbol->name));
 	}
 	if (search->module && !has_code)
 		return no_module(search);
@@ -128,7 +129,7 @@ static int not_found(struct search *search)
 static int find_by_name(struct search *search, struct sites *sites)
 {
 	const struct probe_spec *spec = search->spec;
-	AUTO(mem) char *entry = str_format(SYSCALL_PREFIX "%s", spec->function);
+	AUTO(mem) char *entry = str_format("%s%s", host_arch->syscall_prefix, spec->function);
 
 	sites->function = str_dup(spec->function);
 	if (str_starts(spec->function, "sys_"))
@@ -358,7 +359,7 @@ static bool find_sole(const struct search *search, struct sites *sites, struct s
 	bool is_syscall = str_starts(typed, "sys_");
 	AUTO(pattern)
 	struct pattern pattern = {
-		.name = str_format("%s%s", is_syscall ? SYSCALL_PREFIX : "", typed)};
+		.name = str_format("%s%s", is_syscall ? host_arch->syscall_prefix : "", typed)};
 	const struct function *sole = NULL;
 	size_t count = 0;
 

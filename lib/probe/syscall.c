@@ -2,8 +2,8 @@
 
 #include <bpf/btf.h>
 
+#include "arch/arch.h"
 #include "kernel/events.h"
-#include "probe/abi.h"
 #include "probe/value.h"
 
 /* Where GCC's name for a type is not the source's. */
@@ -60,7 +60,9 @@ int syscall_parameters_find(struct syscall_parameters *parameters, struct prober
 		return -1;
 	for (size_t i = format->common_count; i < format->field_count; i++) {
 		const struct field *field = &format->fields[i];
-		const char *saved = abi_syscall_register(parameters->len);
+		const char *saved = parameters->len < ARRAY_SIZE(host_arch->syscall_arguments)
+					    ? host_arch->syscall_arguments[parameters->len]
+					    : NULL;
 		struct kmember member;
 
 		if (str_starts(field->name, "__"))

@@ -3,6 +3,7 @@
 #include <bpf/btf.h>
 #include <inttypes.h>
 
+#include "arch/arch.h"
 #include "base/buf.h"
 #include "base/suggest.h"
 
@@ -209,11 +210,10 @@ static unsigned int words_of(struct ktype type)
 	return (unsigned int)((ktype_info(type).size + WORD - 1) / WORD);
 }
 
-#ifdef __x86_64__
 /* The System V convention. $argN goes on into the stack after the last register. */
-static void assign_slots(struct kfunction *function)
+static void assign_sysv_slots(struct kfunction *function)
 {
-	const unsigned int registers = 6;
+	const unsigned int registers = host_arch->kernel_arguments;
 	/* A large result is written through a hidden first parameter. */
 	unsigned int used = words_of(function->result) > 2, stacked = 0;
 
@@ -227,26 +227,20 @@ static void assign_slots(struct kfunction *function)
 		*(parameter->is_on_stack ? &stacked : &used) += words;
 	}
 }
-#else
-/* What other conventions share: the first values of one word each take a register each. */
-static void assign_slots(struct kfunction *function)
+
+/* In every other convention, the leading one-word parameters take one register each. */
+static void assign_leading_slots(struct kfunction *function)
 {
-#ifdef __aarch64__
-	const unsigned int registers = 8;
-#else
-	const unsigned int registers = 3;
-#endif
 	unsigned int used = 0;
 
 	if (words_of(function->result) > 1)
 		return;
 	vec_each(parameter, function) {
-		if (words_of(parameter->type) != 1 || used == registers)
+		if (words_of(parameter->type) != 1 || used == host_arch->kernel_arguments)
 			return;
 		parameter->slot = ++used;
 	}
 }
-#endif
 
 int kfunction_find(struct kfunction *function, struct kernel_types *types, const char *name,
 		   const char *module, struct error *err)
@@ -277,7 +271,7 @@ int kfunction_find(struct kfunction *function, struct kernel_types *types, const
 					 .type = {btf, param->type},
 				 });
 	}
-	assign_slots(function);
+	(host_arch->is_sysv_x86 ? assign_sysv_slots : assign_leading_slots)(function);
 	return 0;
 }
 

@@ -20,10 +20,6 @@ static const struct syscall_number compat[] = {
 
 /* Calls that the headers may be too old for. Every ABI gives them the same numbers. */
 static const struct syscall_number newer[] = {
-#ifdef __x86_64__
-	{"uretprobe", 335},
-	{"uprobe", 336},
-#endif
 	{"cachestat", 451},
 	{"fchmodat2", 452},
 	{"map_shadow_stack", 453},
@@ -92,7 +88,8 @@ const struct syscall_class syscall_classes[] = {
 
 struct syscall_numbers syscall_numbers(bool is_32)
 {
-	const struct syscall_number *const tables[] = {is_32 ? compat : native, newer};
+	const struct syscall_number *const tables[] = {is_32 ? compat : native,
+						       host_arch->newer_syscalls, newer};
 	struct syscall_numbers numbers = {0};
 	bool taken[SYSCALL_NUMBERS] = {false};
 

@@ -1,13 +1,9 @@
 /* The names of this architecture's system calls, and choosing among them by name or class. */
 #pragma once
 
+#include "arch/arch.h"
 #include "base/error.h"
 #include "base/vec.h"
-
-struct syscall_number {
-	const char *name;
-	int nr;
-};
 
 struct syscall_numbers {
 	VEC(struct syscall_number);

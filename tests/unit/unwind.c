@@ -13,8 +13,8 @@ static const struct user_frame *frame_at(struct unwinder *unwinder, int pid, uin
 	uint32_t frames[MAX_USER_DEPTH];
 	size_t depth;
 
-	regs[arch_find(false)->in_sample[arch_find(false)->pc]] = addr;
-	regs[arch_find(false)->in_sample[arch_find(false)->sp]] = PAGE;
+	regs[host_arch->unwind[0].perf_index[host_arch->unwind[0].pc]] = addr;
+	regs[host_arch->unwind[0].perf_index[host_arch->unwind[0].sp]] = PAGE;
 	CHECK_INT(
 		unwinder_unwind(unwinder, &(struct user_sample){pid, .regs = regs}, frames, &depth),
 		USER_STACK_CUT);

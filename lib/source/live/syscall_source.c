@@ -213,9 +213,8 @@ static int load(struct syscall_source *source, uint64_t ring_size, struct error 
 
 static int check_kernel(struct error *err)
 {
-#ifndef __x86_64__
-	return error_set(err, ENOSYS, "kft's BPF program is only for x86-64");
-#endif
+	if (!host_arch->has_syscall_bpf)
+		return error_set(err, ENOSYS, "kft's BPF program is only for x86-64");
 	return kernel_has_btf() ? 0
 				: error_set(err, ENOSYS, "this kernel lacks CONFIG_DEBUG_INFO_BTF");
 }

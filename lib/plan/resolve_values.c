@@ -3,6 +3,7 @@
  * takes none. An fprobe covers any number of functions at once. A kprobe covers one, and each takes
  * the kernel a while to arm and remove, so a kernel with only those gets a bounded set.
  */
+#include "base/dict.h"
 #include "base/pattern.h"
 #include "plan/resolved_spec.h"
 #include "probe/sites.h"
@@ -154,29 +155,23 @@ static void add_sites(struct chooser *chooser, const char *name, bool args, bool
 	}
 }
 
-static uint64_t hash_name(const char *name)
-{
-	return hash_bytes(name, strlen(name));
-}
-
 static void add_kprobes(struct chooser *chooser, const struct candidates *list)
 {
-	struct map uses = {0}; /* of each name, among the symbols */
+	struct dict uses = {0}; /* how many symbols have each candidate's name */
 
 	vec_each(function, list)
-		if (!map_get(&uses, hash_name((*function)->name)))
-			map_put(&uses, hash_name((*function)->name), mem_zalloc(sizeof(size_t)));
+		if (!dict_get(&uses, (*function)->name))
+			dict_put(&uses, (*function)->name, mem_zalloc(sizeof(size_t)));
 	vec_each(symbol, &chooser->kernel->symbols) {
 		bool is_mark = str_starts(symbol->name, BLACKLIST_MARK);
-		size_t *count =
-			map_get(&uses, hash_name(symbol->name + is_mark * strlen(BLACKLIST_MARK)));
+		size_t *count = dict_get(&uses, symbol->name + is_mark * strlen(BLACKLIST_MARK));
 
 		if (count)
 			++*count;
 	}
 	vec_each(each, list) {
 		const struct function *function = *each;
-		const size_t *count = map_get(&uses, hash_name(function->name));
+		const size_t *count = dict_get(&uses, function->name);
 		bool args, result;
 
 		ask_types(chooser, function->name, function->module, &args, &result);
@@ -187,7 +182,7 @@ static void add_kprobes(struct chooser *chooser, const struct candidates *list)
 			add_sites(chooser, function->name, args, result);
 		}
 	}
-	map_release_values(&uses);
+	dict_release_values(&uses);
 }
 
 static int too_many(size_t count, struct error *err)

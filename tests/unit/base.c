@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/dict.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/map.h"
@@ -74,6 +75,37 @@ TEST(map_agrees_with_an_array_through_puts_and_removals)
 		visited++;
 	CHECK_INT(map.len, used);
 	CHECK_INT(visited, used);
+}
+
+TEST(dict_tells_apart_keys_with_the_same_hash)
+{
+	static const char one[] = "8yn0iYCKYHlIj4-BwPqk", other[] = "GReLUrM4wMqfg9yzV3KQ";
+	AUTO(dict) struct dict dict = {0};
+	char values[2];
+
+	CHECK(hash_bytes(one, strlen(one)) == hash_bytes(other, strlen(other)));
+	dict_put(&dict, one, &values[0]);
+	CHECK(!dict_get(&dict, other));
+	dict_put(&dict, other, &values[1]);
+	CHECK(dict_get(&dict, one) == &values[0] && dict_get(&dict, other) == &values[1]);
+}
+
+TEST(dict_copies_binary_keys_and_keeps_entries_in_place_and_in_order)
+{
+	AUTO(dict) struct dict dict = {0};
+	struct dict_entry *entries[300];
+	char zeros[ARRAY_SIZE(entries)] = {0};
+
+	for (size_t len = 0; len < ARRAY_SIZE(entries); len++) {
+		AUTO(mem) char *key = mem_zalloc(len + 1);
+
+		CHECK(!dict_find(&dict, key, len));
+		entries[len] = dict_add(&dict, key, len);
+		memset(key, 'x', len);
+	}
+	for (size_t len = 0; len < ARRAY_SIZE(entries); len++)
+		CHECK(dict_add(&dict, zeros, len) == entries[len] && dict.at[len] == entries[len]);
+	CHECK_INT(dict.len, ARRAY_SIZE(entries));
 }
 
 TEST(strings_split_trims_and_skips_empty_pieces)

@@ -24,7 +24,7 @@ void value_join_init(struct value_join *join, const struct machine *machine,
 		.entries = {.is_probed = probed->entries, .first = 1, .end = 1},
 		.returns = {.is_probed = probed->returns, .first = 1, .end = 1}};
 	vec_each(name, &probed->functions)
-		map_put(&join->functions, hash_bytes(*name, strlen(*name)), join);
+		dict_put(&join->functions, *name, join);
 }
 
 static void hits_release(struct hits *hits)
@@ -39,7 +39,8 @@ void value_join_release(struct value_join *join)
 {
 	if (join->merge)
 		merge_free(join->merge);
-	map_release(&join->functions);
+	dict_release(&join->functions);
+	map_release(&join->function_ids);
 	hits_release(&join->entries);
 	hits_release(&join->returns);
 }
@@ -54,14 +55,6 @@ static uint64_t *values_of(const struct hits *hits, const struct hit *hit)
 	return &hits->values[(size_t)(hit - hits->ring) * hits->count];
 }
 
-static uint64_t key_of(struct value_join *join, uint64_t func, int tid, int cpu, unsigned int flags)
-{
-	uint64_t who =
-		(uint64_t)(uint32_t)tid << 32 | (uint64_t)cpu << 2 | (uint64_t)context_level(flags);
-
-	return names_start_of(join->names, func) * UINT64_C(0x9e3779b97f4a7c15) ^ who;
-}
-
 static uint64_t number_in(const struct map *map, uint64_t key)
 {
 	return (uintptr_t)map_get(map, key);
@@ -73,6 +66,19 @@ static void set_number(struct map *map, uint64_t key, uint64_t number)
 		map_put(map, key, (void *)(uintptr_t)number); // NOLINT(performance-no-int-to-ptr)
 	else
 		map_remove(map, key);
+}
+
+/* Packs a function's id (24 bits), a tid (22, the kernel's limit), a CPU (16) and a context (2). */
+static uint64_t key_of(struct value_join *join, uint64_t func, int tid, int cpu, unsigned int flags)
+{
+	uint64_t start = names_start_of(join->names, func);
+	uint64_t id = number_in(&join->function_ids, start);
+
+	if (!id) {
+		id = join->function_ids.len + 1;
+		set_number(&join->function_ids, start, id);
+	}
+	return id << 40 | (uint64_t)tid << 18 | (uint64_t)cpu << 2 | (uint64_t)context_level(flags);
 }
 
 static void expire(struct hits *hits, uint64_t before)
@@ -231,8 +237,7 @@ bool value_join_find(struct value_join *join, struct names *names, const struct 
 {
 	struct name *function = names_get(names, event->call->func);
 
-	if (join->functions.len &&
-	    !map_get(&join->functions, hash_bytes(function->text, function->len)))
+	if (join->functions.len && !dict_find(&join->functions, function->text, function->len))
 		return false;
 	join->names = names;
 	bool is_entry = event->kind == EVENT_ENTER;

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/dict.h"
 #include "event/event.h"
 #include "event/names.h"
 #include "source/merge.h"
@@ -35,8 +36,9 @@ struct value_join {
 	struct merge *merge; /* push the buffer's pages to it */
 	const struct machine *machine;
 	const struct formats *formats;
-	struct names *names;  /* of the question in hand */
-	struct map functions; /* by a hash of the name; empty for all */
+	struct names *names;	 /* of the question in hand */
+	struct dict functions;	 /* the names that have probes; empty if all do */
+	struct map function_ids; /* by start address, counted from 1 */
 	struct hits entries, returns;
 	uint64_t lost_at; /* the time of the last loss */
 };

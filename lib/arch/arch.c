@@ -3,81 +3,47 @@
 #include <elf.h>
 #include <string.h>
 
-enum {
-	X86_64,
-	ARM64,
-	I386,
-	S390X,
-	RISCV,
-	OTHER
+const struct arch arch_x86_64 = {
+	.syscall_prefix = "__x64_",
+	.elf_machine = {EM_X86_64, EM_386},
+	.probe_registers = "ax bx cx dx si di bp sp ip r8 r9 r10 r11 r12 r13 r14 r15 flags cs ss "
+			   "orig_ax",
+	.user_arguments = {"di", "si", "dx", "cx", "r8", "r9"},
+	.syscall_arguments = {"di", "si", "dx", "r10", "r8", "r9"},
+	.kernel_arguments = 6,
+	.is_sysv_x86 = true,
+	.has_syscall_bpf = true,
+	.newer_syscalls = {{"uretprobe", 335}, {"uprobe", 336}},
+	.perf_registers = 0xff01ff, /* ax, bx, cx, dx, si, di, bp, sp, ip, r8 to r15 */
+	.syscall_result = 0,
+	.syscall_size = 2,
+	.unwind[0] = {.word_size = 8, .register_count = 17, .pc = 16, .sp = 7, .fp = 6},
+	.unwind[1] = {.word_size = 4, .register_count = 9, .pc = 8, .sp = 4, .fp = 5},
+	.unwind[0].perf_index = {0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 8},
+	.unwind[1].perf_index = {0, 2, 3, 1, 7, 6, 4, 5, 8},
 };
 
-static const struct arch arches[] =
-	{
-		[X86_64] =
-			{
-				.syscall_prefix = "__x64_",
-				.elf_machine = {EM_X86_64, EM_386},
-				.probe_registers =
-					"ax bx cx dx si di bp sp ip r8 r9 r10 r11 r12 r13 r14 r15 flags cs ss orig_ax",
-				.user_arguments = {"di", "si", "dx", "cx", "r8", "r9"},
-				.syscall_arguments = {"di", "si", "dx", "r10", "r8", "r9"},
-				.kernel_arguments = 6,
-				.is_sysv_x86 = true,
-				.has_syscall_bpf = true,
-				.newer_syscalls = {{"uretprobe", 335}, {"uprobe", 336}},
-				.perf_registers = 0xff01ff, /* ax, bx, cx, dx, si, di, bp, sp, ip,
-							       r8 to r15 */
-				.unwind[0] =
-					{.word_size = 8,
-					 .register_count = 17,
-					 .pc =
-						 16,
-					 .sp =
-						 7,
-					 .fp =
-						 6,
-					 .syscall_result = 0,
-					 .syscall_size = 2,
-					 .perf_index =
-						 {0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 8}},
-				.unwind[1] = {.word_size = 4,
-					      .register_count = 9,
-					      .pc = 8,
-					      .sp = 4,
-					      .fp = 5,
-					      .syscall_result = 0,
-					      .syscall_size = 2,
-					      .perf_index = {0, 2, 3, 1, 7, 6, 4, 5, 8}},
-			},
-		[ARM64] =
-			{
-				.syscall_prefix = "__arm64_",
-				.elf_machine = {EM_AARCH64},
-				.user_arguments = {"x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7"},
-				.kernel_arguments = 8,
-			},
-		[I386] = {"__ia32_", {EM_X86_64, EM_386}, .kernel_arguments = 3},
-		[S390X] = {"__s390x_", .kernel_arguments = 3},
-		[RISCV] = {"__riscv_", .kernel_arguments = 3},
-		[OTHER] = {"__se_", .kernel_arguments = 3},
+const struct arch arch_arm64 = {
+	.syscall_prefix = "__arm64_",
+	.elf_machine = {EM_AARCH64},
+	.user_arguments = {"x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7"},
+	.kernel_arguments = 8,
 };
 
+const struct arch *const host_arch =
 #if defined(__x86_64__)
-#define HOST X86_64
+	&arch_x86_64;
 #elif defined(__aarch64__)
-#define HOST ARM64
+	&arch_arm64;
 #elif defined(__i386__)
-#define HOST I386
+	&(const struct arch){"__ia32_", {EM_X86_64, EM_386}, .kernel_arguments = 3};
 #elif defined(__s390x__)
-#define HOST S390X
+	&(const struct arch){"__s390x_", .kernel_arguments = 3};
 #elif defined(__riscv)
-#define HOST RISCV
+	&(const struct arch){"__riscv_", .kernel_arguments = 3};
 #else
-#define HOST OTHER
+	&(const struct arch){"__se_", .kernel_arguments = 3};
 #endif
-
-const struct arch *const host_arch = &arches[HOST];
 
 const char *arch_syscall_name(const char *symbol)
 {

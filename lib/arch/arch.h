@@ -12,8 +12,6 @@ struct unwind_abi {
 	uint8_t pc; /* also the CFI column of the return address */
 	uint8_t sp;
 	uint8_t fp; /* points at the saved frame pointer; the return address is the next word */
-	uint8_t syscall_result;
-	uint8_t syscall_size;		   /* the length of the system call instruction */
 	uint8_t perf_index[MAX_REGISTERS]; /* each register's position in a perf sample */
 };
 
@@ -33,7 +31,9 @@ struct arch {
 	bool has_syscall_bpf;		  /* kft's BPF program for system calls runs here */
 	struct syscall_number newer_syscalls[3]; /* older headers lack these; ends with {0} */
 	uint64_t perf_registers;		 /* the sample_regs_user that unwinding needs */
-	struct unwind_abi unwind[2];		 /* by is_32_bit */
+	uint8_t syscall_result;	     /* the DWARF register with a system call's result */
+	uint8_t syscall_size;	     /* the length of the system call instruction */
+	struct unwind_abi unwind[2]; /* by is_32_bit */
 };
 
 /* The architecture that kft was built for. */

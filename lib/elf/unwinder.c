@@ -161,9 +161,9 @@ static bool is_frameless(const struct cursor *cursor, struct code *code, uint64_
 		return false;
 	if (code_is_stub(code, offset))
 		return true;
-	const struct cfi_rule *before = code_rule(code, offset - abi->syscall_size - 1);
+	const struct cfi_rule *before = code_rule(code, offset - host_arch->syscall_size - 1);
 
-	return before && cfi_is_frameless(before, abi) && cursor->regs[abi->syscall_result];
+	return before && cfi_is_frameless(before, abi) && cursor->regs[host_arch->syscall_result];
 }
 
 /* The loader's entry has no CFI to say so. But a process starts with a frame pointer of 0. */

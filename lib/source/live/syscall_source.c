@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "kernel/btf.h"
 #include "source/live/bpf/shared.h"
 

@@ -24,11 +24,13 @@ static void offer_binary_functions(struct completions *all, const char *path)
 
 	if (binary_open(&binary, path, &err) < 0)
 		return;
-	vec_each(function, &binary) {
-		if (!with_version)
-			function->name[strcspn(function->name, "@")] = '\0';
-		if (!function->is_indirect)
-			completions_offer(all, function->name, NULL);
+	vec_each(function, &binary.functions) {
+		AUTO(mem)
+		char *name =
+			str_ndup(function->name, strcspn(function->name, with_version ? "" : "@"));
+
+		if (function->type == STT_FUNC)
+			completions_offer(all, name, NULL);
 	}
 }
 

@@ -4,7 +4,7 @@
 #include "cmd/cli/pager.h"
 #include "cmd/cmd.h"
 #include "cmd/probe/verbs.h"
-#include "elf/binary.h"
+#include "elf/binary_match.h"
 #include "kernel/kernel.h"
 
 #define MODULE_MARK ":mod:"
@@ -75,11 +75,13 @@ static int add_binary_matches(const struct binary *binary, const char *glob, str
 {
 	size_t before = names->len;
 
-	vec_each(function, binary) {
+	vec_each(function, &binary->functions) {
 		AUTO(mem) char *bare = str_ndup(function->name, strcspn(function->name, "@"));
+		AUTO(mem) char *demangled = symbol_demangle(function->name);
 
-		if (!function->is_indirect &&
-		    (glob_matches(glob, bare) || glob_matches(glob, function->name)))
+		if (function->type == STT_FUNC &&
+		    (glob_matches(glob, demangled) || glob_matches(glob, bare) ||
+		     glob_matches(glob, function->name)))
 			strings_add(names, function->name);
 	}
 	if (names->len > before)

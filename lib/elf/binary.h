@@ -1,44 +1,35 @@
-/* The functions of an executable or a shared library, for user probes. */
+/*
+ * The ELF reader: an executable or shared library, with its separate debug file. Probes look
+ * functions up by name (binary_match.h), and the unwinder looks them up by offset.
+ */
 #pragma once
 
 #include "base/error.h"
-#include "base/vec.h"
-
-struct binary_function {
-	char *name;	 /* with any @VERSION or @@VERSION */
-	uint64_t offset; /* in the file */
-	uint64_t size;
-	bool is_indirect; /* an IFUNC: this code only chooses the real function */
-};
+#include "elf/elf_file.h"
+#include "elf/symtab.h"
 
 struct binary {
-	VEC(struct binary_function); /* sorted by name */
-	char *path;		     /* absolute, with links resolved */
+	char *path;
+	struct elf_file file;
+	struct elf_file debug; /* its `elf` is NULL if no debug file is needed or found */
+	GElf_Ehdr header;
+	struct {
+		VEC(GElf_Phdr);
+	} segments; /* the executable ones */
+	struct symtab functions;
 	bool is_32_bit;
-	bool is_go;
-	/* These explain why a name is not among the functions. */
-	bool is_stripped;
-	struct strings variables;
-	struct strings imports;
-	struct strings libraries;    /* that it needs, by name */
-	struct strings library_dirs; /* where those are likely to be */
-};
-
-/* `name` is a path, or a program on PATH. */
-int binary_open(struct binary *binary, const char *name, struct error *err);
-void binary_release(struct binary *binary);
-
-/* What a name chose: each offset once. */
-struct binary_match {
-	VEC(const struct binary_function *);
-	char *note; /* where the choice is not just what was typed */
+	bool is_stripped; /* neither file has a .symtab */
+	bool is_corrupt;  /* a table could not be read to its end */
 };
 
 /*
- * A plain name takes every version, every static function of that name and the compiler's copies;
- * NAME@VERSION takes one. No match is ENOENT, with the cause or the nearest names. An IFUNC is
- * refused with ENOTSUP, because a probe on it would see no call.
+ * Takes over `file`, which `path` names in the root directory of `pid`. The files stay open until
+ * they are detached or the binary is released.
  */
-int binary_match(const struct binary *binary, const char *name, struct binary_match *match,
-		 struct error *err);
-void binary_match_release(struct binary_match *match);
+void binary_load(struct binary *binary, struct elf_file file, int pid, const char *path);
+/* Loads a path or a program on PATH, and checks that it can be probed. Release it either way. */
+int binary_open(struct binary *binary, const char *name, struct error *err);
+void binary_release(struct binary *binary);
+
+/* Converts an offset in the file to its link-time address. False if it is not in the code. */
+bool binary_address(const struct binary *binary, uint64_t offset, uint64_t *addr);

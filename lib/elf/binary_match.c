@@ -1,13 +1,15 @@
-/* Chooses a binary's functions by name, and explains a name that chooses none. */
-#include "base/buf.h"
+#include "elf/binary_match.h"
+
+#include <libgen.h>
+#include <string.h>
+
 #include "base/suggest.h"
-#include "elf/binary.h"
 
 /* The most names that a hint lists. */
 #define SHOWN 6
 
-/* Not every suffix will do: in Go's symbols, a dot follows the package. */
-static bool is_copy_suffix(const char *suffix)
+/* Only known suffixes count, because Go's symbols have a dot after the package name. */
+static bool is_clone_suffix(const char *suffix)
 {
 	static const char *const marks[] = {".isra.",	  ".constprop.", ".part.",
 					    ".lto_priv.", ".llvm.",	 ".__uniq."};
@@ -16,6 +18,13 @@ static bool is_copy_suffix(const char *suffix)
 		if (str_starts(suffix, marks[i]))
 			return !strstr(suffix, ".cold");
 	return false;
+}
+
+bool symbol_is_clone(const char *name)
+{
+	while ((name = strchr(name, '.')) && !is_clone_suffix(name))
+		name++;
+	return name;
 }
 
 static bool name_matches(const char *typed, const char *name)
@@ -27,14 +36,45 @@ static bool name_matches(const char *typed, const char *name)
 	typed += len;
 	name += len;
 	if (!*typed)
-		return !*name || *name == '@' || is_copy_suffix(name);
+		return !*name || *name == '@' || is_clone_suffix(name);
 	return *name == '@' && str_eq(typed + strspn(typed, "@"), name + strspn(name, "@"));
 }
 
-static bool defines(const struct binary *binary, const char *name)
+/* Every overload has the same demangled name. So has its .cold part, which is not an entry. */
+static bool demangled_matches(const char *typed, const char *name)
 {
-	vec_each(function, binary)
-		if (name_matches(name, function->name))
+	AUTO(mem) char *demangled = *name == '_' ? symbol_demangle(name) : NULL;
+
+	return demangled && str_eq(typed, demangled) && !strstr(name, ".cold");
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	const struct elf_symbol *const *a = left, *const *b = right;
+
+	return symbol_compare_names((*a)->name, (*b)->name) ?: (*a > *b) - (*a < *b);
+}
+
+static bool find_functions(const struct binary *binary, const char *name,
+			   bool (*matches)(const char *, const char *), struct binary_match *match)
+{
+	/* The table is sorted by offset, so aliases are adjacent. */
+	vec_each(function, &binary->functions)
+		if (function->type != STT_NOTYPE && matches(name, function->name) &&
+		    (!match->len || (*vec_last(match))->offset != function->offset))
+			vec_push(match, function);
+	vec_sort(match, compare_names);
+	return match->len;
+}
+
+/* Finds any symbol of that name in a SHT_SYMTAB or SHT_DYNSYM table, even if it is no function. */
+static bool find_symbol(Elf *elf, uint32_t table, const char *name, GElf_Sym *symbol)
+{
+	GElf_Shdr header;
+	Elf_Data *data = section_data(elf, table, &header);
+
+	for (int i = 1; gelf_getsym(data, i, symbol); i++)
+		if (str_eq(elf_strptr(elf, header.sh_link, symbol->st_name) ?: "", name))
 			return true;
 	return false;
 }
@@ -48,41 +88,71 @@ static void hint_names(struct error *err, const char *lead, const struct strings
 		error_add_hint(err, "%s: %s%s", lead, list, names->len > SHOWN ? ", ..." : "");
 }
 
-/* The first library that defines the name, as the loader would find it without its cache. */
-static char *find_provider(const struct binary *binary, const char *name)
+static void add_dir_of(struct strings *dirs, const char *file)
 {
-	AUTO(strings) struct strings dirs = {0};
+	AUTO(mem) char *path = realpath(file, NULL);
 
-	strings_split(&dirs, getenv("LD_LIBRARY_PATH") ?: "", ":");
-	vec_each(dir, &binary->library_dirs)
-		strings_add(&dirs, *dir);
-	strings_split(&dirs, "/usr/local/lib:/usr/lib64:/usr/lib", ":");
-	vec_each(needed, &binary->libraries) {
+	if (path)
+		strings_add(dirs, dirname(path));
+}
+
+/* Lists the libraries that a binary needs, and where the loader looks for them without its cache.
+ */
+static void list_libraries(const struct binary *binary, struct strings *needed,
+			   struct strings *dirs)
+{
+	Elf *elf = binary->file.elf;
+	GElf_Shdr header;
+	Elf_Data *data = section_data(elf, SHT_DYNAMIC, &header);
+	GElf_Dyn entry;
+
+	strings_split(dirs, getenv("LD_LIBRARY_PATH") ?: "", ":");
+	for (int i = 0; gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++) {
+		const char *text = elf_strptr(elf, header.sh_link, entry.d_un.d_val);
+
+		if (text && entry.d_tag == DT_NEEDED)
+			strings_add(needed, text);
+		if (text && (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH))
+			strings_split(dirs, text, ":");
+	}
+	/* The system's libraries are in the same directory as its loader. */
+	if (section_find(elf, ".interp", &header) &&
+	    (data = elf_getdata_rawchunk(elf, (int64_t)header.sh_offset, header.sh_size,
+					 ELF_T_BYTE)) &&
+	    data->d_size && memchr(data->d_buf, '\0', data->d_size))
+		add_dir_of(dirs, data->d_buf);
+	strings_split(dirs, "$ORIGIN:/usr/local/lib:/usr/lib64:/usr/lib", ":");
+}
+
+static int refuse_import(const struct binary *binary, const char *name, struct error *err)
+{
+	AUTO(strings) struct strings needed = {0};
+	AUTO(strings) struct strings dirs = {0};
+	int origin_len = (int)(strrchr(binary->path, '/') - binary->path);
+
+	error_fill(err, ENOENT, STATUS_FAILURE, "%s only calls '%s', which comes from a library",
+		   binary->path, name);
+	list_libraries(binary, &needed, &dirs);
+	vec_each(file, &needed) {
 		vec_each(dir, &dirs) {
-			AUTO(mem) char *path = str_format("%s/%s", *dir, *needed);
+			bool is_relative = str_starts(*dir, "$ORIGIN");
+			AUTO(mem)
+			char *path = str_format("%.*s%s/%s", is_relative * origin_len, binary->path,
+						*dir + is_relative * strlen("$ORIGIN"), *file);
 			AUTO(binary) struct binary library = {0};
 			struct error ignored;
+			GElf_Sym symbol;
 
 			if (binary_open(&library, path, &ignored) < 0 ||
 			    library.is_32_bit != binary->is_32_bit)
 				continue;
-			if (defines(&library, name))
-				return str_dup(library.path);
+			if (find_symbol(library.file.elf, SHT_DYNSYM, name, &symbol) &&
+			    symbol.st_shndx != SHN_UNDEF)
+				return error_hint(err, "probe it there: -x %s", library.path);
 			break;
 		}
 	}
-	return NULL;
-}
-
-static int imported(const struct binary *binary, const char *name, struct error *err)
-{
-	AUTO(mem) char *provider = find_provider(binary, name);
-
-	error_fill(err, ENOENT, STATUS_FAILURE, "%s only calls '%s', which comes from a library",
-		   binary->path, name);
-	if (provider)
-		return error_hint(err, "probe it there: -x %s", provider);
-	hint_names(err, "give -x the path of one of its libraries", &binary->libraries);
+	hint_names(err, "give -x the path of one of its libraries", &needed);
 	return -1;
 }
 
@@ -94,16 +164,20 @@ static void hint_nearest(const struct binary *binary, const char *name, struct e
 	AUTO(mem) char *counted = str_format("%zu%s", strlen(name), name);
 	struct suggest near = {.typed = name};
 
-	vec_each(function, binary) {
-		vec_push(&plain, str_ndup(function->name, strcspn(function->name, "@")));
-		suggest_offer(&near, *vec_last(&plain));
+	vec_each(function, &binary->functions) {
+		vec_push(&plain, symbol_demangle(function->name));
 		if (name_matches(name, function->name))
 			strings_add(&versions, function->name);
 		if (str_starts(function->name, "_Z") && strstr(function->name, counted))
 			strings_add(&mangled, function->name);
 	}
+	strings_sort_unique(&plain);
+	strings_sort_unique(&versions);
+	strings_sort_unique(&mangled);
+	vec_each(each, &plain)
+		suggest_offer(&near, *each);
 	hint_names(err, "it has", &versions);
-	hint_names(err, "C++ and Rust functions go by their mangled names", &mangled);
+	hint_names(err, "give a C++ or Rust function's qualified name, or its symbol", &mangled);
 	if (!*err->hint)
 		suggest_hint(&near, err);
 }
@@ -111,12 +185,17 @@ static void hint_nearest(const struct binary *binary, const char *name, struct e
 static int no_match(const struct binary *binary, const char *name, struct error *err)
 {
 	AUTO(mem) char *plain = str_ndup(name, strcspn(name, "@"));
+	GElf_Sym symbol;
+	bool is_known =
+		find_symbol(binary->file.elf, SHT_DYNSYM, plain, &symbol) ||
+		find_symbol(binary->debug.elf ?: binary->file.elf, SHT_SYMTAB, plain, &symbol);
+	int type = is_known ? GELF_ST_TYPE(symbol.st_info) : STT_NOTYPE;
 
-	if (strings_has(&binary->imports, plain) && !defines(binary, plain))
-		return imported(binary, plain, err);
-	if (strings_has(&binary->variables, plain))
+	if (type == STT_OBJECT || type == STT_TLS)
 		return error_set(err, ENOENT, "'%s' is a variable of %s, not a function", plain,
 				 binary->path);
+	if (is_known && symbol.st_shndx == SHN_UNDEF)
+		return refuse_import(binary, plain, err);
 	error_fill(err, ENOENT, STATUS_FAILURE, "%s has no function '%s'", binary->path, name);
 	hint_nearest(binary, plain, err);
 	if (binary->is_stripped)
@@ -128,10 +207,10 @@ static int no_match(const struct binary *binary, const char *name, struct error 
 	return -1;
 }
 
-static int indirect(const struct binary *binary, const struct binary_function *chooser,
-		    struct error *err)
+static int refuse_ifunc(const struct binary *binary, const struct elf_symbol *resolver,
+			struct error *err)
 {
-	AUTO(mem) char *plain = str_ndup(chooser->name, strcspn(chooser->name, "@"));
+	AUTO(mem) char *plain = str_ndup(resolver->name, strcspn(resolver->name, "@"));
 	AUTO(mem) char *prefix = str_format("%s_", plain + strspn(plain, "_"));
 	AUTO(strings) struct strings variants = {0};
 
@@ -140,21 +219,23 @@ static int indirect(const struct binary *binary, const struct binary_function *c
 		"'%s' is an indirect function (IFUNC): it runs once, to choose the code for this "
 		"CPU, so a probe on it would see no call",
 		plain);
-	vec_each(function, binary)
-		if (!binary->is_stripped && function->offset != chooser->offset &&
+	vec_each(function, &binary->functions)
+		if (!binary->is_stripped && function->offset != resolver->offset &&
 		    str_starts(function->name + strspn(function->name, "_"), prefix))
 			strings_add(&variants, function->name);
+	strings_sort_unique(&variants);
 	hint_names(err, "the code that it chooses may be one of", &variants);
 	return variants.len ? -1 : error_hint(err, "probe a function that calls it");
 }
 
-static char *describe_choice(const char *name, const struct binary_match *match)
+static char *describe_match(const char *name, const struct binary_match *match)
 {
 	AUTO(strings) struct strings names = {0};
 	const char *first = match->at[0]->name;
 	bool has_part = false;
 
-	if (match->len == 1 && strcspn(first, "@") == strcspn(name, "@"))
+	if (match->len == 1 && strcspn(first, "@") == strcspn(name, "@") &&
+	    name_matches(name, first))
 		return NULL;
 	vec_each(function, match) {
 		strings_add(&names, (*function)->name);
@@ -169,31 +250,17 @@ static char *describe_choice(const char *name, const struct binary_match *match)
 			  has_part ? "; one call can pass through more than one" : "");
 }
 
-static bool has_offset(const struct binary_match *match, uint64_t offset)
-{
-	vec_each(function, match)
-		if ((*function)->offset == offset)
-			return true;
-	return false;
-}
-
 int binary_match(const struct binary *binary, const char *name, struct binary_match *match,
 		 struct error *err)
 {
 	*match = (struct binary_match){0};
-	vec_each(function, binary) {
-		if (!name_matches(name, function->name))
-			continue;
-		if (function->is_indirect) {
-			binary_match_release(match);
-			return indirect(binary, function, err);
-		}
-		if (!has_offset(match, function->offset))
-			vec_push(match, function);
-	}
-	if (!match->len)
+	if (!find_functions(binary, name, name_matches, match) &&
+	    !find_functions(binary, name, demangled_matches, match))
 		return no_match(binary, name, err);
-	match->note = describe_choice(name, match);
+	vec_each(function, match)
+		if ((*function)->type == STT_GNU_IFUNC)
+			return refuse_ifunc(binary, *function, err);
+	match->note = describe_match(name, match);
 	return 0;
 }
 

@@ -2,54 +2,50 @@
 
 #include <elfutils/libdwelf.h>
 
-#include "base/map.h"
-#include "elf/lines.h"
-#include "elf/symtab.h"
-
-static const char *const stub_sections[] = {".plt", ".plt.got", ".plt.sec", ".iplt"};
-
-/* The loader calls its libraries' constructors from within this many bytes of its entry. */
+/* The dynamic loader calls constructors from within this many bytes of its entry point. */
 #define ENTRY_SIZE 128
 
-struct code {
-	const struct unwind_abi *abi;
-	struct elf_file file;
-	struct elf_file debug;
-	struct elf_file shared; /* what dwz moved out of `debug` */
-	Dwarf *dwarf;
-	Dwarf *shared_dwarf;
-	Dwarf_CFI *eh_frame;
-	Dwarf_CFI *debug_frame; /* belongs to `dwarf` */
-	struct {
-		VEC(GElf_Phdr);
-	} segments;
-	struct {
-		uint64_t offset, size;
-	} stubs[ARRAY_SIZE(stub_sections)];
-	uint64_t entry;
-	struct symtab symtab;
-	struct lines lines;
-	struct map rules; /* by offset */
+struct unit_range {
+	uint64_t start, end;
+	Dwarf_Die unit;
 };
 
-static void read_layout(struct code *code)
+static int compare_ranges(const void *left, const void *right)
 {
-	GElf_Phdr segment;
-	GElf_Shdr header;
+	const struct unit_range *a = left, *b = right;
 
-	for (int i = 0; gelf_getphdr(code->file.elf, i, &segment); i++)
-		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
-			vec_push(&code->segments, segment);
-	for (size_t i = 0; i < ARRAY_SIZE(stub_sections); i++) {
-		if (section_find(code->file.elf, stub_sections[i], &header)) {
-			code->stubs[i].offset = header.sh_offset;
-			code->stubs[i].size = header.sh_size;
-		}
-	}
+	return (a->start > b->start) - (a->start < b->start);
 }
 
-/* Left to itself, libdw would open whatever path the file names, and keep it open. */
-static bool attach_shared(struct code *code, int pid)
+static int compare_to_range(const void *key, const void *element)
+{
+	const struct unit_range *range = element;
+	uint64_t addr = *(const uint64_t *)key;
+
+	return (addr >= range->end) - (addr < range->start);
+}
+
+/* libdw's own index needs .debug_aranges, which clang does not write. */
+static void index_units(struct code *code)
+{
+	Dwarf_Die die;
+
+	for (Dwarf_CU *unit = NULL;
+	     !dwarf_get_units(code->dwarf, unit, &unit, NULL, NULL, &die, NULL);) {
+		Dwarf_Addr base, start, end;
+
+		/* A unit of an unknown type has no DIE. Code that the linker discarded is at 0. */
+		for (ptrdiff_t at = 0;
+		     die.cu && (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;)
+			if (start && start < end)
+				vec_push(&code->units, (struct unit_range){start, end, die});
+	}
+	vec_sort(&code->units, compare_ranges);
+}
+
+/* Opens the dwz file here, because libdw would open any path that the file names and keep it open.
+ */
+static bool attach_alt(struct code *code, int pid)
 {
 	const char *path;
 	const void *bytes;
@@ -59,59 +55,46 @@ static bool attach_shared(struct code *code, int pid)
 		return size == 0;
 	struct build_id id = build_id_from(bytes, (size_t)size);
 
-	if (debug_file_by_id(&code->shared, pid, &id, path))
-		code->shared_dwarf = dwarf_begin_elf(code->shared.elf, DWARF_C_READ, NULL);
-	if (code->shared_dwarf)
-		dwarf_setalt(code->dwarf, code->shared_dwarf);
-	return code->shared_dwarf;
+	if (debug_file_by_id(&code->alt, pid, &id, path))
+		code->alt_dwarf = dwarf_begin_elf(code->alt.elf, DWARF_C_READ, NULL);
+	if (code->alt_dwarf)
+		dwarf_setalt(code->dwarf, code->alt_dwarf);
+	return code->alt_dwarf;
 }
 
-/* Opening DWARF reads and inflates all of it, so that is done only for a reason. */
+/* libdw reads and decompresses every DWARF section at once, so open DWARF only if it is needed. */
 static void read_dwarf(struct code *code, int pid, bool with_lines)
 {
-	Elf *elf = code->debug.elf ? code->debug.elf : code->file.elf;
-	GElf_Shdr header;
+	Elf *elf = code->binary.debug.elf ?: code->binary.file.elf;
 
-	if (!with_lines && !section_find(elf, ".debug_frame", &header) &&
-	    !section_find(elf, ".zdebug_frame", &header))
-		return;
-	code->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	if (!code->dwarf)
-		return;
+	if (with_lines || section_find(elf, ".debug_frame", NULL) ||
+	    section_find(elf, ".zdebug_frame", NULL))
+		code->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	code->debug_frame = dwarf_getcfi(code->dwarf);
-	if (with_lines && attach_shared(code, pid))
-		lines_index(&code->lines, code->dwarf);
+	if (code->dwarf && with_lines && attach_alt(code, pid))
+		index_units(code);
 }
 
 struct code *code_load(struct elf_file file, int pid, const char *path, bool with_lines)
 {
-	bool is_32_bit = gelf_getclass(file.elf) == ELFCLASS32;
-	const struct unwind_abi *abi = &host_arch->unwind[is_32_bit];
-	GElf_Ehdr header;
-	GElf_Shdr section;
+	static const char *const plt_names[] = {".plt", ".plt.got", ".plt.sec", ".iplt"};
+	struct code *code = mem_zalloc(sizeof(*code));
+	struct binary *binary = &code->binary;
 
-	if (!abi->word_size || !gelf_getehdr(file.elf, &header) ||
-	    header.e_machine != host_arch->elf_machine[is_32_bit]) {
-		elf_file_release(&file);
+	binary_load(binary, file, pid, path);
+	code->abi = &host_arch->unwind[binary->is_32_bit];
+	if (!code->abi->word_size ||
+	    binary->header.e_machine != host_arch->elf_machine[binary->is_32_bit]) {
+		code_free(code);
 		return NULL;
 	}
-	struct code *code = mem_zalloc(sizeof(*code));
-
-	code->abi = abi;
-	code->file = file;
-	code->entry = header.e_entry;
-	read_layout(code);
-	if (!section_find(file.elf, ".symtab", &section) ||
-	    !section_find(file.elf, ".debug_info", &section))
-		debug_file_for(&code->debug, pid, file.elf, path);
-	symtab_add(&code->symtab, file.elf);
-	symtab_add(&code->symtab, code->debug.elf);
-	symtab_sort(&code->symtab);
+	for (size_t i = 0; i < ARRAY_SIZE(plt_names); i++)
+		section_find(file.elf, plt_names[i], &code->plt_sections[i]);
 	code->eh_frame = dwarf_getcfi_elf(file.elf);
 	read_dwarf(code, pid, with_lines);
-	elf_file_detach(&code->file);
-	elf_file_detach(&code->debug);
-	elf_file_detach(&code->shared);
+	elf_file_detach(&binary->file);
+	elf_file_detach(&binary->debug);
+	elf_file_detach(&code->alt);
 	return code;
 }
 
@@ -120,33 +103,14 @@ void code_free(struct code *code)
 	if (!code)
 		return;
 	map_release_values(&code->rules);
-	symtab_release(&code->symtab);
-	vec_free(&code->lines);
-	vec_free(&code->segments);
+	vec_free(&code->units);
 	if (code->eh_frame)
 		dwarf_cfi_end(code->eh_frame);
 	dwarf_end(code->dwarf);
-	dwarf_end(code->shared_dwarf);
-	elf_file_release(&code->shared);
-	elf_file_release(&code->debug);
-	elf_file_release(&code->file);
+	dwarf_end(code->alt_dwarf);
+	elf_file_release(&code->alt);
+	binary_release(&code->binary);
 	free(code);
-}
-
-const struct unwind_abi *code_abi(const struct code *code)
-{
-	return code->abi;
-}
-
-static bool linked_address(const struct code *code, uint64_t offset, uint64_t *addr)
-{
-	vec_each(segment, &code->segments) {
-		if (offset - segment->p_offset < segment->p_filesz) {
-			*addr = offset - segment->p_offset + segment->p_vaddr;
-			return true;
-		}
-	}
-	return false;
 }
 
 const struct cfi_rule *code_rule(struct code *code, uint64_t offset)
@@ -154,43 +118,48 @@ const struct cfi_rule *code_rule(struct code *code, uint64_t offset)
 	struct cfi_rule *rule = map_get(&code->rules, offset);
 	uint64_t addr;
 
-	if (rule || !linked_address(code, offset, &addr))
+	if (rule || !binary_address(&code->binary, offset, &addr))
 		return rule;
-	rule = cfi_compile(code->eh_frame, code->abi, addr);
-	if (!rule)
-		rule = cfi_compile(code->debug_frame, code->abi, addr);
+	rule = cfi_compile(code->eh_frame, code->abi, addr)
+		       ?: cfi_compile(code->debug_frame, code->abi, addr);
 	if (rule)
 		map_put(&code->rules, offset, rule);
 	return rule;
 }
 
-bool code_is_stub(const struct code *code, uint64_t offset)
+bool code_is_plt(const struct code *code, uint64_t offset)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(code->stubs); i++)
-		if (offset - code->stubs[i].offset < code->stubs[i].size)
+	for (size_t i = 0; i < ARRAY_SIZE(code->plt_sections); i++)
+		if (offset - code->plt_sections[i].sh_offset < code->plt_sections[i].sh_size)
 			return true;
 	return false;
 }
 
 bool code_is_entry(const struct code *code, uint64_t offset)
 {
-	uint64_t addr;
+	uint64_t entry = code->binary.header.e_entry, addr;
 
-	return code->entry && linked_address(code, offset, &addr) &&
-	       addr - code->entry < ENTRY_SIZE;
+	return entry && binary_address(&code->binary, offset, &addr) && addr - entry < ENTRY_SIZE;
 }
 
 void code_describe(struct code *code, uint64_t offset, unsigned int back, struct user_frame *frame)
 {
+	const struct elf_symbol *function = symtab_find(&code->binary.functions, offset - back);
 	uint64_t addr;
-
-	if (!linked_address(code, offset - back, &addr))
-		return;
-	const struct symtab_entry *function = symtab_find(&code->symtab, addr);
+	int line;
 
 	if (function) {
-		frame->func = function->name;
-		frame->offset = addr + back - function->start;
+		frame->func = function->demangled;
+		frame->offset = offset - function->offset;
 	}
-	frame->source = lines_find(&code->lines, addr, &frame->line);
+	if (!code->units.len || !binary_address(&code->binary, offset - back, &addr))
+		return;
+	struct unit_range *range =
+		bsearch(&addr, code->units.at, code->units.len, sizeof(*range), compare_to_range);
+	Dwarf_Line *row = range ? dwarf_getsrc_die(&range->unit, addr) : NULL;
+
+	if (row && dwarf_lineno(row, &line) == 0 && line > 0) {
+		frame->source = dwarf_linesrc(row, NULL, NULL);
+		frame->line = frame->source ? line : 0;
+	}
 }

@@ -1,24 +1,32 @@
-/* What a program or a library says of its code. It is all in memory, and holds no descriptor. */
+/* A binary with its call frame information (CFI) and source lines. It holds no descriptor. */
 #pragma once
 
+#include "base/map.h"
+#include "elf/binary.h"
 #include "elf/cfi.h"
-#include "elf/elf_file.h"
 
-struct code;
+struct code {
+	struct binary binary;
+	const struct unwind_abi *abi;
+	struct elf_file alt; /* the DWARF that dwz moved out of the debug file */
+	Dwarf *dwarf, *alt_dwarf;
+	Dwarf_CFI *eh_frame;
+	Dwarf_CFI *debug_frame; /* belongs to `dwarf` */
+	GElf_Shdr plt_sections[4];
+	struct {
+		VEC(struct unit_range);
+	} units;	  /* sorted by address; empty without source lines */
+	struct map rules; /* by offset */
+};
 
-/*
- * Takes over `file`. Separate debugging information is looked for by `path`, as `pid` sees it.
- * Returns NULL if it is not for this machine.
- */
+/* Takes the arguments of binary_load(). Returns NULL if this machine cannot unwind the file. */
 struct code *code_load(struct elf_file file, int pid, const char *path, bool with_lines);
 void code_free(struct code *code);
 
-const struct unwind_abi *code_abi(const struct code *code);
-
-/* These take offsets in the file, and what they give lasts as long as `code`. */
+/* These take offsets in the file. What they return lasts as long as `code`. */
 const struct cfi_rule *code_rule(struct code *code, uint64_t offset);
-bool code_is_stub(const struct code *code, uint64_t offset);
-/* Whether it is close after the place where a process would start. */
+bool code_is_plt(const struct code *code, uint64_t offset);
+/* True if the offset is just after the ELF entry point. */
 bool code_is_entry(const struct code *code, uint64_t offset);
-/* Sets the function and the line, if they are known, from `back` bytes before `offset`. */
+/* Sets the frame's function and line, if known, to those at `back` bytes before `offset`. */
 void code_describe(struct code *code, uint64_t offset, unsigned int back, struct user_frame *frame);

@@ -28,6 +28,7 @@ bool status_eq(const struct stat *a, const struct stat *b)
 
 bool elf_file_begin(struct elf_file *file, int fd)
 {
+	elf_version(EV_CURRENT);
 	*file = (struct elf_file){fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL), fd};
 	if (elf_kind(file->elf) == ELF_K_ELF)
 		return true;
@@ -79,19 +80,29 @@ bool build_id_eq(const struct build_id *a, const struct build_id *b)
 
 bool section_find(Elf *elf, const char *name, GElf_Shdr *header)
 {
+	GElf_Shdr found;
 	size_t names;
 
-	if (!elf || elf_getshdrstrndx(elf, &names) < 0)
+	if (elf_getshdrstrndx(elf, &names) < 0)
 		return false;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *found = gelf_getshdr(section, header)
-					    ? elf_strptr(elf, names, header->sh_name)
-					    : NULL;
-
-		if (found && str_eq(found, name))
+		if (gelf_getshdr(section, &found) &&
+		    str_eq(elf_strptr(elf, names, found.sh_name) ?: "", name)) {
+			if (header)
+				*header = found;
 			return true;
+		}
 	}
 	return false;
+}
+
+Elf_Data *section_data(Elf *elf, uint32_t type, GElf_Shdr *header)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, header) && header->sh_type == type)
+			return elf_getdata(section, NULL);
+	*header = (GElf_Shdr){.sh_type = SHT_NULL};
+	return NULL;
 }
 
 static bool has_crc(int fd, uint32_t wanted)
@@ -117,11 +128,10 @@ static bool try_debug_file(struct elf_file *debug, int pid, const char *path,
 		if (!elf_file_begin(debug, regular_open(AT_FDCWD, paths[i], 0, &status)))
 			continue;
 		struct build_id found = build_id_of(debug->elf);
-		GElf_Shdr header;
 
 		/* A link may have the name of the stripped file itself. */
-		if ((section_find(debug->elf, ".symtab", &header) ||
-		     section_find(debug->elf, ".debug_str", &header)) &&
+		if ((section_find(debug->elf, ".symtab", NULL) ||
+		     section_find(debug->elf, ".debug_str", NULL)) &&
 		    (id->size ? build_id_eq(id, &found) : has_crc(debug->fd, crc)))
 			return true;
 		elf_file_release(debug);

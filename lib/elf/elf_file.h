@@ -34,8 +34,10 @@ struct build_id build_id_from(const void *bytes, size_t size);
 struct build_id build_id_of(Elf *elf);
 bool build_id_eq(const struct build_id *a, const struct build_id *b);
 
-/* `elf` may be NULL. */
+/* `elf` and `header` may be NULL. */
 bool section_find(Elf *elf, const char *name, GElf_Shdr *header);
+/* The contents of the first section of a type. If there is none, the header's type is SHT_NULL. */
+Elf_Data *section_data(Elf *elf, uint32_t type, GElf_Shdr *header);
 
 /* These look for debugging information under the root of `pid`, then under kft's. */
 bool debug_file_by_id(struct elf_file *debug, int pid, const struct build_id *id, const char *hint);

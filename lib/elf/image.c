@@ -24,10 +24,11 @@ static enum image_kind kind_of(const char *path)
 
 static bool has_build_id(int fd, const struct build_id *id)
 {
-	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-	struct build_id found = elf ? build_id_of(elf) : (struct build_id){0};
+	AUTO(elf_file) struct elf_file file;
 
-	elf_end(elf);
+	elf_file_begin(&file, fcntl(fd, F_DUPFD_CLOEXEC, 0));
+	struct build_id found = build_id_of(file.elf);
+
 	return build_id_eq(id, &found);
 }
 
@@ -100,20 +101,24 @@ static int open_image(int pid, const struct region *region)
 
 static struct image *intern(struct images *images, const struct image *wanted)
 {
-	uint64_t key = hash_bytes(wanted->path, strlen(wanted->path)) ^
-		       hash_bytes(wanted->id.bytes, BUILD_ID_MAX) ^ wanted->status.st_ino;
-	struct image *first = map_get(&images->chains, key), *image;
+	const struct stat *file = &wanted->status;
+	const uint64_t numbers[] = {file->st_dev,	  file->st_ino,		 file->st_size,
+				    file->st_mtim.tv_sec, file->st_mtim.tv_nsec, wanted->is_low};
+	AUTO(buf) struct buf key = {0};
 
-	for (image = first; image; image = image->next)
-		if (str_eq(image->path, wanted->path) && build_id_eq(&image->id, &wanted->id) &&
-		    status_eq(&image->status, &wanted->status) && image->is_low == wanted->is_low)
-			return image;
-	image = mem_zalloc(sizeof(*image));
-	*image = *wanted;
-	image->path = str_dup(wanted->path);
-	image->is_read = image->kind == IMAGE_GENERATED;
-	image->next = first;
-	map_put(&images->chains, key, image);
+	/* The path comes first, so that the entry's key also serves as the image's path. */
+	buf_add(&key, wanted->path, strlen(wanted->path) + 1);
+	buf_add(&key, wanted->id.bytes, BUILD_ID_MAX);
+	buf_add(&key, numbers, sizeof(numbers));
+	struct dict_entry *entry = dict_add(&images->all, key.data, key.len);
+	struct image *image = entry->value;
+
+	if (!image) {
+		entry->value = image = mem_zalloc(sizeof(*image));
+		*image = *wanted;
+		image->path = entry->key;
+		image->is_read = image->kind == IMAGE_GENERATED;
+	}
 	return image;
 }
 
@@ -197,14 +202,11 @@ void images_read(struct images *images, int pid, struct region *region)
 
 void images_release(struct images *images)
 {
-	map_each(slot, &images->chains) {
-		for (struct image *image = slot->value, *next; image; image = next) {
-			next = image->next;
-			code_free(image->code);
-			fd_release(&image->fd);
-			free(image->path);
-			free(image);
-		}
+	vec_each(entry, &images->all) {
+		struct image *image = (*entry)->value;
+
+		code_free(image->code);
+		fd_release(&image->fd);
 	}
-	map_release(&images->chains);
+	dict_release_values(&images->all);
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/map.h"
+#include "base/dict.h"
 #include "elf/code.h"
 
 #define MAX_HELD_FILES 128
@@ -17,14 +17,13 @@ enum image_kind {
 
 struct image {
 	enum image_kind kind;
-	char *path;
+	const char *path;
 	struct build_id id;
 	struct stat status; /* without a build ID, of the file; zeros if that was not found */
 	bool is_low;	    /* the vDSO of 32-bit programs */
 	int fd;
 	bool is_read;
 	struct code *code; /* NULL before it is read, or if it makes no sense */
-	struct image *next;
 };
 
 /* An image's place in a process. */
@@ -38,7 +37,7 @@ struct region {
 
 struct images {
 	bool with_lines;
-	struct map chains;
+	struct dict all;
 	struct image *held[MAX_HELD_FILES]; /* a ring of those that got a descriptor */
 	size_t next_held;
 };

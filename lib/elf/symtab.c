@@ -1,79 +1,44 @@
 #include "elf/symtab.h"
 
 #include <libiberty/demangle.h>
-#include <limits.h>
 #include <setjmp.h>
 
 #include "base/buf.h"
 
 #define LONGEST_NAME 4096
 
-static void add_section(struct symtab *table, Elf *elf, Elf_Data *data, size_t names)
+int symbol_compare_names(const char *a, const char *b)
 {
-	GElf_Sym symbol;
+	size_t a_len = strcspn(a, "@"), b_len = strcspn(b, "@");
 
-	for (int i = 0; i < INT_MAX && gelf_getsym(data, i, &symbol); i++) {
-		int type = GELF_ST_TYPE(symbol.st_info);
-		uint64_t end = symbol.st_value + symbol.st_size;
-
-		if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
-		    symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS ||
-		    end <= symbol.st_value)
-			continue;
-		const char *raw = elf_strptr(elf, names, symbol.st_name);
-
-		if (raw && raw[0] && raw[0] != '@')
-			vec_push(table,
-				 (struct symtab_entry){
-					 .start = symbol.st_value,
-					 .end = end,
-					 .raw = raw,
-					 .is_local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL,
-				 });
-	}
+	return memcmp(a, b, MIN(a_len, b_len)) ?: (a_len > b_len) - (a_len < b_len);
 }
 
-void symtab_add(struct symtab *table, Elf *elf)
+static int compare_symbols(const void *left, const void *right)
 {
-	GElf_Shdr header;
+	const struct elf_symbol *a = left, *b = right;
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, &header) &&
-		    (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
-			add_section(table, elf, elf_getdata(section, NULL), header.sh_link);
-}
-
-/* Lower is better: exported, not an old version, with few underscores in front, and short. */
-static uint64_t alias_rank(const struct symtab_entry *entry)
-{
-	size_t len = strcspn(entry->raw, "@");
-	bool is_old = entry->raw[len] && entry->raw[len + 1] != '@';
-
-	return (uint64_t)entry->is_local << 62 | (uint64_t)strspn(entry->raw, "_") << 32 |
-	       (uint64_t)is_old << 31 | len;
-}
-
-/* The search goes backwards, so the best of several at one address comes last. */
-static int compare_entries(const void *left, const void *right)
-{
-	const struct symtab_entry *a = left, *b = right;
-
-	if (a->start != b->start)
-		return a->start < b->start ? -1 : 1;
-	uint64_t rank_a = alias_rank(a), rank_b = alias_rank(b);
-
-	if (rank_a != rank_b)
-		return rank_a > rank_b ? -1 : 1;
-	return strcmp(b->raw, a->raw);
+	if (a->offset != b->offset)
+		return a->offset < b->offset ? -1 : 1;
+	return symbol_compare_names(a->name, b->name) ?: strcmp(a->name, b->name);
 }
 
 void symtab_sort(struct symtab *table)
 {
-	uint64_t reach = 0;
+	uint64_t max_end = 0;
+	size_t kept = 0;
 
-	vec_sort(table, compare_entries);
-	vec_each(entry, table)
-		entry->reach = reach = MAX(reach, entry->end);
+	vec_sort(table, compare_symbols);
+	vec_each(symbol, table) {
+		/* An exported function is in both tables. Keep the entry that has its version. */
+		if (symbol != vec_last(table) && symbol->offset == symbol[1].offset &&
+		    !symbol_compare_names(symbol->name, symbol[1].name) &&
+		    (!strchr(symbol->name, '@') || str_eq(symbol->name, symbol[1].name)))
+			continue;
+		symbol->max_end = max_end = MAX(max_end, symbol->offset + symbol->size);
+		table->at[kept++] = *symbol;
+	}
+	table->len = kept;
 }
 
 struct demangling {
@@ -102,7 +67,7 @@ static bool demangle(const char *name, struct demangling *state)
 	return cplus_demangle_v3_callback(name, DMGL_NO_OPTS, add_piece, state);
 }
 
-static char *readable_name(const char *raw)
+char *symbol_demangle(const char *raw)
 {
 	char *name = str_ndup(raw, MIN(strcspn(raw, "@"), LONGEST_NAME));
 	struct demangling state = {0};
@@ -115,33 +80,47 @@ static char *readable_name(const char *raw)
 	return name;
 }
 
-const struct symtab_entry *symtab_find(struct symtab *table, uint64_t addr)
+/* Lower is better: exported, with few leading underscores, not an old version, and short. */
+static uint64_t alias_rank(const struct elf_symbol *symbol)
 {
+	size_t len = strcspn(symbol->name, "@");
+	bool is_old = symbol->name[len] && symbol->name[len + 1] != '@';
+
+	return (uint64_t)symbol->is_local << 62 | (uint64_t)strspn(symbol->name, "_") << 32 |
+	       (uint64_t)is_old << 31 | len;
+}
+
+const struct elf_symbol *symtab_find(struct symtab *table, uint64_t offset)
+{
+	struct elf_symbol *best = NULL;
 	size_t low = 0;
 
 	for (size_t high = table->len; low < high;) {
 		size_t middle = low + (high - low) / 2;
 
-		if (table->at[middle].start <= addr)
+		if (table->at[middle].offset <= offset)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	for (; low && table->at[low - 1].reach > addr; low--) {
-		struct symtab_entry *entry = &table->at[low - 1];
+	for (; low && table->at[low - 1].max_end > offset; low--) {
+		struct elf_symbol *symbol = &table->at[low - 1];
 
-		if (addr >= entry->end)
-			continue;
-		if (!entry->name)
-			entry->name = readable_name(entry->raw);
-		return entry;
+		if (best && symbol->offset != best->offset)
+			break;
+		if (offset - symbol->offset < symbol->size &&
+		    (!best || alias_rank(symbol) <= alias_rank(best)))
+			best = symbol;
 	}
-	return NULL;
+	if (best && !best->demangled)
+		best->demangled = symbol_demangle(best->name);
+	return best;
 }
 
 void symtab_release(struct symtab *table)
 {
-	vec_each(entry, table)
-		free(entry->name);
+	vec_each(symbol, table)
+		free(symbol->demangled);
 	vec_free(table);
+	strings_release(&table->versioned_names);
 }

@@ -1,26 +1,30 @@
-/* The functions of a program by address, under the names that people know them by. */
+/* The functions of a binary, sorted by their offsets in the file. */
 #pragma once
-
-#include <gelf.h>
 
 #include "base/vec.h"
 
-struct symtab_entry {
-	uint64_t start;
-	uint64_t end;
-	uint64_t reach;	 /* the highest end of this and all before it */
-	const char *raw; /* belongs to the Elf */
-	char *name;	 /* set by symtab_find() */
+struct elf_symbol {
+	const char *name; /* with any @VERSION or @@VERSION */
+	char *demangled;  /* set by symtab_find() */
+	uint64_t offset;
+	uint64_t size;
+	uint64_t max_end; /* the highest end of this symbol and all earlier ones */
+	uint8_t type;	  /* STT_FUNC, STT_GNU_IFUNC, or STT_NOTYPE for an assembler label */
 	bool is_local;
 };
 
 struct symtab {
-	VEC(struct symtab_entry);
+	VEC(struct elf_symbol);
+	struct strings versioned_names; /* the other names belong to libelf */
 };
 
-/* `elf` may be NULL, and must outlive the table. */
-void symtab_add(struct symtab *table, Elf *elf);
+/* Call it after the last symbol is added. It also drops duplicates. */
 void symtab_sort(struct symtab *table);
-/* The innermost function whose size covers `addr`, or NULL. */
-const struct symtab_entry *symtab_find(struct symtab *table, uint64_t addr);
+/* The innermost function that contains `offset`, under its best alias; or NULL. */
+const struct elf_symbol *symtab_find(struct symtab *table, uint64_t offset);
 void symtab_release(struct symtab *table);
+
+/* A symbol's name without its version, and demangled without parameters. The caller frees it. */
+char *symbol_demangle(const char *name);
+/* Like strcmp(), but it ignores versions. */
+int symbol_compare_names(const char *a, const char *b);

@@ -1,6 +1,6 @@
 #include "elf/unwinder.h"
 
-#include "elf/frames.h"
+#include "base/dict.h"
 #include "elf/process.h"
 
 /* All that a step needs to know of an address in a file. */
@@ -13,10 +13,16 @@ struct place {
 	const struct cfi_rule *rule;
 };
 
+struct numbered_frame {
+	struct user_frame frame;
+	uint32_t number;
+};
+
 struct unwinder {
 	struct processes processes;
 	struct images images;
-	struct frames frames;
+	struct dict names;  /* the strings that frames point to */
+	struct dict frames; /* of struct numbered_frame, in the order of their numbers */
 	struct map places;
 	time_t started;
 };
@@ -43,7 +49,6 @@ struct unwinder *unwinder_new(bool with_lines)
 {
 	struct unwinder *unwinder = mem_zalloc(sizeof(*unwinder));
 
-	elf_version(EV_CURRENT);
 	unwinder->images.with_lines = with_lines;
 	unwinder->started = time(NULL);
 	return unwinder;
@@ -54,7 +59,8 @@ void unwinder_free(struct unwinder *unwinder)
 	if (!unwinder)
 		return;
 	map_release_values(&unwinder->places);
-	frames_release(&unwinder->frames);
+	dict_release_values(&unwinder->frames);
+	dict_release(&unwinder->names);
 	processes_release(&unwinder->processes);
 	images_release(&unwinder->images);
 	free(unwinder);
@@ -114,6 +120,29 @@ void unwinder_map(struct unwinder *unwinder, int pid, const struct mapping *mapp
 		jit_of(unwinder, process);
 }
 
+static const char *intern_name(struct unwinder *unwinder, const char *name)
+{
+	return name ? dict_add(&unwinder->names, name, strlen(name))->key : NULL;
+}
+
+/* Equal frames get the same number. A new frame is copied, with its names. */
+static uint32_t number_frame(struct unwinder *unwinder, struct user_frame frame)
+{
+	frame.func = intern_name(unwinder, frame.func);
+	frame.file = intern_name(unwinder, frame.file);
+	frame.source = intern_name(unwinder, frame.source);
+	/* The members up to `line` have no padding between them. */
+	struct dict_entry *entry = dict_add(&unwinder->frames, &frame,
+					    offsetof(struct user_frame, line) + sizeof(frame.line));
+	struct numbered_frame *numbered = entry->value;
+
+	if (!numbered) {
+		entry->value = numbered = mem_zalloc(sizeof(*numbered));
+		*numbered = (struct numbered_frame){frame, (uint32_t)unwinder->frames.len - 1};
+	}
+	return numbered->number;
+}
+
 static const struct cfi_rule *find_rule(struct code *code, uint64_t offset, bool is_return)
 {
 	const struct cfi_rule *rule = code_rule(code, offset - is_return);
@@ -144,7 +173,7 @@ static const struct place *find_place(struct unwinder *unwinder, const struct pl
 	/* A handler returns to the first byte of a trampoline, which never called it. */
 	code_describe(code, place->offset,
 		      place->is_return && !(place->rule && place->rule->is_signal), &frame);
-	place->frame = frames_number(&unwinder->frames, &frame);
+	place->frame = number_frame(unwinder, frame);
 	map_put(&unwinder->places, key, place);
 	return place;
 }
@@ -159,7 +188,7 @@ static bool is_frameless(const struct cursor *cursor, struct code *code, uint64_
 
 	if (cursor->is_return)
 		return false;
-	if (code_is_stub(code, offset))
+	if (code_is_plt(code, offset))
 		return true;
 	const struct cfi_rule *before = code_rule(code, offset - host_arch->syscall_size - 1);
 
@@ -212,7 +241,7 @@ static enum step step(struct walk *walk, struct region *region, uint32_t *number
 
 	if (!image->is_read)
 		images_read(&walk->unwinder->images, walk->process->pid, region);
-	if (image->code && code_abi(image->code) == cursor->abi) {
+	if (image->code && image->code->abi == cursor->abi) {
 		struct place wanted = {image, addr, offset, .is_return = cursor->is_return};
 		const struct place *place = find_place(walk->unwinder, &wanted);
 
@@ -224,7 +253,7 @@ static enum step step(struct walk *walk, struct region *region, uint32_t *number
 
 	if (is_generated(image))
 		describe_generated(walk, &frame);
-	*number = frames_number(&walk->unwinder->frames, &frame);
+	*number = number_frame(walk->unwinder, frame);
 	/* A file that is lost may have kept no frame pointer, and a guess would skip callers. */
 	return is_generated(image) && cfi_step_frame_pointer(cursor) ? STEP_TAKEN : STEP_FAILED;
 }
@@ -270,8 +299,8 @@ enum user_stack_end unwinder_unwind(struct unwinder *unwinder, const struct user
 		if (!region) {
 			/* A return address outside all code is garbage, but the pc is a fact. */
 			if (!walk.cursor.is_return)
-				frames[(*depth)++] = frames_number(
-					&unwinder->frames, &(struct user_frame){.addr = addr});
+				frames[(*depth)++] =
+					number_frame(unwinder, (struct user_frame){.addr = addr});
 			break;
 		}
 		last = step(&walk, region, &frames[(*depth)++]);
@@ -281,5 +310,5 @@ enum user_stack_end unwinder_unwind(struct unwinder *unwinder, const struct user
 
 const struct user_frame *unwinder_frame(const struct unwinder *unwinder, uint32_t number)
 {
-	return frames_get(&unwinder->frames, number);
+	return &((const struct numbered_frame *)unwinder->frames.at[number]->value)->frame;
 }

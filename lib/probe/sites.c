@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "elf/binary.h"
+#include "elf/binary_match.h"
 
 /* tracefs splits at its own idea of white space, which has 0xa0, and '#' starts a comment. */
 static int check_path(const char *path, struct error *err)
@@ -23,7 +23,7 @@ static int check_path(const char *path, struct error *err)
 	return 0;
 }
 
-static int check_function(const struct binary_function *function, const struct probe_spec *spec,
+static int check_function(const struct elf_symbol *function, const struct probe_spec *spec,
 			  size_t count, struct error *err)
 {
 	if (spec->offset && count > 1)
@@ -46,7 +46,8 @@ int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const ch
 	if (binary_open(&binary, path, err) < 0 || check_path(binary.path, err) < 0)
 		return -1;
 	/* Go moves its stacks, and aborts when it finds the kernel's return address on one. */
-	if (binary.is_go && spec->is_return) {
+	if (spec->is_return && (section_find(binary.file.elf, ".go.buildinfo", NULL) ||
+				section_find(binary.file.elf, ".gopclntab", NULL))) {
 		(void)spec_refuse(spec, spec->function_at, err,
 				  "a return probe would crash this Go program");
 		return error_hint(err,
@@ -59,7 +60,7 @@ int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const ch
 	sites->is_32_bit = binary.is_32_bit;
 	sites->is_inside = spec->offset;
 	vec_each(each, &match) {
-		const struct binary_function *function = *each;
+		const struct elf_symbol *function = *each;
 
 		if (check_function(function, spec, match.len, err) < 0)
 			return -1;
@@ -67,7 +68,8 @@ int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const ch
 					.place = str_format("%s:0x%" PRIx64, binary.path,
 							    function->offset + spec->offset),
 					.name = str_dup(function->name),
-					.is_copy = function->name[strlen(sites->function)] == '.',
+					.is_copy = symbol_is_clone(function->name) &&
+						   !str_eq(function->name, sites->function),
 				});
 	}
 	if (match.note)

@@ -210,6 +210,18 @@ static int parse_kernel_function(struct parser *p)
 	return *here(p) == '@' ? needs_debug_info(p) : 0;
 }
 
+/* A symbol, or a qualified C++ or Rust name. A single colon ends it, as in FUNC:LINE. */
+static int parse_user_function(struct parser *p)
+{
+	size_t start = p->at;
+
+	do
+		p->at += strspn(here(p), NAME_CHARS ".@$<>~");
+	while (accept(p, "::"));
+	p->spec->function = str_ndup(p->spec->text + start, p->at - start);
+	return p->at > start ? 0 : expected(p, "a function");
+}
+
 static int bad_place_end(struct parser *p)
 {
 	if (*here(p) == ';' || (*here(p) == ':' && isdigit((unsigned char)here(p)[1])))
@@ -228,8 +240,7 @@ static int parse_place(struct parser *p, bool is_user)
 	struct probe_spec *spec = p->spec;
 
 	spec->function_at = p->at;
-	if ((is_user ? take_word(p, NAME_CHARS ".@$", "a function", &spec->function)
-		     : parse_kernel_function(p)) < 0)
+	if ((is_user ? parse_user_function(p) : parse_kernel_function(p)) < 0)
 		return -1;
 	spec->offset_at = p->at;
 	spec->has_offset = accept(p, "+");

@@ -25,6 +25,17 @@ values() {
 	equal "$(values probe_libtriples:triple__return r)" '[-3,-6,-9]'
 }
 
+@test "a stripped program's function is probed by its debug file, and by its demangled name" {
+	objcopy --redefine-sym triple=_ZN4math6tripleEi "$(command -v triples)" full
+	objcopy --only-keep-debug full split.debug
+	objcopy --strip-all --add-gnu-debuglink=split.debug full split
+	kft probe run --json -x ./split 'math::triple n=$arg1:s32' -- ./split 3 >out
+	equal "$(values probe_split:math__triple n)" '[1,2,3]'
+	rm split.debug
+	run -1 kft probe add -n -x ./split math::triple
+	matches "$output" 'is stripped'
+}
+
 @test "a symbol of the C library is probed in every version, or in the one that is named" {
 	kft probe run --json -x /lib/x86_64-linux-gnu/libc.so.6 'every=sched_getaffinity size=$arg2:u64' \
 		'new=sched_getaffinity@GLIBC_2.3.4%return r=$retval:s32' \

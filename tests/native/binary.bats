@@ -20,7 +20,7 @@ setup_file() {
 		int copy(void) __asm__("work.isra.0"), cold(void) __asm__("work.cold");
 		int copy(void) { return 1; }
 		int cold(void) { return 2; }
-		int _Z6methodv(void) { return 3; }
+		int _ZN3box6methodEv(void) { return 3; }
 		int main(void) { return twin() + exported(); }
 	END
 	echo 'static int twin(void) { return 2; } int other(void) { return twin(); }' >other.c
@@ -67,8 +67,9 @@ fails() {
 }
 
 @test "the C library's functions and versions are those that readelf lists" {
-	local libc
-	libc=$(cc -print-file-name=libc.so.6)
+	local libc=bare-libc.so
+	# Without these sections, no installed debug file adds its own functions.
+	objcopy -R .note.gnu.build-id -R .gnu_debuglink "$(cc -print-file-name=libc.so.6)" "$libc"
 	diff <(match-binary "$libc" | cut -d' ' -f2 | sort) \
 		<(readelf -W --dyn-syms "$libc" | awk '$4 ~ /FUNC/ && $7 != "UND" { print $8 }' | sort)
 }
@@ -87,6 +88,39 @@ fails() {
 	matches "$stderr" 'is work.isra.0 in'
 }
 
+@test "a stripped program's functions come from its own debug file, and from no other" {
+	local id
+	for id in sha1 none; do
+		cc -g -Wl,--build-id=$id -o full main.c other.c -Llib -lown
+		objcopy --only-keep-debug full split.debug
+		objcopy --strip-all --add-gnu-debuglink=split.debug full split
+		chooses ./split twin "$(offsets_of full twin)"
+		fails 'is a variable' ./split counter
+		objcopy --only-keep-debug fixed split.debug
+		fails 'is stripped' ./split twin
+	done
+}
+
+@test "a demangled name takes every overload, and no cold part" {
+	c++ -o overloads -x c++ - <<-'END'
+		namespace space {
+		int area(int n) { return n; }
+		int area(long n) { return 2; }
+		template <class T> struct box { ~box() {} };
+		}
+		int cold() __asm__("_ZN5space4areaEi.cold"), rust() __asm__("_ZN5crate3run17h0123456789abcdefE");
+		int cold() { return 3; }
+		int rust() { return 4; }
+		int main() { space::box<int> box; }
+	END
+	chooses ./overloads space::area "$(offsets_of overloads '_ZN5space4areaE[il]')"
+	matches "$stderr" 'is _ZN5space4areaEi, _ZN5space4areaEl in'
+	chooses ./overloads 'space::box<int>::~box' "$(offsets_of overloads '_ZN5space3boxIiED[12]Ev')"
+	chooses ./overloads crate::run "$(offsets_of overloads '_ZN5crate3run.*E')"
+	fails "did you mean 'space::area'" ./overloads space::aera
+	equal "$(kft probe funcs -x ./overloads 'crate::*')" _ZN5crate3run17h0123456789abcdefE
+}
+
 @test "a name that cannot be probed gets its cause" {
 	fails "comes from a library.*-x $(realpath lib/libown.so)" ./movable exported
 	fails 'comes from a library.*libown.so, libc' ./fixed exported
@@ -96,7 +130,7 @@ fails() {
 	fails 'is stripped' stripped.so hidden
 	fails 'is a variable' ./fixed counter
 	fails 'it has: .*twice@V1' stripped.so twice@V3
-	fails 'mangled names: _Z6methodv' ./fixed method
+	fails 'qualified name, or its symbol: _ZN3box6methodEv' ./fixed method
 	fails "did you mean 'main'" ./fixed mian
 }
 

@@ -7,9 +7,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "elf/binary.h"
+#include "elf/binary_match.h"
 
-static void print_function(const struct binary_function *function)
+static void print_function(const struct elf_symbol *function)
 {
 	printf("0x%" PRIx64 " %s\n", function->offset, function->name);
 }
@@ -31,7 +31,7 @@ int main(int argc, char **argv)
 		fprintf(stderr, "%s\n", match.note);
 	vec_each(function, &match)
 		print_function(*function);
-	for (size_t i = 0; !argv[2] && i < binary.len; i++)
-		print_function(&binary.at[i]);
+	for (size_t i = 0; !argv[2] && i < binary.functions.len; i++)
+		print_function(&binary.functions.at[i]);
 	return 0;
 }

@@ -6,7 +6,7 @@
 #include "base/suggest.h"
 
 /* The most names that a hint lists. */
-#define SHOWN 6
+#define MAX_HINT_NAMES 6
 
 /* Only known suffixes count, because Go's symbols have a dot after the package name. */
 static bool is_clone_suffix(const char *suffix)
@@ -81,11 +81,12 @@ static bool find_symbol(Elf *elf, uint32_t table, const char *name, GElf_Sym *sy
 
 static void hint_names(struct error *err, const char *lead, const struct strings *names)
 {
-	struct strings first = {.at = names->at, .len = MIN(names->len, SHOWN)};
+	struct strings first = {.at = names->at, .len = MIN(names->len, MAX_HINT_NAMES)};
 	AUTO(mem) char *list = strings_join(&first, ", ");
 
 	if (names->len)
-		error_add_hint(err, "%s: %s%s", lead, list, names->len > SHOWN ? ", ..." : "");
+		error_add_hint(err, "%s: %s%s", lead, list,
+			       names->len > MAX_HINT_NAMES ? ", ..." : "");
 }
 
 static void add_dir_of(struct strings *dirs, const char *file)

@@ -13,7 +13,7 @@ static void set_register(struct cfi_value *value, uint64_t number, uint64_t offs
 	value->is_address = false;
 }
 
-/* libdw spells simple rules as expressions too, in memory that does not last. */
+/* libdw also returns simple rules as expressions, but in a temporary array. */
 static struct cfi_value compile_value(const Dwarf_Op *ops, size_t count, bool is_simple)
 {
 	struct cfi_value value = {.is_address = ops[count - 1].atom != DW_OP_stack_value};
@@ -59,7 +59,10 @@ static bool compile_registers(Dwarf_Frame *frame, const struct unwind_abi *abi,
 			value.target = number;
 			rule->saved[rule->count++] = value;
 		} else if (number == abi->pc) {
-			/* Only here is "undefined" believed: libdw says it of an untouched rbx. */
+			/*
+			 * Trust "undefined" only for the pc: libdw also reports it for an unchanged
+			 * rbx.
+			 */
 			rule->is_outermost = ops != NULL;
 			return rule->is_outermost;
 		}
@@ -110,7 +113,7 @@ static inline bool recover(const struct cursor *cursor, const struct cfi_value *
 		return false;
 	if (!value->is_address)
 		return true;
-	/* An epilogue has popped it already; compilers do not bother to say so. */
+	/* The epilogue has already restored this register; compilers emit no CFI for that. */
 	if (!cursor->is_return && *result < cursor->regs[cursor->abi->sp] &&
 	    value->target != cursor->abi->pc)
 		return cursor_register(cursor, value->target, result);
@@ -134,7 +137,7 @@ bool cfi_step(struct cursor *cursor, const struct cfi_rule *rule)
 	cursor->regs[abi->sp] = cfa;
 	for (size_t i = 0; i < rule->count; i++)
 		cursor->regs[rule->saved[i].target] = values[i];
-	/* A handler may have its own stack, and vfork holds its return address in a register. */
+	/* A signal handler may have its own stack; vfork keeps its return address in a register. */
 	bool advances = rule->is_signal || cursor->regs[abi->sp] >= old_sp + cursor->is_return;
 
 	cursor->known = known;

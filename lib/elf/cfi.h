@@ -1,4 +1,4 @@
-/* Steps from a frame to its caller's, by a rule compiled from call frame information. */
+/* Unwinds one frame, with a rule that is compiled from call frame information (CFI). */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -13,7 +13,7 @@ enum cfi_base {
 
 struct cfi_value {
 	enum cfi_base base;
-	uint8_t target; /* the register that gets it */
+	uint8_t target; /* the register to restore */
 	uint8_t source; /* for CFI_FROM_REGISTER */
 	bool is_address;
 	uint64_t offset;
@@ -23,18 +23,18 @@ struct cfi_value {
 
 struct cfi_rule {
 	bool is_outermost;
-	bool is_signal; /* its caller was interrupted, and made no call */
+	bool is_signal; /* a signal frame: the next pc is not a return address */
 	struct cfi_value cfa;
 	size_t count;
-	struct cfi_value saved[]; /* the other registers keep their values */
+	struct cfi_value saved[]; /* registers that are not listed keep their values */
 };
 
-/* A rule to free, or NULL if `cfi` is NULL or has none for `addr`. */
+/* The caller frees the rule. Returns NULL if `cfi` is NULL or does not cover `addr`. */
 struct cfi_rule *cfi_compile(Dwarf_CFI *cfi, const struct unwind_abi *abi, uint64_t addr);
-/* Whether it is that of code that has put nothing on the stack. */
+/* True if the rule describes a function that has not yet pushed a stack frame. */
 bool cfi_is_frameless(const struct cfi_rule *rule, const struct unwind_abi *abi);
 
-/* After a failure, the cursor is of no more use. */
+/* Each moves the cursor to the caller's frame. After a failure, the cursor is invalid. */
 bool cfi_step(struct cursor *cursor, const struct cfi_rule *rule);
 bool cfi_step_frameless(struct cursor *cursor);
 bool cfi_step_frame_pointer(struct cursor *cursor);

@@ -1,4 +1,4 @@
-/* The registers of one frame, and the copy of the stack that is all the memory there is. */
+/* The registers of one frame, and the sampled stack. No other memory can be read. */
 #pragma once
 
 #include <string.h>
@@ -8,12 +8,12 @@
 struct cursor {
 	const struct unwind_abi *abi;
 	uint64_t regs[MAX_REGISTERS];
-	uint32_t known; /* a bit for each register */
-	bool is_return; /* the pc follows a call, which may have been a function's last */
+	uint32_t known; /* a bit for each register whose value is known */
+	bool is_return; /* the pc is a return address, so it may be past its function's end */
 	const unsigned char *stack;
 	uint64_t stack_start;
 	size_t stack_size;
-	const unsigned char *outer; /* it follows `stack` */
+	const unsigned char *outer; /* the rest of the stack, directly above `stack` */
 	size_t outer_size;
 };
 

@@ -116,7 +116,7 @@ static bool has_crc(int fd, uint32_t wanted)
 	return crc == wanted;
 }
 
-/* The checksum counts only where there is no build ID. */
+/* Opens `path` if it is the right debug file. The CRC is checked only without a build ID. */
 static bool try_debug_file(struct elf_file *debug, int pid, const char *path,
 			   const struct build_id *id, uint32_t crc)
 {
@@ -129,7 +129,7 @@ static bool try_debug_file(struct elf_file *debug, int pid, const char *path,
 			continue;
 		struct build_id found = build_id_of(debug->elf);
 
-		/* A link may have the name of the stripped file itself. */
+		/* .gnu_debuglink can name the stripped file itself. */
 		if ((section_find(debug->elf, ".symtab", NULL) ||
 		     section_find(debug->elf, ".debug_str", NULL)) &&
 		    (id->size ? build_id_eq(id, &found) : has_crc(debug->fd, crc)))

@@ -1,6 +1,6 @@
 /*
- * Opens files that traced programs name, and tells whether they are the ones that were meant.
- * They are read, never mapped, since one that shrank would raise SIGBUS.
+ * Opens ELF files and their debug files, and checks their identity by build ID. Files are read and
+ * never mapped, because a mapped file that is truncated raises SIGBUS.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 
 struct build_id {
 	unsigned char bytes[BUILD_ID_MAX];
-	size_t size; /* 0 without one */
+	size_t size; /* 0 if the file has no build ID */
 };
 
 struct elf_file {
@@ -21,12 +21,12 @@ struct elf_file {
 
 /* Returns a descriptor or -1, and never opens a FIFO or a device. `flags` is 0 or O_NOFOLLOW. */
 int regular_open(int dir, const char *path, int flags, struct stat *status);
-/* Whether both are of one file with one content. */
+/* True if both describe the same file, with the same size and modification time. */
 bool status_eq(const struct stat *a, const struct stat *b);
 
 /* Takes over `fd`, which may be -1. */
 bool elf_file_begin(struct elf_file *file, int fd);
-/* Closes the descriptor. What has been read stays. */
+/* Closes the descriptor. Data that libelf has already read stays valid. */
 void elf_file_detach(struct elf_file *file);
 void elf_file_release(struct elf_file *file);
 
@@ -39,6 +39,6 @@ bool section_find(Elf *elf, const char *name, GElf_Shdr *header);
 /* The contents of the first section of a type. If there is none, the header's type is SHT_NULL. */
 Elf_Data *section_data(Elf *elf, uint32_t type, GElf_Shdr *header);
 
-/* These look for debugging information under the root of `pid`, then under kft's. */
+/* These search for a debug file in the root directory of `pid`, and then in kft's. */
 bool debug_file_by_id(struct elf_file *debug, int pid, const struct build_id *id, const char *hint);
 bool debug_file_for(struct elf_file *debug, int pid, Elf *elf, const char *path);

@@ -33,8 +33,9 @@ static bool has_build_id(int fd, const struct build_id *id)
 }
 
 /*
- * Whether a file may have been written since `date`. A copy can be given an old modification time,
- * so any change counts, unless it is the file that the process still has: a deletion is a change.
+ * True if the file may have been written since `date`. A copy can have an old mtime, so this checks
+ * the ctime. For a file that is still mapped it checks the mtime, because unlinking changes the
+ * ctime.
  */
 static bool is_newer(const struct stat *status, uint64_t date, bool is_still_mapped)
 {
@@ -43,7 +44,7 @@ static bool is_newer(const struct stat *status, uint64_t date, bool is_still_map
 	return date && (uint64_t)time->tv_sec * NS_PER_S + (uint64_t)time->tv_nsec > date;
 }
 
-/* Opens the file with that build ID, or without one, that inode as it was at `date`. */
+/* Opens the mapped file. It must have the image's build ID, or its inode unchanged since `date`. */
 static int open_mapped(int pid, const struct region *region, const struct image *image,
 		       uint64_t date, struct stat *status)
 {
@@ -67,10 +68,10 @@ static int open_mapped(int pid, const struct region *region, const struct image 
 	return -1;
 }
 
-/* A copy, as a file. The kernel has one vDSO for each word size, so kft's own may serve. */
+/* Copies the vDSO to a memfd. All processes of one word size share it, so kft can use its own. */
 static int open_vdso(int pid, const struct region *region)
 {
-	bool is_own = !region->image->is_low;
+	bool is_own = !region->image->is_32_bit;
 	AUTO(mem) char *path = str_format("/proc/%d/mem", is_own ? getpid() : pid);
 	AUTO(fd) int memory = open(path, O_RDONLY | O_CLOEXEC);
 	size_t size = MIN(region->end - region->start, LARGEST_VDSO);
@@ -103,7 +104,7 @@ static struct image *intern(struct images *images, const struct image *wanted)
 {
 	const struct stat *file = &wanted->status;
 	const uint64_t numbers[] = {file->st_dev,	  file->st_ino,		 file->st_size,
-				    file->st_mtim.tv_sec, file->st_mtim.tv_nsec, wanted->is_low};
+				    file->st_mtim.tv_sec, file->st_mtim.tv_nsec, wanted->is_32_bit};
 	AUTO(buf) struct buf key = {0};
 
 	/* The path comes first, so that the entry's key also serves as the image's path. */
@@ -122,11 +123,11 @@ static struct image *intern(struct images *images, const struct image *wanted)
 	return image;
 }
 
-static void hold(struct images *images, struct image *image, int fd)
+static void keep_open(struct images *images, struct image *image, int fd)
 {
 	if (fd < 0)
 		return;
-	struct image **oldest = &images->held[images->next_held++ % MAX_HELD_FILES];
+	struct image **oldest = &images->open_files[images->next_open++ % MAX_OPEN_FILES];
 
 	if (*oldest)
 		fd_release(&(*oldest)->fd);
@@ -142,12 +143,12 @@ struct region images_map(struct images *images, int pid, const struct mapping *m
 	struct region region = {.start = mapping->start, .end = mapping->start + mapping->size};
 	int fd = -1;
 
-	wanted.is_low = wanted.kind == IMAGE_VDSO && region.start <= UINT32_MAX;
+	wanted.is_32_bit = wanted.kind == IMAGE_VDSO && region.start <= UINT32_MAX;
 	if (wanted.kind == IMAGE_FILE) {
 		region.file_offset = mapping->file_offset;
 		wanted.id = build_id_from(mapping->build_id, mapping->build_id_size);
 	}
-	/* A rebuilt program often gets the old one's inode, so that alone does not identify it. */
+	/* A rebuilt program often reuses the old inode, so compare the size and mtime too. */
 	if (wanted.kind == IMAGE_FILE && !wanted.id.size) {
 		struct stat found;
 
@@ -159,12 +160,12 @@ struct region images_map(struct images *images, int pid, const struct mapping *m
 	if (region.image->is_read || region.image->fd >= 0)
 		fd_release(&fd);
 	else
-		hold(images, region.image, fd >= 0 ? fd : open_image(pid, &region));
+		keep_open(images, region.image, fd >= 0 ? fd : open_image(pid, &region));
 	return region;
 }
 
-/* A file can be written in place while it is held. */
-static bool is_intact(const struct image *image, int fd, struct stat *status)
+/* A file can be overwritten in place while kft has it open. */
+static bool is_unchanged(const struct image *image, int fd, struct stat *status)
 {
 	if (fd < 0 || fstat(fd, status) < 0)
 		return false;
@@ -185,10 +186,10 @@ void images_read(struct images *images, int pid, struct region *region)
 	AUTO(fd) int fd = image->fd;
 
 	image->fd = -1;
-	if (!is_intact(image, fd, &before)) {
+	if (!is_unchanged(image, fd, &before)) {
 		fd_release(&fd);
 		fd = open_image(pid, region);
-		if (!is_intact(image, fd, &before))
+		if (!is_unchanged(image, fd, &before))
 			return;
 	}
 	if (elf_file_begin(&file, fcntl(fd, F_DUPFD_CLOEXEC, 0)))

@@ -1,32 +1,32 @@
 /*
- * What is mapped, once for all processes. A file is opened when it is mapped, in case it is gone
- * later, but read only when a stack passes through it.
+ * The mapped files, shared by all processes. A file is opened when it is mapped, because it may be
+ * deleted later. It is read only when a stack passes through it.
  */
 #pragma once
 
 #include "base/dict.h"
 #include "elf/code.h"
 
-#define MAX_HELD_FILES 128
+#define MAX_OPEN_FILES 128
 
 enum image_kind {
 	IMAGE_FILE,
 	IMAGE_VDSO,
-	IMAGE_GENERATED, /* memory that a program writes code into */
+	IMAGE_GENERATED, /* anonymous memory, such as JIT code */
 };
 
 struct image {
 	enum image_kind kind;
 	const char *path;
 	struct build_id id;
-	struct stat status; /* without a build ID, of the file; zeros if that was not found */
-	bool is_low;	    /* the vDSO of 32-bit programs */
+	struct stat status; /* set only without a build ID; zero if the file was not found */
+	bool is_32_bit;	    /* the vDSO of 32-bit programs */
 	int fd;
 	bool is_read;
-	struct code *code; /* NULL before it is read, or if it makes no sense */
+	struct code *code; /* NULL until it is read, and if it cannot be unwound */
 };
 
-/* An image's place in a process. */
+/* A mapping of an image in one process. */
 struct region {
 	uint64_t start;
 	uint64_t end;
@@ -38,11 +38,11 @@ struct region {
 struct images {
 	bool with_lines;
 	struct dict all;
-	struct image *held[MAX_HELD_FILES]; /* a ring of those that got a descriptor */
-	size_t next_held;
+	struct image *open_files[MAX_OPEN_FILES]; /* a ring of the images that have an open file */
+	size_t next_open;
 };
 
 struct region images_map(struct images *images, int pid, const struct mapping *mapping);
-/* Reads the region's image if that can be done. */
+/* Loads the region's image, unless it is loaded or this region has already tried. */
 void images_read(struct images *images, int pid, struct region *region);
 void images_release(struct images *images);

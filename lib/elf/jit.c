@@ -7,7 +7,7 @@
 #include "elf/elf_file.h"
 
 #define LARGEST_MAP (256 << 20)
-/* Of /proc/PID/stat, counted from the state. */
+/* The index of starttime in /proc/PID/stat, counted from the state field. */
 #define START_TIME_FIELD 19
 
 struct jit_entry {
@@ -16,15 +16,15 @@ struct jit_entry {
 	char *name;
 };
 
-/* The newest entry for an address, among the first `searched`. Counted from 1. */
-struct jit_answer {
+/* Caches the newest of the first `searched` entries that contains an address; 0 for none. */
+struct jit_lookup {
 	size_t entry;
 	size_t searched;
 };
 
 struct jit {
 	VEC(struct jit_entry);
-	struct map answers;
+	struct map lookups;
 	char *name;
 	uid_t owner;
 	time_t since;
@@ -50,7 +50,7 @@ static time_t start_time(const char *stat, time_t otherwise)
 	strings_split(&fields, name_end ? name_end + 1 : "", " ");
 	if (fields.len <= START_TIME_FIELD || clock_gettime(CLOCK_BOOTTIME, &uptime) < 0)
 		return otherwise;
-	/* Less a second, for the rounding. */
+	/* Subtract a second to allow for rounding. */
 	return time(NULL) - uptime.tv_sec - 1 +
 	       strtol(fields.at[START_TIME_FIELD], NULL, 10) / sysconf(_SC_CLK_TCK);
 }
@@ -63,25 +63,27 @@ struct jit *jit_new(int pid, time_t since)
 	AUTO(mem) char *status = file_read(dir, "status");
 	AUTO(mem) char *times = file_read(dir, "stat");
 	struct stat theirs, ours;
-	bool is_there = fstatat(dir, "root/tmp", &theirs, 0) == 0;
-	bool has_own_tmp = is_there && (stat("/tmp", &ours) < 0 || theirs.st_dev != ours.st_dev ||
+	bool is_alive = fstatat(dir, "root/tmp", &theirs, 0) == 0;
+	bool has_own_tmp = is_alive && (stat("/tmp", &ours) < 0 || theirs.st_dev != ours.st_dev ||
 					theirs.st_ino != ours.st_ino);
 
-	/* By way of kft's own root, a shared /tmp can still be read after the exit. */
+	/*
+	 * Use kft's own path for a shared /tmp, so that it stays readable after the process exits.
+	 */
 	AUTO(mem) char *root = has_own_tmp ? str_format("%s/root", path) : str_dup("");
 	jit->name = str_format("%s/tmp/perf-%ld.map", root,
-			       last_number(status && is_there ? status : "", "\nNSpid:", pid));
+			       last_number(status && is_alive ? status : "", "\nNSpid:", pid));
 	jit->owner = (uid_t)last_number(status ? status : "", "\nUid:", geteuid());
 	jit->since = start_time(times ? times : "", since);
 	return jit;
 }
 
-static void forget(struct jit *jit)
+static void clear_entries(struct jit *jit)
 {
 	vec_each(entry, jit)
 		free(entry->name);
 	vec_free(jit);
-	map_release_values(&jit->answers);
+	map_release_values(&jit->lookups);
 	jit->consumed = 0;
 }
 
@@ -89,7 +91,7 @@ void jit_free(struct jit *jit)
 {
 	if (!jit)
 		return;
-	forget(jit);
+	clear_entries(jit);
 	free(jit->name);
 	free(jit);
 }
@@ -106,7 +108,7 @@ static void add_line(struct jit *jit, char *line)
 		vec_push(jit, (struct jit_entry){start, size, str_dup(name)});
 }
 
-/* A line that has no end yet is still being written. */
+/* A line without a newline is still being written, so leave it for the next call. */
 static void read_more(struct jit *jit, int fd)
 {
 	AUTO(buf) struct buf text = {0};
@@ -131,7 +133,7 @@ void jit_refresh(struct jit *jit)
 	AUTO(fd) int fd = regular_open(AT_FDCWD, jit->name, O_NOFOLLOW, &status);
 
 	if (status.st_ino != jit->status.st_ino || status.st_size <= jit->status.st_size)
-		forget(jit);
+		clear_entries(jit);
 	jit->status = status;
 	/* Anyone can write to /tmp, and an earlier process with this id may have left a map. */
 	if (fd >= 0 && (status.st_uid == jit->owner || !status.st_uid) && status.st_nlink == 1 &&
@@ -145,21 +147,21 @@ void jit_describe(struct jit *jit, unsigned int back, struct user_frame *frame)
 
 	if (!jit->len)
 		return;
-	struct jit_answer *answer = map_get(&jit->answers, addr);
+	struct jit_lookup *lookup = map_get(&jit->lookups, addr);
 
-	if (!answer) {
-		answer = mem_zalloc(sizeof(*answer));
-		map_put(&jit->answers, addr, answer);
+	if (!lookup) {
+		lookup = mem_zalloc(sizeof(*lookup));
+		map_put(&jit->lookups, addr, lookup);
 	}
-	for (size_t i = jit->len; i > answer->searched; i--) {
+	for (size_t i = jit->len; i > lookup->searched; i--) {
 		if (addr - jit->at[i - 1].start < jit->at[i - 1].size) {
-			answer->entry = i;
+			lookup->entry = i;
 			break;
 		}
 	}
-	answer->searched = jit->len;
-	if (answer->entry) {
-		frame->func = jit->at[answer->entry - 1].name;
-		frame->offset = frame->addr - jit->at[answer->entry - 1].start;
+	lookup->searched = jit->len;
+	if (lookup->entry) {
+		frame->func = jit->at[lookup->entry - 1].name;
+		frame->offset = frame->addr - jit->at[lookup->entry - 1].start;
 	}
 }

@@ -1,4 +1,4 @@
-/* The names that a process gives its generated code in /tmp/perf-PID.map. */
+/* Symbols for JIT-compiled code, from /tmp/perf-PID.map. */
 #pragma once
 
 #include <time.h>
@@ -7,12 +7,14 @@
 
 struct jit;
 
-/* Learns whose map to trust. If the process is gone, that is one of kft's user, newer than `since`.
+/*
+ * Reads the process's owner and start time, which its map must match. If the process has exited,
+ * the map must belong to kft's user and be newer than `since`.
  */
 struct jit *jit_new(int pid, time_t since);
 void jit_free(struct jit *jit);
 
-/* Reads what has been added. */
+/* Reads the lines that were added to the map since the last call. */
 void jit_refresh(struct jit *jit);
-/* Names the frame from `back` bytes before its address. The name lasts until the next refresh. */
+/* Looks up `back` bytes before the frame's address. The name is valid until the next refresh. */
 void jit_describe(struct jit *jit, unsigned int back, struct user_frame *frame);

@@ -2,23 +2,6 @@
 
 #include <stdlib.h>
 
-struct process *processes_find(const struct processes *all, int pid)
-{
-	return map_get(&all->by_pid, (uint64_t)pid);
-}
-
-static struct process *processes_get(struct processes *all, int pid)
-{
-	struct process *process = processes_find(all, pid);
-
-	if (!process) {
-		process = mem_zalloc(sizeof(*process));
-		process->pid = pid;
-		map_put(&all->by_pid, (uint64_t)pid, process);
-	}
-	return process;
-}
-
 static void clear(struct process *process)
 {
 	map_release(&process->threads);
@@ -27,12 +10,14 @@ static void clear(struct process *process)
 	process->jit = NULL;
 }
 
-void processes_task(struct processes *all, int pid, int tid, int parent)
+void unwinder_task(struct unwinder *unwinder, int pid, int tid, int parent)
 {
-	struct process *process = processes_get(all, pid);
+	struct process *process = process_find(unwinder, pid) ?: mem_zalloc(sizeof(*process));
 
+	process->pid = pid;
+	map_put(&unwinder->processes, (uint64_t)pid, process);
 	if (pid == tid) {
-		const struct process *from = parent ? processes_find(all, parent) : NULL;
+		const struct process *from = parent ? process_find(unwinder, parent) : NULL;
 
 		clear(process);
 		process->is_known = !parent || (from && from->is_known);
@@ -42,31 +27,43 @@ void processes_task(struct processes *all, int pid, int tid, int parent)
 	process->exit_number = 0;
 }
 
-void processes_exit(struct processes *all, int pid, int tid)
+void unwinder_exec(struct unwinder *unwinder, int pid)
 {
-	struct process *process = processes_find(all, pid);
+	unwinder_task(unwinder, pid, pid, 0);
+}
+
+bool unwinder_knows(const struct unwinder *unwinder, int pid)
+{
+	const struct process *process = process_find(unwinder, pid);
+
+	return process && process->is_known;
+}
+
+void unwinder_exit(struct unwinder *unwinder, int pid, int tid)
+{
+	struct process *process = process_find(unwinder, pid);
 
 	if (!process)
 		return;
 	map_remove(&process->threads, (uint64_t)tid);
 	if (process->threads.len || process->exit_number)
 		return;
-	process->exit_number = ++all->exit_count;
-	int *slot = &all->exited[all->exit_count % MAX_EXITED];
-	struct process *old = processes_find(all, *slot);
+	process->exit_number = ++unwinder->exit_count;
+	int *slot = &unwinder->exited[unwinder->exit_count % MAX_EXITED];
+	struct process *old = process_find(unwinder, *slot);
 
-	/* Its id may have gone to another since. */
-	if (old && old->exit_number && old->exit_number + MAX_EXITED == all->exit_count) {
-		map_remove(&all->by_pid, (uint64_t)old->pid);
+	/* The pid may have been reused since that exit. */
+	if (old && old->exit_number && old->exit_number + MAX_EXITED == unwinder->exit_count) {
+		map_remove(&unwinder->processes, (uint64_t)old->pid);
 		clear(old);
 		free(old);
 	}
 	*slot = pid;
 }
 
-void processes_release(struct processes *all)
+void unwinder_forget(struct unwinder *unwinder)
 {
-	map_each(slot, &all->by_pid)
+	map_each(slot, &unwinder->processes)
 		clear(slot->value);
-	map_release_values(&all->by_pid);
+	map_release_values(&unwinder->processes);
 }

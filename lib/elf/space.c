@@ -23,7 +23,7 @@ void space_release(struct space **space)
 	*space = NULL;
 }
 
-static struct space *make_private(struct space **space)
+static struct space *unshare_space(struct space **space)
 {
 	if (*space && (*space)->users == 1)
 		return *space;
@@ -52,7 +52,7 @@ static size_t first_ending_after(const struct space *space, uint64_t addr)
 
 void space_insert(struct space **shared, const struct region *region)
 {
-	struct space *space = make_private(shared);
+	struct space *space = unshare_space(shared);
 	size_t first = first_ending_after(space, region->start), last = first, count = 0;
 	struct region pieces[3];
 

@@ -1,9 +1,9 @@
-/* The executable mappings of a process. A fork shares them until either side changes one. */
+/* The executable mappings of a process. After a fork they are shared, copy-on-write. */
 #pragma once
 
 #include "elf/image.h"
 
-struct space; /* NULL is an empty one */
+struct space; /* NULL is an empty address space */
 
 struct space *space_share(struct space *space);
 void space_release(struct space **space);

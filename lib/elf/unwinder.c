@@ -1,10 +1,9 @@
 #include "elf/unwinder.h"
 
-#include "base/dict.h"
 #include "elf/process.h"
 
-/* All that a step needs to know of an address in a file. */
-struct place {
+/* The cached frame number and CFI rule for one address in a mapped file. */
+struct code_location {
 	const struct image *image;
 	uint64_t addr;
 	uint64_t offset;
@@ -16,15 +15,6 @@ struct place {
 struct numbered_frame {
 	struct user_frame frame;
 	uint32_t number;
-};
-
-struct unwinder {
-	struct processes processes;
-	struct images images;
-	struct dict names;  /* the strings that frames point to */
-	struct dict frames; /* of struct numbered_frame, in the order of their numbers */
-	struct map places;
-	time_t started;
 };
 
 struct walk {
@@ -58,39 +48,12 @@ void unwinder_free(struct unwinder *unwinder)
 {
 	if (!unwinder)
 		return;
-	map_release_values(&unwinder->places);
+	map_release_values(&unwinder->locations);
 	dict_release_values(&unwinder->frames);
 	dict_release(&unwinder->names);
-	processes_release(&unwinder->processes);
+	unwinder_forget(unwinder);
 	images_release(&unwinder->images);
 	free(unwinder);
-}
-
-void unwinder_task(struct unwinder *unwinder, int pid, int tid, int parent)
-{
-	processes_task(&unwinder->processes, pid, tid, parent);
-}
-
-void unwinder_exit(struct unwinder *unwinder, int pid, int tid)
-{
-	processes_exit(&unwinder->processes, pid, tid);
-}
-
-void unwinder_exec(struct unwinder *unwinder, int pid)
-{
-	processes_task(&unwinder->processes, pid, pid, 0);
-}
-
-bool unwinder_knows(const struct unwinder *unwinder, int pid)
-{
-	const struct process *process = processes_find(&unwinder->processes, pid);
-
-	return process && process->is_known;
-}
-
-void unwinder_forget(struct unwinder *unwinder)
-{
-	processes_release(&unwinder->processes);
 }
 
 static struct jit *jit_of(const struct unwinder *unwinder, struct process *process)
@@ -100,7 +63,7 @@ static struct jit *jit_of(const struct unwinder *unwinder, struct process *proce
 	return process->jit;
 }
 
-/* Some compilers write their code through one mapping of a memfd and run it through another. */
+/* Some JITs write their code through one mapping of a memfd and run it through another. */
 static bool is_generated(const struct image *image)
 {
 	return image->kind == IMAGE_GENERATED ||
@@ -111,11 +74,11 @@ void unwinder_map(struct unwinder *unwinder, int pid, const struct mapping *mapp
 {
 	if (mapping->start + mapping->size <= mapping->start || !unwinder_knows(unwinder, pid))
 		return;
-	struct process *process = processes_find(&unwinder->processes, pid);
+	struct process *process = process_find(unwinder, pid);
 	struct region region = images_map(&unwinder->images, pid, mapping);
 
 	space_insert(&process->space, &region);
-	/* While the process is still there to be asked. Every one has a [vsyscall]. */
+	/* Read /proc now, before the process exits. [vsyscall] is not JIT code. */
 	if (is_generated(region.image) && !str_eq(mapping->path, "[vsyscall]"))
 		jit_of(unwinder, process);
 }
@@ -154,33 +117,35 @@ static const struct cfi_rule *find_rule(struct code *code, uint64_t offset, bool
 	return rule && rule->is_signal ? rule : NULL;
 }
 
-static const struct place *find_place(struct unwinder *unwinder, const struct place *wanted)
+static const struct code_location *find_location(struct unwinder *unwinder,
+						 const struct code_location *wanted)
 {
 	uint64_t key = (wanted->addr * 2 + wanted->is_return) ^ (uintptr_t)wanted->image << 20;
-	struct place *place;
+	struct code_location *location;
 
-	for (; (place = map_get(&unwinder->places, key)); key++)
-		if (place->image == wanted->image && place->addr == wanted->addr &&
-		    place->offset == wanted->offset && place->is_return == wanted->is_return)
-			return place;
+	for (; (location = map_get(&unwinder->locations, key)); key++)
+		if (location->image == wanted->image && location->addr == wanted->addr &&
+		    location->offset == wanted->offset && location->is_return == wanted->is_return)
+			return location;
 	struct code *code = wanted->image->code;
 	struct user_frame frame = {
 		.addr = wanted->addr, .offset = wanted->offset, .file = wanted->image->path};
 
-	place = mem_zalloc(sizeof(*place));
-	*place = *wanted;
-	place->rule = find_rule(code, place->offset, place->is_return);
-	/* A handler returns to the first byte of a trampoline, which never called it. */
-	code_describe(code, place->offset,
-		      place->is_return && !(place->rule && place->rule->is_signal), &frame);
-	place->frame = number_frame(unwinder, frame);
-	map_put(&unwinder->places, key, place);
-	return place;
+	location = mem_zalloc(sizeof(*location));
+	*location = *wanted;
+	location->rule = find_rule(code, location->offset, location->is_return);
+	/* A signal handler returns to the trampoline's first byte, with no call before it. */
+	code_describe(code, location->offset,
+		      location->is_return && !(location->rule && location->rule->is_signal),
+		      &frame);
+	location->frame = number_frame(unwinder, frame);
+	map_put(&unwinder->locations, key, location);
+	return location;
 }
 
 /*
- * Some linkers give PLT stubs no CFI. And glibc ends that of clone just before the system call,
- * as it would be wrong in the child, which is the one that gets 0.
+ * Recognizes frameless code that has no CFI. Some linkers emit none for PLT stubs. In glibc's
+ * clone, the CFI ends before the system call because it is wrong for the child (result 0).
  */
 static bool is_frameless(const struct cursor *cursor, struct code *code, uint64_t offset)
 {
@@ -195,26 +160,26 @@ static bool is_frameless(const struct cursor *cursor, struct code *code, uint64_
 	return before && cfi_is_frameless(before, abi) && cursor->regs[host_arch->syscall_result];
 }
 
-/* The loader's entry has no CFI to say so. But a process starts with a frame pointer of 0. */
-static bool is_outermost(const struct cursor *cursor, const struct place *place)
+/* The loader's entry point has no CFI, but a process starts with a frame pointer of 0. */
+static bool is_outermost(const struct cursor *cursor, const struct code_location *location)
 {
 	uint64_t fp;
 
-	if (place->rule)
-		return place->rule->is_outermost;
-	return code_is_entry(place->image->code, place->offset) &&
+	if (location->rule)
+		return location->rule->is_outermost;
+	return code_is_entry(location->image->code, location->offset) &&
 	       cursor_register(cursor, cursor->abi->fp, &fp) && !fp;
 }
 
-static enum step step_in_file(struct cursor *cursor, const struct place *place)
+static enum step step_in_file(struct cursor *cursor, const struct code_location *location)
 {
 	bool is_taken;
 
-	if (is_outermost(cursor, place))
+	if (is_outermost(cursor, location))
 		return STEP_OUTERMOST;
-	if (place->rule)
-		is_taken = cfi_step(cursor, place->rule);
-	else if (is_frameless(cursor, place->image->code, place->offset))
+	if (location->rule)
+		is_taken = cfi_step(cursor, location->rule);
+	else if (is_frameless(cursor, location->image->code, location->offset))
 		is_taken = cfi_step_frameless(cursor);
 	else
 		is_taken = cfi_step_frame_pointer(cursor);
@@ -231,7 +196,7 @@ static void describe_generated(struct walk *walk, struct user_frame *frame)
 	jit_describe(jit, walk->cursor.is_return, frame);
 }
 
-/* Numbers the cursor's frame, which is in `region`, and moves on to its caller. */
+/* Sets the number of the cursor's frame, which is in `region`, and unwinds to its caller. */
 static enum step step(struct walk *walk, struct region *region, uint32_t *number)
 {
 	struct cursor *cursor = &walk->cursor;
@@ -242,11 +207,11 @@ static enum step step(struct walk *walk, struct region *region, uint32_t *number
 	if (!image->is_read)
 		images_read(&walk->unwinder->images, walk->process->pid, region);
 	if (image->code && image->code->abi == cursor->abi) {
-		struct place wanted = {image, addr, offset, .is_return = cursor->is_return};
-		const struct place *place = find_place(walk->unwinder, &wanted);
+		struct code_location wanted = {image, addr, offset, .is_return = cursor->is_return};
+		const struct code_location *location = find_location(walk->unwinder, &wanted);
 
-		*number = place->frame;
-		return step_in_file(cursor, place);
+		*number = location->frame;
+		return step_in_file(cursor, location);
 	}
 	struct user_frame frame = {
 		.addr = addr, .offset = offset, .file = image->path[0] ? image->path : "//anon"};
@@ -254,7 +219,7 @@ static enum step step(struct walk *walk, struct region *region, uint32_t *number
 	if (is_generated(image))
 		describe_generated(walk, &frame);
 	*number = number_frame(walk->unwinder, frame);
-	/* A file that is lost may have kept no frame pointer, and a guess would skip callers. */
+	/* An unreadable file may omit frame pointers, and following them would skip callers. */
 	return is_generated(image) && cfi_step_frame_pointer(cursor) ? STEP_TAKEN : STEP_FAILED;
 }
 
@@ -276,8 +241,7 @@ enum user_stack_end unwinder_unwind(struct unwinder *unwinder, const struct user
 				    uint32_t *frames, size_t *depth)
 {
 	const struct unwind_abi *abi = &host_arch->unwind[sample->is_32_bit];
-	struct walk walk = {unwinder, processes_find(&unwinder->processes, sample->pid),
-			    .cursor = {.abi = abi}};
+	struct walk walk = {unwinder, process_find(unwinder, sample->pid), .cursor = {.abi = abi}};
 	struct process unknown = {.pid = sample->pid};
 	struct region *region = NULL;
 	enum step last = STEP_TAKEN;
@@ -288,7 +252,7 @@ enum user_stack_end unwinder_unwind(struct unwinder *unwinder, const struct user
 	if (!walk.process)
 		walk.process = &unknown;
 	start_cursor(&walk.cursor, sample);
-	/* The kernel's workers in a process, such as io_uring's, never run its code. */
+	/* Kernel workers in a process, such as io_uring's, have no user registers. */
 	if (!walk.cursor.regs[abi->pc] && !walk.cursor.regs[abi->sp])
 		return USER_STACK_NONE;
 	while (last == STEP_TAKEN && *depth < MAX_USER_DEPTH) {
@@ -297,7 +261,7 @@ enum user_stack_end unwinder_unwind(struct unwinder *unwinder, const struct user
 		if (!region || addr < region->start || addr >= region->end)
 			region = space_find(walk.process->space, addr);
 		if (!region) {
-			/* A return address outside all code is garbage, but the pc is a fact. */
+			/* Drop an unmapped return address as garbage, but keep the sampled pc. */
 			if (!walk.cursor.is_return)
 				frames[(*depth)++] =
 					number_frame(unwinder, (struct user_frame){.addr = addr});

@@ -1,6 +1,6 @@
 /*
- * Turns samples of a task's registers and stack into named frames. It follows every process's
- * mappings, so tell it of everything in time order. Ids are those of kft's own PID namespace.
+ * Turns samples of a task's registers and stack into named frames. It tracks every process's
+ * mappings, so call it in time order. Pids and tids are those of kft's PID namespace.
  */
 #pragma once
 
@@ -14,7 +14,7 @@ struct mapping {
 	uint64_t size;
 	uint64_t file_offset;
 	const char *path; /* as the kernel gives it: "[vdso]", "//anon", "/a (deleted)", "" */
-	/* One or the other says which file it was. */
+	/* The build ID identifies the file. Without one, the inode and the date do. */
 	unsigned char build_id[BUILD_ID_MAX];
 	size_t build_id_size;
 	uint64_t inode;
@@ -27,11 +27,11 @@ struct user_sample {
 	const uint64_t *regs;	    /* those of unwinder_registers(), lowest bit first */
 	const unsigned char *stack; /* from the stack pointer up */
 	size_t stack_size;
-	const unsigned char *outer; /* the rest of it, if that is kept apart */
+	const unsigned char *outer; /* the rest of the stack, if it is stored separately */
 	size_t outer_size;
 };
 
-/* The sample_regs_user that it needs; 0 if it cannot unwind on this architecture. */
+/* The sample_regs_user mask to give perf; 0 if kft cannot unwind on this architecture. */
 uint64_t unwinder_registers(void);
 
 struct unwinder;
@@ -39,18 +39,20 @@ struct unwinder;
 struct unwinder *unwinder_new(bool with_lines);
 void unwinder_free(struct unwinder *unwinder);
 
-/* A thread of `pid` that exists. Where pid is tid, it is a new process that copies `parent`'s
- * mappings, or has none if that is 0; whatever had its id before is forgotten. */
+/*
+ * Adds a thread. If pid equals tid, it is a new process that replaces any earlier one with that
+ * pid. It inherits the mappings of `parent`, or has none if `parent` is 0.
+ */
 void unwinder_task(struct unwinder *unwinder, int pid, int tid, int parent);
 /* A process is forgotten some time after its last thread has exited. */
 void unwinder_exit(struct unwinder *unwinder, int pid, int tid);
 /* Drops the mappings and the other threads. */
 void unwinder_exec(struct unwinder *unwinder, int pid);
-/* It is ignored unless the process is known. */
+/* Adds a mapping. It is ignored unless unwinder_knows() the process. */
 void unwinder_map(struct unwinder *unwinder, int pid, const struct mapping *mapping);
-/* Whether it has all of the process's mappings. Otherwise it has none, and names nothing. */
+/* True if all of the process's mappings are known. Otherwise none is, and frames get no names. */
 bool unwinder_knows(const struct unwinder *unwinder, int pid);
-/* For when records have been lost, so that any mapping may be out of date. */
+/* Forgets every process. Call it after records are lost, as any mapping may be stale. */
 void unwinder_forget(struct unwinder *unwinder);
 
 /* Fills in the numbers of up to MAX_USER_DEPTH frames, innermost first. */

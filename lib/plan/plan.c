@@ -11,9 +11,9 @@
 
 /* How full a buffer gets before kft is woken to drain it. The kernel's default is half. */
 #define WAKE_PERCENT "10"
-#define FEW_FUNCTIONS 100
-/* The kernel searches every function for each name, so longer lists go back by number. */
-#define FEW_NAMES 4
+#define MAX_NARROW_FUNCTIONS 100
+/* The kernel scans every function for each name, so a longer list is restored by index. */
+#define MAX_RESTORED_NAMES 4
 
 struct planner {
 	struct plan *plan;
@@ -22,7 +22,7 @@ struct planner {
 	const struct resolved_spec *resolved;
 	enum phase phase;
 	const char *tasks; /* the instance that follows tasks */
-	/* The first failure. Later steps are planned all the same, and thrown away. */
+	/* The first failure. Later steps are still planned, and then discarded. */
 	struct error *err;
 	bool failed;
 };
@@ -52,14 +52,14 @@ static char *current_value(struct planner *planner, const char *path)
 	return value ? value : str_dup("");
 }
 
-/* The core kernel's functions keep their numbers until a reboot; those of modules do not. */
-static void number_names(const struct kernel *kernel, char **list)
+/* Replaces names with indexes. Those are stable until a reboot, except in modules. */
+static void names_to_indexes(const struct kernel *kernel, char **list)
 {
 	AUTO(strings) struct strings names = {0};
 	struct buf numbered = {0};
 
 	strings_split(&names, *list, " ");
-	if (names.len <= FEW_NAMES)
+	if (names.len <= MAX_RESTORED_NAMES)
 		return;
 	vec_each(name, &names) {
 		const struct function *function = functions_find_sole(&kernel->functions, *name);
@@ -74,8 +74,8 @@ static void number_names(const struct kernel *kernel, char **list)
 }
 
 /*
- * In an instance of kft's own, this is just a write. At the top level it is left out if it would
- * change nothing, and otherwise gets its undo. Returns NULL if it was left out.
+ * Plans a write. At the top level the write gets an undo, and is skipped if it would change
+ * nothing. Returns NULL if it was skipped.
  */
 static struct step *set(struct planner *planner, const char *instance, const char *file,
 			const char *value)
@@ -93,11 +93,11 @@ static struct step *set(struct planner *planner, const char *instance, const cha
 	step->undo = str_ends(file, "_pid") ? UNDO_WRITE_IDS : UNDO_WRITE;
 	step->old_value = old;
 	if (str_eq(file, "set_ftrace_filter") || str_eq(file, "set_ftrace_notrace"))
-		number_names(planner->kernel, &step->old_value);
+		names_to_indexes(planner->kernel, &step->old_value);
 	return step;
 }
 
-/* For what a new instance has right already, such as an empty list. */
+/* Sets a default value, such as an empty list. A new instance already has it. */
 static void reset(struct planner *planner, const char *instance, const char *file,
 		  const char *value)
 {
@@ -123,7 +123,7 @@ static void make_instance(struct planner *planner, const char *instance)
 	add(planner, ACTION_MKDIR, str_format("instances/%s", instance), NULL)->undo = UNDO_RMDIR;
 }
 
-/* What every buffer needs if no event is to go missing in silence. */
+/* Plans the settings that every buffer needs so that lost events are reported. */
 static void open_buffer(struct planner *planner, const char *instance, bool internal)
 {
 	if (*instance)
@@ -132,7 +132,7 @@ static void open_buffer(struct planner *planner, const char *instance, bool inte
 		set(planner, instance, "tracing_on", "0");
 	/* The one clock that all CPUs, all buffers and user space agree on. */
 	set(planner, instance, "trace_clock", "mono");
-	/* Without it, the kernel drops new events and flags no page. */
+	/* Without overwrite, the kernel drops new events and marks no page as following a loss. */
 	set_option(planner, instance, "overwrite", true);
 	set_option(planner, instance, "pause-on-trace", false);
 	set_option(planner, instance, "userstacktrace", false);
@@ -152,8 +152,8 @@ static void enable_event(struct planner *planner, const char *instance, const ch
 	set(planner, instance, enable_file, "1");
 }
 
-/* In a buffer of their own, these survive a flood, and no -C, -D or -f of the user's hides them. */
-static void follow_tasks(struct planner *planner, const char *run_id)
+/* Task events get their own buffer, where a flood, -C, -D or -f cannot drop them. */
+static void enable_task_events(struct planner *planner, const char *run_id)
 {
 	open_buffer(planner, planner->tasks, true);
 	for (const char *const *event = task_events; *event; event++)
@@ -189,7 +189,7 @@ static void size_buffer(struct planner *planner, const char *instance)
 	char *kb = str_format("%llu", (unsigned long long)(planner->resolved->buffer_size >> 10));
 	AUTO(mem) char *old = *instance ? NULL : current_value(planner, "buffer_size_kb");
 
-	/* X means that the CPUs have sizes of their own, and each must get its own back. */
+	/* "X" means that the CPUs' sizes differ, so each must be restored separately. */
 	if (!old || !str_eq(old, "X")) {
 		set(planner, instance, "buffer_size_kb", kb);
 		return;
@@ -216,9 +216,9 @@ static void open_trace_buffer(struct planner *planner, const char *instance)
 		reset(planner, instance, "tracing_cpumask", mask);
 }
 
-/* Even with --no-inherit the kernel follows forks, for the threads; kft drops the children. */
-static void choose_tasks(struct planner *planner, const char *instance, const char *fork_option,
-			 const char *list)
+/* With --no-inherit the kernel still follows forks, to get threads; kft drops the children. */
+static void set_pid_filter(struct planner *planner, const char *instance, const char *fork_option,
+			   const char *list)
 {
 	if (target_is_narrow(&planner->spec->target)) {
 		set(planner, instance, fork_option, "1");
@@ -230,15 +230,15 @@ static void choose_tasks(struct planner *planner, const char *instance, const ch
 }
 
 /*
- * The kernel would also leave out every interrupt that lands on kft. So it is asked only where
- * reading kft's own calls, just to drop them, could feed on itself.
+ * set_ftrace_notrace_pid also hides the interrupts that arrive while kft runs. So it is used only
+ * where reading kft's own calls could cause a feedback loop.
  */
-static void leave_kft_out(struct planner *planner, const char *instance)
+static void exclude_own_threads(struct planner *planner, const char *instance)
 {
 	const struct function_set *hooked = &planner->resolved->sets[LIST_TRACE];
 
 	if (target_is_narrow(&planner->spec->target) ||
-	    (hooked->words.len && hooked->lines.len <= FEW_FUNCTIONS))
+	    (hooked->words.len && hooked->lines.len <= MAX_NARROW_FUNCTIONS))
 		reset(planner, instance, "set_ftrace_notrace_pid", "");
 	else
 		set(planner, instance, "set_ftrace_notrace_pid", NULL)->action = ACTION_WRITE_OWN;
@@ -267,12 +267,12 @@ static void set_functions(struct planner *planner, const char *instance, const c
 }
 
 /*
- * A tracer reads such an option as it starts. On most kernels the value is one for the whole
- * machine, and a stray func_stack_trace would stall the next function tracer, so it is given back
- * at once. That goes through an instance with no tracer, where it can switch nobody's.
+ * Sets an option that a tracer reads when it starts. On most kernels it is global, and a leftover
+ * func_stack_trace would stall the next function tracer, so it is restored at once. It is written
+ * through an instance with no tracer, so that no running tracer is affected.
  */
-static void borrow_option(struct planner *planner, const char *instance, const char *option,
-			  bool on)
+static void set_startup_option(struct planner *planner, const char *instance, const char *option,
+			       bool on)
 {
 	AUTO(mem) char *file = str_format("options/%s", option);
 
@@ -290,7 +290,7 @@ static void borrow_option(struct planner *planner, const char *instance, const c
 		set(planner, instance, file, on ? "1" : "0");
 }
 
-static void give_back_since(struct planner *planner, size_t first, size_t end)
+static void undo_steps_now(struct planner *planner, size_t first, size_t end)
 {
 	for (size_t i = first; i < end; i++)
 		if (planner->plan->at[i].undo)
@@ -305,25 +305,25 @@ static void start_tracer(struct planner *planner, const char *instance)
 	set_functions(planner, instance, "set_ftrace_filter", &planner->resolved->sets[LIST_TRACE]);
 	set_functions(planner, instance, "set_ftrace_notrace",
 		      &planner->resolved->sets[LIST_NOTRACE]);
-	choose_tasks(planner, instance, "options/function-fork", "set_ftrace_pid");
-	leave_kft_out(planner, instance);
+	set_pid_filter(planner, instance, "options/function-fork", "set_ftrace_pid");
+	exclude_own_threads(planner, instance);
 	size_t first = planner->plan->len;
 
 	if (graph) {
-		borrow_option(planner, instance, "funcgraph-args", spec->graph.args);
+		set_startup_option(planner, instance, "funcgraph-args", spec->graph.args);
 	} else {
-		borrow_option(planner, instance, "func_stack_trace",
-			      spec->kernel_stacks || spec->function_stacks);
-		borrow_option(planner, instance, "func-no-repeats", false);
-		borrow_option(planner, instance, "func-args", false);
+		set_startup_option(planner, instance, "func_stack_trace",
+				   spec->kernel_stacks || spec->function_stacks);
+		set_startup_option(planner, instance, "func-no-repeats", false);
+		set_startup_option(planner, instance, "func-args", false);
 	}
 	size_t end = planner->plan->len;
 
 	set(planner, instance, "current_tracer", graph ? "function_graph" : "function");
-	give_back_since(planner, first, end);
+	undo_steps_now(planner, first, end);
 }
 
-/* The shared settings go first, so that the undo stops the tracer before it widens them. */
+/* Write the shared settings first, so that the undo stops the tracer before restoring them. */
 static void start_graph(struct planner *planner, const char *instance,
 			const struct sharing *sharing)
 {
@@ -337,7 +337,7 @@ static void start_graph(struct planner *planner, const char *instance,
 	for (size_t i = 0; !*instance && i < ARRAY_SIZE(top_level); i++)
 		vec_push(&planner->plan->relies_on, (struct reliance){.path = top_level[i]});
 	open_trace_buffer(planner, instance);
-	/* Newer kernels give each instance these options for itself. */
+	/* On newer kernels, these options are per instance. */
 	for (size_t i = 0; *instance && i < sharing->count; i++)
 		if (str_starts(sharing->settings[i].path, "options/"))
 			set(planner, instance, sharing->settings[i].path,
@@ -347,7 +347,7 @@ static void start_graph(struct planner *planner, const char *instance,
 
 static void start_events(struct planner *planner, const char *instance)
 {
-	choose_tasks(planner, instance, "options/event-fork", "set_event_pid");
+	set_pid_filter(planner, instance, "options/event-fork", "set_event_pid");
 	vec_each(event, &planner->resolved->events)
 		enable_event(planner, instance, event->name, event->filter);
 	vec_each(event, &planner->resolved->syscalls.events)
@@ -357,20 +357,20 @@ static void start_events(struct planner *planner, const char *instance)
 			enable_event(planner, instance, event->name, event->filter);
 }
 
-/* Most hits are of calls outside the graph, and here they cannot push its records out. */
+/* Value probes mostly fire outside the graph. In their own buffer they cannot overwrite it. */
 static void start_values(struct planner *planner, const char *instance)
 {
 	open_trace_buffer(planner, instance);
 	vec_last(&planner->plan->buffers)->holds_values = true;
 	if (planner->spec->kernel_stacks)
 		set(planner, instance, "options/stacktrace", "0");
-	choose_tasks(planner, instance, "options/event-fork", "set_event_pid");
+	set_pid_filter(planner, instance, "options/event-fork", "set_event_pid");
 	vec_each(event, &planner->plan->made)
 		if (event->takes_values)
 			enable_event(planner, instance, event->name, NULL);
 }
 
-/* Values are taken from before the graph starts until after it stops. */
+/* The value probes' buffer is on from before the graph starts until after it stops. */
 static void switch_values(struct planner *planner, const char *value)
 {
 	vec_each(buffer, &planner->plan->buffers)
@@ -410,11 +410,11 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct spec 
 		return -1;
 	if (sharing.note)
 		strings_add(&plan->notes, sharing.note);
-	/* These come first, so that they are removed last, once no buffer uses them. */
+	/* Probes come first, so that they are removed last, when no buffer uses them. */
 	plan_add_run_probes(plan, spec, resolved, own);
-	follow_tasks(&planner, run_id);
+	enable_task_events(&planner, run_id);
 	planner.phase = PHASE_ARM;
-	/* First, so that every call that the graph hooks is hooked by its probes too. */
+	/* Enable the value probes before the graph, so that they see every call that it does. */
 	if (value_probes_exist(&resolved->values))
 		start_values(&planner, values);
 	if (spec->tracer == TRACER_FUNCTION ||

@@ -6,8 +6,8 @@
 #define INSTANCE_PREFIX "kft-"
 
 enum phase {
-	PHASE_PREPARE, /* tasks are followed from here on, so /proc can be read without a gap */
-	PHASE_ARM,     /* everything but the switch */
+	PHASE_PREPARE, /* starts the task events, so /proc can be read without a gap */
+	PHASE_ARM,     /* everything except tracing_on */
 	PHASE_START,
 	PHASE_STOP,
 };
@@ -15,10 +15,10 @@ enum phase {
 enum action {
 	ACTION_MKDIR,
 	ACTION_WRITE,
-	ACTION_APPEND,	      /* to a file that truncation would empty of everybody's lines */
+	ACTION_APPEND,	      /* for a file that also holds other tools' lines */
 	ACTION_WRITE_TARGETS, /* the ids of the traced tasks, which only the run knows */
-	ACTION_WRITE_OWN,     /* the ids of kft's own */
-	ACTION_GIVE_BACK,     /* undo the earlier step with this path now */
+	ACTION_WRITE_OWN,     /* the ids of kft's own threads */
+	ACTION_GIVE_BACK,     /* undoes the earlier step that has this path */
 };
 
 /* The letters are those in the journal. */
@@ -26,7 +26,7 @@ enum undo {
 	UNDO_NONE,
 	UNDO_RMDIR = 'r',
 	UNDO_WRITE = 'w', /* if the file is still as kft left it */
-	/* For lists of ids, which the kernel changes by itself: unless a tracer has taken over. */
+	/* For pid lists, which the kernel edits itself. Skipped if a tracer is running. */
 	UNDO_WRITE_IDS = 'i',
 	UNDO_APPEND = 'a', /* the old value is a line that removes what the step added */
 };
@@ -34,9 +34,9 @@ enum undo {
 struct step {
 	enum phase phase;
 	enum action action;
-	char *path; /* from the top of tracefs */
+	char *path; /* relative to tracefs */
 	char *value;
-	char *quick_value; /* NULL, or the same in a form that holds only now but is faster */
+	char *quick_value; /* the same by function index: faster, but valid only now; or NULL */
 	enum undo undo;
 	char *old_value;
 };
@@ -47,18 +47,18 @@ struct plan_buffer {
 	bool holds_values;
 };
 
-/* A file that others can change, and that decides what the run sees. */
+/* A shared file that affects what the run records, and that other tools can change. */
 struct reliance {
 	const char *path;
 	uint64_t fingerprint; /* for the run to fill in */
 };
 
-/* An event that the plan makes, in a group of the run's own so that no name can clash. */
+/* An event that the plan creates. Its group is unique to the run, so names cannot clash. */
 struct made_event {
 	char *name;		 /* "group:event" */
 	const char *shown_group; /* NULL for one that only perf uses */
 	const char *filter;
-	bool takes_values; /* so it goes to the buffer that holds those */
+	bool takes_values; /* it is enabled in the value probes' buffer */
 };
 
 /* An event at which perf is to copy the user stack. */
@@ -66,8 +66,8 @@ struct sampled_event {
 	char *hit;	    /* the tracepoint, kprobe or uprobe */
 	const char *shown;  /* the event that gets the stack; NULL for the function tracer's */
 	const char *filter; /* on `hit`, or NULL */
-	bool comes_after;   /* a probe serves ftrace first, a tracepoint whoever came first */
-	bool can_move;	    /* its handlers can be preempted */
+	bool comes_after;   /* the sample is written after the ftrace event */
+	bool can_move;	    /* the task can migrate between the sample and the event */
 	bool is_syscall;    /* the stack is for the entry of a system call, and not for `shown` */
 };
 
@@ -76,8 +76,8 @@ struct plan {
 	struct {
 		VEC(struct plan_buffer);
 	} buffers;	    /* the ones to read */
-	char *id_instance;  /* NULL, or where to learn global ids */
-	bool needs_modules; /* a quick value holds only while the modules stay as they are */
+	char *id_instance;  /* the instance that finds global pids, or NULL */
+	bool needs_modules; /* a quick_value is invalid if a module loads or unloads */
 	struct {
 		VEC(struct reliance);
 	} relies_on;
@@ -87,16 +87,16 @@ struct plan {
 	struct {
 		VEC(struct sampled_event);
 	} sampled;
-	struct strings hit_events; /* those that may be kprobes, whose misses count as loss */
+	struct strings hit_events; /* events that may be kprobes, whose misses count as loss */
 	struct strings notes;
 };
 
-/* "PID-RANDOM", to free: it names a run's instances and journal, in any PID namespace. */
+/* "PID-RANDOM", which names a run's instances and journal in any PID namespace. Free it. */
 char *run_id_new(void);
 
 /*
- * Reads tracefs, and changes nothing. It refuses what would disturb another tracer. The plan holds
- * only while nobody else changes tracefs, so a run makes it under the lock.
+ * Reads tracefs and changes nothing. Fails if the run would disturb another tracer. The plan is
+ * valid only until someone else changes tracefs, so make it under the lock.
  */
 int plan_make(struct plan *plan, const struct kernel *kernel, const struct spec *spec,
 	      const struct resolved_spec *resolved, const char *run_id, struct error *err);

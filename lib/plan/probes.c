@@ -23,8 +23,8 @@ static void make_instance_once(struct plan *plan, const char *instance)
 	vec_push(plan,
 		 (struct step){.action = ACTION_MKDIR, .path = str_dup(path), .undo = UNDO_RMDIR});
 	/*
-	 * It only holds triggers, so it can be small. But on 6.1 a resize of any buffer stops the
-	 * top level's from ever growing to its default size, and this write makes that grow first.
+	 * This instance only holds triggers, so it can be small. On 6.1, resizing any buffer stops
+	 * the top-level one from expanding to its default size; this write expands it first.
 	 */
 	vec_push(plan, (struct step){.action = ACTION_WRITE,
 				     .path = buffer_path(instance, "events/enable"),
@@ -55,29 +55,29 @@ struct run_probes {
 };
 
 /*
- * The kernel gives a uprobe to ftrace or to perf, never to both, so perf gets a twin at the same
- * places. Returns its name, which the caller frees.
+ * A uprobe can serve ftrace or perf but not both, so perf gets a duplicate at the same sites.
+ * Returns its name, which the caller frees.
  */
-static char *add_twin(const struct run_probes *run, const struct strings *lines)
+static char *add_perf_uprobe(const struct run_probes *run, const struct strings *lines)
 {
 	size_t number = run->plan->sampled.len;
 
 	vec_each(line, lines) {
 		const char *place = *line + strcspn(*line, " ");
 		AUTO(mem)
-		char *twin = str_format("%c:%s/kft_twin_%zu%.*s", **line, run->group, number,
-					(int)strcspn(place + 1, " ") + 1, place);
+		char *duplicate = str_format("%c:%s/kft_twin_%zu%.*s", **line, run->group, number,
+					     (int)strcspn(place + 1, " ") + 1, place);
 
-		append(run->plan, str_dup("dynamic_events"), twin,
+		append(run->plan, str_dup("dynamic_events"), duplicate,
 		       line == lines->at ? str_format("-:%s/kft_twin_%zu", run->group, number)
 					 : NULL);
 	}
 	return str_format("%s:kft_twin_%zu", run->group, number);
 }
 
-/* `uprobes` has its lines if it is one. Of two uprobes at one place, the newer is served first. */
-static void watch_hit(const struct run_probes *run, struct sampled_event event,
-		      const struct strings *uprobes, bool armed_earlier)
+/* `uprobes` has the event's lines if it is a uprobe. At one site, the newer uprobe runs first. */
+static void add_sampled_event(const struct run_probes *run, struct sampled_event event,
+			      const struct strings *uprobes, bool armed_earlier)
 {
 	struct plan *plan = run->plan;
 
@@ -87,9 +87,9 @@ static void watch_hit(const struct run_probes *run, struct sampled_event event,
 	event.can_move = uprobes->len || str_starts(event.hit, "syscalls:") ||
 			 str_starts(event.hit, "raw_syscalls:");
 	if (uprobes->len) {
-		AUTO(mem) char *twin = add_twin(run, uprobes);
+		AUTO(mem) char *duplicate = add_perf_uprobe(run, uprobes);
 
-		strings_add(&plan->hit_events, twin);
+		strings_add(&plan->hit_events, duplicate);
 		event.filter = NULL;
 		event.comes_after = !armed_earlier;
 	}
@@ -115,11 +115,11 @@ static void add_run_probe(const struct run_probes *run, const struct resolved_pr
 	vec_each(line, &lowered)
 		if (chosen->probe.is_user && strchr("pr", line->add[0]))
 			strings_add(&uprobes, line->add);
-	watch_hit(run,
-		  (struct sampled_event){lowered.hit_event, perf_only ? NULL : made.name,
-					 lowered.trigger ? NULL : chosen->filter,
-					 .comes_after = true},
-		  &uprobes, lowered.trigger);
+	add_sampled_event(run,
+			  (struct sampled_event){lowered.hit_event, perf_only ? NULL : made.name,
+						 lowered.trigger ? NULL : chosen->filter,
+						 .comes_after = true},
+			  &uprobes, lowered.trigger);
 }
 
 static char *run_group(const char *own)
@@ -143,15 +143,16 @@ void plan_add_run_probes(struct plan *plan, const struct spec *spec,
 		add_run_probe(&run, chosen, instance);
 	vec_each(event, &resolved->events)
 		if (!event->is_hidden)
-			watch_hit(&run,
-				  (struct sampled_event){event->hit ?: event->name, event->name,
-							 event->hit ? NULL : event->filter,
-							 .comes_after = event->is_probe},
-				  &event->uprobes, event->is_armed);
+			add_sampled_event(&run,
+					  (struct sampled_event){event->hit ?: event->name,
+								 event->name,
+								 event->hit ? NULL : event->filter,
+								 .comes_after = event->is_probe},
+					  &event->uprobes, event->is_armed);
 	if (spec->syscalls.on)
-		watch_hit(&run,
-			  (struct sampled_event){(char *)SYSCALL_HIT_EVENT,
-						 .filter = resolved->syscalls.hit_filter,
-						 .is_syscall = true},
-			  &(struct strings){0}, false);
+		add_sampled_event(&run,
+				  (struct sampled_event){(char *)SYSCALL_HIT_EVENT,
+							 .filter = resolved->syscalls.hit_filter,
+							 .is_syscall = true},
+				  &(struct strings){0}, false);
 }

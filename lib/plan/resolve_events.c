@@ -1,4 +1,4 @@
-/* The part of a resolved spec that concerns events: which ones, their filters and their formats. */
+/* Resolves a spec's events, with their filters and formats. */
 #include "format/filter.h"
 #include "kernel/events.h"
 #include "kernel/users.h"
@@ -13,7 +13,7 @@ const char *const task_events[] = {
 	NULL,
 };
 
-/* Takes over both. Where either is NULL, the result is the other. */
+/* Takes over both filters. If either is NULL, the result is the other. */
 static char *join_filters(char *left, const char *joint, char *right)
 {
 	if (!left || !right)
@@ -25,7 +25,7 @@ static char *join_filters(char *left, const char *joint, char *right)
 	return both;
 }
 
-/* Takes over `filter`. An event that is chosen twice is wanted whenever either choice wants it. */
+/* Takes over `filter`. If an event is selected twice, its filters are joined with OR. */
 static void add_event(struct resolved_spec *resolved, const char *name, char *filter)
 {
 	vec_each(known, &resolved->events) {
@@ -71,7 +71,7 @@ static int choose_event(struct resolved_spec *resolved, struct kernel *kernel, c
 	return 0;
 }
 
-/* A function that has only a return probe can be asked for by its own name. */
+/* A function's name also selects its return probe, if it has no entry probe. */
 static int select_events(const struct tracefs *fs, const char *pattern, struct strings *names,
 			 struct error *err)
 {
@@ -85,7 +85,7 @@ static int select_events(const struct tracefs *fs, const char *pattern, struct s
 	return names->len > before ? 0 : -1;
 }
 
-/* The tracers' own records. Which of them exist depends on the kernel. */
+/* Loads the formats of the tracers' own records. Which ones exist depends on the kernel. */
 static int load_tracer_formats(struct kernel *kernel, const struct spec *spec, struct error *err)
 {
 	bool graph = spec->tracer == TRACER_GRAPH;
@@ -124,7 +124,7 @@ static bool is_enabled_anywhere(const struct tracefs *fs, const char *event)
 	return strings_has(&events, event);
 }
 
-/* Which of the events are probes, and what is hit behind each. */
+/* Finds which events are probes, and the kprobe or uprobe behind each. */
 static int find_probes(struct resolved_spec *resolved, const struct tracefs *fs, struct error *err)
 {
 	AUTO(registry) struct registry registry = {0};

@@ -1,18 +1,18 @@
-/* The part of a resolved spec that concerns functions: from patterns to the kernel's four lists. */
+/* Resolves a spec's function patterns to the kernel's four filter lists. */
 #include "base/pattern.h"
 #include "kernel/modules.h"
 #include "plan/resolved_spec.h"
 #include "plan/syscall_format.h"
 
-struct chooser {
+struct selector {
 	struct resolved_spec *resolved;
 	const struct kernel *kernel;
 	uint8_t *lists; /* for each function, a bit for each list that has it */
 };
 
-static bool in_list(const struct chooser *chooser, size_t function, enum function_list list)
+static bool in_list(const struct selector *selector, size_t function, enum function_list list)
 {
-	return chooser->lists[function] & 1U << list;
+	return selector->lists[function] & 1U << list;
 }
 
 static bool is_graph_list(enum function_list list)
@@ -28,30 +28,30 @@ static void add_name(struct strings *words, const struct function *function, boo
 		strings_add(words, function->name);
 }
 
-/* The kernel's globs differ from the shell's in brackets, and its graph lists know no modules. */
-static bool kernel_reads_alike(const struct pattern *pattern, enum function_list list)
+/* The kernel's globs differ from the shell's in brackets, and its graph lists lack :mod:. */
+static bool kernel_accepts_glob(const struct pattern *pattern, enum function_list list)
 {
 	if (!pattern->is_glob || strpbrk(pattern->name, "[\\"))
 		return false;
 	return !pattern->module || (!is_graph_list(list) && !is_glob(pattern->module));
 }
 
-static void add_match(struct chooser *chooser, enum function_list list,
+static void add_match(struct selector *selector, enum function_list list,
 		      const struct pattern *pattern, const struct function_match *match)
 {
-	struct function_set *set = &chooser->resolved->sets[list];
-	bool as_glob = kernel_reads_alike(pattern, list);
+	struct function_set *set = &selector->resolved->sets[list];
+	bool as_glob = kernel_accepts_glob(pattern, list);
 
 	if (as_glob)
 		add_name(&set->words, &(struct function){pattern->name, pattern->module, 0, NULL},
 			 true);
 	vec_each(at, match) {
 		const struct function *function = *at;
-		size_t number = (size_t)(function - chooser->kernel->functions.at);
+		size_t number = (size_t)(function - selector->kernel->functions.at);
 
-		if (in_list(chooser, number, list))
+		if (in_list(selector, number, list))
 			continue;
-		chooser->lists[number] |= (uint8_t)(1U << list);
+		selector->lists[number] |= (uint8_t)(1U << list);
 		vec_push(&set->lines, (int)function->index);
 		set->in_modules |= function->module != NULL;
 		if (!as_glob)
@@ -59,11 +59,11 @@ static void add_match(struct chooser *chooser, enum function_list list,
 	}
 }
 
-/* The kernel keeps such a word, and applies it as the module loads. */
-static bool await_module(struct chooser *chooser, enum function_list list,
-			 const struct pattern *pattern)
+/* The kernel caches a :mod: filter for an absent module, and applies it when that loads. */
+static bool defer_to_module_load(struct selector *selector, enum function_list list,
+				 const struct pattern *pattern)
 {
-	struct function_set *set = &chooser->resolved->sets[list];
+	struct function_set *set = &selector->resolved->sets[list];
 
 	if (is_graph_list(list) || !pattern->module || module_is_loaded(pattern->module) ||
 	    !module_is_installed(pattern->module) || strchr("!0123456789", pattern->name[0]))
@@ -74,15 +74,15 @@ static bool await_module(struct chooser *chooser, enum function_list list,
 
 	strings_addf(&set->words, "%s:mod:%s", pattern->name, pattern->module);
 	strings_add(&set->awaited, *vec_last(&set->words));
-	resolved_spec_add_note(chooser->resolved, note);
+	resolved_spec_add_note(selector->resolved, note);
 	return true;
 }
 
-static int add_pattern(struct chooser *chooser, enum function_list list, const char *text,
+static int add_pattern(struct selector *selector, enum function_list list, const char *text,
 		       struct error *err)
 {
-	const struct kernel *kernel = chooser->kernel;
-	struct filter_spec *filter = &chooser->resolved->filter;
+	const struct kernel *kernel = selector->kernel;
+	struct filter_spec *filter = &selector->resolved->filter;
 	AUTO(pattern) struct pattern pattern = {0};
 	AUTO(function_match) struct function_match match = {0};
 
@@ -90,10 +90,10 @@ static int add_pattern(struct chooser *chooser, enum function_list list, const c
 		return -1;
 	if (functions_match(&kernel->functions, kernel->symbols.len ? &kernel->symbols : NULL, text,
 			    &match, err) < 0)
-		return await_module(chooser, list, &pattern) ? 0 : -1;
+		return defer_to_module_load(selector, list, &pattern) ? 0 : -1;
 	if (match.note)
-		resolved_spec_add_note(chooser->resolved, match.note);
-	add_match(chooser, list, &pattern, &match);
+		resolved_spec_add_note(selector->resolved, match.note);
+	add_match(selector, list, &pattern, &match);
 	if (!is_graph_list(list))
 		return 0;
 	struct strings *in_kft = list == LIST_GRAPH ? &filter->roots : &filter->skips;
@@ -102,34 +102,34 @@ static int add_pattern(struct chooser *chooser, enum function_list list, const c
 		strings_add(in_kft, text);
 	for (size_t i = 0; !pattern.is_glob && i < match.len; i++)
 		add_name(in_kft, match.at[i], pattern.module);
-	/* The kernel sees where a graph starts or stops only at a function that it hooks. */
-	if (chooser->resolved->sets[LIST_TRACE].words.len)
-		add_match(chooser, LIST_TRACE, &pattern, &match);
+	/* The kernel can start or stop a graph only at a function that it traces. */
+	if (selector->resolved->sets[LIST_TRACE].words.len)
+		add_match(selector, LIST_TRACE, &pattern, &match);
 	return 0;
 }
 
-/* With no functions chosen, the graph is of the system calls that are recorded. */
-static int add_syscall_roots(struct chooser *chooser, const struct syscall_set *set,
+/* If no function is selected, the graph's roots are the recorded system calls. */
+static int add_syscall_roots(struct selector *selector, const struct syscall_set *set,
 			     struct error *err)
 {
 	if (syscall_set_is_all(set))
-		return add_pattern(chooser, LIST_GRAPH, "__*_sys_*", err);
-	struct strings notes = chooser->resolved->notes;
+		return add_pattern(selector, LIST_GRAPH, "__*_sys_*", err);
+	struct strings notes = selector->resolved->notes;
 	struct syscall_numbers numbers = syscall_numbers(false);
 
-	/* Nobody typed these names, so they need no explaining. */
-	chooser->resolved->notes = (struct strings){0};
+	/* The user did not type these names, so discard the notes about them. */
+	selector->resolved->notes = (struct strings){0};
 	vec_each(call, &numbers) {
 		AUTO(mem) char *entry = str_format("sys_%s", syscall_kernel_name(call->name));
 
-		/* A kernel has no function for a call that it lacks. */
+		/* Ignore a failure: this kernel may not have the system call. */
 		if (syscall_set_has(set, call->name))
-			add_pattern(chooser, LIST_GRAPH, entry, err);
+			add_pattern(selector, LIST_GRAPH, entry, err);
 	}
 	vec_free(&numbers);
-	strings_release(&chooser->resolved->notes);
-	chooser->resolved->notes = notes;
-	if (chooser->resolved->sets[LIST_GRAPH].words.len)
+	strings_release(&selector->resolved->notes);
+	selector->resolved->notes = notes;
+	if (selector->resolved->sets[LIST_GRAPH].words.len)
 		return 0;
 	error_fill(err, ENOENT, STATUS_FAILURE,
 		   "this kernel has no function to graph for those calls");
@@ -142,42 +142,42 @@ static int nothing_left(struct error *err, const char *cause)
 	return error_hint(err, "narrow the patterns that leave functions out");
 }
 
-static int check_lists(const struct chooser *chooser, const struct spec *spec, struct error *err)
+static int check_lists(const struct selector *selector, const struct spec *spec, struct error *err)
 {
-	const struct function_set *sets = chooser->resolved->sets;
-	size_t hooked = 0, roots = 0;
+	const struct function_set *sets = selector->resolved->sets;
+	size_t traced = 0, roots = 0;
 
-	for (size_t i = 0; i < chooser->kernel->functions.len; i++) {
-		if (in_list(chooser, i, LIST_NOTRACE) || in_list(chooser, i, LIST_NOGRAPH))
+	for (size_t i = 0; i < selector->kernel->functions.len; i++) {
+		if (in_list(selector, i, LIST_NOTRACE) || in_list(selector, i, LIST_NOGRAPH))
 			continue;
-		hooked += !sets[LIST_TRACE].words.len || in_list(chooser, i, LIST_TRACE);
-		roots += in_list(chooser, i, LIST_GRAPH);
+		traced += !sets[LIST_TRACE].words.len || in_list(selector, i, LIST_TRACE);
+		roots += in_list(selector, i, LIST_GRAPH);
 	}
 	if (sets[LIST_GRAPH].words.len && !roots)
 		return nothing_left(err, "-N or -g leaves out every -G function");
-	if (!hooked && !sets[LIST_TRACE].awaited.len)
+	if (!traced && !sets[LIST_TRACE].awaited.len)
 		return nothing_left(err, "-N or -g leaves out every function");
-	if (spec->tracer != TRACER_FUNCTION || hooked <= MAX_STACK_FUNCTIONS ||
+	if (spec->tracer != TRACER_FUNCTION || traced <= MAX_STACK_FUNCTIONS ||
 	    !(spec->kernel_stacks || spec->function_stacks))
 		return 0;
 	error_fill(err, E2BIG, STATUS_FAILURE, "stacks at %zu functions would stall the machine",
-		   hooked);
+		   traced);
 	return error_hint(err, "narrow -T to at most %d functions", MAX_STACK_FUNCTIONS);
 }
 
-/* Stacks are taken at the roots and, where those are few enough, at the other hooked functions. */
-static int list_stacked(const struct chooser *chooser, struct error *err)
+/* Stacks are taken at the graph's roots, and at the -T functions if there are few of them. */
+static int list_stack_functions(const struct selector *selector, struct error *err)
 {
-	struct resolved_spec *resolved = chooser->resolved;
+	struct resolved_spec *resolved = selector->resolved;
 	bool has_roots = resolved->sets[LIST_GRAPH].words.len;
 	bool roots_only = has_roots && resolved->sets[LIST_TRACE].lines.len > MAX_STACK_PROBES;
 
-	for (size_t i = 0; i < chooser->kernel->functions.len; i++)
-		if ((in_list(chooser, i, LIST_GRAPH) ||
-		     (!roots_only && in_list(chooser, i, LIST_TRACE))) &&
-		    !in_list(chooser, i, LIST_NOTRACE) && !in_list(chooser, i, LIST_NOGRAPH))
+	for (size_t i = 0; i < selector->kernel->functions.len; i++)
+		if ((in_list(selector, i, LIST_GRAPH) ||
+		     (!roots_only && in_list(selector, i, LIST_TRACE))) &&
+		    !in_list(selector, i, LIST_NOTRACE) && !in_list(selector, i, LIST_NOGRAPH))
 			strings_add(&resolved->filter.stacked,
-				    chooser->kernel->functions.at[i].name);
+				    selector->kernel->functions.at[i].name);
 	if (resolved->sets[LIST_TRACE].awaited.len)
 		resolved_spec_add_note(
 			resolved,
@@ -199,29 +199,31 @@ int resolve_functions(struct resolved_spec *resolved, struct kernel *kernel,
 	static const enum function_list order[] = {LIST_TRACE, LIST_NOTRACE, LIST_GRAPH,
 						   LIST_NOGRAPH};
 
-	/* Only a graph needs the symbols to be planned. Others load them during the set-up. */
+	/* Only a graph needs kallsyms for planning. Other runs load it during set-up. */
 	if (kernel_load_functions(kernel, spec->tracer == TRACER_GRAPH, err) < 0)
 		return -1;
 	AUTO(mem) uint8_t *lists = mem_zalloc(kernel->functions.len);
-	struct chooser chooser = {resolved, kernel, lists};
+	struct selector selector = {resolved, kernel, lists};
 	bool follows_syscalls = spec->syscalls.on && !spec->functions[LIST_GRAPH].len &&
 				!spec->functions[LIST_TRACE].len;
 
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
 		vec_each(text, &spec->functions[order[i]])
-			if (add_pattern(&chooser, order[i], *text, err) < 0)
+			if (add_pattern(&selector, order[i], *text, err) < 0)
 				return -1;
 	if (follows_syscalls && spec->tracer == TRACER_GRAPH &&
-	    add_syscall_roots(&chooser, &spec->syscalls.set, err) < 0)
+	    add_syscall_roots(&selector, &spec->syscalls.set, err) < 0)
 		return -1;
 	for (size_t list = 0; list < LIST_COUNT; list++)
 		strings_sort_unique(&resolved->sets[list].words);
-	if (check_lists(&chooser, spec, err) < 0)
+	if (check_lists(&selector, spec, err) < 0)
 		return -1;
 	if (!spec->user_stacks && (spec->tracer != TRACER_GRAPH || !spec->kernel_stacks))
 		return 0;
-	/* The calls themselves have the stacks then. */
+	/* In that case the system call events carry the stacks. */
 	if (follows_syscalls)
 		return 0;
-	return list_stacked(&chooser, err) < 0 ? -1 : resolve_stack_probes(resolved, kernel, err);
+	return list_stack_functions(&selector, err) < 0
+		       ? -1
+		       : resolve_stack_probes(resolved, kernel, err);
 }

@@ -1,4 +1,4 @@
-/* The part of a resolved spec that concerns the probes that live for this run only. */
+/* Resolves the probes that exist only for this run. */
 #include "kernel/events.h"
 #include "plan/resolved_spec.h"
 
@@ -47,7 +47,7 @@ int resolve_probe(struct resolved_spec *resolved, struct kernel *kernel,
 	return chosen->filter ? 0 : -1;
 }
 
-/* A probe on a name takes in the compiler's copies, so those need none of their own. */
+/* A probe on a function also covers its clones, so they need no probe of their own. */
 static bool is_covered(const struct strings *names, const char *name)
 {
 	AUTO(mem) char *original = str_ndup(name, strcspn(name, "."));

@@ -4,11 +4,11 @@
 #include "plan/syscall_format.h"
 #include "syscall/decoder.h"
 
-/* The kernel takes a page of filter at most. */
+/* The kernel limits a filter to one page. */
 #define MAX_HIT_FILTER 3000
 
-/* These change what their arguments refer to, or never reach an exit. */
-#define DESTROYERS                                                                               \
+/* These calls change what their arguments refer to, or never return. */
+#define DESTRUCTIVE_CALLS                                                                        \
 	"execve execveat exit exit_group close dup2 dup3 select _newselect pselect6 "            \
 	"pselect6_time64 ppoll ppoll_time64 recvmmsg recvmmsg_time64 nanosleep clock_nanosleep " \
 	"clock_nanosleep_time64 rt_sigaction rt_sigprocmask rename renameat renameat2"
@@ -22,7 +22,7 @@ static int add_rule(struct resolved_syscalls *resolved, struct kernel *kernel,
 
 	*rule = (struct syscall_rule){
 		.flags = (str_starts(call.name, "execve") ? RULE_EXECS : 0) |
-			 (has_word(DESTROYERS, call.name) ? RULE_DESTROYS : 0)};
+			 (has_word(DESTRUCTIVE_CALLS, call.name) ? RULE_DESTROYS : 0)};
 	if (!syscall_set_has(&request->set, call.name))
 		return 0;
 	const struct format *format = syscall_declare(kernel, call, is_32, err);
@@ -108,7 +108,7 @@ static void add_events(struct resolved_syscalls *resolved, struct kernel *kernel
 	strings_add(&resolved->events, exit);
 }
 
-/* The kernel keeps 32-bit calls out of these events, where raw_syscalls would misname them. */
+/* The kernel omits 32-bit calls from these events; raw_syscalls would misname them. */
 int resolve_syscall_events(struct resolved_syscalls *resolved, struct kernel *kernel,
 			   const struct syscall_request *request, struct error *err)
 {

@@ -1,4 +1,4 @@
-/* The part of a resolved spec that concerns system calls. */
+/* Resolves a spec's system calls. */
 #pragma once
 
 #include "base/map.h"
@@ -14,9 +14,9 @@ struct resolved_syscalls {
 	struct syscall_rule *rules; /* for the BPF program, by type; NULL if no call is traced */
 	char *hit_filter;	    /* on SYSCALL_HIT_EVENT, or NULL */
 
-	/* Without BPF. */
-	struct strings events; /* the tracepoints to enable; a system alone is all of it */
-	struct map types;      /* the rule, by the id of each; `types` itself for an exit */
+	/* These are used only without BPF. */
+	struct strings events; /* the tracepoints, or whole systems, to enable */
+	struct map types;      /* event id to its rule; an exit event maps to `types` itself */
 };
 
 /* Adds the formats of the calls' records to the kernel's set. */
@@ -25,7 +25,7 @@ int resolve_syscalls(struct resolved_syscalls *resolved, struct kernel *kernel,
 /* For a run that cannot use BPF. */
 int resolve_syscall_events(struct resolved_syscalls *resolved, struct kernel *kernel,
 			   const struct syscall_request *request, struct error *err);
-/* Turns the records of those events into kft's own, which are laid out alike. */
+/* Converts those tracepoints' records to kft's own, which have the same layout. */
 void resolved_syscalls_convert(const struct resolved_syscalls *resolved,
 			       const struct machine *machine, struct page *page);
 void resolved_syscalls_release(struct resolved_syscalls *resolved);

@@ -1,8 +1,8 @@
-/* The part of a resolved spec that adds the events by which --slower-than splits a call's time. */
+/* Adds the events that --slower-than uses to split a call's time. */
 #include "kernel/events.h"
 #include "plan/resolved_spec.h"
 
-/* Those of the processors' own interrupts differ between architectures. */
+/* The events for CPU-local interrupts differ between architectures. */
 static const char *const timing_events[] = {
 	"sched:sched_switch",
 	"sched:sched_wakeup",

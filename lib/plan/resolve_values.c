@@ -1,7 +1,7 @@
 /*
- * The part of a resolved spec that concerns a graph's arguments and return values, where the tracer
- * takes none. An fprobe covers any number of functions at once. A kprobe covers one, and each takes
- * the kernel a while to arm and remove, so a kernel with only those gets a bounded set.
+ * Chooses probes for a graph's arguments and return values, on kernels whose tracer records none.
+ * One fprobe covers any number of functions. A kprobe covers one and is slow to arm and remove, so
+ * the number of kprobes is limited.
  */
 #include "base/dict.h"
 #include "base/pattern.h"
@@ -10,10 +10,10 @@
 
 /* Past this many patterns, one fprobe on everything is quicker to set up. */
 #define MAX_FPROBES 32
-/* Slots for calls that are under way. The kernel's default has room for a few sleeping callers. */
-#define MOST_ACTIVE 4096
-#define ACTIVE_IN_ALL 65536
-/* An fprobe that has slots at all gets two for each function and CPU, which is plenty from here. */
+/* The kernel's limit for maxactive. Its default allows only a few sleeping callers. */
+#define MAX_ACTIVE 4096
+#define MAX_ACTIVE_TOTAL 65536
+/* By default an fprobe gets two maxactive slots per function and CPU: enough from this many. */
 #define MANY_FUNCTIONS 1024
 #define BLACKLIST_MARK "_kbl_addr_"
 
@@ -21,23 +21,23 @@ struct candidates {
 	VEC(const struct function *);
 };
 
-struct chooser {
+struct selector {
 	struct resolved_spec *resolved;
 	struct kernel *kernel;
 	struct value_probes *probes;
 	bool wants_args, wants_results;
 };
 
-/* Whether it has arguments to show, and whether a result. */
-static void ask_types(const struct chooser *chooser, const char *name, const char *module,
-		      bool *args, bool *result)
+/* Uses BTF to decide whether the function has arguments and a return value to record. */
+static void check_prototype(const struct selector *selector, const char *name, const char *module,
+			    bool *args, bool *result)
 {
 	struct prototype prototype;
-	bool is_known =
-		kernel_types_prototype(&chooser->resolved->prober->types, name, module, &prototype);
+	bool is_known = kernel_types_prototype(&selector->resolved->prober->types, name, module,
+					       &prototype);
 
-	*args = chooser->wants_args && is_known && prototype.count;
-	*result = chooser->wants_results && (!is_known || prototype.result.kind != VALUE_VOID);
+	*args = selector->wants_args && is_known && prototype.count;
+	*result = selector->wants_results && (!is_known || prototype.result.kind != VALUE_VOID);
 }
 
 static void add_place(struct value_probes *probes, const char *place, bool args, bool result)
@@ -48,78 +48,81 @@ static void add_place(struct value_probes *probes, const char *place, bool args,
 		strings_add(&probes->at_return, place);
 }
 
-/* Given a plain name, the kernel would consult BTF, and refuse $retval if any namesake is void. */
-static void add_fprobe(struct chooser *chooser, const char *word)
+/*
+ * Always writes a glob. For a plain name, the kernel checks BTF and refuses $retval if any function
+ * of that name returns void.
+ */
+static void add_fprobe(struct selector *selector, const char *word)
 {
 	AUTO(pattern) struct pattern pattern = {0};
-	bool args = chooser->wants_args, result = chooser->wants_results;
+	bool args = selector->wants_args, result = selector->wants_results;
 	struct error ignored;
 
 	if (pattern_parse(&pattern, word, &ignored) < 0)
 		return;
 	int last = (int)strlen(pattern.name) - 1;
 	const struct function *sole =
-		functions_find_sole(&chooser->kernel->functions, pattern.name);
+		functions_find_sole(&selector->kernel->functions, pattern.name);
 	AUTO(mem)
 	char *glob = is_glob(pattern.name)
 			     ? str_dup(pattern.name)
 			     : str_format("%.*s[%c]", last, pattern.name, pattern.name[last]);
 
 	if (sole)
-		ask_types(chooser, sole->name, sole->module, &args, &result);
-	add_place(chooser->probes, glob, args, result);
+		check_prototype(selector, sole->name, sole->module, &args, &result);
+	add_place(selector->probes, glob, args, result);
 }
 
-static void choose_fprobes(struct chooser *chooser)
+static void choose_fprobes(struct selector *selector)
 {
-	const struct function_set *hooked = &chooser->resolved->sets[LIST_TRACE];
-	struct value_probes *probes = chooser->probes;
-	bool has_slots = symbols_by_name(&chooser->kernel->symbols, "fprobe_exit_handler");
-	bool everywhere = !hooked->words.len || hooked->words.len > MAX_FPROBES;
+	const struct function_set *traced = &selector->resolved->sets[LIST_TRACE];
+	struct value_probes *probes = selector->probes;
+	bool has_slots = symbols_by_name(&selector->kernel->symbols, "fprobe_exit_handler");
+	bool everywhere = !traced->words.len || traced->words.len > MAX_FPROBES;
 
-	vec_each(word, &hooked->words)
-		everywhere |= !strings_has(&hooked->awaited, *word) &&
+	vec_each(word, &traced->words)
+		everywhere |= !strings_has(&traced->awaited, *word) &&
 			      (str_eq(*word, "*") || str_starts(*word, "*:"));
 	probes->is_fprobe = true;
 	if (everywhere) {
-		add_fprobe(chooser, "*");
+		add_fprobe(selector, "*");
 		resolved_spec_add_note(
-			chooser->resolved,
+			selector->resolved,
 			"this kernel's graph has no values, so a probe on every function takes them; that is slow to start, and slows all tasks (-T narrows it)");
 		return;
 	}
-	vec_each(word, &hooked->words)
-		if (!strings_has(&hooked->awaited, *word))
-			add_fprobe(chooser, *word);
-	if (has_slots && hooked->lines.len < MANY_FUNCTIONS)
-		probes->max_active = MOST_ACTIVE;
+	vec_each(word, &traced->words)
+		if (!strings_has(&traced->awaited, *word))
+			add_fprobe(selector, *word);
+	if (has_slots && traced->lines.len < MANY_FUNCTIONS)
+		probes->max_active = MAX_ACTIVE;
 }
 
-static void add_candidate(const struct chooser *chooser, struct candidates *list,
+static void add_candidate(const struct selector *selector, struct candidates *list,
 			  const struct function *function)
 {
 	bool args, result;
 
-	ask_types(chooser, function->name, function->module, &args, &result);
+	check_prototype(selector, function->name, function->module, &args, &result);
 	if (args || result)
 		vec_push(list, function);
 }
 
-static void add_listed(const struct chooser *chooser, struct candidates *list,
+static void add_listed(const struct selector *selector, struct candidates *list,
 		       enum function_list which)
 {
 	struct map lines = {0};
 
-	vec_each(line, &chooser->resolved->sets[which].lines)
+	vec_each(line, &selector->resolved->sets[which].lines)
 		map_put(&lines, (uint64_t)*line, line);
-	vec_each(function, &chooser->kernel->functions)
+	vec_each(function, &selector->kernel->functions)
 		if (map_get(&lines, function->index))
-			add_candidate(chooser, list, function);
+			add_candidate(selector, list, function);
 	map_release(&lines);
 }
 
-/* A system call goes down through functions that are named after it, as tcp_setsockopt is. */
-static void add_namesakes(const struct chooser *chooser, struct candidates *list)
+/* Adds the functions that are named after a system call, such as tcp_setsockopt. */
+static void add_syscall_helpers(const struct selector *selector, struct candidates *list)
 {
 	size_t roots = list->len;
 
@@ -127,17 +130,17 @@ static void add_namesakes(const struct chooser *chooser, struct candidates *list
 		const char *call = strstr(list->at[i]->name, "_sys_");
 		size_t before = list->len;
 
-		vec_each(function, &chooser->kernel->functions)
+		vec_each(function, &selector->kernel->functions)
 			if (call && str_ends(function->name, call + strlen("_sys")) &&
 			    function != list->at[i] && !strstr(function->name, "ia32_"))
-				add_candidate(chooser, list, function);
+				add_candidate(selector, list, function);
 		if (list->len > MAX_VALUE_KPROBES)
 			list->len = before;
 	}
 }
 
-/* The long way, for a name that is ambiguous or that kprobes may refuse. */
-static void add_sites(struct chooser *chooser, const char *name, bool args, bool result)
+/* The slow path, for a name that is ambiguous or may be blacklisted. */
+static void add_sites(struct selector *selector, const char *name, bool args, bool result)
 {
 	AUTO(probe_spec) struct probe_spec spec = {0};
 	AUTO(sites) struct sites sites = {0};
@@ -145,24 +148,24 @@ static void add_sites(struct chooser *chooser, const char *name, bool args, bool
 	struct error ignored;
 
 	if (probe_spec_parse(&spec, name, false, &ignored) < 0 ||
-	    sites_in_kernel(&sites, chooser->resolved->prober, &spec, NULL, &notes, &ignored) < 0)
+	    sites_in_kernel(&sites, selector->resolved->prober, &spec, NULL, &notes, &ignored) < 0)
 		return;
 	vec_each(site, &sites) {
 		if (!str_eq(site->name, name))
 			continue;
-		add_place(chooser->probes, site->place, args, result);
-		strings_add(&chooser->probes->functions, name);
+		add_place(selector->probes, site->place, args, result);
+		strings_add(&selector->probes->functions, name);
 	}
 }
 
-static void add_kprobes(struct chooser *chooser, const struct candidates *list)
+static void add_kprobes(struct selector *selector, const struct candidates *list)
 {
 	struct dict uses = {0}; /* how many symbols have each candidate's name */
 
 	vec_each(function, list)
 		if (!dict_get(&uses, (*function)->name))
 			dict_put(&uses, (*function)->name, mem_zalloc(sizeof(size_t)));
-	vec_each(symbol, &chooser->kernel->symbols) {
+	vec_each(symbol, &selector->kernel->symbols) {
 		bool is_mark = str_starts(symbol->name, BLACKLIST_MARK);
 		size_t *count = dict_get(&uses, symbol->name + is_mark * strlen(BLACKLIST_MARK));
 
@@ -174,12 +177,12 @@ static void add_kprobes(struct chooser *chooser, const struct candidates *list)
 		const size_t *count = dict_get(&uses, function->name);
 		bool args, result;
 
-		ask_types(chooser, function->name, function->module, &args, &result);
+		check_prototype(selector, function->name, function->module, &args, &result);
 		if (count && *count == 1) {
-			add_place(chooser->probes, function->name, args, result);
-			strings_add(&chooser->probes->functions, function->name);
+			add_place(selector->probes, function->name, args, result);
+			strings_add(&selector->probes->functions, function->name);
 		} else {
-			add_sites(chooser, function->name, args, result);
+			add_sites(selector, function->name, args, result);
 		}
 	}
 	dict_release_values(&uses);
@@ -201,41 +204,41 @@ static int too_many(size_t count, struct error *err)
 	return error_hint(err, "a kernel with CONFIG_FPROBE_EVENTS has no such limit");
 }
 
-static int choose_kprobes(struct chooser *chooser, struct error *err)
+static int choose_kprobes(struct selector *selector, struct error *err)
 {
-	struct resolved_spec *resolved = chooser->resolved;
+	struct resolved_spec *resolved = selector->resolved;
 	struct candidates list = {0};
 
-	add_listed(chooser, &list, LIST_TRACE);
-	size_t hooked = list.len;
-	bool is_partial = !resolved->sets[LIST_TRACE].words.len || hooked > MAX_VALUE_KPROBES;
+	add_listed(selector, &list, LIST_TRACE);
+	size_t traced = list.len;
+	bool is_partial = !resolved->sets[LIST_TRACE].words.len || traced > MAX_VALUE_KPROBES;
 
 	if (is_partial) {
 		list.len = 0;
-		add_listed(chooser, &list, LIST_GRAPH);
+		add_listed(selector, &list, LIST_GRAPH);
 	}
 	size_t roots = list.len;
 	bool fits =
 		!is_partial || (resolved->sets[LIST_GRAPH].words.len && roots <= MAX_VALUE_KPROBES);
 
 	if (fits && is_partial)
-		add_namesakes(chooser, &list);
+		add_syscall_helpers(selector, &list);
 	if (fits)
-		add_kprobes(chooser, &list);
+		add_kprobes(selector, &list);
 	AUTO(mem)
 	char *note = str_format(
 		"this kernel needs a probe for each function's values, so only those of -G%s have them; -T chooses up to %d",
 		list.len > roots ? ", and those named after its system calls," : "",
 		MAX_VALUE_KPROBES);
 
-	chooser->probes->max_active = (int)MIN(MOST_ACTIVE, ACTIVE_IN_ALL / MAX(list.len, 1));
+	selector->probes->max_active = (int)MIN(MAX_ACTIVE, MAX_ACTIVE_TOTAL / MAX(list.len, 1));
 	vec_free(&list);
 	if (fits && is_partial)
 		resolved_spec_add_note(resolved, note);
-	return fits ? 0 : too_many(roots ?: hooked, err);
+	return fits ? 0 : too_many(roots ?: traced, err);
 }
 
-static int cannot(const char *spec, const char *config, struct error *err)
+static int missing_feature(const char *spec, const char *config, struct error *err)
 {
 	error_fill(err, ENOSYS, STATUS_FAILURE, "cannot %s: this kernel lacks %s", spec, config);
 	return error_hint(err, "leave the option out, or boot a kernel that has it");
@@ -244,7 +247,7 @@ static int cannot(const char *spec, const char *config, struct error *err)
 int resolve_values(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
 		   struct error *err)
 {
-	struct chooser chooser = {
+	struct selector selector = {
 		.resolved = resolved,
 		.kernel = kernel,
 		.probes = &resolved->values,
@@ -254,22 +257,23 @@ int resolve_values(struct resolved_spec *resolved, struct kernel *kernel, const 
 	};
 
 	if (spec->why.errors && !kernel_has_btf())
-		return cannot("tell errors from other values", "CONFIG_DEBUG_INFO_BTF", err);
-	if (chooser.wants_args && !kernel_has_btf())
-		return cannot("show arguments", "CONFIG_DEBUG_INFO_BTF", err);
-	if (!chooser.wants_args && !chooser.wants_results)
+		return missing_feature("tell errors from other values", "CONFIG_DEBUG_INFO_BTF",
+				       err);
+	if (selector.wants_args && !kernel_has_btf())
+		return missing_feature("show arguments", "CONFIG_DEBUG_INFO_BTF", err);
+	if (!selector.wants_args && !selector.wants_results)
 		return 0;
 	if (!resolved->prober)
 		resolved->prober = prober_new(kernel);
 	bool has_fprobes = prober_has(resolved->prober, FEATURE_FPROBES);
 
 	if (!has_fprobes && !prober_has(resolved->prober, FEATURE_KPROBES))
-		return cannot("take a graph's values", "CONFIG_KPROBE_EVENTS", err);
-	if (chooser.wants_args && !prober_has(resolved->prober, FEATURE_ARGS))
-		return cannot("show arguments", "$argN in probes", err);
+		return missing_feature("take a graph's values", "CONFIG_KPROBE_EVENTS", err);
+	if (selector.wants_args && !prober_has(resolved->prober, FEATURE_ARGS))
+		return missing_feature("show arguments", "$argN in probes", err);
 	if (has_fprobes)
-		choose_fprobes(&chooser);
-	else if (choose_kprobes(&chooser, err) < 0)
+		choose_fprobes(&selector);
+	else if (choose_kprobes(&selector, err) < 0)
 		return -1;
 	strings_sort_unique(&resolved->values.at_entry);
 	strings_sort_unique(&resolved->values.at_return);

@@ -11,7 +11,7 @@ static void put_path(struct buf *out, const char *path)
 
 static void put_write(struct buf *out, const char *value, const char *path, bool append)
 {
-	/* Some shells' echo would act on a backslash or a leading dash. */
+	/* In some shells, echo interprets a backslash or a leading dash. */
 	buf_puts(out, !*value				     ? "\ttrue"
 		      : strchr(value, '\\') || *value == '-' ? "\tprintf '%s\\n' "
 							     : "\techo ");

@@ -38,7 +38,7 @@ char *setting_from_text(const char *path, char *text)
 		return list_of(text, str_starts(file, "set_ftrace_"));
 	if (str_eq(file, "trace_clock"))
 		return between(text, "[", ']');
-	/* A buffer that was never used says what size it will take on. */
+	/* A buffer that was never used reports the size that it will expand to. */
 	return between(text, "(expanded: ", ')');
 }
 

@@ -1,9 +1,9 @@
-/* Tracefs files do not read back as they are written. */
+/* Reads tracefs settings in the form in which they are written, so they can be restored. */
 #pragma once
 
 #include "kernel/tracefs.h"
 
-/* One line that, written to the file, gives it the value that it has now. The caller frees it. */
+/* The line that would restore the file's current value. The caller frees it. */
 char *setting_read(const struct tracefs *fs, const char *path, struct error *err);
-/* The same from the file's text, which it changes. */
+/* Like setting_read(), but from the file's text, which it modifies. */
 char *setting_from_text(const char *path, char *text);

@@ -16,7 +16,7 @@ static char *function_command(const struct tracefs *fs)
 	return NULL;
 }
 
-/* A change of clock would empty it. Its text starts with a header, or with help if it is empty. */
+/* Changing the clock would erase a snapshot. An empty one has only comment lines. */
 static bool has_snapshot(const struct tracefs *fs)
 {
 	AUTO(fd) int fd = openat(fs->fd, "snapshot", O_RDONLY | O_CLOEXEC);
@@ -37,7 +37,7 @@ static int check_top_level(const struct tracefs *fs, const struct buffer_use *to
 	AUTO(strings) struct strings events = {0};
 	AUTO(mem) char *command = function_command(fs);
 	AUTO(buf) struct buf has = {0};
-	AUTO(buf) struct buf cure = {0};
+	AUTO(buf) struct buf remedy = {0};
 
 	buffer_readers(fs, "", &readers);
 	buffer_events(fs, "", &events);
@@ -45,69 +45,70 @@ static int check_top_level(const struct tracefs *fs, const struct buffer_use *to
 		buf_printf(&has, "is in use by %s", readers.at[0]);
 	} else if (!str_eq(top->tracer, "nop")) {
 		buf_printf(&has, "has the tracer '%s'", top->tracer);
-		buf_printf(&cure, "echo nop > %s/current_tracer", fs->path);
+		buf_printf(&remedy, "echo nop > %s/current_tracer", fs->path);
 	} else if (events.len) {
 		buf_printf(&has, "has the event '%s' enabled", events.at[0]);
-		buf_printf(&cure, "echo > %s/set_event", fs->path);
+		buf_printf(&remedy, "echo > %s/set_event", fs->path);
 	} else if (command) {
 		buf_printf(&has, "has the function command '%s'", command);
-		buf_printf(&cure, "echo '!%s' >> %s/set_ftrace_filter", command, fs->path);
+		buf_printf(&remedy, "echo '!%s' >> %s/set_ftrace_filter", command, fs->path);
 	} else if (buffer_stat(fs, "", "entries")) {
 		buf_puts(&has, "has unread entries");
-		buf_printf(&cure, "echo > %s/trace", fs->path);
+		buf_printf(&remedy, "echo > %s/trace", fs->path);
 	} else if (has_snapshot(fs)) {
 		buf_puts(&has, "has a snapshot");
-		buf_printf(&cure, "echo 0 > %s/snapshot", fs->path);
+		buf_printf(&remedy, "echo 0 > %s/snapshot", fs->path);
 	} else {
 		return 0;
 	}
 	error_fill(err, EBUSY, STATUS_FAILURE,
 		   "cannot graph: this kernel graphs only in the top-level buffer, which %s",
 		   buf_str(&has));
-	if (cure.len)
-		error_add_hint(err, "if nobody needs that, clear it: %s", buf_str(&cure));
+	if (remedy.len)
+		error_add_hint(err, "if nobody needs that, clear it: %s", buf_str(&remedy));
 	else
 		error_add_hint(err, "wait for it to end");
 	return error_hint(err, BESIDE_HINT);
 }
 
 /* Takes over `wanted`. */
-static void want(struct sharing *sharing, const char *path, char *wanted, bool kft_can)
+static void add_setting(struct sharing *sharing, const char *path, char *wanted, bool has_fallback)
 {
-	sharing->settings[sharing->count++] = (struct shared_setting){path, wanted, NULL, kft_can};
+	sharing->settings[sharing->count++] =
+		(struct shared_setting){path, wanted, NULL, has_fallback};
 }
 
-static void list_wants(struct sharing *sharing, const struct spec *spec,
-		       const struct resolved_spec *resolved)
+static void list_settings(struct sharing *sharing, const struct spec *spec,
+			  const struct resolved_spec *resolved)
 {
 	const struct graph_options *graph = &spec->graph;
 	/* Without -T, kft would have to read every call in the kernel in order to drop most. */
 	bool narrow = resolved->sets[LIST_TRACE].words.len;
 
-	want(sharing, "set_graph_function", strings_join(&resolved->sets[LIST_GRAPH].words, " "),
-	     narrow);
-	want(sharing, "set_graph_notrace", strings_join(&resolved->sets[LIST_NOGRAPH].words, " "),
-	     narrow);
-	want(sharing, "max_graph_depth", str_format("%d", graph->depth), narrow);
-	/* It makes the kernel drop entries, so kft applies thresholds itself. */
-	want(sharing, "tracing_thresh", str_dup("0"), false);
-	want(sharing, "options/sleep-time", str_format("%d", !graph->no_sleep_time), false);
+	add_setting(sharing, "set_graph_function",
+		    strings_join(&resolved->sets[LIST_GRAPH].words, " "), narrow);
+	add_setting(sharing, "set_graph_notrace",
+		    strings_join(&resolved->sets[LIST_NOGRAPH].words, " "), narrow);
+	add_setting(sharing, "max_graph_depth", str_format("%d", graph->depth), narrow);
+	/* tracing_thresh drops entry records, so kft applies thresholds itself. */
+	add_setting(sharing, "tracing_thresh", str_dup("0"), false);
+	add_setting(sharing, "options/sleep-time", str_format("%d", !graph->no_sleep_time), false);
 	if (!graph->no_interrupts)
-		want(sharing, "options/funcgraph-irqs", str_dup("1"), false);
+		add_setting(sharing, "options/funcgraph-irqs", str_dup("1"), false);
 	if (graph->retaddr)
-		want(sharing, "options/funcgraph-retaddr", str_dup("1"), false);
+		add_setting(sharing, "options/funcgraph-retaddr", str_dup("1"), false);
 }
 
 /* The latency tracers obey tracing_thresh, and can graph as well. */
-static const struct buffer_use *find_grapher(const struct buffer_uses *uses)
+static const struct buffer_use *find_running_graph(const struct buffer_uses *uses)
 {
-	static const char *const indifferent[] = {"nop", "function", "blk", "mmiotrace"};
+	static const char *const unaffected[] = {"nop", "function", "blk", "mmiotrace"};
 
 	vec_each(use, uses) {
 		bool obeys = true;
 
-		for (size_t i = 0; i < ARRAY_SIZE(indifferent); i++)
-			obeys &= !str_eq(use->tracer, indifferent[i]);
+		for (size_t i = 0; i < ARRAY_SIZE(unaffected); i++)
+			obeys &= !str_eq(use->tracer, unaffected[i]);
 		if (obeys)
 			return use;
 	}
@@ -120,10 +121,10 @@ static bool is_unset(const char *value)
 }
 
 static int setting_busy(const struct tracefs *fs, const struct shared_setting *setting,
-			const struct buffer_use *grapher, struct error *err)
+			const struct buffer_use *running, struct error *err)
 {
-	AUTO(mem) char *holder = buffer_holder(fs, grapher->instance);
-	AUTO(mem) char *tracer = buffer_path(grapher->instance, "current_tracer");
+	AUTO(mem) char *holder = buffer_holder(fs, running->instance);
+	AUTO(mem) char *tracer = buffer_path(running->instance, "current_tracer");
 
 	error_fill(err, EBUSY, STATUS_FAILURE,
 		   "cannot graph: all graphs share %s, and it is in use by %s", setting->path,
@@ -136,9 +137,9 @@ static int setting_busy(const struct tracefs *fs, const struct shared_setting *s
 	return error_hint(err, BESIDE_HINT);
 }
 
-/* Beside another graph nothing may change, even to the same value: its owner will put it back. */
-static int join_grapher(struct sharing *sharing, const struct tracefs *fs,
-			const struct buffer_use *grapher, struct error *err)
+/* While another graph runs, write no shared setting: that graph's owner will restore it. */
+static int share_with_graph(struct sharing *sharing, const struct tracefs *fs,
+			    const struct buffer_use *running, struct error *err)
 {
 	for (size_t i = 0; i < sharing->count; i++) {
 		struct shared_setting *setting = &sharing->settings[i];
@@ -148,8 +149,8 @@ static int join_grapher(struct sharing *sharing, const struct tracefs *fs,
 
 		if (neutral && str_eq(setting->current, setting->wanted))
 			continue;
-		if (!neutral || !setting->kft_can)
-			return setting_busy(fs, setting, grapher, err);
+		if (!neutral || !setting->has_fallback)
+			return setting_busy(fs, setting, running, err);
 		free(setting->wanted);
 		setting->wanted = str_dup(setting->current);
 		if (!sharing->note)
@@ -171,14 +172,14 @@ int sharing_check(struct sharing *sharing, const struct kernel *kernel, const st
 		return -1;
 	if (sharing->top_level && check_top_level(fs, &uses.at[0], err) < 0)
 		return -1;
-	list_wants(sharing, spec, resolved);
+	list_settings(sharing, spec, resolved);
 	for (size_t i = 0; i < sharing->count; i++)
 		if (!(sharing->settings[i].current =
 			      setting_read(fs, sharing->settings[i].path, err)))
 			return -1;
-	const struct buffer_use *grapher = find_grapher(&uses);
+	const struct buffer_use *running = find_running_graph(&uses);
 
-	return grapher ? join_grapher(sharing, fs, grapher, err) : 0;
+	return running ? share_with_graph(sharing, fs, running, err) : 0;
 }
 
 void sharing_release(struct sharing *sharing)

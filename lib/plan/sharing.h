@@ -1,4 +1,4 @@
-/* Whether a graph can run beside what others are doing. */
+/* Checks whether a graph can run alongside the other users of ftrace. */
 #pragma once
 
 #include "plan/resolved_spec.h"
@@ -8,7 +8,7 @@ struct shared_setting {
 	const char *path;
 	char *wanted;
 	char *current;
-	bool kft_can; /* the filter in kft gives the same result, so the file may stay unset */
+	bool has_fallback; /* kft can filter instead, so the file may stay unset */
 };
 
 #define SHARED_MAX 8
@@ -16,7 +16,7 @@ struct shared_setting {
 struct sharing {
 	struct shared_setting settings[SHARED_MAX]; /* `wanted` is what the plan should set */
 	size_t count;
-	bool top_level; /* the graph needs the top-level buffer, and may have it */
+	bool top_level; /* the graph needs the top-level buffer, which is free */
 	char *note;
 };
 

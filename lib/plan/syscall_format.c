@@ -35,7 +35,7 @@ static const struct {
 	 PLAIN_WORDS},
 };
 
-/* Where the kernel's event is not named as the call is. */
+/* The calls whose tracepoint has a different name. */
 static const char *const renamed[][2] = {
 	{"stat", "newstat"},   {"lstat", "newlstat"}, {"fstat", "newfstat"},
 	{"uname", "newuname"}, {"umount2", "umount"}, {"sendfile", "sendfile64"},
@@ -85,7 +85,7 @@ static const struct format *find_twin(struct kernel *kernel, const char *name)
 	return format;
 }
 
-/* Each as "TYPE NAME". */
+/* Lists each parameter as "TYPE NAME". */
 static void find_parameters(struct strings *parameters, struct kernel *kernel, const char *name,
 			    bool is_32)
 {

@@ -1,4 +1,4 @@
-/* Makes the event format of a call's entry record, from the running kernel's own for that call. */
+/* Builds the format of a system call's entry record from the kernel's tracepoint for it. */
 #pragma once
 
 #include "kernel/kernel.h"
@@ -10,8 +10,8 @@ const char *syscall_kernel_name(const char *name);
 char *syscall_event(const char *name, const char *end);
 
 /*
- * Adds the format to the kernel's set. A call that the kernel does not describe gets six plain
- * words. So does the number SYSCALL_NUMBERS - 1, which stands for those that have no name.
+ * Adds the format to the kernel's set. A call without a tracepoint gets six untyped arguments. So
+ * does SYSCALL_NUMBERS - 1, which stands for all unknown calls.
  */
 const struct format *syscall_declare(struct kernel *kernel, struct syscall_number call, bool is_32,
 				     struct error *err);

@@ -12,7 +12,7 @@ void value_probes_release(struct value_probes *probes)
 	strings_release(&probes->functions);
 }
 
-/* Probes of one name make one event, and are removed as one. */
+/* Probes with the same name form one event, and one line removes them all. */
 static void add_event(struct plan *plan, const char *kind, const char *group, const char *name,
 		      const struct strings *places, const char *rest)
 {

@@ -1,14 +1,14 @@
-/* The probes that stand in for a graph's own arguments and return values. */
+/* Probes that record a graph's arguments and return values where the tracer cannot. */
 #pragma once
 
 #include "base/vec.h"
 
-/* Where each function takes a kprobe, no more get one. */
+/* The most functions that get a kprobe, on kernels without fprobes. */
 #define MAX_VALUE_KPROBES 200
 
 struct value_probes {
-	struct strings at_entry, at_return; /* places, as tracefs takes them */
-	struct strings functions;	    /* those that have kprobes; fprobes cover all */
+	struct strings at_entry, at_return; /* probe sites, in tracefs's syntax */
+	struct strings functions;	    /* the functions with kprobes; empty with fprobes */
 	bool is_fprobe;
 	int max_active; /* or 0 */
 };

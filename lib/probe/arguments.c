@@ -9,7 +9,7 @@ static const char *const reserved_names[] = {
 	"common_tgid", "__probe_ip",   "__probe_ret_ip",       "__probe_func",
 };
 
-/* A member or a parameter gives its own name. The rest are numbered, as the kernel does it. */
+/* A member or parameter keeps its name. Other arguments are numbered, as the kernel does. */
 static char *default_name(const struct spec_arg *arg, size_t position)
 {
 	for (size_t i = arg->len; i--;) {
@@ -41,7 +41,7 @@ static int check_name(const struct probe_fields *fields, const char *name, struc
 	return error_hint(err, "give the argument another, as NAME=ARG");
 }
 
-/* Fails with the place in `at`. */
+/* On failure, `at` is the position of the error in the spec. */
 static int evaluate(struct value *value, struct scope *scope, const struct spec_arg *arg,
 		    size_t *at, struct error *err)
 {
@@ -68,7 +68,7 @@ static int add_field(struct probe_fields *fields, struct value *value, struct sc
 	field->at = arg->name_at;
 	field->name = arg->name ? str_dup(arg->name) : default_name(arg, fields->len + 1);
 	if (check_name(fields, field->name, err) < 0)
-		return spec_blame(scope->spec, arg->name_at, err);
+		return spec_error_at(scope->spec, arg->name_at, err);
 	if (value->member.bit_size && ktype_info(value->type).is_signed)
 		strings_addf(scope->notes, "'%s' is a signed bit-field, which is recorded unsigned",
 			     field->name);
@@ -84,7 +84,7 @@ static int add_argument(struct probe_fields *fields, struct scope *scope,
 	size_t at;
 
 	if (evaluate(&value, scope, arg, &at, err) < 0)
-		return spec_blame(scope->spec, at, err);
+		return spec_error_at(scope->spec, at, err);
 	return add_field(fields, &value, scope, arg, err);
 }
 
@@ -94,7 +94,7 @@ static int add_parameters(struct probe_fields *fields, struct scope *scope,
 	AUTO(strings) struct strings names = {0};
 
 	if (scope_parameters(scope, &names, err) < 0)
-		return spec_blame(scope->spec, all->name_at, err);
+		return spec_error_at(scope->spec, all->name_at, err);
 	vec_each(name, &names) {
 		struct spec_arg one = {
 			.root = ROOT_PARAMETER, .word = *name, .name_at = all->name_at};
@@ -110,7 +110,7 @@ static int add_parameters(struct probe_fields *fields, struct scope *scope,
 	return 0;
 }
 
-/* The kernel lets the next string overwrite the end of a symstr, so none may come after it. */
+/* A symstr must be the last string, because the kernel lets the next one overwrite its end. */
 static int place_symstr(struct probe_fields *fields, const struct probe_spec *spec,
 			struct error *err)
 {
@@ -146,6 +146,6 @@ int arguments_resolve(struct probe_fields *fields, struct prober *prober,
 									       err) < 0)
 			return -1;
 	if (!strchr(sites->function, '.'))
-		sites_settle_copies(sites, scope.reads_parameters, notes);
+		sites_note_clones(sites, scope.reads_parameters, notes);
 	return place_symstr(fields, spec, err);
 }

@@ -3,7 +3,7 @@
 
 #include "probe/sites.h"
 
-/* Parameters that are read by the prototype take the compiler's copies out of `sites`. */
+/* If an argument relies on the prototype, this removes the compiler's clones from `sites`. */
 int arguments_resolve(struct probe_fields *fields, struct prober *prober,
 		      const struct probe_spec *spec, struct sites *sites, struct strings *notes,
 		      struct error *err);

@@ -59,7 +59,7 @@ static bool load_types(struct subject *subject, const char *name)
 	return subject->has_types;
 }
 
-/* These are the call's own parameters, and not the saved registers that its entry takes. */
+/* Loads the system call's own parameters. Its entry point takes only a struct pt_regs. */
 static int load_syscall_types(struct subject *subject, struct error *err)
 {
 	AUTO(syscall_parameters) struct syscall_parameters parameters = {0};

@@ -1,6 +1,6 @@
 /*
- * What a probe on a function could read, for listing and completion. Only a system call's
- * parameters need tracefs, and so root.
+ * Describes what a probe on a function can read, for listing and completion. Only a system call's
+ * parameters need tracefs, and therefore root.
  */
 #pragma once
 
@@ -8,8 +8,8 @@
 #include "probe/types.h"
 
 /*
- * The code symbols of /proc/kallsyms, whose names anyone may read. They include the few that have
- * no hook, which only tracefs could tell apart.
+ * Lists the text symbols of /proc/kallsyms, which needs no privilege. A few of them cannot be
+ * traced; only tracefs shows which.
  */
 void describe_functions(struct functions *all);
 
@@ -19,26 +19,26 @@ struct subject {
 	bool is_user;
 	const char *tracefs_dir; /* NULL to look for it */
 	bool is_syscall;
-	char *name;   /* without a copy's suffix */
+	char *name;   /* without a clone's suffix */
 	char *module; /* NULL in the core kernel */
 	struct strings notes;
 	bool has_types;
-	struct kfunction function; /* if it has types */
-	struct error untyped;	   /* why it has none */
+	struct kfunction function; /* valid if BTF describes it */
+	struct error untyped;	   /* why BTF does not describe it */
 	struct prober prober;
 	struct kernel kernel; /* opened for a system call */
 };
 
 /* Fails if the kernel has no such function, but not if it only lacks the function's types. */
 int subject_find(struct subject *subject, const char *name, const char *module, struct error *err);
-/* The same without notes, which is quicker for most of the core kernel's functions. */
+/* Like subject_find(), but without notes. That is faster for most core kernel functions. */
 int subject_find_types(struct subject *subject, const char *name, const char *module,
 		       struct error *err);
-/* The prototype of a subject that has types, around `name` if there is one. The caller frees it. */
+/* The C prototype of a subject that has types. `name` may be NULL. The caller frees it. */
 char *subject_spell(const struct subject *subject, const char *name);
 void subject_release(struct subject *subject);
 
-/* Follows a parameter, $retval or $current through its members and elements, to the last. */
+/* Resolves an expression such as "file->f_path.dentry" to its last member or element. */
 int subject_follow(struct subject *subject, const char *text, struct kmember *value,
 		   struct error *err);
 
@@ -50,7 +50,7 @@ enum variable_needs {
 
 struct probe_variable {
 	const char *name; /* NULL ends the table; a last N stands for a number */
-	const char *type; /* NULL if it has no one type */
+	const char *type; /* NULL if its type varies */
 	const char *help;
 	unsigned int needs;
 };

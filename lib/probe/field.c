@@ -15,7 +15,7 @@ const struct named_type named_types[] = {
 	{"x16", {.kind = TYPE_HEX, .size = 2}},
 	{"x32", {.kind = TYPE_HEX, .size = 4}},
 	{"x64", {.kind = TYPE_HEX, .size = 8}},
-	/* perf's, which leave the size to the value. */
+	/* perf probe's types, which take their size from the value. */
 	{"u", {.kind = TYPE_UNSIGNED}},
 	{"s", {.kind = TYPE_SIGNED}},
 	{"x", {.kind = TYPE_HEX}},

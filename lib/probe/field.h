@@ -35,24 +35,24 @@ struct field_type {
 	uint32_t bit_size, bit_offset;
 };
 
-/* Every type that is just a name. The last row's is NULL. */
+/* The types that are a plain name. The last row's name is NULL. */
 extern const struct named_type {
 	const char *name;
 	struct field_type type;
 } named_types[];
 
 void field_type_spell(struct buf *out, const struct field_type *type);
-/* Whether the kernel reads it from an address, where other types convert a value. */
+/* True if the kernel reads this type from an address, and does not convert a value. */
 bool field_type_needs_address(const struct field_type *type);
 bool field_type_is_text(const struct field_type *type);
-/* What it takes in the fixed part of a record. */
+/* The bytes that the type takes in the fixed part of a record. */
 uint32_t field_type_bytes(const struct field_type *type);
 
 struct probe_field {
 	char *name;
 	enum {
-		SOURCE_HIT,    /* registers and the like, which only the probe itself sees */
-		SOURCE_GLOBAL, /* the same for whatever the probe triggers */
+		SOURCE_HIT,    /* such as a register; only the probe itself can read it */
+		SOURCE_GLOBAL, /* a chained event can read it too */
 		SOURCE_CPU,
 		SOURCE_CURRENT,
 	} source;
@@ -63,7 +63,7 @@ struct probe_field {
 	} loads[FIELD_MAX_LOADS];
 	size_t load_count;
 	struct field_type type;
-	size_t at; /* in the spec */
+	size_t at; /* its position in the spec */
 };
 
 struct probe_fields {

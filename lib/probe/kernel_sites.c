@@ -1,5 +1,4 @@
-/* Finds a function among the kernel's symbols, and says beforehand why a kprobe would be refused.
- */
+/* Finds a function in kallsyms, and explains in advance why the kernel would refuse a kprobe. */
 #include <inttypes.h>
 
 #include "arch/arch.h"
@@ -44,14 +43,14 @@ static bool is_in(const struct symbol *symbol, const char *module)
 	return module ? symbol->module && str_eq(symbol->module, module) : !symbol->module;
 }
 
-/* The symbols of the modules that the kernel makes up, for its own trampolines and BPF. */
+/* True for the pseudo-modules that hold the kernel's trampolines and BPF programs. */
 static bool is_generated(const struct symbol *symbol)
 {
 	return symbol->module &&
 	       (str_eq(symbol->module, "bpf") || str_starts(symbol->module, "__builtin__"));
 }
 
-/* A weak variable, such as jiffies, has the letter of a weak function. */
+/* A weak variable, such as jiffies, has the same kallsyms type as a weak function. */
 static bool is_function(const struct search *search, const struct symbol *symbol)
 {
 	if (symbol->type == 'W' && !symbol->module && search->text_end)
@@ -198,8 +197,8 @@ static int check_offset(struct search *search)
 	return 0;
 }
 
-/* ftrace lists a function under only one of its names, and a copy counts as its original. */
-static bool has_hook(const struct search *search, const struct symbol *symbol)
+/* ftrace lists a function under only one of its aliases. A clone counts as its original. */
+static bool is_traceable(const struct search *search, const struct symbol *symbol)
 {
 	const struct symbol *first = symbols_by_addr(search->symbols, symbol->addr);
 
@@ -216,7 +215,7 @@ static bool has_hook(const struct search *search, const struct symbol *symbol)
 	return false;
 }
 
-/* CONFIG_KPROBE_EVENTS_ON_NOTRACE takes the check out of the kernel, and its name with it. */
+/* CONFIG_KPROBE_EVENTS_ON_NOTRACE removes the kernel's check, and so the check's symbol. */
 static bool refuses_notrace(const struct search *search)
 {
 	vec_each(symbol, search->symbols)
@@ -225,8 +224,8 @@ static bool refuses_notrace(const struct search *search)
 	return false;
 }
 
-/* The list itself is in debugfs, which may not be mounted. The symbols tell the same. */
-static const char *why_closed(const struct search *search, const struct symbol *symbol)
+/* The blacklist is in debugfs, which may not be mounted, so this derives it from symbols. */
+static const char *refusal_reason(const struct search *search, const struct symbol *symbol)
 {
 	AUTO(mem) char *mark = str_format("_kbl_addr_%s", symbol->name);
 
@@ -243,12 +242,12 @@ static const char *why_closed(const struct search *search, const struct symbol *
 	}
 	if (symbols_by_name(search->symbols, mark))
 		return "is blacklisted: the kernel marks it NOKPROBE_SYMBOL";
-	if (!has_hook(search, symbol) && refuses_notrace(search))
+	if (!is_traceable(search, symbol) && refuses_notrace(search))
 		return "is notrace: the kernel allows probes only in what ftrace can hook";
 	return NULL;
 }
 
-/* Whether the kernel would know which symbol is meant. */
+/* True if the name is unambiguous to the kernel. */
 static bool is_unique(const struct symbols *symbols, const struct symbol *symbol)
 {
 	vec_each(other, symbols)
@@ -260,10 +259,10 @@ static bool is_unique(const struct symbols *symbols, const struct symbol *symbol
 }
 
 /*
- * An ambiguous name is given as an offset from one that is not. A bare address would not do: the
- * kernel takes any two of those in one event for the same probe.
+ * Writes an ambiguous symbol as an offset from a unique one. A plain address does not work: the
+ * kernel treats any two addresses in one event as the same probe.
  */
-static char *spell_place(const struct search *search, const struct symbol *symbol)
+static char *format_site(const struct search *search, const struct symbol *symbol)
 {
 	const struct symbols *symbols = search->symbols;
 	const struct symbol *anchor = symbol;
@@ -293,16 +292,16 @@ static int add_sites(struct search *search, struct sites *sites, struct strings 
 	vec_each(each, search) {
 		const struct symbol *symbol = *each;
 
-		why = why_closed(search, symbol);
+		why = refusal_reason(search, symbol);
 		if (why) {
 			strings_addf(notes, "%s at 0x%" PRIx64 " is left out: it %s", symbol->name,
 				     symbol->addr, why);
 			continue;
 		}
-		vec_push(sites, (struct site){.place = spell_place(search, symbol),
+		vec_push(sites, (struct site){.place = format_site(search, symbol),
 					      .name = str_dup(symbol->name),
 					      .module = symbol->module,
-					      .is_copy = strchr(symbol->name, '.')});
+					      .is_clone = strchr(symbol->name, '.')});
 	}
 	if (sites->len)
 		return 0;
@@ -310,8 +309,8 @@ static int add_sites(struct search *search, struct sites *sites, struct strings 
 	return error_hint(search->err, "probe a function that calls it, or one that it calls");
 }
 
-static void note_choice(const struct search *search, const struct sites *sites,
-			struct strings *notes)
+static void note_match(const struct search *search, const struct sites *sites,
+		       struct strings *notes)
 {
 	AUTO(mem) char *list = list_found(search);
 
@@ -352,7 +351,7 @@ static bool needs_symbols(struct prober *prober, const struct probe_spec *spec)
 	return !spec->function || spec->offset;
 }
 
-/* The usual case: ftrace lists the name once, and no copy of it. */
+/* The fast path: ftrace lists the name once, and lists no clone of it. */
 static bool find_sole(const struct search *search, struct sites *sites, struct strings *notes)
 {
 	const char *typed = search->spec->function;
@@ -382,7 +381,7 @@ static bool find_sole(const struct search *search, struct sites *sites, struct s
 			 .name = str_dup(sole->name),
 			 .module = sole->module,
 		 });
-	note_choice(search, sites, notes);
+	note_match(search, sites, notes);
 	return true;
 }
 
@@ -414,6 +413,6 @@ int sites_in_kernel(struct sites *sites, struct prober *prober, const struct pro
 	sites->is_inside = search.offset;
 	if ((search.offset && check_offset(&search) < 0) || add_sites(&search, sites, notes) < 0)
 		return -1;
-	note_choice(&search, sites, notes);
+	note_match(&search, sites, notes);
 	return 0;
 }

@@ -16,15 +16,15 @@
 #include "base/map.h"
 #include "kernel/events.h"
 
-/* The most that the kernel allows. Its default has room for about 10 sleeping callers. */
+/* The kernel's limit for maxactive. Its default allows only about 10 sleeping callers. */
 #define MAX_ACTIVE 4096
 /* A trigger has 16 variables, and the chain needs two. */
 #define MAX_CARRIED 14
 #define MIN_TRIGGER_SIZE 128
-/* What a line needs for its kind and for the longest group and event. */
+/* The space for a line's probe type and for the longest group and event names. */
 #define LINE_HEAD (sizeof("r4096:/ ") + 2 * PROBE_MAX_NAME)
 
-/* The roots that the probe hands on, each once. */
+/* Lists the distinct roots that the first probe passes down the chain. */
 static void list_carried(const struct probe_detail *detail, struct strings *carried)
 {
 	vec_each(field, &detail->fields)
@@ -49,26 +49,27 @@ static char *root_in_chain(const struct probe_detail *detail, const struct probe
 	return str_format("$v%zu", index);
 }
 
-static void spell_field(struct buf *out, const struct probe *probe, const struct probe_field *field)
+static void format_fetch_arg(struct buf *out, const struct probe *probe,
+			     const struct probe_field *field)
 {
 	AUTO(mem) char *root = probe->is_emulated ? root_in_chain(probe->detail, field) : NULL;
 
 	probe_field_spell(out, field, root ? root : field->root);
 }
 
-static char *spell_fields(const struct probe *probe)
+static char *format_fetch_args(const struct probe *probe)
 {
 	struct buf text = {0};
 
 	vec_each(field, &probe->detail->fields) {
 		buf_printf(&text, " %s=", field->name);
-		spell_field(&text, probe, field);
+		format_fetch_arg(&text, probe, field);
 	}
 	return buf_detach(&text);
 }
 
 /* The arguments of the probe at the head of a chain. */
-static char *spell_carried(const struct probe *probe, const struct strings *carried)
+static char *format_carried(const struct probe *probe, const struct strings *carried)
 {
 	struct buf text = {0};
 
@@ -104,9 +105,9 @@ static int find_current(struct probe_detail *detail, struct prober *prober,
 	const struct symbol *table = symbols_by_name(symbols, "__per_cpu_offset");
 	const struct symbol *current = symbols_by_name(symbols, "current_task");
 
-	/* For a time it was the first member of this. */
+	/* In some kernels, current_task is the first member of pcpu_hot. */
 	current = current ? current : symbols_by_name(symbols, "pcpu_hot");
-	/* Where it is an address at the top of memory, adding it wraps around. */
+	/* The offset must fit in 32 bits. An address at the top of memory does, as it wraps. */
 	if (!table || !current || (int64_t)current->addr != (int32_t)current->addr)
 		return cannot_emulate(spec, field, "x86's per-CPU symbols (CONFIG_KALLSYMS_ALL)",
 				      err);
@@ -158,7 +159,7 @@ static int check_field(const struct probe *probe, const struct probe_field *fiel
 {
 	AUTO(buf) struct buf text = {0};
 
-	spell_field(&text, probe, field);
+	format_fetch_arg(&text, probe, field);
 	if (text.len <= FIELD_MAX_TEXT)
 		return 0;
 	(void)spec_refuse(spec, field->at, err,
@@ -170,13 +171,13 @@ static int check_field(const struct probe *probe, const struct probe_field *fiel
 static int check_limits(const struct probe *probe, const struct probe_spec *spec, struct error *err)
 {
 	const struct probe_detail *detail = probe->detail;
-	AUTO(mem) char *fields = spell_fields(probe);
+	AUTO(mem) char *fields = format_fetch_args(probe);
 	AUTO(strings) struct strings carried = {0};
 	size_t most = PROBE_MAX_FIELDS, bytes = 0, place = PROBE_MAX_NAME + strlen("synthetic.");
 
 	if (probe->is_emulated)
 		list_carried(detail, &carried);
-	AUTO(mem) char *head = probe->is_emulated ? spell_carried(probe, &carried) : str_dup("");
+	AUTO(mem) char *head = probe->is_emulated ? format_carried(probe, &carried) : str_dup("");
 
 	most -= probe->is_user ? carried.len : 0;
 	vec_each(field, &detail->fields) {
@@ -211,7 +212,7 @@ int lower_prepare(struct probe *probe, struct prober *prober, const struct probe
 	return check_limits(probe, spec, err);
 }
 
-/* Probes of one name make one event, and are removed as one. */
+/* Probes with the same name form one event, and one line removes them all. */
 static void add_sites(struct probe_lowered *lowered, const struct probe *probe, const char *group,
 		      const char *name, const char *fields)
 {
@@ -231,7 +232,7 @@ static void add_sites(struct probe_lowered *lowered, const struct probe *probe, 
 	}
 }
 
-/* Hands on where the probe was hit, if the kernel's limits leave room. Returns those fields. */
+/* Passes the probe's address down the chain, if the kernel's limits allow. Returns its fields. */
 static const char *carry_place(const struct probe *probe, size_t carried, const char *fields,
 			       struct buf *members, struct buf *values)
 {
@@ -268,7 +269,7 @@ static void add_chain(struct probe_lowered *lowered, const struct probe *probe, 
 		buf_printf(&values, ",v%zu", i);
 	}
 	const char *place = carry_place(probe, carried.len, fields, &members, &values);
-	AUTO(mem) char *raw_fields = spell_carried(probe, &carried);
+	AUTO(mem) char *raw_fields = format_carried(probe, &carried);
 
 	add_sites(lowered, probe, PROBE_HIT_GROUP, link, raw_fields);
 	vec_push(lowered,
@@ -286,7 +287,7 @@ static void add_chain(struct probe_lowered *lowered, const struct probe *probe, 
 
 void probe_lower(const struct probe *probe, const char *group, struct probe_lowered *lowered)
 {
-	AUTO(mem) char *fields = spell_fields(probe);
+	AUTO(mem) char *fields = format_fetch_args(probe);
 
 	*lowered = (struct probe_lowered){0};
 	if (probe->is_emulated)

@@ -1,4 +1,4 @@
-/* A resolved probe's private part, which lowering turns into tracefs's lines. */
+/* The private part of a resolved probe, from which lowering makes the lines for tracefs. */
 #pragma once
 
 #include "probe/sites.h"
@@ -6,12 +6,12 @@
 struct probe_detail {
 	struct sites sites;
 	struct probe_fields fields;
-	/* For emulation. */
-	uint64_t cpu_offsets;	/* the address of the table of each CPU's own data */
-	int64_t current_offset; /* where the running task is in that data */
-	int cpu_limit;		/* above every CPU's number */
+	/* These are for emulating $cpu and $current. */
+	uint64_t cpu_offsets;	/* the address of __per_cpu_offset */
+	int64_t current_offset; /* the per-CPU offset of current_task */
+	int cpu_limit;		/* the highest CPU number plus 1 */
 };
 
-/* Decides whether the probe is emulated, and fails if lowering would pass a kernel limit. */
+/* Decides whether the probe needs emulation. Fails if it would exceed a kernel limit. */
 int lower_prepare(struct probe *probe, struct prober *prober, const struct probe_spec *spec,
 		  struct error *err);

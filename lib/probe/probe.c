@@ -10,7 +10,7 @@ static bool is_name_char(char c)
 	return isalnum((unsigned char)c) || c == '_';
 }
 
-/* As perf: libc.so.6 gives probe_libc. */
+/* Names the group as perf probe does: libc.so.6 gives probe_libc. */
 static char *default_group(const char *binary)
 {
 	const char *name = basename(binary);
@@ -24,7 +24,7 @@ static char *default_group(const char *binary)
 static char *default_name(const struct probe *probe)
 {
 	const char *function = probe->detail->sites.function;
-	/* In the kernel, what follows a dot is the compiler's. */
+	/* In a kernel symbol, a dot starts a suffix that the compiler added. */
 	int len = (int)strcspn(function, probe->is_user ? "" : ".");
 	char *name = str_format("%s%.*s%s", isdigit((unsigned char)*function) ? "_" : "", len,
 				function, probe->is_return ? "__return" : "");
@@ -75,7 +75,7 @@ static int find_sites(struct probe *probe, struct prober *prober, const struct p
 		return -1;
 	if (!strstr(sites->function, ".cold"))
 		return 0;
-	/* A return probe would take whatever is on top of the stack for a return address. */
+	/* A return probe would mistake the top of the stack for a return address. */
 	if (spec->is_return)
 		return spec_refuse(
 			spec, spec->function_at, err,

@@ -8,15 +8,15 @@
 #include "kernel/kernel.h"
 #include "spec/spec.h"
 
-/* What resolving has loaded from the kernel, so that many probes pay for it once. */
+/* Caches what resolving reads from the kernel, so that many probes share the cost. */
 struct prober;
 
 struct prober *prober_new(struct kernel *kernel);
-void prober_free(struct prober *prober); /* NULL is fine */
+void prober_free(struct prober *prober); /* accepts NULL */
 /*
- * A quick prober goes by ftrace's list of functions where that will do, and reads no symbols. The
- * kernel may then refuse a line, for a blacklisted function or a name that it also has for
- * something else: resolve again without this, to get the cause or lines that work.
+ * A quick prober uses ftrace's function list where it can, and does not read kallsyms. The kernel
+ * may then refuse a blacklisted function or an ambiguous name. In that case, resolve again without
+ * it, to get the cause or lines that work.
  */
 void prober_set_quick(struct prober *prober, bool is_quick);
 
@@ -27,7 +27,7 @@ struct probe {
 	bool is_user;
 	bool is_return;
 	bool is_emulated;	     /* $cpu or $current needs the chain of probe_lower() */
-	struct strings notes;	     /* what was chosen, where that is not just what was typed */
+	struct strings notes;	     /* explains any match that differs from what was typed */
 	struct probe_detail *detail; /* private */
 };
 
@@ -37,15 +37,15 @@ int probe_resolve(struct probe *probe, struct prober *prober, const struct probe
 void probe_release(struct probe *probe);
 
 /*
- * The text of a format file with the fields, types and signs that the event will have, so that a
- * filter can be checked before it exists. Its id and offsets mean nothing. The caller frees it.
+ * A format file with the fields and types that the event will have, so that a filter can be checked
+ * before the event exists. Its id and offsets are placeholders. The caller frees it.
  */
 char *probe_format_preview(const struct probe *probe);
 
 /* The group of the kprobe or uprobe behind an emulated probe. */
 #define PROBE_HIT_GROUP "kft_hit"
 
-/* A line for dynamic_events, and the line that removes all that it made. */
+/* A line for dynamic_events, and the line that removes what it creates. */
 struct probe_line {
 	char *add;
 	char *remove; /* NULL where an earlier line's removal covers this one too */
@@ -61,6 +61,6 @@ struct probe_lowered {
 	char *trigger;	 /* or NULL */
 };
 
-/* The event is made as `group`:probe->name. Any helper's name is unique to that pair. */
+/* The event is created as `group`:probe->name. Helper events get names unique to that pair. */
 void probe_lower(const struct probe *probe, const char *group, struct probe_lowered *lowered);
 void probe_lowered_release(struct probe_lowered *lowered);

@@ -4,8 +4,8 @@
 
 #include "kernel/kallsyms.h"
 
-/* The README is how the kernel tells tools what its probes accept. */
-static const char *const signs[] = {
+/* The text in tracefs's README that announces each feature. */
+static const char *const readme_markers[] = {
 	[FEATURE_KPROBES] = "kprobe_events",
 	[FEATURE_FPROBES] = "<func-name>[%return]",
 	[FEATURE_UPROBES] = "uprobe_events",
@@ -46,7 +46,7 @@ bool prober_has(struct prober *prober, enum probe_feature feature)
 {
 	if (!prober->readme)
 		prober->readme = file_read(prober->kernel->fs.fd, "README");
-	return prober->readme && strstr(prober->readme, signs[feature]);
+	return prober->readme && strstr(prober->readme, readme_markers[feature]);
 }
 
 int prober_load_symbols(struct prober *prober, struct error *err)
@@ -69,7 +69,7 @@ int prober_load_functions(struct prober *prober, bool with_symbols, struct error
 
 	if (kernel->functions.len || !tracefs_has(&kernel->fs, "available_filter_functions"))
 		return with_symbols ? prober_load_symbols(prober, err) : 0;
-	/* Without the thread, they are loaded on first use. */
+	/* If the thread does not start, the types are loaded on first use. */
 	bool started =
 		prober->wants_types && !pthread_create(&thread, NULL, load_types, &prober->types);
 	int result = kernel_load_functions(kernel, with_symbols, err);

@@ -1,4 +1,4 @@
-/* What the parts of the probe compiler know of the kernel. Each piece is loaded on first use. */
+/* What the probe compiler knows about the kernel. Each part is loaded on first use. */
 #pragma once
 
 #include "kernel/btf.h"
@@ -8,8 +8,8 @@ struct prober {
 	struct kernel *kernel;
 	struct kernel_types types;
 	bool is_quick;
-	bool wants_types; /* they are then loaded beside the functions */
-	char *readme;	  /* tracefs's */
+	bool wants_types; /* load BTF in parallel with the functions */
+	char *readme;	  /* tracefs's README */
 };
 
 enum probe_feature {

@@ -15,7 +15,7 @@ void scope_release(struct scope *scope)
 	syscall_parameters_release(&scope->syscall);
 }
 
-/* BTF knows a function by only one of its names, and a copy by its original's. */
+/* BTF lists a function under only one of its aliases, and a clone under its original's name. */
 static int find_function(struct kfunction *function, struct prober *prober, const struct site *site,
 			 struct error *err)
 {
@@ -29,7 +29,7 @@ static int find_function(struct kfunction *function, struct prober *prober, cons
 		return -1;
 	const struct symbol *symbol = symbols_by_name(symbols, site->name);
 
-	/* Another function of the same name says nothing about this one. */
+	/* Do not use the prototype of a different function with the same name. */
 	if (!symbol || !str_ends(site->place, site->name) || !symbol->module != !site->module)
 		return -1;
 	vec_each(alias, symbols)
@@ -190,7 +190,7 @@ static bool takes_member(const struct spec_arg *arg)
 	return arg->len && arg->at[0].kind != STEP_LOAD;
 }
 
-/* A bare $argN is the register as it is. Its members need the prototype. */
+/* A plain $argN is the raw register. Only access to a member needs the prototype. */
 static int resolve_numbered(struct value *value, struct scope *scope, const struct spec_arg *arg,
 			    struct error *err)
 {
@@ -320,7 +320,7 @@ static void resolve_stack_slot(struct value *value, uint64_t slot)
 		field->root = str_format("$stack%" PRIu64, slot);
 		return;
 	}
-	/* The kernel would count in its own words. */
+	/* The kernel's $stackN counts 64-bit words, which is wrong for a 32-bit program. */
 	field->root = str_dup("$stack");
 	field->loads[field->load_count++] = (struct load){(int64_t)slot * 4, true};
 	value->is_in_memory = value->is_stack_word = true;

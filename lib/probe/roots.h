@@ -1,11 +1,11 @@
-/* What an argument starts from: a parameter, a variable, a register or an address. */
+/* Resolves the root of an argument: a parameter, a variable, a register or an address. */
 #pragma once
 
 #include "probe/sites.h"
 #include "probe/syscall.h"
 #include "probe/value.h"
 
-/* What can be seen from a probe. Set the first four members. */
+/* The names that a probe's arguments can refer to. Set the first four members. */
 struct scope {
 	struct prober *prober;
 	const struct probe_spec *spec;
@@ -14,12 +14,12 @@ struct scope {
 	struct kfunction function;
 	struct syscall_parameters syscall;
 	bool has_prototype;
-	bool reads_parameters; /* where the prototype says that they are */
+	bool reads_parameters; /* an argument's location came from the prototype */
 };
 
 void scope_release(struct scope *scope);
 
-/* An error here is not yet blamed on a place in the spec. */
+/* The caller adds the position in the spec to any error. */
 int scope_parameters(struct scope *scope, struct strings *names, struct error *err);
 int root_resolve(struct value *value, struct scope *scope, const struct spec_arg *arg,
 		 struct error *err);

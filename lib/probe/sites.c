@@ -4,7 +4,7 @@
 
 #include "elf/binary_match.h"
 
-/* tracefs splits at its own idea of white space, which has 0xa0, and '#' starts a comment. */
+/* tracefs splits a line at white space, which includes 0xa0, and '#' starts a comment. */
 static int check_path(const char *path, struct error *err)
 {
 	for (const unsigned char *at = (const unsigned char *)path; *at; at++) {
@@ -45,7 +45,7 @@ int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const ch
 
 	if (binary_open(&binary, path, err) < 0 || check_path(binary.path, err) < 0)
 		return -1;
-	/* Go moves its stacks, and aborts when it finds the kernel's return address on one. */
+	/* Go moves its stacks, and aborts if it finds the uretprobe trampoline's address on one. */
 	if (spec->is_return && (section_find(binary.file.elf, ".go.buildinfo", NULL) ||
 				section_find(binary.file.elf, ".gopclntab", NULL))) {
 		(void)spec_refuse(spec, spec->function_at, err,
@@ -54,7 +54,7 @@ int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const ch
 				  "probe its entry, or each return instruction as FUNC+OFFSET");
 	}
 	if (binary_match(&binary, spec->function, &match, err) < 0)
-		return spec_blame(spec, spec->function_at, err);
+		return spec_error_at(spec, spec->function_at, err);
 	sites->function = str_ndup(spec->function, strcspn(spec->function, "@"));
 	sites->binary = str_dup(binary.path);
 	sites->is_32_bit = binary.is_32_bit;
@@ -68,8 +68,8 @@ int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const ch
 					.place = str_format("%s:0x%" PRIx64, binary.path,
 							    function->offset + spec->offset),
 					.name = str_dup(function->name),
-					.is_copy = symbol_is_clone(function->name) &&
-						   !str_eq(function->name, sites->function),
+					.is_clone = symbol_is_clone(function->name) &&
+						    !str_eq(function->name, sites->function),
 				});
 	}
 	if (match.note)
@@ -100,16 +100,16 @@ size_t sites_originals(const struct sites *sites)
 	size_t count = 0;
 
 	vec_each(site, sites)
-		count += !site->is_copy;
+		count += !site->is_clone;
 	return count;
 }
 
-static void drop_copies(struct sites *sites)
+static void drop_clones(struct sites *sites)
 {
 	size_t kept = 0;
 
 	vec_each(site, sites) {
-		if (site->is_copy)
+		if (site->is_clone)
 			site_release(site);
 		else
 			sites->at[kept++] = *site;
@@ -117,13 +117,13 @@ static void drop_copies(struct sites *sites)
 	sites->len = kept;
 }
 
-void sites_settle_copies(struct sites *sites, bool originals_only, struct strings *notes)
+void sites_note_clones(struct sites *sites, bool originals_only, struct strings *notes)
 {
 	AUTO(strings) struct strings names = {0};
 	const char *function = sites->function;
 
 	vec_each(site, sites)
-		if (site->is_copy)
+		if (site->is_clone)
 			strings_add(&names, site->name);
 	if (!names.len)
 		return;
@@ -131,7 +131,7 @@ void sites_settle_copies(struct sites *sites, bool originals_only, struct string
 	AUTO(mem) char *copies = strings_join(&names, ", ");
 
 	if (originals_only) {
-		drop_copies(sites);
+		drop_clones(sites);
 		strings_addf(
 			notes,
 			"calls that go straight to %s are missed: the compiler's copies may "

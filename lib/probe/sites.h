@@ -1,19 +1,19 @@
-/* The places in the kernel or in a binary that a spec's function stands for. */
+/* The probe sites, in the kernel or in a binary, that a spec's function resolves to. */
 #pragma once
 
 #include "probe/prober.h"
 #include "probe/syntax.h"
 
 struct site {
-	char *place; /* as tracefs takes it */
+	char *place; /* in tracefs's syntax */
 	char *name;
 	const char *module; /* or NULL; it lasts as long as the kernel's lists */
-	bool is_copy;	    /* the compiler's, which may have other parameters */
+	bool is_clone;	    /* a compiler's clone; its parameters may differ */
 };
 
 struct sites {
 	VEC(struct site);
-	char *function; /* what the event is named after */
+	char *function; /* gives the event its default name */
 	char *binary;	/* its path, or NULL */
 	bool is_32_bit;
 	bool is_syscall;
@@ -27,7 +27,7 @@ int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const ch
 		    struct strings *notes, struct error *err);
 void sites_release(struct sites *sites);
 
-/* How many are not copies. */
+/* The number of sites that are not clones. */
 size_t sites_originals(const struct sites *sites);
-/* Says what the copies mean for the events, and drops them if `originals_only`. */
-void sites_settle_copies(struct sites *sites, bool originals_only, struct strings *notes);
+/* Adds a note on how clones affect the events, and drops the clones if `originals_only`. */
+void sites_note_clones(struct sites *sites, bool originals_only, struct strings *notes);

@@ -11,7 +11,7 @@
 #define MAX_TEXT 8192
 #define MAX_STACK_SLOT 2048
 /* How much of a long spec is quoted on each side of the caret. */
-#define QUOTED 60
+#define QUOTE_WIDTH 60
 
 struct parser {
 	struct probe_spec *spec;
@@ -33,16 +33,16 @@ static const struct variable {
 void spec_add_caret(const struct probe_spec *spec, size_t at, struct error *err)
 {
 	size_t len = strlen(spec->text);
-	size_t from = len > 2 * QUOTED && at > QUOTED ? at - QUOTED : 0;
-	const char *before = from ? "..." : "", *after = len - from > 2 * QUOTED ? "..." : "";
-	size_t used = MIN(strlen(err->message), sizeof(err->message) - 4 * QUOTED);
+	size_t from = len > 2 * QUOTE_WIDTH && at > QUOTE_WIDTH ? at - QUOTE_WIDTH : 0;
+	const char *before = from ? "..." : "", *after = len - from > 2 * QUOTE_WIDTH ? "..." : "";
+	size_t used = MIN(strlen(err->message), sizeof(err->message) - 4 * QUOTE_WIDTH);
 
 	snprintf(err->message + used, sizeof(err->message) - used, "\n%s%.*s%s\n%*s^", before,
-		 2 * QUOTED, spec->text + from, after, (int)(at - from + strlen(before)), "");
+		 2 * QUOTE_WIDTH, spec->text + from, after, (int)(at - from + strlen(before)), "");
 }
 
-/* Whether the space between two words is only there for the eye, as in "ret = $retval". */
-static bool joins(const char *before, const char *after)
+/* True if the space between two words does not separate arguments, as in "ret = $retval". */
+static bool is_cosmetic_space(const char *before, const char *after)
 {
 	return str_ends(before, "=") || str_ends(before, "(") || str_ends(before, "->") ||
 	       str_ends(before, ":") || strchr("=):", *after) || str_starts(after, "->") ||
@@ -57,7 +57,7 @@ static char *normalise(const char *text)
 
 	strings_split(&words, start, " \t\r\n\v\f");
 	for (size_t i = 0; i < words.len; i++) {
-		if (i && !joins(words.at[i - 1], words.at[i]))
+		if (i && !is_cosmetic_space(words.at[i - 1], words.at[i]))
 			buf_putc(&line, ' ');
 		buf_puts(&line, words.at[i]);
 	}

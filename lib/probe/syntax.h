@@ -1,6 +1,6 @@
 /*
- * The syntax of a probe's SPEC. Each word that is kept is made of characters that mean nothing to
- * tracefs, and each `at` is a place in `text`.
+ * The parser of a probe's SPEC. No stored word has a character that is special to tracefs. Each
+ * `at` is an offset in `text`.
  */
 #pragma once
 
@@ -12,7 +12,7 @@ struct spec_step {
 		STEP_ARROW,
 		STEP_DOT,
 		STEP_INDEX,
-		STEP_LOAD, /* +OFFSET() around all that came before */
+		STEP_LOAD, /* +OFFSET(...), applied to the value so far */
 	} kind;
 	char *member;
 	int64_t number;
@@ -63,13 +63,13 @@ struct probe_spec {
 int probe_spec_parse(struct probe_spec *spec, const char *text, bool is_user, struct error *err);
 void probe_spec_release(struct probe_spec *spec);
 
-/* Adds the spec and a caret under `at` to the message of an error that is set. */
-#define spec_blame(spec, at, err) (spec_add_caret(spec, at, err), -1)
-/* Sets an error that this kernel or binary has a part in, and blames a place. */
+/* Appends the spec, with a caret under `at`, to the message of an error that is already set. */
+#define spec_error_at(spec, at, err) (spec_add_caret(spec, at, err), -1)
+/* Sets an error that depends on this kernel or binary, with a caret under `at`. */
 #define spec_refuse(spec, at, err, ...) \
-	(error_fill(err, EINVAL, STATUS_FAILURE, __VA_ARGS__), spec_blame(spec, at, err))
-/* The same for a spec that is wrong anywhere. */
+	(error_fill(err, EINVAL, STATUS_FAILURE, __VA_ARGS__), spec_error_at(spec, at, err))
+/* Sets a usage error, for a spec that is invalid on any machine. */
 #define spec_misuse(spec, at, err, ...) \
-	(error_fill(err, EINVAL, STATUS_USAGE, __VA_ARGS__), spec_blame(spec, at, err))
+	(error_fill(err, EINVAL, STATUS_USAGE, __VA_ARGS__), spec_error_at(spec, at, err))
 
 void spec_add_caret(const struct probe_spec *spec, size_t at, struct error *err);

@@ -6,8 +6,8 @@
 #include "kernel/events.h"
 #include "probe/value.h"
 
-/* Where GCC's name for a type is not the source's. */
-static const char *const respelt[][2] = {
+/* Types whose name in GCC's BTF differs from their name in the source. */
+static const char *const gcc_names[][2] = {
 	{"unsigned", "unsigned int"},
 	{"long", "long int"},
 	{"unsigned long", "long unsigned int"},
@@ -26,9 +26,9 @@ static uint32_t find_named(const struct btf *btf, const char *name)
 		id = btf__find_by_name_kind(btf, "int", BTF_KIND_INT);
 	else
 		id = btf__find_by_name(btf, name);
-	for (size_t i = 0; id < 0 && i < ARRAY_SIZE(respelt); i++)
-		if (str_eq(name, respelt[i][0]))
-			id = btf__find_by_name(btf, respelt[i][1]);
+	for (size_t i = 0; id < 0 && i < ARRAY_SIZE(gcc_names); i++)
+		if (str_eq(name, gcc_names[i][0]))
+			id = btf__find_by_name(btf, gcc_names[i][1]);
 	return (uint32_t)MAX(id, 0);
 }
 

@@ -1,5 +1,5 @@
 /*
- * A system call's parameters. Its entry takes only the saved registers, so their names and types
+ * A system call's parameters. Its entry point takes only a struct pt_regs, so their names and types
  * come from its tracepoint.
  */
 #pragma once

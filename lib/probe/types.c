@@ -29,7 +29,7 @@ static bool is_alias(struct ktype type)
 	return btf_is_mod(raw(type)) || btf_is_typedef(raw(type));
 }
 
-/* The struct or union of that name, if there is just one. */
+/* The id of the only struct or union with that name, or 0. */
 static uint32_t find_definition(const struct btf *btf, const char *name)
 {
 	uint32_t found = 0, count = btf__type_cnt(btf);
@@ -44,7 +44,7 @@ static uint32_t find_definition(const struct btf *btf, const char *name)
 	return found;
 }
 
-/* A file that only declared a struct can leave a declaration beside another file's definition. */
+/* Skips typedefs and qualifiers, and resolves a forward declaration to its definition. */
 static struct ktype strip(struct ktype type)
 {
 	while (is_alias(type))
@@ -120,7 +120,7 @@ static const char *keyword_of(const struct btf_type *type)
 	return btf_is_struct(type) || btf_is_fwd(type) ? "struct " : "";
 }
 
-static char *spell_parameters(struct ktype prototype)
+static char *format_parameters(struct ktype prototype)
 {
 	AUTO(strings) struct strings list = {0};
 
@@ -135,13 +135,13 @@ static char *spell_parameters(struct ktype prototype)
 	return list.len ? strings_join(&list, ", ") : str_dup("void");
 }
 
-/* Wraps what an array or a function adds around the declarator so far. */
-static char *spell_suffix(struct ktype type, const char *inner)
+/* Adds an array's or a function's suffix to the declarator `inner`. */
+static char *format_suffix(struct ktype type, const char *inner)
 {
 	const char *open = *inner == '*' ? "(" : "", *close = *inner == '*' ? ")" : "";
 
 	if (btf_is_func_proto(raw(type))) {
-		AUTO(mem) char *parameters = spell_parameters(type);
+		AUTO(mem) char *parameters = format_parameters(type);
 
 		return str_format("%s%s%s(%s)", open, inner, close, parameters);
 	}
@@ -164,7 +164,7 @@ char *ktype_spell(struct ktype type, const char *name)
 					   is_volatile ? "volatile " : "", inner);
 			is_const = is_volatile = false;
 		} else if (btf_is_array(self) || btf_is_func_proto(self)) {
-			outer = spell_suffix(type, str_trim(inner));
+			outer = format_suffix(type, str_trim(inner));
 		} else if (btf_is_type_tag(self) && *inner == '*') {
 			outer = str_format("__%s %s", name_of(type), inner);
 		} else if (!btf_is_mod(self)) {
@@ -210,7 +210,7 @@ static unsigned int words_of(struct ktype type)
 	return (unsigned int)((ktype_info(type).size + WORD - 1) / WORD);
 }
 
-/* The System V convention. $argN goes on into the stack after the last register. */
+/* The System V x86-64 convention. After the last register, $argN continues on the stack. */
 static void assign_sysv_slots(struct kfunction *function)
 {
 	const unsigned int registers = host_arch->kernel_arguments;
@@ -280,7 +280,7 @@ void kfunction_release(struct kfunction *function)
 	vec_free(function);
 }
 
-/* Chooses the word to read: one of the field's own type, unless the struct is packed. */
+/* Chooses the storage unit of a bit-field: its own type, unless the struct is packed. */
 static void place_bits(struct kmember *member, uint64_t position)
 {
 	uint32_t unit = MIN(MAX(ktype_info(member->type).size, 1), 8);
@@ -335,7 +335,7 @@ void kmembers_release(struct kmembers *members)
 	vec_free(members);
 }
 
-/* Members move into a struct within their struct from one kernel to the next. */
+/* Between kernel versions, a member often moves into a nested struct. */
 static void hint_nested(const struct kmembers *members, const char *name, struct error *err)
 {
 	vec_each(outer, members) {
@@ -376,7 +376,7 @@ static int find_member(struct kmember *member, struct ktype from, struct ktype h
 	return -1;
 }
 
-/* Fails with what `type` is, where another operator is the one for it. */
+/* Fails, and suggests the operator that fits `type`. */
 static int wrong_operator(struct ktype type, const char *what, const char *right, const char *name,
 			  struct error *err)
 {

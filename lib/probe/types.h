@@ -1,6 +1,6 @@
 /*
- * The kernel's C types as a probe needs them: where a parameter is, and where a member is.
- * Types and names belong to the struct kernel_types that they came from, and last as long.
+ * The kernel's C types, and the locations of parameters and members. Types and names belong to the
+ * struct kernel_types that they came from.
  */
 #pragma once
 
@@ -27,7 +27,7 @@ enum ktype_class {
 	KTYPE_FLOAT,
 };
 
-/* What is left of a type without its typedefs and qualifiers. */
+/* A type without its typedefs and qualifiers. */
 struct ktype_info {
 	enum ktype_class class;
 	uint32_t size; /* in bytes; 0 where it has none */
@@ -38,7 +38,7 @@ struct ktype_info {
 };
 
 struct ktype_info ktype_info(struct ktype type);
-/* As C declares `name`, or as it spells the type alone if that is NULL. The caller frees it. */
+/* The C declaration of `name`, or the type alone if `name` is NULL. The caller frees it. */
 char *ktype_spell(struct ktype type, const char *name);
 /* `name` has no "struct" before it. `module` may be NULL. */
 int ktype_find_struct(struct ktype *type, struct kernel_types *types, const char *name,
@@ -71,11 +71,11 @@ int kfunction_find(struct kfunction *function, struct kernel_types *types, const
 		   const char *module, struct error *err);
 void kfunction_release(struct kfunction *function);
 
-/* A member or an element, and the way to it from the value before. */
+/* A member or an array element, and its location relative to the previous value. */
 struct kmember {
 	const char *name; /* NULL for an element */
 	struct ktype type;
-	/* The offset counts from where the value before points, and not from where it is. */
+	/* The previous value is a pointer, and the offset is from the address that it holds. */
 	bool is_through_pointer;
 	int64_t offset;
 	/*

@@ -38,8 +38,8 @@ static bool is_aggregate(const struct value *value)
 	return class == KTYPE_STRUCT || class == KTYPE_ARRAY;
 }
 
-/* Goes to what lies `offset` bytes from where the value points. */
-static int follow(struct value *value, int64_t offset, bool is_user, struct error *err)
+/* Dereferences the value at `offset`. */
+static int dereference(struct value *value, int64_t offset, bool is_user, struct error *err)
 {
 	struct probe_field *field = &value->field;
 
@@ -58,8 +58,8 @@ static int follow(struct value *value, int64_t offset, bool is_user, struct erro
 	return 0;
 }
 
-/* Goes to what lies `offset` bytes into the value itself. */
-static int enter(struct value *value, int64_t offset, struct error *err)
+/* Selects the part of the value that starts at `offset`. */
+static int select_part(struct value *value, int64_t offset, struct error *err)
 {
 	struct probe_field *field = &value->field;
 
@@ -86,20 +86,20 @@ static int enter(struct value *value, int64_t offset, struct error *err)
 
 static int take(struct value *value, const struct kmember *member, struct error *err)
 {
-	if ((member->is_through_pointer ? follow(value, member->offset, false, err)
-					: enter(value, member->offset, err)) < 0)
+	if ((member->is_through_pointer ? dereference(value, member->offset, false, err)
+					: select_part(value, member->offset, err)) < 0)
 		return -1;
 	value->type = member->type;
 	value->member = *member;
 	return 0;
 }
 
-/* As in C, an array stands for its address; so does a struct within another. */
+/* As in C, an array decays to its address. A nested struct does too. */
 static int load(struct value *value, int64_t offset, bool is_user, struct error *err)
 {
 	if (is_aggregate(value) && value->is_in_memory)
-		return enter(value, offset, err);
-	return follow(value, offset, is_user, err);
+		return select_part(value, offset, err);
+	return dereference(value, offset, is_user, err);
 }
 
 int value_step(struct value *value, const struct spec_step *step, struct error *err)
@@ -143,7 +143,7 @@ static struct field_type number_type(struct ktype_info info)
 	return type;
 }
 
-/* Such as atomic_t and kuid_t, which only wrap a number. */
+/* Unwraps a struct that holds only a number, such as atomic_t or kuid_t. */
 static int unwrap(struct value *value, struct error *err)
 {
 	while (info_of(value).class == KTYPE_STRUCT) {
@@ -158,7 +158,7 @@ static int unwrap(struct value *value, struct error *err)
 	return 0;
 }
 
-static int no_own_type(const struct value *value, struct error *err)
+static int no_default_type(const struct value *value, struct error *err)
 {
 	AUTO(mem) char *spelt = ktype_spell(value->type, NULL);
 	AUTO(kmembers) struct kmembers members = {0};
@@ -171,7 +171,7 @@ static int no_own_type(const struct value *value, struct error *err)
 			  FIELD_MAX_COUNT);
 }
 
-static int own_type(struct value *value, struct field_type *type, struct error *err)
+static int default_type(struct value *value, struct field_type *type, struct error *err)
 {
 	if (!value->type.btf) {
 		uint32_t word = value->is_in_32_bit_program ? 4 : WORD;
@@ -196,12 +196,12 @@ static int own_type(struct value *value, struct field_type *type, struct error *
 		*type = number_type(ktype_info(info.target));
 		type->count = info.count;
 	}
-	return type->kind ? 0 : no_own_type(value, err);
+	return type->kind ? 0 : no_default_type(value, err);
 }
 
-/* %pd and %pD, by way of BTF: not every kernel has them. */
-static int reach_name(struct value *value, struct field_type *type, struct prober *prober,
-		      struct error *err)
+/* Implements %pd and %pD with BTF, because older kernels lack them. */
+static int load_dentry_name(struct value *value, struct field_type *type, struct prober *prober,
+			    struct error *err)
 {
 	static const char *const path[] = {"f_path", "dentry", "d_name", "name"};
 	bool is_file = type->kind == TYPE_FILE_NAME;
@@ -222,14 +222,15 @@ static int reach_name(struct value *value, struct field_type *type, struct probe
 	return 0;
 }
 
-/* Leaves the last load at the string or array, whether the value is that or points to it. */
-static int reach_address(struct value *value, const struct field_type *type, struct error *err)
+/* Makes the last load address the string or array, whether the value is it or points to it. */
+static int load_address(struct value *value, const struct field_type *type, struct error *err)
 {
 	struct ktype_info info = info_of(value);
 
 	if (!value->type.btf)
-		return value->is_in_memory && !value->is_stack_word ? 0
-								    : follow(value, 0, false, err);
+		return value->is_in_memory && !value->is_stack_word
+			       ? 0
+			       : dereference(value, 0, false, err);
 	if (is_aggregate(value) && value->is_in_memory)
 		return 0;
 	if (info.class == KTYPE_POINTER || (info.class == KTYPE_INT && info.size == WORD)) {
@@ -237,7 +238,7 @@ static int reach_address(struct value *value, const struct field_type *type, str
 				 ktype_info(info.target).class == KTYPE_STRUCT;
 
 		if (!is_struct || type->count)
-			return follow(value, 0, false, err);
+			return dereference(value, 0, false, err);
 	} else if (value->is_in_memory && (type->count || info.class == KTYPE_CHAR)) {
 		return 0;
 	}
@@ -275,7 +276,7 @@ int value_finish(struct value *value, struct field_type wanted, struct prober *p
 	struct field_type *type = &value->field.type;
 	bool lacks_size = wanted.kind <= TYPE_HEX && !wanted.size;
 
-	if (lacks_size && own_type(value, type, err) < 0)
+	if (lacks_size && default_type(value, type, err) < 0)
 		return -1;
 	if (wanted.kind && check_wanted(value, &wanted, prober, err) < 0)
 		return -1;
@@ -285,9 +286,9 @@ int value_finish(struct value *value, struct field_type wanted, struct prober *p
 	}
 	if (wanted.kind)
 		*type = wanted;
-	if (type->kind >= TYPE_DENTRY_NAME && reach_name(value, type, prober, err) < 0)
+	if (type->kind >= TYPE_DENTRY_NAME && load_dentry_name(value, type, prober, err) < 0)
 		return -1;
 	if (!field_type_needs_address(type) || value->usual.kind == TYPE_STRING)
 		return 0;
-	return reach_address(value, type, err);
+	return load_address(value, type, err);
 }

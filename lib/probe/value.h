@@ -1,4 +1,4 @@
-/* A value on its way from an argument's root, through members and pointers, to a typed field. */
+/* Evaluates an argument: from its root, through members and pointers, to a typed field. */
 #pragma once
 
 #include "probe/prober.h"
@@ -8,11 +8,11 @@
 struct value {
 	struct probe_field field;
 	struct ktype type;	 /* its btf is NULL if the type is not known */
-	struct field_type usual; /* to record it as, in that case */
-	struct kmember member;	 /* the last one that was taken */
+	struct field_type usual; /* the field's type if the C type is not known */
+	struct kmember member;	 /* the last member that was selected */
 	unsigned int slot;	 /* the N of the $argN that is its root, or 0 */
-	bool is_in_memory;	 /* the root or the last load says where it is */
-	bool is_stack_word;	 /* a string is then what it points to, not what lies there */
+	bool is_in_memory;	 /* the root or the last load gives its address */
+	bool is_stack_word;	 /* a string is read through it, not from the stack itself */
 	bool points_to_user;
 	bool is_in_32_bit_program;
 };
@@ -22,8 +22,8 @@ struct ktype ktype_pointer_to(struct ktype target);
 
 void value_release(struct value *value);
 
-/* An error here is not yet blamed on a place in the spec. */
+/* The caller adds the position in the spec to any error. */
 int value_step(struct value *value, const struct spec_step *step, struct error *err);
-/* Gives the field the type `wanted`, or else its own. That may take more loads. */
+/* Sets the field's type to `wanted`, or by default to the value's type. This may add loads. */
 int value_finish(struct value *value, struct field_type wanted, struct prober *prober,
 		 struct error *err);

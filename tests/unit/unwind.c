@@ -130,7 +130,7 @@ TEST(unwinder_holds_a_bounded_number_of_files)
 	CHECK_INT(stat("/proc/self/exe", &status), 0);
 	unwinder_task(unwinder, PID, PID, 0);
 	buf_puts(&path, "/proc/self/exe");
-	for (int i = 0; i < 2 * MAX_HELD_FILES; i++) {
+	for (int i = 0; i < 2 * MAX_OPEN_FILES; i++) {
 		AUTO(mem) char *longer = str_format("/%s", buf_str(&path));
 
 		path.len = 0;
@@ -138,7 +138,7 @@ TEST(unwinder_holds_a_bounded_number_of_files)
 		unwinder_map(unwinder, PID,
 			     &(struct mapping){PAGE, PAGE, .path = longer, .inode = status.st_ino});
 	}
-	CHECK_INT(count_descriptors() - before, MAX_HELD_FILES);
+	CHECK_INT(count_descriptors() - before, MAX_OPEN_FILES);
 	unwinder_free(unwinder);
 	CHECK_INT(count_descriptors(), before);
 }

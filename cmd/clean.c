@@ -1,4 +1,3 @@
-/* kft clean */
 #include <unistd.h>
 
 #include "cmd/cli/options.h"
@@ -8,7 +7,7 @@
 #include "run/undo.h"
 #include "run/write.h"
 
-/* The script cannot make kft's check that a file is still as it was left, so this does. */
+/* The script cannot check that a file is unchanged since kft wrote it, so check that here. */
 static int print_undo(const struct tracefs *fs, struct buf *out, struct error *err)
 {
 	AUTO(strings) struct strings names = {0};

@@ -1,4 +1,3 @@
-/* kft help */
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -18,7 +17,7 @@ static int put_on_stdin(const char *text, struct error *err)
 	return 0;
 }
 
-/* Becomes man. It returns only on failure. */
+/* Executes man. Returns only on failure. */
 static int exec_man(const char *command, struct error *err)
 {
 	AUTO(mem) char *name = command ? str_format("kft-%s", command) : str_dup("kft");

@@ -68,8 +68,8 @@ const struct command *command_find(const char *name)
 }
 
 /*
- * A file that kft opens must not become its stdout. The placeholder faces the wrong way, so using
- * it still fails, and the programs that kft runs find the descriptor closed, as it was.
+ * Occupies closed standard descriptors, so that no file kft opens becomes its stdout. The wrong
+ * access mode keeps I/O on them failing, and O_CLOEXEC keeps them closed for child programs.
  */
 static void fill_standard_descriptors(void)
 {
@@ -84,7 +84,7 @@ static void do_nothing(int signal_number)
 	(void)signal_number;
 }
 
-/* Unlike SIG_IGN, a handler does not outlive exec: programs get SIGPIPE as kft itself got it. */
+/* Use a handler, which exec resets, so that child programs get kft's original SIGPIPE action. */
 static void survive_closed_pipes(void)
 {
 	if (signal(SIGPIPE, do_nothing) == SIG_IGN)

@@ -1,4 +1,3 @@
-/* kft status */
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -11,7 +10,6 @@
 #include "run/neighbours.h"
 #include "run/undo.h"
 
-/* Every line of the report is a kind of thing, its name, its state, and more in words. */
 static const struct column columns[] = {
 	{.key = "kind"}, {.key = "name"}, {.key = "state"}, {.key = "detail"}, {0},
 };
@@ -28,7 +26,7 @@ static void add_feature(struct table *table, const char *name, bool present, con
 	add_row(table, "feature", name, present ? "yes" : "no", present ? if_so : if_not);
 }
 
-/* Probes stand in where the graph tracer takes no such values. */
+/* If function_graph cannot record these values, kft can read them with probes. */
 static void add_values(struct table *table, struct kernel *kernel, const char *name)
 {
 	struct prober *prober = prober_new(kernel);
@@ -123,7 +121,7 @@ static void add_shared_settings(struct table *table, const struct tracefs *fs)
 	}
 }
 
-/* Returns whether the run is dead and has left something. */
+/* Returns true if the run is dead and has left changes behind. */
 static bool add_run(struct table *table, const struct tracefs *fs, const struct journal *journal)
 {
 	AUTO(mem) char *pid = str_format("%d", journal->pid);

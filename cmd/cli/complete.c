@@ -8,7 +8,7 @@
 #include "cmd/cli/scanner.h"
 #include "cmd/cmd.h"
 
-/* The arguments of `kft __complete`, from which the workload's place is counted. */
+/* The arguments of `kft __complete`. The traced command's position is counted from here. */
 static char **request;
 
 bool completion_running(void)
@@ -16,7 +16,7 @@ bool completion_running(void)
 	return request;
 }
 
-/* What is added to the command line must need no quoting, in any shell. */
+/* Completed text must not need quoting in any shell. */
 static bool is_plain(const char *text)
 {
 	while (isalnum((unsigned char)*text) || (*text && strchr("_-+.,:=/", *text)))
@@ -130,7 +130,7 @@ static void complete_options(struct completions *all, const struct syntax *synta
 		completions_offer(all, "--help", "show the manual");
 }
 
-/* A word with a dash is an option's name, or has a value attached: --name=VALUE, -XVALUE. */
+/* Completes an option name, or an attached value as in --name=VALUE or -XVALUE. */
 static void complete_dashed(struct completions *all, const struct syntax *syntax, char *word)
 {
 	char *argv[] = {NULL, word};
@@ -169,7 +169,7 @@ static void complete_argument(struct completions *all, const struct scanner *sca
 		syntax->completer(all);
 		return;
 	}
-	/* With nothing typed, the options say more than a list of every program would. */
+	/* For an empty word, the options are more useful than a list of all programs. */
 	if (!*all->typed && !scanner->options_ended &&
 	    (kind == COMPLETE_PROGRAM || kind == COMPLETE_NOTHING))
 		complete_options(all, syntax);
@@ -177,7 +177,7 @@ static void complete_argument(struct completions *all, const struct scanner *sca
 		completions_add(all, kind);
 }
 
-/* Offers the values of an option that ends the words before, and says whether that is all. */
+/* Completes the value of the preceding option. Returns true if nothing else can be here. */
 static bool complete_pending(struct completions *all, const struct token *last)
 {
 	const struct option_spec *option = last->option;
@@ -242,7 +242,7 @@ int completion_print(const struct syntax *syntax, int argc, char **argv)
 	return print_answer(&all, argv + argc - 1);
 }
 
-/* An external command is never run for this, so all that is known is that it may take files. */
+/* External commands are never run for completion, so assume that they take files. */
 static int complete_in_command(int argc, char **argv)
 {
 	static const struct syntax unknown = {
@@ -267,7 +267,7 @@ int cmd_complete(int argc, char **argv)
 	}
 	request = argv;
 	while ((token = scanner_next(&scanner)).kind != TOKEN_END) {
-		/* Global options take effect, for --tracefs. A command's setters never run. */
+		/* Apply global options, since --tracefs matters. A command's setters never run. */
 		if (token.kind == TOKEN_OPTION)
 			token.option->set(token.option, token.value, &err);
 		if (token.kind == TOKEN_ARGUMENT)

@@ -1,18 +1,18 @@
 /*
- * Shell completion. `kft __complete WORD...` runs the command that the words name, and its call of
- * options_parse() then answers from the command's syntax. Nothing here reports an error.
+ * Shell completion. `kft __complete WORD...` runs the named command, whose call to options_parse()
+ * prints the candidates from the command's syntax. Completion never reports an error.
  */
 #pragma once
 
 #include "cmd/cli/options.h"
 
-/* The answer for one word. */
+/* The candidates for one word. */
 struct completions {
 	const char *word;
-	const char *typed; /* the end of `word` that is being completed */
+	const char *typed; /* the suffix of `word` that is being completed */
 	/* COMPLETE_FILE, _DIRECTORY or _PROGRAM leave the work to the shell. */
 	enum completion delegate;
-	bool is_open; /* the word can go on after any candidate, so the shell must not end it */
+	bool is_open; /* the word can continue, so the shell must not add a space */
 	struct strings lines;
 	const struct syntax *syntax;
 	int verb; /* an index in the syntax's verbs, or -1 */
@@ -22,22 +22,22 @@ struct completions {
 };
 
 /*
- * Offers `name` if it starts with `typed`. `help` may be NULL, or anybody's text. The shells put no
+ * Adds `name` if it starts with `typed`. `help` may be NULL or untrusted text. The shells add no
  * space after a name that ends in '=' or ':'.
  */
 void completions_offer(struct completions *all, const char *name, const char *help);
-/* Offers everything of a kind. A completer can first move `typed` past what it has understood. */
+/* Adds all candidates of a kind. A completer may first advance `typed` past a parsed prefix. */
 void completions_add(struct completions *all, enum completion kind);
-/* The last value that earlier words give the option with this letter or this name, or NULL. */
+/* Returns the option's last value in the preceding words, or NULL. */
 const char *completions_option(const struct completions *all, char letter, const char *name);
 
-/* The kinds that ask the kernel, in complete-kernel.c. */
+/* Completers that query the kernel, in complete_kernel.c. */
 completer complete_functions, complete_events, complete_tracers, complete_syscalls;
 completer complete_pids, complete_tids, complete_cpus;
-/* The functions of a module, or all of them for NULL. */
+/* Adds the functions of `module`, or all functions if it is NULL. */
 void complete_functions_in(struct completions *all, const char *module);
 
 /* Whether this process is completing. */
 bool completion_running(void);
-/* Prints the answer for the last word of a command, and returns the exit status. */
+/* Prints the candidates for a command's last word, and returns the exit status. */
 int completion_print(const struct syntax *syntax, int argc, char **argv);

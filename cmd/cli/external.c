@@ -35,7 +35,7 @@ void external_list(struct strings *names)
 	strings_sort_unique(names);
 }
 
-/* So that the global options reach the program, and any kft that it runs. */
+/* Passes the global options to the program, and to any kft that it runs. */
 static void export_globals(void)
 {
 	if (globals.tracefs)
@@ -82,7 +82,6 @@ int external_exec(char **argv, struct error *err)
 	argv[0] = name;
 	error_fill_errno(err, "cannot run %s", program);
 	err->status = err->code == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
-	/* errno cannot tell: a missing interpreter is ENOENT, and an unreadable directory EACCES.
-	 */
+	/* errno misleads: a missing interpreter is ENOENT, and an unreadable directory EACCES. */
 	return external_exists(name) ? -1 : command_unknown(name, err);
 }

@@ -12,7 +12,7 @@
 static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 static struct {
-	pid_t pid; /* 0 if none runs */
+	pid_t pid; /* 0 if no pager is running */
 	int fd;
 	struct sigaction before[ARRAY_SIZE(fatal_signals)];
 } pager;
@@ -30,7 +30,7 @@ static int wait_for_pager(void)
 	return status;
 }
 
-/* A pager outlives Ctrl-C. If kft died first, the shell and the pager would share the terminal. */
+/* The pager survives Ctrl-C. If kft exited first, the shell and pager would share the terminal. */
 static void die_after_pager(int signal_number)
 {
 	wait_for_pager();
@@ -49,7 +49,7 @@ static void outlive_pager(void)
 	}
 }
 
-/* `command` is for the shell; NULL means less, which a small server may not have. */
+/* `command` is a shell command. NULL means less, which may not be installed. */
 static bool start_pager(const char *command)
 {
 	const char *shell[] = {"/bin/sh", "-c", command, NULL}, *less[] = {"less", NULL};
@@ -59,7 +59,7 @@ static bool start_pager(const char *command)
 
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return false;
-	/* Quit if it all fits on the screen, pass colour through, and leave the text there. */
+	/* F: quit if the text fits on one screen. R: keep colours. X: do not clear the screen. */
 	setenv("LESS", "FRX", false);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);

@@ -33,7 +33,7 @@ static bool takes_next_word(const struct option_spec *option, const char *word)
 	return option->words ? word_index(option->words, word) >= 0 : word[0] != '-';
 }
 
-/* Settles the kind of an option's token, and finds the value if none was attached. */
+/* Sets an option token's kind, and takes its value from the next word if none was attached. */
 static void finish_option(struct scanner *scanner, struct token *token)
 {
 	const struct option_spec *option = token->option;

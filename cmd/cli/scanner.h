@@ -1,4 +1,4 @@
-/* Cuts a command's words into options, a verb and arguments, for the parser and for completion. */
+/* Splits a command line into options, a verb and arguments, for the parser and for completion. */
 #pragma once
 
 #include "cmd/cli/options.h"
@@ -15,7 +15,7 @@ enum token_kind {
 
 struct token {
 	enum token_kind kind;
-	char *word; /* the whole word that it starts in */
+	char *word; /* the argv element that it starts in */
 	const struct option_spec *option;
 	char spelling[80]; /* the option as it was typed: "-G", "--depth" */
 	const char *value; /* NULL if there is none; a flag has one if it was typed with '=' */
@@ -26,22 +26,22 @@ struct scanner {
 	char **words;
 	int count;
 	int next;	     /* an index in `words` */
-	const char *letters; /* what is left of a bundle such as -aG */
+	const char *letters; /* the rest of combined short options, such as -aG */
 	bool options_ended;
 	int verb;      /* an index in the syntax's verbs, or -1 */
-	int arguments; /* how many there have been */
+	int arguments; /* the number seen so far */
 };
 
 /* argv[0] is the command's name. */
 struct scanner scanner_start(const struct syntax *syntax, int argc, char **argv);
 struct token scanner_next(struct scanner *scanner);
-/* Whether the next word would be taken for a verb if it were one. */
+/* True if a verb is allowed as the next word. */
 bool scanner_at_verb(const struct scanner *scanner);
 
 /* The index of `text` in `words`, or -1. */
 int word_index(const struct word *words, const char *text);
 
-/* `option` points at each row in turn, headings included. */
+/* Iterates `option` over the rows of the option table, including headings. */
 #define options_each(option, syntax)                               \
 	for (const struct option_spec *option = (syntax)->options; \
 	     option && (option->set || option->help); option++)

@@ -1,4 +1,4 @@
-/* The text of -h, made from a command's syntax. */
+/* Generates the -h text from a command's syntax. */
 #include <unistd.h>
 
 #include "cmd/cli/scanner.h"
@@ -7,7 +7,7 @@
 #define HELP_COLUMN 30
 #define LINE_WIDTH 80
 
-/* Ends the line that starts at offset `line` with `help`, wrapped in its own column. */
+/* Appends `help`, wrapped in its own column, to the line that starts at offset `line`. */
 static void add_help(struct buf *out, size_t line, const char *help)
 {
 	size_t column = out->len - line;

@@ -1,4 +1,3 @@
-/* kft probe add */
 #include <unistd.h>
 
 #include "base/escape.h"
@@ -13,7 +12,7 @@ int probes_lock(const struct tracefs *fs, struct error *err)
 	AUTO(strings) struct strings cleaned = {0};
 	int lock = tracefs_lock(fs, err);
 
-	/* What cannot be undone yet has other names, or else shows as a name that is taken. */
+	/* Failure is not fatal: leftovers have other names, or cause a name conflict later. */
 	if (lock >= 0 && undo_dead_runs(fs, &cleaned, err) < 0)
 		warn("%s", err->message);
 	vec_each(dead, &cleaned)
@@ -124,8 +123,7 @@ int probe_add(const struct probe_options *options)
 	prober_set_quick(prober, !options->dry_run);
 	int result = add(&out, prober, &kernel, options, &err);
 
-	/* Nothing was added. With the symbols, there is a cause to name or another way to the
-	 * place. */
+	/* Nothing was added. Retry with kallsyms, to find the cause or another way to probe. */
 	if (result < 0 && !options->dry_run && !kernel.symbols.len) {
 		prober_set_quick(prober, false);
 		result = add(&out, prober, &kernel, options, &err);

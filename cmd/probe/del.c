@@ -1,4 +1,3 @@
-/* kft probe del */
 #include <unistd.h>
 
 #include "base/escape.h"

@@ -1,4 +1,3 @@
-/* kft probe funcs */
 #include "base/pattern.h"
 #include "cmd/cli/complete.h"
 #include "cmd/cli/pager.h"
@@ -9,7 +8,7 @@
 
 #define MODULE_MARK ":mod:"
 
-/* The list itself is in debugfs, which may not be mounted, but each entry has a symbol. */
+/* The kprobe blacklist is in debugfs, which may not be mounted, but each entry has a symbol. */
 static void find_blacklisted(const struct symbols *symbols, struct strings *names)
 {
 	static const char mark[] = "_kbl_addr_";
@@ -108,7 +107,7 @@ static int find_in_binary(const struct strings *patterns, const char *path, stru
 	return 0;
 }
 
-/* Text has only the name, as a spec takes it. */
+/* The text format prints only the name, as written in a spec. */
 static int print_names(struct strings *names, const struct probe_options *options)
 {
 	bool has_module = options->format != TABLE_TEXT && !options->binary;

@@ -31,7 +31,7 @@ void probe_patterns(const struct strings *words, struct strings *patterns)
 		strings_split(patterns, *word, ", \t\r\n");
 }
 
-/* The kernel's lines, less the name that starts each. */
+/* Returns the probe's dynamic_events lines, without the leading event name. */
 static char *definition_of(const struct placed_probe *probe)
 {
 	struct buf text = {0};
@@ -118,7 +118,7 @@ int probe_list(const struct probe_options *options)
 	return pager_close(&out);
 }
 
-/* A name without its group is the last resort. */
+/* Offers names without their group only as a fallback. */
 void complete_placed_probes(struct completions *all)
 {
 	AUTO(registry) struct registry registry = {0};

@@ -15,7 +15,7 @@ static char *describe_place(const struct kparameter *parameter)
 			  parameter->is_on_stack ? ", on the stack" : "");
 }
 
-/* Text has a heading in place of the columns that every row would repeat. */
+/* The text format prints a heading instead of the columns that every row would repeat. */
 static void add_variable(struct table *table, const struct subject *subject, const char *kind,
 			 const char *name, const char *type, const char *metadata)
 {
@@ -103,7 +103,7 @@ static void add_member(struct table *table, const char *name, const struct kmemb
 	table_add(table, cells);
 }
 
-/* A value without members is listed itself. */
+/* A value without members is listed as a single row. */
 static void add_members(struct table *table, const char *text, const struct kmember *value)
 {
 	AUTO(kmembers) struct kmembers members = {0};
@@ -120,7 +120,7 @@ static void add_members(struct table *table, const char *text, const struct kmem
 	}
 }
 
-/* Takes "NAME=" and ":TYPE" from an argument of a spec, and an operator that was left open. */
+/* Strips "NAME=", ":TYPE" and a trailing incomplete operator from a spec's argument. */
 static char *bare_argument(char *word)
 {
 	char *text = strchr(word, '=') ? strchr(word, '=') + 1 : word;
@@ -164,7 +164,7 @@ static int print_members(struct subject *subject, char **words, size_t count,
 int probe_vars(const char *text, const char *module, enum table_format format)
 {
 	AUTO(strings) struct strings words = {0};
-	/* Both kinds of probe are described at once. */
+	/* Describe the variables of both entry and return probes. */
 	AUTO(subject) struct subject subject = {.is_return = true, .tracefs_dir = globals.tracefs};
 	struct error err;
 
@@ -174,7 +174,7 @@ int probe_vars(const char *text, const char *module, enum table_format format)
 		error_add_hint(&err, "for example: kft probe vars vfs_read");
 		return fail(&err);
 	}
-	/* The task's members are the same in every function. */
+	/* $current has the same members in every function. */
 	if (str_starts(words.at[0], "$current"))
 		return print_members(&subject, words.at, words.len, format);
 	char *name = strchr(words.at[0], '=') ? strchr(words.at[0], '=') + 1 : words.at[0];

@@ -1,4 +1,4 @@
-/* Small macros that every module uses, and allocation. */
+/* Common macros, allocation and string helpers. */
 #pragma once
 
 #include <stdbool.h>
@@ -18,11 +18,11 @@
 #define AUTO(noun) __attribute__((cleanup(noun##_release)))
 
 void mem_release(void *pointer_to_pointer);
-void fd_release(int *fd); /* closes it unless it is negative, and leaves -1 */
+void fd_release(int *fd); /* closes *fd unless it is negative, and sets it to -1 */
 
 /*
- * These never return NULL. Every size that comes from input is checked against a limit first, so
- * failure means that the machine has no memory left: they abort, and the guardian cleans up.
+ * These never return NULL. Sizes that come from input are checked against a limit first, so a
+ * failure means that memory is exhausted. They then abort, and the guardian restores tracefs.
  */
 void *mem_zalloc(size_t size) __attribute__((returns_nonnull));
 void *mem_resize(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
@@ -33,7 +33,7 @@ char *str_format(const char *format, ...) PRINTF(1, 2) __attribute__((returns_no
 bool str_eq(const char *a, const char *b);
 bool str_starts(const char *text, const char *prefix);
 bool str_ends(const char *text, const char *suffix);
-/* Cuts white space from both ends, in place. */
+/* Strips leading and trailing white space, in place. */
 char *str_trim(char *text);
 
 uint64_t monotonic_ns(void);

@@ -1,4 +1,4 @@
-/* A growable run of bytes, with appenders quick enough to call for every event. Zeros are empty. */
+/* A growable byte buffer, with appends fast enough for the per-event path. {0} is empty. */
 #pragma once
 
 #include <stdarg.h>
@@ -14,7 +14,7 @@ struct buf {
 
 void buf_grow(struct buf *buf, size_t more);
 
-/* Makes room for `more` bytes and a NUL, and says where they go. The caller advances `len`. */
+/* Reserves `more` bytes plus a NUL, and returns the write position. The caller advances `len`. */
 static inline char *buf_reserve(struct buf *buf, size_t more)
 {
 	if (!buf->data || buf->cap - buf->len <= more)
@@ -27,7 +27,7 @@ static inline void buf_add(struct buf *buf, const void *bytes, size_t len)
 	char *room = buf_reserve(buf, len);
 	const char *from = bytes;
 
-	/* Most pieces are a few letters, and copies of a constant size need no call. */
+	/* Most appends are short, and the compiler inlines a memcpy() of constant size. */
 	if (__builtin_constant_p(len) ? len : len > 16) {
 		memcpy(room, from, len);
 	} else if (len >= 8) {
@@ -77,14 +77,14 @@ static inline void buf_swap(struct buf *a, struct buf *b)
 
 void buf_u64(struct buf *buf, uint64_t value);
 void buf_i64(struct buf *buf, int64_t value);
-/* In decimal, filled on the left with `fill` up to `width`. */
+/* Appends a decimal number, left-padded with `fill` to `width`. */
 void buf_u64_padded(struct buf *buf, uint64_t value, int width, char fill);
 void buf_hex(struct buf *buf, uint64_t value); /* with 0x */
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF(2, 3);
 void buf_vprintf(struct buf *buf, const char *format, va_list args) PRINTF(2, 0);
 
-/* The content as a string, valid until the next change. */
+/* Returns the contents as a string, valid until the buffer is next changed. */
 char *buf_str(struct buf *buf);
-/* The content as a string that the caller frees. The buffer is left empty. */
+/* Returns the contents as a string that the caller frees, and empties the buffer. */
 char *buf_detach(struct buf *buf);
 void buf_release(struct buf *buf);

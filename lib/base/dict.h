@@ -1,4 +1,4 @@
-/* A hash table from strings, or any bytes, to pointers. It copies its keys. All zeros is empty. */
+/* A hash table from strings or byte arrays to pointers. It copies its keys. {0} is empty. */
 #pragma once
 
 #include <string.h>
@@ -10,17 +10,17 @@ struct dict_entry {
 	void *value;
 	struct dict_entry *same_hash;
 	size_t len;
-	char key[]; /* with a NUL after it */
+	char key[]; /* NUL-terminated */
 };
 
 struct dict {
-	VEC(struct dict_entry *); /* in the order of adding */
+	VEC(struct dict_entry *); /* in insertion order */
 	struct map by_hash;
 };
 
 /* NULL if the key is absent. */
 struct dict_entry *dict_find(const struct dict *dict, const void *key, size_t len);
-/* The same, but an absent key is added, with a NULL value. An entry never moves. */
+/* Like dict_find(), but adds a missing key with a NULL value. Entry pointers stay valid. */
 struct dict_entry *dict_add(struct dict *dict, const void *key, size_t len);
 void dict_release(struct dict *dict);
 /* Calls free() on every value first. */

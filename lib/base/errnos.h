@@ -1,4 +1,4 @@
-/* The kernel's error numbers, with those that it keeps from user space. */
+/* errno names and messages, including the kernel-internal ones such as ERESTARTSYS. */
 #pragma once
 
 /* A result from -MAX_ERRNO to -1 is an error, whether it is a number or a pointer. */
@@ -6,5 +6,5 @@
 
 /* "ENOENT" for 2, and "ERESTARTSYS" for 512. NULL for a number that has no name. */
 const char *errno_name(int number);
-/* "No such file or directory", whatever the locale. NULL where there is no name. */
+/* Like strerror(), but independent of the locale. NULL for a number that has no name. */
 const char *errno_text(int number);

@@ -14,7 +14,7 @@
 
 void error_fill(struct error *err, int code, enum exit_status status, const char *format, ...)
 {
-	/* Built aside, because the arguments may point into the error that this replaces. */
+	/* Use a temporary, because the arguments may point into `err`. */
 	struct error fresh = {.code = code, .status = status};
 
 	FORMAT_INTO(fresh.message, sizeof(fresh.message), format);

@@ -1,6 +1,6 @@
 /*
- * What went wrong and what to do about it. A function that can fail takes a struct error, returns
- * -1 (or NULL) and fills it in. Only cmd/ prints it.
+ * Error reporting: a message and a hint. A function that can fail takes a struct error. On failure
+ * it fills that in and returns -1 or NULL. Only cmd/ prints errors.
  */
 #pragma once
 
@@ -23,11 +23,11 @@ struct error {
 	char hint[1024]; /* may be empty, or several lines */
 };
 
-/* All of these give -1, so that `return error_set(...)` ends a failing function. */
+/* These macros evaluate to -1, so a failing function can `return error_set(...)`. */
 #define error_set(err, code, ...) (error_fill(err, code, STATUS_FAILURE, __VA_ARGS__), -1)
-/* The command line is at fault, whatever the machine. */
+/* A usage error: the command line would be wrong on any machine. */
 #define error_usage(err, ...) (error_fill(err, EINVAL, STATUS_USAGE, __VA_ARGS__), -1)
-/* The message, then a colon and the text of errno. */
+/* Appends ": " and strerror(errno) to the message. */
 #define error_errno(err, ...) (error_fill_errno(err, __VA_ARGS__), -1)
 /* Adds a line to the hint of an error that is already set. */
 #define error_hint(err, ...) (error_add_hint(err, __VA_ARGS__), -1)

@@ -1,15 +1,15 @@
-/* Other people's text stays text, wherever kft puts it. */
+/* Escaping of untrusted text, such as task and file names, for each output format. */
 #pragma once
 
 #include "base/buf.h"
 
-/* For a terminal. Control characters and bytes that are not UTF-8 become \n, \t or \xNN. */
+/* For a terminal. Control characters and invalid UTF-8 become \n, \t or \xNN. */
 void escape_text(struct buf *out, const char *text, size_t len);
-/* A JSON string with its quotes. A byte that is not UTF-8 becomes the four characters \xNN. */
+/* Appends a quoted JSON string. An invalid UTF-8 byte becomes the four characters \xNN. */
 void escape_json(struct buf *out, const char *text, size_t len);
-/* One word of a POSIX shell command. */
+/* Quotes `text` as one word of a POSIX shell command. */
 void escape_shell(struct buf *out, const char *text);
-/* One CSV cell that a spreadsheet will not take for a formula. */
+/* Appends one CSV cell, escaped so that a spreadsheet will not evaluate it as a formula. */
 void escape_csv(struct buf *out, const char *text);
 
 static inline void escape_text_str(struct buf *out, const char *text)

@@ -1,4 +1,4 @@
-/* Whole files and directories. These return -1 or NULL and leave the cause in errno. */
+/* Whole-file and directory I/O. On failure these return -1 or NULL, and set errno. */
 #pragma once
 
 #include <fcntl.h>
@@ -10,10 +10,10 @@
 int fd_read_all(int fd, struct buf *out, size_t limit);
 int fd_write_all(int fd, const void *bytes, size_t len);
 
-/* A file of the kernel's, as a string to free. `dir` is as for openat(). */
+/* Reads a tracefs, procfs or sysfs file into a string to free. `dir` is as for openat(). */
 char *file_read(int dir, const char *path);
-/* The same, without the white space at its end. */
+/* Like file_read(), but strips trailing white space. */
 char *file_read_value(int dir, const char *path);
 
-/* Adds the names in a directory, less those that start with a dot, and sorts the list. */
+/* Appends the names in a directory, except dot files, and sorts the list. */
 int dir_list(int dir, const char *path, struct strings *names);

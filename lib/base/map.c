@@ -25,7 +25,7 @@ void map_remove(struct map *map, uint64_t key)
 		return;
 	size_t mask = map->cap - 1, hole = (size_t)(map_probe(map, key) - map->slots);
 
-	/* Move up each later entry that a search could no longer reach across the hole. */
+	/* Shift back later entries that linear probing could no longer reach past the hole. */
 	for (size_t at = (hole + 1) & mask; map->slots[at].value; at = (at + 1) & mask) {
 		if (((at - map_home(map, map->slots[at].key)) & mask) >= ((at - hole) & mask)) {
 			map->slots[hole] = map->slots[at];

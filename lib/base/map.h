@@ -1,4 +1,4 @@
-/* A hash table from 64-bit keys to pointers, which it does not own. One that is zeros is empty. */
+/* A hash table from 64-bit keys to pointers, which it does not own. {0} is empty. */
 #pragma once
 
 #include "base/base.h"
@@ -19,7 +19,7 @@ static inline size_t map_home(const struct map *map, uint64_t key)
 	return (size_t)((key * UINT64_C(0x9e3779b97f4a7c15)) >> 32) & (map->cap - 1);
 }
 
-/* The slot that has `key`, or the free one where it would go. */
+/* Returns the slot that holds `key`, or the free slot where it would be inserted. */
 static inline struct map_slot *map_probe(const struct map *map, uint64_t key)
 {
 	size_t at = map_home(map, key);
@@ -40,7 +40,7 @@ void map_release(struct map *map);
 /* Calls free() on every value first. */
 void map_release_values(struct map *map);
 
-/* `slot` points at each used slot in turn. The map must not change meanwhile. */
+/* Iterates `slot` over the used slots. The map must not change during the loop. */
 #define map_each(slot, map) \
 	for (struct map_slot *slot = map_next(map, NULL); slot; slot = map_next(map, slot))
 struct map_slot *map_next(const struct map *map, const struct map_slot *after);

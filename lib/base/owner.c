@@ -7,7 +7,7 @@
 
 #include "base/units.h"
 
-/* -1, which changes no owner, unless root runs kft through sudo. */
+/* Returns -1, which fchown() ignores, unless kft runs as root under sudo. */
 static uid_t sudo_id(const char *variable)
 {
 	const char *text = geteuid() ? NULL : getenv(variable);
@@ -41,7 +41,7 @@ int owner_check_output(const char *path, struct error *err)
 
 void owner_give(int fd)
 {
-	/* Some file systems have no owners, which is no reason to fail. */
+	/* Ignore failure, because some file systems do not support owners. */
 	if (sudo_id("SUDO_UID") != (uid_t)-1)
 		(void)!fchown(fd, sudo_id("SUDO_UID"), sudo_id("SUDO_GID"));
 }

@@ -1,12 +1,12 @@
-/* kft runs as root, and writes files where other users may have been first. */
+/* Ownership checks for output files: kft runs as root, and other users may control the path. */
 #pragma once
 
 #include "base/error.h"
 
 /*
- * Refuses another user's symbolic link, and their file in a folder that all can write. Otherwise it
- * gives the flags with which to open the path, so that no link can be put there meanwhile.
+ * Rejects another user's symlink, or another user's file in a world-writable directory. Otherwise
+ * returns the open() flags that prevent a symlink from being swapped in after the check.
  */
 int owner_check_output(const char *path, struct error *err);
-/* Under sudo, gives a file that kft has just made to the user who asked for it. */
+/* Under sudo, changes the owner of a file that kft just created to the invoking user. */
 void owner_give(int fd);

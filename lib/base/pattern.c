@@ -29,7 +29,7 @@ int pattern_parse(struct pattern *pattern, const char *text, struct error *err)
 		blank |= (unsigned char)*at <= ' ';
 	if (strlen(text) > PATTERN_MAX)
 		return error_usage(err, "a function pattern is longer than %d bytes", PATTERN_MAX);
-	/* To tracefs, anything else after a colon is a command, and a space starts a second one. */
+	/* tracefs would parse other text after a colon as a command, and split at a space. */
 	if (blank || (*colon && (!module || !*module || strchr(module, ':')))) {
 		error_fill(err, EINVAL, STATUS_USAGE, "'%s' is not a function pattern", text);
 		return error_hint(err, "write NAME, a glob such as 'vfs_*', or [GLOB]:mod:MODULE");
@@ -39,7 +39,7 @@ int pattern_parse(struct pattern *pattern, const char *text, struct error *err)
 	if (!module)
 		return 0;
 	pattern->module = str_dup(module);
-	/* modprobe takes either spelling, and the kernel knows only one. */
+	/* modprobe accepts '-' or '_', but the kernel's module names use only '_'. */
 	for (char *at = pattern->module; *at && !strchr(module, '['); at++)
 		if (*at == '-')
 			*at = '_';
@@ -63,6 +63,6 @@ bool pattern_matches(const struct pattern *pattern, const char *name, const char
 		return false;
 	const char *suffix = name + strlen(pattern->name);
 
-	/* A cold part is the middle of a function, not a way into it. */
+	/* A .cold symbol is a fragment of the function, not an entry point. */
 	return !*suffix || (*suffix == '.' && !strstr(suffix, ".cold"));
 }

@@ -5,14 +5,14 @@
 
 struct pattern {
 	char *name;
-	char *module; /* NULL for anywhere */
-	bool is_glob; /* of `name` */
+	char *module; /* NULL matches any module */
+	bool is_glob; /* `name` has wildcards */
 };
 
 int pattern_parse(struct pattern *pattern, const char *text, struct error *err);
 void pattern_release(struct pattern *pattern);
 
-/* A plain name also matches the compiler's copies of it. `module` is NULL in the core kernel. */
+/* A plain name also matches clones such as NAME.isra.0. `module` is NULL for the core kernel. */
 bool pattern_matches(const struct pattern *pattern, const char *name, const char *module);
 
 bool is_glob(const char *text);

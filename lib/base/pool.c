@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-/* One thread cannot make work for more. */
+/* The single producer thread cannot keep more workers busy. */
 #define MAX_THREADS 7
 
 struct pool {
@@ -17,7 +17,7 @@ struct pool {
 	pthread_t threads[MAX_THREADS];
 };
 
-/* With the mutex held. */
+/* Call with the mutex held. */
 static void run(struct pool *pool, struct job *job)
 {
 	TAILQ_REMOVE(&pool->queue, job, in_queue);
@@ -55,7 +55,7 @@ struct pool *pool_new(void)
 			      .added = PTHREAD_COND_INITIALIZER,
 			      .finished = PTHREAD_COND_INITIALIZER};
 	TAILQ_INIT(&pool->queue);
-	/* Signals stay with the owner. */
+	/* Block all signals in the workers, so that the owning thread receives them. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	while (pool->count < (size_t)MIN(cores - 1, MAX_THREADS) &&

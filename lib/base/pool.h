@@ -1,11 +1,11 @@
-/* Threads that do jobs for the one thread that owns the pool. */
+/* A thread pool. Only the thread that owns the pool may add jobs and wait for them. */
 #pragma once
 
 #include <sys/queue.h>
 
 #include "base/base.h"
 
-/* It is the first member of its owner's struct. */
+/* Embed this as the first member of the struct that holds the job's data. */
 struct job {
 	void (*run)(struct job *job);
 	enum {
@@ -18,13 +18,13 @@ struct job {
 
 struct pool;
 
-/* With a thread for each other core that this process may use. NULL if there is none. */
+/* Starts one thread per additional CPU that this process may use. NULL if there is only one CPU. */
 struct pool *pool_new(void);
 /* Every job must have been waited for. */
 void pool_free(struct pool *pool);
 size_t pool_threads(const struct pool *pool);
 
-/* An urgent job goes before those that are waiting. */
+/* An urgent job goes to the front of the queue. */
 void pool_add(struct pool *pool, struct job *job, bool is_urgent);
-/* Meanwhile the caller does jobs too, that one first. */
+/* While it waits, the caller also runs queued jobs, starting with `job`. */
 void pool_wait(struct pool *pool, struct job *job);

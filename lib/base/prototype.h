@@ -1,9 +1,9 @@
-/* As much of a function's type as it takes to show the registers that it gets and returns. */
+/* The part of a function's type that is needed to print its argument and return registers. */
 #pragma once
 
 #include "base/base.h"
 
-/* The most that any architecture's ftrace records. */
+/* The most arguments that ftrace records on any architecture. */
 #define MAX_ARGS 9
 
 struct value_type {
@@ -20,7 +20,7 @@ struct value_type {
 struct prototype {
 	struct value_type result;
 	size_t count;
-	bool has_more; /* later parameters are not one to a register */
+	bool has_more; /* further parameters exist, but do not map to one register each */
 	struct parameter {
 		const char *name;
 		struct value_type type;

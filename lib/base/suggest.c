@@ -11,7 +11,7 @@ static bool same_letter(char a, char b)
 	return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-/* Edits from `a` to `b`, where swapping two neighbours is one edit and letter case is none. */
+/* Case-insensitive edit distance, in which swapping adjacent letters counts as one edit. */
 static size_t edit_distance(const char *a, size_t a_len, const char *b, size_t b_len)
 {
 	size_t rows[3][LONGEST + 1];
@@ -45,7 +45,7 @@ void suggest_offer(struct suggest *suggest, const char *candidate)
 		return;
 	if (MAX(len, typed_len) - MIN(len, typed_len) <= limit)
 		distance = edit_distance(suggest->typed, typed_len, candidate, len);
-	/* A name that was left unfinished ranks after every misspelt one. */
+	/* A prefix match ranks after every misspelling. */
 	if (distance > limit) {
 		if (typed_len < 3 || !str_starts(candidate, suggest->typed))
 			return;

@@ -24,11 +24,11 @@ static int compare_symbols(const void *left, const void *right)
 
 	if (a->addr != b->addr)
 		return a->addr < b->addr ? -1 : 1;
-	/* The names lie in the order of the text. */
+	/* Keep the input order: the names point into the text. */
 	return (a->name > b->name) - (a->name < b->name);
 }
 
-/* The core kernel's symbols come in order, so only the rest are sorted, and merged in. */
+/* The core kernel's symbols are already sorted, so sort only the rest and merge them in. */
 static void sort_symbols(struct symbols *symbols)
 {
 	struct symbol *all = symbols->at;
@@ -56,12 +56,12 @@ void symbols_add(struct symbols *symbols, char *text)
 		char *end;
 		uint64_t addr = strtoull(line, &end, 16);
 
-		/* Without the right to see them, every address reads as 0. */
+		/* Under kptr_restrict, every address reads as 0. */
 		if (!addr && !symbols->len)
 			continue;
 		if (end[0] != ' ' || !end[1] || end[2] != ' ' || !end[3])
 			continue;
-		/* Padding before a function and Arm's mapping symbols name nothing that runs. */
+		/* Skip Arm mapping symbols and function padding, which are never executed. */
 		if (end[3] == '$' || str_starts(end + 3, "__pfx_"))
 			continue;
 		const char *module = symbol_cut_module(end + 3);
@@ -95,7 +95,7 @@ static bool same_region(const struct symbol *a, const struct symbol *b)
 	return str_eq(a->module, b->module) && symbol_is_code(a) == symbol_is_code(b);
 }
 
-/* How many lie at or below it. */
+/* Returns the number of symbols at or below `addr`. */
 static size_t count_up_to(const struct symbols *symbols, uint64_t addr)
 {
 	size_t low = 0, high = symbols->len;
@@ -128,13 +128,13 @@ const struct symbol *symbols_by_addr(const struct symbols *symbols, uint64_t add
 	const struct symbol *found = &symbols->at[low - 1];
 
 	/*
-	 * Symbols have no sizes. After the last one of a module there may be anything, such as a
-	 * trampoline or a newer module, so it is trusted only as far as its own page reaches.
+	 * kallsyms has no sizes. A module's last symbol may be followed by anything, such as a
+	 * trampoline or a newer module, so trust it only to the end of its page.
 	 */
 	if ((low == symbols->len || !same_region(found, found + 1)) &&
 	    addr / SMALLEST_PAGE != found->addr / SMALLEST_PAGE)
 		return NULL;
-	/* Nor does the last per-CPU variable, near address 0, reach up to the kernel. */
+	/* Do not let the last per-CPU symbol, near address 0, extend up to the kernel. */
 	if (addr - found->addr > LARGEST_SYMBOL)
 		return NULL;
 	return low > 1 && found[-1].addr == found->addr ? symbols_at_or_below(symbols, addr)

@@ -1,4 +1,4 @@
-/* A table of kernel symbols, from text in the form of /proc/kallsyms. */
+/* A kernel symbol table, parsed from text in the format of /proc/kallsyms. */
 #pragma once
 
 #include "base/vec.h"
@@ -11,24 +11,24 @@ struct symbol {
 };
 
 struct symbols {
-	VEC(struct symbol); /* by address; of several names for one, the kernel's choice is first */
+	VEC(struct symbol); /* sorted by address; among aliases, the kernel's choice is first */
 	char *text;
 };
 
-/* Takes over `text`. Lines that make no sense are skipped. */
+/* Takes ownership of `text`. Malformed lines are skipped. */
 void symbols_parse(struct symbols *symbols, char *text);
-/* Adds more, from a `text` that it changes and that must outlive the table. */
+/* Adds more symbols. `text` is modified in place, and must outlive the table. */
 void symbols_add(struct symbols *symbols, char *text);
 void symbols_release(struct symbols *symbols);
 
-/* The symbol that holds `addr`, or NULL if that is in doubt. */
+/* Returns the symbol that contains `addr`, or NULL if `addr` may lie past its end. */
 const struct symbol *symbols_by_addr(const struct symbols *symbols, uint64_t addr);
-/* The same without the doubt, for a table that has all that it will be asked. */
+/* Like symbols_by_addr() without the range check, for a table known to cover every lookup. */
 const struct symbol *symbols_at_or_below(const struct symbols *symbols, uint64_t addr);
-/* The first symbol of that name. This searches the whole table. */
+/* Returns the first symbol with this name, by linear search. */
 const struct symbol *symbols_by_name(const struct symbols *symbols, const char *name);
 
 bool symbol_is_code(const struct symbol *symbol);
 
-/* Cuts " [module]" from the end of a line of the kernel's, and returns the module or NULL. */
+/* Strips a trailing " [module]" from `name`, and returns the module name or NULL. */
 const char *symbol_cut_module(char *name);

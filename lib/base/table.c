@@ -116,7 +116,7 @@ int table_add(struct table *table, const union cell *cells)
 	return writer_step(table->out);
 }
 
-/* Held text is valid UTF-8, so its characters are the bytes that do not continue one. */
+/* Buffered text is valid UTF-8, so count the bytes that are not continuation bytes. */
 static ptrdiff_t width_of(const char *text)
 {
 	ptrdiff_t width = 0;
@@ -129,7 +129,7 @@ static ptrdiff_t width_of(const char *text)
 static void print_aligned(const struct table *table, char *const *row, const ptrdiff_t *widths)
 {
 	struct buf *out = &table->out->buf;
-	ptrdiff_t blanks = 0; /* owed to the next cell that has text, so no line ends in them */
+	ptrdiff_t blanks = 0; /* pending padding; deferred to avoid trailing spaces */
 
 	for (size_t i = 0, count = count_columns(table); i < count; i++) {
 		ptrdiff_t spare = widths[i] - width_of(row[i]);

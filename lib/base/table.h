@@ -14,19 +14,19 @@ enum column_type {
 	COLUMN_TEXT,
 	COLUMN_NUMBER,
 	COLUMN_FLAG,
-	COLUMN_TIME, /* a number of nanoseconds, which text gives with a unit */
+	COLUMN_TIME, /* nanoseconds; the text format adds a unit */
 };
 
-/* A number or a time that there is none of. It shows as a NULL text does. */
+/* A missing number or time. It is printed like a NULL text cell. */
 #define NO_NUMBER INT64_MIN
 
 struct column {
-	const char *key;   /* in JSON and the CSV header; NULL ends the columns */
-	const char *title; /* in text, which has no line of titles if the first is NULL */
+	const char *key;   /* the JSON key and CSV header; NULL ends the array */
+	const char *title; /* the text header; if the first is NULL, no header is printed */
 	enum column_type type;
 };
 
-/* The member that the column's type names. */
+/* The column's type selects the member. */
 union cell {
 	const char *text; /* NULL is "-" in text, null in JSON and empty in CSV */
 	int64_t number;
@@ -38,9 +38,9 @@ struct table {
 	const struct column *columns;
 	enum table_format format;
 	struct writer *out;
-	size_t text_columns; /* optional: text has only this many of the first columns */
+	size_t text_columns; /* optional: the text format prints only this many columns */
 	bool started;
-	struct strings held; /* text waits for table_finish(), which knows the widths */
+	struct strings held; /* text cells, kept until table_finish() knows the widths */
 };
 
 /* "850 ns", "1.204 us", "12.500 ms" or "3.000 s", rounded. */
@@ -48,6 +48,6 @@ void buf_duration(struct buf *out, int64_t ns);
 
 /* Adds a row, with a cell for each column. Returns -1 once a write has failed. */
 int table_add(struct table *table, const union cell *cells);
-/* Puts the rest in the output, which the caller flushes. */
+/* Appends any buffered rows to the output. The caller flushes it. */
 void table_finish(struct table *table);
 void table_release(struct table *table);

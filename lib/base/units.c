@@ -65,7 +65,7 @@ static uint64_t scale_of(const struct quantity *kind, const char *name)
 	return 0;
 }
 
-/* In whole numbers throughout, so that a timestamp keeps its last nanosecond. */
+/* Uses only integer arithmetic, so that timestamps keep nanosecond precision. */
 static int parse_quantity(const struct quantity *kind, const char *text, uint64_t bare_unit,
 			  uint64_t *value, struct error *err)
 {

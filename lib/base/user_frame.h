@@ -1,4 +1,4 @@
-/* A place in a program, with every name that could be found for it. */
+/* A symbolized frame of a user stack. */
 #pragma once
 
 #include "base/base.h"
@@ -8,16 +8,16 @@
 struct user_frame {
 	uint64_t addr;
 	const char *func;   /* demangled; NULL if it is not known */
-	uint64_t offset;    /* from the start of `func`, or without one, in `file` */
-	const char *file;   /* as the process saw it; NULL if nothing was mapped there */
+	uint64_t offset;    /* from the start of `func`; a file offset if `func` is NULL */
+	const char *file;   /* the path as the process saw it; NULL if unmapped */
 	const char *source; /* NULL without DWARF, or if lines were not asked for */
 	int line;
 };
 
-/* How a user stack ends. The values are in recordings. */
+/* The result of unwinding a user stack. Recordings store these values, so do not renumber. */
 enum user_stack_end {
-	USER_STACK_NONE,  /* none was taken, or the task has no user side just then */
-	USER_STACK_WHOLE, /* at the thread's first function */
-	USER_STACK_CUT,	  /* the unwinder could go no further */
+	USER_STACK_NONE,  /* not sampled, or the task had no user context */
+	USER_STACK_WHOLE, /* unwound to the thread's first function */
+	USER_STACK_CUT,	  /* unwinding stopped early */
 	USER_STACK_LOST,  /* its sample was lost, so it has no frames */
 };

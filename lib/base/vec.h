@@ -1,4 +1,4 @@
-/* Growable arrays. One that is all zeros is empty. */
+/* Growable arrays. {0} is empty. */
 #pragma once
 
 #include <stdlib.h>
@@ -22,7 +22,7 @@
 	} while (0)
 
 #define vec_last(vec) (&(vec)->at[(vec)->len - 1])
-/* `item` points at each element in turn. */
+/* Iterates `item` over pointers to the elements. */
 #define vec_each(item, vec)                                                                   \
 	for (__typeof__(*(vec)->at) *item = (vec)->at; item && item < (vec)->at + (vec)->len; \
 	     item++)
@@ -37,7 +37,7 @@ struct strings {
 
 void strings_add(struct strings *list, const char *text);
 void strings_addf(struct strings *list, const char *format, ...) PRINTF(2, 3);
-/* Adds each piece of `text` between any of `separators`, trimmed. Empty pieces are skipped. */
+/* Splits `text` at any of `separators`, and appends the trimmed, non-empty parts. */
 void strings_split(struct strings *list, const char *text, const char *separators);
 bool strings_has(const struct strings *list, const char *text);
 void strings_sort_unique(struct strings *list);

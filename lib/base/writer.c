@@ -7,12 +7,12 @@
 #include "base/file.h"
 #include "base/pool.h"
 
-/* Enough that no thread runs dry while the oldest is being waited for. */
+/* Enough chunks to keep every thread busy while the writer waits for the oldest. */
 #define CHUNKS_A_THREAD 4
 
-/* Its bytes follow it. */
+/* The filling's bytes follow this struct in memory. */
 struct gap {
-	size_t at; /* in the text around it */
+	size_t at; /* the offset in the surrounding text */
 	struct filling filling;
 };
 
@@ -22,7 +22,7 @@ struct chunk {
 	struct buf text;
 };
 
-/* A ring, with the oldest at `next`. */
+/* A ring buffer of chunks. `next` is the oldest. */
 struct chunks {
 	struct pool *pool;
 	size_t count, next;
@@ -80,7 +80,7 @@ static void write_out(struct writer *out, struct buf *text)
 	out->flushes++;
 }
 
-/* Writes it, and so frees it for new text. */
+/* Waits for the oldest chunk, writes it, and returns it for reuse. */
 static struct chunk *finish_oldest(struct writer *out)
 {
 	struct chunks *chunks = out->chunks;

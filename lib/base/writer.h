@@ -1,36 +1,36 @@
-/* Where results go: a buffer in front of a descriptor, which remembers a failed write. */
+/* Buffered output to a file descriptor. The first write error is sticky. */
 #pragma once
 
 #include "base/buf.h"
 
 struct writer {
 	struct buf buf;		  /* append here, and call writer_step() between results */
-	int fd;			  /* or -1, and all stays in `buf` */
+	int fd;			  /* -1 keeps all output in `buf` */
 	int error;		  /* the errno of the first failed write; later output is dropped */
-	_Atomic uint64_t flushes; /* for another thread to see that it is not stuck */
-	bool color;		  /* escape sequences are wanted */
-	struct chunks *chunks;	  /* NULL unless it is shared */
+	_Atomic uint64_t flushes; /* lets another thread detect blocked output */
+	bool color;		  /* print colour escape sequences */
+	struct chunks *chunks;	  /* NULL unless writer_share() was given a pool */
 	struct buf gaps;
 };
 
-/* Text that any thread can make, at any time until the next flush. */
+/* Deferred output: any thread may call `fill` to format it, at any time before the next flush. */
 struct filling {
 	void (*fill)(struct buf *out, const struct filling *filling);
 	const void *what, *context;
-	const void *bytes; /* these are copied */
+	const void *bytes; /* copied by writer_leave_gap() */
 	size_t len;
 };
 
 struct pool;
 
-/* From now on the pool's threads make the fillings. It must outlive the output, and may be NULL. */
+/* Formats deferred output on the pool's threads. `pool` must outlive `out`, and may be NULL. */
 void writer_share(struct writer *out, struct pool *pool);
-/* Only for a shared output. The filling will stand at what is now the end of `buf`. */
+/* Queues deferred output at the current end of `buf`. Only for a writer that has a pool. */
 void writer_leave_gap(struct writer *out, const struct filling *filling);
 
 /* These return -1 once a write has failed. */
 int writer_flush(struct writer *out);
-int writer_pass_on(struct writer *out); /* the same, but a shared output may write later */
+int writer_pass_on(struct writer *out); /* like flush, but with a pool the write may be later */
 
 static inline int writer_step(struct writer *out)
 {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* Text that needs no escaping later, in a terminal or between JSON's quotes. */
+/* Replaces every character that would need escaping in a terminal or in JSON with '?'. */
 static void add_plain(struct buf *out, const char *text)
 {
 	for (; *text; text++)

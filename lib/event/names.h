@@ -1,4 +1,4 @@
-/* The names of kernel addresses, looked up once each. */
+/* A cache of symbol lookups for kernel addresses. */
 #pragma once
 
 #include "base/map.h"
@@ -12,8 +12,8 @@ struct name {
 	const char *module;
 	uint64_t offset;
 	bool known;
-	unsigned int marks;	 /* for the filter to remember what the name matched */
-	unsigned int frame_kind; /* the same for the views */
+	unsigned int marks;	 /* cached by the filter: which patterns matched */
+	unsigned int frame_kind; /* cached by the views: the kind of frame */
 	bool asked_prototype;
 	struct prototype *prototype;
 };
@@ -22,20 +22,20 @@ struct call_args;
 struct event;
 struct names;
 
-/* Where a trace's names come from: the running kernel, or a file. A callback may be NULL. */
+/* Name lookup callbacks, backed by the running kernel or by a recording. Any may be NULL. */
 struct name_source {
 	struct symbolizer symbols;
-	/* These get symbols.context too. */
+	/* These are also passed symbols.context. */
 	bool (*prototype)(void *context, const char *function, const char *module,
 			  struct prototype *prototype);
-	/* For a task that no record has described. */
+	/* The fallback for a task whose name is in no record. */
 	const char *(*comm)(void *context, int tid);
 	const struct user_frame *(*user_frame)(void *context, uint32_t number);
-	/* Only a live trace has this. The frames last until the model's run ends. */
+	/* Live traces only. The frames stay valid until the model's run ends. */
 	enum user_stack_end (*user_stack)(void *context, struct names *names,
 					  const struct event *event, const uint32_t **frames,
 					  size_t *depth);
-	/* Likewise. False if no probe is to give values for this entry or exit of a call. */
+	/* Live traces only. False if no probe provides values for this call entry or exit. */
 	bool (*values)(void *context, struct names *names, const struct event *event,
 		       struct call_args *values);
 };
@@ -43,12 +43,12 @@ struct name_source {
 struct names {
 	struct name_source source;
 	struct map by_addr;
-	uint64_t releases; /* when this changes, an address may have another name */
+	uint64_t releases; /* counts names_release() calls, which invalidate cached names */
 };
 
 struct name *names_add(struct names *names, uint64_t addr);
 
-/* Never NULL. It lasts until names_release(), after which `names` can be used again. */
+/* Never returns NULL. The result is valid until names_release(), which only empties the cache. */
 static inline struct name *names_get(struct names *names, uint64_t addr)
 {
 	struct name *name = map_get(&names->by_addr, addr);
@@ -56,12 +56,12 @@ static inline struct name *names_get(struct names *names, uint64_t addr)
 	return name ? name : names_add(names, addr);
 }
 
-/* A probe and a tracer may give one function addresses a few bytes apart. */
+/* Returns the function's start. A probe and a tracer may report addresses a few bytes apart. */
 static inline uint64_t names_start_of(struct names *names, uint64_t addr)
 {
 	return addr - names_get(names, addr)->offset;
 }
 
-/* NULL where it is not known. */
+/* Returns NULL if the prototype is unknown. */
 const struct prototype *names_prototype(struct names *names, struct name *function);
 void names_release(struct names *names);

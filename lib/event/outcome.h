@@ -1,25 +1,25 @@
-/* Whether a call failed, by its return value and the type that BTF gives that. */
+/* Classifies a call as failed or successful, from its return value and BTF return type. */
 #pragma once
 
 #include "event/names.h"
 
 enum outcome_kind {
-	OUTCOME_MUTE,	 /* it tells nothing: void, a bool, flags, NULL */
-	OUTCOME_UNKNOWN, /* it could be an error, and was not recorded */
+	OUTCOME_MUTE,	 /* says nothing about failure: void, bool, flags, NULL */
+	OUTCOME_UNKNOWN, /* could be an error, but the value was not recorded */
 	OUTCOME_SUCCEEDED,
-	/* It has the bits of an error, in a type that is unsigned, narrow or not known. */
+	/* Looks like a negative errno, but the type is unsigned, narrow or unknown. */
 	OUTCOME_SUSPECT,
-	OUTCOME_FAILED, /* an int, a long or an ERR_PTR() */
+	OUTCOME_FAILED, /* a negative errno in an int, a long or an ERR_PTR() */
 };
 
 struct outcome {
 	enum outcome_kind kind;
-	int error; /* positive, for the last two kinds */
+	int error; /* the positive errno, for OUTCOME_SUSPECT and OUTCOME_FAILED */
 };
 
-/* `type` is NULL where it is not known. */
+/* `type` is NULL if it is unknown. */
 bool type_can_fail(const struct value_type *type);
 struct outcome outcome_of(const struct value_type *type, uint64_t value, uint32_t long_size);
 
-/* NULL where it is not known. */
+/* Returns NULL if the type is unknown. */
 const struct value_type *result_type(struct names *names, uint64_t func);

@@ -1,8 +1,8 @@
 /*
- * How a sink sees a system call: as two EVENT_PLAIN events whose `syscall` is set. The first is the
- * entry, with the state SYSCALL_ENTERED. The second always follows, before the task's next entry,
- * and has any other state. It tells the whole call, so a sink may ignore the first. After an exec
- * from a thread, the second has another task than the first. syscall/print.h prints one.
+ * A sink receives a system call as two EVENT_PLAIN events with `syscall` set. The first is the
+ * entry, in state SYSCALL_ENTERED. The second, in any other state, always comes before the task's
+ * next entry. It describes the whole call, so a sink may ignore the first. If a non-leader thread
+ * execs, the two events have different tasks. syscall/print.h prints a call.
  */
 #pragma once
 
@@ -14,25 +14,24 @@
 enum syscall_state {
 	SYSCALL_ENTERED,
 	SYSCALL_RETURNED,
-	SYSCALL_NO_RETURN, /* it ends the task, as exit does */
+	SYSCALL_NO_RETURN, /* the call ends the task, like exit */
 	SYSCALL_CUT,	   /* its exit was lost, or the trace ended first */
 };
 
-/* One for each kind of call. It lasts as long as the model. */
+/* One per system call. Valid for the lifetime of the model. */
 struct signature {
 	const char *name;   /* "openat"; needs no escaping, in a terminal or in JSON */
-	uint32_t long_size; /* the calling program's */
+	uint32_t long_size; /* sizeof(long) in the calling program */
 	size_t count;
 	const struct field *args; /* their names and types */
 
-	/* For lib/syscall to remember what it chose. */
+	/* Cached by signature_decode(). */
 	bool has_decoders;
 	const struct decoder *decoders[SYSCALL_MAX_ARGS];
 	const struct decoder *result;
 };
 
-/* Bytes of the program's memory and names of its files, as stream/syscall_record.h lays them out.
- */
+/* Copied user memory and file paths, in the layout of format/syscall_record.h. */
 struct syscall_data {
 	const unsigned char *bytes;
 	size_t len;
@@ -43,9 +42,9 @@ struct syscall {
 	enum syscall_state state;
 	int nr;
 	struct event_header start;
-	bool start_unknown; /* it began before the trace did, so there is no duration */
+	bool start_unknown; /* entered before the trace began, so there is no duration */
 	uint64_t duration;  /* 0 unless syscall_has_duration() */
-	int64_t ret;	    /* with SYSCALL_RETURNED */
+	int64_t ret;	    /* valid in SYSCALL_RETURNED */
 	uint64_t args[SYSCALL_MAX_ARGS];
 	const struct stack *stack; /* the entry's, or NULL */
 	struct payload entry;	   /* the entry's record, with a field for each argument */
@@ -57,7 +56,7 @@ static inline bool syscall_has_duration(const struct syscall *call)
 	return call->state == SYSCALL_RETURNED && !call->start_unknown;
 }
 
-/* The errno that it returned, or 0. */
+/* Returns the call's errno, or 0 if it did not fail. */
 static inline int syscall_error(const struct syscall *call)
 {
 	return call->state == SYSCALL_RETURNED && call->ret < 0 && call->ret >= -4095
@@ -76,17 +75,17 @@ static inline unsigned int syscall_record_flags(const struct payload *payload)
 	return (unsigned int)payload_number_at(payload, offsetof(struct syscall_record, flags), 2);
 }
 
-/* Whether it is the entry of a call that the task made while it was traced. */
+/* True for an entry record that was written at the entry, not held back or written at the exit. */
 bool is_timely_entry(const struct payload *payload);
-/* Whether it is of an execve, or is data that may be one's. */
+/* True for an execve entry, and for a data record, which may belong to one. */
 bool is_exec_record(const struct event *event);
 
-/* False if the format is not that of an entry. */
+/* Returns false if `format` is not that of a system call entry. */
 bool signature_read(struct signature *signature, const struct format *format);
-/* Adds the formats of the records that are the same for every call. */
+/* Adds the exit and data record formats, which all system calls share. */
 int syscall_formats_add(struct formats *formats, struct error *err);
 
-/* Reads the piece at the start of `data`, and moves past it. False at the end. */
+/* Reads the next piece from `data`, and advances past it. Returns false at the end. */
 static inline bool piece_next(const struct machine *machine, struct syscall_data *data,
 			      struct piece *piece, const unsigned char **bytes)
 {

@@ -1,4 +1,4 @@
-/* Socket addresses, and the messages that carry them. */
+/* Decoders for socket addresses and message headers. */
 #include <arpa/inet.h>
 #include <sys/socket.h>
 
@@ -80,7 +80,7 @@ static void print_address(struct emitter *to, struct memory address)
 		return;
 	}
 	emit_open(to, '{');
-	/* The dot is perf trace's. */
+	/* The leading dot matches perf trace. */
 	emit_key(to, to->json ? "family" : ".family");
 	decoder_print(to, &as_family, family);
 	if (family == AF_INET || family == AF_NETLINK) {
@@ -177,7 +177,7 @@ static void print_control(struct emitter *to, uint64_t pointer)
 	emit_close(to, ']');
 }
 
-/* Each member of a msghdr starts a word, and so does the length in an mmsghdr. */
+/* Each member of a msghdr is word-aligned, as is the length in an mmsghdr. */
 static void print_message(struct emitter *to, struct memory header, bool is_received)
 {
 	size_t word = emitter_word(to);

@@ -1,4 +1,4 @@
-/* From a signature to its decoders, and from those to what the BPF program is to copy. */
+/* Chooses the decoders for a signature, and derives the BPF program's fetch rules from them. */
 #include "syscall/numbers.h"
 #include "syscall/tables.h"
 
@@ -10,7 +10,7 @@ static const struct type_row *const type_tables[] = {file_types, process_types, 
 						     time_types};
 
 static const struct {
-	const char *types; /* with a comma after each, and one before the first */
+	const char *types; /* comma-separated, with a comma at both ends */
 	const struct decoder *decoder;
 } numbers[] = {
 	{",int,pid_t,uid_t,gid_t,key_t,key_serial_t,mqd_t,timer_t,qid_t,s32,__s32,rwf_t,", &as_int},
@@ -84,7 +84,7 @@ void signature_decode(struct signature *signature)
 	for (size_t i = 0; i < signature->count; i++) {
 		const struct field *arg = &signature->args[i];
 
-		/* A word that kft did not name, as in a 32-bit call with a layout of its own. */
+		/* register_t is an unnamed word, as in a 32-bit call with a different layout. */
 		if (row && row->args[i] && !str_eq(arg->type, "register_t"))
 			signature->decoders[i] = row->args[i];
 		else if (strchr(arg->type, '*'))
@@ -123,7 +123,7 @@ void signature_fetches(const struct signature *signature, size_t data_size,
 			fetch.size = (uint16_t)(size * (size_t)decoder->count);
 			fetch.count_arg = 0;
 		}
-		/* The kernel writes an address's whole length, even if that is more than fitted. */
+		/* The kernel returns an address's full length, even if the buffer was smaller. */
 		if (fetch.how == FETCH_SIZED)
 			add_fetch(rule,
 				  (struct fetch){FETCH_ROOM, AT_ENTRY, fetch.count_arg, 0, 0, 0});

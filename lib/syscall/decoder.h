@@ -1,19 +1,19 @@
-/* A decoder says what to copy for one argument, and how to print it or a member of a struct. */
+/* A decoder describes what to copy for an argument, and how to print an argument or a member. */
 #pragma once
 
 #include "syscall/emit.h"
 #include "syscall/fetch.h"
 
-/* A value of an enum, or a flag. With a `mask`, it is one value of the bits in that. */
+/* An enum value or a flag. With a `mask`, it is one value of that bit-field. */
 struct constant {
 	const char *name; /* NULL ends the table */
 	uint64_t value;
 	uint64_t mask;
 };
 
-/* It lies `bytes` bytes and `words` of the program's longs into its struct. */
+/* A struct member. Its offset is `bytes` + `words` * the traced program's sizeof(long). */
 struct member {
-	const char *name; /* NULL ends the table, and lies at the end of the struct */
+	const char *name; /* NULL ends the table; that row's offset is the struct's size */
 	uint16_t bytes;
 	uint16_t words;
 	const struct decoder *decoder;
@@ -25,50 +25,50 @@ enum {
 };
 
 struct decoder {
-	/* Prints a number, or what a pointer leads to. */
+	/* Prints a number, or the data that a pointer refers to. */
 	void (*print)(struct emitter *to, const struct decoder *decoder, uint64_t value);
-	/* Prints a value that is too large for that. For a struct, leave it and set `members`. */
+	/* Prints a value larger than 64 bits. For a struct, set `members` instead. */
 	void (*print_memory)(struct emitter *to, struct memory memory);
-	/* For an argument whose meaning depends on the others. NULL means that it is not used. */
+	/* Selects the decoder from the other arguments. Returns NULL if this one is unused. */
 	const struct decoder *(*choose)(const struct syscall *call);
 	const struct constant *names;
 	const struct member *members;
-	const struct decoder *target; /* of a pointer */
+	const struct decoder *target; /* for a pointer, the pointee */
 	uint16_t size;		      /* 0 for a long */
 	bool is_signed;
 
 	uint8_t how;   /* an enum fetch_how */
-	uint8_t when;  /* of enum fetch_when */
-	int8_t count;  /* how many arguments on the count is */
-	uint16_t most; /* bytes; 0 for as many as the user asked of data */
+	uint8_t when;  /* enum fetch_when flags */
+	int8_t count;  /* the position of the count argument, relative to this one */
+	uint16_t most; /* the most bytes to copy; 0 for --data-size */
 };
 
-/* Gives the signature its decoders, unless it has them. */
+/* Chooses the signature's decoders, if that has not been done yet. */
 void signature_decode(struct signature *signature);
-/* Fills in the fetches for a signature that has its decoders. */
+/* Fills in the rule's fetches. Call signature_decode() first. */
 void signature_fetches(const struct signature *signature, size_t data_size,
 		       struct syscall_rule *rule);
 
 size_t decoder_size(const struct decoder *decoder, size_t word);
-/* Cuts the value to the decoder's size first. */
+/* Truncates the value to the decoder's size first. */
 void decoder_print(struct emitter *to, const struct decoder *decoder, uint64_t value);
 void decoder_print_memory(struct emitter *to, const struct decoder *decoder, struct memory memory);
-/* The keys and values, without the braces. Members that lie outside the memory are left out. */
+/* Prints keys and values, without braces. Skips members that lie outside `memory`. */
 void print_members(struct emitter *to, const struct member *members, struct memory memory);
 
-/* NULL if the value has none. */
+/* Returns NULL if the value has no name. */
 const char *constant_name(const struct constant *names, uint64_t value);
 
 typedef void printer(struct emitter *to, const struct decoder *decoder, uint64_t value);
 
-/* Of numbers. */
+/* Printers for numbers. */
 printer print_decimal, print_hex, print_octal, print_pointer, print_enum, print_flags, print_fd;
-/* Of pointers: to a name, to bytes, to one `target`, and to an array of them. */
+/* Printers for pointers: to a string, to bytes, to one `target`, and to arrays. */
 printer print_string, print_bytes, print_target, print_array, print_strings, print_iovecs;
 
-/* Prints what a descriptor refers to as a name, if the next piece says. */
+/* Prints a descriptor's path, if the next piece holds one. */
 bool print_file(struct emitter *to);
-/* Takes the pieces of an array of iovecs. */
+/* Prints an iovec array, consuming its pieces. */
 void print_iovecs_at(struct emitter *to, uint64_t pointer);
 
 /* clang-format off */

@@ -201,8 +201,7 @@ void emit_name(struct emitter *to, struct memory name)
 		return;
 	}
 	buf_putc(to->out, '"');
-	/* Runs of ASCII and of other bytes in turn, since names in UTF-8 should read as they are.
-	 */
+	/* Handle ASCII and non-ASCII runs separately, so that UTF-8 names stay readable. */
 	for (size_t at = 0, end = 0; at < name.len; at = end) {
 		bool is_ascii = name.bytes[at] < 0x80;
 

@@ -6,13 +6,13 @@
 struct emitter {
 	struct buf *out;
 	bool json;
-	bool is_first; /* nothing has been written since the last bracket opened */
+	bool is_first; /* nothing written since the last opening bracket */
 	const struct syscall *call;
-	struct syscall_data rest; /* the pieces of the argument in hand that have not been taken */
+	struct syscall_data rest; /* the current argument's unread pieces */
 	uint8_t arg;
 };
 
-/* A piece of the program's memory. */
+/* Memory copied from the traced program. */
 struct memory {
 	const unsigned char *bytes;
 	size_t len;
@@ -20,14 +20,14 @@ struct memory {
 	bool is_unreadable;
 };
 
-/* Goes to the pieces of an argument: those from the exit if there are any, or else the entry's. */
+/* Selects an argument's pieces: those copied at the exit if any, otherwise those of the entry. */
 void emitter_seek(struct emitter *to, size_t arg);
-/* Takes the next piece if it is of that kind. */
+/* Consumes the next piece if it has this kind. */
 bool emitter_take(struct emitter *to, enum piece_kind kind, struct memory *memory);
-/* The same for what `pointer` points at. If there is nothing to show, it prints the pointer. */
+/* Like emitter_take(), for the data at `pointer`. If there is none, prints the pointer instead. */
 bool emitter_follow(struct emitter *to, enum piece_kind kind, uint64_t pointer,
 		    struct memory *memory);
-/* 0 if it lies outside the memory. */
+/* Returns 0 if the number lies outside `memory`. */
 uint64_t memory_number(const struct emitter *to, struct memory memory, size_t at, size_t size);
 
 static inline struct memory memory_part(struct memory memory, size_t at, size_t len)
@@ -46,10 +46,10 @@ void emit_open(struct emitter *to, char bracket);
 void emit_close(struct emitter *to, char bracket);
 void emit_key(struct emitter *to, const char *name);
 void emit_item(struct emitter *to);
-/* A list's last item, which says that there are more. */
+/* Ends a truncated list with a marker. */
 void emit_more(struct emitter *to);
 
-/* Around text that needs no escaping, and that is a string in JSON. */
+/* Call before and after text that needs no escaping, to make it a string in JSON. */
 static inline void emit_quote(struct emitter *to)
 {
 	if (to->json)
@@ -60,7 +60,7 @@ void emit_word(struct emitter *to, const char *word);
 void emit_hex(struct emitter *to, uint64_t value);
 void emit_pointer(struct emitter *to, uint64_t pointer);
 void emit_unreadable(struct emitter *to, uint64_t pointer);
-/* Any bytes, between quotes. */
+/* Prints arbitrary bytes as a quoted string. */
 void emit_data(struct emitter *to, struct memory data);
-/* A path or the like, which gets quotes only if it could be taken for something else. */
+/* Prints a path or other name. It is quoted only if it would otherwise be ambiguous. */
 void emit_name(struct emitter *to, struct memory name);

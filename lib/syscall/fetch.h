@@ -1,11 +1,11 @@
-/* What the BPF program is told to copy for each call. Both sides include this. */
+/* Rules that tell the BPF program what to copy for each system call. Shared with that program. */
 #pragma once
 
 #include "format/syscall_record.h"
 
 #define MAX_FETCHES 8
-#define MAX_FETCH_SIZE 4096 /* of one piece */
-#define MAX_STRINGS 128	    /* of an argv */
+#define MAX_FETCH_SIZE 4096 /* bytes per piece */
+#define MAX_STRINGS 128	    /* per argv */
 #define MAX_IOVECS 8
 #define MAX_MESSAGES 4
 #define MAX_ADDRESS 128
@@ -13,18 +13,18 @@
 
 enum fetch_how {
 	FETCH_NOTHING,
-	FETCH_FILE,	/* what a descriptor refers to */
+	FETCH_FILE,	/* the path of a file descriptor */
 	FETCH_STRING,	/* up to `most` bytes */
-	FETCH_STRINGS,	/* an array of them that NULL ends */
+	FETCH_STRINGS,	/* a NULL-terminated array of strings */
 	FETCH_FIXED,	/* `size` bytes */
-	FETCH_COUNTED,	/* elements of `size` bytes; at the exit, no more than the result says */
-	FETCH_ALL,	/* the same, whatever the result */
-	FETCH_BITS,	/* the count is of bits */
-	FETCH_ROOM,	/* copies nothing, but notes the int at word `size` for the exit */
-	FETCH_SIZED,	/* the count is behind a pointer, and at most the room */
+	FETCH_COUNTED,	/* elements of `size` bytes; at the exit, capped by the result */
+	FETCH_ALL,	/* like FETCH_COUNTED, but not capped by the result */
+	FETCH_BITS,	/* the count is in bits */
+	FETCH_ROOM,	/* copies nothing; saves the buffer size at word `size` for the exit */
+	FETCH_SIZED,	/* the count is behind a pointer, and capped by FETCH_ROOM */
 	FETCH_IOVECS,	/* with up to `most` bytes of each */
-	FETCH_MESSAGE,	/* likewise */
-	FETCH_MESSAGES, /* likewise */
+	FETCH_MESSAGE,	/* a msghdr, with up to `most` bytes of each iovec */
+	FETCH_MESSAGES, /* an array of mmsghdr, likewise */
 };
 
 enum fetch_when {
@@ -49,7 +49,7 @@ enum rule_flags {
 };
 
 struct syscall_rule {
-	__u16 type; /* of its entry record; 0 if it is not traced */
+	__u16 type; /* the entry record's event ID; 0 if the call is not traced */
 	__u8 arg_count;
 	__u8 flags;
 	__u32 fetch_count;

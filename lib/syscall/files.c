@@ -1,4 +1,4 @@
-/* The calls on files and descriptors. Offsets in structs are x86's, as the BPF program is. */
+/* Decoders for file system calls. Struct offsets are for x86, like the BPF program. */
 #include <fcntl.h>
 #include <linux/falloc.h>
 #include <poll.h>
@@ -16,7 +16,7 @@
 
 #include "syscall/tables.h"
 
-/* The C library has 0 for it in a 64-bit program. */
+/* The C library defines O_LARGEFILE as 0 in 64-bit programs. */
 #define KERNEL_O_LARGEFILE 0100000
 #define MAX_POLLED 32
 

@@ -1,4 +1,4 @@
-/* The calls on mappings, and futexes. */
+/* Decoders for memory mapping and futex system calls. */
 #include <linux/futex.h>
 #include <sys/mman.h>
 

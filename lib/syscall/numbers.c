@@ -7,7 +7,7 @@
 #include "base/suggest.h"
 #include "format/syscall_record.h"
 
-/* These are from the headers that kft was built with. */
+/* Generated from the kernel headers at build time. */
 static const struct syscall_number native[] = {
 #include "syscall_numbers.h"
 	{0},
@@ -18,7 +18,7 @@ static const struct syscall_number compat[] = {
 	{0},
 };
 
-/* Calls that the headers may be too old for. Every ABI gives them the same numbers. */
+/* System calls that older headers lack. Their numbers are the same in every ABI. */
 static const struct syscall_number newer[] = {
 	{"cachestat", 451},
 	{"fchmodat2", 452},
@@ -176,7 +176,7 @@ static int check_item(const char *item, struct error *err)
 	return suggest_hint(&near, err) ? -1 : error_hint(err, "'kft list syscalls' has them all");
 }
 
-/* The spellings that strace and the kernel have for the same things. Returns one to free. */
+/* Normalizes strace's and the kernel's spellings of a name. The caller frees the result. */
 static char *respell(char *item)
 {
 	for (char *letter = item; *letter; letter++)
@@ -184,7 +184,7 @@ static char *respell(char *item)
 	item += str_starts(item, ENTRY_PREFIX) ? strlen(ENTRY_PREFIX) : 0;
 	char *group = str_format("%%%s", str_eq(item, "%net") ? "network" : item);
 
-	/* Two calls have the names of classes. */
+	/* "stat" and "signal" are system calls as well as classes. */
 	if (find_class(group) && !has_word("stat signal", item))
 		return group;
 	free(group);

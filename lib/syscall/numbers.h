@@ -1,4 +1,4 @@
-/* The names of this architecture's system calls, and choosing among them by name or class. */
+/* This architecture's system call table, and selection of calls by name, glob or class. */
 #pragma once
 
 #include "arch/arch.h"
@@ -13,24 +13,24 @@ struct syscall_numbers {
 struct syscall_numbers syscall_numbers(bool is_32);
 
 struct syscall_class {
-	const char *name; /* with its %; NULL ends the table */
+	const char *name; /* includes the %; NULL ends the table */
 	const char *help;
-	const char *members; /* globs, with spaces between them */
+	const char *members; /* space-separated globs */
 };
 
 extern const struct syscall_class syscall_classes[];
 
-/* Whether one of the words, which have single spaces between them, is `word`. */
+/* True if `word` is in `words`, a list separated by single spaces. */
 bool has_word(const char *words, const char *word);
 bool syscall_class_has(const struct syscall_class *group, const char *name);
 
-/* Names, globs and classes. One that is all zeros has every call. */
+/* A selection of system calls by name, glob or class. {0} selects every call. */
 struct syscall_set {
 	struct strings wanted; /* empty for all */
 	struct strings unwanted;
 };
 
-/* Adds a list with commas. A ! leaves out that item and the rest. Errors suggest the nearest. */
+/* Adds a comma-separated list. "!" excludes its item and all later ones. Errors suggest a name. */
 int syscall_set_add(struct syscall_set *set, const char *list, struct error *err);
 bool syscall_set_has(const struct syscall_set *set, const char *name);
 void syscall_set_release(struct syscall_set *set);

@@ -3,7 +3,7 @@
 #include "base/errnos.h"
 #include "syscall/decoder.h"
 
-/* From here on, the kernel restarts the call or changes the error before the program sees it. */
+/* Restart errnos: the kernel restarts the call or replaces the error before the program sees it. */
 #define FIRST_RESTART 512
 #define LAST_RESTART 516
 
@@ -14,7 +14,7 @@ static const struct decoder *decoder_of(const struct syscall *call, size_t arg)
 	return decoder->choose ? decoder->choose(call) : decoder;
 }
 
-/* As in perf trace, flags are left out where there are none. */
+/* Like perf trace, omit a flags argument that is zero. */
 static bool is_empty(const struct decoder *decoder, uint64_t value)
 {
 	return decoder->print == print_flags && !(decoder->size == 4 ? (uint32_t)value : value) &&

@@ -1,5 +1,4 @@
-/* A system call's arguments and result, decoded. All of it is safe for a terminal, or valid JSON.
- */
+/* Prints a system call's decoded arguments and result, as terminal-safe text or valid JSON. */
 #pragma once
 
 #include "base/writer.h"
@@ -15,6 +14,6 @@ void syscall_json_args(struct buf *out, const struct syscall *call);
 /* The `fields` of a kft:syscall event, with the braces: name, args, ret, duration and the rest. */
 void syscall_json_fields(struct buf *out, const struct syscall *call);
 
-/* The name and the arguments in parentheses; and then ` = ` and the result. These take colour. */
+/* Print `name(arguments)` and ` = result` respectively, in colour if `out` asks for it. */
 void syscall_print_call(struct writer *out, const struct syscall *call);
 void syscall_print_ending(struct writer *out, const struct syscall *call);

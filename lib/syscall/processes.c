@@ -1,4 +1,4 @@
-/* The calls on processes. */
+/* Decoders for process system calls. */
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/random.h>

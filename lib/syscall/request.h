@@ -1,4 +1,4 @@
-/* Which system calls a run is to trace, and how much of each. */
+/* Which system calls to trace, and how much data to copy. */
 #pragma once
 
 #include "syscall/numbers.h"
@@ -8,9 +8,9 @@
 struct syscall_request {
 	bool on;
 	struct syscall_set set;
-	uint64_t data_size;  /* of each buffer; 0 for the default */
+	uint64_t data_size;  /* bytes per data buffer; 0 for the default */
 	bool without_memory; /* only names, results and times are needed */
-	/* The kernel may then leave out the rest. */
+	/* Filters that the BPF program may apply. */
 	bool only_failures;
 	uint64_t least_duration;
 };

@@ -1,4 +1,4 @@
-/* The calls on signals. */
+/* Decoders for signal system calls. */
 #include <signal.h>
 
 #include "syscall/tables.h"
@@ -61,7 +61,7 @@ static void print_signal(struct emitter *to, const struct decoder *decoder, uint
 	emit_quote(to);
 }
 
-/* A set that has most signals is shown by those that it lacks. */
+/* Print a nearly full set as its complement. */
 static void print_sigset(struct emitter *to, struct memory memory)
 {
 	uint64_t set = memory_number(to, memory, 0, sizeof(set));

@@ -1,4 +1,4 @@
-/* The calls on sockets. */
+/* Decoders for socket system calls. */
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
@@ -184,7 +184,7 @@ static const struct decoder *choose_option(const struct syscall *call)
 	return &as_int;
 }
 
-/* Most are ints. Two are names, which may have the same length. */
+/* Most socket options are ints. Two are strings, which can have the same length as an int. */
 static void print_option_value(struct emitter *to, const struct decoder *decoder, uint64_t value)
 {
 	int level = (int)to->call->args[1], option = (int)to->call->args[2];

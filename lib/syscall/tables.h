@@ -1,16 +1,16 @@
-/* Which decoder each argument gets. A call's own row comes first, then the rows of types. */
+/* Tables that assign a decoder to each argument. A call_row takes priority over a type_row. */
 #pragma once
 
 #include "syscall/decoder.h"
 
-/* By position, which never changes, unlike the kernel's names. */
+/* Arguments are matched by position, because their names vary between kernels. */
 struct call_row {
-	const char *calls; /* with spaces between them; NULL ends the table */
+	const char *calls; /* space-separated names; NULL ends the table */
 	const struct decoder *args[SYSCALL_MAX_ARGS];
 	const struct decoder *result;
 };
 
-/* A type as the kernel spells it. */
+/* Matches an argument by its type, as written in the kernel's event format. */
 struct type_row {
 	const char *type; /* NULL ends the table */
 	const struct decoder *decoder;
@@ -20,7 +20,7 @@ extern const struct call_row file_calls[], memory_calls[], process_calls[], sign
 extern const struct call_row socket_calls[], time_calls[];
 extern const struct type_row file_types[], process_types[], signal_types[], time_types[];
 
-/* For the tables of other subjects. */
+/* Decoders that several tables share. */
 extern const struct decoder as_signal, as_info_out, as_cloexec_nonblock, as_two_fds_out;
 extern const struct decoder as_timespec, as_time_in, as_two_times_in, as_timeval_in;
 extern const struct decoder as_address_in, as_address_out, as_family, as_socket_level;

@@ -1,10 +1,10 @@
-/* The calls on clocks and timers. */
+/* Decoders for clock and timer system calls. */
 #include <sys/time.h>
 #include <time.h>
 
 #include "syscall/tables.h"
 
-/* A 32-bit call from this number on has 64-bit seconds. */
+/* 32-bit system calls from this number on use a 64-bit time_t. */
 #define FIRST_TIME64_CALL 403
 
 static const struct constant clocks[] = {
@@ -96,7 +96,7 @@ static void print_file_times(struct emitter *to, struct memory memory)
 	print_two(to, memory, "atime", "mtime");
 }
 
-/* The sizes are those of the longer form. */
+/* The sizes are for a 64-bit time_t. */
 const struct decoder as_timespec = {.print_memory = print_time, .size = 16};
 static const struct decoder as_timer = {.print_memory = print_timer, .size = 32};
 static const struct decoder as_file_times = {.print_memory = print_file_times, .size = 32};

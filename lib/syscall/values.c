@@ -1,4 +1,4 @@
-/* The decoders that know nothing of any one call. */
+/* Generic decoders, not specific to any system call. */
 #include <fcntl.h>
 #include <linux/magic.h>
 
@@ -129,7 +129,7 @@ void print_flags(struct emitter *to, const struct decoder *decoder, uint64_t val
 	emit_quote(to);
 }
 
-/* As the links in /proc/PID/fd have them. `name` is the dentry's own. */
+/* Names a file without a path as /proc/PID/fd does. `name` is the dentry's name. */
 static void name_pathless(struct buf *out, struct file_head head, struct memory name)
 {
 	const char *kind = head.magic == SOCKFS_MAGIC	? "socket"
@@ -185,7 +185,7 @@ bool print_file(struct emitter *to)
 	return true;
 }
 
-/* In JSON a descriptor is always a number, and the names are a member of their own. */
+/* In JSON, a descriptor is always a number, and its path goes in the separate `files` member. */
 void print_fd(struct emitter *to, const struct decoder *decoder, uint64_t value)
 {
 	const char *name =
@@ -204,7 +204,7 @@ void print_fd(struct emitter *to, const struct decoder *decoder, uint64_t value)
 		to->out->len--;
 }
 
-/* What a call wrote may end with a NUL. */
+/* A string that the kernel wrote may end with a NUL. */
 void print_string(struct emitter *to, const struct decoder *decoder, uint64_t value)
 {
 	struct memory string;
@@ -225,7 +225,7 @@ void print_bytes(struct emitter *to, const struct decoder *decoder, uint64_t val
 		emit_data(to, bytes);
 }
 
-/* Brackets tell a number that was behind a pointer from the pointer. */
+/* Brackets distinguish a dereferenced number from the pointer itself. */
 void print_target(struct emitter *to, const struct decoder *decoder, uint64_t value)
 {
 	bool is_number = decoder->target->print && !to->json;

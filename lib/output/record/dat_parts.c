@@ -34,7 +34,7 @@ void dat_put_start(const struct stream_writer *stream, struct buf *out, const ch
 	dat_put(stream, out, stream->machine->page_size, 4);
 }
 
-/* The layout of a page and of a record's first word, in the words that readers look for. */
+/* Writes header_page and header_event, with the exact text that readers search for. */
 static void put_header_info(const struct stream_writer *stream, struct buf *out)
 {
 	static const char event[] =
@@ -117,11 +117,11 @@ const char *dat_buffer_name(const struct stream_writer *stream, const struct wri
 
 	if (buffer == &stream->buffers.at[BUFFER_OWN])
 		return DAT_OWN_BUFFER;
-	/* A reader would hide the events of an instance that happens to have kft's name. */
+	/* Rename an instance called "kft", because readers would hide its events. */
 	return str_eq(name, DAT_OWN_BUFFER) ? DAT_OWN_BUFFER "-instance" : name;
 }
 
-/* Times are written as they were read, so all that readers need to know is their unit. */
+/* Timestamps are written unchanged, so the clock name only needs to convey their unit. */
 const char *dat_buffer_clock(const struct written_buffer *buffer)
 {
 	return !buffer->instance ? "mono" : buffer->instance->counts_ticks ? "counter" : "local";

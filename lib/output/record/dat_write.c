@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "output/record/dat_parts.h"
 
-/* Each section's description is its place in this. */
+/* A section's description is an offset into this string table. */
 static const char descriptions[] = "kft";
 
 struct range {
@@ -16,8 +16,8 @@ struct range {
 
 struct dat_writer {
 	struct stream_writer *stream;
-	struct buf head;    /* the file, up to its first buffer */
-	struct buf options; /* those so far */
+	struct buf head;    /* the file's contents before the first buffer */
+	struct buf options; /* the options added so far */
 	struct {
 		VEC(struct range);
 	} ranges;
@@ -65,7 +65,7 @@ static bool has_chunks(const struct written_cpu_buffer *cpu_buffer)
 	return cpu_buffer && cpu_buffer->chunks.len;
 }
 
-/* As a buffer's option counts it: without the number of chunks that comes first. */
+/* The size that the buffer option stores, which excludes the leading chunk count. */
 static uint64_t cpu_buffer_size(const struct written_cpu_buffer *cpu_buffer)
 {
 	uint64_t size = 0;
@@ -75,7 +75,7 @@ static uint64_t cpu_buffer_size(const struct written_cpu_buffer *cpu_buffer)
 	return size;
 }
 
-/* Describes the buffer as if its section were at `at`, and returns where that ends. */
+/* Adds the option for a buffer whose section starts at `at`, and returns the section's end. */
 static uint64_t put_buffer_option(struct dat_writer *dat, const struct written_buffer *buffer,
 				  uint64_t at)
 {
@@ -102,7 +102,7 @@ static uint64_t put_buffer_option(struct dat_writer *dat, const struct written_b
 	return at;
 }
 
-/* The options say where the buffers are, which come after them: so they are measured first. */
+/* The options hold the offsets of the buffers that follow them, so measure the options first. */
 static void put_options(struct dat_writer *dat, const char *kernel)
 {
 	static const char writer[] = DAT_KFT_WRITER KFT_VERSION;
@@ -127,7 +127,7 @@ static void put_options(struct dat_writer *dat, const char *kernel)
 	dat_put_string(&dat->head, descriptions);
 }
 
-/* Writes what lies between chunks, at `*at`, and empties `bytes`. */
+/* Writes non-chunk bytes at `*at`, records their checksum, and empties `bytes`. */
 static int write_checked(struct dat_writer *dat, int fd, struct buf *bytes, uint64_t *at)
 {
 	size_t len = bytes->len;
@@ -178,10 +178,10 @@ static int write_buffer(struct dat_writer *dat, int fd, const struct written_buf
 	return 0;
 }
 
-/* Room for kft's section, which is filled in last. Returns where its content starts. */
+/* Reserves space for kft's section, which is filled in last. Returns its content's offset. */
 static size_t reserve_own_section(struct dat_writer *dat)
 {
-	/* Before it, after it, the head of each buffer, and each CPU buffer's count of chunks. */
+	/* Ranges: before and after this section, each buffer header, and each chunk count. */
 	size_t ranges = 2;
 
 	dat_buffers_each(buffer, dat->stream) {
@@ -247,7 +247,7 @@ int64_t dat_write(int fd, struct stream_writer *stream, const struct buf *comms,
 	put_options(&dat, kernel);
 	uint64_t size = head->len;
 
-	/* The head goes last, so that a file which was never finished does not look like one. */
+	/* Write the header last, so that an unfinished file is not taken for a trace.dat. */
 	if (lseek(fd, (off_t)size, SEEK_SET) < 0)
 		return -1;
 	dat_buffers_each(buffer, stream)

@@ -1,14 +1,14 @@
-/* Makes a trace.dat of a stream. */
+/* Converts a stream to a trace.dat file. */
 #pragma once
 
 #include "output/record/stream_write.h"
 
 /*
- * Version 7, which takes the compressed pages as they are. `comms` is in the form of
- * saved_cmdlines. Returns -1 with errno, or the size of the file.
+ * Writes version 7, copying the compressed pages unchanged. `comms` has the format of
+ * saved_cmdlines. Returns the file size, or -1 with errno set.
  */
 int64_t dat_write(int fd, struct stream_writer *stream, const struct buf *comms,
 		  const char *kernel);
-/* The same for version 6, which has neither compression nor checksums. */
+/* Like dat_write(), but writes version 6, which has no compression or checksums. */
 int64_t dat_write_v6(int fd, struct stream_writer *stream, const struct buf *comms,
 		     const char *kernel);

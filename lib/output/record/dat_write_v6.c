@@ -1,4 +1,4 @@
-/* trace.dat version 6: the header, then each buffer as a list of its CPUs and their plain pages. */
+/* Writes trace.dat version 6: the header, then each buffer's CPU list and uncompressed pages. */
 #include <unistd.h>
 #include <zstd.h>
 
@@ -16,7 +16,7 @@ static uint64_t cpu_buffer_size(const struct written_cpu_buffer *cpu_buffer)
 	return size;
 }
 
-/* Readers map pages, so those start at a multiple of their size. `out` is to lie at `at`. */
+/* Readers mmap the pages, so they must be page-aligned. `out` will be written at offset `at`. */
 static void put_list(const struct stream_writer *stream, struct buf *out,
 		     const struct written_buffer *buffer, uint64_t at)
 {
@@ -74,7 +74,7 @@ static int write_buffer(const struct stream_writer *stream, int fd, struct buf *
 	return 0;
 }
 
-/* Old readers warn of an option that they do not know, so kft's keys follow the writer's name. */
+/* Old readers warn about unknown options, so kft's metadata is appended to the writer's name. */
 static void put_options(const struct stream_writer *stream, struct buf *out, const char *kernel)
 {
 	AUTO(buf) struct buf writer = {0};

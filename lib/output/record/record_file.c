@@ -9,7 +9,7 @@
 
 #include "base/owner.h"
 
-/* It holds the kernel's addresses. */
+/* Recordings contain kernel addresses. */
 #define PRIVATE 0600
 
 static int cannot_write(const char *path, struct error *err)
@@ -33,7 +33,7 @@ static int open_pipe(struct record_file *file, int flags, struct error *err)
 	return error_hint(err, "pipe it into 'kft report -i -', or use 'kft ftrace'");
 }
 
-/* A run locks its .part, so one without a lock is what a crash left: perhaps the only evidence. */
+/* A running kft locks its .part file. An unlocked one was left by a crash, so preserve it. */
 static int move_leftover(struct record_file *file, struct error *err)
 {
 	AUTO(fd) int fd = open(file->part, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
@@ -60,7 +60,7 @@ static int move_leftover(struct record_file *file, struct error *err)
 	}
 }
 
-/* A name is safe on the disk only once its folder is. Not every file system can promise that. */
+/* A new name is durable only after its directory is synced. Some file systems cannot do that. */
 static void sync_folder(const char *path)
 {
 	AUTO(mem) char *copy = str_dup(path);
@@ -129,7 +129,7 @@ static int move_into_place(struct record_file *file, const char *made, struct er
 
 int64_t record_file_publish(struct record_file *file, struct recorder *recorder, struct error *err)
 {
-	/* The lock on the .part covers this name too. */
+	/* The lock on the .part file also protects this name. */
 	AUTO(mem) char *made = str_format("%s.new", file->part);
 
 	unlink(made);

@@ -1,6 +1,6 @@
 /*
- * The files of a recording. It grows as PATH.part, and replaces PATH only once it is whole; what
- * was there becomes PATH.old. A pipe or a device just gets the stream.
+ * Manages a recording's files. The stream is written to PATH.part. PATH is replaced only by a
+ * complete file, and the old PATH becomes PATH.old. A pipe or a device gets only the stream.
  */
 #pragma once
 
@@ -10,8 +10,8 @@ struct record_file {
 	const char *path;
 	char *part; /* NULL for a pipe */
 	int fd;
-	bool published; /* PATH is from this run */
-	char *note;	/* for the user, if something was moved */
+	bool published; /* this run has already written PATH */
+	char *note;	/* tells the user that a file was renamed */
 };
 
 #define RECORD_FILE_INIT ((struct record_file){.fd = -1})
@@ -21,8 +21,8 @@ int record_file_open(struct record_file *file, const char *path, struct error *e
 void record_file_release(struct record_file *file);
 
 bool record_file_is_stdout(const struct record_file *file);
-/* Makes what has been written survive a power cut. Returns -1 with errno. */
+/* Flushes the written data to disk. On failure, returns -1 with errno set. */
 int record_file_sync(const struct record_file *file);
-/* Makes PATH from the stream so far, and returns its size. */
+/* Converts the stream written so far to PATH, and returns the file size. */
 int64_t record_file_publish(struct record_file *file, struct recorder *recorder, struct error *err);
 void record_file_remove_part(const struct record_file *file);

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 
-/* It packs a graph 13 to 1 at about 1 GB/s. Higher levels gain little, and cannot keep up. */
+/* Level 1 compresses a graph 13:1 at about 1 GB/s. Higher levels gain little and are too slow. */
 #define ZSTD_LEVEL 1
 
 void stream_writer_init(struct stream_writer *writer, const struct machine *machine, int fd,
@@ -59,7 +59,7 @@ void stream_compress(struct stream_writer *writer, struct buf *out, const void *
 	size_t room = ZSTD_compressBound(len);
 	size_t packed = ZSTD_compress2(writer->zstd, buf_reserve(out, room), room, bytes, len);
 
-	/* With that much room, only memory can run out. */
+	/* The output buffer is large enough, so the only possible error is out of memory. */
 	if (ZSTD_isError(packed))
 		writer->error = ENOMEM;
 	else

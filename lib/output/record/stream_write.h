@@ -1,4 +1,4 @@
-/* Writes the stream, and remembers what it wrote where, so that a trace.dat can be made of it. */
+/* Writes the stream format, and keeps an index of its chunks for conversion to trace.dat. */
 #pragma once
 
 #include "base/map.h"
@@ -8,22 +8,21 @@
 #include "source/stream/frame.h"
 
 struct chunk {
-	uint64_t at; /* of its zstd frame in the stream */
+	uint64_t at; /* the offset of its zstd frame in the stream */
 	uint32_t packed_size;
 	uint32_t size;
 };
 
 struct written_cpu_buffer {
 	struct cpu_buffer cpu_buffer;
-	struct buf pages;	   /* not yet written; the last may be open */
-	struct page_writer writer; /* of the open page */
+	struct buf pages;	   /* not yet written; the last may be partly filled */
+	struct page_writer writer; /* fills the last page */
 	struct {
 		VEC(struct chunk);
 	} chunks;
 };
 
-/* The stream tells only the first two apart. The others are for a trace.dat of trace-cmd's events.
- */
+/* The stream has only the first two. Higher numbers are for instances from a trace-cmd file. */
 enum {
 	BUFFER_OWN,
 	BUFFER_MAIN, /* plus an instance's number */
@@ -34,7 +33,7 @@ struct written_buffer {
 	VEC(struct written_cpu_buffer *); /* by CPU; NULL where there is none */
 };
 
-/* Text that grows, of which the start is in the stream already. */
+/* Append-only text. The first `written` bytes are already in the stream. */
 struct written_text {
 	struct buf text;
 	size_t written;
@@ -54,7 +53,7 @@ struct stream_writer {
 	struct {
 		VEC(struct written_buffer);
 	} buffers;
-	size_t cpus;	/* one more than the highest that has a CPU buffer; at least 1 */
+	size_t cpus;	/* the highest CPU with a buffer, plus 1; at least 1 */
 	size_t waiting; /* bytes of pages since the last sync */
 
 	/* Private. */
@@ -63,14 +62,14 @@ struct stream_writer {
 	struct ZSTD_CCtx_s *zstd;
 };
 
-/* Nothing is written until the first pages or sync, so the caller can add to `about` first. */
+/* Nothing is written until the first pages or sync, so the caller can fill in `metadata` first. */
 void stream_writer_init(struct stream_writer *writer, const struct machine *machine, int fd,
 			bool keeps_index);
 void stream_writer_release(struct stream_writer *writer);
 
-/* A record, or a mark of loss. Whatever it needs must be in the texts and formats by now. */
+/* Writes a record or a lost-events marker. Add its format, symbols and strings first. */
 void stream_write_record(struct stream_writer *writer, const struct record *record);
-/* Writes all that is waiting, and promises that no later record is as early as `until`. */
+/* Flushes all pending data. Every later record must have a timestamp after `until`. */
 void stream_write_sync(struct stream_writer *writer, uint64_t until);
 void stream_write_end(struct stream_writer *writer);
 

@@ -1,4 +1,4 @@
-/* The parts of a trace.dat that describe its records. Both versions lay them out alike. */
+/* Reads a trace.dat's formats, symbols and other metadata. The layout is the same in v6 and v7. */
 #include "source/dat/reader.h"
 
 static char *take_header_text(struct dat_cursor *cursor, const char *name)
@@ -11,7 +11,7 @@ static char *take_header_text(struct dat_cursor *cursor, const char *name)
 	return text ? str_ndup(text, (size_t)len) : str_dup("");
 }
 
-/* The file's own header has the size of a long in user space, which may not be the kernel's. */
+/* The file header gives user space's sizeof(long), which may differ from the kernel's. */
 static int read_page_layout(struct dat_cursor *cursor, struct error *err)
 {
 	AUTO(mem) char *page = take_header_text(cursor, "header_page");
@@ -72,10 +72,10 @@ static void read_text(struct dat_cursor *cursor, enum catalog_part part, size_t 
 		recording_damaged(recording, "%s", err.message);
 }
 
-/* In the order of version 6. */
+/* Listed in the order in which version 6 stores them. */
 static const struct part {
 	const char *what;
-	void (*read)(struct dat_cursor *cursor); /* or else it is a text */
+	void (*read)(struct dat_cursor *cursor); /* NULL for a plain text part */
 	size_t size_size;
 	enum dat_id id;
 	enum catalog_part text;
@@ -87,7 +87,7 @@ static const struct part {
 	{"task names", NULL, 8, DAT_CMDLINES, PART_COMMS},
 };
 
-/* Where a part is: next in the row, or in a section that `own` is made to hold. NULL for none. */
+/* Returns a part's cursor: `row` in version 6, or its section, opened in `own`. NULL if absent. */
 static struct dat_cursor *find_part(struct dat_reader *reader, struct dat_cursor *row,
 				    struct dat_cursor *own, enum dat_id id, const char *what)
 {

@@ -30,7 +30,7 @@ static struct clock_samples read_samples(struct dat_cursor *option)
 void dat_clock_read_shift(struct dat_clock *clock, struct dat_cursor *option)
 {
 	dat_clock_release(clock);
-	dat_take_number(option, 8); /* the host's trace */
+	dat_take_number(option, 8); /* the host's trace ID */
 	clock->interpolates = dat_take_number(option, 4) & SHIFT_INTERPOLATES;
 	uint64_t cpus = dat_take_number(option, 4);
 
@@ -38,7 +38,7 @@ void dat_clock_read_shift(struct dat_clock *clock, struct dat_cursor *option)
 		dat_cursor_fail(option);
 	while (!option->failed && clock->cpus.len < cpus)
 		vec_push(&clock->cpus, read_samples(option));
-	/* Later writers add these, which the man page leaves out. */
+	/* Newer trace-cmd versions append these shifts, which the man page does not document. */
 	bool has_shifts = option->at < option->end;
 
 	vec_each(samples, &clock->cpus) {
@@ -74,7 +74,7 @@ bool dat_clock_corrects(const struct dat_clock *clock)
 	return clock->cpus.len || clock->tick_scale || clock->offset;
 }
 
-/* The sums wrap, so that no sample can make them undefined. */
+/* Uses unsigned arithmetic, so that a bad sample cannot cause signed overflow. */
 static uint64_t on_host(const struct clock_samples *samples, bool interpolates, uint64_t ts)
 {
 	if (samples->len < 2)
@@ -101,7 +101,7 @@ uint64_t dat_clock_correct(const struct dat_clock *clock, int cpu, uint64_t ts)
 {
 	if ((size_t)cpu < clock->cpus.len)
 		ts = on_host(&clock->cpus.at[cpu], clock->interpolates, ts);
-	/* By halves, since the product has 96 bits. */
+	/* Multiply each 32-bit half separately, because the product needs 96 bits. */
 	if (clock->tick_scale)
 		ts = ((ts >> 32) * clock->tick_scale << (32 - clock->tick_shift)) +
 		     ((ts & UINT32_MAX) * clock->tick_scale >> clock->tick_shift);

@@ -1,11 +1,11 @@
-/* The corrections that a trace.dat asks its reader to make to every time. Zeros ask for none. */
+/* Timestamp corrections that a trace.dat's options ask for. {0} means no correction. */
 #pragma once
 
 #include "base/vec.h"
 
 struct dat_cursor;
 
-/* How a guest's clock stood to its host's at one time. */
+/* One sample of the offset between a guest's clock and its host's. */
 struct clock_sample {
 	int64_t time, offset;
 	uint64_t scale, scale_shift;
@@ -20,7 +20,7 @@ struct dat_clock {
 		VEC(struct clock_samples);
 	} cpus;
 	bool interpolates;
-	uint32_t tick_scale, tick_shift; /* from ticks to nanoseconds, unless the scale is 0 */
+	uint32_t tick_scale, tick_shift; /* ticks to nanoseconds; unused if the scale is 0 */
 	uint64_t offset;
 };
 
@@ -31,5 +31,5 @@ void dat_clock_release(struct dat_clock *clock);
 bool dat_clock_corrects(const struct dat_clock *clock);
 uint64_t dat_clock_correct(const struct dat_clock *clock, int cpu, uint64_t ts);
 
-/* Of a clock's name, or of the text of trace_clock, which has it in brackets. */
+/* `text` is a clock name, or the contents of trace_clock with the selected name in brackets. */
 bool clock_counts_ticks(const char *text);

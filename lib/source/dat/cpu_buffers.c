@@ -1,4 +1,4 @@
-/* The buffers of a trace.dat, and where in the file each CPU's data lies. */
+/* Tracks a trace.dat's buffers, and the file range of each CPU's data. */
 #include "base/escape.h"
 #include "source/dat/reader.h"
 
@@ -54,8 +54,7 @@ static int compare_cpu_buffers(const void *left, const void *right)
 	return a->at != b->at ? (a->at > b->at) - (a->at < b->at) : a->cpu - b->cpu;
 }
 
-/* `next` is where the next CPU buffer starts. With no byte in two, the work is in step with the
- * file. */
+/* Clips the range at `next`, the next CPU buffer. Without overlaps, work is linear in file size. */
 static void fit_cpu_buffer(struct dat_cpu_buffer *cpu_buffer, uint64_t next)
 {
 	struct recording *recording = cpu_buffer->reader->recording;
@@ -70,13 +69,13 @@ static void fit_cpu_buffer(struct dat_cpu_buffer *cpu_buffer, uint64_t next)
 		recording_damaged(recording, "the events of two CPUs overlap at byte %" PRIu64,
 				  next);
 	cpu_buffer->is_cut = cpu_buffer->end > MIN(size, next);
-	/* Some writers count the number of chunks as part of the size, and some do not. */
+	/* Some writers include the 4-byte chunk count in the size, and some do not. */
 	cpu_buffer->end += cpu_buffer->buffer->compressed ? 4 : 0;
 	cpu_buffer->end = MIN(cpu_buffer->end, MIN(size, next));
 	cpu_buffer->at = MIN(cpu_buffer->at, cpu_buffer->end);
 }
 
-/* As trace-cmd does it: every line starts with a column that is as wide as the longest name. */
+/* Like trace-cmd, start every line with a column as wide as the longest buffer name. */
 static void label_buffers(struct dat_reader *reader)
 {
 	size_t width = 0;

@@ -1,13 +1,13 @@
-/* Takes numbers, strings and sections from a trace.dat, and never reads past what is there. */
+/* Bounds-checked reading of numbers, strings and sections from a trace.dat. */
 #include <zlib.h>
 #include <zstd.h>
 
 #include "source/dat/reader.h"
 #include "source/stream/frame.h"
 
-/* With its NUL. The longest are the names of directories. */
+/* Includes the NUL. The longest strings are directory names. */
 #define STRING_LIMIT 256
-/* The most that one packed byte can stand for. */
+/* The highest possible compression ratios. */
 #define ZLIB_BEST_RATIO 1032
 #define ZSTD_BEST_RATIO 32768
 

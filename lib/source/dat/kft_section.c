@@ -1,4 +1,4 @@
-/* Checks a trace.dat against the section that kft adds to its own. */
+/* Verifies a trace.dat written by kft against the checksums in its DAT_KFT section. */
 #include <zlib.h>
 
 #include "source/dat/reader.h"
@@ -26,7 +26,7 @@ static void check_ranges(struct recording *recording, const char *range, uint64_
 	for (; count; count--, range += DAT_KFT_RANGE_SIZE) {
 		uint64_t at = little_endian(range, 8), len = little_endian(range + 8, 8);
 
-		/* No two overlap, so together they are no longer than the file. */
+		/* Ranges must not overlap, so their total cannot exceed the file size. */
 		if (at > size || len > MIN(size - at, left) ||
 		    !has_checksum(recording, at, len, little_endian(range + 16, 4))) {
 			recording_damaged(recording,

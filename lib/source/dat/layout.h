@@ -1,12 +1,12 @@
-/* trace-cmd's trace.dat, as trace-cmd.dat.v6(5) and trace-cmd.dat.v7(5) give it, and kft's part. */
+/* The trace.dat format (see trace-cmd.dat.v6(5) and trace-cmd.dat.v7(5)), and kft's extensions. */
 #pragma once
 
 #define DAT_MAGIC "\x17\x08\x44tracing"
 #define DAT_MAGIC_SIZE 10
 
-/* Sections and options are numbered together. */
+/* Sections and options share one ID space. */
 enum dat_id {
-	DAT_OPTIONS = 0, /* as an option, it ends a list and has the offset of the next */
+	DAT_OPTIONS = 0, /* as an option: ends a list, and holds the next list's offset */
 	DAT_DATE = 1,
 	DAT_CPUSTAT = 2,
 	DAT_BUFFER = 3,
@@ -31,24 +31,24 @@ enum dat_id {
 #define DAT_SECTION_HEAD_SIZE 16
 #define DAT_COMPRESSED 1
 
-/* The buffer that has kft's own records, which describe tasks and are not shown. */
+/* The buffer for kft's internal task records, which are not printed. */
 #define DAT_OWN_BUFFER "kft"
-/* How the DAT_VERSION option of a file that must have a DAT_KFT section starts. */
+/* If the DAT_VERSION option starts with this, the file must have a DAT_KFT section. */
 #define DAT_KFT_WRITER "kft "
 #define DAT_KFT_VERSION 1
 
 /*
- * The DAT_KFT section comes straight after the file's header. It is not compressed, no option
- *points at it, and its numbers are little-endian:
+ * The DAT_KFT section directly follows the file header. It is not compressed, no option points to
+ * it, and its numbers are little-endian. Its fields, with their sizes in bytes, are:
  *
- *	4  DAT_KFT_VERSION
- *	4  CRC-32 of the rest of the section
- *	8  the size of the file
- *	4  how many ranges follow; then for each: 8 offset, 8 length, 4 CRC-32
- *	   the "about" text, to the end of the section
+ *     4  DAT_KFT_VERSION
+ *     4  CRC-32 of the rest of the section
+ *     8  the size of the file
+ *     4  the number of ranges; then for each: 8 offset, 8 length, 4 CRC-32
+ *        the metadata text, to the end of the section
  *
- * The ranges cover every byte outside the section but the chunks of CPU data, which have zstd's
- * checksums. All else comes before the first of those, and kft's own buffer before the main one.
+ * The ranges cover every byte outside this section except the CPU data chunks, which have zstd
+ * checksums. All metadata precedes the first chunk, and kft's own buffer precedes the main one.
  */
 #define DAT_KFT_HEAD_SIZE 20
 #define DAT_KFT_RANGE_SIZE 20

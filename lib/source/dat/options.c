@@ -1,8 +1,8 @@
-/* The options of a trace.dat, and the buffers that they list. */
+/* Parses a trace.dat's options, and the buffers that they list. */
 #include "source/dat/reader.h"
 
 #define V6_TAG_SIZE 10
-/* trace-cmd writes a few, and one more for each buffer. */
+/* trace-cmd writes a few option sections, plus one per buffer. */
 #define OPTION_SECTIONS_LIMIT 8192
 
 static char *take_text(struct dat_cursor *option)
@@ -49,7 +49,7 @@ static void read_text_option(struct dat_reader *reader, enum dat_id id, struct d
 		reader->clock.offset += strtoull(text, NULL, 0) * (id == DAT_DATE ? NS_PER_US : 1);
 }
 
-/* Version 6 has no sections, so kft's keys follow the NUL of its name there. */
+/* Version 6 has no sections, so kft's metadata follows the NUL after the writer's name. */
 static void read_writer(struct dat_reader *reader, struct dat_cursor *option)
 {
 	size_t len = (size_t)(option->end - option->at);
@@ -104,7 +104,7 @@ static void read_option(struct dat_reader *reader, enum dat_id id, struct dat_cu
 	}
 }
 
-/* Up to the one that ends the list, of which it takes only the id. */
+/* Reads options up to the list terminator, of which only the ID is consumed. */
 static void read_options(struct dat_reader *reader, struct dat_cursor *cursor, bool applies)
 {
 	for (enum dat_id id; (id = (enum dat_id)dat_take_number(cursor, 2)) != DAT_OPTIONS;) {
@@ -115,7 +115,7 @@ static void read_options(struct dat_reader *reader, struct dat_cursor *cursor, b
 	}
 }
 
-/* The list of what each section is for follows the last options. Only a cut in it is of note. */
+/* The section descriptions follow the last options. They are only checked for truncation. */
 static void check_tail(struct dat_reader *reader, uint64_t options)
 {
 	AUTO(dat_cursor) struct dat_cursor tail = dat_cursor_at(reader, options, "last section");
@@ -164,7 +164,7 @@ static bool is_tag(const char *bytes, const char *tag)
 	return bytes && memcmp(bytes, tag, V6_TAG_SIZE) == 0;
 }
 
-/* Only the main buffer's options are about the file. */
+/* Only the main buffer's options apply to the whole file. */
 static void read_v6_buffer(struct dat_reader *reader, struct dat_cursor *cursor,
 			   struct dat_buffer *buffer, bool is_main)
 {
@@ -198,7 +198,7 @@ void dat_read_v6_buffers(struct dat_reader *reader, struct dat_cursor *cursor)
 	cursor->what = "options";
 	reader->cpus = (uint32_t)dat_take_number(cursor, 4);
 	read_v6_buffer(reader, cursor, dat_add_buffer(reader, "", cursor->at), true);
-	/* Each follows the one before, so that no byte is read twice. */
+	/* Each buffer must start after the previous one, so that no byte is read twice. */
 	uint64_t passed = cursor->at;
 
 	for (size_t i = 1; i < reader->buffers.len; i++) {

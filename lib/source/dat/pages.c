@@ -1,13 +1,13 @@
-/* Gives the merge one CPU's pages as it asks for them. A CPU buffer holds one chunk at a time. */
+/* Supplies one CPU's pages to the merge on demand. A CPU buffer holds one chunk at a time. */
 #include "source/dat/reader.h"
 
 /* trace-cmd puts ten pages in a chunk. */
 #define CHUNK_SIZE_LIMIT ((uint64_t)16 << 20)
-/* A chunk's head, and the mark that its packed data starts with. */
+/* A chunk header, plus the magic number of its compressed data. */
 #define CHUNK_SIGN_SIZE (DAT_CHUNK_HEAD_SIZE + 4)
 #define READ_SIZE ((size_t)60 << 10)
 #define SEARCH_SIZE 1024
-/* What all CPU buffers may hold at once, and what may be spent on chunks that turn out bad. */
+/* Limits on the memory of all CPU buffers, and on the bytes decompressed from bad chunks. */
 #define HELD_LIMIT ((uint64_t)1 << 30)
 #define WASTE_LIMIT ((uint64_t)1 << 30)
 
@@ -17,7 +17,7 @@ static void give_up(struct dat_cpu_buffer *cpu_buffer)
 	cpu_buffer->is_cut = true;
 }
 
-/* Counts the room that the CPU buffer needs for `size` bytes. */
+/* Accounts for `size` bytes of memory. Returns false, and drops the CPU, if over the limit. */
 static bool may_hold(struct dat_cpu_buffer *cpu_buffer, uint64_t size)
 {
 	struct dat_reader *reader = cpu_buffer->reader;
@@ -49,7 +49,7 @@ static void read_plain(struct dat_cpu_buffer *cpu_buffer)
 	cpu_buffer->at += len;
 }
 
-/* Whether these bytes, at `at`, can be the start of one of the CPU buffer's chunks. */
+/* True if these bytes, read at offset `at`, look like the start of a chunk. */
 static bool is_chunk(const struct dat_cpu_buffer *cpu_buffer, const char *sign, uint64_t at)
 {
 	const struct dat_reader *reader = cpu_buffer->reader;
@@ -61,7 +61,7 @@ static bool is_chunk(const struct dat_cpu_buffer *cpu_buffer, const char *sign, 
 	       dat_looks_packed(reader, (const unsigned char *)sign + DAT_CHUNK_HEAD_SIZE);
 }
 
-/* The damage may be in a chunk's length, so the next one is found by its looks. */
+/* The chunk's length may be damaged, so scan for the next plausible chunk header. */
 static void find_next_chunk(struct dat_cpu_buffer *cpu_buffer)
 {
 	struct buf *bytes = &cpu_buffer->reader->packed;
@@ -144,7 +144,7 @@ static void finish(struct dat_cpu_buffer *cpu_buffer)
 	buf_release(&cpu_buffer->pages);
 }
 
-/* Leaves the CPU buffer with nothing in hand only at its end. */
+/* Loads more pages. `pages` is left empty only at the end of the data. */
 static void refill(struct dat_cpu_buffer *cpu_buffer)
 {
 	bool compressed = cpu_buffer->buffer->compressed;
@@ -209,7 +209,7 @@ void dat_cpu_buffer_start(struct dat_cpu_buffer *cpu_buffer, struct merge *merge
 		    !cpu_buffer->source.correct_time)
 			dat_plan_skips(cpu_buffer);
 	}
-	/* Even a mark of loss takes a page, so a CPU buffer with no room for one stays out. */
+	/* Even a lost-events marker needs a page, so skip a CPU buffer that cannot have one. */
 	if (!may_hold(cpu_buffer, buffer->page_size))
 		return;
 	refill(cpu_buffer);

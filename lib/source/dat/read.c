@@ -63,7 +63,7 @@ static int read_v7(struct dat_reader *reader, struct dat_cursor *header, struct 
 		reader->packing = PACKED_ZLIB;
 	else if (!header->failed && !str_eq(packing, "none"))
 		return unsupported("compression", packing, err);
-	dat_take_string(header); /* the library's version */
+	dat_take_string(header); /* the compression library's version */
 	uint64_t options = dat_take_number(header, 8);
 
 	if (header->failed)
@@ -85,7 +85,7 @@ static int read_v7(struct dat_reader *reader, struct dat_cursor *header, struct 
 			   err);
 }
 
-/* What kft's section would have said. */
+/* Synthesizes the metadata for a file without a DAT_KFT section. */
 static int describe_foreign(struct dat_reader *reader, struct error *err)
 {
 	struct recording *recording = reader->recording;
@@ -146,7 +146,7 @@ static int open_dat(struct recording *recording, struct error *err)
 	return reader->by_kft ? 0 : describe_foreign(reader, err);
 }
 
-/* The merge pulls the pages, so all of them are its to have from the start. */
+/* The merge pulls pages on demand, so all of them are available from the start. */
 static uint64_t feed(struct recording *recording, struct merge *merge)
 {
 	struct dat_reader *reader = recording->reader;

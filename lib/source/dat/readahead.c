@@ -1,5 +1,6 @@
-/* Unpacks each CPU buffer's next chunk on another thread. Any fault is left for the CPU buffer to
- * meet itself.
+/*
+ * Decompresses each CPU buffer's next chunk on another thread. Errors are ignored here; the main
+ * thread reads a failed chunk again and reports it.
  */
 #include <zstd.h>
 

@@ -1,7 +1,6 @@
 /*
- * trace-cmd lists where each CPU's data is only after the data, so a cut loses the list. The data
- * can still be found by its shape. A CPU that had no events left no trace, so the numbers are a
- * guess.
+ * trace-cmd writes the table of CPU data after the data, so truncation loses it. The data can still
+ * be found by its structure. A CPU without events has no data, so CPU numbers are guessed.
  */
 #include "source/dat/reader.h"
 
@@ -10,7 +9,7 @@ static uint64_t align(const struct dat_buffer *buffer, uint64_t at)
 	return (at + buffer->page_size - 1) / buffer->page_size * buffer->page_size;
 }
 
-/* Where the chunks at the cursor end, which may be past the file. */
+/* Returns the end offset of the chunks at the cursor. It may be past the end of the file. */
 static uint64_t end_of_chunks(struct dat_cursor *cursor)
 {
 	for (uint64_t left = dat_take_number(cursor, 4); left; left--) {
@@ -23,7 +22,7 @@ static uint64_t end_of_chunks(struct dat_cursor *cursor)
 	return cursor->failed ? cursor->end + 1 : cursor->at;
 }
 
-/* The next CPU's pages begin where time goes back. */
+/* The next CPU's pages begin where the timestamp goes backwards. */
 static uint64_t end_of_pages(struct dat_cursor *cursor, const struct dat_buffer *buffer)
 {
 	for (uint64_t last = 0; cursor->end - cursor->at >= buffer->page_size;) {
@@ -84,11 +83,11 @@ void dat_salvage(struct dat_reader *reader, uint64_t at)
 			break;
 		struct dat_section section = dat_take_section_head(&cursor);
 
-		/* The size is filled in last. */
+		/* The writer fills in the size last, so 0 means that the section is unfinished. */
 		cursor.at += MIN(section.size ?: UINT64_MAX, cursor.end - cursor.at);
 		if (section.id >= DAT_HEADER_INFO && section.id <= DAT_CMDLINES)
 			reader->sections[section.id] = reader->sections[section.id] ?: start;
-		/* kft's own CPU buffers are not aligned, and its list comes first. */
+		/* kft does not align its CPU buffers, and writes their table before the data. */
 		if (section.id == DAT_BUFFER && !reader->by_kft && !is_listed(reader, start))
 			salvage_buffer(reader, start, section, cursor.at);
 	}

@@ -1,6 +1,6 @@
 /*
- * Finds the chunks that a reader of some times can pass over. The first and the last are always
- * read, so that it still learns when the recording begins and ends.
+ * Finds the chunks that lie outside a --time range and can be skipped. The first and last chunks
+ * are always read, to learn when the recording begins and ends.
  */
 #include "source/dat/reader.h"
 
@@ -8,7 +8,7 @@ struct chunks {
 	VEC(struct dat_chunk);
 };
 
-/* The first chunk whose first page is later than `ts`. If one cannot be read, `*failed` is set. */
+/* Returns the first chunk that starts after `ts`. Sets `*failed` if a chunk is unreadable. */
 static size_t first_after(struct dat_cpu_buffer *cpu_buffer, const struct chunks *chunks,
 			  uint64_t ts, bool *failed)
 {
@@ -53,7 +53,7 @@ void dat_plan_skips(struct dat_cpu_buffer *cpu_buffer)
 				: 0;
 	size_t after = first_after(cpu_buffer, &chunks, recording->to, &failed);
 
-	/* One more is kept at each end: it may have the first events, or the last one's stack. */
+	/* Keep one more chunk at each end, for the first events and the last event's stack. */
 	if (!failed && chunks.len && chunks.len == cpu_buffer->chunks_left) {
 		cpu_buffer->skips[0] = skip_of(&chunks, 1, before ? before - 1 : 0);
 		cpu_buffer->skips[1] = skip_of(&chunks, MAX(before, after) + 1, chunks.len - 1);

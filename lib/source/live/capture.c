@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-/* An event gets its time a moment before it can be read. This is a generous bound on that. */
+/* A generous bound on the delay between an event's timestamp and its commit to the ring buffer. */
 #define COMMIT_SLACK (20 * NS_PER_MS)
-/* Pages from one CPU before the next has its turn. */
+/* How many pages to read from one CPU before moving to the next. */
 #define PAGES_A_TURN 32
-/* Records of tasks are few and matter most, so they may go this far past the limit. */
+/* Task records are few and essential, so they may exceed the spool limit by this much. */
 #define TASKS_ALLOWANCE (SPOOL_LIMIT / 8)
 #define FULL_SPOOL_WAIT (5 * NS_PER_MS)
 #define OWN_CPU_BUFFER 0
@@ -19,7 +19,7 @@ uint64_t capture_time(const struct capture *capture)
 static void begin_batch(struct capture *capture)
 {
 	capture->batch = mem_zalloc(sizeof(*capture->batch));
-	/* Even an empty batch takes room while nobody reads. */
+	/* Count the struct itself, so that empty batches cannot pile up without limit. */
 	capture->batch->bytes = sizeof(*capture->batch);
 	capture->own = (struct page_writer){0};
 }
@@ -134,7 +134,7 @@ void capture_wait(struct capture *capture, int also_fd, uint64_t longest)
 	      &(struct timespec){(time_t)(wait / NS_PER_S), (long)(wait % NS_PER_S)}, NULL);
 }
 
-/* Reads all that was written before `now`, or has it overwritten first. */
+/* Reads every event written before `now` that has not been overwritten. */
 static int drain(struct capture *capture, uint64_t now, bool only_internal, struct error *err)
 {
 	int result = 0;
@@ -157,7 +157,7 @@ static int drain(struct capture *capture, uint64_t now, bool only_internal, stru
 	return result;
 }
 
-/* A CPU that comes online is noticed before any event of its own time is handed on. */
+/* Adds CPUs that came online, before the watermark can pass their first events. */
 static int add_new_cpus(struct capture *capture, uint64_t now, struct error *err)
 {
 	AUTO(ints) struct ints online = {0};
@@ -200,7 +200,7 @@ int capture_batch(struct capture *capture, struct error *err)
 
 int capture_snapshot(struct capture *capture, struct error *err)
 {
-	/* So that the batch's watermark is no earlier than this moment. */
+	/* Wait, so that the batch's watermark is no earlier than the current time. */
 	usleep(COMMIT_SLACK / NS_PER_US);
 	return capture_batch(capture, err);
 }

@@ -1,4 +1,4 @@
-/* Drains the kernel's buffers into the spool. It formats nothing, so that it outruns the kernel. */
+/* Drains the kernel's ring buffers into the spool. To keep up, it does no formatting. */
 #pragma once
 
 #include <poll.h>
@@ -20,16 +20,16 @@ struct capture {
 	} rings;
 	struct {
 		VEC(struct pollfd);
-	} polls; /* the caller's, the system calls', then one for each ring */
+	} polls; /* the caller's fd, the BPF ring, then one per ring */
 	struct sampler sampler;
-	struct syscall_source *syscalls; /* the caller's, or NULL */
+	struct syscall_source *syscalls; /* owned by the caller; may be NULL */
 	size_t cpu_buffers;
 	struct batch *batch;	/* the one being filled */
-	struct page_writer own; /* at the last page of kft's own records in it */
+	struct page_writer own; /* fills the batch's last page of kft's own records */
 	struct {
 		VEC(struct captured_buffer);
 	} buffers;
-	struct ints cpus; /* those that have rings */
+	struct ints cpus; /* the CPUs that have rings */
 	uint64_t cpus_checked;
 	struct event_clock clock;
 	uint64_t until;
@@ -41,21 +41,21 @@ void capture_init(struct capture *capture, const struct kernel *kernel, struct s
  */
 int capture_add_buffer(struct capture *capture, const char *instance, struct cpu_buffer kind,
 		       struct error *err);
-/* Adds one of kft's own records, from before the trace began. */
+/* Adds a synthesized record that describes the state before tracing began. */
 void capture_add_own(struct capture *capture, const void *record, uint32_t size);
-/* Adds a mark for events that never reached a buffer. It comes at the end. */
+/* Reports events that never reached a ring buffer. The marker comes at the end of the trace. */
 void capture_add_loss(struct capture *capture, uint64_t lost);
 void capture_release(struct capture *capture);
 
-/* Now, by the clock of the events. */
+/* Returns the current time on the trace clock. */
 uint64_t capture_time(const struct capture *capture);
-/* Call it once the sampler has all its rings. */
+/* Polls the sampler's rings too. Call it after they have all been opened. */
 void capture_watch_sampler(struct capture *capture);
 
-/* Sleeps until a buffer needs draining, `also_fd` can be read, or the nanoseconds are up. */
+/* Sleeps until a buffer needs draining, `also_fd` is readable, or `longest` ns have passed. */
 void capture_wait(struct capture *capture, int also_fd, uint64_t longest);
 int capture_batch(struct capture *capture, struct error *err);
-/* A batch that hands on every event up to now. */
+/* Queues a batch whose watermark covers every event up to now. */
 int capture_snapshot(struct capture *capture, struct error *err);
-/* The last batch, once tracing is off. It takes all that is left, however full the spool is. */
+/* Queues the last batch, after tracing is off. Drains everything, even if the spool is full. */
 int capture_finish(struct capture *capture, struct error *err);

@@ -3,10 +3,10 @@
 
 #include "source/merge.h"
 
-/* Stacks are compared by this many bytes, so that no word is split. */
+/* Stacks are compared in blocks of this size, so that no word is split. */
 #define SHARING_STEP 256
 
-/* It starts a sample, and ends every other record. */
+/* These fields start a sample record, and end every other record (sample_id_all). */
 struct identity {
 	int32_t pid, tid;
 	uint64_t ts;
@@ -88,7 +88,7 @@ struct sample *sample_of_mapping(struct sample sample, const struct mapping *map
 	return copy;
 }
 
-/* How many bytes at the end of a stack are worth borrowing. */
+/* Returns how many bytes at the outer end of the stack can be shared with `other`. */
 static size_t shared_size(const unsigned char *stack, size_t size, const struct user_sample *other)
 {
 	size_t shared = 0;

@@ -1,4 +1,4 @@
-/* Makes samples of the records in a perf ring. */
+/* Parses perf ring buffer records into struct sample. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -6,7 +6,7 @@
 #include "format/format.h"
 #include "source/live/sample.h"
 
-/* The tracepoints that are sampled beside the records of tasks. */
+/* The tracepoints that are sampled along with perf's task records. */
 struct task_points {
 	const struct format *exec;
 	const struct format *newtask;
@@ -14,12 +14,12 @@ struct task_points {
 
 uint64_t perf_record_time(const struct perf_event_header *record);
 
-/* These return NULL for a record of no interest. The caller fills in `cpu` and `order`. */
+/* These return NULL for an irrelevant record. The caller fills in `cpu` and `order`. */
 struct sample *perf_read_task(const struct perf_event_header *record,
 			      const struct task_points *points);
 /*
- * Stacks that follow each other mostly end alike, so it may borrow its outer part from `*lender`,
- * which starts as NULL. If not, it becomes the lender. `size` gets the bytes that it takes.
+ * Consecutive stacks usually have the same outer part, so the sample may share that memory with
+ * `*lender` (initially NULL). Otherwise it becomes the new lender. `size` gets its memory use.
  */
 struct sample *perf_read_stack(const struct perf_event_header *record, struct sample **lender,
 			       size_t *size);

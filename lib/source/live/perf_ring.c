@@ -76,7 +76,7 @@ bool perf_ring_drain(struct perf_ring *ring, size_t largest,
 		take(context, record);
 		uint64_t next = tail + record->size;
 
-		/* In this order, no loss can come after the look and before the room is made. */
+		/* Store the tail before loading the head, or an overflow could be missed. */
 		__atomic_store_n(&control->data_tail, next, __ATOMIC_SEQ_CST);
 		uint64_t head_now = __atomic_load_n(&control->data_head, __ATOMIC_SEQ_CST);
 

@@ -1,7 +1,7 @@
-/* Makes samples of a running process's executable mappings. */
+/* Synthesizes mmap samples for a running process from /proc. */
 #pragma once
 
 #include "source/live/spool.h"
 
-/* Appends one like `like` for each that its thread has now. False if it has none, or is gone. */
+/* Appends a copy of `like` per executable mapping. False if the thread has none or has exited. */
 bool proc_maps_read(struct samples *samples, const struct sample *like);

@@ -48,7 +48,7 @@ static void drop_id(struct map *ids, int key)
 	free(slot);
 }
 
-/* 0 if it is not known. */
+/* Returns 0 if the ID is unknown. */
 static int global_id(const struct programs *programs, int local)
 {
 	return programs->ids_differ ? get_id(&programs->global_ids, local) : local;
@@ -122,7 +122,7 @@ static void unwind(struct programs *programs, const struct sample *sample)
 	size_t depth;
 	struct user_sample user = sample->stack.user;
 
-	/* In an exec, the registers are the old program's and the mappings the new one's. */
+	/* During an exec, the registers belong to the old program and the mappings to the new. */
 	if (get_id(&programs->in_exec, sample->pid))
 		user.regs = NULL;
 	enum user_stack_end end = unwinder_unwind(programs->unwinder, &user, frames, &depth);
@@ -136,7 +136,7 @@ static void add_task(struct unwinder *unwinder, const struct sample *sample)
 {
 	if (sample->has_mappings)
 		unwinder_task(unwinder, sample->pid, sample->pid, 0);
-	/* A parent outside kft's PID namespace has id 0, which would mean that there is none. */
+	/* A parent outside kft's PID namespace has ID 0, but 0 would mean "no parent". */
 	if (!sample->from_proc || sample->pid != sample->tid)
 		unwinder_task(unwinder, sample->pid, sample->tid, sample->parent.pid ?: -1);
 }

@@ -1,6 +1,6 @@
 /*
- * The user side of a live trace. It plays a run's samples in time order: it unwinds stacks for the
- * join, and writes mappings and renames into the merge as records of kft's own.
+ * Processes a live trace's perf samples in time order. It unwinds user stacks for stack_join, and
+ * feeds mappings and renames to the merge as kft's own records.
  */
 #pragma once
 
@@ -21,9 +21,9 @@ struct programs {
 	struct rereads rereads;
 	struct samples waiting;
 	bool ids_differ;       /* kft is in a PID namespace */
-	struct map global_ids; /* then, by local id */
-	struct map newborn;    /* and by the parent's id, the child whose global id is to come */
-	struct map in_exec;    /* by pid */
+	struct map global_ids; /* if ids_differ: global IDs by local ID */
+	struct map newborn;    /* by parent ID: the child awaiting its global ID */
+	struct map in_exec;    /* processes in an exec, by pid */
 	struct {
 		VEC(struct own_cpu_buffer);
 	} cpu_buffers; /* by CPU */
@@ -34,5 +34,5 @@ void programs_init(struct programs *programs, const struct machine *machine, boo
 		   bool lines);
 void programs_release(struct programs *programs);
 
-/* Takes over the batch's samples. Returns the time up to which the model can now run. */
+/* Takes ownership of the batch's samples. Returns the time up to which the model may advance. */
 uint64_t programs_take(struct programs *programs, struct batch *batch, struct merge *merge);

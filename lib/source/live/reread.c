@@ -8,7 +8,7 @@ struct reading {
 	int tid;
 	uint64_t began;
 	uint64_t ended;
-	struct samples mappings; /* none if they changed meanwhile */
+	struct samples mappings; /* emptied if the mappings changed during the read */
 };
 
 void rereads_ask(struct rereads *rereads, const struct sample *sample)

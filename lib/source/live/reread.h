@@ -1,6 +1,6 @@
 /*
- * Learns from /proc the mappings of a process that the records have not followed from its start.
- * The samples being played are older than that, so a reading waits until they have caught up.
+ * Reads a process's mappings from /proc when its mmap records are incomplete. Sample processing
+ * lags behind real time, so each reading is applied only once the samples have caught up with it.
  */
 #pragma once
 
@@ -12,16 +12,16 @@ struct reading;
 
 struct rereads {
 	struct event_clock clock;
-	bool is_possible; /* /proc is that of kft's PID namespace */
+	bool is_possible; /* /proc belongs to kft's PID namespace */
 	struct map by_pid;
 	struct reading *oldest;
 	struct reading *newest;
-	uint64_t doubt_until; /* records may be missing up to this time */
+	uint64_t doubt_until; /* task records up to this time may be lost */
 };
 
-/* Reads those of the sample's process, unless a reading of it is waiting. */
+/* Reads the mappings of the sample's process, unless a reading is already pending. */
 void rereads_ask(struct rereads *rereads, const struct sample *sample);
-/* Call it before each sample is played. It gives the unwinder the readings that are due. */
+/* Call before processing each sample. Passes the unwinder the readings taken before that sample. */
 void rereads_advance(struct rereads *rereads, struct unwinder *unwinder,
 		     const struct sample *sample);
 void rereads_release(struct rereads *rereads);

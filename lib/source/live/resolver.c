@@ -78,7 +78,7 @@ static bool find_prototype(void *context, const char *function, const char *modu
 				      prototype);
 }
 
-/* For a task whose records were lost, or that is outside kft's PID namespace. */
+/* The fallback for a task whose records were lost, or that is outside kft's PID namespace. */
 static const char *find_comm(void *context, int tid)
 {
 	struct resolver *resolver = context;
@@ -112,13 +112,13 @@ static enum user_stack_end find_user_stack(void *context, struct names *names,
 	struct resolver *resolver = context;
 	const struct task *task = event->task;
 
-	/* No sample is due from an idle CPU, from outside the target, or from an unwanted task. */
+	/* No sample is expected for the idle task, kft itself or a task outside the target. */
 	if (!task->tid || task->role & (ROLE_KFT | ROLE_BEFORE_EXEC) ||
 	    (resolver->only_traced && !(task->role & ROLE_TRACED)))
 		return USER_STACK_NONE;
 	enum user_stack_end end = join_find(&resolver->programs.join, names, event, frames, depth);
 
-	/* A task's perf events end a little before it does. */
+	/* A task's perf events are removed shortly before it dies, so this is not a loss. */
 	return end == USER_STACK_LOST && task->death ? USER_STACK_NONE : end;
 }
 

@@ -1,4 +1,4 @@
-/* Names what a live trace refers to, from the running kernel. It works off the draining thread. */
+/* The name_source of a live trace, backed by the running kernel. Runs off the capture thread. */
 #pragma once
 
 #include "kernel/btf.h"
@@ -11,14 +11,14 @@ struct resolver {
 	const struct kernel *kernel;
 	const struct symbols *symbols; /* NULL until some address needs a name */
 	struct symbols reloaded;
-	struct symbols earlier; /* for the last events of a module that has gone */
+	struct symbols earlier; /* the previous table, for an unloaded module's last events */
 	uint64_t modules;
-	uint64_t checked; /* `modules` is no older than this time in the trace */
+	uint64_t checked; /* the trace time at which `modules` was last known valid */
 	struct kernel_types types;
 	struct programs programs;
-	struct value_join values; /* zeros unless probes take a graph's values */
-	bool only_traced;	  /* no other task is sampled */
-	char *comms;		  /* the kernel's own cache of names, until the next check */
+	struct value_join values; /* zeroed unless probes read arguments or return values */
+	bool only_traced;	  /* only target tasks are sampled */
+	char *comms;		  /* saved_cmdlines, cached until the next check */
 	char comm[16];
 	bool global_ids;
 	bool symbols_hidden;
@@ -30,6 +30,8 @@ void resolver_release(struct resolver *resolver);
 /* Loads the symbols now if functions are traced, so that the first event need not wait. */
 void resolver_prepare(struct resolver *resolver);
 struct name_source resolver_source(struct resolver *resolver);
-/* Call it before each batch is used. It returns true if modules came or went, so that names may be
- * stale. */
+/*
+ * Call before processing each batch. Returns true if a module was loaded or unloaded, in which case
+ * cached names may be stale.
+ */
 bool resolver_refresh(struct resolver *resolver, const struct batch *batch);

@@ -24,7 +24,7 @@ void ring_release(struct ring *ring)
 	vec_free(&ring->uncounted);
 }
 
-/* By the kernel's own counters, which are exact. */
+/* Returns the lost events not yet reported, from the kernel's exact per-CPU stats. */
 static uint64_t unreported_loss(const struct ring *ring)
 {
 	AUTO(mem) char *path = str_format("%s/stats", ring->dir);
@@ -35,7 +35,7 @@ static uint64_t unreported_loss(const struct ring *ring)
 	return lost > ring->reported ? lost - ring->reported : 0;
 }
 
-/* Pages that came one after another without a count can only share it. */
+/* Divides `lost` among consecutive pages that flagged a loss without a count. */
 static void charge_uncounted(struct ring *ring, uint64_t lost)
 {
 	for (; ring->uncounted.len; ring->uncounted.len--) {
@@ -53,7 +53,7 @@ static void account_for(struct ring *ring, struct page *page)
 		vec_push(&ring->uncounted, page);
 		return;
 	}
-	/* An earlier page may have been charged with some of these already. */
+	/* Some of these may already have been attributed to an earlier page. */
 	uint64_t left = unreported_loss(ring);
 
 	page->lost = MIN(page->lost, left);
@@ -71,7 +71,7 @@ int ring_read(struct ring *ring, struct batch *batch, uint64_t now, int most, st
 	const struct machine *machine = &ring->kernel->machine;
 
 	for (; most && !ring->drained; most--) {
-		/* If the next page follows no loss, this reading is all that the last ones lost. */
+		/* If the next page flags no loss, this count belongs to the uncounted pages. */
 		uint64_t pending = ring->uncounted.len ? unreported_loss(ring) : 0;
 		struct page *page = ring->spare = ring->spare ? ring->spare : page_new(machine, 0);
 		ssize_t got = read(ring->fd, page->data, machine->page_size);

@@ -1,4 +1,4 @@
-/* One CPU's part of one of the kernel's buffers, and the account of what it has lost. */
+/* Reads one per-CPU ftrace ring buffer, and accounts for its lost events. */
 #pragma once
 
 #include "kernel/kernel.h"
@@ -6,15 +6,15 @@
 
 struct ring {
 	const struct kernel *kernel;
-	char *dir; /* from the top of tracefs */
+	char *dir; /* relative to the tracefs root */
 	int fd;
 	size_t cpu_buffer;
 	bool holds_values;
 	bool internal;
 	bool drained; /* in this batch */
 	struct page *spare;
-	uint64_t never_written; /* lost events that its counters know nothing of */
-	uint64_t reported;	/* lost events that some page has been charged with */
+	uint64_t never_written; /* lost events that the kernel's stats do not count */
+	uint64_t reported;	/* lost events already attributed to a page */
 	struct {
 		VEC(struct page *);
 	} uncounted; /* pages of this batch that follow a loss of unknown size */
@@ -24,9 +24,9 @@ int ring_open(struct ring *ring, const struct kernel *kernel, const char *instan
 	      struct error *err);
 void ring_release(struct ring *ring);
 
-/* Moves up to `most` pages into the batch. It is drained once it is empty or has passed `now`. */
+/* Reads up to `most` pages into the batch. Sets `drained` once the ring is empty or past `now`. */
 int ring_read(struct ring *ring, struct batch *batch, uint64_t now, int most, struct error *err);
-/* Call it before the batch is handed on: it gives each mark of loss its count. */
+/* Call before queueing the batch. Fills in the count of each lost-events marker. */
 void ring_advance_watermark(struct ring *ring);
-/* After the last read: marks, at time `now`, what the kernel counted as lost but never flagged. */
+/* Call after the last read. Adds a marker at `now` for lost events that no page has reported. */
 void ring_close_account(struct ring *ring, struct batch *batch, uint64_t now);

@@ -1,4 +1,4 @@
-/* What perf events and /proc tell of tasks. Ids are those of kft's own PID namespace. */
+/* A task event or stack sample, from perf or /proc. IDs are in kft's own PID namespace. */
 #pragma once
 
 #include "elf/unwinder.h"
@@ -6,45 +6,45 @@
 enum sample_type {
 	SAMPLE_STACK,
 	SAMPLE_STACKS_LOST, /* on this CPU, from this time to `lost_until` */
-	SAMPLE_TASK,	    /* a new thread or process, or with `from_proc` an old one */
-	SAMPLE_GLOBAL_ID,   /* of the task that `tid` has just made */
+	SAMPLE_TASK,	    /* a new task, or with `from_proc` an existing one */
+	SAMPLE_GLOBAL_ID,   /* the global ID of the task that `tid` just created */
 	SAMPLE_EXIT,
 	SAMPLE_RENAME,
-	SAMPLE_EXEC_BEGIN, /* the old mappings are gone, but the registers are still the old ones */
+	SAMPLE_EXEC_BEGIN, /* the old mappings are gone, but the old registers remain */
 	SAMPLE_EXEC_END,
 	SAMPLE_MAP,
-	SAMPLE_TASKS_LOST, /* likewise, any of the records above but stacks */
+	SAMPLE_TASKS_LOST, /* like SAMPLE_STACKS_LOST, for all the other types */
 };
 
 struct sample {
 	enum sample_type type;
 	uint64_t ts;
-	uint64_t order; /* among those with one time */
+	uint64_t order; /* breaks ties between equal timestamps */
 	int cpu;
 	int pid;
 	int tid;
-	int global_tid; /* where the record has it */
+	int global_tid; /* if the record has it */
 	bool from_proc;
 	bool wanted;	   /* with `from_proc`: the task is a target */
-	bool has_mappings; /* with `from_proc`: all of its process's come next */
+	bool has_mappings; /* with `from_proc`: all the process's mappings follow */
 	union {
 		struct {
 			int pid;
 			int tid;
 		} parent;
 		struct {
-			int type;    /* of the event that was hit */
+			int type;    /* the ID of the sampled event */
 			uint64_t ip; /* where a probe was hit; otherwise not meaningful */
 			struct user_sample user;
-			struct sample *lender; /* of `user.outer`, or NULL */
+			struct sample *lender; /* owns `user.outer`; or NULL */
 			size_t borrowers;
 		} stack;
 		struct mapping mapping;
 		uint64_t lost_until;
 	};
 	char comm[16];
-	uint64_t data[]; /* what the pointers above point at */
+	uint64_t data[]; /* storage for the pointers above */
 };
 
-/* One that has lent its stack lasts until its borrowers are freed, by the same thread. */
+/* A lender is freed only after its last borrower. Free them all on the same thread. */
 void sample_free(struct sample *sample);

@@ -8,7 +8,7 @@
 
 #define TASK_RING_SIZE ((size_t)512 << 10)
 #define LEAST_STACK_RING ((size_t)256 << 10)
-/* With less room than this in a ring, a record may not have fitted. */
+/* If a ring has less free space than this, a record may have been dropped. */
 #define LARGEST_TASK_RECORD 8192
 #define LARGEST_SAMPLE (SAMPLED_STACK_SIZE + 16384)
 
@@ -17,7 +17,7 @@ static int open_into(struct perf_event_attr attr, int tid, const struct perf_rin
 {
 	attr.type = PERF_TYPE_TRACEPOINT;
 	attr.sample_period = 1;
-	/* Without the period, an event that counts more than 1 would give that many samples. */
+	/* Without PERF_SAMPLE_PERIOD, an event that counts N per hit would give N samples. */
 	attr.sample_type |= PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW;
 	int fd = perf_open(&attr, tid, ring->cpu, err);
 
@@ -134,7 +134,7 @@ int sampler_add_event(struct sampler *sampler, int type, const char *filter,
 			/* A thread may have ended since it was listed. */
 			if (opened < 0 && err->code != ESRCH)
 				return -1;
-			/* The filter only saves work: a sample with no event is dropped. */
+			/* The filter is only an optimization: unmatched samples are dropped. */
 			if (opened == 0 && filter)
 				ioctl(*vec_last(&sampler->stack_fds), PERF_EVENT_IOC_SET_FILTER,
 				      filter);
@@ -182,7 +182,7 @@ static void take(void *context, const struct perf_event_header *record)
 	struct sample *sample = drain->has_stacks ? perf_read_stack(record, &drain->lender, &size)
 						  : perf_read_task(record, &drain->sampler->points);
 
-	/* One that comes first is of a loss that the ring's last drain has marked. */
+	/* If PERF_RECORD_LOST comes first, the previous drain already reported that loss. */
 	if (record->type == PERF_RECORD_LOST && drain->last_ts)
 		add_loss(drain, perf_record_time(record));
 	if (!sample)
@@ -196,7 +196,7 @@ static void drain_ring(struct sampler *sampler, struct batch *batch, struct perf
 {
 	struct drain drain = {sampler, batch, ring->cpu, has_stacks, 0, NULL};
 
-	/* The kernel tells of a loss only with the next record, which may come late or never. */
+	/* The kernel reports a loss only with the next record, which may come late or never. */
 	if (perf_ring_drain(ring, has_stacks ? LARGEST_SAMPLE : LARGEST_TASK_RECORD, take, &drain))
 		add_loss(&drain, event_clock_now(sampler->clock));
 }

@@ -1,6 +1,6 @@
 /*
- * The perf events of a run: one set follows every task's mappings, and another copies the
- * registers and stack at each hit of an event. They go with kft, so they need no undo.
+ * A run's perf events. One set tracks every task's mappings. Another copies the user registers and
+ * stack at each hit of an event. They are closed when kft exits, so they need no journal entry.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 #include "source/live/perf_ring.h"
 #include "source/live/spool.h"
 
-/* Of a stack, from the top. Frames beyond it are cut. */
+/* How many bytes of a user stack are copied. Frames beyond this are lost. */
 #define SAMPLED_STACK_SIZE 16384
 
 struct perf_rings {
@@ -25,21 +25,21 @@ struct sampler {
 	struct perf_rings stack_rings;
 	struct ints point_fds;
 	struct ints stack_fds;
-	struct samples early; /* for the next batch */
+	struct samples early; /* synthesized samples, queued for the next batch */
 	uint64_t order;
 };
 
-/* With `for_stacks`, it also tells when an exec is over. */
+/* With `for_stacks`, also reports the end of each exec. */
 int sampler_follow_tasks(struct sampler *sampler, const struct kernel *kernel, bool for_stacks,
 			 struct error *err);
-/* For a CPU that has come online, at some time after `since`. It takes no stacks. */
+/* Tracks tasks on a CPU that came online after `since`. Stacks are not sampled on it. */
 int sampler_add_cpu(struct sampler *sampler, int cpu, uint64_t since, struct error *err);
-/* Describes a running task, and with `mappings` its process's too. True if it found those. */
+/* Synthesizes samples for a running task and, with `mappings`, its maps. True if it found maps. */
 bool sampler_add_task(struct sampler *sampler, struct sample like, bool mappings);
 
 int sampler_open_rings(struct sampler *sampler, const struct ints *cpus, size_t size,
 		       struct error *err);
-/* Samples the event for these threads and their heirs, or for every task if there are none. */
+/* Samples the event in `tids` and their descendants, or in every task if `tids` is empty. */
 int sampler_add_event(struct sampler *sampler, int type, const char *filter,
 		      const struct ints *tids, struct error *err);
 void sampler_switch(const struct sampler *sampler, bool on);

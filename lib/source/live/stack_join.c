@@ -104,7 +104,7 @@ void join_add_loss(struct join *join, int cpu, uint64_t from, uint64_t until)
 	gaps_add(&join->anywhere, (struct gap){from, until});
 }
 
-/* The first one at or after the event. If the event has none of its own, it is a later one's. */
+/* Returns the first stack at or after `ts`. It may belong to a later event. */
 static struct unwound *first_after(struct queue *queue, uint64_t ts)
 {
 	while (queue->first && queue->first->ts < ts)
@@ -112,7 +112,7 @@ static struct unwound *first_after(struct queue *queue, uint64_t ts)
 	return queue->first && queue->first->ts - ts <= JOIN_WINDOW ? queue->first : NULL;
 }
 
-/* The last one up to the event. If the event has none of its own, it is an earlier one's. */
+/* Returns the last stack at or before `ts`. It may belong to an earlier event. */
 static struct unwound *last_before(struct queue *queue, uint64_t ts)
 {
 	while (queue->first && queue->first->next_in_queue && queue->first->next_in_queue->ts <= ts)
@@ -120,7 +120,7 @@ static struct unwound *last_before(struct queue *queue, uint64_t ts)
 	return queue->first && ts - queue->first->ts <= JOIN_WINDOW ? queue->first : NULL;
 }
 
-/* Another hit of the same event, or call of the same function, by the same task. */
+/* True if the record is another hit of the same event or function by the same task. */
 static bool is_rival(const void *context, const struct record *record)
 {
 	const struct event *event = context;
@@ -135,8 +135,8 @@ static bool is_rival(const void *context, const struct record *record)
 }
 
 /*
- * Perf counts no loss for a hit that comes while it is taking a sample, such as the page fault that
- * ends its copy of the stack. So a sample is also doubted if a later event could be its owner.
+ * perf silently drops a hit that occurs while it takes a sample, such as the page fault that ends
+ * its stack copy. So a sample is also rejected if it could belong to a later event.
  */
 static bool is_doubtful(struct join *join, const struct join_rule *rule, const struct event *event,
 			const struct unwound *stack)
@@ -148,7 +148,7 @@ static bool is_doubtful(struct join *join, const struct join_rule *rule, const s
 	       (rule->comes_after && merge_cpu_buffer_has(join->merge, stack->ts, is_rival, event));
 }
 
-/* One rule serves the entries of all system calls. */
+/* All system call entries share one join rule. */
 static int type_of(const struct payload *payload)
 {
 	if (!is_syscall_record(payload->format))

@@ -1,6 +1,6 @@
 /*
- * Finds the user stack that belongs to an event. The two are written by the same hit, on one CPU,
- * in an order that is known for each kind of event. Where a loss leaves any doubt, there is none.
+ * Matches user stack samples to ftrace events. One hit writes both, on one CPU, in an order that is
+ * known for each event type. If lost samples make a match ambiguous, the event gets no stack.
  */
 #pragma once
 
@@ -16,16 +16,16 @@ struct gap {
 	uint64_t until;
 };
 
-/* Times in which samples were lost. They are in order, and none touches another. */
+/* Time ranges in which samples were lost, sorted and disjoint. */
 struct gaps {
 	VEC(struct gap);
 };
 
 struct join {
 	struct join_rules rules;
-	const struct merge *merge; /* the one that gives the events */
-	struct map queues;	   /* by task and event: the stacks that may yet be asked for */
-	struct unwound *oldest;	   /* all of them, by time */
+	const struct merge *merge; /* the source of the events */
+	struct map queues;	   /* by task and event type: the unmatched stacks */
+	struct unwound *oldest;	   /* all stacks, in time order */
 	struct unwound *newest;
 	struct {
 		VEC(struct gaps);
@@ -33,16 +33,16 @@ struct join {
 	struct gaps anywhere;
 };
 
-/* In time order. */
+/* Samples must be added in time order. */
 void join_add(struct join *join, const struct sample *sample, enum user_stack_end end,
 	      const uint32_t *frames, size_t depth);
 void join_add_loss(struct join *join, int cpu, uint64_t from, uint64_t until);
-/* For the event that the merge has just given. `names` tells traced functions apart. */
+/* Finds the stack of the event that the merge just returned. `names` identifies functions. */
 enum user_stack_end join_find(struct join *join, struct names *names, const struct event *event,
 			      const uint32_t **frames, size_t *depth);
-/* Forgets the stacks that no event after `ts` can want. */
+/* Frees the stacks that are too old to match an event after `ts`. */
 void join_expire(struct join *join, uint64_t ts);
 void join_release(struct join *join);
 
-/* How far apart an event and its stack can be, if a virtual CPU is descheduled between them. */
+/* The maximum time between an event and its stack. It allows for a descheduled virtual CPU. */
 #define JOIN_WINDOW (100 * NS_PER_MS)

@@ -13,7 +13,7 @@
 #define LEAST_RING ((uint64_t)64 << 10)
 #define LARGEST_RING ((uint64_t)1 << 30)
 #define MOST_UNWOKEN ((uint64_t)256 << 10)
-/* The data in one record. With the rest of it, that fits in the smallest page. */
+/* The most data in one record. With its header, the record fits in the smallest page. */
 #define RECORD_DATA 3968
 #define PROGRAMS 3
 
@@ -22,7 +22,7 @@ static const char program[] __attribute__((aligned(8))) =
 	;
 
 struct syscall_buffer {
-	size_t number; /* 0 until it has one */
+	size_t number; /* 0 until the CPU buffer is added */
 	struct page_writer writer;
 };
 
@@ -37,10 +37,10 @@ struct syscall_source {
 	struct {
 		VEC(struct syscall_buffer);
 	} cpus;
-	uint64_t reported; /* of the control's `lost` */
+	uint64_t reported; /* the part of control->lost already reported */
 	uint64_t missed;   /* times that the kernel did not run a program */
 
-	/* During a drain. */
+	/* Valid only during a drain. */
 	struct batch *batch;
 	size_t *cpu_buffers;
 	uint64_t now;
@@ -116,7 +116,7 @@ static void report_loss(struct syscall_source *source, uint32_t cpu, uint64_t ts
 	source->reported = total;
 }
 
-/* libbpf would go on for as long as records come, so this stops it. */
+/* libbpf consumes for as long as records arrive, so this callback has to stop it. */
 static int take_record(void *context, void *data, size_t size)
 {
 	struct syscall_source *source = context;
@@ -132,7 +132,7 @@ static int take_record(void *context, void *data, size_t size)
 	return head->ts > source->now ? -EAGAIN : 0;
 }
 
-/* A kernel that preempts a program does not run it again on that CPU meanwhile. */
+/* The kernel skips a BPF program on a CPU where that program is preempted. */
 static uint64_t count_misses(const struct syscall_source *source)
 {
 	struct bpf_program *each;
@@ -202,8 +202,7 @@ static int load(struct syscall_source *source, uint64_t ring_size, struct error 
 		return refuse(err, errno);
 	source->control = control;
 	source->seeds = bpf_object__find_map_fd_by_name(source->object, "seeds");
-	/* The ring itself can be read whenever it has a record, so only its edges are waited for.
-	 */
+	/* The ring's fd is readable whenever it has a record, so use edge-triggered polling. */
 	if (!(source->ring = ring_buffer__new(bpf_map__fd(ring), take_record, source, NULL)) ||
 	    (source->wakeups = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
 	    epoll_ctl(source->wakeups, EPOLL_CTL_ADD, bpf_map__fd(ring),

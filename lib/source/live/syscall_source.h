@@ -1,6 +1,6 @@
 /*
- * The BPF program that records system calls, and its ring. All of it goes with kft, so it needs no
- * undo. Every function but the first accepts NULL, and then does nothing.
+ * Loads the BPF program that records system calls, and reads its ring buffer. Both disappear when
+ * kft exits, so they need no journal entry. All functions but the first do nothing if given NULL.
  */
 #pragma once
 
@@ -17,27 +17,27 @@ struct syscall_scope {
 	const struct syscall_request *request;
 	const struct ints *cpus; /* empty for all */
 	bool every_task;
-	bool needs_entries;   /* at their own times, even of calls that the request leaves out */
+	bool needs_entries;   /* write every entry at once, even for filtered-out calls */
 	uint64_t buffer_size; /* for each CPU */
 };
 
-/* Loads it into the kernel, where it does nothing yet. An error's message is just the cause. */
+/* Loads the program without attaching it. On failure, the error message holds only the cause. */
 struct syscall_source *syscall_source_load(const struct kernel *kernel,
 					   const struct syscall_scope *scope, struct error *err);
 void syscall_source_free(struct syscall_source *source);
 
-/* With `from_exec`, a task that is to run the command is traced only from its exec. */
+/* With `from_exec`, the task that will run the command is traced only from its exec. */
 int syscall_source_add_task(struct syscall_source *source, const struct own_task *task,
 			    bool from_exec, struct error *err);
-/* From here on it follows forks. Add kft's own tasks first. */
+/* Attaches the program, which then follows forks. Add kft's own tasks first. */
 int syscall_source_attach(struct syscall_source *source, struct error *err);
 void syscall_source_switch(struct syscall_source *source, bool on);
 
-/* It can be read when the ring needs draining. -1 for NULL. */
+/* Returns an fd that is readable when the ring needs draining, or -1 for a NULL source. */
 int syscall_source_fd(const struct syscall_source *source);
 /*
- * Adds the pages of all that was written up to `now`, and a CPU buffer for each CPU as it first
- * turns up. `CPU buffers` counts those of all batches.
+ * Adds the records written up to `now` to the batch, and a CPU buffer for each newly seen CPU.
+ * `*cpu_buffers` is the number of CPU buffers across all batches.
  */
 void syscall_source_drain(struct syscall_source *source, struct batch *batch, size_t *cpu_buffers,
 			  uint64_t now);

@@ -1,16 +1,16 @@
 #include "source/live/value_join.h"
 
-/* With this lead the order is settled, so that no run of missed hits can overturn it. */
+/* With this lead in votes, the order is final, so that a series of missed hits cannot flip it. */
 #define DECIDING_VOTES 16
 #define FIRST_CAP 1024
-/* Even in a flood, a hit is kept for this long. */
+/* The minimum time for which a hit is kept, even at high event rates. */
 #define LEAST_WINDOW NS_PER_MS
 
 struct hit {
 	uint64_t ts;
 	uint64_t key;
-	uint64_t next;	  /* with that key; or 0 */
-	uint64_t lost_at; /* the last loss before it */
+	uint64_t next;	  /* the next hit with the same key, or 0 */
+	uint64_t lost_at; /* the time of the last loss before this hit */
 	bool is_taken;
 };
 
@@ -198,7 +198,7 @@ void value_join_expire(struct value_join *join, struct names *names, uint64_t ts
 	read_ahead(join, ts);
 }
 
-/* Passes the hits up to `ts`. Gives the last of those, and the first that is still to come. */
+/* Skips the hits up to `ts`. Returns the last of them, and the first hit after `ts`. */
 static void pass_hits(struct hits *hits, uint64_t key, uint64_t ts, struct hit **before,
 		      struct hit **after)
 {
@@ -220,7 +220,7 @@ static struct hit *choose(struct hits *hits, uint64_t ts, struct hit *before, st
 	return hits->votes > 0 ? after : hits->votes < 0 ? before : NULL;
 }
 
-/* How many values a record of this function is due. Without a type, arguments cannot be shown. */
+/* Returns how many values to expect. Arguments cannot be shown without a prototype. */
 static size_t values_due(struct value_join *join, struct name *function, bool is_entry)
 {
 	const struct prototype *prototype = names_prototype(join->names, function);
@@ -248,7 +248,7 @@ bool value_join_find(struct value_join *join, struct names *names, const struct 
 	struct hit *before, *after;
 
 	read_ahead(join, ts);
-	/* An earlier hit of the other probe belongs to no record after this one. */
+	/* Earlier hits of the other probe cannot match any later record, so skip them too. */
 	pass_hits(is_entry ? &join->returns : &join->entries, key, ts, &before, &after);
 	pass_hits(hits, key, ts, &before, &after);
 	struct hit *hit = choose(hits, ts, before, after);

@@ -4,7 +4,7 @@
 
 #include "format/machine.h"
 
-/* The head: the mark, then 4 bytes each. */
+/* Offsets in the frame header: FRAME_MARK, then four 4-byte fields. */
 enum {
 	AT_TYPE = 4,
 	AT_LEN = 8,

@@ -1,6 +1,6 @@
 /*
- * The stream: the form of a recording that is still being written, or is in a pipe. It is the magic
- * and then frames, and is only ever appended to. Documentation/recordings.md has the layout.
+ * The stream format, used for a recording in progress or in a pipe. It is append-only: the magic,
+ * followed by frames. Documentation/recordings.md describes the layout.
  */
 #pragma once
 
@@ -15,7 +15,7 @@
 #define FRAME_MARK "kftF"
 #define FRAME_HEAD_SIZE 20
 #define FRAME_LIMIT ((size_t)16 << 20)
-/* Of the pages in one frame, once they are unpacked. */
+/* The maximum uncompressed size of the pages in one frame. */
 #define CHUNK_LIMIT ((size_t)256 << 10)
 
 /* A reader skips a type that it does not know. */
@@ -25,7 +25,7 @@ enum frame_type {
 	FRAME_FORMAT, /* the system, a NUL and the text */
 	FRAME_SYMBOLS,
 	FRAME_STRINGS,
-	FRAME_PAGES, /* CPU, internal and unpacked size, 4 bytes each, then a zstd frame */
+	FRAME_PAGES, /* CPU, internal flag, uncompressed size (4 bytes each); zstd frame */
 	FRAME_SYNC,  /* 8 bytes: every event up to this time has been written */
 	FRAME_END,
 };
@@ -37,7 +37,7 @@ uint64_t little_endian(const void *at, size_t size);
 void put_little_endian(struct buf *out, uint64_t value, size_t size);
 uint32_t checksum(const void *bytes, size_t len);
 
-/* Returns where the frame starts. The caller then adds its content, and ends it. */
+/* Returns the frame's offset. The caller appends the payload, and then calls frame_end(). */
 size_t frame_begin(struct buf *out, enum frame_type type);
 void frame_end(struct buf *out, size_t start);
 void frame_put(struct buf *out, enum frame_type type, const void *bytes, size_t len);
@@ -45,8 +45,8 @@ void frame_put(struct buf *out, enum frame_type type, const void *bytes, size_t 
 struct frame {
 	uint32_t type;
 	uint32_t len;
-	uint32_t checksum; /* of the content */
+	uint32_t checksum; /* of the payload */
 };
 
-/* False if these FRAME_HEAD_SIZE bytes are not the intact head of a frame. */
+/* Parses FRAME_HEAD_SIZE bytes. Returns false if they are not a valid frame header. */
 bool frame_read_head(const unsigned char *head, struct frame *frame);

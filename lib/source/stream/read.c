@@ -1,18 +1,18 @@
-/* Reads the stream, as it arrives. */
+/* Reads the stream format incrementally. */
 #include <inttypes.h>
 #include <zstd.h>
 
 #include "source/recording.h"
 #include "source/stream/frame.h"
 
-/* Pages that may wait for their time. kft writes a few megabytes between two syncs. */
+/* The most page data to buffer until the next sync. kft writes a few megabytes between syncs. */
 #define WAITING_LIMIT ((size_t)256 << 20)
 
 struct stream_reader {
-	struct map cpu_buffers; /* from CPU and kind to `struct stream_lane` */
+	struct map cpu_buffers; /* keyed by CPU and the internal flag */
 	struct {
 		VEC(struct stream_cpu_buffer *);
-	} unmarked; /* those with pages since their last mark of a gap */
+	} unmarked; /* CPU buffers that got pages since their last gap marker */
 	ZSTD_DCtx *zstd;
 	struct buf pages;
 	uint64_t until;
@@ -25,7 +25,7 @@ struct stream_cpu_buffer {
 	bool is_unmarked;
 };
 
-/* Finds the next intact frame, and passes over it. False at the end of the input. */
+/* Finds and consumes the next valid frame. Returns false at the end of the input. */
 static bool next_frame(struct recording *recording, struct frame *frame,
 		       const unsigned char **content)
 {
@@ -91,7 +91,7 @@ static void mark_loss(struct recording *recording, struct merge *merge, size_t c
 	merge_push(merge, cpu_buffer, page_new_loss(&recording->catalog.machine, reader->until, 0));
 }
 
-/* For pages that are about to be pushed. */
+/* Looks up or creates the CPU buffer for pages that are about to be pushed. */
 static size_t cpu_buffer_of(struct recording *recording, struct merge *merge, int cpu,
 			    bool internal)
 {
@@ -136,7 +136,7 @@ static int add_pages(struct recording *recording, struct merge *merge, const uns
 	return 0;
 }
 
-/* Any CPU buffer may have had events in what could not be read. */
+/* The unreadable data may have held events of any CPU buffer, so mark them all. */
 static void mark_gap(struct recording *recording, struct merge *merge)
 {
 	struct stream_reader *reader = recording->reader;
@@ -177,7 +177,7 @@ static uint64_t feed(struct recording *recording, struct merge *merge)
 	}
 	if (reader->after_gap)
 		mark_gap(recording, merge);
-	/* A pipe is not asked for more: what was traced may still hold it open. */
+	/* Do not read a pipe past the end frame: a traced process may still hold it open. */
 	if (reader->ended && recording->input.size != UINT64_MAX &&
 	    input_peek(&recording->input, 1, &content, &err) > 0)
 		recording_damaged(recording, "what follows byte %" PRIu64 " is no part of it",
@@ -227,8 +227,7 @@ static int open_stream(struct recording *recording, struct error *err)
 
 	if (catalog_init(&recording->catalog, &machine, err) < 0)
 		return -1;
-	/* The view needs the first "about". If that is damaged, what came in its place is read
-	 * again. */
+	/* The view needs the first metadata frame. If that is damaged, reread this frame later. */
 	if (!next_frame(recording, &frame, &content))
 		reader->ended = true;
 	else if (frame.type == FRAME_METADATA)

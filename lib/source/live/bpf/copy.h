@@ -1,7 +1,7 @@
 /*
- * Copies what a call's arguments refer to into the record that is being made. The verifier checks a
- * global function once, and a static one at every call, so those that loops call are global. It
- * then takes each pointer for one that may be NULL.
+ * Copies the memory that a system call's arguments refer to into the current record. The verifier
+ * checks a global function once, but a static one at every call site, so functions called in loops
+ * are global. It assumes that their pointer arguments may be NULL, hence the checks.
  */
 #pragma once
 
@@ -9,24 +9,24 @@
 #include "source/live/bpf/shared.h"
 
 #define MAX_RECORD 24576
-/* An argv stops here, to leave room for the rest. */
+/* Stop copying an argv at this record size, to leave room for the other arguments. */
 #define STRINGS_END 16384
 #define MAX_PATH_DEPTH 64
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
-/* The verifier knows a bound only of the register that was compared. */
+/* A compiler barrier: the verifier knows bounds only for the register that was compared. */
 #define KEEP(value) asm volatile("" : "+r"(value))
 
-/* For each task. */
+/* Per-task state. */
 struct state {
 	__u8 role;
 	__u8 phase;
-	__u8 retries; /* a bit for each fetch that met a page which was not there */
+	__u8 retries; /* one bit for each fetch that hit a non-resident page */
 	__u8 is_32;
 	__s32 nr;
-	__u32 room; /* of FETCH_ROOM, or how many strings FETCH_STRINGS found */
+	__u32 room; /* the size from FETCH_ROOM, or the count from FETCH_STRINGS */
 	__u64 began;
 	__u64 args[6];
-	__u64 files[FILE_SLOTS]; /* a hash of what kft was last told of each */
+	__u64 files[FILE_SLOTS]; /* per fd slot, a hash of the file last reported */
 };
 
 struct scratch {
@@ -34,8 +34,8 @@ struct scratch {
 	__u32 arg;
 	__u32 word; /* the size of the program's pointers */
 	__u32 faulted;
-	__u32 unwoken; /* bytes */
-	__u64 left;    /* of the result, for the iovecs to share */
+	__u32 unwoken; /* bytes written since the last wakeup */
+	__u64 left;    /* bytes of the result not yet assigned to an iovec */
 	__u64 dentry, mount;
 	struct ring_head head;
 	__u8 record[MAX_RECORD + sizeof(struct piece) + MAX_FETCH_SIZE + 8];
@@ -48,7 +48,7 @@ static __always_inline void end_piece(struct scratch *s, struct piece *piece, __
 	s->faulted |= kind & PIECE_UNREADABLE;
 }
 
-/* NULL if the record is full. Otherwise the largest piece fits. */
+/* Returns NULL if the record is full. Otherwise there is room for the largest piece. */
 static __always_inline struct piece *next_piece(struct scratch *s)
 {
 	__u64 at = s->len;
@@ -91,7 +91,7 @@ __noinline int put_string(struct scratch *s, __u32 kind, __u64 from, __u64 most)
 		end_piece(s, piece, kind | PIECE_UNREADABLE, 0);
 		return -1;
 	}
-	/* That counts the NUL, except that some kernels give 0 for an empty string. */
+	/* `len` includes the NUL, except that some kernels return 0 for an empty string. */
 	len -= len > 0;
 	end_piece(s, piece, (__u64)len > most ? kind | PIECE_CUT : kind, MIN((__u64)len, most));
 	return (int)len;
@@ -103,7 +103,7 @@ static __always_inline long read_word(const struct scratch *s, __u64 *word, __u6
 	return bpf_probe_read_user(word, s->word == 4 ? 4 : 8, (void *)(base + index * s->word));
 }
 
-/* Returns 0 to go on, or else ends the list. */
+/* Returns 0 to continue, 1 at the end of the list, or -1 if it is cut or unreadable. */
 __noinline int put_listed_string(struct scratch *s, __u64 list, __u32 index)
 {
 	__u64 string;
@@ -122,7 +122,7 @@ __noinline int put_listed_string(struct scratch *s, __u64 list, __u32 index)
 	return 0;
 }
 
-/* Returns how many there are, or -1 if that is not known. */
+/* Returns the number of strings, or -1 if it is unknown. */
 __noinline int put_strings(struct scratch *s, __u64 list)
 {
 	for (int i = 0; i <= MAX_STRINGS; i++) {
@@ -134,7 +134,7 @@ __noinline int put_strings(struct scratch *s, __u64 list)
 	return -1;
 }
 
-/* The strings lie one after another at `left`. Returns whether to go on. */
+/* Copies the next of the consecutive strings at s->left. Returns 1 to continue. */
 __noinline int put_next_string(struct scratch *s)
 {
 	int len = s && s->len <= STRINGS_END ? put_string(s, PIECE_ITEM, s->left, MAX_FETCH_SIZE)
@@ -147,8 +147,8 @@ __noinline int put_next_string(struct scratch *s)
 }
 
 /*
- * After an exec the old memory is gone, but the new stack has the same strings; unless the kernel
- * put an interpreter before them, which changes their count.
+ * After an exec the old memory is gone, so read argv from the new stack. Give up if argc differs,
+ * which means that the kernel prepended an interpreter.
  */
 __noinline int put_new_strings(struct scratch *s, __u32 count)
 {
@@ -190,7 +190,7 @@ __noinline int put_iovecs(struct scratch *s, __u64 at, __u64 count, __u64 most)
 	return 0;
 }
 
-/* Each member of a msghdr starts a word. An mmsghdr has one more, which has the length. */
+/* Each member of a msghdr is word-aligned. An mmsghdr has one more word, for the length. */
 __noinline int put_message(struct scratch *s, __u64 at, __u64 words, __u32 room, __u64 most)
 {
 	__u64 first, second;
@@ -215,7 +215,7 @@ __noinline int put_message(struct scratch *s, __u64 at, __u64 words, __u32 room,
 	return 0;
 }
 
-/* Inline, since the kernel allows only eight frames. */
+/* Inlined, because BPF allows only eight stack frames. */
 static __always_inline void put_messages(struct scratch *s, __u64 at, __u64 count, __u64 most)
 {
 	int is_entry = s->left == ~0ULL;
@@ -240,7 +240,7 @@ static __always_inline int put_name(struct scratch *s, struct dentry *dentry)
 	return 0;
 }
 
-/* One step towards the root. Returns 1 there, and -1 if the rest of the path cannot be had. */
+/* Moves one path component towards the root. Returns 1 at the root, and -1 on failure. */
 __noinline int climb(struct scratch *s, __u32 end)
 {
 	if (!s || s->len > end)
@@ -257,7 +257,7 @@ __noinline int climb(struct scratch *s, __u32 end)
 	return s->dentry == (__u64)dentry ? -1 : put_name(s, dentry);
 }
 
-/* The kernel's own d_path() is closed to a program on a tracepoint. */
+/* Builds the path by hand, because tracepoint programs cannot call bpf_d_path(). */
 __noinline int put_path(struct scratch *s, __u64 inode)
 {
 	struct piece *piece = s ? next_piece(s) : NULL;
@@ -285,7 +285,7 @@ __noinline int put_path(struct scratch *s, __u64 inode)
 	return 0;
 }
 
-/* A path takes many reads, so it is sent only when the descriptor is not what it last was. */
+/* Building a path is slow, so send it only if the descriptor refers to a different file now. */
 __noinline int put_file(struct scratch *s, struct state *state, __u32 fd)
 {
 	const __u64 odd = 0x9e3779b97f4a7c15;
@@ -327,14 +327,14 @@ static __always_inline __u32 read_int(__u64 from)
 	return value;
 }
 
-/* `result` is all ones before the exit. Returns whether some memory could not be read. */
+/* `result` is all ones at the entry. Returns true if some memory could not be read. */
 __noinline int run_fetch(struct scratch *s, struct state *state, const struct fetch *fetch,
 			 __u64 result)
 {
 	if (!s || !state || !fetch)
 		return 0;
 	__u64 at = arg_of(state, fetch->arg), other = arg_of(state, fetch->count_arg);
-	/* Some counts are ints, whose registers may have anything in their upper halves. */
+	/* Some counts are ints, so the upper half of the register may be garbage. */
 	__u64 count = (__u32)other, most = fetch->most;
 
 	s->arg = fetch->arg;

@@ -1,4 +1,4 @@
-/* What the BPF program and kft both see. */
+/* Definitions shared by the BPF program and user space. */
 #pragma once
 
 #include "syscall/fetch.h"
@@ -6,7 +6,7 @@
 #define MAX_BPF_CPUS 8192
 #define MAX_SEEDS 65536
 
-/* What a task is to the program. */
+/* A task's role: which of the task and its descendants to trace. */
 enum {
 	FOLLOW_TASK = 1 << 0,
 	FOLLOW_THREADS = 1 << 1,
@@ -15,23 +15,23 @@ enum {
 	FOLLOW_ALL = FOLLOW_TASK | FOLLOW_THREADS | FOLLOW_CHILDREN,
 };
 
-/* The program's only global variable, which kft maps. */
+/* The program's only global variable. User space mmaps it. */
 struct control {
 	__u32 on;
-	__u32 others;	  /* the role of a task that kft has not named */
-	__u32 wake_bytes; /* a CPU wakes kft each time that it has written this much */
+	__u32 others;	  /* the role of a task that has no seed */
+	__u32 wake_bytes; /* each CPU wakes kft after writing this many bytes */
 	__u16 only_failures;
 	__u16 some_cpus;
 	__u64 least_duration;
-	__u64 lost; /* calls */
+	__u64 lost; /* the number of lost calls */
 	__u8 cpus[MAX_BPF_CPUS];
 	struct syscall_rule rules[2 * SYSCALL_NUMBERS];
 };
 
-/* Before each record in the ring. */
+/* Precedes each record in the ring buffer. */
 struct ring_head {
 	__u64 ts;
-	__u64 lost; /* so far */
+	__u64 lost; /* control.lost at this time */
 	__u32 cpu;
 	__u32 unused;
 };

@@ -1,16 +1,16 @@
 /*
- * The BPF program that writes the records of system calls, for x86-64. It knows nothing of any one
- * call: kft's rules say what to copy.
+ * The BPF program that records system calls on x86-64. It has no knowledge of individual calls;
+ * rules from user space say what to copy.
  */
 #include "source/live/bpf/copy.h"
 
-/* The kernel lets only such a program read memory. */
+/* The helpers that read memory are available only to GPL programs. */
 const char licence_text[] SEC("license") = "GPL";
 
 enum phase {
-	PHASE_OUTSIDE, /* so an exit is of a call whose entry was not seen */
+	PHASE_OUTSIDE, /* not in a call; an exit now has no recorded entry */
 	PHASE_SKIPPED,
-	PHASE_HELD, /* until the exit shows whether it is wanted */
+	PHASE_HELD, /* entry deferred until the exit decides the filter */
 	PHASE_SENT,
 };
 
@@ -20,7 +20,7 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } ring SEC(".maps");
 
-/* The roles of the tasks that kft names, by id, until each has a state. */
+/* The roles that kft assigned, by tid. Used until the task has its own state. */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
@@ -36,7 +36,7 @@ struct {
 	__type(value, struct state);
 } states SEC(".maps");
 
-/* One for entries and one for exits: a kernel may preempt either program to run the other. */
+/* One slot for entries and one for exits, because either program can preempt the other. */
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, 2);
@@ -115,7 +115,7 @@ static __always_inline struct scratch *scratch_at(__u32 key)
 	return s;
 }
 
-/* `record` has its type, flags and task. Its data starts at `start`. */
+/* The caller has set the type, flags and task of `record`. Its data starts at `start`. */
 static __always_inline long send(struct scratch *s, const struct state *state,
 				 struct syscall_record record, __u32 start)
 {
@@ -169,7 +169,7 @@ __noinline int send_entry(struct scratch *s, struct state *state, int tid, __u32
 	return 0;
 }
 
-/* The kernel has touched by now the pages that were not there at the entry. */
+/* By the exit, the kernel has faulted in the pages that were missing at the entry. */
 __noinline int fetch_at_exit(struct scratch *s, struct state *state, __u32 index, long ret)
 {
 	if (!s || !state || index >= MAX_FETCHES)
@@ -192,7 +192,7 @@ __noinline int fetch_at_exit(struct scratch *s, struct state *state, __u32 index
 	s->arg = fetch->arg;
 	if (fetch->how == FETCH_STRINGS)
 		return put_new_strings(s, state->room);
-	/* execve's path follows the new environment. */
+	/* On the new stack, execve's path follows the environment. */
 	return fetch->arg ? 0 : put_string(s, PIECE_MEMORY, mm->env_end, fetch->most);
 }
 
@@ -222,7 +222,7 @@ int on_enter(const __u64 *args)
 	const struct syscall_rule *rule = rule_of(state);
 
 	state->phase = PHASE_SKIPPED;
-	/* After an exec from a thread, kft knows the task by another id. */
+	/* If a non-leader thread execs, its tid changes, so forget the paths sent so far. */
 	if (rule->flags & RULE_EXECS) {
 		state->role &= ~FOLLOW_FROM_EXEC;
 		__builtin_memset(state->files, 0, sizeof(state->files));
@@ -272,7 +272,7 @@ int on_new_task(const __u64 *args)
 	const struct state *parent = state_of(bpf_get_current_task_btf());
 	__u32 tid = (__u32)child->pid, role = parent ? parent->role : 0;
 
-	/* Its id may be that of a task that kft named, and that has died. */
+	/* The tid may be reused from a seeded task that has exited. */
 	bpf_map_delete_elem(&seeds, &tid);
 	if (args[1] & CLONE_THREAD)
 		role = role & FOLLOW_THREADS ? role : 0;
@@ -280,7 +280,7 @@ int on_new_task(const __u64 *args)
 		role = role & FOLLOW_CHILDREN ? role | FOLLOW_THREADS : 0;
 	struct state *state = role || control.others ? new_state(child, role) : NULL;
 
-	/* It starts by returning from its parent's call. */
+	/* A new task starts by returning from its parent's system call. */
 	if (state)
 		state->phase = PHASE_SKIPPED;
 	return 0;

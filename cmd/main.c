@@ -71,7 +71,7 @@ const struct command *command_find(const char *name)
  * Occupies closed standard descriptors, so that no file kft opens becomes its stdout. The wrong
  * access mode keeps I/O on them failing, and O_CLOEXEC keeps them closed for child programs.
  */
-static void fill_standard_descriptors(void)
+static void reserve_standard_fds(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0 &&
@@ -128,7 +128,7 @@ int main(int argc, char **argv)
 {
 	const char *tracefs = getenv("KFT_TRACEFS");
 
-	fill_standard_descriptors();
+	reserve_standard_fds();
 	survive_closed_pipes();
 	globals.tracefs = tracefs && *tracefs ? tracefs : NULL;
 	return dispatch(argc, argv);

@@ -17,10 +17,10 @@ static char *describe_place(const struct kparameter *parameter)
 
 /* The text format prints a heading instead of the columns that every row would repeat. */
 static void add_variable(struct table *table, const struct subject *subject, const char *kind,
-			 const char *name, const char *type, const char *metadata)
+			 const char *name, const char *type, const char *description)
 {
 	const union cell cells[] = {{subject->name}, {subject->module}, {kind}, {name},
-				    {type},	     {metadata}};
+				    {type},	     {description}};
 
 	table_add(table, table->format == TABLE_TEXT ? cells + 3 : cells);
 }

@@ -4,7 +4,7 @@
 
 #include "base/buf.h"
 
-#define LONGEST 128
+#define MAX_NAME_LEN 128
 
 static bool same_letter(char a, char b)
 {
@@ -14,7 +14,7 @@ static bool same_letter(char a, char b)
 /* Case-insensitive edit distance, in which swapping adjacent letters counts as one edit. */
 static size_t edit_distance(const char *a, size_t a_len, const char *b, size_t b_len)
 {
-	size_t rows[3][LONGEST + 1];
+	size_t rows[3][MAX_NAME_LEN + 1];
 
 	for (size_t i = 0; i <= a_len; i++) {
 		size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *older = rows[(i + 1) % 3];
@@ -41,7 +41,7 @@ void suggest_offer(struct suggest *suggest, const char *candidate)
 	size_t typed_len = strlen(suggest->typed), len = strlen(candidate);
 	size_t limit = MIN(typed_len / 4 + 1, 3), distance = limit + 1;
 
-	if (typed_len > LONGEST || len > LONGEST)
+	if (typed_len > MAX_NAME_LEN || len > MAX_NAME_LEN)
 		return;
 	if (MAX(len, typed_len) - MIN(len, typed_len) <= limit)
 		distance = edit_distance(suggest->typed, typed_len, candidate, len);

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#define SMALLEST_PAGE UINT64_C(4096)
-#define LARGEST_SYMBOL (UINT64_C(16) << 20)
+#define MIN_PAGE_SIZE UINT64_C(4096)
+#define MAX_SYMBOL_SIZE (UINT64_C(16) << 20)
 
 const char *symbol_cut_module(char *name)
 {
@@ -132,10 +132,10 @@ const struct symbol *symbols_by_addr(const struct symbols *symbols, uint64_t add
 	 * trampoline or a newer module, so trust it only to the end of its page.
 	 */
 	if ((low == symbols->len || !same_region(found, found + 1)) &&
-	    addr / SMALLEST_PAGE != found->addr / SMALLEST_PAGE)
+	    addr / MIN_PAGE_SIZE != found->addr / MIN_PAGE_SIZE)
 		return NULL;
 	/* Do not let the last per-CPU symbol, near address 0, extend up to the kernel. */
-	if (addr - found->addr > LARGEST_SYMBOL)
+	if (addr - found->addr > MAX_SYMBOL_SIZE)
 		return NULL;
 	return low > 1 && found[-1].addr == found->addr ? symbols_at_or_below(symbols, addr)
 							: found;

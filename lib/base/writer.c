@@ -8,7 +8,7 @@
 #include "base/pool.h"
 
 /* Enough chunks to keep every thread busy while the writer waits for the oldest. */
-#define CHUNKS_A_THREAD 4
+#define CHUNKS_PER_THREAD 4
 
 /* The filling's bytes follow this struct in memory. */
 struct gap {
@@ -57,7 +57,7 @@ void writer_share(struct writer *out, struct pool *pool)
 {
 	if (!pool)
 		return;
-	size_t count = CHUNKS_A_THREAD * (pool_threads(pool) + 1);
+	size_t count = CHUNKS_PER_THREAD * (pool_threads(pool) + 1);
 
 	out->chunks = mem_zalloc(sizeof(*out->chunks) + count * sizeof(struct chunk));
 	*out->chunks = (struct chunks){pool, count, 0};
@@ -92,7 +92,7 @@ static struct chunk *finish_oldest(struct writer *out)
 	return chunk;
 }
 
-static void hand_over(struct writer *out)
+static void queue_chunk(struct writer *out)
 {
 	struct chunk *chunk = finish_oldest(out);
 
@@ -109,7 +109,7 @@ static void hand_over(struct writer *out)
 int writer_pass_on(struct writer *out)
 {
 	if (out->chunks)
-		hand_over(out);
+		queue_chunk(out);
 	else if (out->fd >= 0)
 		write_out(out, &out->buf);
 	return out->error ? -1 : 0;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* Replaces every character that would need escaping in a terminal or in JSON with '?'. */
-static void add_plain(struct buf *out, const char *text)
+static void add_sanitized(struct buf *out, const char *text)
 {
 	for (; *text; text++)
 		buf_putc(out, *text <= ' ' || *text > '~' || strchr("\"\\", *text) ? '?' : *text);
@@ -20,10 +20,10 @@ struct name *names_add(struct names *names, uint64_t addr)
 
 	if (!symbol)
 		buf_hex(&text, addr);
-	add_plain(&text, symbol ? symbol : "");
+	add_sanitized(&text, symbol ? symbol : "");
 	size_t len = text.len - 1;
 
-	add_plain(&text, module ? module : "");
+	add_sanitized(&text, module ? module : "");
 	struct name *name = mem_zalloc(sizeof(*name) + text.len);
 	const char *copy = memcpy(name + 1, text.data, text.len);
 

@@ -9,7 +9,7 @@ bool type_can_fail(const struct value_type *type)
 }
 
 /* If the type is narrower than the register, the upper bits are garbage. */
-static int error_in(uint64_t value, uint32_t size)
+static int errno_of(uint64_t value, uint32_t size)
 {
 	uint64_t negated = -value & (UINT64_MAX >> (64 - 8 * size));
 
@@ -23,7 +23,7 @@ struct outcome outcome_of(const struct value_type *type, uint64_t value, uint32_
 	/* VALUE_POINTER has size 0 for a real pointer, and a size for a small struct. */
 	bool is_pointer = type && type->kind == VALUE_POINTER && !type->size;
 	bool is_status = type && type->kind == VALUE_SIGNED && type->size >= sizeof(int32_t);
-	int error = error_in(value, is_pointer ? long_size : type && type->size ? type->size : 4);
+	int error = errno_of(value, is_pointer ? long_size : type && type->size ? type->size : 4);
 
 	if (error)
 		return (struct outcome){is_pointer || is_status ? OUTCOME_FAILED : OUTCOME_SUSPECT,

@@ -177,7 +177,7 @@ static int check_item(const char *item, struct error *err)
 }
 
 /* Normalizes strace's and the kernel's spellings of a name. The caller frees the result. */
-static char *respell(char *item)
+static char *normalize_name(char *item)
 {
 	for (char *letter = item; *letter; letter++)
 		*letter = (char)tolower((unsigned char)*letter);
@@ -201,7 +201,7 @@ int syscall_set_add(struct syscall_set *set, const char *list, struct error *err
 		      ", \t\r\n");
 	vec_each(text, &items) {
 		to = **text == '!' ? &set->unwanted : to;
-		AUTO(mem) char *item = respell(*text + (**text == '!'));
+		AUTO(mem) char *item = normalize_name(*text + (**text == '!'));
 
 		if (*item && check_item(item, err) < 0)
 			return -1;

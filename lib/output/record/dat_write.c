@@ -128,7 +128,7 @@ static void put_options(struct dat_writer *dat, const char *kernel)
 }
 
 /* Writes non-chunk bytes at `*at`, records their checksum, and empties `bytes`. */
-static int write_checked(struct dat_writer *dat, int fd, struct buf *bytes, uint64_t *at)
+static int write_checksummed(struct dat_writer *dat, int fd, struct buf *bytes, uint64_t *at)
 {
 	size_t len = bytes->len;
 
@@ -165,13 +165,14 @@ static int write_buffer(struct dat_writer *dat, int fd, const struct written_buf
 	vec_each(cpu_buffer, buffer)
 		size += has_chunks(*cpu_buffer) ? 4 + cpu_buffer_size(*cpu_buffer) : 0;
 	put_section_head(dat, &bytes, DAT_BUFFER, true, size);
-	if (write_checked(dat, fd, &bytes, at) < 0)
+	if (write_checksummed(dat, fd, &bytes, at) < 0)
 		return -1;
 	vec_each(cpu_buffer, buffer) {
 		if (!has_chunks(*cpu_buffer))
 			continue;
 		put(dat, &bytes, (*cpu_buffer)->chunks.len, 4);
-		if (write_checked(dat, fd, &bytes, at) < 0 || copy_chunks(dat, fd, *cpu_buffer) < 0)
+		if (write_checksummed(dat, fd, &bytes, at) < 0 ||
+		    copy_chunks(dat, fd, *cpu_buffer) < 0)
 			return -1;
 		*at += cpu_buffer_size(*cpu_buffer);
 	}

@@ -17,8 +17,8 @@ static uint64_t cpu_buffer_size(const struct written_cpu_buffer *cpu_buffer)
 }
 
 /* Readers mmap the pages, so they must be page-aligned. `out` will be written at offset `at`. */
-static void put_list(const struct stream_writer *stream, struct buf *out,
-		     const struct written_buffer *buffer, uint64_t at)
+static void put_cpu_list(const struct stream_writer *stream, struct buf *out,
+			 const struct written_buffer *buffer, uint64_t at)
 {
 	AUTO(mem) char *clock = str_format("[%s]\n", dat_buffer_clock(buffer));
 	uint64_t page = stream->machine->page_size;
@@ -38,8 +38,8 @@ static void put_list(const struct stream_writer *stream, struct buf *out,
 	buf_fill(out, 0, (ptrdiff_t)padding);
 }
 
-static int unpack_cpu_buffer(const struct stream_writer *stream, int fd,
-			     const struct written_cpu_buffer *cpu_buffer)
+static int decompress_cpu_buffer(const struct stream_writer *stream, int fd,
+				 const struct written_cpu_buffer *cpu_buffer)
 {
 	AUTO(buf) struct buf packed = {0};
 	AUTO(buf) struct buf pages = {0};
@@ -61,13 +61,13 @@ static int unpack_cpu_buffer(const struct stream_writer *stream, int fd,
 static int write_buffer(const struct stream_writer *stream, int fd, struct buf *before,
 			const struct written_buffer *buffer, uint64_t *at)
 {
-	put_list(stream, before, buffer, *at);
+	put_cpu_list(stream, before, buffer, *at);
 	if (fd_write_all(fd, before->data, before->len) < 0)
 		return -1;
 	*at += before->len;
 	before->len = 0;
 	vec_each(cpu_buffer, buffer) {
-		if (*cpu_buffer && unpack_cpu_buffer(stream, fd, *cpu_buffer) < 0)
+		if (*cpu_buffer && decompress_cpu_buffer(stream, fd, *cpu_buffer) < 0)
 			return -1;
 		*at += cpu_buffer_size(*cpu_buffer);
 	}

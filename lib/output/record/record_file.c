@@ -10,7 +10,7 @@
 #include "base/owner.h"
 
 /* Recordings contain kernel addresses. */
-#define PRIVATE 0600
+#define RECORDING_MODE 0600
 
 static int cannot_write(const char *path, struct error *err)
 {
@@ -61,7 +61,7 @@ static int move_leftover(struct record_file *file, struct error *err)
 }
 
 /* A new name is durable only after its directory is synced. Some file systems cannot do that. */
-static void sync_folder(const char *path)
+static void sync_directory(const char *path)
 {
 	AUTO(mem) char *copy = str_dup(path);
 	AUTO(fd) int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -84,12 +84,12 @@ int record_file_open(struct record_file *file, const char *path, struct error *e
 	file->part = str_format("%s" PART_SUFFIX, path);
 	if (move_leftover(file, err) < 0)
 		return -1;
-	file->fd = open(file->part, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE);
+	file->fd = open(file->part, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, RECORDING_MODE);
 	if (file->fd < 0)
 		return cannot_write(file->part, err);
 	flock(file->fd, LOCK_EX);
 	owner_give(file->fd);
-	sync_folder(path);
+	sync_directory(path);
 	return 0;
 }
 
@@ -123,7 +123,7 @@ static int move_into_place(struct record_file *file, const char *made, struct er
 	if (rename(made, file->path) < 0)
 		return cannot_write(file->path, err);
 	file->published = true;
-	sync_folder(file->path);
+	sync_directory(file->path);
 	return 0;
 }
 
@@ -133,7 +133,7 @@ int64_t record_file_publish(struct record_file *file, struct recorder *recorder,
 	AUTO(mem) char *made = str_format("%s.new", file->part);
 
 	unlink(made);
-	AUTO(fd) int fd = open(made, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE);
+	AUTO(fd) int fd = open(made, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, RECORDING_MODE);
 
 	if (fd >= 0)
 		owner_give(fd);

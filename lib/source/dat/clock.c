@@ -75,7 +75,7 @@ bool dat_clock_corrects(const struct dat_clock *clock)
 }
 
 /* Uses unsigned arithmetic, so that a bad sample cannot cause signed overflow. */
-static uint64_t on_host(const struct clock_samples *samples, bool interpolates, uint64_t ts)
+static uint64_t to_host_time(const struct clock_samples *samples, bool interpolates, uint64_t ts)
 {
 	if (samples->len < 2)
 		return ts + (samples->len ? (uint64_t)samples->at->offset : 0);
@@ -100,7 +100,7 @@ static uint64_t on_host(const struct clock_samples *samples, bool interpolates, 
 uint64_t dat_clock_correct(const struct dat_clock *clock, int cpu, uint64_t ts)
 {
 	if ((size_t)cpu < clock->cpus.len)
-		ts = on_host(&clock->cpus.at[cpu], clock->interpolates, ts);
+		ts = to_host_time(&clock->cpus.at[cpu], clock->interpolates, ts);
 	/* Multiply each 32-bit half separately, because the product needs 96 bits. */
 	if (clock->tick_scale)
 		ts = ((ts >> 32) * clock->tick_scale << (32 - clock->tick_shift)) +

@@ -55,7 +55,7 @@ static int compare_cpu_buffers(const void *left, const void *right)
 }
 
 /* Clips the range at `next`, the next CPU buffer. Without overlaps, work is linear in file size. */
-static void fit_cpu_buffer(struct dat_cpu_buffer *cpu_buffer, uint64_t next)
+static void clip_cpu_buffer(struct dat_cpu_buffer *cpu_buffer, uint64_t next)
 {
 	struct recording *recording = cpu_buffer->reader->recording;
 	uint64_t size = recording->input.size;
@@ -106,9 +106,9 @@ void dat_finish_cpu_buffers(struct dat_reader *reader)
 
 	vec_sort(&reader->cpu_buffers, compare_cpu_buffers);
 	vec_each(cpu_buffer, &reader->cpu_buffers) {
-		fit_cpu_buffer(cpu_buffer, cpu_buffer < vec_last(&reader->cpu_buffers)
-						   ? cpu_buffer[1].at
-						   : UINT64_MAX);
+		clip_cpu_buffer(cpu_buffer, cpu_buffer < vec_last(&reader->cpu_buffers)
+						    ? cpu_buffer[1].at
+						    : UINT64_MAX);
 		catalog->largest_page = MAX(catalog->largest_page, cpu_buffer->buffer->page_size);
 	}
 	label_buffers(reader);

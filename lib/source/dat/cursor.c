@@ -110,21 +110,21 @@ struct dat_section dat_take_section_head(struct dat_cursor *cursor)
 	return section;
 }
 
-bool dat_looks_packed(const struct dat_reader *reader, const unsigned char *bytes)
+bool dat_looks_compressed(const struct dat_reader *reader, const unsigned char *bytes)
 {
-	if (reader->packing == PACKED_ZSTD)
+	if (reader->compression == COMPRESSION_ZSTD)
 		return little_endian(bytes, 4) == ZSTD_MAGICNUMBER;
 	return bytes[0] % 16 == Z_DEFLATED && (bytes[0] << 8 | bytes[1]) % 31 == 0;
 }
 
-bool dat_unpack_bytes(const struct dat_reader *reader, struct ZSTD_DCtx_s *zstd,
-		      const struct buf *packed, uint64_t size, struct buf *out)
+bool dat_decompress_bytes(const struct dat_reader *reader, struct ZSTD_DCtx_s *zstd,
+			  const struct buf *packed, uint64_t size, struct buf *out)
 {
-	bool is_zstd = reader->packing == PACKED_ZSTD;
+	bool is_zstd = reader->compression == COMPRESSION_ZSTD;
 	uLongf got = (uLongf)size;
 
 	out->len = 0;
-	if (reader->packing == PACKED_NOT ||
+	if (reader->compression == COMPRESSION_NONE ||
 	    size > (uint64_t)packed->len * (is_zstd ? ZSTD_BEST_RATIO : ZLIB_BEST_RATIO))
 		return false;
 	void *to = buf_reserve(out, (size_t)size);
@@ -137,15 +137,15 @@ bool dat_unpack_bytes(const struct dat_reader *reader, struct ZSTD_DCtx_s *zstd,
 	return got == size;
 }
 
-bool dat_unpack(struct dat_reader *reader, uint64_t at, uint64_t len, uint64_t size,
-		struct buf *out)
+bool dat_decompress(struct dat_reader *reader, uint64_t at, uint64_t len, uint64_t size,
+		    struct buf *out)
 {
 	out->len = 0;
 	return recording_read_at(reader->recording, at, (size_t)len, &reader->packed) &&
-	       dat_unpack_bytes(reader, reader->zstd, &reader->packed, size, out);
+	       dat_decompress_bytes(reader, reader->zstd, &reader->packed, size, out);
 }
 
-static void unpack_section(struct dat_cursor *cursor)
+static void decompress_section(struct dat_cursor *cursor)
 {
 	struct dat_reader *reader = cursor->reader;
 	uint64_t len = dat_take_number(cursor, 4), size = dat_take_number(cursor, 4);
@@ -155,7 +155,7 @@ static void unpack_section(struct dat_cursor *cursor)
 	bool fits = MAX(len, size) <= CATALOG_LIMIT - reader->unpacked;
 
 	reader->unpacked += fits ? MAX(len, size) : 0;
-	if (!fits || (size && !dat_unpack(reader, cursor->at, len, size, &cursor->bytes))) {
+	if (!fits || (size && !dat_decompress(reader, cursor->at, len, size, &cursor->bytes))) {
 		dat_cursor_fail(cursor);
 		return;
 	}
@@ -173,7 +173,7 @@ struct dat_cursor dat_section_open(struct dat_reader *reader, uint64_t at, enum 
 	if (section.id != id)
 		dat_cursor_fail(&cursor);
 	if (section.compressed)
-		unpack_section(&cursor);
+		decompress_section(&cursor);
 	else if (section.size < cursor.end - cursor.at)
 		cursor.end = cursor.at + section.size;
 	return cursor;

@@ -51,7 +51,7 @@ static void check_size(struct recording *recording, uint64_t expected)
 				  expected);
 }
 
-bool dat_check_own(struct dat_reader *reader, uint64_t at, struct buf *metadata)
+bool dat_check_kft_section(struct dat_reader *reader, uint64_t at, struct buf *metadata)
 {
 	AUTO(dat_cursor) struct dat_cursor cursor = dat_cursor_at(reader, at, "header");
 	struct dat_section section = dat_take_section_head(&cursor);

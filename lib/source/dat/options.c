@@ -34,7 +34,8 @@ static void read_buffer(struct dat_reader *reader, struct dat_cursor *option)
 
 	if (section.id != DAT_BUFFER)
 		dat_cursor_fail(&head);
-	buffer->compressed = reader->packing != PACKED_NOT && (section.compressed || head.failed);
+	buffer->compressed =
+		reader->compression != COMPRESSION_NONE && (section.compressed || head.failed);
 }
 
 static void read_text_option(struct dat_reader *reader, enum dat_id id, struct dat_cursor *option)

@@ -4,21 +4,21 @@
 /* trace-cmd puts ten pages in a chunk. */
 #define CHUNK_SIZE_LIMIT ((uint64_t)16 << 20)
 /* A chunk header, plus the magic number of its compressed data. */
-#define CHUNK_SIGN_SIZE (DAT_CHUNK_HEAD_SIZE + 4)
+#define CHUNK_PREFIX_SIZE (DAT_CHUNK_HEAD_SIZE + 4)
 #define READ_SIZE ((size_t)60 << 10)
 #define SEARCH_SIZE 1024
 /* Limits on the memory of all CPU buffers, and on the bytes decompressed from bad chunks. */
 #define HELD_LIMIT ((uint64_t)1 << 30)
 #define WASTE_LIMIT ((uint64_t)1 << 30)
 
-static void give_up(struct dat_cpu_buffer *cpu_buffer)
+static void drop_rest(struct dat_cpu_buffer *cpu_buffer)
 {
 	cpu_buffer->at = cpu_buffer->end;
 	cpu_buffer->is_cut = true;
 }
 
 /* Accounts for `size` bytes of memory. Returns false, and drops the CPU, if over the limit. */
-static bool may_hold(struct dat_cpu_buffer *cpu_buffer, uint64_t size)
+static bool reserve_memory(struct dat_cpu_buffer *cpu_buffer, uint64_t size)
 {
 	struct dat_reader *reader = cpu_buffer->reader;
 	uint64_t more = size > cpu_buffer->held ? size - cpu_buffer->held : 0;
@@ -28,7 +28,7 @@ static bool may_hold(struct dat_cpu_buffer *cpu_buffer, uint64_t size)
 				  "its CPUs need over %" PRIu64
 				  " MB at once, so CPU %d is left out",
 				  HELD_LIMIT >> 20, cpu_buffer->cpu);
-		give_up(cpu_buffer);
+		drop_rest(cpu_buffer);
 		return false;
 	}
 	reader->held += more;
@@ -42,7 +42,7 @@ static void read_plain(struct dat_cpu_buffer *cpu_buffer)
 	size_t len = (size_t)MIN(MAX(READ_SIZE / page_size, 1) * page_size,
 				 cpu_buffer->end - cpu_buffer->at);
 
-	if (!may_hold(cpu_buffer, len + page_size))
+	if (!reserve_memory(cpu_buffer, len + page_size))
 		return;
 	cpu_buffer->after_gap |= !recording_read_at(cpu_buffer->reader->recording, cpu_buffer->at,
 						    len, &cpu_buffer->pages);
@@ -50,15 +50,15 @@ static void read_plain(struct dat_cpu_buffer *cpu_buffer)
 }
 
 /* True if these bytes, read at offset `at`, look like the start of a chunk. */
-static bool is_chunk(const struct dat_cpu_buffer *cpu_buffer, const char *sign, uint64_t at)
+static bool is_chunk(const struct dat_cpu_buffer *cpu_buffer, const char *prefix, uint64_t at)
 {
 	const struct dat_reader *reader = cpu_buffer->reader;
-	uint64_t len = machine_number(&reader->machine, sign, 4, false);
-	uint64_t size = machine_number(&reader->machine, sign + 4, 4, false);
+	uint64_t len = machine_number(&reader->machine, prefix, 4, false);
+	uint64_t size = machine_number(&reader->machine, prefix + 4, 4, false);
 
 	return len <= cpu_buffer->end - at - DAT_CHUNK_HEAD_SIZE && len <= 2 * size && size &&
 	       size <= CHUNK_SIZE_LIMIT && size % cpu_buffer->buffer->page_size == 0 &&
-	       dat_looks_packed(reader, (const unsigned char *)sign + DAT_CHUNK_HEAD_SIZE);
+	       dat_looks_compressed(reader, (const unsigned char *)prefix + DAT_CHUNK_HEAD_SIZE);
 }
 
 /* The chunk's length may be damaged, so scan for the next plausible chunk header. */
@@ -66,13 +66,13 @@ static void find_next_chunk(struct dat_cpu_buffer *cpu_buffer)
 {
 	struct buf *bytes = &cpu_buffer->reader->packed;
 
-	for (cpu_buffer->at++; cpu_buffer->end - cpu_buffer->at >= CHUNK_SIGN_SIZE;) {
+	for (cpu_buffer->at++; cpu_buffer->end - cpu_buffer->at >= CHUNK_PREFIX_SIZE;) {
 		if (cpu_buffer->reader->wasted > WASTE_LIMIT ||
 		    !recording_read_at(cpu_buffer->reader->recording, cpu_buffer->at,
 				       (size_t)MIN(cpu_buffer->end - cpu_buffer->at, SEARCH_SIZE),
 				       bytes))
 			break;
-		for (size_t i = 0; i + CHUNK_SIGN_SIZE <= bytes->len; i++, cpu_buffer->at++)
+		for (size_t i = 0; i + CHUNK_PREFIX_SIZE <= bytes->len; i++, cpu_buffer->at++)
 			if (is_chunk(cpu_buffer, bytes->data + i, cpu_buffer->at))
 				return;
 	}
@@ -82,19 +82,19 @@ static void find_next_chunk(struct dat_cpu_buffer *cpu_buffer)
 bool dat_chunk_at(const struct dat_cpu_buffer *cpu_buffer, uint64_t at, struct dat_chunk *chunk)
 {
 	struct dat_reader *reader = cpu_buffer->reader;
-	struct buf *sign = &reader->packed;
+	struct buf *prefix = &reader->packed;
 	struct error ignored;
 
-	if (cpu_buffer->end - at < CHUNK_SIGN_SIZE ||
-	    input_read_at(&reader->recording->input, at, CHUNK_SIGN_SIZE, sign, &ignored) < 0 ||
-	    !is_chunk(cpu_buffer, sign->data, at))
+	if (cpu_buffer->end - at < CHUNK_PREFIX_SIZE ||
+	    input_read_at(&reader->recording->input, at, CHUNK_PREFIX_SIZE, prefix, &ignored) < 0 ||
+	    !is_chunk(cpu_buffer, prefix->data, at))
 		return false;
-	*chunk = (struct dat_chunk){at, machine_number(&reader->machine, sign->data, 4, false),
-				    machine_number(&reader->machine, sign->data + 4, 4, false)};
+	*chunk = (struct dat_chunk){at, machine_number(&reader->machine, prefix->data, 4, false),
+				    machine_number(&reader->machine, prefix->data + 4, 4, false)};
 	return true;
 }
 
-static void pass_chunk(struct dat_cpu_buffer *cpu_buffer, const struct dat_chunk *chunk)
+static void advance_chunk(struct dat_cpu_buffer *cpu_buffer, const struct dat_chunk *chunk)
 {
 	cpu_buffer->at += DAT_CHUNK_HEAD_SIZE + chunk->len;
 	cpu_buffer->chunks_left--;
@@ -105,7 +105,7 @@ static void pass_chunk(struct dat_cpu_buffer *cpu_buffer, const struct dat_chunk
 			cpu_buffer->chunks_left -= skip->count;
 		}
 	}
-	dat_ahead_start(cpu_buffer);
+	dat_readahead_start(cpu_buffer);
 }
 
 static void read_chunk(struct dat_cpu_buffer *cpu_buffer)
@@ -114,12 +114,12 @@ static void read_chunk(struct dat_cpu_buffer *cpu_buffer)
 	struct dat_chunk chunk;
 
 	if (dat_chunk_at(cpu_buffer, cpu_buffer->at, &chunk)) {
-		if (!may_hold(cpu_buffer, chunk.size + cpu_buffer->buffer->page_size))
+		if (!reserve_memory(cpu_buffer, chunk.size + cpu_buffer->buffer->page_size))
 			return;
-		if (dat_ahead_take(cpu_buffer) ||
-		    dat_unpack(reader, chunk.at + DAT_CHUNK_HEAD_SIZE, chunk.len, chunk.size,
-			       &cpu_buffer->pages)) {
-			pass_chunk(cpu_buffer, &chunk);
+		if (dat_readahead_take(cpu_buffer) ||
+		    dat_decompress(reader, chunk.at + DAT_CHUNK_HEAD_SIZE, chunk.len, chunk.size,
+				   &cpu_buffer->pages)) {
+			advance_chunk(cpu_buffer, &chunk);
 			return;
 		}
 		reader->wasted += chunk.len + chunk.size;
@@ -151,7 +151,7 @@ static void refill(struct dat_cpu_buffer *cpu_buffer)
 
 	cpu_buffer->used = cpu_buffer->pages.len = 0;
 	while (!cpu_buffer->pages.len &&
-	       cpu_buffer->end - cpu_buffer->at >= (compressed ? CHUNK_SIGN_SIZE : 1))
+	       cpu_buffer->end - cpu_buffer->at >= (compressed ? CHUNK_PREFIX_SIZE : 1))
 		(compressed ? read_chunk : read_plain)(cpu_buffer);
 	if (!cpu_buffer->pages.len)
 		finish(cpu_buffer);
@@ -210,7 +210,7 @@ void dat_cpu_buffer_start(struct dat_cpu_buffer *cpu_buffer, struct merge *merge
 			dat_plan_skips(cpu_buffer);
 	}
 	/* Even a lost-events marker needs a page, so skip a CPU buffer that cannot have one. */
-	if (!may_hold(cpu_buffer, buffer->page_size))
+	if (!reserve_memory(cpu_buffer, buffer->page_size))
 		return;
 	refill(cpu_buffer);
 	merge_add_source(merge,

@@ -58,9 +58,9 @@ static int read_v7(struct dat_reader *reader, struct dat_cursor *header, struct 
 	AUTO(buf) struct buf metadata = {0};
 
 	if (str_eq(packing, "zstd"))
-		reader->packing = PACKED_ZSTD;
+		reader->compression = COMPRESSION_ZSTD;
 	else if (str_eq(packing, "zlib"))
-		reader->packing = PACKED_ZLIB;
+		reader->compression = COMPRESSION_ZLIB;
 	else if (!header->failed && !str_eq(packing, "none"))
 		return unsupported("compression", packing, err);
 	dat_take_string(header); /* the compression library's version */
@@ -68,7 +68,7 @@ static int read_v7(struct dat_reader *reader, struct dat_cursor *header, struct 
 
 	if (header->failed)
 		return bad_header(header, err);
-	bool has_own = reader->by_kft = dat_check_own(reader, header->at, &metadata);
+	bool has_own = reader->by_kft = dat_check_kft_section(reader, header->at, &metadata);
 	bool whole = dat_read_v7_options(reader, options);
 
 	if (whole && !reader->buffers.len && !reader->has_text)
@@ -86,7 +86,7 @@ static int read_v7(struct dat_reader *reader, struct dat_cursor *header, struct 
 }
 
 /* Synthesizes the metadata for a file without a DAT_KFT section. */
-static int describe_foreign(struct dat_reader *reader, struct error *err)
+static int synthesize_metadata(struct dat_reader *reader, struct error *err)
 {
 	struct recording *recording = reader->recording;
 	AUTO(buf) struct buf metadata = {0};
@@ -143,7 +143,7 @@ static int open_dat(struct recording *recording, struct error *err)
 		return error_hint(err, "'trace-cmd report' prints that text");
 	}
 	add_notes(reader);
-	return reader->by_kft ? 0 : describe_foreign(reader, err);
+	return reader->by_kft ? 0 : synthesize_metadata(reader, err);
 }
 
 /* The merge pulls pages on demand, so all of them are available from the start. */
@@ -160,7 +160,7 @@ static void close_dat(struct recording *recording)
 {
 	struct dat_reader *reader = recording->reader;
 
-	dat_ahead_release(reader);
+	dat_readahead_release(reader);
 	dat_release_cpu_buffers(reader);
 	dat_clock_release(&reader->clock);
 	ZSTD_freeDCtx(reader->zstd);

@@ -7,45 +7,45 @@
 #include "base/pool.h"
 #include "source/dat/reader.h"
 
-#define MOST_AHEAD 32
-#define LARGEST_AHEAD ((uint64_t)1 << 20)
+#define MAX_READAHEADS 32
+#define MAX_READAHEAD_SIZE ((uint64_t)1 << 20)
 
-struct dat_ahead {
+struct dat_readahead {
 	struct job job;
 	const struct dat_reader *reader;
-	struct dat_ahead *next_spare;
+	struct dat_readahead *next_spare;
 	struct dat_chunk chunk;
 	ZSTD_DCtx *zstd;
 	struct buf packed, pages;
 	bool is_whole;
 };
 
-static void unpack(struct job *job)
+static void decompress(struct job *job)
 {
-	struct dat_ahead *ahead = (struct dat_ahead *)job;
+	struct dat_readahead *ahead = (struct dat_readahead *)job;
 	const struct dat_chunk *chunk = &ahead->chunk;
 	struct error ignored;
 
 	ahead->is_whole =
 		input_read_at(&ahead->reader->recording->input, chunk->at + DAT_CHUNK_HEAD_SIZE,
 			      (size_t)chunk->len, &ahead->packed, &ignored) == 0 &&
-		dat_unpack_bytes(ahead->reader, ahead->zstd, &ahead->packed, chunk->size,
-				 &ahead->pages);
+		dat_decompress_bytes(ahead->reader, ahead->zstd, &ahead->packed, chunk->size,
+				     &ahead->pages);
 }
 
-void dat_ahead_start(struct dat_cpu_buffer *cpu_buffer)
+void dat_readahead_start(struct dat_cpu_buffer *cpu_buffer)
 {
 	struct dat_reader *reader = cpu_buffer->reader;
-	struct dat_ahead *ahead = reader->spare_aheads;
+	struct dat_readahead *ahead = reader->spare_aheads;
 	struct dat_chunk chunk;
 
-	if (!reader->recording->pool || (!ahead && reader->aheads == MOST_AHEAD) ||
-	    !dat_chunk_at(cpu_buffer, cpu_buffer->at, &chunk) || chunk.size > LARGEST_AHEAD)
+	if (!reader->recording->pool || (!ahead && reader->aheads == MAX_READAHEADS) ||
+	    !dat_chunk_at(cpu_buffer, cpu_buffer->at, &chunk) || chunk.size > MAX_READAHEAD_SIZE)
 		return;
 	if (!ahead) {
 		ahead = mem_zalloc(sizeof(*ahead));
-		*ahead = (struct dat_ahead){
-			.job.run = unpack, .reader = reader, .zstd = ZSTD_createDCtx()};
+		*ahead = (struct dat_readahead){
+			.job.run = decompress, .reader = reader, .zstd = ZSTD_createDCtx()};
 		reader->aheads++;
 	}
 	reader->spare_aheads = ahead->next_spare;
@@ -54,9 +54,9 @@ void dat_ahead_start(struct dat_cpu_buffer *cpu_buffer)
 	pool_add(reader->recording->pool, &ahead->job, true);
 }
 
-bool dat_ahead_take(struct dat_cpu_buffer *cpu_buffer)
+bool dat_readahead_take(struct dat_cpu_buffer *cpu_buffer)
 {
-	struct dat_ahead *ahead = cpu_buffer->ahead;
+	struct dat_readahead *ahead = cpu_buffer->ahead;
 
 	if (!ahead)
 		return false;
@@ -70,11 +70,11 @@ bool dat_ahead_take(struct dat_cpu_buffer *cpu_buffer)
 	return true;
 }
 
-void dat_ahead_release(struct dat_reader *reader)
+void dat_readahead_release(struct dat_reader *reader)
 {
 	vec_each(cpu_buffer, &reader->cpu_buffers)
-		dat_ahead_take(cpu_buffer);
-	for (struct dat_ahead *ahead; (ahead = reader->spare_aheads);) {
+		dat_readahead_take(cpu_buffer);
+	for (struct dat_readahead *ahead; (ahead = reader->spare_aheads);) {
 		reader->spare_aheads = ahead->next_spare;
 		ZSTD_freeDCtx(ahead->zstd);
 		buf_release(&ahead->packed);

@@ -52,7 +52,7 @@ struct dat_cpu_buffer {
 	struct buf pages;
 	size_t used; /* bytes of `pages` already consumed */
 	struct dat_skip skips[2];
-	struct dat_ahead *ahead; /* or NULL */
+	struct dat_readahead *ahead; /* or NULL */
 };
 
 struct dat_reader {
@@ -60,10 +60,10 @@ struct dat_reader {
 	struct machine machine;
 	int version;
 	enum {
-		PACKED_NOT,
-		PACKED_ZLIB,
-		PACKED_ZSTD
-	} packing;
+		COMPRESSION_NONE,
+		COMPRESSION_ZLIB,
+		COMPRESSION_ZSTD
+	} compression;
 	uint64_t sections[DAT_BUFFER_TEXT]; /* file offsets by ID; 0 if absent */
 	uint32_t cpus;
 	char *kernel; /* or NULL */
@@ -86,7 +86,7 @@ struct dat_reader {
 	struct ZSTD_DCtx_s *zstd;
 	struct buf packed;
 	size_t aheads;
-	struct dat_ahead *spare_aheads;
+	struct dat_readahead *spare_aheads;
 };
 
 /* cursor.c */
@@ -111,13 +111,13 @@ struct dat_section dat_take_section_head(struct dat_cursor *cursor);
 struct dat_cursor dat_section_open(struct dat_reader *reader, uint64_t at, enum dat_id id,
 				   const char *what);
 /* Decompresses `len` bytes at `at` into `out`. Returns false unless the result has `size` bytes. */
-bool dat_unpack(struct dat_reader *reader, uint64_t at, uint64_t len, uint64_t size,
-		struct buf *out);
-/* Like dat_unpack(), for bytes in memory. Thread-safe if each thread has its own `zstd`. */
-bool dat_unpack_bytes(const struct dat_reader *reader, struct ZSTD_DCtx_s *zstd,
-		      const struct buf *packed, uint64_t size, struct buf *out);
+bool dat_decompress(struct dat_reader *reader, uint64_t at, uint64_t len, uint64_t size,
+		    struct buf *out);
+/* Like dat_decompress(), for bytes in memory. Thread-safe if each thread has its own `zstd`. */
+bool dat_decompress_bytes(const struct dat_reader *reader, struct ZSTD_DCtx_s *zstd,
+			  const struct buf *packed, uint64_t size, struct buf *out);
 /* True if these four bytes can be the start of compressed data. */
-bool dat_looks_packed(const struct dat_reader *reader, const unsigned char *bytes);
+bool dat_looks_compressed(const struct dat_reader *reader, const unsigned char *bytes);
 
 /* catalog.c. In version 6, the parts follow each other at `row`. For version 7, pass NULL. */
 int dat_read_catalog(struct dat_reader *reader, struct dat_cursor *row, struct error *err);
@@ -128,7 +128,7 @@ void dat_read_v6_buffers(struct dat_reader *reader, struct dat_cursor *cursor);
 bool dat_read_v7_options(struct dat_reader *reader, uint64_t at);
 
 /* kft_section.c. If kft's section is at `at`, verifies the checksums and returns the metadata. */
-bool dat_check_own(struct dat_reader *reader, uint64_t at, struct buf *metadata);
+bool dat_check_kft_section(struct dat_reader *reader, uint64_t at, struct buf *metadata);
 
 /* cpu_buffers.c. dat_add_buffer() returns NULL if there are too many buffers. */
 struct dat_buffer *dat_add_buffer(struct dat_reader *reader, const char *name, uint64_t at);
@@ -145,10 +145,10 @@ void dat_cpu_buffer_start(struct dat_cpu_buffer *cpu_buffer, struct merge *merge
 bool dat_chunk_at(const struct dat_cpu_buffer *cpu_buffer, uint64_t at, struct dat_chunk *chunk);
 
 /* readahead.c */
-void dat_ahead_start(struct dat_cpu_buffer *cpu_buffer);
+void dat_readahead_start(struct dat_cpu_buffer *cpu_buffer);
 /* Returns true if the next chunk was read ahead, and is now in cpu_buffer->pages. */
-bool dat_ahead_take(struct dat_cpu_buffer *cpu_buffer);
-void dat_ahead_release(struct dat_reader *reader);
+bool dat_readahead_take(struct dat_cpu_buffer *cpu_buffer);
+void dat_readahead_release(struct dat_reader *reader);
 
 /* seek.c */
 void dat_plan_skips(struct dat_cpu_buffer *cpu_buffer);

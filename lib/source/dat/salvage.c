@@ -49,7 +49,7 @@ static void salvage_buffer(struct dat_reader *reader, uint64_t at, struct dat_se
 
 	if (!buffer)
 		return;
-	buffer->compressed = section.compressed && reader->packing != PACKED_NOT;
+	buffer->compressed = section.compressed && reader->compression != COMPRESSION_NONE;
 	buffer->instance.counts_ticks = reader->counts_ticks;
 	cursor.end = end;
 	at = align(buffer, at + DAT_SECTION_HEAD_SIZE);

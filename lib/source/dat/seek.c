@@ -19,8 +19,8 @@ static size_t first_after(struct dat_cpu_buffer *cpu_buffer, const struct chunks
 		size_t middle = low + (high - low) / 2;
 		const struct dat_chunk *chunk = &chunks->at[middle];
 
-		if (!dat_unpack(cpu_buffer->reader, chunk->at + DAT_CHUNK_HEAD_SIZE, chunk->len,
-				chunk->size, &pages))
+		if (!dat_decompress(cpu_buffer->reader, chunk->at + DAT_CHUNK_HEAD_SIZE, chunk->len,
+				    chunk->size, &pages))
 			*failed = true;
 		else if (machine_number(&cpu_buffer->reader->machine, pages.data, sizeof(ts),
 					false) > ts)

@@ -5,7 +5,7 @@
 /* A generous bound on the delay between an event's timestamp and its commit to the ring buffer. */
 #define COMMIT_SLACK (20 * NS_PER_MS)
 /* How many pages to read from one CPU before moving to the next. */
-#define PAGES_A_TURN 32
+#define PAGES_PER_TURN 32
 /* Task records are few and essential, so they may exceed the spool limit by this much. */
 #define TASKS_ALLOWANCE (SPOOL_LIMIT / 8)
 #define FULL_SPOOL_WAIT (5 * NS_PER_MS)
@@ -148,12 +148,12 @@ static int drain(struct capture *capture, uint64_t now, bool only_internal, stru
 		more = false;
 		vec_each(ring, &capture->rings) {
 			if (result == 0)
-				result = ring_read(ring, capture->batch, now, PAGES_A_TURN, err);
+				result = ring_read(ring, capture->batch, now, PAGES_PER_TURN, err);
 			more |= !ring->drained;
 		}
 	}
 	vec_each(ring, &capture->rings)
-		ring_advance_watermark(ring);
+		ring_assign_loss_counts(ring);
 	return result;
 }
 
@@ -211,7 +211,7 @@ int capture_finish(struct capture *capture, struct error *err)
 	int drained = drain(capture, capture_time(capture), false, err);
 
 	vec_each(ring, &capture->rings)
-		ring_close_account(ring, capture->batch, capture_time(capture));
+		ring_report_final_loss(ring, capture->batch, capture_time(capture));
 	capture->until = UINT64_MAX;
 	end_batch(capture);
 	return MIN(added, drained);

@@ -150,7 +150,7 @@ static void add_mapping(struct programs *programs, const struct sample *sample)
 	unwinder_map(programs->unwinder, sample->pid, &mapping);
 }
 
-static void tell_unwinder(struct programs *programs, const struct sample *sample)
+static void update_unwinder(struct programs *programs, const struct sample *sample)
 {
 	struct unwinder *unwinder = programs->unwinder;
 
@@ -164,7 +164,7 @@ static void tell_unwinder(struct programs *programs, const struct sample *sample
 		map_release_values(&programs->in_exec);
 	}
 	/* Tasks outside kft's PID namespace all have id 0. */
-	if (sample->pid <= 0 || sample->ts <= programs->rereads.doubt_until)
+	if (sample->pid <= 0 || sample->ts <= programs->rereads.records_lost_until)
 		return;
 	if (sample->type == SAMPLE_TASK)
 		add_task(unwinder, sample);
@@ -194,12 +194,13 @@ static void learn_ids(struct programs *programs, const struct sample *sample)
 	drop_id(&programs->newborn, sample->tid);
 }
 
-static void play(struct programs *programs, struct merge *merge, const struct sample *sample)
+static void process_sample(struct programs *programs, struct merge *merge,
+			   const struct sample *sample)
 {
 	if (programs->ids_differ)
 		learn_ids(programs, sample);
 	if (programs->unwinder)
-		tell_unwinder(programs, sample);
+		update_unwinder(programs, sample);
 	if (sample->type == SAMPLE_RENAME || (sample->type == SAMPLE_TASK && sample->wanted))
 		put_comm(programs, merge, sample);
 	if (sample->type == SAMPLE_MAP)
@@ -233,7 +234,7 @@ uint64_t programs_take(struct programs *programs, struct batch *batch, struct me
 			waiting->at[kept++] = *sample;
 			continue;
 		}
-		play(programs, merge, *sample);
+		process_sample(programs, merge, *sample);
 		sample_free(*sample);
 	}
 	waiting->len = kept;

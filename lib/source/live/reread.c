@@ -58,7 +58,7 @@ void rereads_advance(struct rereads *rereads, struct unwinder *unwinder,
 		     const struct sample *sample)
 {
 	while (rereads->oldest && rereads->oldest->ended < sample->ts) {
-		if (rereads->oldest->began > rereads->doubt_until)
+		if (rereads->oldest->began > rereads->records_lost_until)
 			apply(rereads->oldest, unwinder);
 		drop_oldest(rereads);
 	}
@@ -67,7 +67,7 @@ void rereads_advance(struct rereads *rereads, struct unwinder *unwinder,
 	if (reading && sample->ts >= reading->began && changes_mappings(sample))
 		samples_release(&reading->mappings);
 	if (sample->type == SAMPLE_TASKS_LOST)
-		rereads->doubt_until = MAX(rereads->doubt_until, sample->lost_until);
+		rereads->records_lost_until = MAX(rereads->records_lost_until, sample->lost_until);
 }
 
 void rereads_release(struct rereads *rereads)

@@ -16,7 +16,7 @@ struct rereads {
 	struct map by_pid;
 	struct reading *oldest;
 	struct reading *newest;
-	uint64_t doubt_until; /* task records up to this time may be lost */
+	uint64_t records_lost_until; /* task records up to this time may be lost */
 };
 
 /* Reads the mappings of the sample's process, unless a reading is already pending. */

@@ -30,8 +30,5 @@ void resolver_release(struct resolver *resolver);
 /* Loads the symbols now if functions are traced, so that the first event need not wait. */
 void resolver_prepare(struct resolver *resolver);
 struct name_source resolver_source(struct resolver *resolver);
-/*
- * Call before processing each batch. Returns true if a module was loaded or unloaded, in which case
- * cached names may be stale.
- */
+/* Call before each batch. True if a module was loaded or unloaded, so names may be stale. */
 bool resolver_refresh(struct resolver *resolver, const struct batch *batch);

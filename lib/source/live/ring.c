@@ -36,7 +36,7 @@ static uint64_t unreported_loss(const struct ring *ring)
 }
 
 /* Divides `lost` among consecutive pages that flagged a loss without a count. */
-static void charge_uncounted(struct ring *ring, uint64_t lost)
+static void distribute_loss(struct ring *ring, uint64_t lost)
 {
 	for (; ring->uncounted.len; ring->uncounted.len--) {
 		struct page *page = *vec_last(&ring->uncounted);
@@ -47,7 +47,7 @@ static void charge_uncounted(struct ring *ring, uint64_t lost)
 	}
 }
 
-static void account_for(struct ring *ring, struct page *page)
+static void count_page_loss(struct ring *ring, struct page *page)
 {
 	if (!page->lost) {
 		vec_push(&ring->uncounted, page);
@@ -80,29 +80,29 @@ int ring_read(struct ring *ring, struct batch *batch, uint64_t now, int most, st
 			return tracefs_error(&ring->kernel->fs, "read the buffer in", ring->dir,
 					     err);
 		if (got <= 0) {
-			charge_uncounted(ring, pending);
+			distribute_loss(ring, pending);
 			ring->drained = got == 0 || errno == EAGAIN;
 			continue;
 		}
 		ring->spare = NULL;
 		page_read_loss(machine, page);
 		if (page->follows_loss)
-			account_for(ring, page);
+			count_page_loss(ring, page);
 		else
-			charge_uncounted(ring, pending);
+			distribute_loss(ring, pending);
 		add_page(ring, batch, page);
 		ring->drained = page_time(machine, page) > now;
 	}
 	return 0;
 }
 
-void ring_advance_watermark(struct ring *ring)
+void ring_assign_loss_counts(struct ring *ring)
 {
 	if (ring->uncounted.len)
-		charge_uncounted(ring, unreported_loss(ring));
+		distribute_loss(ring, unreported_loss(ring));
 }
 
-void ring_close_account(struct ring *ring, struct batch *batch, uint64_t now)
+void ring_report_final_loss(struct ring *ring, struct batch *batch, uint64_t now)
 {
 	uint64_t lost = unreported_loss(ring) + ring->never_written;
 

@@ -27,6 +27,6 @@ void ring_release(struct ring *ring);
 /* Reads up to `most` pages into the batch. Sets `drained` once the ring is empty or past `now`. */
 int ring_read(struct ring *ring, struct batch *batch, uint64_t now, int most, struct error *err);
 /* Call before queueing the batch. Fills in the count of each lost-events marker. */
-void ring_advance_watermark(struct ring *ring);
+void ring_assign_loss_counts(struct ring *ring);
 /* Call after the last read. Adds a marker at `now` for lost events that no page has reported. */
-void ring_close_account(struct ring *ring, struct batch *batch, uint64_t now);
+void ring_report_final_loss(struct ring *ring, struct batch *batch, uint64_t now);

@@ -7,10 +7,10 @@
 #include "source/live/proc_maps.h"
 
 #define TASK_RING_SIZE ((size_t)512 << 10)
-#define LEAST_STACK_RING ((size_t)256 << 10)
+#define MIN_STACK_RING ((size_t)256 << 10)
 /* If a ring has less free space than this, a record may have been dropped. */
-#define LARGEST_TASK_RECORD 8192
-#define LARGEST_SAMPLE (SAMPLED_STACK_SIZE + 16384)
+#define MAX_TASK_RECORD 8192
+#define MAX_SAMPLE (SAMPLED_STACK_SIZE + 16384)
 
 static int open_into(struct perf_event_attr attr, int tid, const struct perf_ring *ring,
 		     struct ints *fds, struct error *err)
@@ -109,7 +109,7 @@ int sampler_open_rings(struct sampler *sampler, const struct ints *cpus, size_t 
 {
 	vec_each(cpu, cpus)
 		if (add_ring(&sampler->stack_rings, (struct perf_event_attr){0}, *cpu,
-			     MAX(size, LEAST_STACK_RING), err) < 0)
+			     MAX(size, MIN_STACK_RING), err) < 0)
 			return -1;
 	return 0;
 }
@@ -197,7 +197,7 @@ static void drain_ring(struct sampler *sampler, struct batch *batch, struct perf
 	struct drain drain = {sampler, batch, ring->cpu, has_stacks, 0, NULL};
 
 	/* The kernel reports a loss only with the next record, which may come late or never. */
-	if (perf_ring_drain(ring, has_stacks ? LARGEST_SAMPLE : LARGEST_TASK_RECORD, take, &drain))
+	if (perf_ring_drain(ring, has_stacks ? MAX_SAMPLE : MAX_TASK_RECORD, take, &drain))
 		add_loss(&drain, event_clock_now(sampler->clock));
 }
 

@@ -14,9 +14,6 @@ int sampling_follow(struct capture *capture, const struct task_snapshot *snapsho
 int sampling_arm(struct capture *capture, const struct plan *plan,
 		 const struct task_snapshot *snapshot, const struct spec *spec,
 		 uint64_t buffer_size, struct error *err);
-/*
- * Samples the snapshot's tasks from index `first` on. A task that already inherited the events is
- * sampled twice.
- */
+/* Adds the tasks from index `first` on. One that inherited the events is sampled twice. */
 int sampling_add_targets(struct capture *capture, const struct plan *plan,
 			 const struct task_snapshot *snapshot, size_t first, struct error *err);

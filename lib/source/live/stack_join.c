@@ -121,7 +121,7 @@ static struct unwound *last_before(struct queue *queue, uint64_t ts)
 }
 
 /* True if the record is another hit of the same event or function by the same task. */
-static bool is_rival(const void *context, const struct record *record)
+static bool is_same_event(const void *context, const struct record *record)
 {
 	const struct event *event = context;
 	const struct payload *own = &event->payload;
@@ -138,14 +138,15 @@ static bool is_rival(const void *context, const struct record *record)
  * perf silently drops a hit that occurs while it takes a sample, such as the page fault that ends
  * its stack copy. So a sample is also rejected if it could belong to a later event.
  */
-static bool is_doubtful(struct join *join, const struct join_rule *rule, const struct event *event,
-			const struct unwound *stack)
+static bool is_ambiguous(struct join *join, const struct join_rule *rule, const struct event *event,
+			 const struct unwound *stack)
 {
 	if (!rule->can_move && stack->cpu != event->at.cpu)
 		return true;
 	return gaps_between(rule->can_move ? &join->anywhere : gaps_of(join, stack->cpu), stack->ts,
 			    event->at.ts) ||
-	       (rule->comes_after && merge_cpu_buffer_has(join->merge, stack->ts, is_rival, event));
+	       (rule->comes_after &&
+		merge_cpu_buffer_has(join->merge, stack->ts, is_same_event, event));
 }
 
 /* All system call entries share one join rule. */
@@ -171,7 +172,7 @@ enum user_stack_end join_find(struct join *join, struct names *names, const stru
 				: rule->comes_after ? first_after(queue, event->at.ts)
 						    : last_before(queue, event->at.ts);
 
-	if (!stack || is_doubtful(join, rule, event, stack) ||
+	if (!stack || is_ambiguous(join, rule, event, stack) ||
 	    (is_function &&
 	     names_start_of(names, stack->ip) != names_start_of(names, event->call->func)))
 		return USER_STACK_LOST;

@@ -10,9 +10,9 @@
 #include "kernel/btf.h"
 #include "source/live/bpf/shared.h"
 
-#define LEAST_RING ((uint64_t)64 << 10)
-#define LARGEST_RING ((uint64_t)1 << 30)
-#define MOST_UNWOKEN ((uint64_t)256 << 10)
+#define MIN_RING_SIZE ((uint64_t)64 << 10)
+#define MAX_RING_SIZE ((uint64_t)1 << 30)
+#define MAX_WAKEUP_BYTES ((uint64_t)256 << 10)
 /* The most data in one record. With its header, the record fits in the smallest page. */
 #define RECORD_DATA 3968
 #define PROGRAMS 3
@@ -223,7 +223,8 @@ struct syscall_source *syscall_source_load(const struct kernel *kernel,
 					   const struct syscall_scope *scope, struct error *err)
 {
 	struct syscall_source *source = mem_zalloc(sizeof(*source));
-	uint64_t wanted = MIN(MAX(scope->buffer_size * kernel->cpus.len, LEAST_RING), LARGEST_RING);
+	uint64_t wanted =
+		MIN(MAX(scope->buffer_size * kernel->cpus.len, MIN_RING_SIZE), MAX_RING_SIZE);
 	uint64_t size = UINT64_C(1) << (63 - __builtin_clzll(wanted));
 
 	source->machine = &kernel->machine;
@@ -236,7 +237,7 @@ struct syscall_source *syscall_source_load(const struct kernel *kernel,
 
 	memcpy(control->rules, scope->rules, sizeof(control->rules));
 	control->others = scope->every_task ? FOLLOW_ALL : 0;
-	control->wake_bytes = (uint32_t)MIN(size / 16 / kernel->cpus.len, MOST_UNWOKEN);
+	control->wake_bytes = (uint32_t)MIN(size / 16 / kernel->cpus.len, MAX_WAKEUP_BYTES);
 	control->only_failures = !scope->needs_entries && scope->request->only_failures;
 	control->least_duration = scope->needs_entries ? 0 : scope->request->least_duration;
 	control->some_cpus = scope->cpus->len > 0;

@@ -4,7 +4,7 @@
 #define DECIDING_VOTES 16
 #define FIRST_CAP 1024
 /* The minimum time for which a hit is kept, even at high event rates. */
-#define LEAST_WINDOW NS_PER_MS
+#define MIN_WINDOW NS_PER_MS
 
 struct hit {
 	uint64_t ts;
@@ -174,7 +174,7 @@ static bool has_room(struct hits *hits, uint64_t now, uint64_t reached)
 
 	expire(hits, time - MIN(time, VALUE_WINDOW));
 	if (hits->end - hits->first == MAX_HITS)
-		expire(hits, time - MIN(time, LEAST_WINDOW));
+		expire(hits, time - MIN(time, MIN_WINDOW));
 	return hits->end - hits->first < MAX_HITS;
 }
 
@@ -199,7 +199,7 @@ void value_join_expire(struct value_join *join, struct names *names, uint64_t ts
 }
 
 /* Skips the hits up to `ts`. Returns the last of them, and the first hit after `ts`. */
-static void pass_hits(struct hits *hits, uint64_t key, uint64_t ts, struct hit **before,
+static void skip_hits(struct hits *hits, uint64_t key, uint64_t ts, struct hit **before,
 		      struct hit **after)
 {
 	uint64_t first = number_in(&hits->oldest, key), number = first;
@@ -221,7 +221,7 @@ static struct hit *choose(struct hits *hits, uint64_t ts, struct hit *before, st
 }
 
 /* Returns how many values to expect. Arguments cannot be shown without a prototype. */
-static size_t values_due(struct value_join *join, struct name *function, bool is_entry)
+static size_t expected_values(struct value_join *join, struct name *function, bool is_entry)
 {
 	const struct prototype *prototype = names_prototype(join->names, function);
 
@@ -249,10 +249,10 @@ bool value_join_find(struct value_join *join, struct names *names, const struct 
 
 	read_ahead(join, ts);
 	/* Earlier hits of the other probe cannot match any later record, so skip them too. */
-	pass_hits(is_entry ? &join->returns : &join->entries, key, ts, &before, &after);
-	pass_hits(hits, key, ts, &before, &after);
+	skip_hits(is_entry ? &join->returns : &join->entries, key, ts, &before, &after);
+	skip_hits(hits, key, ts, &before, &after);
 	struct hit *hit = choose(hits, ts, before, after);
-	size_t due = values_due(join, function, is_entry);
+	size_t due = expected_values(join, function, is_entry);
 
 	values->count = hit ? MIN(hits->count, due) : 0;
 	if (hit) {

@@ -241,7 +241,7 @@ static __always_inline int put_name(struct scratch *s, struct dentry *dentry)
 }
 
 /* Moves one path component towards the root. Returns 1 at the root, and -1 on failure. */
-__noinline int climb(struct scratch *s, __u32 end)
+__noinline int walk_to_parent(struct scratch *s, __u32 end)
 {
 	if (!s || s->len > end)
 		return -1;
@@ -279,7 +279,7 @@ __noinline int put_path(struct scratch *s, __u64 inode)
 		head->flags = FILE_DELETED;
 	}
 	for (int i = 0; i < MAX_PATH_DEPTH && !result; i++)
-		result = climb(s, start + MAX_FETCH_SIZE - NAME_MAX - 1);
+		result = walk_to_parent(s, start + MAX_FETCH_SIZE - NAME_MAX - 1);
 	*piece = (struct piece){(__u8)s->arg, result == 1 ? PIECE_FILE : PIECE_FILE | PIECE_CUT,
 				(__u16)(s->len - start)};
 	return 0;

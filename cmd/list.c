@@ -1,6 +1,5 @@
 /* kft list */
-#include <fnmatch.h>
-
+#include "base/pattern.h"
 #include "base/table.h"
 #include "cmd/cli/options.h"
 #include "cmd/cli/pager.h"
@@ -26,7 +25,7 @@ static int find_functions(const struct tracefs *fs, const char *pattern, struct 
 	AUTO(function_match) struct function_match match = {0};
 
 	if (functions_load(&all, fs, err) < 0 ||
-	    functions_match(&all, NULL, pattern ?: "*", &match, err) < 0)
+	    functions_match(&all, NULL, pattern, &match, err) < 0)
 		return -1;
 	if (match.note)
 		note("%s", match.note);
@@ -40,12 +39,6 @@ static int find_functions(const struct tracefs *fs, const char *pattern, struct 
 	return 0;
 }
 
-static int find_events(const struct tracefs *fs, const char *pattern, struct strings *names,
-		       struct error *err)
-{
-	return pattern ? events_select(fs, pattern, names, err) : events_list(fs, NULL, names, err);
-}
-
 static int find_tracers(const struct tracefs *fs, const char *pattern, struct strings *names,
 			struct error *err)
 {
@@ -54,9 +47,9 @@ static int find_tracers(const struct tracefs *fs, const char *pattern, struct st
 	if (tracers_list(fs, &all, err) < 0)
 		return -1;
 	vec_each(name, &all)
-		if (!pattern || fnmatch(pattern, *name, 0) == 0)
+		if (glob_matches(pattern, *name))
 			strings_add(names, *name);
-	if (names->len || !pattern)
+	if (names->len)
 		return 0;
 	AUTO(mem) char *known = strings_join(&all, ", ");
 	error_fill(err, ENOENT, STATUS_FAILURE, "no tracer matches '%s'", pattern);
@@ -69,7 +62,7 @@ static int find_syscalls(const struct tracefs *fs, const char *pattern, struct s
 	AUTO(syscall_set) struct syscall_set set = {0};
 
 	(void)fs;
-	if (pattern && syscall_set_add(&set, pattern, err) < 0)
+	if (!str_eq(pattern, "*") && syscall_set_add(&set, pattern, err) < 0)
 		return -1;
 	for (int is_32 = 0; is_32 <= 1; is_32++) {
 		struct syscall_numbers numbers = syscall_numbers(is_32);
@@ -93,7 +86,7 @@ static const struct listing {
 } listings[] = {
 	[LIST_FUNCTIONS] = {find_functions, MODULE_MARK, false,
 			    .columns = {{.key = "func"}, {.key = "module"}}},
-	[LIST_EVENTS] = {find_events, ":", true,
+	[LIST_EVENTS] = {events_select, ":", true,
 			 .columns = {{.key = "event"}, {.key = "system"}, {.key = "name"}}},
 	[LIST_TRACERS] = {find_tracers, NULL, false, .columns = {{.key = "tracer"}}},
 	[LIST_SYSCALLS] = {find_syscalls, NULL, false, {{.key = "syscall"}}, .is_built_in = true},
@@ -118,7 +111,7 @@ static int list(const struct listing *listing, const char *pattern, enum table_f
 	struct error err;
 
 	if ((!listing->is_built_in && tracefs_open(&fs, globals.tracefs, &err) < 0) ||
-	    listing->find(&fs, pattern, &names, &err) < 0)
+	    listing->find(&fs, pattern ?: "*", &names, &err) < 0)
 		return fail(&err);
 	strings_sort_unique(&names);
 

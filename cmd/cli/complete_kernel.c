@@ -2,11 +2,10 @@
 #include <unistd.h>
 
 #include "base/pattern.h"
-#include "base/units.h"
 #include "cmd/cli/complete.h"
 #include "cmd/cmd.h"
 #include "kernel/events.h"
-#include "kernel/functions.h"
+#include "kernel/kernel.h"
 #include "kernel/procfs.h"
 #include "probe/describe.h"
 #include "syscall/numbers.h"
@@ -98,9 +97,8 @@ void complete_events(struct completions *all)
 	size_t before = all->lines.len;
 	struct error err;
 
-	if (tracefs_open(&fs, globals.tracefs, &err) < 0 ||
-	    events_list(&fs, pattern, &events, &err) < 0)
-		return;
+	if (tracefs_open(&fs, globals.tracefs, &err) == 0)
+		events_list(&fs, pattern ?: "*", &events);
 	vec_each(event, &events)
 		offer_part(all, *event, pattern ? strlen(*event) : strcspn(*event, ":") + 1);
 	if (pattern || all->lines.len > before)
@@ -168,15 +166,13 @@ void complete_tids(struct completions *all)
 
 void complete_cpus(struct completions *all)
 {
-	AUTO(mem) char *online = file_read_value(AT_FDCWD, "/sys/devices/system/cpu/online");
 	AUTO(ints) struct ints cpus = {0};
 	const char *dash = strrchr(all->typed, '-');
 	struct error err;
 
 	if (dash)
 		all->typed = dash + 1;
-	if (online)
-		parse_int_list(online, 0, UINT16_MAX, true, &cpus, &err);
+	kernel_list_cpus("online", &cpus, &err);
 	vec_each(cpu, &cpus) {
 		AUTO(mem) char *number = str_format("%d", *cpu);
 

@@ -1,59 +1,39 @@
 #include "kernel/events.h"
 
 #include <tracefs.h>
+#include <unistd.h>
 
 #include "base/pattern.h"
 #include "base/suggest.h"
 
-static void add_system(const struct tracefs *fs, const char *system, const char *name,
-		       struct strings *events)
+char *event_glob(const char *pattern)
 {
-	char **names = tracefs_system_events(fs->path, system);
+	const char *name = strpbrk(pattern, ":/");
 
-	for (char **at = names; at && *at; at++)
-		if (glob_matches(name, *at))
-			strings_addf(events, "%s:%s", system, *at);
-	tracefs_list_free(names);
+	if (!name)
+		return str_format("*:%s", pattern);
+	return str_format("%.*s%s:%s", (int)(name - pattern), pattern, name == pattern ? "*" : "",
+			  name[1] ? name + 1 : "*");
 }
 
-/* One small file has every name, which beats a walk through a hundred directories. */
-static int add_from_all_systems(const struct tracefs *fs, const char *system, const char *name,
-				struct strings *events, struct error *err)
+void events_list(const struct tracefs *fs, const char *pattern, struct strings *events)
 {
-	AUTO(mem) char *text = tracefs_read(fs, "available_events", err);
+	AUTO(strings) struct strings systems = {0};
+	AUTO(mem) char *glob = event_glob(pattern);
+	char *name_glob = glob;
+	const char *system_glob = strsep(&name_glob, ":");
 
-	if (!text)
-		return -1;
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-		char *colon = strchr(line, ':');
+	tracefs_take_list(&systems, tracefs_event_systems(fs->path));
+	vec_each(system, &systems) {
+		AUTO(strings) struct strings names = {0};
 
-		if (!colon)
-			continue;
-		*colon = '\0';
-		if (glob_matches(system, line) && glob_matches(name, colon + 1))
-			strings_addf(events, "%s:%s", line, colon + 1);
+		if (glob_matches(system_glob, *system))
+			tracefs_take_list(&names, tracefs_system_events(fs->path, *system));
+		vec_each(name, &names)
+			if (glob_matches(name_glob, *name))
+				strings_addf(events, "%s:%s", *system, *name);
 	}
-	return 0;
-}
-
-int events_list(const struct tracefs *fs, const char *pattern, struct strings *events,
-		struct error *err)
-{
-	AUTO(mem) char *copy = str_dup(pattern ? pattern : "*");
-	char *colon = strpbrk(copy, ":/");
-	const char *system = colon && colon != copy ? copy : "*";
-	const char *name = !colon ? copy : colon[1] ? colon + 1 : "*";
-
-	if (colon)
-		*colon = '\0';
-	AUTO(mem) char *enable = str_format("events/%s/enable", system);
-
-	if (!is_glob(system) && tracefs_has(fs, enable))
-		add_system(fs, system, name, events);
-	else if (add_from_all_systems(fs, system, name, events, err) < 0)
-		return -1;
 	strings_sort_unique(events);
-	return 0;
 }
 
 static int no_such_event(const struct tracefs *fs, const char *pattern, struct error *err)
@@ -64,8 +44,10 @@ static int no_such_event(const struct tracefs *fs, const char *pattern, struct e
 	struct suggest whole = {.typed = pattern};
 	struct suggest name = {.typed = colon ? colon + 1 : pattern};
 
-	if (events_list(fs, NULL, &all, err) < 0)
-		return -1;
+	events_list(fs, "*", &all);
+	/* libtracefs returns no names, and no cause, if it cannot read the directory. */
+	if (!all.len && faccessat(fs->fd, "events", R_OK | X_OK, AT_EACCESS) < 0)
+		return tracefs_error(fs, "read", "events", err);
 	error_fill(err, ENOENT, STATUS_FAILURE, "no event matches '%s'", pattern);
 	vec_each(event, &all) {
 		if (str_starts(*event, as_system))
@@ -84,13 +66,10 @@ int events_select(const struct tracefs *fs, const char *pattern, struct strings 
 {
 	AUTO(strings) struct strings found = {0};
 
-	if (events_list(fs, pattern, &found, err) < 0)
-		return -1;
-	if (!found.len)
-		return no_such_event(fs, pattern, err);
+	events_list(fs, pattern, &found);
 	vec_each(event, &found)
 		strings_add(events, *event);
-	return 0;
+	return found.len ? 0 : no_such_event(fs, pattern, err);
 }
 
 char *event_path(const char *event, const char *file)
@@ -145,13 +124,29 @@ char *dynamic_event_name(const char *line)
 	return event;
 }
 
+uint64_t kprobe_misses(const struct tracefs *fs, const struct strings *events)
+{
+	AUTO(mem) char *definitions = events->len ? file_read(fs->fd, "kprobe_events") : NULL;
+	AUTO(mem) char *profile = definitions ? file_read(fs->fd, "kprobe_profile") : NULL;
+	char *left = definitions, *right = profile;
+	uint64_t misses = 0;
+
+	/* kprobe_profile has "NAME HITS MISSES" with no group, in the order of kprobe_events. */
+	for (char *definition, *counts;
+	     (definition = strsep(&left, "\n")) && (counts = strsep(&right, "\n"));) {
+		AUTO(mem) char *event = dynamic_event_name(definition);
+
+		if (strings_has(events, event) && strrchr(counts, ' '))
+			misses += strtoull(strrchr(counts, ' '), NULL, 10);
+	}
+	return misses;
+}
+
 int tracers_list(const struct tracefs *fs, struct strings *tracers, struct error *err)
 {
-	AUTO(mem) char *text = tracefs_read(fs, "available_tracers", err);
-
-	if (!text)
-		return -1;
-	strings_split(tracers, text, " ");
-	strings_sort_unique(tracers);
+	if (faccessat(fs->fd, "available_tracers", R_OK, AT_EACCESS) < 0)
+		return tracefs_error(fs, "read", "available_tracers", err);
+	strings_add(tracers, "nop"); /* libtracefs leaves it out */
+	tracefs_take_list(tracers, tracefs_tracers(fs->path));
 	return 0;
 }

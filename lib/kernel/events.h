@@ -4,9 +4,10 @@
 #include "format/format.h"
 #include "kernel/tracefs.h"
 
-/* Adds "system:name" for every event that can be enabled and matches; NULL matches all. Sorted. */
-int events_list(const struct tracefs *fs, const char *pattern, struct strings *events,
-		struct error *err);
+/* Expands "[SYSTEM:]NAME" or "SYSTEM/NAME" to a "SYSTEM:NAME" glob. The caller frees it. */
+char *event_glob(const char *pattern);
+/* Adds "system:name" for every matching event that can be enabled, and sorts the list. */
+void events_list(const struct tracefs *fs, const char *pattern, struct strings *events);
 /* The same, but a pattern that matches nothing is an error that suggests the nearest names. */
 int events_select(const struct tracefs *fs, const char *pattern, struct strings *events,
 		  struct error *err);
@@ -25,5 +26,7 @@ const struct format *event_format_load(const struct tracefs *fs, const char *eve
 
 /* "group:name", to free, from a line of dynamic_events such as "r64:group/name place". */
 char *dynamic_event_name(const char *line);
+/* How many hits the kernel has missed so far on these "group:name" kprobes, system-wide. */
+uint64_t kprobe_misses(const struct tracefs *fs, const struct strings *events);
 
 int tracers_list(const struct tracefs *fs, struct strings *tracers, struct error *err);

@@ -1,6 +1,6 @@
 #include "kernel/procfs.h"
 
-#include <stdio.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -112,6 +112,22 @@ int procfs_comm(int tid, char comm[COMM_SIZE])
 	memset(comm, 0, COMM_SIZE);
 	memcpy(comm, text, strnlen(text, COMM_SIZE - 1));
 	return 0;
+}
+
+bool procfs_has_open(int pid, fd_matcher *matches, const void *context)
+{
+	AUTO(mem) char *dir = str_format("/proc/%d/fd", pid);
+	AUTO(strings) struct strings fds = {0};
+
+	dir_list(AT_FDCWD, dir, &fds);
+	vec_each(fd, &fds) {
+		AUTO(mem) char *link = str_format("%s/%s", dir, *fd);
+		char target[PATH_MAX] = "";
+
+		if (readlink(link, target, PATH_MAX - 1) > 0 && matches(link, target, context))
+			return true;
+	}
+	return false;
 }
 
 int procfs_open(int tid)

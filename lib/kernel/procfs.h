@@ -21,6 +21,9 @@ void procfs_children(int pid, struct ints *pids);
 int procfs_process_of(int tid);
 /* The name that the kernel would put in an event. Fails if the thread is gone. */
 int procfs_comm(int tid, char comm[COMM_SIZE]);
+/* True if `matches` accepts a link in /proc/PID/fd. It may overwrite the link's `target`. */
+typedef bool fd_matcher(const char *link, char *target, const void *context);
+bool procfs_has_open(int pid, fd_matcher *matches, const void *context);
 
 /* A handle on a task that stays its own when the id is reused, or -1. */
 int procfs_open(int tid);

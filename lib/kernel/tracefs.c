@@ -4,6 +4,7 @@
 #include <mntent.h>
 #include <stdio.h>
 #include <sys/vfs.h>
+#include <tracefs.h>
 #include <unistd.h>
 
 #define USUAL_MOUNT "/sys/kernel/tracing"
@@ -69,6 +70,20 @@ void tracefs_release(struct tracefs *fs)
 {
 	mem_release(&fs->path);
 	fd_release(&fs->fd);
+}
+
+void tracefs_select(const struct tracefs *fs)
+{
+	if (tracefs_set_tracing_dir(fs->path) < 0)
+		abort(); /* out of memory; the next call could mount tracefs */
+}
+
+void tracefs_take_list(struct strings *names, char **list)
+{
+	for (char **name = list; name && *name; name++)
+		strings_add(names, *name);
+	tracefs_list_free(list);
+	strings_sort_unique(names);
 }
 
 bool tracefs_has(const struct tracefs *fs, const char *path)

@@ -1,6 +1,6 @@
 /*
- * The tracefs mount. Nothing in lib/kernel writes to it, and kft never mounts it. Of libtracefs,
- * only the calls that take the directory are safe: the others mount tracefs when they find none.
+ * The tracefs mount. Nothing in lib/kernel writes to it, and kft never mounts it. libtracefs mounts
+ * tracefs when it finds none, so each call to it must take `path` or follow tracefs_select().
  */
 #pragma once
 
@@ -17,6 +17,11 @@ struct tracefs {
 /* Opens the mount at `dir`, or looks for one if that is NULL. Reading is all that it needs. */
 int tracefs_open(struct tracefs *fs, const char *dir, struct error *err);
 void tracefs_release(struct tracefs *fs);
+
+/* Points libtracefs at this mount. The setting is process-wide: use it from one thread only. */
+void tracefs_select(const struct tracefs *fs);
+/* Adds the names in a list from libtracefs, which may be NULL, frees it and sorts `names`. */
+void tracefs_take_list(struct strings *names, char **list);
 
 bool tracefs_has(const struct tracefs *fs, const char *path);
 /* The file's text less trailing white space, to free. An error names the likely cause. */

@@ -1,16 +1,34 @@
 #include "kernel/users.h"
 
-#include <ctype.h>
-#include <limits.h>
 #include <sys/stat.h>
-#include <unistd.h>
+#include <tracefs.h>
+
+#include "kernel/events.h"
+#include "kernel/procfs.h"
 
 char *buffer_path(const char *instance, const char *file)
 {
 	return *instance ? str_format("instances/%s/%s", instance, file) : str_dup(file);
 }
 
-static char *read_in(const struct tracefs *fs, const char *instance, const char *file)
+char *buffer_event_path(const char *instance, const char *event, const char *file)
+{
+	AUTO(mem) char *path = event_path(event, file);
+
+	return buffer_path(instance, path);
+}
+
+int instances_list(const struct tracefs *fs, struct strings *names)
+{
+	tracefs_select(fs);
+	char **list = tracefs_instances(NULL);
+	int result = list ? 0 : -1;
+
+	tracefs_take_list(names, list);
+	return result;
+}
+
+char *buffer_read(const struct tracefs *fs, const char *instance, const char *file)
 {
 	AUTO(mem) char *path = buffer_path(instance, file);
 
@@ -22,10 +40,10 @@ int buffers_survey(const struct tracefs *fs, struct buffer_uses *uses, struct er
 	AUTO(strings) struct strings instances = {0};
 
 	strings_add(&instances, "");
-	if (dir_list(fs->fd, "instances", &instances) < 0)
+	if (instances_list(fs, &instances) < 0)
 		return tracefs_error(fs, "list", "instances", err);
 	vec_each(instance, &instances) {
-		char *tracer = read_in(fs, *instance, "current_tracer");
+		char *tracer = buffer_read(fs, *instance, "current_tracer");
 
 		/* An instance may be removed at any moment. */
 		if (tracer)
@@ -47,7 +65,7 @@ void buffer_uses_release(struct buffer_uses *uses)
 
 void buffer_events(const struct tracefs *fs, const char *instance, struct strings *events)
 {
-	AUTO(mem) char *text = read_in(fs, instance, "set_event");
+	AUTO(mem) char *text = buffer_read(fs, instance, "set_event");
 
 	if (text)
 		strings_split(events, text, "\n");
@@ -79,55 +97,39 @@ uint64_t buffer_stat(const struct tracefs *fs, const char *instance, const char 
 	return sum;
 }
 
-/* By the name first: a stat() of any other file could hang on a dead file server. */
-static bool is_buffer_data(const char *link, dev_t tracefs, const char *instance)
+struct buffer_id {
+	dev_t tracefs;
+	const char *instance;
+};
+
+/* The name is checked first, because stat() of any other file could hang on a dead file server. */
+static bool is_trace_pipe(const char *link, char *target, const void *context)
 {
 	static const char marker[] = "/instances/";
-	char target[PATH_MAX] = "";
+	const struct buffer_id *buffer = context;
+	char *name = strstr(target, marker);
 	struct stat status;
 
-	if (readlink(link, target, sizeof(target) - 1) < 0)
-		return false;
 	if (!str_ends(target, "/trace_pipe") && !str_ends(target, "/trace_pipe_raw"))
 		return false;
-	char *name = strstr(target, marker);
-
 	if (name)
 		*strchrnul(name += strlen(marker), '/') = '\0';
-	return str_eq(name ? name : "", instance) && stat(link, &status) == 0 &&
-	       status.st_dev == tracefs;
-}
-
-static bool reads_buffer(const char *pid, dev_t tracefs, const char *instance)
-{
-	AUTO(mem) char *dir = str_format("/proc/%s/fd", pid);
-	AUTO(strings) struct strings fds = {0};
-
-	dir_list(AT_FDCWD, dir, &fds);
-	vec_each(fd, &fds) {
-		AUTO(mem) char *link = str_format("%s/%s", dir, *fd);
-
-		if (is_buffer_data(link, tracefs, instance))
-			return true;
-	}
-	return false;
+	return str_eq(name ? name : "", buffer->instance) && stat(link, &status) == 0 &&
+	       status.st_dev == buffer->tracefs;
 }
 
 void buffer_readers(const struct tracefs *fs, const char *instance, struct strings *readers)
 {
-	AUTO(strings) struct strings pids = {0};
+	AUTO(ints) struct ints pids = {0};
+	char comm[COMM_SIZE];
 	struct stat top;
 
-	if (fstat(fs->fd, &top) < 0 || dir_list(AT_FDCWD, "/proc", &pids) < 0)
-		return;
-	vec_each(pid, &pids) {
-		if (!isdigit((unsigned char)**pid) || !reads_buffer(*pid, top.st_dev, instance))
-			continue;
-		AUTO(mem) char *path = str_format("/proc/%s/comm", *pid);
-		AUTO(mem) char *comm = file_read_value(AT_FDCWD, path);
-
-		strings_addf(readers, "%s (pid %s)", comm ? comm : "a process", *pid);
-	}
+	if (fstat(fs->fd, &top) == 0)
+		procfs_processes(&pids);
+	vec_each(pid, &pids)
+		if (procfs_has_open(*pid, is_trace_pipe, &(struct buffer_id){top.st_dev, instance}))
+			strings_addf(readers, "%s (pid %d)",
+				     procfs_comm(*pid, comm) == 0 ? comm : "a process", *pid);
 }
 
 char *buffer_holder(const struct tracefs *fs, const char *instance)

@@ -12,11 +12,17 @@ struct buffer_uses {
 	VEC(struct buffer_use); /* the top-level buffer comes first */
 };
 
+/* Adds the name of each instance, and sorts the list. On failure, errno has the cause. */
+int instances_list(const struct tracefs *fs, struct strings *names);
 int buffers_survey(const struct tracefs *fs, struct buffer_uses *uses, struct error *err);
 void buffer_uses_release(struct buffer_uses *uses);
 
 /* The path of one of an instance's files, from the top of tracefs. The caller frees it. */
 char *buffer_path(const char *instance, const char *file);
+/* The same for a file of the event "system:name". */
+char *buffer_event_path(const char *instance, const char *event, const char *file);
+/* The content of one of an instance's files, as file_read_value() returns it. */
+char *buffer_read(const struct tracefs *fs, const char *instance, const char *file);
 /* Adds the events that are enabled in it. */
 void buffer_events(const struct tracefs *fs, const char *instance, struct strings *events);
 /* The sum of one line of the stats files, such as "entries", over the CPUs. */

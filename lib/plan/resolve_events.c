@@ -77,11 +77,10 @@ static int select_events(const struct tracefs *fs, const char *pattern, struct s
 {
 	AUTO(mem) char *on_return = str_format("%s__return", pattern);
 	size_t before = names->len;
-	struct error ignored;
 
 	if (events_select(fs, pattern, names, err) == 0)
 		return 0;
-	events_list(fs, on_return, names, &ignored);
+	events_list(fs, on_return, names);
 	return names->len > before ? 0 : -1;
 }
 

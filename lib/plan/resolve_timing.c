@@ -37,15 +37,8 @@ int resolve_timing(struct resolved_spec *resolved, struct kernel *kernel, const 
 			"-C hides what a task does on other CPUs, so times are not split");
 		return 0;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(timing_events); i++) {
-		const char *pattern = timing_events[i];
-		AUTO(mem)
-		char *system = str_format("events/%.*s", (int)strcspn(pattern, ":"), pattern);
-
-		if (tracefs_has(&kernel->fs, system) &&
-		    events_list(&kernel->fs, pattern, &names, err) < 0)
-			return -1;
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(timing_events); i++)
+		events_list(&kernel->fs, timing_events[i], &names);
 	vec_each(name, &names) {
 		const struct resolved_event *asked = find_chosen(resolved, *name);
 

@@ -37,13 +37,6 @@ bool dynamic_event_reads(const struct dynamic_event *event, const struct dynamic
 	return event->type == 'e' && str_eq(event->target, dotted);
 }
 
-char *placed_trigger_path(const struct placed_probe *probe)
-{
-	AUTO(mem) char *file = event_path(probe->hit->event, "trigger");
-
-	return buffer_path(probe->instance, file);
-}
-
 static struct dynamic_event *find_event(const struct registry *registry, const char *name)
 {
 	vec_each(event, &registry->events)
@@ -60,9 +53,8 @@ static void add_line(struct registry *registry, const char *line)
 	strings_split(&words, line, " \t");
 	if (words.len < 2 || !glob_matches("[prfets]*:?*/?*", words.at[0]))
 		return;
-	char *name = strchr(words.at[0], ':') + 1;
+	AUTO(mem) char *name = dynamic_event_name(line);
 
-	*strchr(name, '/') = ':';
 	if (!find_event(registry, name))
 		vec_push(&registry->events, (struct dynamic_event){.event = str_dup(name),
 								   .type = *words.at[0],
@@ -100,8 +92,7 @@ static char *trigger_as_written(const char *shown)
 static void find_chain(const struct registry *registry, const struct tracefs *fs,
 		       const char *instance, struct placed_probe *probe)
 {
-	AUTO(mem) char *file = event_path(probe->hit->event, "trigger");
-	AUTO(mem) char *path = buffer_path(instance, file);
+	AUTO(mem) char *path = buffer_event_path(instance, probe->hit->event, "trigger");
 	AUTO(mem) char *text = file_read(fs->fd, path);
 
 	for (char *rest = text, *line; !probe->synthetic && (line = strsep(&rest, "\n"));) {
@@ -153,7 +144,7 @@ static void gather_probes(struct registry *registry, const struct tracefs *fs)
 	const struct strings none = {0};
 
 	if (tracefs_has(fs, "events/synthetic"))
-		dir_list(fs->fd, "instances", &instances);
+		instances_list(fs, &instances);
 	vec_each(event, &registry->events)
 		if (!strchr("es", event->type))
 			add_probe(registry, fs, &instances, event);
@@ -229,15 +220,8 @@ static int no_match(const struct registry *registry, const char *pattern, struct
 int registry_select(const struct registry *registry, const char *pattern, struct probe_set *set,
 		    struct error *err)
 {
-	AUTO(mem) char *group = str_dup(pattern);
-	char *colon = strpbrk(group, ":/");
+	AUTO(mem) char *glob = event_glob(pattern);
 	bool found = false;
-
-	if (colon)
-		*colon = '\0';
-	AUTO(mem)
-	char *glob = colon ? str_format("%s:%s", *group ? group : "*", colon[1] ? colon + 1 : "*")
-			   : str_format("*:%s", pattern);
 
 	vec_each(probe, registry) {
 		if (!glob_matches(glob, probe->event))

@@ -48,8 +48,6 @@ bool group_is_temporary(const char *group);
 const char *dynamic_event_kind(const struct dynamic_event *event);
 /* Whether `event` is an event probe on `source`. */
 bool dynamic_event_reads(const struct dynamic_event *event, const struct dynamic_event *source);
-/* The path of the file that has a chain's trigger. The caller frees it. */
-char *placed_trigger_path(const struct placed_probe *probe);
 
 /* Some of a registry's probes, each once. */
 struct probe_set {

@@ -1,8 +1,5 @@
 #include "probe/registry_holder.h"
 
-#include <unistd.h>
-
-#include "kernel/events.h"
 #include "kernel/procfs.h"
 #include "kernel/users.h"
 
@@ -20,16 +17,9 @@ struct place {
 	error_fill(err, EBUSY, STATUS_FAILURE, "cannot delete %s: " format, (probe)->event, \
 		   __VA_ARGS__)
 
-static char *path_at(const struct place *at, const char *file)
-{
-	AUTO(mem) char *path = event_path(at->event->event, file);
-
-	return buffer_path(at->instance, path);
-}
-
 static char *read_at(const struct place *at, const char *file)
 {
-	AUTO(mem) char *path = path_at(at, file);
+	AUTO(mem) char *path = buffer_event_path(at->instance, at->event->event, file);
 
 	return file_read_value(at->fs->fd, path) ?: str_dup("");
 }
@@ -37,7 +27,7 @@ static char *read_at(const struct place *at, const char *file)
 static int refuse_enabled(const struct place *at, struct error *err)
 {
 	AUTO(mem) char *holder = buffer_holder(at->fs, at->instance);
-	AUTO(mem) char *path = path_at(at, "enable");
+	AUTO(mem) char *path = buffer_event_path(at->instance, at->event->event, "enable");
 
 	refuse(at->probe, err, "it is enabled %s %s", strstr(holder, " (pid ") ? "by" : "in",
 	       holder);
@@ -57,7 +47,7 @@ static int check_triggers(const struct place *at, struct error *err)
 		    (has_own && strstr(line, strrchr(probe->trigger, ':'))))
 			continue;
 		AUTO(mem) char *holder = buffer_holder(at->fs, at->instance);
-		AUTO(mem) char *path = path_at(at, "trigger");
+		AUTO(mem) char *path = buffer_event_path(at->instance, at->event->event, "trigger");
 
 		refuse(probe, err, "it has the trigger '%s' of %s", line, holder);
 		return error_hint(err, "append the trigger, with '!' before it, to %s/%s",
@@ -131,7 +121,7 @@ int holders_check(const struct registry *registry, const struct tracefs *fs,
 	AUTO(strings) struct strings instances = {0};
 
 	strings_add(&instances, "");
-	dir_list(fs->fd, "instances", &instances);
+	instances_list(fs, &instances);
 	/* An enabled event probe marks what it reads as a trigger would, so it is named first. */
 	for (int readers = 1; readers >= 0; readers--)
 		vec_each(probe, doomed)
@@ -142,21 +132,10 @@ int holders_check(const struct registry *registry, const struct tracefs *fs,
 	return 0;
 }
 
-static bool has_perf_event(int pid)
+static bool is_link_to(const char *link, char *target, const void *wanted)
 {
-	static const char wanted[] = "anon_inode:[perf_event]";
-	AUTO(mem) char *path = str_format("/proc/%d/fd", pid);
-	AUTO(fd) int dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	AUTO(strings) struct strings fds = {0};
-
-	dir_list(dir, ".", &fds);
-	vec_each(fd, &fds) {
-		char target[sizeof(wanted) + 1] = "";
-
-		if (readlinkat(dir, *fd, target, sizeof(wanted)) > 0 && str_eq(target, wanted))
-			return true;
-	}
-	return false;
+	(void)link;
+	return str_eq(target, wanted);
 }
 
 static bool command_mentions(int pid, const char *text)
@@ -179,7 +158,8 @@ int holders_guess(const struct placed_probe *probe, struct error *err)
 
 	procfs_processes(&pids);
 	vec_each(pid, &pids)
-		if (has_perf_event(*pid) && procfs_comm(*pid, comm) == 0)
+		if (procfs_has_open(*pid, is_link_to, "anon_inode:[perf_event]") &&
+		    procfs_comm(*pid, comm) == 0)
 			strings_addf(command_mentions(*pid, probe->event) ? &likely : &possible,
 				     "%s (pid %d)", comm, *pid);
 	AUTO(mem) char *names = strings_join(likely.len ? &likely : &possible, ", ");

@@ -11,15 +11,9 @@
 /* It must not share kft's locks, nor keep a pipe open that someone waits to see closed. */
 static void close_all_but(int kept)
 {
-	AUTO(strings) struct strings names = {0};
-
-	dir_list(AT_FDCWD, "/proc/self/fd", &names);
-	vec_each(name, &names) {
-		int fd = (int)strtol(*name, NULL, 10);
-
-		if (fd != kept)
-			close(fd);
-	}
+	for (int fd = 0; fd < kept; fd++)
+		close(fd);
+	closefrom(kept + 1);
 }
 
 static void guard(const struct tracefs *fs, const char *journal)

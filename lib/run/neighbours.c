@@ -69,7 +69,7 @@ void neighbours_strays(const struct tracefs *fs, struct strings *instances)
 	AUTO(strings) struct strings journals = {0};
 	struct error ignored;
 
-	dir_list(fs->fd, "instances", &all);
+	instances_list(fs, &all);
 	if (journal_list(&journals, &ignored) < 0)
 		return;
 	vec_each(instance, &all) {

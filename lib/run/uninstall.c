@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "kernel/users.h"
 #include "plan/script.h"
 #include "probe/registry_holder.h"
 #include "probe/registry_record.h"
@@ -45,7 +46,9 @@ static void remove_probe(struct removals *all, const struct placed_probe *probe)
 {
 	remove_event(all, probe, probe->front);
 	if (probe->trigger)
-		vec_push(all, (struct removal){probe, NULL, placed_trigger_path(probe),
+		vec_push(all, (struct removal){probe, NULL,
+					       buffer_event_path(probe->instance, probe->hit->event,
+								 "trigger"),
 					       str_format("!%s", probe->trigger)});
 	remove_event(all, probe, probe->synthetic);
 	remove_event(all, probe, probe->hit);

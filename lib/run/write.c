@@ -1,7 +1,7 @@
 #include "run/write.h"
 
 #include <sys/file.h>
-#include <sys/stat.h>
+#include <tracefs.h>
 #include <unistd.h>
 
 /* Another kft holds the lock while the kernel patches its code, which can take many seconds. */
@@ -18,18 +18,20 @@ static void add_filter_reason(const struct tracefs *fs, const char *path, struct
 		error_add_hint(err, "the kernel refused the filter: %s", strchr(reason, ' ') + 1);
 }
 
-/* An entry of the log is "[TIME] SOURCE: error: REASON", then the command and a caret. */
-static void add_logged_reason(const struct tracefs *fs, const char *line, struct error *err)
+/* An entry of error_log is "[TIME] SOURCE: error: REASON", then the command and a caret. */
+static int append_dynamic_event(const struct tracefs *fs, const char *line, struct error *err)
 {
-	AUTO(mem) char *log = file_read_value(fs->fd, "error_log");
+	tracefs_select(fs);
+	if (tracefs_instance_file_append(NULL, "dynamic_events", line) >= 0)
+		return 0;
+	tracefs_error(fs, "write", "dynamic_events", err);
+	AUTO(mem) char *entry = tracefs_error_last(NULL);
 	AUTO(mem) char *start = str_ndup(line, strcspn(line, " "));
-	const char *last = NULL;
+	const char *reason = entry ? strstr(entry, ": error: ") : NULL;
 
-	for (const char *at = log; at && (at = strstr(at, ": error: ")); at++)
-		last = at + strlen(": error: ");
-	if (last && strstr(last, start))
-		error_add_hint(err, "the kernel says: %.*s", (int)strcspn(last, "\n"), last);
-	error_add_hint(err, "the line was: %s", line);
+	if (reason && strstr(reason += strlen(": error: "), start))
+		error_add_hint(err, "the kernel says: %.*s", (int)strcspn(reason, "\n"), reason);
+	return error_hint(err, "the line was: %s", line);
 }
 
 /* A list of functions takes a word at a time, and one that it refuses need not cost the rest. */
@@ -61,6 +63,8 @@ static int write_line(int fd, const char *path, const char *value)
 int tracefs_write(const struct tracefs *fs, const char *path, const char *value, bool append,
 		  struct error *err)
 {
+	if (str_eq(path, "dynamic_events"))
+		return append_dynamic_event(fs, value, err);
 	int fd = openat(fs->fd, path, O_WRONLY | O_CLOEXEC | (append ? O_APPEND : O_TRUNC));
 	int result = fd < 0 ? -1 : write_line(fd, path, value);
 
@@ -71,23 +75,30 @@ int tracefs_write(const struct tracefs *fs, const char *path, const char *value,
 		result = tracefs_error(fs, "write", path, err);
 	if (result < 0 && str_ends(path, "/filter"))
 		add_filter_reason(fs, path, err);
-	if (result < 0 && str_eq(path, "dynamic_events"))
-		add_logged_reason(fs, value, err);
-	else if (result < 0 && err->code == ENOMEM)
+	if (result < 0 && err->code == ENOMEM)
 		return error_hint(err, "ask for smaller buffers with -m");
 	return result;
 }
 
 int tracefs_mkdir(const struct tracefs *fs, const char *path, struct error *err)
 {
-	return mkdirat(fs->fd, path, 0700) < 0 ? tracefs_error(fs, "make", path, err) : 0;
+	tracefs_select(fs);
+	struct tracefs_instance *instance = tracefs_instance_create(basename(path));
+	bool is_new = tracefs_instance_is_new(instance);
+
+	/* libtracefs also returns an instance that exists already, which is not ours to use. */
+	errno = instance ? EEXIST : errno;
+	tracefs_instance_free(instance);
+	return is_new ? 0 : tracefs_error(fs, "make", path, err);
 }
 
 int tracefs_rmdir(const struct tracefs *fs, const char *path, struct error *err)
 {
-	if (unlinkat(fs->fd, path, AT_REMOVEDIR) == 0 || errno == ENOENT)
-		return 0;
-	return tracefs_error(fs, "remove", path, err);
+	struct tracefs_instance *instance = tracefs_instance_alloc(fs->path, basename(path));
+	bool is_gone = (instance && tracefs_instance_destroy(instance) == 0) || errno == ENOENT;
+
+	tracefs_instance_free(instance);
+	return is_gone ? 0 : tracefs_error(fs, "remove", path, err);
 }
 
 int tracefs_lock(const struct tracefs *fs, struct error *err)

@@ -6,6 +6,7 @@
 /* Replaces the file's value with one line, or with `append` adds to it. */
 int tracefs_write(const struct tracefs *fs, const char *path, const char *value, bool append,
 		  struct error *err);
+/* Creates the instance at "instances/NAME". It fails if that exists. */
 int tracefs_mkdir(const struct tracefs *fs, const char *path, struct error *err);
 /* An instance that is gone already is no failure. */
 int tracefs_rmdir(const struct tracefs *fs, const char *path, struct error *err);

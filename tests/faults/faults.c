@@ -5,10 +5,12 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <linux/magic.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
@@ -26,11 +28,9 @@ __attribute__((constructor)) static void arm(void)
 	unsetenv("LD_PRELOAD");
 }
 
-static long change(long call, int fd, const void *what, size_t how)
+static long change(const struct statfs *target, long call, int fd, const void *what, size_t how)
 {
-	struct statfs about;
-	bool is_due = getpid() == victim && fstatfs(fd, &about) == 0 &&
-		      about.f_type == TRACEFS_MAGIC && --countdown == 0;
+	bool is_due = getpid() == victim && target->f_type == TRACEFS_MAGIC && --countdown == 0;
 
 	if (is_due)
 		close(creat("fault", 0644));
@@ -45,19 +45,30 @@ static long change(long call, int fd, const void *what, size_t how)
 	return result;
 }
 
+static int change_directory(long call, const char *path, size_t how)
+{
+	struct statfs parent = {0};
+
+	statfs(dirname(strdupa(path)), &parent);
+	return (int)change(&parent, call, AT_FDCWD, path, how);
+}
+
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved */
 ssize_t write(int fd, const void *bytes, size_t len)
 {
-	return change(SYS_write, fd, bytes, len);
+	struct statfs target = {0};
+
+	fstatfs(fd, &target);
+	return change(&target, SYS_write, fd, bytes, len);
 }
 
-int mkdirat(int folder, const char *path, mode_t mode)
+int mkdir(const char *path, mode_t mode)
 {
-	return (int)change(SYS_mkdirat, folder, path, mode);
+	return change_directory(SYS_mkdirat, path, mode);
 }
 
-int unlinkat(int folder, const char *path, int flags)
+int rmdir(const char *path)
 {
-	return (int)change(SYS_unlinkat, folder, path, (size_t)flags);
+	return change_directory(SYS_unlinkat, path, AT_REMOVEDIR);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -6,7 +6,6 @@
 #include "source/live/capture.h"
 
 #include "kernel/events.h"
-#include "kernel/misses.h"
 #include "run/apply.h"
 #include "run/guardian.h"
 #include "run/neighbours.h"

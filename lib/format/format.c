@@ -2,15 +2,15 @@
 
 #include <stdlib.h>
 
-#include "base/map.h"
+#include "base/dict.h"
 #include "format/format_parse.h"
 #include "format/print/printer.h"
 
 struct formats {
 	struct machine machine;
 	struct map by_id;
-	struct map by_name; /* the first of each name_key() */
-	struct map strings; /* from a kernel address to the text that was there */
+	struct dict by_name; /* the first format of each name_key() */
+	struct map strings;  /* from a kernel address to the text that was there */
 };
 
 struct formats *formats_new(const struct machine *machine)
@@ -32,14 +32,15 @@ void formats_free(struct formats *formats)
 		format_free(format);
 	}
 	map_release(&formats->by_id);
-	map_release(&formats->by_name);
+	dict_release(&formats->by_name);
 	map_release_values(&formats->strings);
 	free(formats);
 }
 
-static uint64_t name_key(const char *system, const char *name)
+/* An event's name is one line of its format file, so it has no newline. */
+static char *name_key(const char *system, const char *name)
 {
-	return hash_bytes(system, strlen(system)) * 31 + hash_bytes(name, strlen(name));
+	return str_format("%s\n%s", name, system);
 }
 
 const struct format *formats_add(struct formats *formats, const char *system, const char *text,
@@ -56,8 +57,9 @@ const struct format *formats_add(struct formats *formats, const char *system, co
 	}
 	format->printer = printer_new(format, &formats->strings);
 	map_put(&formats->by_id, (uint64_t)format->id, format);
-	if (!map_get(&formats->by_name, name_key(system, format->name)))
-		map_put(&formats->by_name, name_key(system, format->name), format);
+	AUTO(mem) char *key = name_key(system, format->name);
+
+	dict_put(&formats->by_name, key, dict_get(&formats->by_name, key) ?: format);
 	return format;
 }
 
@@ -69,10 +71,9 @@ const struct format *formats_by_id(const struct formats *formats, int id)
 const struct format *formats_by_name(const struct formats *formats, const char *system,
 				     const char *name)
 {
-	const struct format *format = map_get(&formats->by_name, name_key(system, name));
+	AUTO(mem) char *key = name_key(system, name);
 
-	return format && str_eq(format->name, name) && str_eq(format->system, system) ? format
-										      : NULL;
+	return dict_get(&formats->by_name, key);
 }
 
 /* The kernel escapes newlines, tabs and quotes here, but not the backslash itself. */

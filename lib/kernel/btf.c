@@ -2,7 +2,6 @@
 
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
-#include <string.h>
 #include <unistd.h>
 
 #define BTF_DIR "/sys/kernel/btf/"
@@ -10,11 +9,6 @@
 bool kernel_has_btf(void)
 {
 	return access(BTF_DIR "vmlinux", R_OK) == 0;
-}
-
-static const char *name_of(const struct btf *btf, uint32_t id)
-{
-	return btf__name_by_offset(btf, btf__type_by_id(btf, id)->name_off);
 }
 
 /* The value is the function, or void where static functions of one name differ. */
@@ -27,12 +21,12 @@ static void index_functions(struct btf_unit *unit, const struct btf *base)
 
 		if (!btf_is_func(type))
 			continue;
-		uint64_t key = hash_bytes(name_of(btf, id), strlen(name_of(btf, id)));
-		const struct btf_type *twin = map_get(&unit->functions, key);
+		const char *name = btf__name_by_offset(btf, type->name_off);
+		const struct btf_type *earlier = dict_get(&unit->functions, name);
 
-		if (twin && twin->type != type->type)
+		if (earlier && earlier->type != type->type)
 			type = btf__type_by_id(btf, 0);
-		map_put(&unit->functions, key, (void *)type);
+		dict_put(&unit->functions, name, (void *)type);
 	}
 }
 
@@ -73,7 +67,7 @@ const struct btf *kernel_types_btf(struct kernel_types *types, const char *modul
 const struct btf_type *kernel_types_function(struct kernel_types *types, const char *function,
 					     const char *module)
 {
-	return map_get(&unit_of(types, module)->functions, hash_bytes(function, strlen(function)));
+	return dict_get(&unit_of(types, module)->functions, function);
 }
 
 /* False for a type that does not travel in one register. */
@@ -129,7 +123,7 @@ void kernel_types_release(struct kernel_types *types)
 	for (size_t i = types->len; i--;) {
 		btf__free(types->at[i].btf);
 		free(types->at[i].module);
-		map_release(&types->at[i].functions);
+		dict_release(&types->at[i].functions);
 	}
 	vec_free(types);
 }

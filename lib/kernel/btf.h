@@ -1,17 +1,16 @@
 /* The types of the running kernel and its modules, from the BTF that it carries. */
 #pragma once
 
-#include "base/map.h"
+#include "base/dict.h"
 #include "base/prototype.h"
-#include "base/vec.h"
 
 struct btf;
 struct btf_type;
 
 struct btf_unit {
-	char *module;	      /* NULL for the core kernel */
-	struct btf *btf;      /* NULL if it has none */
-	struct map functions; /* by a hash of the name */
+	char *module;	       /* NULL for the core kernel */
+	struct btf *btf;       /* NULL if it has none */
+	struct dict functions; /* struct btf_type, by name */
 };
 
 /* Each unit is loaded when it is first asked for. Zeros are a valid start. */

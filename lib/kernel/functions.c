@@ -35,19 +35,22 @@ void functions_parse(struct functions *all, char *text)
 	}
 }
 
-/* A function and the compiler's copies of it have the same key. */
-static uint64_t name_key(const char *name)
+/* The first function with this name, ignoring a compiler's suffix such as ".isra.0". */
+static const struct function *first_named(const struct functions *all, const char *name)
 {
-	return hash_bytes(name, strcspn(name, "."));
+	const struct dict_entry *entry = dict_find(&all->by_name, name, strcspn(name, "."));
+
+	return entry ? entry->value : NULL;
 }
 
 void functions_index(struct functions *all)
 {
 	for (size_t i = all->by_name.len ? 0 : all->len; i--;) {
-		uint64_t key = name_key(all->at[i].name);
+		const char *name = all->at[i].name;
+		struct dict_entry *entry = dict_add(&all->by_name, name, strcspn(name, "."));
 
-		all->at[i].next_alike = map_get(&all->by_name, key);
-		map_put(&all->by_name, key, &all->at[i]);
+		all->at[i].same_name = entry->value;
+		entry->value = &all->at[i];
 	}
 }
 
@@ -55,8 +58,7 @@ const struct function *functions_find_sole(const struct functions *all, const ch
 {
 	const struct function *found = NULL;
 
-	for (const struct function *at = map_get(&all->by_name, name_key(name)); at;
-	     at = at->next_alike) {
+	for (const struct function *at = first_named(all, name); at; at = at->same_name) {
 		if (str_eq(at->name, name) && found)
 			return NULL;
 		if (str_eq(at->name, name))
@@ -69,16 +71,15 @@ void functions_release(struct functions *all)
 {
 	vec_free(all);
 	mem_release(&all->text);
-	map_release(&all->by_name);
+	dict_release(&all->by_name);
 }
 
 static void add_matches(const struct functions *all, const struct pattern *pattern,
 			struct function_match *match)
 {
 	if (all->by_name.len && !pattern->is_glob) {
-		for (const struct function *function =
-			     map_get(&all->by_name, name_key(pattern->name));
-		     function; function = function->next_alike)
+		for (const struct function *function = first_named(all, pattern->name); function;
+		     function = function->same_name)
 			if (pattern_matches(pattern, function->name, function->module))
 				vec_push(match, function);
 		return;

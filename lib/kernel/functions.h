@@ -1,7 +1,7 @@
 /* The functions that ftrace can hook, and the patterns that choose among them. */
 #pragma once
 
-#include "base/map.h"
+#include "base/dict.h"
 #include "base/symbols.h"
 #include "kernel/tracefs.h"
 
@@ -9,13 +9,13 @@ struct function {
 	const char *name;
 	const char *module; /* NULL in the core kernel */
 	uint32_t index;	    /* its line in available_filter_functions, counted from 1 */
-	const struct function *next_alike; /* in `by_name` */
+	const struct function *same_name; /* the next one with the same key in `by_name` */
 };
 
 struct functions {
 	VEC(struct function); /* in the kernel's order; a name may repeat */
 	char *text;
-	struct map by_name; /* see functions_index() */
+	struct dict by_name; /* see functions_index() */
 };
 
 int functions_load(struct functions *all, const struct tracefs *fs, struct error *err);

@@ -76,8 +76,7 @@ int kernel_load_functions(struct kernel *kernel, bool with_symbols, struct error
 	struct symbols_job job = {.symbols = &kernel->symbols};
 	pthread_t thread;
 
-	if (!kernel->functions.text)
-		kernel->modules = modules_signature();
+	kernel->modules = kernel->modules ?: modules_snapshot();
 	if (!with_symbols || kernel->symbols.len)
 		return kallsyms_check(err) < 0 ? -1 : load_functions(kernel, err);
 	errno = pthread_create(&thread, NULL, load_symbols, &job);
@@ -100,6 +99,7 @@ void kernel_release(struct kernel *kernel)
 		formats_free(kernel->formats);
 	functions_release(&kernel->functions);
 	symbols_release(&kernel->symbols);
+	free(kernel->modules);
 }
 
 bool kernel_has_option(const struct kernel *kernel, const char *option)

@@ -13,7 +13,7 @@ struct kernel {
 	/* Empty until kernel_load_functions(). */
 	struct functions functions;
 	struct symbols symbols;
-	uint64_t modules; /* modules_signature() from before they were read */
+	char *modules; /* modules_snapshot(), taken before those two were read */
 };
 
 #define KERNEL_INIT ((struct kernel){.fs = TRACEFS_INIT})

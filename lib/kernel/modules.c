@@ -1,11 +1,9 @@
 #include "kernel/modules.h"
 
-#include <stdio.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/map.h"
 
 bool module_is_loaded(const char *name)
 {
@@ -36,18 +34,25 @@ bool module_is_installed(const char *name)
 	return false;
 }
 
-uint64_t modules_signature(void)
+char *modules_snapshot(void)
 {
 	AUTO(mem) char *text = file_read(AT_FDCWD, "/proc/modules");
-	uint64_t signature = 0;
+	struct buf now = {0};
 
-	/* "NAME SIZE USES USERS STATE ADDRESS": the middle two change all the time. */
+	/* Of "NAME SIZE USES USERS STATE ADDRESS", USES and USERS change all the time. */
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
 		int column = 0;
 
 		for (char *word; (word = strsep(&line, " ")); column++)
 			if (column != 2 && column != 3)
-				signature = signature * 31 + hash_bytes(word, strlen(word));
+				buf_printf(&now, "%s ", word);
 	}
-	return signature;
+	return buf_detach(&now);
+}
+
+bool modules_changed(const char *snapshot)
+{
+	AUTO(mem) char *now = modules_snapshot();
+
+	return !snapshot || !str_eq(now, snapshot);
 }

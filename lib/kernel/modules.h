@@ -6,5 +6,7 @@
 bool module_is_loaded(const char *name);
 /* Whether modprobe would find it for the running kernel. */
 bool module_is_installed(const char *name);
-/* A value that changes whenever a module comes, goes or finishes loading. */
-uint64_t modules_signature(void);
+/* The loaded modules and their addresses, as text that the caller frees. */
+char *modules_snapshot(void);
+/* True if a module has been loaded or unloaded since the snapshot, or if that is NULL. */
+bool modules_changed(const char *snapshot);

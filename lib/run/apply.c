@@ -31,7 +31,7 @@ static int write_value(const struct applier *applier, const struct step *step, s
 	/* Line numbers are those of the list that kft read, and a module can shift them. */
 	if (step->quick_value &&
 	    tracefs_write(&kernel->fs, step->path, step->quick_value, false, err) == 0 &&
-	    (!applier->plan->needs_modules || modules_signature() == kernel->modules))
+	    (!applier->plan->needs_modules || !modules_changed(kernel->modules)))
 		return 0;
 	return tracefs_write(&kernel->fs, step->path, step->value, false, err);
 }

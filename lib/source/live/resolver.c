@@ -8,8 +8,7 @@ void resolver_init(struct resolver *resolver, const struct kernel *kernel)
 {
 	*resolver = (struct resolver){.kernel = kernel,
 				      .global_ids = procfs_ids_are_global(),
-				      .symbols = kernel->symbols.len ? &kernel->symbols : NULL,
-				      .modules = kernel->modules};
+				      .symbols = kernel->symbols.len ? &kernel->symbols : NULL};
 }
 
 void resolver_release(struct resolver *resolver)
@@ -20,6 +19,7 @@ void resolver_release(struct resolver *resolver)
 	value_join_release(&resolver->values);
 	programs_release(&resolver->programs);
 	mem_release(&resolver->comms);
+	mem_release(&resolver->modules);
 }
 
 static void reload(struct resolver *resolver)
@@ -28,7 +28,8 @@ static void reload(struct resolver *resolver)
 
 	symbols_release(&resolver->earlier);
 	resolver->earlier = resolver->reloaded;
-	resolver->modules = modules_signature();
+	free(resolver->modules);
+	resolver->modules = modules_snapshot();
 	resolver->symbols_hidden = kallsyms_load(&resolver->reloaded, &ignored) < 0;
 	resolver->symbols = &resolver->reloaded;
 }
@@ -45,7 +46,7 @@ bool resolver_refresh(struct resolver *resolver, const struct batch *batch)
 		return false;
 	resolver->checked = batch->time;
 	mem_release(&resolver->comms);
-	if (!resolver->symbols || modules_signature() == resolver->modules)
+	if (!resolver->symbols || !modules_changed(resolver->modules ?: resolver->kernel->modules))
 		return false;
 	reload(resolver);
 	return true;

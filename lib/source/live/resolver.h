@@ -12,7 +12,7 @@ struct resolver {
 	const struct symbols *symbols; /* NULL until some address needs a name */
 	struct symbols reloaded;
 	struct symbols earlier; /* the previous table, for an unloaded module's last events */
-	uint64_t modules;
+	char *modules;		/* modules_snapshot() at the last reload, or NULL */
 	uint64_t checked; /* the trace time at which `modules` was last known valid */
 	struct kernel_types types;
 	struct programs programs;

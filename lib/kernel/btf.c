@@ -11,7 +11,7 @@ bool kernel_has_btf(void)
 	return access(BTF_DIR "vmlinux", R_OK) == 0;
 }
 
-/* The value is the function, or void where static functions of one name differ. */
+/* Maps a name to its function type, or to void if functions with that name differ in type. */
 static void index_functions(struct btf_unit *unit, const struct btf *base)
 {
 	const struct btf *btf = unit->btf;
@@ -70,8 +70,8 @@ const struct btf_type *kernel_types_function(struct kernel_types *types, const c
 	return dict_get(&unit_of(types, module)->functions, function);
 }
 
-/* False for a type that does not travel in one register. */
-static bool describe(const struct btf *btf, uint32_t id, struct value_type *value)
+/* False for a type that is not passed in one register. */
+static bool register_type(const struct btf *btf, uint32_t id, struct value_type *value)
 {
 	const struct btf_type *type = btf__type_by_id(btf, id);
 
@@ -103,14 +103,14 @@ bool kernel_types_prototype(struct kernel_types *types, const char *function, co
 	type = btf__type_by_id(unit->btf, type->type);
 	*prototype = (struct prototype){0};
 	/* A large result is written through a hidden first parameter. */
-	bool plain = describe(unit->btf, type->type, &prototype->result);
+	bool plain = register_type(unit->btf, type->type, &prototype->result);
 
 	for (size_t i = 0; plain && i < MIN(btf_vlen(type), MAX_ARGS); i++) {
 		const struct btf_param *param = &btf_params(type)[i];
 		struct parameter *parameter = &prototype->parameters[i];
 
 		parameter->name = btf__name_by_offset(unit->btf, param->name_off);
-		plain = param->type && describe(unit->btf, param->type, &parameter->type);
+		plain = param->type && register_type(unit->btf, param->type, &parameter->type);
 		prototype->count += plain;
 	}
 	prototype->has_more = prototype->count < btf_vlen(type);
@@ -119,7 +119,7 @@ bool kernel_types_prototype(struct kernel_types *types, const char *function, co
 
 void kernel_types_release(struct kernel_types *types)
 {
-	/* The modules' types are built on the first unit's. */
+	/* Module BTF refers to the core kernel's BTF, so that is freed last. */
 	for (size_t i = types->len; i--;) {
 		btf__free(types->at[i].btf);
 		free(types->at[i].module);

@@ -1,4 +1,4 @@
-/* The types of the running kernel and its modules, from the BTF that it carries. */
+/* The types of the running kernel and its modules, from its BTF. */
 #pragma once
 
 #include "base/dict.h"
@@ -13,13 +13,13 @@ struct btf_unit {
 	struct dict functions; /* struct btf_type, by name */
 };
 
-/* Each unit is loaded when it is first asked for. Zeros are a valid start. */
+/* Each unit is loaded on first use. Initialize it with zeros. */
 struct kernel_types {
 	VEC(struct btf_unit);
 };
 
 bool kernel_has_btf(void);
-/* Takes over `btf`, which may be NULL, in place of the kernel's. The core kernel's comes first. */
+/* Adds `btf` (or NULL) instead of loading it, and takes ownership. Add the core kernel first. */
 void kernel_types_add(struct kernel_types *types, const char *module, struct btf *btf);
 /* A module's types include the core kernel's. NULL if there are none. */
 const struct btf *kernel_types_btf(struct kernel_types *types, const char *module);

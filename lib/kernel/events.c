@@ -79,8 +79,8 @@ char *event_path(const char *event, const char *file)
 	return str_format("events/%.*s/%s/%s", system_len, event, event + system_len + 1, file);
 }
 
-/* Takes over `text`. */
-static char *restore_place(char *text)
+/* Renames the __kft_ fields to __probe_ in a format file. Takes ownership of `text`. */
+static char *rename_probe_fields(char *text)
 {
 	static const char *const changes[][2] = {
 		{"\" " CARRIED_PLACE "func=0x%Lx " CARRIED_PLACE "ret_ip=0x%Lx", "\"(%lx <- %lx)"},
@@ -106,7 +106,7 @@ const struct format *event_format_load(const struct tracefs *fs, const char *eve
 {
 	AUTO(mem) char *path = event_path(event, "format");
 	AUTO(mem) char *system = str_ndup(event, strcspn(event, ":"));
-	AUTO(mem) char *text = restore_place(file_read(fs->fd, path));
+	AUTO(mem) char *text = rename_probe_fields(file_read(fs->fd, path));
 
 	if (text)
 		return formats_add(formats, shown_system ?: system, text, strlen(text), err);

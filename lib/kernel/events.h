@@ -11,11 +11,11 @@ void events_list(const struct tracefs *fs, const char *pattern, struct strings *
 /* The same, but a pattern that matches nothing is an error that suggests the nearest names. */
 int events_select(const struct tracefs *fs, const char *pattern, struct strings *events,
 		  struct error *err);
-/* "events/system/name/FILE", to free. */
+/* Returns "events/system/name/FILE". The caller frees it. */
 char *event_path(const char *event, const char *file);
 /*
- * The kernel keeps the names __probe_ip, __probe_func and __probe_ret_ip to itself, so an emulated
- * probe has those fields with this in place of __probe_. They get their names back as they load.
+ * The kernel reserves the field names __probe_ip, __probe_func and __probe_ret_ip. An emulated
+ * probe uses this prefix instead of __probe_, and event_format_load() renames the fields.
  */
 #define CARRIED_PLACE "__kft_"
 
@@ -24,7 +24,7 @@ const struct format *event_format_load(const struct tracefs *fs, const char *eve
 				       const char *shown_system, struct formats *formats,
 				       struct error *err);
 
-/* "group:name", to free, from a line of dynamic_events such as "r64:group/name place". */
+/* Returns "group:name" for a line such as "r64:group/name func". The caller frees it. */
 char *dynamic_event_name(const char *line);
 /* How many hits the kernel has missed so far on these "group:name" kprobes, system-wide. */
 uint64_t kprobe_misses(const struct tracefs *fs, const struct strings *events);

@@ -29,7 +29,7 @@ void functions_parse(struct functions *all, char *text)
 		const char *module = symbol_cut_module(line);
 
 		index++;
-		/* Overridden weak functions keep a place in the kernel's numbering. */
+		/* An overridden weak function cannot be traced, but has a line number. */
 		if (*line && !str_starts(line, "__ftrace_invalid_address"))
 			vec_push(all, (struct function){line, module, index, NULL});
 	}
@@ -152,7 +152,7 @@ static int no_match(const struct functions *all, const struct symbols *symbols, 
 	return error_hint(err, "it may be inlined or renamed: search with kft list funcs '*PART*'");
 }
 
-static char *describe_choice(const char *text, const struct function_match *match)
+static char *describe_match(const char *text, const struct function_match *match)
 {
 	AUTO(strings) struct strings names = {0};
 	bool as_typed = true;
@@ -188,8 +188,7 @@ int functions_match(const struct functions *all, const struct symbols *symbols, 
 	if (is_syscall)
 		add_named(all, &pattern, entry, match);
 	if (!match->len) {
-		/* Without symbols, a name has no aliases and the hint is poorer; no more than that.
-		 */
+		/* If kallsyms is unreadable, only aliases and part of the hint are lost. */
 		if (!symbols)
 			kallsyms_load(&loaded, err);
 		symbols = symbols ? symbols : &loaded;
@@ -198,7 +197,7 @@ int functions_match(const struct functions *all, const struct symbols *symbols, 
 	if (!match->len)
 		return no_match(all, symbols, text, &pattern, err);
 	if (!pattern.is_glob)
-		match->note = describe_choice(text, match);
+		match->note = describe_match(text, match);
 	return 0;
 }
 

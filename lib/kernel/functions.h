@@ -1,4 +1,4 @@
-/* The functions that ftrace can hook, and the patterns that choose among them. */
+/* The functions that ftrace can hook, and pattern matching on their names. */
 #pragma once
 
 #include "base/dict.h"
@@ -19,23 +19,23 @@ struct functions {
 };
 
 int functions_load(struct functions *all, const struct tracefs *fs, struct error *err);
-/* Takes over `text`, the content of available_filter_functions. */
+/* Takes ownership of `text`, the content of available_filter_functions. */
 void functions_parse(struct functions *all, char *text);
-/* Worth calling before many plain names are matched: each then takes constant time. */
+/* Builds the index by name. After it, matching a name with no glob takes constant time. */
 void functions_index(struct functions *all);
-/* The function of just that name, unless there are several. It needs the index. */
+/* The function with exactly this name; NULL if there are none or several. Needs the index. */
 const struct function *functions_find_sole(const struct functions *all, const char *name);
 void functions_release(struct functions *all);
 
-/* What a pattern chose. */
+/* The functions that a pattern matched. */
 struct function_match {
 	VEC(const struct function *);
-	char *note; /* where the choice is not just what was typed, a sentence that says so */
+	char *note; /* for the user, if the matches differ from the name typed; or NULL */
 };
 
 /*
- * Matches a glob with an optional ":mod:NAME". A plain name also takes the compiler's copies, and
- * sys_NAME the system call's entry. `symbols` finds aliases; if NULL it is loaded when needed.
+ * Matches a glob with an optional ":mod:NAME". A plain name also matches the compiler's copies,
+ * and sys_NAME matches the system call's entry. `symbols` resolves aliases; if NULL, it is loaded.
  * No match is ENOENT, with the nearest names.
  */
 int functions_match(const struct functions *all, const struct symbols *symbols, const char *text,

@@ -6,7 +6,7 @@
 
 #define KALLSYMS "/proc/kallsyms"
 
-/* Takes over `text`, which is NULL if reading failed. */
+/* Takes ownership of `text`, which is NULL if reading failed. */
 static int parse(struct symbols *symbols, char *text, struct error *err)
 {
 	*symbols = (struct symbols){0};

@@ -6,5 +6,5 @@
 
 /* Fails, and leaves the table empty, if the kernel hides their addresses. */
 int kallsyms_load(struct symbols *symbols, struct error *err);
-/* Fails as that would, in a thousandth of the time. */
+/* Fails if kallsyms_load() would. It is fast, because it reads only the first 4 KB. */
 int kallsyms_check(struct error *err);

@@ -19,7 +19,7 @@ int kernel_list_cpus(const char *which, struct ints *cpus, struct error *err)
 	return parse_int_list(list, 0, INT16_MAX, true, cpus, err);
 }
 
-/* A 32-bit kft may run on a 64-bit kernel, so its own `long` says nothing. */
+/* A 32-bit kft may run on a 64-bit kernel, so the size of `long` comes from header_page. */
 static int read_machine(struct kernel *kernel, struct error *err)
 {
 	AUTO(mem) char *header = tracefs_read(&kernel->fs, "events/header_page", err);
@@ -70,7 +70,7 @@ static int load_functions(struct kernel *kernel, struct error *err)
 	return 0;
 }
 
-/* The kernel is slow to print either list, so the two are read side by side. */
+/* The kernel is slow to print either list, so two threads read them in parallel. */
 int kernel_load_functions(struct kernel *kernel, bool with_symbols, struct error *err)
 {
 	struct symbols_job job = {.symbols = &kernel->symbols};
@@ -117,8 +117,8 @@ bool kernel_has_tracer(const struct kernel *kernel, const char *tracer)
 bool kernel_graphs_in_instances(const struct kernel *kernel)
 {
 	/*
-	 * Tracefs shows this only inside an instance, and none may be made before the plan is
-	 * checked. This function is what gives an instance a graph tracer of its own.
+	 * Tracefs shows this only inside an instance, and kft creates none before it has checked
+	 * the plan. So look for the kernel function that sets up an instance's graph tracer.
 	 */
 	return symbols_by_name(&kernel->symbols, "allocate_fgraph_ops") != NULL;
 }

@@ -1,4 +1,4 @@
-/* What a live run needs to know of the running kernel. Features are found by looking for them. */
+/* The running kernel. Features are detected directly, never from its version number. */
 #pragma once
 
 #include "format/format.h"
@@ -9,7 +9,7 @@ struct kernel {
 	struct machine machine;
 	struct ints cpus; /* online, in order */
 	struct ints possible_cpus;
-	struct formats *formats; /* of the events that have been looked at */
+	struct formats *formats; /* of the events loaded so far */
 	/* Empty until kernel_load_functions(). */
 	struct functions functions;
 	struct symbols symbols;

@@ -31,7 +31,7 @@ bool procfs_is_ours(void)
 	AUTO(mem) char *status = file_read(AT_FDCWD, "/proc/self/status");
 	const char *ids = status_value(status, "NSpid");
 
-	/* It lists an id for each namespace from that of this /proc down to ours. */
+	/* NSpid has one id for each namespace, from this /proc's down to kft's. */
 	return status && ids[strcspn(ids, "\t\n")] != '\t';
 }
 
@@ -106,7 +106,7 @@ int procfs_comm(int tid, char comm[COMM_SIZE])
 	if (!text || !*text)
 		return -1;
 	text[strlen(text) - 1] = '\0';
-	/* /proc adds the queue that a worker last served, which is no part of its name. */
+	/* /proc appends a kworker's last workqueue, which events do not show. */
 	if (str_starts(text, "kworker/") && !str_starts(text, "kworker/R-"))
 		text[strcspn(text, "-+")] = '\0';
 	memset(comm, 0, COMM_SIZE);
@@ -144,6 +144,6 @@ bool procfs_is_alive(int handle, bool whole_process)
 
 	if (state && state != 'Z' && state != 'X')
 		return true;
-	/* The first thread stays a zombie for as long as the others run. */
+	/* An exited main thread stays a zombie while the other threads run. */
 	return whole_process && strtol(status_value(status, "Threads"), NULL, 10) > 1;
 }

@@ -7,10 +7,10 @@
 
 /* Whether ids here are the ones that ftrace uses. */
 bool procfs_ids_are_global(void);
-/* False after `unshare -p` without a /proc of its own: its ids then mean nothing here. */
+/* False after `unshare -p` without a /proc of its own: /proc then shows another namespace. */
 bool procfs_is_ours(void);
 
-/* This process's command line, as a shell would take it. The caller frees it. */
+/* This process's command line, quoted for a shell. The caller frees it. */
 char *procfs_own_command(void);
 
 void procfs_processes(struct ints *pids);
@@ -25,7 +25,7 @@ int procfs_comm(int tid, char comm[COMM_SIZE]);
 typedef bool fd_matcher(const char *link, char *target, const void *context);
 bool procfs_has_open(int pid, fd_matcher *matches, const void *context);
 
-/* A handle on a task that stays its own when the id is reused, or -1. */
+/* Opens /proc/TID, or returns -1. The descriptor is safe against reuse of the id. */
 int procfs_open(int tid);
 /* Whether the thread, or with `whole_process` any thread of its process, still runs. */
 bool procfs_is_alive(int handle, bool whole_process);

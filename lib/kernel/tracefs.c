@@ -16,7 +16,7 @@ static bool is_tracefs(const char *path)
 	return statfs(path, &metadata) == 0 && metadata.f_type == TRACEFS_MAGIC;
 }
 
-/* From the mount table, because a mere look into debugfs's tracing/ would mount it there. */
+/* Reads the mount table, because any access to debugfs's tracing/ would automount tracefs. */
 static char *find_mount(void)
 {
 	if (is_tracefs(USUAL_MOUNT))
@@ -95,7 +95,7 @@ static bool locked_down(void)
 {
 	AUTO(mem) char *modes = file_read(AT_FDCWD, "/sys/kernel/security/lockdown");
 
-	/* Without securityfs there is no telling, and little else refuses root with EPERM. */
+	/* Without securityfs, assume lockdown: it is the usual cause of EPERM for root. */
 	return modes ? strstr(modes, "[confidentiality]") != NULL : geteuid() == 0;
 }
 
@@ -131,7 +131,7 @@ char *tracefs_read(const struct tracefs *fs, const char *path, struct error *err
 
 int tracefs_check_writable(const struct tracefs *fs, struct error *err)
 {
-	/* Opening it changes nothing, and meets every check that a write would, lockdown too. */
+	/* The open changes nothing, but checks permissions and lockdown as a write does. */
 	AUTO(fd) int fd = openat(fs->fd, "tracing_on", O_WRONLY | O_CLOEXEC);
 
 	return fd < 0 ? tracefs_error(fs, "write", "tracing_on", err) : 0;

@@ -14,7 +14,7 @@ struct tracefs {
 
 #define TRACEFS_INIT ((struct tracefs){.fd = -1})
 
-/* Opens the mount at `dir`, or looks for one if that is NULL. Reading is all that it needs. */
+/* Opens the mount at `dir`, or looks for one if that is NULL. Read access is enough. */
 int tracefs_open(struct tracefs *fs, const char *dir, struct error *err);
 void tracefs_release(struct tracefs *fs);
 
@@ -24,9 +24,9 @@ void tracefs_select(const struct tracefs *fs);
 void tracefs_take_list(struct strings *names, char **list);
 
 bool tracefs_has(const struct tracefs *fs, const char *path);
-/* The file's text less trailing white space, to free. An error names the likely cause. */
+/* The file's text without trailing white space. The caller frees it. */
 char *tracefs_read(const struct tracefs *fs, const char *path, struct error *err);
-/* Turns the errno of a failed access to `path` into its cause and the next step. Gives -1. */
+/* Fills in `err` from the errno of a failed access to `path`, with a hint. Returns -1. */
 int tracefs_error(const struct tracefs *fs, const char *verb, const char *path, struct error *err);
 
 /* Fails with the cause unless this process may change tracefs. */

@@ -29,7 +29,7 @@ void buffer_events(const struct tracefs *fs, const char *instance, struct string
 uint64_t buffer_stat(const struct tracefs *fs, const char *instance, const char *name);
 /* The number on one line of the text of a stats file. */
 uint64_t stats_value(const char *stats, const char *name);
-/* Adds "NAME (pid N)" for each other process that has its data open. This searches /proc. */
+/* Adds "NAME (pid N)" for each other process that has its trace_pipe open. This searches /proc. */
 void buffer_readers(const struct tracefs *fs, const char *instance, struct strings *readers);
-/* "perf (pid 7) in the top-level buffer", or "instance 'foo'" if nobody reads it. To free. */
+/* "perf (pid 7) in the top-level buffer", or "instance 'foo'" with no reader. Free it. */
 char *buffer_holder(const struct tracefs *fs, const char *instance);

@@ -10,10 +10,10 @@
 #define NAME_CHARS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 #define SPACES " \t\r\n"
 #define MAX_NUMBER_LENGTH 23 /* the kernel's buffer */
-#define CONTEXT 30	     /* bytes shown on each side of a fault */
+#define CONTEXT 30	     /* bytes shown on each side of an error */
 
 /* The kernel's own classes of field, which decide the values that one may be compared with. */
-enum class {
+enum field_class {
 	CLASS_NUMBER,
 	CLASS_STRING,
 	CLASS_CPUMASK,
@@ -67,7 +67,7 @@ static void add_context(struct buf *out, const char *from, const char *to)
 	}
 }
 
-/* Fails with the cause, and a hint that points at the parser's place in the text. */
+/* Fails with the cause, and a hint that points at the position of the error. */
 PRINTF(2, 3) static int fail(const struct parser *parser, const char *format, ...)
 {
 	AUTO(buf) struct buf cause = {0};
@@ -150,14 +150,18 @@ static int parse_subject(struct parser *parser, struct expr *expr)
 	return unknown_field(parser, name);
 }
 
-static enum class class_of(const struct expr *expr) {
-	if (!expr->field) return expr->subject == EXPR_COMM ? CLASS_STRING : CLASS_NUMBER;
-		const char *type = expr->field->type;
+static enum field_class class_of(const struct expr *expr)
+{
+	if (!expr->field)
+		return expr->subject == EXPR_COMM ? CLASS_STRING : CLASS_NUMBER;
+	const char *type = expr->field->type;
 
-		if (expr->field->kind == FIELD_CPUMASK) return CLASS_CPUMASK;
-		if ((strchr(type, '[') && strstr(type, "char")) || str_eq(type, "char *") ||
-		    str_eq(type, "const char *")) return CLASS_STRING;
-		return is_number_size(expr->field->size) ? CLASS_NUMBER : CLASS_OTHER;
+	if (expr->field->kind == FIELD_CPUMASK)
+		return CLASS_CPUMASK;
+	if ((strchr(type, '[') && strstr(type, "char")) || str_eq(type, "char *") ||
+	    str_eq(type, "const char *"))
+		return CLASS_STRING;
+	return is_number_size(expr->field->size) ? CLASS_NUMBER : CLASS_OTHER;
 }
 
 static int parse_operator(struct parser *parser, struct expr *expr)
@@ -303,7 +307,7 @@ static int parse_comparison(struct parser *parser, struct expr *expr)
 {
 	if (parse_subject(parser, expr) < 0)
 		return -1;
-	enum class class = class_of(expr);
+	enum field_class class = class_of(expr);
 	/* The kernel accepts a number here, and then never looks at the field. */
 	if (class == CLASS_OTHER)
 		return fail(parser, "the kernel cannot compare a field of type %s",
@@ -329,7 +333,7 @@ static int parse_comparison(struct parser *parser, struct expr *expr)
 
 static int parse_list(struct parser *parser, enum expr_op op, struct expr **result);
 
-/* Each of these leaves what it built in `result`, for the caller to free, even when it fails. */
+/* The caller frees `result` even on failure. The same holds for parse_list(). */
 static int parse_operand(struct parser *parser, struct expr **result)
 {
 	skip_spaces(parser);

@@ -22,14 +22,14 @@ enum expr_op {
 	EXPR_GLOB, /* ~ */
 };
 
-/* What a comparison looks at. */
+/* The left side of a comparison. */
 enum expr_subject {
 	EXPR_FIELD,
 	EXPR_CPU,
 	EXPR_COMM,
 };
 
-/* What it is compared with. */
+/* The type of its right side. */
 enum expr_value {
 	EXPR_NUMBER,
 	EXPR_STRING,
@@ -40,7 +40,7 @@ enum expr_value {
 
 #define EXPR_LAST_CPU UINT32_MAX /* N, which depends on the machine */
 
-/* Of each `group` CPUs from `first` to `last`, the first `used`. */
+/* FIRST-LAST:USED/GROUP, which selects the first `used` CPUs of every `group`. */
 struct cpu_range {
 	unsigned long first, last, used, group;
 };

@@ -11,6 +11,7 @@ struct formats {
 	struct map by_id;
 	struct dict by_name; /* the first format of each name_key() */
 	struct map strings;  /* from a kernel address to the text that was there */
+	struct traceevent library;
 };
 
 struct formats *formats_new(const struct machine *machine)
@@ -31,6 +32,7 @@ void formats_free(struct formats *formats)
 		printer_free(format->printer);
 		format_free(format);
 	}
+	traceevent_release(&formats->library);
 	map_release(&formats->by_id);
 	dict_release(&formats->by_name);
 	map_release_values(&formats->strings);
@@ -55,7 +57,7 @@ const struct format *formats_add(struct formats *formats, const char *system, co
 		format_free(format);
 		return earlier;
 	}
-	format->printer = printer_new(format, &formats->strings);
+	format->printer = printer_new(format, &formats->strings, &formats->library);
 	map_put(&formats->by_id, (uint64_t)format->id, format);
 	AUTO(mem) char *key = name_key(system, format->name);
 

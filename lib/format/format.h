@@ -1,4 +1,4 @@
-/* Event formats: where each field of a record lies, and how to print it. */
+/* Event formats: the layout of each kind of record, and how to print it. */
 #pragma once
 
 #include "base/buf.h"
@@ -88,25 +88,28 @@ static inline uint64_t payload_number_at(const struct payload *payload, uint32_t
 	return payload_number(payload, &(struct field){.offset = at, .size = size});
 }
 
-/* The bytes of any field, cut to the record. A string's end at its first NUL. */
+/* The bytes of any field, truncated to the record. A string ends at its first NUL. */
 const char *payload_bytes(const struct payload *payload, const struct field *field, size_t *len);
-/* The same, but a string goes on past a NUL. */
+/* The same, but a string is not cut at a NUL. */
 const char *payload_raw(const struct payload *payload, const struct field *field, size_t *len);
 
 /* Element `index` of a FIELD_STRINGS field, as a string field of its own. */
 struct field field_string_at(const struct field *field, uint32_t index);
 
-/* Whether printing its events may ask for the name of an address. */
+/* Whether printing its events may look up a kernel symbol. */
 bool format_names_code(const struct format *format);
 
-/* Names kernel addresses. `find` gives NULL for an unknown one; `module` may be left NULL. */
+/* Resolves kernel addresses. `find` returns NULL for an unknown one; `module` may be left NULL. */
 struct symbolizer {
 	const char *(*find)(void *context, uint64_t addr, uint64_t *offset, const char **module);
 	void *context;
 };
 
-/* After this, any thread can print its events. */
-void format_prepare(const struct format *format);
+/*
+ * After this, any thread can print the format's events. It returns false if libtraceevent prints
+ * them: they must then be printed in order, for the output to be the same on every run.
+ */
+bool format_prepare(const struct format *format);
 /* What `trace-cmd report -N` prints after the event's name, made safe for a terminal. */
 void payload_print(struct buf *out, const struct payload *payload,
 		   const struct symbolizer *symbols);

@@ -6,7 +6,7 @@
 #include "format/print/types.h"
 
 #define PRINT_KEY "print fmt:"
-/* Far beyond any record, and small enough that sums of offsets and sizes cannot overflow. */
+/* Larger than any record, and small enough that sums of offsets and sizes cannot overflow. */
 #define MAX_OFFSET (1U << 24)
 
 struct fields {
@@ -19,7 +19,7 @@ struct parsed {
 	struct strings names; /* owns every string that the format points at */
 };
 
-static const char *keep(struct parsed *parsed, char *text)
+static const char *own_string(struct parsed *parsed, char *text)
 {
 	vec_push(&parsed->names, text);
 	return text;
@@ -99,9 +99,9 @@ static bool split_declaration(struct parsed *parsed, char *text, struct field *f
 		name--;
 	if (name == end || name == text)
 		return false;
-	field->name = keep(parsed, str_ndup(name, (size_t)(end - name)));
+	field->name = own_string(parsed, str_ndup(name, (size_t)(end - name)));
 	int type_len = (int)(name - text) - (name[-1] != '*');
-	field->type = keep(parsed, str_format("%.*s%s", type_len, text, end));
+	field->type = own_string(parsed, str_format("%.*s%s", type_len, text, end));
 	return true;
 }
 
@@ -141,7 +141,8 @@ static int parse_lines(struct parsed *parsed, struct error *err)
 	for (char *rest = head, *line; (line = strsep(&rest, "\n"));) {
 		line = str_trim(line);
 		if (str_starts(line, "name:"))
-			format->name = keep(parsed, str_dup(str_trim(line + strlen("name:"))));
+			format->name =
+				own_string(parsed, str_dup(str_trim(line + strlen("name:"))));
 		else if (str_starts(line, "ID:") && number_after(line, "ID:", FORMAT_MAX_ID, &id))
 			format->id = (int)id;
 		else if (str_starts(line, "field") && parse_field(parsed, line, err) < 0)
@@ -170,8 +171,8 @@ struct format *format_parse(const struct machine *machine, const char *system, c
 
 	parsed->format.id = -1;
 	parsed->format.machine = machine;
-	parsed->format.system = keep(parsed, str_dup(system));
-	parsed->format.text = keep(parsed, str_ndup(text, len));
+	parsed->format.system = own_string(parsed, str_dup(system));
+	parsed->format.text = own_string(parsed, str_ndup(text, len));
 	if (parse_lines(parsed, err) == 0)
 		return &parsed->format;
 	error_add_prefix(err, "bad event format");

@@ -1,4 +1,4 @@
-/* The machine that made a trace, as far as that decides how its bytes are read. */
+/* The byte order, word size and page size of the machine that made a trace. */
 #pragma once
 
 #include <string.h>

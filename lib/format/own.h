@@ -6,13 +6,13 @@
 #include "format/format.h"
 
 #define OWN_SYSTEM "kft"
-/* Then a number: a probe of that system which is there only for the stack at a graphed call. */
+/* A probe named stack_N in that system exists only to take the stack of a graphed call. */
 #define OWN_STACK_PROBE "stack_"
-/* The probes of that system which stand in for a graph's own arguments and return values. */
+/* The probes in that system that capture a graph's arguments and return values. */
 #define OWN_ENTRY_PROBE "entered"
 #define OWN_RETURN_PROBE "returned"
 
-/* The kernel hands out the lowest free id, and never comes near these. */
+/* The kernel assigns the lowest free event id, so it never reaches these. */
 enum {
 	OWN_TYPE_TASK = 0xff00,
 	OWN_TYPE_COMM,
@@ -21,16 +21,16 @@ enum {
 	OWN_TYPE_VALUES,
 };
 
-/* What a task is to the run. New tasks take their role from their parent. */
+/* A task's role in the run. A new task inherits its parent's. */
 enum task_role {
 	ROLE_TRACED = 1 << 0,
 	ROLE_WITH_THREADS = 1 << 1,
 	ROLE_WITH_CHILDREN = 1 << 2,
-	ROLE_BEFORE_EXEC = 1 << 3, /* it is to run the command, but still runs kft's code */
+	ROLE_BEFORE_EXEC = 1 << 3, /* it will exec the command, but still runs kft's code */
 	ROLE_KFT = 1 << 4,
 };
 
-/* A task that was there before the trace began, as /proc showed it. */
+/* A task that existed before the trace began, as /proc showed it. */
 struct own_task {
 	uint16_t type;
 	uint8_t flags;
@@ -41,7 +41,7 @@ struct own_task {
 	char comm[16];
 };
 
-/* A rename that is no exec or, with `from_proc`, the name of a task that was already running. */
+/* A rename other than by exec or, with `from_proc`, the name of a task that was already running. */
 struct own_comm {
 	uint16_t type;
 	uint8_t flags;
@@ -93,7 +93,7 @@ struct own_values {
 };
 
 bool own_is(const struct format *format, const char *name);
-/* What an internal record is called when it is shown, as "exec" for kft:exec; or NULL. */
+/* The display name of an internal record, such as "exec" for kft:exec; or NULL. */
 const char *own_shown_name(const struct format *format);
 bool own_is_stack_probe(const struct format *format);
 int own_formats_add(struct formats *formats, struct error *err);

@@ -5,16 +5,16 @@
 #define MISSED_STORED (UINT64_C(1) << 30)
 #define LENGTH_MASK (MISSED_STORED - 1)
 
-/* A record starts with a 5-bit type and a 27-bit step in time. A small type is a length. */
+/* A record starts with a 5-bit type and a 27-bit time delta. Types 1-28 are lengths in words. */
 #define TYPE_BITS 5
 #define DELTA_BITS 27
 #define WORD 4U
 enum {
 	TYPE_LONG = 0,
-	TYPE_LONGEST_SHORT = 28,
+	TYPE_DATA_MAX = 28,
 	TYPE_PADDING,
-	TYPE_TIME_STEP,
-	TYPE_TIME_SET
+	TYPE_TIME_EXTEND,
+	TYPE_TIME_STAMP
 };
 
 static uint32_t header_size(const struct machine *machine)
@@ -91,7 +91,7 @@ void page_begin(const struct machine *machine, struct page_writer *writer, unsig
 	*writer = (struct page_writer){.page = page, .used = header_size(machine), .ts = ts};
 }
 
-/* The count of a loss follows the last record. */
+/* The number of lost events follows the last record. */
 static void put_commit(const struct machine *machine, const struct page_writer *writer)
 {
 	uint64_t flags =
@@ -116,8 +116,8 @@ static void put_word(const struct machine *machine, struct page_writer *writer, 
 	writer->used += WORD;
 }
 
-static void put_head(const struct machine *machine, struct page_writer *writer, uint64_t type,
-		     uint64_t delta)
+static void put_header(const struct machine *machine, struct page_writer *writer, uint64_t type,
+		       uint64_t delta)
 {
 	delta %= 1U << DELTA_BITS;
 	put_word(machine, writer,
@@ -129,18 +129,18 @@ bool page_put(const struct machine *machine, struct page_writer *writer, uint64_
 {
 	uint64_t delta = ts - writer->ts;
 	uint32_t words = (size + WORD - 1) / WORD;
-	bool is_long = words > TYPE_LONGEST_SHORT, is_late = delta >> DELTA_BITS;
-	uint32_t total = (1 + is_long + 2 * is_late + words) * WORD +
+	bool is_long = words > TYPE_DATA_MAX, needs_extend = delta >> DELTA_BITS;
+	uint32_t total = (1 + is_long + 2 * needs_extend + words) * WORD +
 			 (writer->lost ? machine->long_size : 0);
 
 	if (!writer->page || ts < writer->ts || delta >> (DELTA_BITS + 32) ||
 	    writer->used + total > machine->page_size)
 		return false;
-	if (is_late) {
-		put_head(machine, writer, TYPE_TIME_STEP, delta);
+	if (needs_extend) {
+		put_header(machine, writer, TYPE_TIME_EXTEND, delta);
 		put_word(machine, writer, delta >> DELTA_BITS);
 	}
-	put_head(machine, writer, is_long ? TYPE_LONG : words, is_late ? 0 : delta);
+	put_header(machine, writer, is_long ? TYPE_LONG : words, needs_extend ? 0 : delta);
 	if (is_long)
 		put_word(machine, writer, (uint64_t)(words + 1) * WORD);
 	memcpy(writer->page + writer->used, data, size);
@@ -184,12 +184,12 @@ int page_step(const struct machine *machine, struct page_reader *reader)
 			return damaged(reader);
 		uint64_t word = machine_number(machine, at + WORD, WORD, false);
 
-		if (type >= TYPE_TIME_STEP) {
+		if (type >= TYPE_TIME_EXTEND) {
 			uint64_t time = word << DELTA_BITS | delta;
 
 			/* An absolute time has 59 bits; the rest stay as they were. */
-			reader->ts = type == TYPE_TIME_STEP ? reader->ts + time
-							    : (reader->ts >> 59 << 59) | time;
+			reader->ts = type == TYPE_TIME_EXTEND ? reader->ts + time
+							      : (reader->ts >> 59 << 59) | time;
 			reader->next += 2 * (size_t)WORD;
 			continue;
 		}

@@ -6,23 +6,23 @@
 struct page {
 	struct page *next;
 	bool follows_loss;
-	uint64_t lost; /* how many events went missing before it, where that is known */
+	uint64_t lost; /* the number of events lost before it, if known */
 	unsigned char data[];
 };
 
-/* An empty page whose records start at `ts`. Give it to free(). */
+/* An empty page whose records start at `ts`. The caller frees it. */
 struct page *page_new(const struct machine *machine, uint64_t ts);
 uint64_t page_time(const struct machine *machine, const struct page *page);
 /* Sets `follows_loss` and `lost` from the header. A full page has no room for the count. */
 void page_read_loss(const struct machine *machine, struct page *page);
-/* An empty one that only marks a loss; 0 means that the count is not known. */
+/* An empty page that only marks a loss; 0 means that the count is not known. */
 struct page *page_new_loss(const struct machine *machine, uint64_t ts, uint64_t lost);
-/* One with these bytes, and the loss that they tell of. */
+/* A copy of a raw page, with `follows_loss` and `lost` set from its header. */
 struct page *page_copy(const struct machine *machine, const void *bytes);
-/* The same of a page that ends after `len` bytes. It has the records that are whole. */
+/* The same for a page truncated to `len` bytes. It keeps the complete records. */
 struct page *page_copy_start(const struct machine *machine, const void *bytes, size_t len);
 
-/* Lays records out in a page. One that is all zeros has no page, and so no room. */
+/* Writes records into a page. A zeroed writer has no page, so page_put() fails on it. */
 struct page_writer {
 	unsigned char *page;
 	uint32_t used;
@@ -39,7 +39,7 @@ void page_put_loss(const struct machine *machine, struct page_writer *writer, ui
 bool page_put(const struct machine *machine, struct page_writer *writer, uint64_t ts,
 	      const void *data, uint32_t size);
 
-/* A place in a page. Once page_step() has returned 1, it is at a record. */
+/* A cursor in a page. After page_step() returns 1, `data` and `size` describe a record. */
 struct page_reader {
 	unsigned char *next;
 	unsigned char *end;

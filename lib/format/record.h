@@ -1,11 +1,11 @@
-/* A record as a source gives it, and the buffer that it came from. */
+/* A record as read from a source, and the buffer that it came from. */
 #pragma once
 
 #include "base/base.h"
 
 #define MAX_INSTANCES 1024
 
-/* One of the buffers in a file of trace-cmd's. */
+/* One of the buffers in a trace-cmd file. */
 struct instance {
 	char *name;	   /* empty for the main one */
 	char *label;	   /* what its lines start with, safe to print */
@@ -16,8 +16,8 @@ struct instance {
 struct cpu_buffer {
 	int cpu;
 	bool internal;			 /* kft enabled its events for its own use */
-	const struct instance *instance; /* NULL in a trace of kft's */
-	bool holds_values; /* live, the hits of the probes that take a graph's values */
+	const struct instance *instance; /* NULL if kft made the trace */
+	bool holds_values; /* live only: it has the probe hits with a graph's values */
 };
 
 /* Either an event's bytes or, where `data` is NULL, a mark that events were lost. */
@@ -49,7 +49,7 @@ enum {
 	FLAG_BH_OFF = 0x80,
 };
 
-/* 0 for a task, and higher for each kind of interrupt that can cut into the one before. */
+/* 0 for a task, and higher for each kind of interrupt that can preempt the previous level. */
 static inline int context_level(unsigned int flags)
 {
 	return flags & FLAG_NMI ? 3 : flags & FLAG_HARDIRQ ? 2 : flags & FLAG_SOFTIRQ ? 1 : 0;

@@ -8,7 +8,7 @@
 
 #define ENTRY_PREFIX "sys_"
 #define ENTRY_PREFIX_32 "sys32_"
-/* The name of every number that has none. */
+/* The name used for an unknown system call number. */
 #define SYSCALL_UNKNOWN "unknown"
 
 enum {
@@ -19,8 +19,8 @@ enum {
 };
 
 enum syscall_record_flags {
-	RECORD_LATE = 1 << 0,	    /* an entry that was not seen, and was written at the exit */
-	RECORD_HELD = 1 << 1,	    /* the same of one that was; PIECE_AGE says when */
+	RECORD_LATE = 1 << 0,	    /* the entry was missed, and was written at the exit */
+	RECORD_HELD = 1 << 1,	    /* the entry was delayed to the exit by PIECE_AGE */
 	RECORD_TRACEPOINT = 1 << 2, /* from ftrace, which may lose any record */
 };
 
@@ -35,10 +35,10 @@ struct syscall_record {
 	__u16 data_len;
 };
 
-/* The data is a run of pieces, with no padding. Those of one argument are together. */
+/* The data is a sequence of pieces, with no padding. Those of one argument are together. */
 struct piece {
 	__u8 arg;
-	__u8 kind; /* with the marks */
+	__u8 kind; /* may have PIECE_CUT or PIECE_UNREADABLE set */
 	__u16 len; /* of the bytes that follow */
 };
 
@@ -68,5 +68,5 @@ struct file_head {
 
 enum file_flags {
 	FILE_DELETED = 1 << 0,
-	FILE_PATHLESS = 1 << 1, /* a socket, a pipe or the like, which is in no folder */
+	FILE_PATHLESS = 1 << 1, /* a socket, a pipe or the like, which has no path */
 };

@@ -52,6 +52,19 @@ agrees_on_filters() {
 	grep -q '^kill: pid=-99 ' ours
 }
 
+@test "an event that needs a plugin prints as in trace-cmd, live and from a file" {
+	local event=scsi:scsi_dispatch_cmd_start
+	later 'rmmod scsi_debug'
+	modprobe scsi_mod
+	kft record -a -e "$event" -- modprobe scsi_debug
+	trace-cmd report | sed -n 's/.* host_no=/host_no=/p' >theirs
+	grep -q 'cmnd=(INQUIRY ' theirs
+	kft report | sed -n 's/.* host_no=/host_no=/p' | diff theirs -
+	rmmod scsi_debug
+	trace -a -e "$event" -- modprobe scsi_debug
+	equal "$(grep -c 'cmnd=(INQUIRY ' out)" "$(grep -c 'cmnd=(INQUIRY ' theirs)"
+}
+
 # bats test_tags=two-kernels
 @test "a filter is accepted or refused as the kernel does" {
 	make_instance

@@ -158,7 +158,6 @@ TEST(a_print_format_that_cannot_be_used_prints_by_field)
 		{TEXT("%d", REC->n - jiffies), "it needs a kernel variable"},
 		{TEXT("%d", REC->other), "it uses a field that the event lacks"},
 		{TEXT("%d %d", REC->n), "it has too few arguments"},
-		{TEXT("%d", REC->n, 1), "it has too many arguments"},
 		{TEXT("%n", REC->n), "it has an unknown conversion"},
 		{"\"%d", "a quote is not closed"},
 	};
@@ -172,6 +171,8 @@ TEST(a_print_format_that_cannot_be_used_prints_by_field)
 		CHECK_STR(printer_failure(formats_by_id(sample.formats, 7)->printer),
 			  unusable[i][1]);
 	}
+	/* libtraceevent ignores the spare argument. */
+	CHECK_STR(sample_print(&sample, "test", TEXT("%d", REC->n, 1)), "-1");
 }
 
 static const char *print_repeated(struct sample *sample, const char *before, const char *after,
@@ -199,7 +200,11 @@ TEST(printing_stays_within_its_limits)
 	sample_number(&sample, "int n", 4, true, 1);
 	for (size_t i = 0; i < ARRAY_SIZE(nestings); i++) {
 		CHECK_STR(print_repeated(&sample, nestings[i][0], nestings[i][1], 100), "1");
-		CHECK_STR(print_repeated(&sample, nestings[i][0], nestings[i][1], 40000), "n=1");
+		/* libtraceevent prints it, unless it overflows its stack or its limits. */
+		const char *deep = print_repeated(&sample, nestings[i][0], nestings[i][1], 40000);
+
+		CHECK(str_eq(deep, "1") || str_eq(deep, "n=1"));
+		CHECK(printer_failure(formats_by_id(sample.formats, 7)->printer));
 	}
 	CHECK_INT(strlen(sample_print(&sample, "test", "\"%99999999999d\", 1")), PRINT_MAX_WIDTH);
 	CHECK_INT(strlen(sample_print(&sample, "test", "\"%*d\", -2147483648, 1")),

@@ -3,27 +3,27 @@
 #include "format/format_parse.h"
 
 /*
- * The kernel shows a probe's place by name, with a return's caller first, though the print format
- * that it publishes has bare numbers in the other order.
+ * The kernel prints a probe's location as a symbol, with the caller first for a return probe. But
+ * the print format that it publishes has hex addresses, in the opposite order.
  */
 static const struct {
 	const char *published;
 	const char *shown;
 	const char *first_field;
 	bool swap;
-} probe_places[] = {
+} probe_locations[] = {
 	{"(%lx <- %lx)", "(%ps <- %ps)", "__probe_func", true},
 	{"(%lx)", "(%ps)", "__probe_ip", false},
 };
 
-/* Names the place in `layout`, and says whether the first two values change places. */
-static bool name_probe_place(const struct format *format, char *layout)
+/* Changes the location in `layout` to %ps. True if the first two arguments must be swapped. */
+static bool symbolize_probe_location(const struct format *format, char *layout)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(probe_places); i++) {
-		if (str_starts(layout, probe_places[i].published) &&
-		    format_field(format, probe_places[i].first_field)) {
-			memcpy(layout, probe_places[i].shown, strlen(probe_places[i].shown));
-			return probe_places[i].swap;
+	for (size_t i = 0; i < ARRAY_SIZE(probe_locations); i++) {
+		if (str_starts(layout, probe_locations[i].published) &&
+		    format_field(format, probe_locations[i].first_field)) {
+			memcpy(layout, probe_locations[i].shown, strlen(probe_locations[i].shown));
+			return probe_locations[i].swap;
 		}
 	}
 	return false;
@@ -48,6 +48,7 @@ static void add_steps(struct program *program, struct parser *parser, const char
 		layout = conversion_parse(layout + len + 1, parser->format->machine,
 					  &step.conversion);
 		if (!layout) {
+			parser->is_invalid = true;
 			scan_fail(&parser->scanner, "it has an unknown conversion");
 			return;
 		}
@@ -76,7 +77,7 @@ static void note_use(const struct format *format, struct field_plan *plans, cons
 		plans[term->field - format->fields].use = use;
 }
 
-/* An array of char that is shown as numbers is no string. */
+/* An array of char that is printed as numbers is not a string. */
 static void note_binary(const struct format *format, struct field_plan *plans,
 			const struct term *term)
 {
@@ -138,7 +139,7 @@ static void mark_fields(const struct format *format, const struct term *term, bo
 	mark_fields(format, term->c, marks);
 }
 
-/* A value that needs a kernel variable prints as unknown, which must not hide a field. */
+/* True if a field appears only in values that need a kernel variable, which print as "?". */
 static bool hides_a_field(const struct program *program, const struct format *format)
 {
 	bool shown[FORMAT_MAX_FIELDS] = {0}, hidden[FORMAT_MAX_FIELDS] = {0};
@@ -151,7 +152,7 @@ static bool hides_a_field(const struct program *program, const struct format *fo
 	return false;
 }
 
-static uint32_t least_size(const struct format *format)
+static uint32_t min_size(const struct format *format)
 {
 	uint32_t size = 0;
 
@@ -167,22 +168,24 @@ static uint32_t least_size(const struct format *format)
 void program_compile(struct program *program, const struct format *format, struct field_plan *plans)
 {
 	const char *text = format_print_text(format);
-	struct parser parser = {{text ? text : "", NULL}, format, &program->store, 0};
+	struct parser parser = {{text ? text : "", NULL}, format, &program->store, 0, false};
 	AUTO(buf) struct buf layout = {0};
 
 	scan_string(&parser.scanner, &layout);
 	layout.len -= layout.len && layout.data[layout.len - 1] == '\n';
-	bool swap = name_probe_place(format, buf_str(&layout));
+	bool swap = symbolize_probe_location(format, buf_str(&layout));
 
 	add_steps(program, &parser, layout.data);
 	scan_take(&parser.scanner, ",");
 	if (scan_peek(&parser.scanner))
 		scan_fail(&parser.scanner, "it has too many arguments");
+	/* libtraceevent would print 0 for a field that is missing, or for a kernel variable. */
+	program->needs_library = text && parser.scanner.failure && !parser.is_invalid;
 	if (hides_a_field(program, format))
 		scan_fail(&parser.scanner, "it needs a kernel variable");
 	note_uses(program, format, plans);
 	program->failure = parser.scanner.failure;
-	program->least_size = least_size(format);
+	program->min_size = min_size(format);
 	if (swap && program->steps.len >= 2) {
 		const struct term *function = program->steps.at[0].value;
 

@@ -15,7 +15,7 @@ struct conversion {
 	int precision; /* negative if there is none */
 };
 
-/* `text` follows the %. Returns the conversion's end, or NULL if the kernel has no such one. */
+/* `text` follows the %. Returns the conversion's end, or NULL if it is not valid in the kernel. */
 const char *conversion_parse(const char *text, const struct machine *machine,
 			     struct conversion *conversion);
 void conversion_set_width(struct conversion *conversion, int64_t width);

@@ -1,4 +1,4 @@
-/* How a field is shown, as far as its format tells. */
+/* How to print a field, as inferred from its format. */
 #pragma once
 
 #include "format/print/types.h"

@@ -21,7 +21,7 @@ static bool is_code_address(const struct format *format, const struct field *fie
 	return false;
 }
 
-/* A probe's format has no pointers: one is a u64 that prints in hex. */
+/* A probe's format declares a pointer as a u64 that prints in hex. */
 static bool is_hex_word(const struct format *format, const struct field *field)
 {
 	AUTO(mem) char *printed = str_format(" %s=0x%%Lx", field->name);
@@ -34,7 +34,7 @@ bool format_names_code(const struct format *format)
 	for (size_t i = format->common_count; i < format->field_count; i++)
 		if (is_code_address(format, &format->fields[i]))
 			return true;
-	/* %ps and its kin, perhaps with a width. */
+	/* %ps, %pS, %pf, %pF or %pB, with an optional width. */
 	for (const char *at = format->text; (at = strchr(at, '%'));) {
 		at += 1 + strspn(at + 1, "-+#0123456789.*");
 		if (at[0] == 'p' && at[1] && strchr("sSfFB", at[1]))
@@ -54,7 +54,7 @@ struct field_plan *fields_plan(const struct format *format)
 		if (field->kind != FIELD_NUMBER && field->kind != FIELD_ADDRESS)
 			continue;
 		plans[i].type = (struct c_type){(uint8_t)field->size, field->is_signed};
-		/* An argument is stored as a whole register, and called unsigned. */
+		/* An argument is stored as a whole register, and declared unsigned. */
 		if (str_eq(format->system, "syscalls") &&
 		    c_type_find(field->type, strlen(field->type), format->machine, &declared) &&
 		    declared.size <= field->size)
@@ -69,7 +69,7 @@ struct field_plan *fields_plan(const struct format *format)
 
 struct writer {
 	struct buf *out;
-	const struct record *record;
+	const struct print_context *context;
 	bool json;
 };
 
@@ -85,9 +85,9 @@ static void write_number(const struct writer *writer, uint64_t value, bool is_si
 	uint64_t offset;
 
 	if (use == USE_FUNCTION)
-		name = record_symbol(writer->record, value, &offset);
+		name = context_symbol(writer->context, value, &offset);
 	else if (use == USE_CONSTANT_STRING)
-		name = map_get(writer->record->strings, value);
+		name = map_get(writer->context->strings, value);
 	if (name) {
 		write_text(writer, name, strlen(name));
 	} else if (use == USE_POINTER || use == USE_FUNCTION || use == USE_CONSTANT_STRING) {
@@ -108,7 +108,7 @@ static void write_comma(const struct writer *writer, size_t list_start)
 
 static void write_array(const struct writer *writer, const struct field *field, enum field_use use)
 {
-	const struct payload *payload = writer->record->payload;
+	const struct payload *payload = writer->context->payload;
 	size_t len, size = field->element_size;
 	const char *bytes = payload_raw(payload, field, &len);
 	bool is_signed = field->is_signed && field->kind == FIELD_ARRAY && use == USE_PLAIN;
@@ -145,7 +145,7 @@ static void write_array(const struct writer *writer, const struct field *field, 
 static void write_value(const struct writer *writer, const struct field *field,
 			const struct field_plan *plan)
 {
-	const struct payload *payload = writer->record->payload;
+	const struct payload *payload = writer->context->payload;
 	size_t len;
 
 	if (field->kind == FIELD_NUMBER || field->kind == FIELD_ADDRESS) {
@@ -169,7 +169,7 @@ static void write_value(const struct writer *writer, const struct field *field,
 
 static void write_fields(const struct writer *writer, const struct field_plan *plans)
 {
-	const struct format *format = writer->record->payload->format;
+	const struct format *format = writer->context->payload->format;
 	size_t start = writer->out->len;
 
 	for (size_t i = format->common_count; i < format->field_count; i++) {
@@ -184,14 +184,16 @@ static void write_fields(const struct writer *writer, const struct field_plan *p
 	}
 }
 
-void fields_print(struct buf *out, const struct record *record, const struct field_plan *plans)
+void fields_print(struct buf *out, const struct print_context *context,
+		  const struct field_plan *plans)
 {
-	write_fields(&(struct writer){out, record, false}, plans);
+	write_fields(&(struct writer){out, context, false}, plans);
 }
 
-void fields_json(struct buf *out, const struct record *record, const struct field_plan *plans)
+void fields_json(struct buf *out, const struct print_context *context,
+		 const struct field_plan *plans)
 {
 	buf_putc(out, '{');
-	write_fields(&(struct writer){out, record, true}, plans);
+	write_fields(&(struct writer){out, context, true}, plans);
 	buf_putc(out, '}');
 }

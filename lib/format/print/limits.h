@@ -1,7 +1,7 @@
 /* Formats and records may come from a hostile file. These bound the work that they can ask for. */
 #pragma once
 
-/* A print format that nests deeper, or has more terms, is not used: its event prints by field. */
+/* A print format that nests deeper, or has more terms, is not compiled. */
 #define PRINT_MAX_DEPTH 128
 #define PRINT_MAX_TERMS 4096
 /* A greater width or precision counts as this. */
@@ -9,5 +9,5 @@
 /* Printing an event ends with the first value that takes it past this many bytes. */
 #define PRINT_MAX_OUTPUT (256U << 10)
 
-/* Stands for a value that the record does not hold. */
+/* Printed for a value that the record does not hold. */
 #define PRINT_UNKNOWN "?"

@@ -100,12 +100,13 @@ static struct term combine(struct parser *parser, enum term_kind kind, struct te
 
 struct term parse_field(struct parser *parser)
 {
-	/* The kernel's code knows common_pid as ent.pid. */
+	/* Print formats refer to common_pid as ent.pid. */
 	const char *prefix = scan_take(&parser->scanner, "ent.") ? "common_" : "";
 	struct word word = scan_word(&parser->scanner);
 	AUTO(mem) char *name = str_format("%s%.*s", prefix, (int)word.len, word.at);
 	const struct field *field = format_field(parser->format, name);
 
+	parser->is_invalid |= !field && !parser->scanner.failure;
 	if (!field)
 		return term_fail(parser, "it uses a field that the event lacks");
 	struct term term = {
@@ -127,7 +128,7 @@ struct term parse_field(struct parser *parser)
 }
 
 /*
- * Takes "TYPE)" if that is next. A name that is no known type may be a typedef or a constant: it
+ * Takes "TYPE)" if that is next. A name that is not a known type may be a typedef or a constant: it
  * is a type if an operand follows.
  */
 static bool take_type(struct parser *parser, struct cast *cast)
@@ -280,7 +281,7 @@ static struct term parse_prefixed(struct parser *parser)
 	return term;
 }
 
-/* Every cycle of the grammar passes through here. */
+/* All recursion in the parser goes through here, to limit its depth. */
 static struct term descend(struct parser *parser, struct term (*parse)(struct parser *))
 {
 	if (parser->depth == PRINT_MAX_DEPTH)

@@ -1,10 +1,10 @@
-/* Parses the arguments of a print format into terms, and works out all that is constant. */
+/* Parses the arguments of a print format into terms, and folds constants. */
 #pragma once
 
 #include "format/print/scanner.h"
 #include "format/print/term.h"
 
-/* Owns the memory of terms. Zeros are empty. */
+/* Owns the memory of terms. Initialize it with zeros. */
 struct term_store {
 	struct {
 		VEC(void *);
@@ -17,9 +17,10 @@ struct parser {
 	const struct format *format;
 	struct term_store *store;
 	int depth;
+	bool is_invalid; /* no kernel could have built this print format */
 };
 
-/* One argument. If the scanner has failed, the result is a valid term that means nothing. */
+/* One argument. If the scanner has failed, the result is a valid dummy term. */
 const struct term *parse_argument(struct parser *parser);
 void term_store_release(struct term_store *store);
 
@@ -27,7 +28,7 @@ void term_store_release(struct term_store *store);
 
 /* Terms are passed by value until they become operands, so constants use no memory. */
 struct term parse_expression(struct parser *parser);
-/* The field whose name is next. */
+/* Parses a field name. */
 struct term parse_field(struct parser *parser);
 /* A call of `name`, from after its opening parenthesis. */
 struct term parse_helper(struct parser *parser, struct word name);

@@ -20,7 +20,7 @@ bool pointer_names_function(const struct conversion *conversion)
 }
 
 void pointer_print(struct buf *out, const struct conversion *conversion,
-		   const struct record *record, uint64_t addr)
+		   const struct print_context *context, uint64_t addr)
 {
 	size_t start = out->len;
 	const char *name = NULL;
@@ -28,7 +28,7 @@ void pointer_print(struct buf *out, const struct conversion *conversion,
 
 	addr = c_convert(addr, conversion->type);
 	if (pointer_names_function(conversion))
-		name = record_symbol(record, addr, &offset);
+		name = context_symbol(context, addr, &offset);
 	if (name) {
 		escape_text_str(out, name);
 		if (isupper((unsigned char)conversion->extension[0])) {

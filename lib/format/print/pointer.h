@@ -1,8 +1,8 @@
-/* The kernel's extensions of %p, and its helpers that print a run of bytes. */
+/* The kernel's extensions of %p, and its helpers that print byte arrays. */
 #pragma once
 
+#include "format/print/context.h"
 #include "format/print/conversion.h"
-#include "format/print/record.h"
 
 struct bytes {
 	const unsigned char *at;
@@ -12,7 +12,7 @@ struct bytes {
 bool pointer_names_function(const struct conversion *conversion);
 /* For an argument that is an address. */
 void pointer_print(struct buf *out, const struct conversion *conversion,
-		   const struct record *record, uint64_t addr);
+		   const struct print_context *context, uint64_t addr);
 /* For an argument that points into the record. False if the bytes cannot be shown that way. */
 bool pointer_print_bytes(struct buf *out, const struct conversion *conversion,
 			 const struct machine *machine, struct bytes bytes);

@@ -4,7 +4,7 @@
 #include "format/print/printk.h"
 #include "format/print/program.h"
 
-/* The events that carry a message, whose last newline is no part of it. */
+/* The events that carry a message. Its trailing newline is not printed. */
 static const struct message {
 	const char *event;
 	const char *text;      /* the field with the text, or with its address */
@@ -18,17 +18,18 @@ static const struct message {
 struct printer {
 	const struct format *format;
 	const struct map *strings;
-	struct field_plan *plans; /* NULL until first used, like all that follows */
+	struct traceevent *library;
+	struct field_plan *plans; /* this and the members below are set on first use */
 	struct program program;
 	const struct field *ip, *text, *arguments; /* of a message */
 };
 
-struct printer *printer_new(const struct format *format, const struct map *strings)
+struct printer *printer_new(const struct format *format, const struct map *strings,
+			    struct traceevent *library)
 {
 	struct printer *printer = mem_zalloc(sizeof(*printer));
 
-	printer->format = format;
-	printer->strings = strings;
+	*printer = (struct printer){.format = format, .strings = strings, .library = library};
 	return printer;
 }
 
@@ -63,9 +64,9 @@ static const struct printer *prepare(struct printer *printer)
 	return printer;
 }
 
-void format_prepare(const struct format *format)
+bool format_prepare(const struct format *format)
 {
-	prepare(format->printer);
+	return !prepare(format->printer)->program.needs_library;
 }
 
 const struct field_plan *printer_plans(struct printer *printer)
@@ -85,7 +86,7 @@ const char *printer_string(const struct printer *printer, uint64_t addr)
 
 bool printer_needs_strings(struct printer *printer)
 {
-	return prepare(printer)->program.needs_strings;
+	return prepare(printer)->program.needs_strings || printer->program.needs_library;
 }
 
 const char *printer_failure(struct printer *printer)
@@ -95,29 +96,29 @@ const char *printer_failure(struct printer *printer)
 
 /* False if the text's address is not among the kernel's strings. */
 static bool print_message(struct buf *out, const struct printer *printer,
-			  const struct record *record)
+			  const struct print_context *context)
 {
-	const struct payload *payload = record->payload;
-	const struct conversion place = {.extension = "s",
-					 .type = c_ulong(printer->format->machine)};
+	const struct payload *payload = context->payload;
+	const struct conversion symbol = {.extension = "s",
+					  .type = c_ulong(printer->format->machine)};
 	struct bytes arguments;
 	const char *text;
 	size_t len;
 
 	if (printer->text->kind == FIELD_STRING)
 		text = payload_bytes(payload, printer->text, &len);
-	else if ((text = map_get(record->strings, payload_number(payload, printer->text))))
+	else if ((text = map_get(context->strings, payload_number(payload, printer->text))))
 		len = strlen(text);
 	else
 		return false;
 	if (printer->ip) {
-		pointer_print(out, &place, record, payload_number(payload, printer->ip));
+		pointer_print(out, &symbol, context, payload_number(payload, printer->ip));
 		buf_puts(out, ": ");
 	}
 	if (printer->arguments && printer->text->kind != FIELD_STRING) {
 		arguments.at = (const unsigned char *)payload_raw(payload, printer->arguments,
 								  &arguments.len);
-		printk_print(out, record, text, arguments);
+		printk_print(out, context, text, arguments);
 	} else {
 		escape_text(out, text, len - (len && text[len - 1] == '\n'));
 	}
@@ -127,18 +128,24 @@ static bool print_message(struct buf *out, const struct printer *printer,
 void payload_print(struct buf *out, const struct payload *payload, const struct symbolizer *symbols)
 {
 	const struct printer *printer = prepare(payload->format->printer);
-	const struct record record = {payload, symbols, printer->strings};
-	bool usable = !printer->program.failure && payload->size >= printer->program.least_size;
+	const struct print_context context = {payload, symbols, printer->strings};
+	const struct program *program = &printer->program;
+	bool is_whole = payload->size >= program->min_size, printed = false;
 
-	if (usable && !printer->text)
-		program_run(out, &printer->program, &record);
-	else if (!usable || !print_message(out, printer, &record))
-		fields_print(out, &record, printer->plans);
+	if (is_whole && program->needs_library)
+		printed = traceevent_print(printer->library, out, &context);
+	else if (is_whole && !program->failure && printer->text)
+		printed = print_message(out, printer, &context);
+	else if ((printed = is_whole && !program->failure))
+		program_run(out, program, &context);
+	if (!printed)
+		fields_print(out, &context, printer->plans);
 }
 
 void payload_json(struct buf *out, const struct payload *payload, const struct symbolizer *symbols)
 {
 	const struct printer *printer = prepare(payload->format->printer);
 
-	fields_json(out, &(struct record){payload, symbols, printer->strings}, printer->plans);
+	fields_json(out, &(struct print_context){payload, symbols, printer->strings},
+		    printer->plans);
 }

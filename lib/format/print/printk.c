@@ -39,8 +39,8 @@ static void print_string(struct buf *out, struct unpacker *unpacker,
 		conversion_pad(out, conversion, start);
 }
 
-static void print_argument(struct buf *out, const struct record *record, struct unpacker *unpacker,
-			   struct conversion *conversion)
+static void print_argument(struct buf *out, const struct print_context *context,
+			   struct unpacker *unpacker, struct conversion *conversion)
 {
 	if (conversion->width_is_argument)
 		conversion_set_width(conversion, (int64_t)take_number(unpacker, C_INT.size));
@@ -51,16 +51,16 @@ static void print_argument(struct buf *out, const struct record *record, struct 
 	    (conversion->kind == 'p' && !strchr("SsFfxKe", conversion->extension[0])))
 		print_string(out, unpacker, conversion);
 	else if (conversion->kind == 'p')
-		pointer_print(out, conversion, record,
+		pointer_print(out, conversion, context,
 			      take_number(unpacker, conversion->type.size));
 	else
 		conversion_integer(out, conversion, take_number(unpacker, conversion->type.size));
 }
 
-void printk_print(struct buf *out, const struct record *record, const char *layout,
+void printk_print(struct buf *out, const struct print_context *context, const char *layout,
 		  struct bytes arguments)
 {
-	struct unpacker unpacker = {record->payload->format->machine, arguments, 0, false};
+	struct unpacker unpacker = {context->payload->format->machine, arguments, 0, false};
 	size_t start = out->len;
 
 	while (out->len - start <= PRINT_MAX_OUTPUT) {
@@ -76,7 +76,7 @@ void printk_print(struct buf *out, const struct record *record, const char *layo
 		if (layout && conversion.kind == '%')
 			buf_putc(out, '%');
 		else if (layout)
-			print_argument(out, record, &unpacker, &conversion);
+			print_argument(out, context, &unpacker, &conversion);
 		if (!layout || unpacker.ran_out) {
 			out->len = mark;
 			buf_puts(out, PRINT_UNKNOWN);

@@ -4,5 +4,5 @@
 #include "format/print/pointer.h"
 
 /* Leaves out the format's last newline. */
-void printk_print(struct buf *out, const struct record *record, const char *layout,
+void printk_print(struct buf *out, const struct print_context *context, const char *layout,
 		  struct bytes arguments);

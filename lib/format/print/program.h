@@ -13,19 +13,21 @@ struct step {
 };
 
 struct program {
-	const char *failure; /* why the format cannot be used, or NULL */
+	const char *failure; /* why it did not compile, or NULL */
 	struct {
 		VEC(struct step);
 	} steps;
-	struct buf text;     /* already escaped */
-	size_t tail_start;   /* of the text after the last step */
-	uint32_t least_size; /* of a record that holds all of the format's numbers */
+	struct buf text;   /* already escaped */
+	size_t tail_start; /* of the text after the last step */
+	uint32_t min_size; /* of a record that has every numeric field */
 	bool needs_strings;
+	bool needs_library; /* it did not compile, and libtraceevent may do better */
 	struct term_store store;
 };
 
 /* Fills in a zeroed program, and notes in `plans` what the print format says of each field. */
 void program_compile(struct program *program, const struct format *format,
 		     struct field_plan *plans);
-void program_run(struct buf *out, const struct program *program, const struct record *record);
+void program_run(struct buf *out, const struct program *program,
+		 const struct print_context *context);
 void program_release(struct program *program);

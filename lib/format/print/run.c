@@ -5,20 +5,20 @@
 static void print_pointer(struct buf *out, struct evaluation *evaluation, const struct term *term,
 			  const struct conversion *conversion)
 {
-	const struct record *record = evaluation->record;
+	const struct print_context *context = evaluation->context;
 
 	term = term_choose(evaluation, term);
 	if (!term_is_bytes(term))
-		pointer_print(out, conversion, record, term_number(evaluation, term));
-	else if (!pointer_print_bytes(out, conversion, record->payload->format->machine,
+		pointer_print(out, conversion, context, term_number(evaluation, term));
+	else if (!pointer_print_bytes(out, conversion, context->payload->format->machine,
 				      term_bytes(evaluation, term)))
 		evaluation->unknown = true;
 }
 
-static void run_step(struct buf *out, const struct step *step, const struct record *record)
+static void run_step(struct buf *out, const struct step *step, const struct print_context *context)
 {
 	const struct conversion *conversion = &step->conversion;
-	struct evaluation evaluation = {.record = record};
+	struct evaluation evaluation = {.context = context};
 	struct conversion adjusted;
 	size_t start = out->len;
 
@@ -40,7 +40,7 @@ static void run_step(struct buf *out, const struct step *step, const struct reco
 	} else {
 		conversion_integer(out, conversion,
 				   step->value->kind == TERM_FIELD
-					   ? payload_number(record->payload, step->value->field)
+					   ? payload_number(context->payload, step->value->field)
 					   : term_number(&evaluation, step->value));
 	}
 	if (evaluation.unknown) {
@@ -49,14 +49,15 @@ static void run_step(struct buf *out, const struct step *step, const struct reco
 	}
 }
 
-void program_run(struct buf *out, const struct program *program, const struct record *record)
+void program_run(struct buf *out, const struct program *program,
+		 const struct print_context *context)
 {
 	const char *text = program->text.data;
 	size_t start = out->len;
 
 	vec_each(step, &program->steps) {
 		buf_add(out, text + step->text_start, step->text_len);
-		run_step(out, step, record);
+		run_step(out, step, context);
 		if (out->len - start > PRINT_MAX_OUTPUT)
 			return;
 	}

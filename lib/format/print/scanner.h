@@ -1,4 +1,4 @@
-/* The C tokens of a print format. After a failure there is no more text, so parsing winds down. */
+/* The C tokens of a print format. After a failure, the scanner reports end of input. */
 #pragma once
 
 #include "base/buf.h"

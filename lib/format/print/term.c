@@ -5,7 +5,7 @@
 
 static const struct machine *machine_of(const struct evaluation *evaluation)
 {
-	return evaluation->record->payload->format->machine;
+	return evaluation->context->payload->format->machine;
 }
 
 static uint64_t no_value(struct evaluation *evaluation)
@@ -35,7 +35,7 @@ static uint64_t divide(struct evaluation *evaluation, const struct term *term, u
 		return no_value(evaluation);
 	uint64_t quotient = a / b;
 
-	/* The processor traps on the least number over -1. */
+	/* INT64_MIN / -1 would raise SIGFPE. */
 	if (term->type.is_signed)
 		quotient = (int64_t)b == -1 ? -a : (uint64_t)((int64_t)a / (int64_t)b);
 	return term->kind == TERM_DIVIDE ? quotient : a - quotient * b;
@@ -102,7 +102,7 @@ uint64_t term_number(struct evaluation *evaluation, const struct term *term)
 	case TERM_CONSTANT:
 		return term->number;
 	case TERM_FIELD:
-		return payload_number(evaluation->record->payload, term->field);
+		return payload_number(evaluation->context->payload, term->field);
 	case TERM_ELEMENT:
 		return element(evaluation, term);
 	case TERM_LENGTH:
@@ -142,7 +142,7 @@ struct bytes term_bytes(struct evaluation *evaluation, const struct term *term)
 {
 	term = term_choose(evaluation, term);
 	if (term->kind == TERM_BYTES)
-		return field_bytes(evaluation->record->payload, term);
+		return field_bytes(evaluation->context->payload, term);
 	if (term->kind == TERM_LITERAL)
 		return (struct bytes){(const unsigned char *)term->text, term->number};
 	if (term->kind == TERM_OFFSET) {
@@ -230,7 +230,7 @@ static void print_stack(struct buf *out, struct evaluation *evaluation, const st
 		if (!addr)
 			break;
 		buf_puts(out, "\n=> ");
-		pointer_print(out, &frame, evaluation->record, addr);
+		pointer_print(out, &frame, evaluation->context, addr);
 	}
 }
 
@@ -238,7 +238,7 @@ static void print_constant_string(struct buf *out, struct evaluation *evaluation
 				  const struct term *term, const struct conversion *conversion)
 {
 	uint64_t addr = c_convert(term_number(evaluation, term), c_ulong(machine_of(evaluation)));
-	const char *text = addr ? map_get(evaluation->record->strings, addr) : "(null)";
+	const char *text = addr ? map_get(evaluation->context->strings, addr) : "(null)";
 
 	if (text)
 		conversion_text(out, conversion, text, strlen(text));

@@ -31,7 +31,7 @@ enum term_kind {
 	TERM_DIVIDE,
 	TERM_REMAINDER,
 
-	TERM_CHOICE, /* a ? b : c, which may be of any sort */
+	TERM_CHOICE, /* a ? b : c, which may be a number, bytes or text */
 
 	/* Bytes */
 	TERM_LITERAL,
@@ -71,7 +71,7 @@ struct term {
 
 /* Evaluation never fails: where a term has no value for this record, it sets `unknown`. */
 struct evaluation {
-	const struct record *record;
+	const struct print_context *context;
 	bool unknown;
 };
 
@@ -84,6 +84,6 @@ uint64_t term_number(struct evaluation *evaluation, const struct term *term);
 struct bytes term_bytes(struct evaluation *evaluation, const struct term *term);
 /* Follows ?: to the term that is chosen. */
 const struct term *term_choose(struct evaluation *evaluation, const struct term *term);
-/* What %s makes of the term, without the padding. */
+/* Prints the term as %s does, without the padding. */
 void term_print(struct buf *out, struct evaluation *evaluation, const struct term *term,
 		const struct conversion *conversion);

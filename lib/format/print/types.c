@@ -4,7 +4,7 @@
 
 #include "format/print/scanner.h"
 
-#define WORD 0 /* as wide as the traced kernel's long */
+#define LONG_SIZE 0 /* as wide as the traced kernel's long */
 
 /* Each list of names has a space on both sides of every name. */
 static const struct {
@@ -17,8 +17,8 @@ static const struct {
 	{{4, false},
 	 " u32 uint32_t le32 be32 uint gfp_t dev_t uid_t gid_t qid_t fmode_t blk_opf_t "
 	 "isolate_mode_t "},
-	{{WORD, true}, " long ssize_t off_t "},
-	{{WORD, false}, " size_t ulong uintptr_t pgoff_t ino_t vm_flags_t aio_context_t "},
+	{{LONG_SIZE, true}, " long ssize_t off_t "},
+	{{LONG_SIZE, false}, " size_t ulong uintptr_t pgoff_t ino_t vm_flags_t aio_context_t "},
 	{{8, true}, " s64 int64_t loff_t ktime_t time64_t "},
 	{{8, false}, " u64 uint64_t le64 be64 sector_t blkcnt_t "},
 	{{2, true}, " short s16 int16_t "},
@@ -75,7 +75,7 @@ bool c_type_find(const char *name, size_t len, const struct machine *machine, st
 		longs += word_is(word, "long");
 		known = true;
 	}
-	if (type->size == WORD)
+	if (type->size == LONG_SIZE)
 		type->size = longs > 1 ? 8 : c_ulong(machine).size;
 	type->is_signed &= !is_unsigned;
 	return known;

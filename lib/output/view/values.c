@@ -95,8 +95,7 @@ void print_payload(const struct view *view, const struct payload *payload, bool 
 	const struct filling filling = {json ? fill_json : fill_text, payload->format,
 					&view->names->source.symbols, payload->data, payload->size};
 
-	format_prepare(payload->format);
-	if (view->out->chunks)
+	if (format_prepare(payload->format) && view->out->chunks)
 		writer_leave_gap(view->out, &filling);
 	else
 		filling.fill(&view->out->buf, &filling);

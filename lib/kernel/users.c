@@ -28,7 +28,7 @@ int instances_list(const struct tracefs *fs, struct strings *names)
 	return result;
 }
 
-char *buffer_read(const struct tracefs *fs, const char *instance, const char *file)
+static char *buffer_read(const struct tracefs *fs, const char *instance, const char *file)
 {
 	AUTO(mem) char *path = buffer_path(instance, file);
 

@@ -21,8 +21,6 @@ void buffer_uses_release(struct buffer_uses *uses);
 char *buffer_path(const char *instance, const char *file);
 /* The same for a file of the event "system:name". */
 char *buffer_event_path(const char *instance, const char *event, const char *file);
-/* The content of one of an instance's files, as file_read_value() returns it. */
-char *buffer_read(const struct tracefs *fs, const char *instance, const char *file);
 /* Adds the events that are enabled in it. */
 void buffer_events(const struct tracefs *fs, const char *instance, struct strings *events);
 /* The sum of one line of the stats files, such as "entries", over the CPUs. */

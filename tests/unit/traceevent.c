@@ -45,6 +45,17 @@ TEST(libtraceevent_prints_with_plugins_symbols_and_strings_for_each_machine)
 	}
 }
 
+TEST(the_kvm_plugin_prints_an_event_whose_print_format_nothing_can_parse)
+{
+	AUTO(sample) struct sample sample;
+
+	sample_init(&sample, sample_machines, "kvm_mmu_sync_page");
+	sample_number(&sample, "u32 role", 4, false, 0);
+	sample_number(&sample, "u32 root_count", 4, false, 3);
+	sample_number(&sample, "bool unsync", 1, false, 1);
+	CHECK(str_ends(sample_print(&sample, "kvmmmu", "\"%s\", ({ int i; })"), " root 3 unsync"));
+}
+
 static void on_signal(int number)
 {
 	_exit(write(STDERR_FILENO, &number, sizeof(number)) < 0);

@@ -181,16 +181,17 @@ static bool ask_child(struct traceevent *library, struct buf *out,
 	const struct format *format = payload->format;
 	AUTO(mem) struct message *reply = mem_resize(NULL, 1, sizeof(*reply));
 	AUTO(buf) struct buf text = {0};
-	ssize_t len;
 
 	buf_printf(&text, "%s%c%s", format->system, '\0', format->text);
 	bool sent = (library->pid || start_child(library, context)) &&
 		    send_message(library->socket, FORMAT, format->id, text.data, text.len) &&
 		    send_message(library->socket, RECORD, 0, payload->data, payload->size);
 
-	while (sent && (len = receive_message(library->socket, reply)) >= 0) {
+	while (sent && receive_message(library->socket, reply) >= 0) {
+		/* The kvm plugin ends its text with a NUL. */
 		if (reply->kind == TEXT)
-			escape_text(out, reply->data, len - (len && reply->data[len - 1] == '\n'));
+			escape_text(out, reply->data,
+				    strlen(reply->data) - str_ends(reply->data, "\n"));
 		if (reply->kind != SYMBOL)
 			return reply->kind == TEXT;
 		uint64_t offset;

@@ -3,7 +3,10 @@
 
 #include "base/buf.h"
 
-/* For a terminal. Control characters and invalid UTF-8 become \n, \t or \xNN. */
+/*
+ * For a terminal. Control characters, invisible or bidirectional ones such as U+202E, and invalid
+ * UTF-8 become \n, \t, or \xNN for each byte.
+ */
 void escape_text(struct buf *out, const char *text, size_t len);
 /* Appends a quoted JSON string. An invalid UTF-8 byte becomes the four characters \xNN. */
 void escape_json(struct buf *out, const char *text, size_t len);

@@ -26,6 +26,10 @@ TEST(escape_text_passes_only_printable_utf8)
 		{"\xf4\x90\x80\x80", "\\xf4\\x90\\x80\\x80"}, /* past the last character */
 		{"\xe2\x82", "\\xe2\\x82"},		      /* cut short */
 		{"\xff", "\\xff"},
+		{"a\u2028z", "a\\xe2\\x80\\xa8z"},
+		{"\u202e\u202c", "\\xe2\\x80\\xae\\xe2\\x80\\xac"},
+		{"\u061c\u200b\ufeff", "\\xd8\\x9c\\xe2\\x80\\x8b\\xef\\xbb\\xbf"},
+		{"\u05d0\u200d\u2027\u202f", "\u05d0\u200d\u2027\u202f"},
 		{0},
 	};
 
@@ -38,6 +42,7 @@ TEST(escape_json_gives_a_valid_string)
 		{"", "\"\""},
 		{"a\"b\\c\n\001é", "\"a\\\"b\\\\c\\n\\u0001é\""},
 		{"\xff", "\"\\\\xff\""},
+		{"\u2029z\U000e0041", "\"\\u2029z\\udb40\\udc41\""},
 		{0},
 	};
 

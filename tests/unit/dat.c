@@ -289,6 +289,25 @@ TEST(dat_names_a_latency_trace_a_loop_and_an_event_without_a_format)
 	}
 }
 
+TEST(dat_skips_a_known_option_in_another_layout_with_a_note)
+{
+	static const int ids[] = {DAT_CPUCOUNT, DAT_TSC2NSEC, DAT_TIME_SHIFT,
+				  DAT_BUFFER,	DAT_KALLSYMS, DAT_BUFFER_TEXT};
+	static const char text[] = "1021 1019\n1022 1019\n1023 1019\n";
+
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
+		AUTO(made_dat) struct made_dat dat = with_ticks(usual, 0);
+
+		made_option(&dat, ids[i], text, strlen(text));
+		made_record(&dat.buffers[0].pages, 1, 1000, TICK, "4", 5);
+		AUTO(reading) struct reading got = finish_and_read(&dat, true);
+
+		CHECK_STR(got.fault.message, "");
+		CHECK_INT(got.notes, 1);
+		CHECK_INT(count(&got, HEAD "1000,"), 1);
+	}
+}
+
 TEST(symbols_that_come_in_pieces_are_found_as_they_come)
 {
 	AUTO(catalog) struct catalog catalog = {0};

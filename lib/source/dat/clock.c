@@ -1,6 +1,7 @@
 #include "source/dat/reader.h"
 
 #define SHIFT_INTERPOLATES 1
+#define SHIFT_HEAD_SIZE 16
 #define SAMPLE_SIZE 24
 
 static int compare_samples(const void *left, const void *right)
@@ -25,6 +26,23 @@ static struct clock_samples read_samples(struct dat_cursor *option)
 	vec_each(sample, &samples)
 		sample->scale = dat_take_number(option, 8);
 	return samples;
+}
+
+bool dat_clock_is_shift(struct dat_cursor option)
+{
+	if (option.end < SHIFT_HEAD_SIZE)
+		return false;
+	option.at = SHIFT_HEAD_SIZE - 4;
+	for (uint64_t cpus = dat_take_number(&option, 4); cpus; cpus--) {
+		if (option.end - option.at < 4)
+			return false;
+		uint64_t size = dat_take_number(&option, 4) * SAMPLE_SIZE;
+
+		if (size > option.end - option.at)
+			return false;
+		option.at += size;
+	}
+	return true;
 }
 
 void dat_clock_read_shift(struct dat_clock *clock, struct dat_cursor *option)

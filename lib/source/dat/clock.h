@@ -24,6 +24,8 @@ struct dat_clock {
 	uint64_t offset;
 };
 
+/* True if the option is large enough for the samples that it lists. */
+bool dat_clock_is_shift(struct dat_cursor option);
 void dat_clock_read_shift(struct dat_clock *clock, struct dat_cursor *option);
 void dat_clock_read_ticks(struct dat_clock *clock, struct dat_cursor *option);
 void dat_clock_release(struct dat_clock *clock);

@@ -4,6 +4,7 @@
 #define V6_TAG_SIZE 10
 /* trace-cmd writes a few option sections, plus one per buffer. */
 #define OPTION_SECTIONS_LIMIT 8192
+#define MAX_OPTION_NOTES 8
 
 static char *take_text(struct dat_cursor *option)
 {
@@ -105,14 +106,48 @@ static void read_option(struct dat_reader *reader, enum dat_id id, struct dat_cu
 	}
 }
 
+/* Forks of trace-cmd gave other meanings to IDs that were free at the time. */
+static bool has_known_layout(const struct dat_reader *reader, enum dat_id id,
+			     const struct dat_cursor *option)
+{
+	uint64_t size = option->end;
+
+	switch (id) {
+	case DAT_CPUCOUNT:
+		return size == 4;
+	case DAT_TSC2NSEC:
+		return size == 16;
+	case DAT_HEADER_INFO ... DAT_CMDLINES:
+		return size == 8;
+	case DAT_BUFFER_TEXT:
+		return reader->version > 6;
+	case DAT_BUFFER:
+		return reader->version > 6 ||
+		       (size > 8 && strnlen(option->memory + 8, size - 8) == size - 9);
+	case DAT_TIME_SHIFT:
+		return reader->version > 6 || dat_clock_is_shift(*option);
+	default:
+		return true;
+	}
+}
+
 /* Reads options up to the list terminator, of which only the ID is consumed. */
 static void read_options(struct dat_reader *reader, struct dat_cursor *cursor, bool applies)
 {
 	for (enum dat_id id; (id = (enum dat_id)dat_take_number(cursor, 2)) != DAT_OPTIONS;) {
 		struct dat_cursor option = dat_cursor_part(cursor, dat_take_number(cursor, 4));
 
-		if (!option.failed && (applies || id == DAT_CPUCOUNT))
+		if (option.failed || (!applies && id != DAT_CPUCOUNT))
+			continue;
+		if (has_known_layout(reader, id, &option))
 			read_option(reader, id, &option);
+		else if (reader->by_kft || (reader->version > 6 && id >= DAT_HEADER_INFO))
+			dat_cursor_fail(&option);
+		else if (reader->recording->notes.len < MAX_OPTION_NOTES)
+			strings_addf(&reader->recording->notes,
+				     "its option %u is ignored: those %" PRIu64
+				     " bytes are not in trace-cmd's layout",
+				     id, option.end);
 	}
 }
 

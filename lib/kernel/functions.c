@@ -108,6 +108,50 @@ static void add_alias(const struct functions *all, const struct symbols *symbols
 		add_named(all, like, listed->name, match);
 }
 
+/*
+ * Returns "sys_NAME" if the function is a system call's entry. The entry of a call that has no
+ * arguments is an alias, and the kernel lists it as __do_sys_NAME.
+ */
+static const char *syscall_of(const struct functions *all, const struct function *function)
+{
+	if (!str_starts(function->name, "__do_sys_") || strchr(function->name, '.'))
+		return arch_syscall_name(function->name);
+	const char *name = function->name + strlen("__do_");
+
+	vec_each(other, all)
+		if (str_eq(arch_syscall_name(other->name) ?: "", name))
+			return NULL;
+	return name;
+}
+
+/* If a sys_ glob matches system calls, they replace the functions that only start with sys_. */
+static void prefer_syscalls(const struct functions *all, const struct pattern *pattern,
+			    struct function_match *match)
+{
+	AUTO(strings) struct strings others = {0};
+	struct function_match calls = {.are_syscalls = true};
+
+	vec_each(function, all) {
+		const char *name = syscall_of(all, function);
+
+		if (name && pattern_matches(pattern, name, function->module))
+			vec_push(&calls, function);
+	}
+	if (!calls.len)
+		return;
+	vec_each(function, match)
+		strings_add(&others, (*function)->name);
+	strings_sort_unique(&others);
+	AUTO(mem) char *list = strings_join(&others, ", ");
+
+	if (others.len)
+		calls.note = str_format("'%s' selects system calls, and leaves out %s; "
+					"'[s]%s' selects those",
+					pattern->name, list, pattern->name + 1);
+	function_match_release(match);
+	*match = calls;
+}
+
 static int no_such_module(const struct functions *all, const char *module, struct error *err)
 {
 	struct suggest near = {.typed = module};
@@ -187,6 +231,8 @@ int functions_match(const struct functions *all, const struct symbols *symbols, 
 	add_matches(all, &pattern, match);
 	if (is_syscall)
 		add_named(all, &pattern, entry, match);
+	else if (str_starts(pattern.name, "sys_"))
+		prefer_syscalls(all, &pattern, match);
 	if (!match->len) {
 		/* If kallsyms is unreadable, only aliases and part of the hint are lost. */
 		if (!symbols)

@@ -31,12 +31,13 @@ void functions_release(struct functions *all);
 struct function_match {
 	VEC(const struct function *);
 	char *note; /* for the user, if the matches differ from the name typed; or NULL */
+	bool are_syscalls; /* the pattern is a sys_ glob, and does not match these names */
 };
 
 /*
  * Matches a glob with an optional ":mod:NAME". A plain name also matches the compiler's copies,
- * and sys_NAME matches the system call's entry. `symbols` resolves aliases; if NULL, it is loaded.
- * No match is ENOENT, with the nearest names.
+ * and sys_NAME or sys_GLOB matches system call entries. `symbols` resolves aliases; if NULL, it is
+ * loaded. No match is ENOENT, with the nearest names.
  */
 int functions_match(const struct functions *all, const struct symbols *symbols, const char *text,
 		    struct function_match *match, struct error *err);

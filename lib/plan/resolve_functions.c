@@ -40,7 +40,7 @@ static void add_match(struct selector *selector, enum function_list list,
 		      const struct pattern *pattern, const struct function_match *match)
 {
 	struct function_set *set = &selector->resolved->sets[list];
-	bool as_glob = kernel_accepts_glob(pattern, list);
+	bool as_glob = !match->are_syscalls && kernel_accepts_glob(pattern, list);
 
 	if (as_glob)
 		add_name(&set->words, &(struct function){pattern->name, pattern->module, 0, NULL},
@@ -97,10 +97,11 @@ static int add_pattern(struct selector *selector, enum function_list list, const
 	if (!is_graph_list(list))
 		return 0;
 	struct strings *in_kft = list == LIST_GRAPH ? &filter->roots : &filter->skips;
+	bool as_glob = pattern.is_glob && !match.are_syscalls;
 
-	if (pattern.is_glob)
+	if (as_glob)
 		strings_add(in_kft, text);
-	for (size_t i = 0; !pattern.is_glob && i < match.len; i++)
+	for (size_t i = 0; !as_glob && i < match.len; i++)
 		add_name(in_kft, match.at[i], pattern.module);
 	/* The kernel can start or stop a graph only at a function that it traces. */
 	if (selector->resolved->sets[LIST_TRACE].words.len)

@@ -42,6 +42,16 @@ calls() {
 	matches "$(<err)" "$MARK_FUNCTION.*__do_sys_getpid|__do_sys_getpid.*$MARK_FUNCTION"
 }
 
+# bats test_tags=any-kernel
+@test "a glob that starts with sys_ selects system calls, and names what it leaves out" {
+	trace --json -G 'sys_get[sp]id' -T 'sys_get[sp]id' -- perl -e 'syscall 39; syscall 124, 0'
+	equal "$(query 'map(.fields.func) | unique | join(" ")')" "__do_sys_getpid $MARK_FUNCTION"
+	kft list funcs 'sys_*' >out 2>err
+	equal "$(count '^__(x64|do)_sys_')" "$(wc -l <out)"
+	(($(wc -l <out) > 300))
+	matches "$(<err)" 'leaves out .*sys_ni_syscall'
+}
+
 # bats test_tags=slow
 @test ":mod: traces a module that is loaded later, by name, and one that is loaded" {
 	later 'modprobe -r dummy'

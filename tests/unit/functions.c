@@ -83,7 +83,8 @@ static void check_match(const char *text, const char *wanted)
 	functions_parse(
 		&all,
 		str_dup("vfs_read\n__ftrace_invalid_address___64\ncopy.isra.0\ncopy.part.0\ntwin\n"
-			"twin [ext4]\n__do_sys_getpid\n__x64_sys_sync\next4_sync [ext4]\n"));
+			"twin [ext4]\n__do_sys_getpid\n__x64_sys_sync\next4_sync [ext4]\n"
+			"sys_fillrect\n__do_sys_sync\n"));
 	symbols_parse(&symbols, str_dup("10 T vfs_read\n10 T other_name\n20 t __do_sys_getpid\n"
 					"20 T __x64_sys_getpid\n30 T unhooked\n"));
 	for (int pass = 0; pass < 2; pass++, functions_index(&all)) {
@@ -105,7 +106,7 @@ static void check_match(const char *text, const char *wanted)
 TEST(functions_match_says_what_it_chose)
 {
 	check_match("vfs_read", "1;");
-	check_match("*", "1;3;4;5;6;7;8;9;");
+	check_match("*", "1;3;4;5;6;7;8;9;10;11;");
 	check_match("copy", "3;4;'copy' is copy.isra.0, copy.part.0 in this kernel");
 	check_match("copy.part.0", "4;");
 	check_match("twin", "5;6;2 functions are named 'twin'; all are chosen");
@@ -128,5 +129,10 @@ TEST(functions_match_finds_system_calls)
 	check_match("sys_sync", "8;'sys_sync' is __x64_sys_sync in this kernel");
 	check_match("sys_getpid", "7;'sys_getpid' is __do_sys_getpid in this kernel");
 	check_match("sys_snyc", "'sys_sync'");
+	check_match("sys_*", "7;8;'sys_*' selects system calls, and leaves out sys_fillrect; "
+			     "'[s]ys_*' selects those");
+	check_match("sys_s*", "8;");
+	check_match("sys_f*", "10;");
+	check_match("[s]ys_*", "10;");
 }
 #endif

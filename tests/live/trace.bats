@@ -121,3 +121,11 @@ is_taking_calls() {
 	matches "$(<err)" 'may not load BPF programs, so strings, structures.* are missing'
 	equal "$(count 'read\(fd: [0-9], buf: 0x[0-9a-f]+, count: 1\) = 1$') $(count 'exit_group.* = \?')" '7 1'
 }
+
+# bats test_tags=two-kernels
+@test "execveat shows a path and an argv that the program never touched" {
+	calls --json -e execveat sh -c 'odd-calls execat /bin/true ""; odd-calls execat /bin true
+		odd-calls execat /etc /bin/true'
+	equal "$(query 'map(.fields.args.filename)')" '["","true","/bin/true"]'
+	equal "$(query 'map(.fields.args.argv) | unique')" '[["far","","near"]]'
+}

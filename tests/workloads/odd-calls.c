@@ -7,6 +7,7 @@
  *	interrupt	a read that is restarted, and a sleep that a handler ends
  *	serve		three threads each echo a line to a client, over TCP
  *	exec ARG...	from a second thread
+ *	execat FILE PATH	execveat() relative to FILE, with PATH and argv on untouched pages
  */
 #include <fcntl.h>
 #include <linux/if_packet.h>
@@ -28,14 +29,21 @@
 
 static int ends[2];
 
+/* Returns a copy on a page that is not resident. */
+static void *untouched(const void *bytes, size_t size)
+{
+	int file = memfd_create("path", 0);
+
+	if (write(file, bytes, size) < 0)
+		err(1, "write");
+	return mmap(NULL, 4096, PROT_READ, MAP_PRIVATE, file, 0);
+}
+
 static void memory(void)
 {
 	static char long_path[6000];
-	int file = memfd_create("path", 0);
 
-	if (write(file, "/etc/untouched", sizeof("/etc/untouched")) < 0)
-		err(1, "write");
-	syscall(SYS_access, mmap(NULL, 4096, PROT_READ, MAP_PRIVATE, file, 0), F_OK);
+	syscall(SYS_access, untouched("/etc/untouched", sizeof("/etc/untouched")), F_OK);
 	syscall(SYS_access, 8, F_OK);
 	syscall(SYS_access, "/a\033[2J\n\"\xff", F_OK);
 	memset(long_path, 'x', sizeof(long_path) - 1);
@@ -158,6 +166,15 @@ static void *exec(void *words)
 	err(1, "exec");
 }
 
+static void exec_at(const char *file, const char *path)
+{
+	const char *words[] = {untouched("far", sizeof("far")), "", "near", NULL};
+
+	syscall(SYS_execveat, dup2(open(file, O_RDONLY), 42), untouched(path, strlen(path) + 1),
+		untouched(words, sizeof(words)), NULL, AT_EMPTY_PATH);
+	err(1, "execveat");
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -171,6 +188,8 @@ int main(int argc, char **argv)
 	pthread_t thread;
 
 	for (int at = 1; at < argc; at++) {
+		if (!strcmp(argv[at], "execat") && at + 2 < argc)
+			exec_at(argv[at + 1], argv[at + 2]);
 		if (!strcmp(argv[at], "exec")) {
 			pthread_create(&thread, NULL, exec, (void *)(argv + at + 1));
 			pthread_join(thread, NULL);

@@ -15,7 +15,7 @@
 #define MAX_WAKEUP_BYTES ((uint64_t)256 << 10)
 /* The most data in one record. With its header, the record fits in the smallest page. */
 #define RECORD_DATA 3968
-#define PROGRAMS 3
+#define PROGRAMS 4
 
 static const char program[] __attribute__((aligned(8))) =
 #include "syscalls.bpf.h"

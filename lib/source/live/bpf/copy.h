@@ -12,6 +12,7 @@
 /* Stop copying an argv at this record size, to leave room for the other arguments. */
 #define STRINGS_END 16384
 #define MAX_PATH_DEPTH 64
+#define MAX_FD_DIGITS 10
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 /* A compiler barrier: the verifier knows bounds only for the register that was compared. */
 #define KEEP(value) asm volatile("" : "+r"(value))
@@ -22,8 +23,10 @@ struct state {
 	__u8 phase;
 	__u8 retries; /* one bit for each fetch that hit a non-resident page */
 	__u8 is_32;
+	__u8 is_interpreted; /* the last exec ran a script, so the kernel changed argv */
+	__u8 has_fd_path;    /* the kernel put /dev/fd/N before the last exec's path */
 	__s32 nr;
-	__u32 room; /* the size from FETCH_ROOM, or the count from FETCH_STRINGS */
+	__u32 room; /* the size from FETCH_ROOM */
 	__u64 began;
 	__u64 args[6];
 	__u64 files[FILE_SLOTS]; /* per fd slot, a hash of the file last reported */
@@ -122,16 +125,12 @@ __noinline int put_listed_string(struct scratch *s, __u64 list, __u32 index)
 	return 0;
 }
 
-/* Returns the number of strings, or -1 if it is unknown. */
 __noinline int put_strings(struct scratch *s, __u64 list)
 {
-	for (int i = 0; i <= MAX_STRINGS; i++) {
-		int end = put_listed_string(s, list, (__u32)i);
-
-		if (end)
-			return end < 0 ? -1 : i;
-	}
-	return -1;
+	for (__u32 i = 0; i <= MAX_STRINGS; i++)
+		if (put_listed_string(s, list, i))
+			break;
+	return 0;
 }
 
 /* Copies the next of the consecutive strings at s->left. Returns 1 to continue. */
@@ -146,22 +145,32 @@ __noinline int put_next_string(struct scratch *s)
 	return 1;
 }
 
-/*
- * After an exec the old memory is gone, so read argv from the new stack. Give up if argc differs,
- * which means that the kernel prepended an interpreter.
- */
-__noinline int put_new_strings(struct scratch *s, __u32 count)
+/* After an exec the old memory is gone, so read argv from the new stack. */
+__noinline int put_new_strings(struct scratch *s)
 {
 	struct mm_struct *mm = ((struct task_struct *)bpf_get_current_task_btf())->mm;
 	__u32 argc = 0, kind = PIECE_VECTOR;
 
-	if (!s || bpf_probe_read_user(&argc, sizeof(argc), (void *)mm->start_stack) < 0 ||
-	    argc != count)
+	if (!s || bpf_probe_read_user(&argc, sizeof(argc), (void *)mm->start_stack) < 0)
 		return 0;
 	s->left = mm->arg_start;
-	for (__u32 i = 0; i < MAX_STRINGS && i < count && kind == PIECE_VECTOR; i++)
+	for (__u32 i = 0; i < MAX_STRINGS && i < argc && kind == PIECE_VECTOR; i++)
 		kind |= put_next_string(s) ? 0 : PIECE_CUT;
-	return put_memory(s, kind, 0, 0, 0);
+	return put_memory(s, argc > MAX_STRINGS ? kind | PIECE_CUT : kind, 0, 0, 0);
+}
+
+/* On the new stack, the path follows the environment. It may be /dev/fd/N or /dev/fd/N/PATH. */
+__noinline int put_new_path(struct scratch *s, __u32 has_fd_path, __u64 most)
+{
+	__u64 at = ((struct task_struct *)bpf_get_current_task_btf())->mm->env_end;
+	char byte = has_fd_path ? '0' : '\0';
+
+	at += has_fd_path ? sizeof("/dev/fd/") - 1 : 0;
+	for (int i = 0; i <= MAX_FD_DIGITS && byte && byte != '/'; i++) {
+		bpf_probe_read_user(&byte, 1, (void *)at);
+		at += byte != '\0';
+	}
+	return put_string(s, PIECE_MEMORY, at, most);
 }
 
 __noinline int put_iovec(struct scratch *s, __u64 at, __u64 most)
@@ -347,7 +356,7 @@ __noinline int run_fetch(struct scratch *s, struct state *state, const struct fe
 		put_string(s, PIECE_MEMORY, at, most);
 		break;
 	case FETCH_STRINGS:
-		state->room = (__u32)put_strings(s, at);
+		put_strings(s, at);
 		break;
 	case FETCH_FIXED:
 		put_memory(s, PIECE_MEMORY, at, fetch->size, most);

@@ -79,6 +79,10 @@ struct mm_struct {
 	unsigned long start_stack, arg_start, env_end;
 };
 
+struct linux_binprm {
+	const char *filename, *interp, *fdpath;
+};
+
 struct thread_info {
 	__u32 status;
 };

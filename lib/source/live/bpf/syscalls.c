@@ -187,13 +187,10 @@ __noinline int fetch_at_exit(struct scratch *s, struct state *state, __u32 index
 		return 0;
 	if (!(rule->flags & RULE_EXECS) || ret)
 		return run_fetch(s, state, fetch, ~0ULL);
-	struct mm_struct *mm = ((struct task_struct *)bpf_get_current_task_btf())->mm;
-
 	s->arg = fetch->arg;
 	if (fetch->how == FETCH_STRINGS)
-		return put_new_strings(s, state->room);
-	/* On the new stack, execve's path follows the environment. */
-	return fetch->arg ? 0 : put_string(s, PIECE_MEMORY, mm->env_end, fetch->most);
+		return state->is_interpreted ? 0 : put_new_strings(s);
+	return put_new_path(s, state->has_fd_path, fetch->most);
 }
 
 static __always_inline void send_exit(struct scratch *s, struct state *state, int tid, long ret)
@@ -262,6 +259,19 @@ int on_exit(const __u64 *args)
 	if (s && state->phase == PHASE_SENT)
 		send_exit(s, state, task->pid, ret);
 	state->phase = PHASE_OUTSIDE;
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exec")
+int on_exec(const __u64 *args)
+{
+	const struct linux_binprm *exec = (const struct linux_binprm *)args[2];
+	struct state *state = bpf_task_storage_get(&states, bpf_get_current_task_btf(), NULL, 0);
+
+	if (!state)
+		return 0;
+	state->is_interpreted = BPF_CORE_READ(exec, interp) != BPF_CORE_READ(exec, filename);
+	state->has_fd_path = BPF_CORE_READ(exec, fdpath) != NULL;
 	return 0;
 }
 

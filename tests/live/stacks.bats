@@ -227,3 +227,10 @@ app: on_right main whole"
 	trace --json --call-graph uk -G "$MARK_FUNCTION" -T 'perf_*' -- callers threads 4 300
 	equal "$(count "\"kstack\":\[.\"addr\":\"0x[0-9a-f]+\",\"func\":\"$MARK_FUNCTION\"")" 1200
 }
+
+@test "threads that exit lose no stacks" {
+	trace --json -e sched_waking --call-graph u -- family 24 0
+	equal "$(<err)" ''
+	equal "$(grep -c '"ustack_end":"lost"' out)" 0
+	(($(count '"ustack_end":"whole"') >= 24))
+}

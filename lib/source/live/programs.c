@@ -170,8 +170,10 @@ static void update_unwinder(struct programs *programs, const struct sample *samp
 		add_task(unwinder, sample);
 	if (sample->type == SAMPLE_MAP)
 		add_mapping(programs, sample);
-	if (sample->type == SAMPLE_EXIT)
+	if (sample->type == SAMPLE_EXIT) {
 		unwinder_exit(unwinder, sample->pid, sample->tid);
+		join_add_exit(&programs->join, global_id(programs, sample->tid), sample->ts);
+	}
 	if (sample->type == SAMPLE_EXEC_BEGIN) {
 		unwinder_exec(unwinder, sample->pid);
 		set_id(&programs->in_exec, sample->pid, 1);

@@ -121,6 +121,8 @@ int sampler_add_event(struct sampler *sampler, int type, const char *filter,
 		.config = (uint64_t)type,
 		.disabled = 1,
 		.inherit = tids->len > 0,
+		/* The machine-wide exit record comes later than the end of a task's sampling. */
+		.task = tids->len > 0,
 		.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
 		.sample_regs_user = unwinder_registers(),
 		.sample_stack_user = SAMPLED_STACK_SIZE,
@@ -179,8 +181,9 @@ static void take(void *context, const struct perf_event_header *record)
 {
 	struct drain *drain = context;
 	size_t size = sizeof(struct sample) + record->size;
-	struct sample *sample = drain->has_stacks ? perf_read_stack(record, &drain->lender, &size)
-						  : perf_read_task(record, &drain->sampler->points);
+	struct sample *sample = drain->has_stacks && record->type != PERF_RECORD_EXIT
+					? perf_read_stack(record, &drain->lender, &size)
+					: perf_read_task(record, &drain->sampler->points);
 
 	/* If PERF_RECORD_LOST comes first, the previous drain already reported that loss. */
 	if (record->type == PERF_RECORD_LOST && drain->last_ts)

@@ -2,6 +2,11 @@
 
 #include "event/syscall.h"
 
+/* How long an exit is remembered, at least. Freeing a large address space takes seconds. */
+#define EXIT_MEMORY (30 * NS_PER_S)
+/* An event can be just outside the gap in which its sample was lost. */
+#define GAP_SLACK NS_PER_MS
+
 struct unwound {
 	struct unwound *newer;
 	struct unwound *next_in_queue;
@@ -104,6 +109,36 @@ void join_add_loss(struct join *join, int cpu, uint64_t from, uint64_t until)
 	gaps_add(&join->anywhere, (struct gap){from, until});
 }
 
+void join_add_exit(struct join *join, int tid, uint64_t ts)
+{
+	if (ts - join->exits_since > EXIT_MEMORY) {
+		map_release_values(&join->exits[1]);
+		join->exits[1] = join->exits[0];
+		join->exits[0] = (struct map){0};
+		join->exits_since = ts;
+	}
+	if (!map_get(&join->exits[0], (uint64_t)tid))
+		map_put(&join->exits[0], (uint64_t)tid,
+			memcpy(mem_zalloc(sizeof(ts)), &ts, sizeof(ts)));
+}
+
+/* Explains an event that has no sample. `queue` has the task's unmatched ones, and may be NULL. */
+static enum user_stack_end explain_missing(struct join *join, const struct event *event,
+					   const struct queue *queue)
+{
+	uint64_t tid = (uint64_t)event->task->tid, ts = event->at.ts;
+	const uint64_t *exit = map_get(&join->exits[1], tid) ?: map_get(&join->exits[0], tid);
+
+	if (gaps_between(&join->anywhere, ts - MIN(ts, GAP_SLACK), ts + GAP_SLACK)) {
+		join->overflowed++;
+		return USER_STACK_LOST;
+	}
+	/* An interrupt can come between the end of sampling and the exit record. */
+	if (exit && *exit <= ts + JOIN_WINDOW && !(queue && queue->first && queue->last->ts > ts))
+		return USER_STACK_NONE;
+	return USER_STACK_LOST;
+}
+
 /* Returns the first stack at or after `ts`. It may belong to a later event. */
 static struct unwound *first_after(struct queue *queue, uint64_t ts)
 {
@@ -175,7 +210,7 @@ enum user_stack_end join_find(struct join *join, struct names *names, const stru
 	if (!stack || is_ambiguous(join, rule, event, stack) ||
 	    (is_function &&
 	     names_start_of(names, stack->ip) != names_start_of(names, event->call->func)))
-		return USER_STACK_LOST;
+		return explain_missing(join, event, queue);
 	queue->first = stack->next_in_queue;
 	*frames = stack->frames;
 	*depth = stack->depth;
@@ -205,6 +240,8 @@ void join_release(struct join *join)
 {
 	join_expire(join, UINT64_MAX);
 	map_release(&join->queues);
+	map_release_values(&join->exits[0]);
+	map_release_values(&join->exits[1]);
 	vec_each(gaps, &join->cpus)
 		vec_free(gaps);
 	vec_free(&join->cpus);

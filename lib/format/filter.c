@@ -5,7 +5,7 @@
 
 #include "base/escape.h"
 #include "base/suggest.h"
-#include "format/print/types.h"
+#include "format/filter_number.h"
 
 #define NAME_CHARS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 #define SPACES " \t\r\n"
@@ -56,6 +56,10 @@ struct parser {
 	const struct format *format;
 	struct error *err;
 	int depth;
+	enum notation notation; /* of the last number */
+	bool keeps_equalities;	/* see parse_text() */
+	struct buf rewritten;	/* the text up to `copied`, as the kernel gets it */
+	const char *copied;
 };
 
 static void add_context(struct buf *out, const char *from, const char *to)
@@ -206,7 +210,7 @@ static int parse_number(struct parser *parser, struct expr *expr)
 
 	if (!isdigit((unsigned char)*digits))
 		return fail(parser, "expected a number");
-	if (negative && !is_signed)
+	if (negative && !is_signed && !field_printed_type(parser->format, expr->field).is_signed)
 		return fail(parser, "this field is unsigned, so write a negative value in hex");
 	errno = 0;
 	expr->number = strtoull(digits, &end, 0);
@@ -214,9 +218,15 @@ static int parse_number(struct parser *parser, struct expr *expr)
 	if (isalnum((unsigned char)*end) || tolower((unsigned char)digits[1]) == 'b')
 		return fail(parser, "expected a decimal, 0x hex or 0 octal number");
 	if (errno || end - parser->at > MAX_NUMBER_LENGTH ||
-	    (is_signed && expr->number > (uint64_t)INT64_MAX + negative))
+	    ((is_signed || negative) && expr->number > (uint64_t)INT64_MAX + negative))
 		return fail(parser, "this number is too large");
 	expr->number = negative ? -expr->number : expr->number;
+	parser->notation = negative && expr->number		      ? NOTATION_NEGATIVE
+			   : tolower((unsigned char)digits[1]) == 'x' ? NOTATION_HEX
+								      : NOTATION_PLAIN;
+	/* The kernel refuses a minus sign for an unsigned field, even before 0. */
+	if (negative && !expr->number && !is_signed)
+		return fail(parser, "write 0 without a sign");
 	parser->at = end;
 	return 0;
 }
@@ -333,6 +343,30 @@ static int parse_comparison(struct parser *parser, struct expr *expr)
 
 static int parse_list(struct parser *parser, enum expr_op op, struct expr **result);
 
+/* Replaces the comparison that starts at `start`, if the kernel would get it wrong. */
+static int rewrite_comparison(struct parser *parser, const char *start, struct expr **result)
+{
+	const struct expr *expr = *result;
+
+	if (expr->value != EXPR_NUMBER || class_of(expr) != CLASS_NUMBER || !expr->field ||
+	    (parser->keeps_equalities && parser->notation == NOTATION_PLAIN &&
+	     EQUALITY & 1U << expr->op))
+		return 0;
+	AUTO(mem) char *text = comparison_rewrite(expr, parser->format, parser->notation);
+
+	if (!text)
+		return 0;
+	struct parser inner = {
+		.text = text, .at = text, .format = parser->format, .err = parser->err};
+
+	buf_add(&parser->rewritten, parser->copied, (size_t)(start - parser->copied));
+	buf_puts(&parser->rewritten, text);
+	parser->copied = parser->at;
+	expr_free(*result);
+	*result = NULL;
+	return parse_list(&inner, EXPR_OR, result);
+}
+
 /* The caller frees `result` even on failure. The same holds for parse_list(). */
 static int parse_operand(struct parser *parser, struct expr **result)
 {
@@ -341,7 +375,9 @@ static int parse_operand(struct parser *parser, struct expr **result)
 
 	if (*start != '(' && *start != '!') {
 		*result = mem_zalloc(sizeof(**result));
-		return parse_comparison(parser, *result);
+		return parse_comparison(parser, *result) < 0
+			       ? -1
+			       : rewrite_comparison(parser, start, result);
 	}
 	if (++parser->depth > EXPR_MAX_DEPTH)
 		return fail(parser, "it nests more than %d deep", EXPR_MAX_DEPTH);
@@ -406,15 +442,49 @@ static int parse_all(struct parser *parser, struct expr **result)
 	return *parser->at ? fail(parser, "expected && or ||") : 0;
 }
 
+/*
+ * Also gives the line for the kernel. A long list of equalities does not fit once it is rewritten.
+ * Those with positive numbers are then kept, which misses only a register with a dirty upper half.
+ */
+static struct expr *parse_text(const char *text, const struct format *format, bool keeps_equalities,
+			       char **line, struct error *err)
+{
+	struct parser parser = {.text = text,
+				.at = text,
+				.copied = text,
+				.format = format,
+				.err = err,
+				.keeps_equalities = keeps_equalities};
+	struct expr *expr = NULL;
+	int result = parse_all(&parser, &expr);
+
+	buf_puts(&parser.rewritten, parser.copied);
+	AUTO(mem) char *whole = buf_detach(&parser.rewritten);
+
+	for (char *space = whole; (space = strpbrk(space, "\t\r\n"));)
+		*space = ' ';
+	if (result == 0 && strlen(str_trim(whole)) <= EXPR_MAX_LENGTH) {
+		*line = str_dup(str_trim(whole));
+		return expr;
+	}
+	expr_free(expr);
+	if (result < 0)
+		return NULL;
+	if (!keeps_equalities)
+		return parse_text(text, format, true, line, err);
+	error_fill(err, EINVAL, STATUS_USAGE,
+		   "bad filter: it is over %d bytes long in the form that the kernel needs",
+		   EXPR_MAX_LENGTH);
+	error_add_hint(err,
+		       "use fewer comparisons, or hex numbers, which are passed on as they are");
+	return NULL;
+}
+
 struct expr *expr_parse(const char *text, const struct format *format, struct error *err)
 {
-	struct parser parser = {.text = text, .at = text, .format = format, .err = err};
-	struct expr *expr = NULL;
+	AUTO(mem) char *line = NULL;
 
-	if (parse_all(&parser, &expr) == 0)
-		return expr;
-	expr_free(expr);
-	return NULL;
+	return parse_text(text, format, false, &line, err);
 }
 
 void expr_free(struct expr *expr)
@@ -430,13 +500,8 @@ void expr_free(struct expr *expr)
 
 char *expr_check(const char *text, const struct format *format, struct error *err)
 {
-	struct expr *expr = expr_parse(text, format, err);
+	char *line = NULL;
 
-	if (!expr)
-		return NULL;
-	expr_free(expr);
-	AUTO(mem) char *copy = str_dup(text);
-	for (char *space = copy; (space = strpbrk(space, "\t\r\n"));)
-		*space = ' ';
-	return str_dup(str_trim(copy));
+	expr_free(parse_text(text, format, false, &line, err));
+	return line;
 }

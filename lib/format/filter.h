@@ -62,6 +62,7 @@ struct expr {
 
 /*
  * Wrong syntax is a usage error. A field that the event lacks gives ENOENT, with the nearest names.
+ * A decimal number is compared with the value that kft prints; see filter_number.h.
  * The grammar is the newest kernel's: Linux 6.1 has neither .function nor CPUS{}.
  */
 struct expr *expr_parse(const char *text, const struct format *format, struct error *err);
@@ -69,6 +70,6 @@ void expr_free(struct expr *expr);
 
 /*
  * Checks `text` as expr_parse() does, so that a bad filter is refused before tracefs is touched.
- * Returns it as the one line to write to the event's filter file; the caller frees that.
+ * Returns the one line to write to the event's filter file; the caller frees that.
  */
 char *expr_check(const char *text, const struct format *format, struct error *err);

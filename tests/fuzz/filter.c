@@ -35,7 +35,9 @@ static void run(const unsigned char *data, size_t size)
 	struct expr *written = expr_parse(line, payload->format, &err);
 
 	REQUIRE(!strchr(line, '\n') && strlen(line) <= EXPR_MAX_LENGTH);
-	REQUIRE(written && holds(written, payload) == holds(typed, payload));
+	/* Rewriting a comparison adds parentheses, which can pass the limit on typed text. */
+	REQUIRE(written ? holds(written, payload) == holds(typed, payload)
+			: strstr(err.message, "nests more than") != NULL);
 	expr_free(written);
 	expr_free(typed);
 }

@@ -16,7 +16,7 @@ load ../helpers
 	cat >filters <<-'END'
 		oom_score_adj < 0
 		oom_score_adj == 0xfffb
-		oom_score_adj >= 65539
+		oom_score_adj >= 0x10003
 		oom_score_adj & 4 && !(oom_score_adj <= 0) || newcomm == "dash"
 		newcomm != "rash" && oldcomm != "das"
 		newcomm ~ "?ash"
@@ -48,6 +48,25 @@ load ../helpers
 		done' <filters | sed 's/.* newcomm=\([^ ]*\) .*/\1/' >ours
 	diff kernels ours
 	[ "$(wc -l <ours)" -gt 40 ]
+}
+
+@test "-f compares a system call's argument as the type that it is printed in" {
+	local filter want
+	# As an int, the first three are -4321 and the last is 4321.
+	# shellcheck disable=SC2016
+	echo 'syscall 62, $_, 0 for -4321, 0xffffef1f, 0x7ffffef1f, 0x7000010e1' >kills
+	kft record -e sys_enter_kill -- perl kills
+	while read -r want filter; do
+		trace --json -e sys_enter_kill -f "$filter" -- perl kills
+		equal "$filter: $(query 'map(.fields.pid)')" "$filter: $want"
+		kft report --json -e sys_enter_kill -f "$filter" >out
+		equal "$filter: $(query 'map(.fields.pid)')" "$filter: $want"
+	done <<-'END'
+		[-4321,-4321,-4321] pid < 0
+		[-4321,-4321,-4321] pid == -4321 && sig == 0
+		[4321] pid > -4321 && pid <= 4321
+		[-4321] pid == 0xffffef1f
+	END
 }
 
 # bats test_tags=slow

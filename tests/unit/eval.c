@@ -1,6 +1,8 @@
 /* Event filters on recorded events. A live test holds these to the kernel's own. */
 #include "stage/filter_eval.h"
 
+#include <inttypes.h>
+
 #include "sample.h"
 
 static void check_filters(const struct machine *machine, const char *const *filters, bool want)
@@ -41,5 +43,82 @@ TEST(a_filter_holds_as_the_kernels_would_on_every_machine)
 	for (size_t i = 0; i < ARRAY_SIZE(sample_machines); i++) {
 		check_filters(&sample_machines[i], hold, true);
 		check_filters(&sample_machines[i], fail, false);
+	}
+}
+
+static bool compares(const char *op, int64_t a, int64_t b)
+{
+	return (strchr(op, '<') && a < b) || (strchr(op, '>') && a > b) ||
+	       (*op == '!' ? a != b : strchr(op, '=') && a == b);
+}
+
+/* Checks both the filter as typed, and the line that the kernel would get. */
+static void check_comparison(const struct payload *payload, const char *op, int64_t shown,
+			     int64_t number)
+{
+	struct event event = {.task = &(struct task){0}, .payload = *payload};
+	AUTO(mem) char *text = str_format("x %s %" PRId64, op, number);
+	struct error err;
+	AUTO(mem) char *line = expr_check(text, payload->format, &err);
+	const char *forms[] = {text, line ?: ""};
+
+	if (!line && number < 0 && strstr(err.message, "is unsigned"))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		struct expr *expr = expr_parse(forms[i], payload->format, &err);
+
+		if (!expr || eval_holds(expr, &event, NULL) != compares(op, shown, number))
+			unit_fail(__FILE__, __LINE__, forms[i]);
+		expr_free(expr);
+	}
+}
+
+static void check_printed(const struct payload *payload, bool is_json)
+{
+	static const char *const ops[] = {"==", "!=", "<", "<=", ">", ">="};
+	AUTO(buf) struct buf text = {0};
+
+	(is_json ? payload_json : payload_print)(&text, payload, &sample_symbols);
+	int64_t shown = strtoll(strpbrk(buf_str(&text), "-0123456789"), NULL, 10);
+	const int64_t numbers[] = {shown, shown ^ 1, shown ^ 0x40, 0,	     -1,
+				   5,	  -100,	     INT16_MAX,	   INT16_MIN};
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers) * ARRAY_SIZE(ops); i++)
+		check_comparison(payload, ops[i % ARRAY_SIZE(ops)], shown,
+				 numbers[i / ARRAY_SIZE(ops)]);
+}
+
+TEST(a_filter_compares_the_number_that_is_printed)
+{
+	static const struct {
+		const char *system, *field, *print;
+		size_t size;
+		bool is_signed;
+	} kinds[] = {
+		{"syscalls", "pid_t x", "\"0x%08lx\", ((unsigned long)(REC->x))", 8, false},
+		{"syscalls", "unsigned int x", "\"0x%08lx\", ((unsigned long)(REC->x))", 8, false},
+		{"syscalls", "umode_t x", "\"0x%08lx\", ((unsigned long)(REC->x))", 8, false},
+		{"syscalls", "loff_t x", "\"0x%08lx\", ((unsigned long)(REC->x))", 8, false},
+		{"test", "u32 x", "\"%d\", REC->x", 4, false},
+		{"test", "unsigned long x", "\"%ld\", REC->x", 8, false},
+		{"test", "u64 x", "\"%d\", (short)REC->x", 8, false},
+		{"test", "u8 x", "\"%d\", REC->x", 1, false},
+		{"test", "s8 x", "\"%d\", REC->x", 1, true},
+	};
+	static const uint64_t stored[] = {
+		0,	     5,		 0xffffef1f, -UINT64_C(4321), 0xdead00000005,
+		0x1ffffff9c, 0x7fffffff, 0x80000000, 0x8000,	      UINT64_MAX};
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds) * ARRAY_SIZE(stored); i++) {
+		AUTO(sample) struct sample sample;
+		size_t kind = i / ARRAY_SIZE(stored);
+
+		sample_init(&sample, sample_machines, "event");
+		sample_number(&sample, kinds[kind].field, kinds[kind].size, kinds[kind].is_signed,
+			      stored[i % ARRAY_SIZE(stored)]);
+		struct payload payload =
+			sample_payload(&sample, kinds[kind].system, kinds[kind].print);
+
+		check_printed(&payload, str_eq(kinds[kind].system, "syscalls"));
 	}
 }

@@ -106,12 +106,31 @@ static void note_string(struct program *program, const struct format *format,
 	}
 }
 
+/* Notes the type in which a decimal conversion shows a field, after any casts. */
+static void note_decimal(const struct format *format, struct field_plan *plans,
+			 const struct term *term, struct c_type type)
+{
+	for (;; term = term->a) {
+		/* A narrower value keeps its sign, unless it is converted to an unsigned type. */
+		if (term->type.size < type.size)
+			type = (struct c_type){term->type.size,
+					       term->type.is_signed && type.is_signed};
+		if (term->kind != TERM_CAST)
+			break;
+	}
+	if (term->kind == TERM_FIELD && term->field->kind == FIELD_NUMBER &&
+	    !plans[term->field - format->fields].printed.size)
+		plans[term->field - format->fields].printed = type;
+}
+
 static void note_uses(struct program *program, const struct format *format,
 		      struct field_plan *plans)
 {
 	vec_each(step, &program->steps) {
 		const struct conversion *conversion = &step->conversion;
 
+		if (strchr("diu", conversion->kind) && !program->failure)
+			note_decimal(format, plans, step->value, conversion->type);
 		if (conversion->kind == 's')
 			note_string(program, format, plans, step->value);
 		else if (conversion->kind == 'p' && !term_is_bytes(step->value))
@@ -183,8 +202,8 @@ void program_compile(struct program *program, const struct format *format, struc
 	program->needs_library = text && parser.scanner.failure && !parser.is_invalid;
 	if (hides_a_field(program, format))
 		scan_fail(&parser.scanner, "it needs a kernel variable");
-	note_uses(program, format, plans);
 	program->failure = parser.scanner.failure;
+	note_uses(program, format, plans);
 	program->min_size = min_size(format);
 	if (swap && program->steps.len >= 2) {
 		const struct term *function = program->steps.at[0].value;

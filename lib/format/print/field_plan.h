@@ -16,4 +16,6 @@ enum field_use {
 struct field_plan {
 	enum field_use use;
 	struct c_type type; /* of a number's value, which may be narrower than its field */
+	struct c_type
+		printed; /* the type that it has in decimal; its size is 0 if that is `type` */
 };

@@ -6,6 +6,7 @@
 #include "arch/arch.h"
 #include "base/file.h"
 #include "base/map.h"
+#include "elf/path.h"
 
 #define VERSION_HIDDEN 0x8000
 
@@ -122,23 +123,6 @@ void binary_release(struct binary *binary)
 	mem_release(&binary->path);
 }
 
-/* A name without a slash is looked up on PATH first, and then in the current directory. */
-static char *locate(const char *name)
-{
-	AUTO(strings) struct strings dirs = {0};
-
-	if (!strchr(name, '/'))
-		strings_split(&dirs, getenv("PATH") ?: "", ":");
-	vec_each(dir, &dirs) {
-		AUTO(mem) char *path = str_format("%s/%s", *dir, name);
-		struct stat status;
-
-		if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_mode & 0111)
-			return realpath(path, NULL);
-	}
-	return realpath(name, NULL);
-}
-
 static int corrupt(const char *path, struct error *err)
 {
 	return error_set(err, ENOEXEC, "%s is truncated or corrupt", path);
@@ -191,7 +175,7 @@ static int check_runnable(const struct binary *binary, uint64_t size, struct err
 
 int binary_open(struct binary *binary, const char *name, struct error *err)
 {
-	AUTO(mem) char *path = locate(name);
+	AUTO(mem) char *path = path_locate("", name);
 	struct elf_file file;
 	struct stat status;
 
@@ -209,6 +193,10 @@ int binary_open(struct binary *binary, const char *name, struct error *err)
 
 	if (fd < 0 || !elf_file_begin(&file, fcntl(fd, F_DUPFD_CLOEXEC, 0)))
 		return not_elf(path, fd, err);
-	binary_load(binary, file, getpid(), path);
+	int pid = getpid(), root_length = path_root_length(path, &pid);
+
+	binary_load(binary, file, pid, path + root_length);
+	free(binary->path);
+	binary->path = str_dup(path);
 	return check_runnable(binary, (uint64_t)status.st_size, err);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
+#include "elf/path.h"
 
 /* The most names that a hint lists. */
 #define MAX_HINT_NAMES 6
@@ -89,16 +90,16 @@ static void hint_names(struct error *err, const char *lead, const struct strings
 			       names->len > MAX_HINT_NAMES ? ", ..." : "");
 }
 
-static void add_dir_of(struct strings *dirs, const char *file)
+static void add_dir_of(struct strings *dirs, const struct binary *binary, const char *file)
 {
-	AUTO(mem) char *path = realpath(file, NULL);
+	AUTO(mem) char *root = str_ndup(binary->path, (size_t)path_root_length(binary->path, NULL));
+	AUTO(mem) char *path = path_locate(root, file);
 
 	if (path)
-		strings_add(dirs, dirname(path));
+		strings_add(dirs, dirname(path + path_root_length(path, NULL)));
 }
 
-/* Lists the libraries that a binary needs, and where the loader looks for them without its cache.
- */
+/* Lists the libraries that a binary needs, and the directories that the loader searches. */
 static void list_libraries(const struct binary *binary, struct strings *needed,
 			   struct strings *dirs)
 {
@@ -121,7 +122,7 @@ static void list_libraries(const struct binary *binary, struct strings *needed,
 	    (data = elf_getdata_rawchunk(elf, (int64_t)header.sh_offset, header.sh_size,
 					 ELF_T_BYTE)) &&
 	    data->d_size && memchr(data->d_buf, '\0', data->d_size))
-		add_dir_of(dirs, data->d_buf);
+		add_dir_of(dirs, binary, data->d_buf);
 	strings_split(dirs, "$ORIGIN:/usr/local/lib:/usr/lib64:/usr/lib", ":");
 }
 
@@ -130,6 +131,7 @@ static int refuse_import(const struct binary *binary, const char *name, struct e
 	AUTO(strings) struct strings needed = {0};
 	AUTO(strings) struct strings dirs = {0};
 	int origin_len = (int)(strrchr(binary->path, '/') - binary->path);
+	int root_len = path_root_length(binary->path, NULL);
 
 	error_fill(err, ENOENT, STATUS_FAILURE, "%s only calls '%s', which comes from a library",
 		   binary->path, name);
@@ -138,7 +140,8 @@ static int refuse_import(const struct binary *binary, const char *name, struct e
 		vec_each(dir, &dirs) {
 			bool is_relative = str_starts(*dir, "$ORIGIN");
 			AUTO(mem)
-			char *path = str_format("%.*s%s/%s", is_relative * origin_len, binary->path,
+			char *path = str_format("%.*s%s/%s", is_relative ? origin_len : root_len,
+						binary->path,
 						*dir + is_relative * strlen("$ORIGIN"), *file);
 			AUTO(binary) struct binary library = {0};
 			struct error ignored;

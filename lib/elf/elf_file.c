@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "base/file.h"
+#include "elf/path.h"
 
 #define DEBUG_DIR "/usr/lib/debug"
 
@@ -120,8 +121,9 @@ static bool has_crc(int fd, uint32_t wanted)
 static bool try_debug_file(struct elf_file *debug, int pid, const char *path,
 			   const struct build_id *id, uint32_t crc)
 {
-	AUTO(mem) char *inside = str_format("/proc/%d/root%s", pid, path);
-	const char *paths[] = {inside, path};
+	AUTO(mem) char *given = str_format("/proc/%d/root%s", pid, path);
+	AUTO(mem) char *inside = path_resolve(given);
+	const char *paths[] = {inside ?: "", path};
 	struct stat status;
 
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {

@@ -1,4 +1,5 @@
 /* Resolves a spec's events, with their filters and formats. */
+#include "elf/path.h"
 #include "format/filter.h"
 #include "kernel/events.h"
 #include "kernel/users.h"
@@ -75,12 +76,16 @@ static int choose_event(struct resolved_spec *resolved, struct kernel *kernel, c
 static int select_events(const struct tracefs *fs, const char *pattern, struct strings *names,
 			 struct error *err)
 {
-	AUTO(mem) char *on_return = str_format("%s__return", pattern);
+	AUTO(mem) char *whole = str_format("%s__return", pattern);
+	AUTO(mem) char *on_return = probe_shorten_name(whole);
+	AUTO(mem) char *on_entry = probe_shorten_name(pattern);
 	size_t before = names->len;
 
 	if (events_select(fs, pattern, names, err) == 0)
 		return 0;
-	events_list(fs, on_return, names);
+	events_list(fs, on_entry, names);
+	if (names->len == before)
+		events_list(fs, on_return, names);
 	return names->len > before ? 0 : -1;
 }
 
@@ -148,13 +153,64 @@ static int find_probes(struct resolved_spec *resolved, const struct tracefs *fs,
 	return 0;
 }
 
+/* With -p, a binary is the file that those processes know by its name. Leaves NULL if that is
+ * kft's. */
+static int find_targets_binary(const struct ints *pids, const char *name, char **found,
+			       struct error *err)
+{
+	AUTO(mem) char *own = path_locate("", name);
+
+	vec_each(pid, pids) {
+		AUTO(mem) char *theirs = path_in_process(*pid, name, own);
+
+		if (pid == pids->at && theirs)
+			*found = str_dup(theirs);
+		if ((!*found && !theirs) || path_same_file(*found, theirs))
+			continue;
+		error_fill(err, EINVAL, STATUS_FAILURE,
+			   "'%s' is not the same file for processes %d and %d", name, *pids->at,
+			   *pid);
+		return error_hint(
+			err,
+			"trace them in separate runs, or name one file as /proc/PID/root/PATH");
+	}
+	return 0;
+}
+
+static int resolve_targets_probe(struct resolved_spec *resolved, struct kernel *kernel,
+				 const struct spec *spec, struct event_request request,
+				 struct error *err)
+{
+	const char *name = request.probe.binary;
+	AUTO(mem) char *path = NULL;
+	AUTO(ints) struct ints tasks = {0};
+
+	vec_each(pid, &spec->target.pids)
+		vec_push(&tasks, *pid);
+	vec_each(tid, &spec->target.tids)
+		vec_push(&tasks, *tid);
+	if (name && !str_starts(name, "/proc/") &&
+	    find_targets_binary(&tasks, name, &path, err) < 0)
+		return -1;
+	if (path) {
+		AUTO(mem)
+		char *note =
+			str_format("process %d has its own %s; probing %s", *tasks.at, name, path);
+
+		resolved_spec_add_note(resolved, note);
+		request.probe.binary = path;
+	}
+	return resolve_probe(resolved, kernel, &request, err);
+}
+
 int resolve_events(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
 		   struct error *err)
 {
 	vec_each(request, &spec->events) {
 		AUTO(strings) struct strings names = {0};
 
-		if (request->probe.spec && resolve_probe(resolved, kernel, request, err) < 0)
+		if (request->probe.spec &&
+		    resolve_targets_probe(resolved, kernel, spec, *request, err) < 0)
 			return -1;
 		vec_each(pattern, &request->patterns)
 			if (select_events(&kernel->fs, *pattern, &names, err) < 0)

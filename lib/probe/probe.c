@@ -1,9 +1,13 @@
 #include "probe/probe.h"
 
 #include <ctype.h>
+#include <zlib.h>
 
+#include "base/pattern.h"
 #include "probe/arguments.h"
 #include "probe/lower.h"
+
+#define RETURN_SUFFIX "__return"
 
 static bool is_name_char(char c)
 {
@@ -21,17 +25,37 @@ static char *default_group(const char *binary)
 	return str_format("probe_%.*s", len, name);
 }
 
-static char *default_name(const struct probe *probe)
+char *probe_shorten_name(const char *event)
+{
+	const char *name = strpbrk(event, ":/") ? strpbrk(event, ":/") + 1 : event;
+	const char *suffix = str_ends(name, RETURN_SUFFIX) ? RETURN_SUFFIX : "";
+	size_t len = strlen(name) - strlen(suffix);
+	int kept = PROBE_MAX_NAME - (int)strlen("_12345678" RETURN_SUFFIX);
+
+	if (strlen(name) <= PROBE_MAX_NAME || is_glob(name))
+		return str_dup(event);
+	return str_format("%.*s_%08lx%s", (int)(name - event) + kept, event,
+			  crc32(0, (const Bytef *)name, (uInt)len), suffix);
+}
+
+static char *default_name(struct probe *probe)
 {
 	const char *function = probe->detail->sites.function;
 	/* In a kernel symbol, a dot starts a suffix that the compiler added. */
 	int len = (int)strcspn(function, probe->is_user ? "" : ".");
+	AUTO(mem)
 	char *name = str_format("%s%.*s%s", isdigit((unsigned char)*function) ? "_" : "", len,
-				function, probe->is_return ? "__return" : "");
+				function, probe->is_return ? RETURN_SUFFIX : "");
 
 	for (char *at = name; *at; at++)
 		*at = is_name_char(*at) ? *at : '_';
-	return name;
+	char *shortened = probe_shorten_name(name);
+
+	if (!str_eq(shortened, name))
+		strings_addf(&probe->notes,
+			     "the event is named %s, because the kernel allows only %d characters",
+			     shortened, PROBE_MAX_NAME);
+	return shortened;
 }
 
 static int name_event(struct probe *probe, const struct probe_spec *spec,
@@ -45,13 +69,7 @@ static int name_event(struct probe *probe, const struct probe_spec *spec,
 	if (str_eq(probe->group, PROBE_HIT_GROUP) || str_eq(probe->group, "synthetic") ||
 	    str_eq(probe->group, "ftrace"))
 		return spec_misuse(spec, 0, err, "the group '%s' is reserved", probe->group);
-	if (strlen(probe->name) <= PROBE_MAX_NAME)
-		return 0;
-	(void)spec_refuse(
-		spec, spec->function_at, err,
-		"an event's name can have at most %d characters, and this one would have %zu",
-		PROBE_MAX_NAME, strlen(probe->name));
-	return error_hint(err, "name it yourself, as EVENT=FUNC");
+	return 0;
 }
 
 static int find_sites(struct probe *probe, struct prober *prober, const struct probe_spec *spec,

@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "kernel/events.h"
 #include "kernel/users.h"
+#include "probe/probe.h"
 #include "probe/registry_record.h"
 
 #define SYNTHETIC "synthetic:"
@@ -220,7 +221,8 @@ static int no_match(const struct registry *registry, const char *pattern, struct
 int registry_select(const struct registry *registry, const char *pattern, struct probe_set *set,
 		    struct error *err)
 {
-	AUTO(mem) char *glob = event_glob(pattern);
+	AUTO(mem) char *shortened = probe_shorten_name(pattern);
+	AUTO(mem) char *glob = event_glob(shortened);
 	bool found = false;
 
 	vec_each(probe, registry) {

@@ -52,3 +52,54 @@ values() {
 	matches "$output" 'would crash this Go program'
 	run -0 kft probe add -n -x ./gopher triple
 }
+
+# start_container: a shell with its own directory app, which runs its app/link for each line that it
+# reads from the FIFO gate. The host has another program at each of those paths. Sets $inside.
+start_container() {
+	mkdir app
+	cp /bin/true app/prog
+	cp /bin/true app/link
+	mkfifo gate
+	spawn unshare -m sh -ec 'mount -t tmpfs none app; cp "$1" app/prog; ln -s "$PWD/app/prog" app/link
+		: >began; while :; do : <gate; app/link 3; : >ran; done' - "$(command -v triples)"
+	inside=$!
+	wait_until test -e began
+}
+
+@test "a path through /proc/PID/root is the container's file, and so is its absolute link" {
+	start_container
+	local root=/proc/$inside/root path
+	for path in "$root$PWD/app/link" "/proc/$inside/cwd/app/prog" "$root/..$PWD/app/../app/prog"; do
+		kft probe add -n -x "$path" triple | grep -F " $root$PWD/app/prog:0x"
+	done
+	equal "$(cd "$root$PWD/app" && kft probe funcs -x ./prog triple)" triple
+	kft probe run --json -x "$root$PWD/app/link" 'triple n=$arg1:s32' -- \
+		nsenter -m -t "$inside" "$PWD/app/prog" 3 >out
+	equal "$(values probe_link:triple n)" '[1,2,3]'
+}
+
+@test "with -p, a binary is the file that the process knows by that name" {
+	start_container
+	kft probe run --json -p "$inside" -x "$PWD/app/prog" 'triple n=$arg1:s32' -- \
+		sh -c ': >gate; until [ -e ran ]; do sleep 0.1; done' >out 2>err
+	equal "$(values probe_prog:triple n)" '[1,2,3]'
+	matches "$(<err)" "probing /proc/$inside/root"
+	run -1 kft probe run -p "$inside,$$" -x "$PWD/app/prog" triple -- true
+	matches "$output" 'not the same file'
+}
+
+@test "a name that is too long for an event is shortened, and still selects the probe" {
+	local name short
+	name=$(printf 'long%.0s' {1..21})
+	objcopy --redefine-sym "triple=${name}_a" --redefine-sym "main=${name}_b" \
+		"$(command -v triples)" prog
+	kft probe add -x ./prog "${name}_a" "${name}_a%return" "${name}_b" >out 2>err
+	later 'kft probe del "*" >/dev/null 2>&1 || true'
+	short=$(sed -n '1s/added probe_prog:\([^:]*\):.*/\1/p' out)
+	[[ -d $T/events/probe_prog/${short}__return ]]
+	matches "$(<err)" "named $short,"
+	trace --json -e "${name}_a" -- ./prog 2
+	equal "$(query 'map(.event)')" "[\"probe_prog:$short\",\"probe_prog:$short\"]"
+	kft probe del "${name}_a,probe_prog:${name}_a__return,${name}_b"
+	[[ ! -d $T/events/probe_prog ]]
+}

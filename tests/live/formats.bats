@@ -128,7 +128,7 @@ agrees_on_filters() {
 		filename .ustring == "a"
 		filename.string == "a"
 		dfd == 0xffffff9c
-		dfd == -100
+		flags == -1 || mode == -1
 	END
 	agrees_on_filters tcp/tcp_probe <<-END
 		saddr == "a"

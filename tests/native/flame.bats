@@ -56,9 +56,9 @@ colour() {
 }
 
 @test "hostile names stay text, wherever they show" {
-	local name=$'</script><!--<script>"\\\'&amp;${x}<img src=x onerror=console.log(1)>é\xe2\x80\xa8'
-	made-up-flame named "$name"$'\n\033\xff' >named.html
-	name+='\n\x1b\xff'
+	local name=$'</script><!--<script>"\\\'&amp;${x}<img src=x onerror=console.log(1)>é'
+	made-up-flame named "$name"$'\xe2\x80\xa8\n\033\xff' >named.html
+	name+='\xe2\x80\xa8\n\x1b\xff'
 	visit named.html
 	point $(spot 0.5 3)
 	equal "$(text_of tip | head -n 1)" "$name"

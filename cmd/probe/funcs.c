@@ -90,7 +90,7 @@ static int add_binary_matches(const struct binary *binary, const char *glob, str
 	return error_hint(
 		err, binary->is_stripped
 			     ? "it is stripped, so only the functions that it exports have names"
-			     : "it may be inlined, or in a library that 'ldd' lists");
+			     : "this lists only its own functions; 'ldd' shows its libraries");
 }
 
 static int find_in_binary(const struct strings *patterns, const char *path, struct strings *names,

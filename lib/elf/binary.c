@@ -163,14 +163,19 @@ static int check_runnable(const struct binary *binary, uint64_t size, struct err
 	if (header->e_type != ET_EXEC && header->e_type != ET_DYN) {
 		error_fill(err, ENOEXEC, STATUS_FAILURE,
 			   "%s is neither a program nor a shared library", path);
-		return error_hint(err, "a kernel module is probed by its name, with --module");
+		if (section_find(binary->file.elf, ".modinfo", NULL))
+			error_add_hint(err,
+				       "it is a kernel module: probe it by name, with --module");
+		return -1;
 	}
 	if (is_truncated || binary->is_corrupt)
 		return corrupt(path, err);
 	if (binary->segments.len)
 		return 0;
 	error_fill(err, ENOEXEC, STATUS_FAILURE, "%s holds no code", path);
-	return error_hint(err, "if it is debugging information, name the program itself");
+	if (section_find(binary->file.elf, ".debug_info", NULL) || !binary->is_stripped)
+		error_add_hint(err, "it is a separate debug file: name the program itself");
+	return -1;
 }
 
 int binary_open(struct binary *binary, const char *name, struct error *err)
@@ -182,7 +187,7 @@ int binary_open(struct binary *binary, const char *name, struct error *err)
 	*binary = (struct binary){0};
 	if (!path || stat(path, &status) < 0) {
 		error_fill_errno(err, "cannot find '%s'", name);
-		return strchr(name, '/')
+		return strchr(name, '/') || err->code != ENOENT
 			       ? -1
 			       : error_hint(err,
 					    "it is not on PATH either; give a library by its path");

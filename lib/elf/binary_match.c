@@ -1,5 +1,6 @@
 #include "elf/binary_match.h"
 
+#include <elfutils/libdw.h>
 #include <libgen.h>
 #include <string.h>
 
@@ -186,6 +187,26 @@ static void hint_nearest(const struct binary *binary, const char *name, struct e
 		suggest_hint(&near, err);
 }
 
+static int stop_at_inlined(Dwarf_Die *function, void *name)
+{
+	return dwarf_func_inline(function) > 0 && str_eq(dwarf_diename(function) ?: "", name)
+		       ? DWARF_CB_ABORT
+		       : DWARF_CB_OK;
+}
+
+static bool is_inlined(const struct binary *binary, char *name)
+{
+	Dwarf *dwarf = dwarf_begin_elf(binary->debug.elf ?: binary->file.elf, DWARF_C_READ, NULL);
+	bool found = false;
+	Dwarf_Die die;
+
+	for (Dwarf_CU *unit = NULL;
+	     !found && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
+		found = dwarf_getfuncs(&die, stop_at_inlined, name, 0) > 0;
+	dwarf_end(dwarf);
+	return found;
+}
+
 static int no_match(const struct binary *binary, const char *name, struct error *err)
 {
 	AUTO(mem) char *plain = str_ndup(name, strcspn(name, "@"));
@@ -201,13 +222,14 @@ static int no_match(const struct binary *binary, const char *name, struct error 
 	if (is_known && symbol.st_shndx == SHN_UNDEF)
 		return refuse_import(binary, plain, err);
 	error_fill(err, ENOENT, STATUS_FAILURE, "%s has no function '%s'", binary->path, name);
+	if (is_inlined(binary, plain))
+		return error_hint(err, "the compiler inlined it everywhere: probe a caller");
 	hint_nearest(binary, plain, err);
 	if (binary->is_stripped)
 		return error_hint(err,
 				  "it is stripped, so only functions that it exports have names");
 	if (!*err->hint)
-		error_add_hint(err, "it may be inlined: search with kft probe funcs -x %s",
-			       binary->path);
+		error_add_hint(err, "search with kft probe funcs -x %s", binary->path);
 	return -1;
 }
 

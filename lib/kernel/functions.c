@@ -167,7 +167,10 @@ static int no_such_module(const struct functions *all, const char *module, struc
 	if (module_is_installed(module))
 		return error_hint(err, "module '%s' is not loaded: run 'sudo modprobe %s'", module,
 				  module);
-	error_add_hint(err, "no module '%s' is loaded or installed; it may be built in", module);
+	if (module_is_built_in(module))
+		return error_hint(err, "'%s' is built into this kernel: leave the module out",
+				  module);
+	error_add_hint(err, "no module '%s' is loaded or installed", module);
 	suggest_hint(&near, err);
 	return -1;
 }
@@ -181,8 +184,12 @@ static int no_match(const struct functions *all, const struct symbols *symbols, 
 	error_fill(err, ENOENT, STATUS_FAILURE, "no traceable function matches '%s'", text);
 	if (pattern->module && no_such_module(all, pattern->module, err) < 0)
 		return -1;
-	if (symbol && symbol_is_code(symbol) && !pattern->module)
-		return error_hint(err, "the kernel has it, but built it without a hook (notrace): "
+	if (symbol && !symbol_is_code(symbol))
+		return error_hint(err, "'%s' is data, not a function", pattern->name);
+	if (symbol && pattern->module && !pattern_matches(pattern, symbol->name, symbol->module))
+		return error_hint(err, "it is in %s", symbol->module ?: "the core kernel");
+	if (symbol)
+		return error_hint(err, "the kernel has it, but with no hook for ftrace (notrace): "
 				       "trace a function that calls it");
 	vec_each(function, all) {
 		const char *entry = arch_syscall_name(function->name);
@@ -193,7 +200,7 @@ static int no_match(const struct functions *all, const struct symbols *symbols, 
 	}
 	if (!pattern->is_glob && suggest_hint(&near, err))
 		return -1;
-	return error_hint(err, "it may be inlined or renamed: search with kft list funcs '*PART*'");
+	return error_hint(err, "search with kft list funcs '*PART*'");
 }
 
 static char *describe_match(const char *text, const struct function_match *match)

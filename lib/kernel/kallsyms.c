@@ -12,14 +12,25 @@ static int parse(struct symbols *symbols, char *text, struct error *err)
 	*symbols = (struct symbols){0};
 	if (!text) {
 		error_fill_errno(err, "cannot read " KALLSYMS);
-		return error_hint(err, "kft needs /proc, and a kernel with CONFIG_KALLSYMS");
+		if (err->code != ENOENT)
+			return -1;
+		return error_hint(err, access("/proc/version", F_OK) < 0
+					       ? "mount /proc"
+					       : "boot a kernel that has CONFIG_KALLSYMS");
 	}
 	symbols_parse(symbols, text);
 	if (symbols->len)
 		return 0;
 	error_fill(err, EPERM, STATUS_FAILURE,
 		   "cannot name kernel functions: " KALLSYMS " hides their addresses");
-	return error_hint(err, "run as root, after 'sudo sysctl kernel.kptr_restrict=1'");
+	AUTO(mem) char *level = file_read_value(AT_FDCWD, "/proc/sys/kernel/kptr_restrict");
+
+	if (level && str_eq(level, "2"))
+		return error_hint(
+			err, "kernel.kptr_restrict is 2: run 'sudo sysctl kernel.kptr_restrict=1'");
+	return error_hint(err,
+			  geteuid() ? "run kft with sudo"
+				    : "reading them needs CAP_SYSLOG in the host's user namespace");
 }
 
 int kallsyms_load(struct symbols *symbols, struct error *err)

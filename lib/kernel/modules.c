@@ -12,12 +12,12 @@ bool module_is_loaded(const char *name)
 	return access(path, F_OK) == 0;
 }
 
-bool module_is_installed(const char *name)
+static bool is_listed(const char *list, const char *name)
 {
 	struct utsname system;
 
 	uname(&system);
-	AUTO(mem) char *path = str_format("/lib/modules/%s/modules.dep", system.release);
+	AUTO(mem) char *path = str_format("/lib/modules/%s/%s", system.release, list);
 	AUTO(mem) char *text = file_read(AT_FDCWD, path);
 
 	/* Each line starts like "kernel/drivers/md/dm-crypt.ko.xz:". */
@@ -32,6 +32,16 @@ bool module_is_installed(const char *name)
 			return true;
 	}
 	return false;
+}
+
+bool module_is_installed(const char *name)
+{
+	return is_listed("modules.dep", name);
+}
+
+bool module_is_built_in(const char *name)
+{
+	return is_listed("modules.builtin", name);
 }
 
 char *modules_snapshot(void)

@@ -91,12 +91,32 @@ bool tracefs_has(const struct tracefs *fs, const char *path)
 	return faccessat(fs->fd, path, F_OK, AT_EACCESS) == 0;
 }
 
-static bool locked_down(void)
+static bool is_in_user_namespace(void)
+{
+	AUTO(mem) char *map = file_read(AT_FDCWD, "/proc/self/uid_map");
+
+	return map && !strstr(map, " 4294967295\n");
+}
+
+static int explain_refusal(int code, struct error *err)
 {
 	AUTO(mem) char *modes = file_read(AT_FDCWD, "/sys/kernel/security/lockdown");
 
-	/* Without securityfs, assume lockdown: it is the usual cause of EPERM for root. */
-	return modes ? strstr(modes, "[confidentiality]") != NULL : geteuid() == 0;
+	if (code == EPERM && modes && strstr(modes, "[confidentiality]")) {
+		error_fill(err, code, STATUS_FAILURE,
+			   "cannot trace: the kernel is in lockdown, which forbids tracefs");
+		return error_hint(err,
+				  "lockdown lasts until a reboot: boot with lockdown=integrity");
+	}
+	if (geteuid() != 0)
+		return error_hint(err, "tracing needs root: run kft with sudo");
+	if (is_in_user_namespace())
+		return error_hint(err, "kft is root only in a user namespace: run it on the host");
+	if (code == EPERM && !modes)
+		return error_hint(err, "kft cannot check for lockdown without securityfs: "
+				       "see 'dmesg | grep -i lockdown'");
+	return error_hint(err,
+			  "the kernel refused root: look for the reason in dmesg or the audit log");
 }
 
 int tracefs_error(const struct tracefs *fs, const char *verb, const char *path, struct error *err)
@@ -104,17 +124,8 @@ int tracefs_error(const struct tracefs *fs, const char *verb, const char *path, 
 	int code = errno;
 
 	error_fill_errno(err, "cannot %s %s%s%s", verb, fs->path, *path ? "/" : "", path);
-	if (code == EPERM && locked_down()) {
-		error_fill(err, code, STATUS_FAILURE,
-			   "cannot trace: the kernel is in lockdown, which forbids tracefs");
-		return error_hint(err,
-				  "lockdown lasts until a reboot: boot with lockdown=integrity");
-	}
-	if ((code == EACCES || code == EPERM) && geteuid() != 0)
-		return error_hint(err, "tracing needs root: run kft with sudo");
 	if (code == EACCES || code == EPERM)
-		return error_hint(err, "a container or a security module confines this root: "
-				       "run kft on the host");
+		return explain_refusal(code, err);
 	if (code == EROFS)
 		return error_hint(err, "remount it with 'mount -o remount,rw %s'", fs->path);
 	return -1;

@@ -227,7 +227,9 @@ int resolve_events(struct resolved_spec *resolved, struct kernel *kernel, const 
 	}
 	for (const char *const *name = task_events; *name; name++)
 		if (!event_format_load(&kernel->fs, *name, NULL, kernel->formats, err))
-			return error_hint(err, "kft needs a kernel with CONFIG_EVENT_TRACING");
+			return err->code == ENOENT
+				       ? error_hint(err, "kft needs this event to follow tasks")
+				       : -1;
 	if (!event_format_load(&kernel->fs, WAIT_EVENT, NULL, kernel->formats, err) ||
 	    own_formats_add(kernel->formats, err) < 0)
 		return -1;

@@ -86,6 +86,8 @@ int resolve_syscalls(struct resolved_syscalls *resolved, struct kernel *kernel,
 			return 0;
 	error_fill(err, EINVAL, STATUS_USAGE,
 		   "the list leaves out every system call that it names");
+	if (!request->set.unwanted.len)
+		return -1;
 	return error_hint(err, "a ! leaves out the item that it starts, and those after it");
 }
 
@@ -123,7 +125,9 @@ int resolve_syscall_events(struct resolved_syscalls *resolved, struct kernel *ke
 	if (resolved->types.len)
 		return 0;
 	error_fill(err, ENOSYS, STATUS_FAILURE, "this kernel has no tracepoints for those calls");
-	return error_hint(err, "they need CONFIG_FTRACE_SYSCALLS, and 32-bit calls have none");
+	return error_hint(err, tracefs_has(&kernel->fs, "events/syscalls")
+				       ? "kft list events 'syscalls:*' shows those that it has"
+				       : "boot a kernel that has CONFIG_FTRACE_SYSCALLS");
 }
 
 void resolved_syscalls_convert(const struct resolved_syscalls *resolved,

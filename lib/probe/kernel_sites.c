@@ -86,11 +86,15 @@ static int no_module(struct search *search)
 	(void)refuse(search, "module '%s' is not loaded", module);
 	if (module_is_installed(module))
 		return error_hint(search->err, "run 'sudo modprobe %s'", module);
+	if (module_is_built_in(module))
+		return error_hint(search->err,
+				  "it is built into this kernel: leave the module out");
 	vec_each(symbol, search->symbols)
 		if (symbol->module)
 			suggest_offer(&near, symbol->module);
-	suggest_hint(&near, search->err);
-	return error_hint(search->err, "if it is built in, leave the module out");
+	return suggest_hint(&near, search->err)
+		       ? -1
+		       : error_hint(search->err, "'lsmod' lists those that are");
 }
 
 static int not_found(struct search *search)
@@ -118,11 +122,10 @@ static int not_found(struct search *search)
 	if (other && search->module)
 		return refuse(search, "'%s' is in %s, not in module '%s'", name,
 			      other->module ? other->module : "the core kernel", search->module);
-	(void)refuse(search, "no function '%s' in %s: it is inlined everywhere, or does not exist",
+	(void)refuse(search, "no function '%s' in %s: it is inlined, not loaded, or does not exist",
 		     name, search->module ? search->module : "this kernel");
 	suggest_hint(&near, search->err);
-	return error_hint(search->err, "probe a caller of an inlined function, load its module, or "
-				       "search with kft probe funcs '*PART*'");
+	return error_hint(search->err, "search with kft probe funcs '*PART*'");
 }
 
 static int find_by_name(struct search *search, struct sites *sites)

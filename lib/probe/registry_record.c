@@ -80,8 +80,9 @@ int record_apply(struct registry *registry, struct error *err)
 	if (fd < 0 || fd_read_all(fd, &text, RECORD_LIMIT) < 0) {
 		error_fill_errno(err, "cannot read " RECORD);
 		return error_hint(err,
-				  geteuid() ? "run kft with sudo"
-					    : "remove it; the probes stay, as if another tool's");
+				  err->code == EACCES && geteuid()
+					  ? "run kft with sudo"
+					  : "remove it; the probes stay, as if another tool's");
 	}
 	if (is_trusted(RECORD_DIR) && is_trusted(RECORD) && str_starts(buf_str(&text), wanted))
 		apply_entries(registry, buf_str(&text));
@@ -114,7 +115,8 @@ int record_save(const struct registry *registry, struct error *err)
 		return 0;
 	error_fill_errno(err, "cannot write " RECORD);
 	unlink(RECORD_DRAFT);
-	return error_hint(err, "kft notes there which probes are its own: make room in /run");
+	return error_hint(err, "kft notes there which probes are its own%s",
+			  err->code == ENOSPC ? ": make room in /run" : "");
 }
 
 void record_prune(const struct tracefs *fs)

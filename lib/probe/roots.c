@@ -148,7 +148,7 @@ static int no_parameter(struct scope *scope, const char *name, struct error *err
 	error_fill(err, ENOENT, STATUS_FAILURE, "'%s' has no parameter '%s'",
 		   scope->sites->function, name);
 	suggest_hint(&near, err);
-	return error_hint(err, "it has %s; local variables need debug information",
+	return error_hint(err, "it has %s; kft cannot read local variables",
 			  names.len ? list : "none");
 }
 

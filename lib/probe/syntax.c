@@ -345,7 +345,7 @@ static int parse_root(struct parser *p, struct spec_arg *arg)
 		return 0;
 	if (*here(p) && *here(p) != ' ' && *here(p) != ':')
 		return -1;
-	return error_hint(p->err, "put the spec in single quotes, or the shell takes each $name");
+	return error_hint(p->err, "if you typed a $name here, put the spec in single quotes");
 }
 
 static int parse_members(struct parser *p, struct spec_arg *arg)

@@ -49,6 +49,16 @@ load ../helpers
 	matches "$output" 'root|sudo'
 }
 
+@test "a hint names the cause that kft has checked" {
+	refused 1 "hint: 'binfmt_script' is built into" -T '*:mod:binfmt_script' -- true
+	refused 1 "hint: no module 'nothing' is loaded or installed$" -T '*:mod:nothing' -- true
+	run -1 unshare -U --map-user=0 --map-group=0 setpriv --bounding-set=-all kft ftrace -G vfs_read -- true
+	matches "$output" 'hint: .*user namespace'
+	later "echo $(</proc/sys/kernel/kptr_restrict) >/proc/sys/kernel/kptr_restrict"
+	echo 2 >/proc/sys/kernel/kptr_restrict
+	refused 1 'hint: kernel.kptr_restrict is 2' -G vfs_read -- true
+}
+
 @test "without tracefs, the error says how to mount it, and kft does not" {
 	unshare -m sh -ec "umount $T
 		kft ftrace -G vfs_read -- true 2>err || echo \$? >status

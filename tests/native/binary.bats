@@ -171,3 +171,15 @@ fails() {
 		matches "byte $cut: $status" ': [01]$'
 	done
 }
+
+@test "a hint names a cause only where the file shows it" {
+	echo 'static int gone(int n) { return n + 1; } int main(int n, char **v) { return gone(n); }' >small.c
+	cc -O2 -g -o small small.c
+	run -1 match-binary ./small gone
+	matches "$output" 'inlined it everywhere'
+	run -1 match-binary ./small never_written
+	[[ $output != *inlined* ]]
+	cc -c small.c
+	run -1 match-binary ./small.o main
+	[[ $output == *'neither a program'* && $output != *module* ]]
+}

@@ -19,9 +19,7 @@ static int unsupported(const char *what, const char *word, struct error *err)
 
 	escape_text_str(&safe, word);
 	error_fill(err, ENOTSUP, STATUS_FAILURE, "its %s is '%s'", what, buf_str(&safe));
-	return error_hint(
-		err,
-		"kft reads versions 6 and 7, plain or with zlib or zstd; 'trace-cmd convert' makes those");
+	return error_hint(err, "kft reads versions 6 and 7, plain or with zlib or zstd");
 }
 
 static int read_header(struct dat_reader *reader, struct dat_cursor *header, struct error *err)

@@ -12,7 +12,7 @@
 #define MAX_NUMBER_LENGTH 23 /* the kernel's buffer */
 #define CONTEXT 30	     /* bytes shown on each side of an error */
 
-/* The kernel's own classes of field, which decide the values that one may be compared with. */
+/* The kernel's field classes. A field's class decides what it can be compared with. */
 enum field_class {
 	CLASS_NUMBER,
 	CLASS_STRING,
@@ -443,8 +443,8 @@ static int parse_all(struct parser *parser, struct expr **result)
 }
 
 /*
- * Also gives the line for the kernel. A long list of equalities does not fit once it is rewritten.
- * Those with positive numbers are then kept, which misses only a register with a dirty upper half.
+ * Also returns the line for the kernel. If rewriting makes it too long, equalities with positive
+ * numbers are left as typed. They then miss only a register that has garbage in its upper half.
  */
 static struct expr *parse_text(const char *text, const struct format *format, bool keeps_equalities,
 			       char **line, struct error *err)

@@ -86,8 +86,7 @@ static void put_low_less(struct buf *out, const char *name, uint64_t number, str
 	buf_fill(out, ')', open);
 }
 
-/* The field has the right width, but the kernel orders the two halves of its range the other way.
- */
+/* The field is stored with the right width, but with the opposite signedness. */
 static void put_other_less(struct buf *out, const char *name, uint64_t number, struct c_type type)
 {
 	bool is_upper = number & top_bit(type);
@@ -154,8 +153,7 @@ char *comparison_rewrite(const struct expr *expr, const struct format *format,
 	if (expr->op == EXPR_BITS)
 		return negative && !stored.is_signed ? compare_as(expr, printed) : NULL;
 	if (!fits(expr->number, negative, printed)) {
-		/* The field's bits can also be given in the other sign, as JSON or %x shows them.
-		 */
+		/* JSON and %x can show the same bits with the other signedness. */
 		bool are_bits = !negative && !is_order && expr->number <= all_bits(stored);
 
 		return are_bits || fits(expr->number, negative, stored)

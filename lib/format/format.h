@@ -53,7 +53,7 @@ struct formats;
 
 struct formats *formats_new(const struct machine *machine);
 void formats_free(struct formats *formats);
-/* Adds the text of a format file, and returns the format that has its id: the first one added. */
+/* Parses and adds a format file. If its id is already known, returns the earlier format. */
 const struct format *formats_add(struct formats *formats, const char *system, const char *text,
 				 size_t len, struct error *err);
 const struct format *formats_by_id(const struct formats *formats, int id);
@@ -61,7 +61,7 @@ const struct format *formats_by_name(const struct formats *formats, const char *
 				     const char *name);
 /* Adds the text of printk_formats: the constant strings that records point at. */
 void formats_add_strings(struct formats *formats, const char *text);
-/* Whether printing any format that was added so far needs them. */
+/* True if any format added so far needs printk_formats to print its records. */
 bool formats_need_strings(const struct formats *formats);
 
 const struct field *format_field(const struct format *format, const char *name);
@@ -90,7 +90,7 @@ static inline uint64_t payload_number_at(const struct payload *payload, uint32_t
 
 /* The bytes of any field, truncated to the record. A string ends at its first NUL. */
 const char *payload_bytes(const struct payload *payload, const struct field *field, size_t *len);
-/* The same, but a string is not cut at a NUL. */
+/* Like payload_bytes(), but a string is not cut at a NUL. */
 const char *payload_raw(const struct payload *payload, const struct field *field, size_t *len);
 
 /* Element `index` of a FIELD_STRINGS field, as a string field of its own. */

@@ -41,7 +41,7 @@ static inline uint64_t machine_number(const struct machine *machine, const void 
 	}
 }
 
-/* The reverse: `size` is 1, 2, 4 or 8. */
+/* Stores an integer in the machine's byte order. `size` is 1, 2, 4 or 8. */
 static inline void machine_put(const struct machine *machine, void *at, size_t size, uint64_t value)
 {
 	if (machine->big_endian)

@@ -52,7 +52,7 @@ struct own_comm {
 	char comm[16];
 };
 
-/* As much of a path as fits in the smallest page. */
+/* The longest path that fits in the smallest page. */
 #define OWN_PATH_MAX 3968
 
 /* An executable mapping. The record ends with the path. */
@@ -70,7 +70,7 @@ struct own_mmap {
 	char filename[OWN_PATH_MAX];
 };
 
-/* It comes just before its event, in the same buffer. The record ends with the last frame. */
+/* A user stack. It precedes its event in the same buffer, and ends with its last frame. */
 struct own_user_stack {
 	uint16_t type;
 	uint8_t flags;
@@ -81,8 +81,8 @@ struct own_user_stack {
 };
 
 /*
- * It comes just before a graph's entry or exit, with the arguments or the result. The record ends
- * with the last value; it has none if the probe missed the call.
+ * A call's arguments or return value. It precedes the graph's entry or exit, and ends with its
+ * last value. It has no values if the probe missed the call.
  */
 struct own_values {
 	uint16_t type;

@@ -19,7 +19,7 @@ void page_read_loss(const struct machine *machine, struct page *page);
 struct page *page_new_loss(const struct machine *machine, uint64_t ts, uint64_t lost);
 /* A copy of a raw page, with `follows_loss` and `lost` set from its header. */
 struct page *page_copy(const struct machine *machine, const void *bytes);
-/* The same for a page truncated to `len` bytes. It keeps the complete records. */
+/* Like page_copy(), for a page truncated to `len` bytes. It keeps the complete records. */
 struct page *page_copy_start(const struct machine *machine, const void *bytes, size_t len);
 
 /* Writes records into a page. A zeroed writer has no page, so page_put() fails on it. */

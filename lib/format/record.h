@@ -20,7 +20,7 @@ struct cpu_buffer {
 	bool holds_values; /* live only: it has the probe hits with a graph's values */
 };
 
-/* Either an event's bytes or, where `data` is NULL, a mark that events were lost. */
+/* An event's bytes. If `data` is NULL, it marks lost events instead. */
 struct record {
 	uint64_t ts;
 	const struct cpu_buffer *cpu_buffer;
@@ -38,7 +38,7 @@ enum {
 	COMMON_SIZE = 8
 };
 
-/* Bits of the flags. */
+/* The bits of common_flags. */
 enum {
 	FLAG_IRQS_OFF = 0x01,
 	FLAG_NEED_RESCHED = 0x04,

@@ -24,7 +24,7 @@ enum syscall_record_flags {
 	RECORD_TRACEPOINT = 1 << 2, /* from ftrace, which may lose any record */
 };
 
-/* Then 8 bytes for each argument of an entry, or for the result of an exit; and then the data. */
+/* A record's header. The arguments or the result follow, 8 bytes each, and then the data. */
 struct syscall_record {
 	__u16 type;
 	__u8 common_flags;

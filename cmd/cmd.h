@@ -1,6 +1,7 @@
 /* What the subcommands share: the global options, and the way that diagnostics are printed. */
 #pragma once
 
+#include "base/diag.h"
 #include "base/error.h"
 #include "base/writer.h"
 
@@ -33,12 +34,11 @@ const struct command *command_find(const char *name); /* NULL if it is not built
  * diagnostic is one write, from any thread, with control characters other than newline escaped.
  */
 int fail(const struct error *err);
-void warn(const char *format, ...) PRINTF(1, 2); /* "kft: warning: ..." */
-void note(const char *format, ...) PRINTF(1, 2); /* "kft: ..." */
-void hint(const char *format, ...) PRINTF(1, 2); /* "hint: ..." */
-
-/* A line on a terminal, which the next one replaces and any diagnostic removes. */
-void progress(const char *format, ...) PRINTF(1, 2);
+diag_fn diag_print;
+#define warn(...) diag_print(DIAG_WARNING, __VA_ARGS__)
+#define note(...) diag_print(DIAG_NOTE, __VA_ARGS__)
+#define hint(...) diag_print(DIAG_HINT, __VA_ARGS__)
+/* Removes the line of progress, if one shows. */
 void progress_end(void);
 
 /* Whether results written to `fd` take colour. */

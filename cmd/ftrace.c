@@ -1,9 +1,9 @@
 /* kft ftrace */
+#include "cmd/cli/trace_options.h"
+#include "cmd/cli/views.h"
 #include "cmd/cmd.h"
-#include "cmd/live_view.h"
-#include "cmd/report_query.h"
-#include "cmd/why.h"
 #include "run/workload.h"
+#include "session/filters.h"
 
 static int set_listing(const struct option_spec *option, const char *text, struct error *err)
 {
@@ -22,32 +22,27 @@ static const char *word_after_dashes(char **argv)
 int cmd_ftrace(int argc, char **argv)
 {
 	AUTO(spec) struct spec spec = SPEC_INIT;
-	AUTO(live_options) struct live_options live = LIVE_OPTIONS_INIT;
-	const char *listing = NULL;
-	const struct option_spec options[] = {
-		TARGET_OPTIONS(&spec.target),
-		OPT_VALUE(0, "comm", "NAME", set_comms, &live.query,
-			  "only tasks of this name or glob"),
-		OPT_VALUE(0, "time", "FROM,TO", set_time_range, &live.query,
-			  "only between these seconds of the clock"),
-		SELECTION_OPTIONS(&spec),
-		WHY_OPTIONS(&spec.why),
-		VIEW_OPTIONS(&live.view),
-		OPT_HEADING("Output"),
-		OPT_FILE('o', "output", &live.output, "write to this file"),
-		TABLE_OPTIONS(&live.view.asked.format),
-		OPT_FLAG(0, "dry-run", &live.dry_run, "print the changes to tracefs as a script"),
-		OPT_VALUE('F', "funcs", "PAT", set_listing, &listing,
-			  "list functions, as kft list funcs does", .complete = COMPLETE_FUNCTION,
-			  .flags = OPTION_OPTIONAL),
-		OPT_END(),
-	};
+	AUTO(options) struct options options = {0};
+	const struct view_words views = view_words(true);
+	const char *listing = NULL, *output = NULL;
+
+	options_add(&options, TARGET_OPTIONS(&spec.target));
+	filters_add_common(&options, &spec);
+	options_add(&options, SELECTION_OPTIONS(&spec), CALLTREE_OPTIONS(&spec),
+		    OPT_HEADING("Views"));
+	outputs_add_options(OUTPUT_VIEW, &options, &spec);
+	options_add(&options, OPT_HEADING("Output"),
+		    OPT_FILE('o', "output", &output, "write to this file"),
+		    TABLE_OPTIONS(&spec.format), OPT_DRY_RUN(&spec),
+		    OPT_VALUE('F', "funcs", "PAT", set_listing, &listing,
+			      "list functions, as kft list funcs does",
+			      .complete = COMPLETE_FUNCTION, .flags = OPTION_OPTIONAL));
 	const struct syntax syntax = {
 		.name = "ftrace",
 		.usage = (const char *const[]){"[VIEW] [OPTION]... [[--] COMMAND [ARGUMENT]...]",
 					       NULL},
-		.options = options,
-		.verbs = live_view_words,
+		.options = options.at,
+		.verbs = views.at,
 		.arguments = COMPLETE_PROGRAM,
 	};
 	struct arguments rest;
@@ -58,13 +53,11 @@ int cmd_ftrace(int argc, char **argv)
 	if (!options_parse(&syntax, argc, argv, &rest, &status))
 		return status;
 	if (listing)
-		return list_functions(listing, live.view.asked.format == TABLE_JSON);
+		return list_functions(listing, spec.format == TABLE_JSON);
 	if (rest.verb < 0 && rest.argc && rest.argv[0] != command &&
 	    workload_is_missing(rest.argv[0]) &&
-	    view_check_stray(live_view_words, "ftrace", rest.argv[0], &err) < 0)
-		return fail(&err);
-	if (view_choice_finish(&live.view, rest.verb, &err) < 0)
+	    view_check_stray(views.at, "ftrace", rest.argv[0], &err) < 0)
 		return fail(&err);
 	spec.target.command = rest.argc ? rest.argv : NULL;
-	return live_trace(&spec, &live);
+	return view_show(&syntax, &spec, output_find(views.at[MAX(rest.verb, 0)].name), output);
 }

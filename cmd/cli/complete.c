@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "cmd/cli/complete_recording.h"
 #include "cmd/cli/external.h"
 #include "cmd/cli/scanner.h"
 #include "cmd/cmd.h"
@@ -78,10 +79,16 @@ static void complete_commands(struct completions *all)
 void completions_add(struct completions *all, enum completion kind)
 {
 	static completer *const completers[] = {
-		[COMPLETE_COMMAND] = complete_commands, [COMPLETE_FUNCTION] = complete_functions,
-		[COMPLETE_EVENT] = complete_events,	[COMPLETE_TRACER] = complete_tracers,
-		[COMPLETE_PID] = complete_pids,		[COMPLETE_TID] = complete_tids,
-		[COMPLETE_CPU] = complete_cpus,		[COMPLETE_SYSCALL] = complete_syscalls,
+		[COMPLETE_COMMAND] = complete_commands,
+		[COMPLETE_FUNCTION] = complete_functions,
+		[COMPLETE_EVENT] = complete_events,
+		[COMPLETE_TRACER] = complete_tracers,
+		[COMPLETE_PID] = complete_pids,
+		[COMPLETE_TID] = complete_tids,
+		[COMPLETE_RECORDED_FUNCTION] = complete_recorded_functions,
+		[COMPLETE_RECORDED_EVENT] = complete_recorded_events,
+		[COMPLETE_CPU] = complete_cpus,
+		[COMPLETE_SYSCALL] = complete_syscalls,
 	};
 
 	/* Shells complete a tilde inside a word but do not expand it, so the path would be wrong.
@@ -113,7 +120,7 @@ static void complete_value(struct completions *all, const struct option_spec *op
 
 static void complete_options(struct completions *all, const struct syntax *syntax)
 {
-	options_each(option, syntax) {
+	options_each(option, syntax->options) {
 		const char *names[] = {option->name, option->alias};
 
 		if (!option_is_listed(option))

@@ -4,18 +4,18 @@
 
 #include "cmd/cli/complete.h"
 #include "cmd/cli/scanner.h"
-#include "session/player.h"
+#include "session/session.h"
+#include "source/recording.h"
 #include "stage/rules.h"
 
 /* Someone is waiting at a prompt. */
 #define PATIENCE (200 * NS_PER_MS)
 
-/* A sink that offers each function, or each event, as it first turns up. */
+/* An output that offers each function, or each event, as it first turns up. */
 struct offerer {
-	struct sink sink;
+	struct output output;
 	struct completions *all;
 	bool of_functions;
-	struct names *names;
 	struct map offered; /* by address or id */
 };
 
@@ -45,9 +45,9 @@ static void offer_event(struct completions *all, const struct format *format)
 	completions_offer(all, str_starts(full, all->typed) ? full : format->name, NULL);
 }
 
-static void on_event(struct sink *sink, const struct event *event)
+static void on_event(void *self, const struct event *event)
 {
-	struct offerer *offerer = (struct offerer *)sink;
+	struct offerer *offerer = self;
 	const struct format *format = event->kind == EVENT_PLAIN ? event->payload.format : NULL;
 
 	if (offerer->of_functions ? !event->call : !format)
@@ -60,7 +60,7 @@ static void on_event(struct sink *sink, const struct event *event)
 	if (format)
 		offer_event(offerer->all, format);
 	else
-		offer_function(offerer->all, names_get(offerer->names, key)->text);
+		offer_function(offerer->all, names_get(offerer->output.names, key)->text);
 }
 
 /* For a recording that is too long to read through. It may name more than it has. */
@@ -77,23 +77,39 @@ static void offer_catalog(struct completions *all, const struct catalog *catalog
 	}
 }
 
+static void release(void *self)
+{
+	map_release(&((struct offerer *)self)->offered);
+}
+
 static void offer_recorded(struct completions *all, bool functions)
 {
-	AUTO(player) struct player player = PLAYER_INIT;
-	struct offerer offerer = {.sink = sink_nowhere(), .all = all, .of_functions = functions};
-	const char *path = named_file(all);
+	static const struct output_type type = {
+		.stage = {.size = sizeof(struct offerer), .event = on_event, .release = release},
+		.ignores_trees = true};
+	struct spec spec = SPEC_INIT;
+	AUTO(session) struct session session = {0};
+	uint64_t deadline = monotonic_ns() + PATIENCE;
 	struct stat status;
 	struct error err;
 
+	spec.input = named_file(all);
 	/* Opening a pipe would wait, and reading it would take the events away. */
-	if (str_eq(path, "-") || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) ||
-	    player_open(&player, path, &err) < 0)
+	if (str_eq(spec.input, "-") ||
+	    (stat(spec.input, &status) == 0 && !S_ISREG(status.st_mode)) ||
+	    session_init(&session, &spec, &type, NULL, &err) < 0 ||
+	    session_open(&session, &err) < 0)
 		return;
-	offerer.sink.event = on_event;
-	offerer.names = &player.model->names;
-	if (!player_skim(&player, &offerer.sink, monotonic_ns() + PATIENCE))
-		offer_catalog(all, &player.recording.catalog, functions);
-	map_release(&offerer.offered);
+	((struct offerer *)session.output)->all = all;
+	((struct offerer *)session.output)->of_functions = functions;
+	session_start(&session, NULL);
+	while (session_step(&session)) {
+		if (monotonic_ns() < deadline)
+			continue;
+		offer_catalog(all, &((struct recording *)session.pipeline.source)->catalog,
+			      functions);
+		break;
+	}
 }
 
 void complete_recorded_functions(struct completions *all)

@@ -3,6 +3,4 @@
 
 #include "cmd/cli/options.h"
 
-#define DEFAULT_RECORDING "trace.dat"
-
 completer complete_recorded_functions, complete_recorded_events;

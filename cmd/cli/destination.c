@@ -28,7 +28,7 @@ int destination_open(struct destination *to, const char *path, struct error *err
 		error_fill_errno(err, "cannot write '%s'", path);
 		return error_hint(err, "give -o a file in a folder that exists and can be written");
 	}
-	to->out = (struct writer){.fd = fd, .color = color_wanted(fd)};
+	to->out = (struct writer){.fd = fd, .truncates = is_file, .color = color_wanted(fd)};
 	return 0;
 }
 
@@ -38,26 +38,21 @@ int destination_open_paged(struct destination *to, const char *path, struct erro
 		*to = (struct destination){.out = pager_open(), .is_paged = true};
 	else if (destination_open(to, path, err) < 0)
 		return -1;
-	destination_begin(to);
+	writer_flush(&to->out);
 	return 0;
-}
-
-void destination_begin(struct destination *to)
-{
-	/* EINVAL is a pipe or a device, which has nothing to empty. */
-	if (!to->begun && to->is_file && ftruncate(to->out.fd, 0) < 0 && errno != EINVAL)
-		to->out.error = errno;
-	to->begun = true;
 }
 
 int destination_close(struct destination *to)
 {
 	if (to->is_paged)
 		return pager_close(&to->out);
+	bool is_untouched = to->out.truncates && !to->out.buf.len;
+
+	to->out.truncates &= !is_untouched;
 	writer_flush(&to->out);
 	if (to->is_file && close(to->out.fd) < 0 && !to->out.error)
 		to->out.error = errno;
-	if (to->created && !to->begun)
+	if (to->created && is_untouched)
 		unlink(to->name);
 	int status = writer_finish(&to->out, to->name);
 

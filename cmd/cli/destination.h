@@ -9,15 +9,13 @@ struct destination {
 	const char *name;
 	bool is_file; /* rather than stdout */
 	bool created;
-	bool begun;
 	bool is_paged;
 };
 
-/* NULL and "-" mean stdout. A file is checked, and made if need be, but not yet emptied. */
+/* NULL and "-" mean stdout. A file is checked, and made if need be, and emptied at its first flush.
+ */
 int destination_open(struct destination *to, const char *path, struct error *err);
-/* The same, for results that are at hand: it has begun, and NULL means the pager. */
+/* The same, for results that are at hand: a file is emptied now, and NULL means the pager. */
 int destination_open_paged(struct destination *to, const char *path, struct error *err);
-/* Call it before the first result. */
-void destination_begin(struct destination *to);
 /* Flushes and closes. Returns 0, or the exit status of a failure that it has printed. */
 int destination_close(struct destination *to);

@@ -56,22 +56,16 @@ void progress_end(void)
 		fd_write_all(STDERR_FILENO, ERASE_LINE, strlen(ERASE_LINE));
 }
 
-void progress(const char *format, ...)
+static void show_progress(const char *text)
 {
-	AUTO(buf) struct buf line = {0};
+	AUTO(mem) char *line = str_format(ERASE_LINE "%s\r", text);
 	const char *terminal = getenv("TERM");
-	va_list args;
 
 	/* A job in the background would write over the user's prompt. */
 	if (!terminal || str_eq(terminal, "dumb") || tcgetpgrp(STDERR_FILENO) != getpgrp())
 		return;
-	buf_puts(&line, ERASE_LINE);
-	va_start(args, format);
-	buf_vprintf(&line, format, args);
-	va_end(args);
-	buf_putc(&line, '\r');
 	progress_shows = true;
-	fd_write_all(STDERR_FILENO, line.data, line.len);
+	fd_write_all(STDERR_FILENO, line, strlen(line));
 }
 
 static void print(const struct label *label, const char *message, const char *advice)
@@ -88,35 +82,27 @@ static void print(const struct label *label, const char *message, const char *ad
 	errno = saved_errno;
 }
 
-#define PRINT_FORMATTED(label, format)               \
-	do {                                         \
-		AUTO(buf) struct buf message = {0};  \
-		va_list args;                        \
-		va_start(args, format);              \
-		buf_vprintf(&message, format, args); \
-		va_end(args);                        \
-		print(label, buf_str(&message), ""); \
-	} while (0)
-
 int fail(const struct error *err)
 {
 	print(&error_label, err->message, err->hint);
 	return (int)err->status;
 }
 
-void warn(const char *format, ...)
+void diag_print(enum diag_level level, const char *format, ...)
 {
-	PRINT_FORMATTED(&warning_label, format);
-}
+	static const struct label *const labels[] = {[DIAG_NOTE] = &note_label,
+						     [DIAG_WARNING] = &warning_label,
+						     [DIAG_HINT] = &hint_label};
+	AUTO(buf) struct buf message = {0};
+	va_list args;
 
-void note(const char *format, ...)
-{
-	PRINT_FORMATTED(&note_label, format);
-}
-
-void hint(const char *format, ...)
-{
-	PRINT_FORMATTED(&hint_label, format);
+	va_start(args, format);
+	buf_vprintf(&message, format, args);
+	va_end(args);
+	if (level == DIAG_PROGRESS)
+		show_progress(buf_str(&message));
+	else
+		print(labels[level], buf_str(&message), "");
 }
 
 int writer_finish(struct writer *out, const char *name)

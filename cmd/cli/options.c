@@ -5,82 +5,12 @@
 #include "cmd/cli/scanner.h"
 #include "cmd/cmd.h"
 
-int option_set_true(const struct option_spec *option, const char *text, struct error *err)
+int options_fail(const struct syntax *syntax, struct error *err)
 {
-	(void)text, (void)err;
-	*(bool *)option->target = true;
-	return 0;
-}
-
-int option_set_false(const struct option_spec *option, const char *text, struct error *err)
-{
-	(void)text, (void)err;
-	*(bool *)option->target = false;
-	return 0;
-}
-
-int option_set_text(const struct option_spec *option, const char *text, struct error *err)
-{
-	if (text && !*text)
-		return error_usage(err, "%s is empty", option->value);
-	*(const char **)option->target = text;
-	return 0;
-}
-
-int option_set_word(const struct option_spec *option, const char *text, struct error *err)
-{
-	int index = text ? word_find(option->words, text, "value", err) : 0;
-
-	if (index < 0)
-		return -1;
-	*(int *)option->target = index;
-	return 0;
-}
-
-int option_set_format(const struct option_spec *option, const char *text, struct error *err)
-{
-	enum table_format *format = option->target;
-	enum table_format wanted = str_eq(option->name, "json") ? TABLE_JSON : TABLE_CSV;
-
-	(void)text;
-	if (*format != TABLE_TEXT && *format != wanted)
-		return error_usage(err, "cannot be used with %s",
-				   wanted == TABLE_CSV ? "--json" : "--csv");
-	*format = wanted;
-	return 0;
-}
-
-static int hint_choices(const struct word *words, struct error *err)
-{
-	AUTO(strings) struct strings names = {0};
-
-	for (; words->name; words++)
-		strings_add(&names, words->name);
-	AUTO(mem) char *choices = strings_join(&names, ", ");
-	return error_hint(err, "choose from: %s", choices);
-}
-
-int word_find(const struct word *words, const char *text, const char *noun, struct error *err)
-{
-	struct suggest suggest = {.typed = text};
-	int index = word_index(words, text);
-
-	if (index >= 0)
-		return index;
-	error_fill(err, EINVAL, STATUS_USAGE, "unknown %s '%s'", noun, text);
-	for (const struct word *word = words; word->name; word++)
-		suggest_offer(&suggest, word->name);
-	return suggest_hint(&suggest, err) ? -1 : hint_choices(words, err);
-}
-
-/* Every usage error says what to do next. */
-static int hint_usage(const struct syntax *syntax, struct error *err)
-{
-	if (*err->hint || err->status != STATUS_USAGE)
-		return -1;
-	if (!syntax->name)
-		return error_hint(err, "'kft -h' shows the usage");
-	return error_hint(err, "'kft %s -h' shows the usage", syntax->name);
+	if (!*err->hint && err->status == STATUS_USAGE)
+		error_add_hint(err, "'kft %s%s-h' shows the usage", syntax->name ?: "",
+			       syntax->name ? " " : "");
+	return fail(err);
 }
 
 static int refuse_unknown(const struct syntax *syntax, const struct token *token, struct error *err)
@@ -93,7 +23,7 @@ static int refuse_unknown(const struct syntax *syntax, const struct token *token
 	typed[strcspn(typed, "=")] = '\0';
 	error_fill(err, EINVAL, STATUS_USAGE, "unknown option '%s'", token->spelling);
 	strings_add(&names, "--help");
-	options_each(option, syntax) {
+	options_each(option, syntax->options) {
 		if (option_is_listed(option) && option->name)
 			strings_addf(&names, "--%s", option->name);
 		if (option_is_listed(option) && option->alias)
@@ -180,7 +110,6 @@ bool options_parse(const struct syntax *syntax, int argc, char **argv, struct ar
 	rest->verb = scanner.verb;
 	if (result == 0 && check_arguments(syntax, rest, &err) == 0)
 		return true;
-	hint_usage(syntax, &err);
-	*status = fail(&err);
+	*status = options_fail(syntax, &err);
 	return false;
 }

@@ -3,14 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-int word_index(const struct word *words, const char *text)
-{
-	for (int i = 0; words && words[i].name; i++)
-		if (str_eq(words[i].name, text))
-			return i;
-	return -1;
-}
-
 struct scanner scanner_start(const struct syntax *syntax, int argc, char **argv)
 {
 	return (struct scanner){
@@ -60,7 +52,7 @@ static struct token scan_letter(struct scanner *scanner)
 	char letter = *scanner->letters++;
 
 	snprintf(token.spelling, sizeof(token.spelling), "-%c", letter);
-	options_each(option, scanner->syntax)
+	options_each(option, scanner->syntax->options)
 		if (option->letter == letter)
 			token.option = option;
 	if (token.option && token.option->value && *scanner->letters)
@@ -78,7 +70,7 @@ static struct token scan_name(struct scanner *scanner, char *word)
 	const char *name = token.spelling + 2;
 
 	snprintf(token.spelling, sizeof(token.spelling), "%.*s", (int)len, word);
-	options_each(option, scanner->syntax)
+	options_each(option, scanner->syntax->options)
 		if ((option->name && str_eq(option->name, name)) ||
 		    (option->alias && str_eq(option->alias, name)))
 			token.option = option;

@@ -38,14 +38,6 @@ struct token scanner_next(struct scanner *scanner);
 /* True if a verb is allowed as the next word. */
 bool scanner_at_verb(const struct scanner *scanner);
 
-/* The index of `text` in `words`, or -1. */
-int word_index(const struct word *words, const char *text);
-
-/* Iterates `option` over the rows of the option table, including headings. */
-#define options_each(option, syntax)                               \
-	for (const struct option_spec *option = (syntax)->options; \
-	     option && (option->set || option->help); option++)
-
 static inline bool option_is_listed(const struct option_spec *option)
 {
 	return option->set && !(option->flags & OPTION_HIDDEN);

@@ -3,36 +3,21 @@
 
 #include "cmd/cli/complete_probe.h"
 #include "cmd/cli/options.h"
-#include "spec/spec.h"
-
-typedef int option_setter(const struct option_spec *option, const char *text, struct error *err);
-
-/* Named for what `target` points to. */
-option_setter set_ids, set_cpus, set_delay, set_timeout; /* struct ints, or nanoseconds */
-option_setter set_patterns;				 /* struct strings */
-option_setter set_depth, set_graph_options;		 /* struct graph_options */
-option_setter set_event, set_probe, set_event_filter, set_buffer_size, set_call_graph,
-	set_function_options;		   /* struct selection */
-option_setter set_syscalls, set_data_size; /* struct syscall_request */
-option_setter set_foreign;		   /* another tool's spelling; `help` is kft's */
-
-extern const struct word tracer_words[], call_graph_words[], graph_option_words[],
-	function_option_words[];
+#include "spec/options.h"
 
 /* clang-format off */
-#define OPT_VALUE(l, n, v, setter, to, text, ...) \
-	{ .letter = (l), .name = (n), .value = (v), .set = (setter), .target = (to), .help = (text), \
-	  __VA_ARGS__ }
 #define OPT_PATTERNS(l, n, to, text) \
 	OPT_VALUE(l, n, "PAT", set_patterns, to, text, .complete = COMPLETE_FUNCTION, .flags = OPTION_LIST)
 #define OPT_FOREIGN(l, n, instead) \
 	OPT_VALUE(l, n, "VALUE", set_foreign, NULL, instead, .flags = OPTION_HIDDEN | OPTION_OPTIONAL)
 
-#define SHOW_OPTIONS(lines, tasks, mappings) \
-	OPT_FLAG(0, "show-lines", lines, "show the source file and line of user frames"), \
-	OPT_FLAG(0, "show-task-events", tasks, "show forks, execs, renames and exits"), \
-	OPT_FLAG(0, "show-mmap-events", mappings, "show executable mappings")
+#define SHOW_OPTIONS(spec) \
+	OPT_FLAG(0, "show-lines", &(spec)->show_lines, "show the source file and line of user frames"), \
+	OPT_FLAG(0, "show-task-events", &(spec)->show_task_events, "show forks, execs, renames and exits"), \
+	OPT_FLAG(0, "show-mmap-events", &(spec)->show_mmap_events, "show executable mappings")
 
+#define OPT_DRY_RUN(spec) \
+	OPT_FLAG(0, "dry-run", &(spec)->dry_run, "print the changes to tracefs as a script")
 #define OPT_DATA_SIZE(request) \
 	OPT_VALUE(0, "data-size", "SIZE", set_data_size, request, \
 		  "bytes shown of each buffer of a system call; 32 by default")
@@ -85,7 +70,7 @@ extern const struct word tracer_words[], call_graph_words[], graph_option_words[
 		  "kernel or user stacks at each -T or -G function and each event", \
 		  .complete = COMPLETE_WORDS, .words = call_graph_words, .flags = OPTION_OPTIONAL), \
 	OPT_BUFFER_SIZE(spec), \
-	SHOW_OPTIONS(&(spec)->show_lines, &(spec)->show_task_events, &(spec)->show_mmap_events), \
+	SHOW_OPTIONS(spec), \
 	OPT_FOREIGN('l', "trace-cmd-filter", "-T PAT"), \
 	OPT_FOREIGN('P', "trace-cmd-pid", "-p PID"), \
 	OPT_FOREIGN('b', "trace-cmd-buffer", "-m SIZE"), \

@@ -63,7 +63,7 @@ static void add_option(struct buf *out, const struct option_spec *option)
 
 static void add_options(struct buf *out, const struct syntax *syntax)
 {
-	options_each(option, syntax) {
+	options_each(option, syntax->options) {
 		if (!option->set || option == syntax->options)
 			buf_printf(out, "\n%s\n", option->set ? "Options" : option->help);
 		if (option_is_listed(option))

@@ -1,7 +1,7 @@
 /* kft probe run */
 #include "cmd/cli/trace_options.h"
+#include "cmd/cli/views.h"
 #include "cmd/cmd.h"
-#include "cmd/live_view.h"
 #include "cmd/probe/verbs.h"
 
 /*
@@ -30,8 +30,7 @@ static int share_among_probes(struct spec *spec, struct probe_request place, str
 	return error_hint(err, "write: kft probe run SPEC... [-- COMMAND]");
 }
 
-/* Whether a spec after the first could as well be a command, or an argument that lost its quotes.
- */
+/* Whether a later spec could be a command, or an argument that lost its quotes. */
 static bool has_bare_word(const struct spec *spec)
 {
 	vec_each(event, &spec->events)
@@ -44,7 +43,7 @@ int probe_run(int argc, char **argv)
 {
 	AUTO(spec) struct spec spec = SPEC_INIT;
 	struct probe_request place = {0};
-	struct live_options live = LIVE_OPTIONS_INIT;
+	const char *output = NULL;
 	const struct option_spec options[] = {
 		OPT_HEADING("Probes"),
 		OPT_BINARY(&place.binary),
@@ -52,10 +51,10 @@ int probe_run(int argc, char **argv)
 		TARGET_OPTIONS(&spec.target),
 		SELECTION_OPTIONS(&spec),
 		OPT_HEADING("Output"),
-		OPT_FILE('o', "output", &live.output, "write to this file"),
-		OPT_VALUE(0, "json", NULL, option_set_format, &live.view.asked.format,
+		OPT_FILE('o', "output", &output, "write to this file"),
+		OPT_VALUE(0, "json", NULL, option_set_format, &spec.format,
 			  "print a JSON object for each event"),
-		OPT_FLAG(0, "dry-run", &live.dry_run, "print the changes to tracefs as a script"),
+		OPT_DRY_RUN(&spec),
 		OPT_END(),
 	};
 	const struct syntax syntax = {
@@ -79,7 +78,7 @@ int probe_run(int argc, char **argv)
 	if (share_among_probes(&spec, place, &err) < 0)
 		return fail(&err);
 	spec.target.command = rest.argc ? rest.argv : NULL;
-	status = live_trace(&spec, &live);
+	status = view_show(&syntax, &spec, &trace_output, output);
 	if (status && !rest.argc && has_bare_word(&spec))
 		hint("each word before '--' is a whole SPEC: quote its arguments with it, and put "
 		     "a command after '--'");

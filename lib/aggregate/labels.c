@@ -94,9 +94,9 @@ const struct label *label_of_user_frame(struct labeller *labeller, uint32_t numb
 			labels_get(labeller->labels, LABEL_USER, text, file));
 }
 
-const struct label *label_of_task(struct labeller *labeller, const struct task *task)
+const struct label *label_of_task(struct labeller *labeller, const struct event *event)
 {
-	return labels_get(labeller->labels, LABEL_TASK, task->comm, NULL);
+	return labels_get(labeller->labels, LABEL_TASK, event->comm, NULL);
 }
 
 const struct label *label_of_event(struct labeller *labeller, const struct event *event)

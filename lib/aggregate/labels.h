@@ -6,7 +6,8 @@
 #pragma once
 
 #include "base/dict.h"
-#include "model/model.h"
+#include "event/event.h"
+#include "event/names.h"
 
 enum label_kind {
 	LABEL_KERNEL,
@@ -62,7 +63,7 @@ static inline const struct label *label_of_address(struct labeller *labeller, ui
 }
 
 const struct label *label_of_user_frame(struct labeller *labeller, uint32_t number);
-const struct label *label_of_task(struct labeller *labeller, const struct task *task);
+const struct label *label_of_task(struct labeller *labeller, const struct event *event);
 /* "system:name", for an EVENT_PLAIN. */
 const struct label *label_of_event(struct labeller *labeller, const struct event *event);
 void labeller_release(struct labeller *labeller);

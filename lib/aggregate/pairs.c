@@ -1,6 +1,6 @@
 #include "aggregate/pairs.h"
 
-#include "stage/which_events.h"
+#include "event/match.h"
 
 struct role {
 	bool starts, ends;

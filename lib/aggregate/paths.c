@@ -2,13 +2,13 @@
 
 #include <inttypes.h>
 
-#include "output/view/values.h"
+#include "event/frames.h"
 
-void paths_init(struct paths *paths, struct labels *labels, struct names *names, bool by_task)
+void paths_init(struct paths *paths, const struct sink *sink, struct labeller *labeller,
+		bool by_task)
 {
-	*paths = (struct paths){.calls.is_timed = true,
-				.by_task = by_task,
-				.labeller = {.labels = labels, .names = names}};
+	*paths = (struct paths){
+		.calls.is_timed = true, .by_task = by_task, .labeller = labeller, .sink = sink};
 }
 
 static uint64_t key_of(const struct path *parent, const struct label *label)
@@ -38,16 +38,16 @@ static struct path *step(struct path_tree *tree, struct path *parent, const stru
 	return path;
 }
 
-static struct path *start_of(struct paths *paths, struct path_tree *tree, const struct task *task)
+static struct path *start_of(struct paths *paths, struct path_tree *tree, const struct event *event)
 {
-	return paths->by_task ? step(tree, &tree->root, label_of_task(&paths->labeller, task))
+	return paths->by_task ? step(tree, &tree->root, label_of_task(paths->labeller, event))
 			      : &tree->root;
 }
 
 static struct path *step_to_gap(struct paths *paths, struct path *path, const char *text)
 {
 	return step(&paths->stacks, path,
-		    labels_get(paths->labeller.labels, LABEL_GAP, text, NULL));
+		    labels_get(paths->labeller->labels, LABEL_GAP, text, NULL));
 }
 
 static struct path *descend_user(struct paths *paths, struct path *path, const struct stack *stack)
@@ -58,7 +58,7 @@ static struct path *descend_user(struct paths *paths, struct path *path, const s
 		path = step_to_gap(paths, path, "[user stack lost]");
 	for (size_t i = stack->user_depth; i--;)
 		path = step(&paths->stacks, path,
-			    label_of_user_frame(&paths->labeller,
+			    label_of_user_frame(paths->labeller,
 						(uint32_t)stack->frames[stack->depth + i]));
 	return path;
 }
@@ -71,7 +71,7 @@ static struct path *descend_addresses(struct paths *paths, struct path *path,
 		AUTO(mem) char *text = str_format("0x%" PRIx64, stack->frames[i]);
 
 		path = step(&paths->stacks, path,
-			    labels_get(paths->labeller.labels, LABEL_USER, text, NULL));
+			    labels_get(paths->labeller->labels, LABEL_USER, text, NULL));
 	}
 	return path;
 }
@@ -79,15 +79,15 @@ static struct path *descend_addresses(struct paths *paths, struct path *path,
 static struct path *descend_kernel(struct paths *paths, struct path *path,
 				   const struct event *event)
 {
-	const struct view view = {.names = paths->labeller.names};
+	struct names *names = paths->labeller->names;
 	const struct stack *stack = event->stack;
 
-	if (kernel_stack_is_cut(&view, stack))
+	if (kernel_stack_is_cut(names, stack))
 		path = step_to_gap(paths, path, "[kernel stack cut short]");
-	for (size_t i = stack->depth, own = tracer_frames(&view, event); i-- > own;)
-		if (!is_return_hook(&view, stack->frames[i]))
+	for (size_t i = stack->depth, own = tracer_frames(names, event); i-- > own;)
+		if (!is_return_hook(names, stack->frames[i]))
 			path = step(&paths->stacks, path,
-				    label_of_address(&paths->labeller, stack->frames[i]));
+				    label_of_address(paths->labeller, stack->frames[i]));
 	return path;
 }
 
@@ -97,15 +97,15 @@ static const struct label *cause_of(struct paths *paths, const struct event *eve
 	const struct format *format = event->payload.format;
 
 	if (event->call)
-		return label_of_address(&paths->labeller, event->call->func);
+		return label_of_address(paths->labeller, event->call->func);
 	if (format && str_eq(format->system, "ftrace") && str_ends(format->name, "_stack"))
 		return NULL;
-	return label_of_event(&paths->labeller, event);
+	return label_of_event(paths->labeller, event);
 }
 
 static void take_stack(struct paths *paths, const struct event *event)
 {
-	struct path *path = start_of(paths, &paths->stacks, event->task);
+	struct path *path = start_of(paths, &paths->stacks, event);
 	const struct label *cause = cause_of(paths, event);
 
 	if (event->user_stack)
@@ -119,21 +119,21 @@ static void take_stack(struct paths *paths, const struct event *event)
 
 static void enter(struct paths *paths, const struct event *event)
 {
-	struct open_stack *stack = open_calls_of(&paths->open, event->task);
-	struct path *parent =
-		stack->len ? vec_last(stack)->tally : start_of(paths, &paths->calls, event->task);
-	const struct label *label = label_of_address(&paths->labeller, event->call->func);
+	struct open_call *call = sink_call(paths->sink, event->task);
+	struct path *parent = sink_depth(paths->sink, event->task) > 1
+				      ? call[-1].tally
+				      : start_of(paths, &paths->calls, event);
+	const struct label *label = label_of_address(paths->labeller, event->call->func);
 
-	vec_push(stack, (struct open_call){.tally = step(&paths->calls, parent, label)});
+	*call = (struct open_call){.tally = step(&paths->calls, parent, label)};
 }
 
 static void leave(struct paths *paths, const struct event *event)
 {
-	struct open_stack *stack = open_calls_of(&paths->open, event->task);
-	struct path *path = vec_last(stack)->tally;
+	struct path *path = ((struct open_call *)sink_call(paths->sink, event->task))->tally;
 	bool whole = call_is_whole(event);
 
-	path->self = sum_of(path->self, open_stack_pop(stack, event));
+	path->self = sum_of(path->self, open_call_end(paths->sink, event));
 	path->count += whole;
 	path->cut += !whole;
 	paths->calls.cut += !whole;
@@ -222,8 +222,6 @@ void paths_release(struct paths *paths)
 {
 	release_tree(&paths->calls);
 	release_tree(&paths->stacks);
-	labeller_release(&paths->labeller);
-	open_calls_release(&paths->open);
 }
 
 const struct path *path_next(const struct path *path, const struct path *top)

@@ -1,19 +1,12 @@
 /*
  * A trace merged by path, in memory that follows the number of distinct paths. There are two trees:
  * a graph's calls, weighed in nanoseconds, and stacks, which weigh one each.
- *
- *	struct paths paths;
- *
- *	paths_init(&paths, &labels, &model->names, by_task);
- *	paths_take(&paths, event);		for each event that a sink gets
- *	tree = paths_finish(&paths, PATHS_EITHER, &err);
- *	path_each(path, &tree->root)
- *		...
  */
 #pragma once
 
 #include "aggregate/labels.h"
 #include "aggregate/open_calls.h"
+#include "base/error.h"
 
 struct path {
 	const struct label *label; /* its last step; NULL for the root */
@@ -40,18 +33,19 @@ struct path_tree {
 struct paths {
 	struct path_tree calls, stacks;
 	bool by_task; /* each path starts with its task's name */
-	struct labeller labeller;
-	struct open_calls open;
+	struct labeller *labeller;
+	const struct sink *sink;
 };
 
 enum path_source {
-	PATHS_EITHER = -1, /* the stacks, if there are any */
+	PATHS_EITHER, /* the stacks, if there are any */
 	PATHS_OF_CALLS,
 	PATHS_OF_STACKS,
 };
 
-/* It must stay where it is. `labels` and `names` must outlive it. */
-void paths_init(struct paths *paths, struct labels *labels, struct names *names, bool by_task);
+/* It takes the events of `sink`, whose data for a call must be a struct open_call. */
+void paths_init(struct paths *paths, const struct sink *sink, struct labeller *labeller,
+		bool by_task);
 void paths_take(struct paths *paths, const struct event *event);
 /*
  * Call it after the last event. If the trace has nothing for that tree, it gives NULL and says what

@@ -1,11 +1,11 @@
-/* libkft's recordings: a player whose JSON stays in memory, a stretch at a time. */
+/* libkft's recordings: a session whose JSON stays in memory, a step at a time. */
 #include "api/event.h"
-#include "output/view/view.h"
-#include "session/player.h"
+#include "output/view/trace_json.h"
+#include "session/session.h"
 
 struct kft_recording {
-	struct player player;
-	struct query query;
+	struct spec spec;
+	struct session session;
 	struct writer lines;
 	size_t given; /* bytes of those */
 	struct kft_event event;
@@ -15,23 +15,20 @@ struct kft_recording {
 
 struct kft_recording *kft_open(const char *path, unsigned int flags)
 {
+	static const struct output_type lines = {
+		.stage = {.size = sizeof(struct output), .event = trace_json_event}};
 	struct kft_recording *self = mem_zalloc(sizeof(*self));
-	struct player *player = &self->player;
-	struct error err;
 
-	*self = (struct kft_recording){.player = PLAYER_INIT, .query = QUERY_INIT, .lines.fd = -1};
-	if (player_open(player, path, &err) < 0) {
-		self->error = err;
+	*self = (struct kft_recording){.spec = SPEC_INIT, .lines.fd = -1};
+	self->spec.input = path;
+	self->spec.show_lines = true;
+	self->spec.show_task_events = flags & KFT_WITH_TASKS;
+	self->spec.show_mmap_events = flags & KFT_WITH_MAPPINGS;
+	if (session_init(&self->session, &self->spec, &lines, NULL, &self->error) < 0 ||
+	    session_open(&self->session, &self->error) < 0)
 		return self;
-	}
-	struct view_options *options = &player->recording.catalog.metadata.view;
-
-	options->show_lines = true;
-	player->model->shows_tasks = options->show_tasks || flags & KFT_WITH_TASKS;
-	player->model->shows_mappings = options->show_mappings || flags & KFT_WITH_MAPPINGS;
-	player_ask_why(player, &self->query, false);
-	player_connect(player, &self->query,
-		       trace_json_new(view_of(options, player->model, &self->lines)));
+	self->error.message[0] = '\0';
+	session_start(&self->session, &self->lines);
 	self->has_more = true;
 	return self;
 }
@@ -41,24 +38,24 @@ void kft_close(struct kft_recording *recording)
 	if (!recording)
 		return;
 	kft_event_release(&recording->event);
-	player_release(&recording->player);
+	session_release(&recording->session);
 	writer_release(&recording->lines);
 	free(recording);
 }
 
 struct kft_event *kft_next(struct kft_recording *recording)
 {
-	struct player *player = &recording->player;
+	const struct pipeline *pipeline = &recording->session.pipeline;
 	struct buf *lines = &recording->lines.buf;
 
 	kft_event_release(&recording->event);
 	while (recording->given == lines->len && recording->has_more) {
 		recording->given = lines->len = 0;
-		recording->has_more = recording_play(&player->recording, player->model);
+		recording->has_more = session_step(&recording->session);
 	}
 	if (recording->given == lines->len) {
-		if (player->recording.faults && player->model)
-			recording->error = player->recording.fault;
+		if (pipeline->model && pipeline->source->faults)
+			recording->error = pipeline->source->fault;
 		return NULL;
 	}
 	char *line = lines->data + recording->given;
@@ -77,5 +74,5 @@ const char *kft_error(const struct kft_recording *recording)
 
 uint64_t kft_lost(const struct kft_recording *recording)
 {
-	return recording->player.model ? recording->player.model->lost : 0;
+	return recording->session.pipeline.model ? recording->session.pipeline.model->lost : 0;
 }

@@ -13,6 +13,15 @@ static const struct {
 	[TABLE_CSV] = {"", "false", "true", escape_csv},
 };
 
+void buf_seconds(struct buf *out, uint64_t ts)
+{
+	uint64_t us = ts / NS_PER_US + (ts % NS_PER_US >= NS_PER_US / 2);
+
+	buf_u64_padded(out, us / 1000000, 5, ' ');
+	buf_putc(out, '.');
+	buf_u64_padded(out, us % 1000000, 6, '0');
+}
+
 void buf_duration(struct buf *out, int64_t ns)
 {
 	static const char *const units[] = {" us", " ms", " s"};

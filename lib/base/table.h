@@ -45,6 +45,8 @@ struct table {
 
 /* "850 ns", "1.204 us", "12.500 ms" or "3.000 s", rounded. */
 void buf_duration(struct buf *out, int64_t ns);
+/* A timestamp as "   12.345678": padded, and rounded to a microsecond. */
+void buf_seconds(struct buf *out, uint64_t ts);
 
 /* Adds a row, with a cell for each column. Returns -1 once a write has failed. */
 int table_add(struct table *table, const union cell *cells);

@@ -4,6 +4,8 @@
 #include <stdalign.h>
 #include <stdlib.h>
 
+#include <unistd.h>
+
 #include "base/file.h"
 #include "base/pool.h"
 
@@ -74,6 +76,10 @@ void writer_leave_gap(struct writer *out, const struct filling *filling)
 
 static void write_out(struct writer *out, struct buf *text)
 {
+	/* EINVAL is a pipe or a device, which has nothing to truncate. */
+	if (out->truncates && ftruncate(out->fd, 0) < 0 && errno != EINVAL)
+		out->error = errno;
+	out->truncates = false;
 	if (!out->error && text->len && fd_write_all(out->fd, text->data, text->len) < 0)
 		out->error = errno;
 	text->len = 0;

@@ -8,6 +8,7 @@ struct writer {
 	int fd;			  /* -1 keeps all output in `buf` */
 	int error;		  /* the errno of the first failed write; later output is dropped */
 	_Atomic uint64_t flushes; /* lets another thread detect blocked output */
+	bool truncates;		  /* the file keeps its old content until the first flush */
 	bool color;		  /* print colour escape sequences */
 	struct chunks *chunks;	  /* NULL unless writer_share() was given a pool */
 	struct buf gaps;

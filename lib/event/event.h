@@ -1,4 +1,4 @@
-/* What the model hands to filters and views: records, with their tasks and calls worked out. */
+/* What the model hands to the stages: records, with their tasks and calls worked out. */
 #pragma once
 
 #include <sys/queue.h>
@@ -9,6 +9,10 @@
 #include "format/own.h"
 #include "format/record.h"
 
+/* No kernel's return stack is this deep. Calls below it are counted as too deep. */
+#define MAX_CALL_DEPTH 512
+#define COMM_SIZE 16
+
 /* Where and when something happened. */
 struct event_header {
 	uint64_t ts;
@@ -16,7 +20,7 @@ struct event_header {
 	uint8_t flags;
 	uint8_t preempt_count;
 	const struct instance *instance; /* or NULL */
-	uint64_t record;		 /* its number in the trace, from 1; 0 if it has none */
+	uint64_t record; /* the number, from 1, of the record that caused the event */
 };
 
 /* The registers that a function was called with, where the kernel records them. */
@@ -35,63 +39,41 @@ struct stack {
 	uint64_t frames[];
 };
 
-enum call_state {
-	CALL_OUTSIDE,
-	CALL_PRUNED, /* with all that it calls */
-	CALL_HELD,   /* it may yet show */
-	CALL_SHOWN
-};
-
-/* What a reader's query makes of a call. */
-struct placing {
-	enum call_state state;
-	int level;
-	bool start_cut;
-};
-
-/* A call that has begun and not yet ended. */
+/* A call that has begun and not yet ended. It stays at one address until it ends. */
 struct call {
 	struct event_header start;
 	uint64_t func;	 /* 0 while it is not known, because the entry was lost */
 	uint64_t caller; /* or 0 */
 	int depth;	 /* the kernel's count, which skips levels when others graph too */
 	bool entry_lost;
-	bool args_missing; /* a probe was to give them, and did not */
-	/* The filter's. */
-	enum call_state state;
-	int level; /* among the calls that are kept, from 1 */
-	struct placing narrowed;
-	struct stack *stack; /* the model's; NULL if it has none, or none yet */
+	bool args_missing;   /* a probe was to give them, and did not */
+	struct stack *stack; /* NULL if it has none, or none yet */
 	struct call_args args;
+};
+
+struct call_list {
+	VEC(struct call *);
 };
 
 struct task {
 	int tid;
 	int pid; /* 0 if it is not known */
-	char comm[16];
+	char comm[COMM_SIZE];
 	bool named; /* or else `comm` is a placeholder */
 	unsigned int role;
-	uint64_t birth; /* with `tid`, it tells a task from an earlier one that had the id */
-	struct {
-		VEC(struct call);
-	} calls; /* outermost first */
+	uint64_t birth;	     /* with `tid`, it tells a task from an earlier one that had the id */
+	uint64_t death;	     /* its number among the tasks that have exited, or 0 */
+	uint64_t event_gaps; /* tasks->event_gaps when comm was last set */
+	struct slot *slots;  /* the stages' private data: see event/sink.h */
 
-	struct own_task recorded; /* the recorder's: as its file last described the task */
-
-	/* For a reader's query: where the task was last within it, and by which name. */
-	struct {
-		struct event_header last;
-		char comm[16];
-		bool holds_calls;
-	} narrowed;
-
-	/* The model's. */
-	uint64_t event_gaps; /* how many the tasks had when it got its name */
+	/* Private to the model. */
+	size_t open;		/* how many of `calls` are in use */
+	struct call_list calls; /* outermost first */
+	struct call_list held;	/* entries that wait for a MARK_SHOW, oldest first */
 	TAILQ_ENTRY(task) in_calls, in_cpu_buffer;
 	const struct cpu_buffer *cpu_buffer; /* of its last call record */
 	struct event_header last;
 	uint64_t losses; /* how many the trace had at that time */
-	uint64_t death;	 /* its number among the tasks that have exited, or 0 */
 	uint32_t too_deep;
 	/* For each context_level(), a stack that was taken just before its call's entry. */
 	struct early_stack {
@@ -106,24 +88,41 @@ enum event_kind {
 	/* Each EVENT_ENTER has its EVENT_LEAVE, and a task's calls nest, whatever was lost. */
 	EVENT_ENTER,
 	EVENT_LEAVE,
-	EVENT_STACKED, /* a call has got its stack after its entry; the filter does not pass it on
-			*/
+	EVENT_STACKED, /* a probe has given `call` its stack after its entry; no output gets this */
 	EVENT_LOST,    /* it has no task */
+	EVENT_RECORD,  /* for an output that needs records, in place of all the others */
+};
+
+/* Why an event is not wanted. A later stage drops it, so that those between still see it. */
+enum exclusion {
+	EXCLUDED_BY_NAME = 1 << 0, /* of its function or event */
+	EXCLUDED_BY_TASK = 1 << 1,
+	EXCLUDED_BY_CPU = 1 << 2,
+	EXCLUDED_BY_TIME = 1 << 3,
+};
+
+/* An EVENT_RECORD's bytes. The event has no task if `record` marks a loss. */
+struct raw_event {
+	enum event_kind kind;
+	const struct record *record;
+	struct record stack, user_stack; /* those that trail it; `data` is NULL for none */
 };
 
 /* It and all that it points at last only for the call that delivers it. */
 struct event {
 	enum event_kind kind;
+	unsigned int excluded;
 	struct event_header at;
-	struct task *task;
+	const struct task *task;
+	const char *comm;	/* COMM_SIZE bytes: the task's name then, as events may be held */
 	struct payload payload; /* EVENT_PLAIN; `format` is NULL for an unknown type */
-	struct call *call;
+	const struct call *call;
 	const struct stack *stack;	/* or NULL */
 	const struct stack *user_stack; /* or NULL; only a file of trace-cmd's has them */
 	const char *task_event;		/* for a record of tasks or mappings, shown as kft:NAME */
-	const struct syscall *syscall;	/* or NULL; see model/syscall.h */
-	const struct call_args
-		*probed; /* a call's values, where a probe is to give them; or NULL */
+	const struct syscall *syscall;	/* or NULL; see event/syscall.h */
+	const struct call_args *probed; /* a call's values, if a probe is to give them; or NULL */
+	const struct raw_event *raw;
 	uint64_t lost;
 	/* EVENT_LEAVE */
 	bool exit_lost; /* so there is no duration; `at` is the last sign of the task */
@@ -136,10 +135,7 @@ struct event {
 	const struct repeat *repeat;	/* or NULL */
 };
 
-/* A consumer of events. It is the first member of the consumer's own struct. */
-struct sink {
-	void (*event)(struct sink *sink, const struct event *event);
-	/* No event up to `until` is still to come. UINT64_MAX ends the trace. */
-	void (*settle)(struct sink *sink, uint64_t until);
-	void (*free)(struct sink *sink);
-};
+static inline size_t stack_size(const struct stack *stack)
+{
+	return sizeof(*stack) + (stack->depth + stack->user_depth) * sizeof(*stack->frames);
+}

@@ -12,8 +12,7 @@ struct name {
 	const char *module;
 	uint64_t offset;
 	bool known;
-	unsigned int marks;	 /* cached by the filter: which patterns matched */
-	unsigned int frame_kind; /* cached by the views: the kind of frame */
+	unsigned int frame_kind; /* cached by event/frames.c */
 	bool asked_prototype;
 	struct prototype *prototype;
 };

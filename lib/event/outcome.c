@@ -19,7 +19,7 @@ static int errno_of(uint64_t value, uint32_t size)
 struct outcome outcome_of(const struct value_type *type, uint64_t value, uint32_t long_size)
 {
 	if (!type_can_fail(type))
-		return (struct outcome){OUTCOME_MUTE, 0};
+		return (struct outcome){OUTCOME_NEUTRAL, 0};
 	/* VALUE_POINTER has size 0 for a real pointer, and a size for a small struct. */
 	bool is_pointer = type && type->kind == VALUE_POINTER && !type->size;
 	bool is_status = type && type->kind == VALUE_SIGNED && type->size >= sizeof(int32_t);
@@ -29,7 +29,7 @@ struct outcome outcome_of(const struct value_type *type, uint64_t value, uint32_
 		return (struct outcome){is_pointer || is_status ? OUTCOME_FAILED : OUTCOME_SUSPECT,
 					error};
 	return (struct outcome){
-		is_status || (is_pointer && value) ? OUTCOME_SUCCEEDED : OUTCOME_MUTE, 0};
+		is_status || (is_pointer && value) ? OUTCOME_SUCCEEDED : OUTCOME_NEUTRAL, 0};
 }
 
 const struct value_type *result_type(struct names *names, uint64_t func)

@@ -4,7 +4,7 @@
 #include "event/names.h"
 
 enum outcome_kind {
-	OUTCOME_MUTE,	 /* says nothing about failure: void, bool, flags, NULL */
+	OUTCOME_NEUTRAL, /* says nothing about failure: void, bool, flags, NULL */
 	OUTCOME_UNKNOWN, /* could be an error, but the value was not recorded */
 	OUTCOME_SUCCEEDED,
 	/* Looks like a negative errno, but the type is unsigned, narrow or unknown. */

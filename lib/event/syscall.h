@@ -37,6 +37,10 @@ struct syscall_data {
 	size_t len;
 };
 
+struct record_numbers {
+	VEC(uint64_t);
+};
+
 struct syscall {
 	struct signature *signature;
 	enum syscall_state state;
@@ -49,6 +53,7 @@ struct syscall {
 	const struct stack *stack; /* the entry's, or NULL */
 	struct payload entry;	   /* the entry's record, with a field for each argument */
 	struct syscall_data at_entry, at_exit;
+	struct record_numbers records; /* those that the model needs in order to rebuild it */
 };
 
 static inline bool syscall_has_duration(const struct syscall *call)

@@ -61,6 +61,17 @@ int own_formats_add(struct formats *formats, struct error *err)
 	return 0;
 }
 
+const struct format *own_mark_format(struct formats *formats)
+{
+	struct error ignored;
+
+	return formats_by_name(formats, OWN_SYSTEM, "mark")
+		       ?: own_format_add(formats, "mark", OWN_TYPE_MARK,
+					 "\tfield:u32 kind;\toffset:8;\tsize:4;\tsigned:0;\n",
+					 "\"kind=%u (kft report applies it)\", REC->kind",
+					 &ignored);
+}
+
 bool own_is_stack_probe(const struct format *format)
 {
 	return str_eq(format->system, OWN_SYSTEM) && str_starts(format->name, OWN_STACK_PROBE);
@@ -85,4 +96,29 @@ const char *own_shown_name(const struct format *format)
 		if (str_eq(format->name, names[i][0]))
 			return names[i][1];
 	return NULL;
+}
+
+uint32_t own_mark_encode(const struct machine *machine, struct own_mark *mark, size_t values)
+{
+	machine_put(machine, &mark->type, sizeof(mark->type), mark->type);
+	machine_put(machine, &mark->tid, sizeof(mark->tid), (uint32_t)mark->tid);
+	machine_put(machine, &mark->kind, sizeof(mark->kind), mark->kind);
+	machine_put(machine, &mark->cpu, sizeof(mark->cpu), (uint32_t)mark->cpu);
+	machine_put(machine, &mark->ts, sizeof(mark->ts), mark->ts);
+	for (size_t i = 0; i < values; i++)
+		machine_put(machine, &mark->values[i], sizeof(*mark->values), mark->values[i]);
+	return (uint32_t)(offsetof(struct own_mark, values) + values * sizeof(*mark->values));
+}
+
+size_t own_mark_read(const struct payload *payload, struct own_mark *mark)
+{
+	size_t size = MIN(payload->size, sizeof(*mark)), start = offsetof(struct own_mark, values);
+	size_t values = (MAX(size, start) - start) / sizeof(*mark->values);
+
+	*mark = (struct own_mark){0};
+	memcpy(mark, payload->data, size);
+	mark->comm[sizeof(mark->comm) - 1] = '\0';
+	/* A byte swap is its own inverse. */
+	own_mark_encode(payload->format->machine, mark, values);
+	return values;
 }

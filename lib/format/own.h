@@ -19,6 +19,7 @@ enum {
 	OWN_TYPE_MMAP,
 	OWN_TYPE_USER_STACK,
 	OWN_TYPE_VALUES,
+	OWN_TYPE_MARK,
 };
 
 /* A task's role in the run. A new task inherits its parent's. */
@@ -92,6 +93,36 @@ struct own_values {
 	uint64_t values[MAX_ARGS];
 };
 
+/* What a mark in a filtered copy tells the model to do. */
+enum mark_kind {
+	MARK_HIDE,  /* the next record is only context for others */
+	MARK_HOLD,  /* the next record is an entry that waits for a MARK_SHOW */
+	MARK_SHOW,  /* deliver the task's oldest such entry */
+	MARK_ENTER, /* begin a call whose entry is cut. Values: function, caller, arguments. */
+	MARK_CUT,   /* end the task's innermost call, whose exit is cut. Value: function. */
+	MARK_SPLIT, /* the time split of the next call to end: five times, then flags */
+	MARK_CUT_SYSCALL, /* end the task's system call, whose exit is cut */
+};
+
+/* `ts`, `cpu` and `comm` are those of the event that it stands for. It ends with the last value. */
+struct own_mark {
+	uint16_t type;
+	uint8_t flags;
+	uint8_t preempt_count;
+	int32_t tid;
+	uint32_t kind;
+	int32_t cpu;
+	uint64_t ts;
+	char comm[16];
+	uint64_t values[2 + MAX_ARGS];
+};
+
+/* The format of marks, which is added if it is missing. NULL if another format has its id. */
+const struct format *own_mark_format(struct formats *formats);
+/* Gives the mark in this machine's byte order, and returns the number of its values. */
+size_t own_mark_read(const struct payload *payload, struct own_mark *mark);
+/* Converts the mark to the byte order of `machine`, and returns the size of its record. */
+uint32_t own_mark_encode(const struct machine *machine, struct own_mark *mark, size_t values);
 bool own_is(const struct format *format, const char *name);
 /* The display name of an internal record, such as "exec" for kft:exec; or NULL. */
 const char *own_shown_name(const struct format *format);

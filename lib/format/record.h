@@ -3,6 +3,7 @@
 
 #include "base/base.h"
 
+#define MAX_CPUS 8192
 #define MAX_INSTANCES 1024
 
 /* One of the buffers in a trace-cmd file. */

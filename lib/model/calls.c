@@ -1,8 +1,8 @@
 #include "model/calls.h"
 
-void calls_init(struct calls *calls, struct sink *sink)
+void calls_init(struct calls *calls, const uint64_t *record)
 {
-	*calls = (struct calls){.sink = sink};
+	*calls = (struct calls){.record = record};
 	TAILQ_INIT(&calls->open);
 }
 
@@ -39,30 +39,34 @@ static void leave_cpu_buffer(struct calls *calls, struct task *task)
 	TAILQ_REMOVE(list, task, in_cpu_buffer);
 }
 
-static void push(struct calls *calls, struct task *task, const struct call *call)
+void calls_push(struct calls *calls, struct task *task, const struct call *call, const char *comm)
 {
-	if (!task->calls.len) {
+	if (!task->open) {
 		TAILQ_INSERT_TAIL(&calls->open, task, in_calls);
 		join_cpu_buffer(calls, task);
 	}
-	vec_push(&task->calls, *call);
+	if (task->open == task->calls.len)
+		vec_push(&task->calls, mem_zalloc(sizeof(*call)));
+	struct call *own = task->calls.at[task->open++];
 	struct event enter = {.kind = EVENT_ENTER,
 			      .at = call->start,
 			      .task = task,
-			      .call = vec_last(&task->calls),
+			      .comm = comm,
+			      .call = own,
 			      .stack = call->stack};
 
-	calls->sink->event(calls->sink, &enter);
+	*own = *call;
+	enter.at.record = *calls->record;
+	sink_take(calls->sink, &enter);
 }
 
-static void pop(struct calls *calls, struct event *leave)
+void calls_pop(struct calls *calls, struct task *task, struct event *leave)
 {
-	struct task *task = leave->task;
-
-	leave->call = vec_last(&task->calls);
-	calls->sink->event(calls->sink, leave);
+	leave->call = calls_innermost(task);
+	leave->at.record = *calls->record;
+	sink_take(calls->sink, leave);
 	free(leave->call->stack);
-	if (!--task->calls.len) {
+	if (!--task->open) {
 		TAILQ_REMOVE(&calls->open, task, in_calls);
 		leave_cpu_buffer(calls, task);
 	}
@@ -70,16 +74,18 @@ static void pop(struct calls *calls, struct event *leave)
 
 static int innermost_depth(const struct task *task)
 {
-	return task->calls.len ? vec_last(&task->calls)->depth : -1;
+	return task->open ? calls_innermost(task)->depth : -1;
 }
 
 static void cut_from(struct calls *calls, struct task *task, int depth)
 {
 	while (innermost_depth(task) >= depth)
-		pop(calls, &(struct event){.kind = EVENT_LEAVE,
-					   .at = task->last,
-					   .task = task,
-					   .exit_lost = true});
+		calls_pop(calls, task,
+			  &(struct event){.kind = EVENT_LEAVE,
+					  .at = task->last,
+					  .task = task,
+					  .comm = task->comm,
+					  .exit_lost = true});
 }
 
 /*
@@ -89,7 +95,7 @@ static void cut_from(struct calls *calls, struct task *task, int depth)
 static void reach(struct calls *calls, struct task *task, const struct cpu_buffer *cpu_buffer,
 		  const struct event_header *now, int depth)
 {
-	bool moves = task->calls.len && task->cpu_buffer != cpu_buffer;
+	bool moves = task->open && task->cpu_buffer != cpu_buffer;
 
 	task->last = *now;
 	if (moves)
@@ -101,11 +107,13 @@ static void reach(struct calls *calls, struct task *task, const struct cpu_buffe
 		return;
 	task->losses = calls->losses;
 	for (int missing; (missing = innermost_depth(task) + 1) < depth;)
-		push(calls, task,
-		     &(struct call){
-			     .start = {.ts = now->ts, .cpu = now->cpu, .instance = now->instance},
-			     .depth = missing,
-			     .entry_lost = true});
+		calls_push(calls, task,
+			   &(struct call){.start = {.ts = now->ts,
+						    .cpu = now->cpu,
+						    .instance = now->instance},
+					  .depth = missing,
+					  .entry_lost = true},
+			   task->comm);
 }
 
 void calls_enter(struct calls *calls, struct task *task, const struct cpu_buffer *cpu_buffer,
@@ -118,36 +126,38 @@ void calls_enter(struct calls *calls, struct task *task, const struct cpu_buffer
 	}
 	cut_from(calls, task, call->depth);
 	reach(calls, task, cpu_buffer, &call->start, call->depth);
-	push(calls, task, call);
+	calls_push(calls, task, call, task->comm);
 }
 
-void calls_leave(struct calls *calls, struct event *leave, const struct cpu_buffer *cpu_buffer,
-		 uint64_t func, int depth, uint32_t too_deep)
+void calls_leave(struct calls *calls, struct task *task, struct event *leave,
+		 const struct cpu_buffer *cpu_buffer, uint64_t func, int depth, uint32_t too_deep)
 {
-	struct task *task = leave->task;
-
 	if (too_deep > task->too_deep)
 		calls->too_deep += too_deep - task->too_deep;
 	task->too_deep = too_deep;
 	if (depth < 0 || depth >= MAX_CALL_DEPTH)
 		return;
 	cut_from(calls, task, depth + 1);
-	if (innermost_depth(task) == depth && !vec_last(&task->calls)->func)
-		vec_last(&task->calls)->func = func;
-	if (innermost_depth(task) == depth && vec_last(&task->calls)->func != func)
+	if (innermost_depth(task) == depth && !calls_innermost(task)->func)
+		calls_innermost(task)->func = func;
+	if (innermost_depth(task) == depth && calls_innermost(task)->func != func)
 		cut_from(calls, task, depth);
 	reach(calls, task, cpu_buffer, &leave->at, depth);
 	if (innermost_depth(task) != depth)
-		push(calls, task,
-		     &(struct call){
-			     .start = leave->at, .func = func, .depth = depth, .entry_lost = true});
-	pop(calls, leave);
+		calls_push(calls, task,
+			   &(struct call){.start = leave->at,
+					  .func = func,
+					  .depth = depth,
+					  .entry_lost = true},
+			   task->comm);
+	calls_pop(calls, task, leave);
 }
 
 void calls_cut(struct calls *calls, struct task *task)
 {
 	for (size_t level = 0; level < ARRAY_SIZE(task->early); level++)
 		mem_release(&task->early[level].stack);
+	call_list_release(&task->held, task->held.len);
 	cut_from(calls, task, 0);
 }
 
@@ -157,4 +167,14 @@ void calls_cut_cpu_buffer(struct calls *calls, const struct cpu_buffer *cpu_buff
 	for (struct task *task; (task = cpu_buffer ? TAILQ_FIRST(tasks_in(calls, cpu_buffer))
 						   : TAILQ_FIRST(&calls->open));)
 		calls_cut(calls, task);
+}
+
+void call_list_release(struct call_list *list, size_t in_use)
+{
+	for (size_t i = 0; i < list->len; i++) {
+		if (i < in_use)
+			free(list->at[i]->stack);
+		free(list->at[i]);
+	}
+	vec_free(list);
 }

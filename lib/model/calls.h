@@ -2,30 +2,40 @@
 #pragma once
 
 #include "base/map.h"
-#include "event/event.h"
-
-/* No kernel's return stack is this deep. Calls below it are counted as too deep. */
-#define MAX_CALL_DEPTH 512
+#include "event/sink.h"
 
 struct calls {
 	struct sink *sink;
+	const uint64_t *record;	  /* the number of the current record */
 	TAILQ_HEAD(, task) open;  /* the tasks that are in a call */
-	struct map by_cpu_buffer; /* a list of those for each CPU buffer, so that a loss need not
-				     visit all */
+	struct map by_cpu_buffer; /* those tasks, by the buffer of their last record */
 	uint64_t losses;
 	uint64_t too_deep; /* calls that the kernel had no room to trace */
 };
 
-void calls_init(struct calls *calls, struct sink *sink);
+void calls_init(struct calls *calls, const uint64_t *record);
 void calls_release(struct calls *calls);
-/* Takes over the call's stack. */
+
+/* These infer, from the depths, which calls have lost an end. The first takes the call's stack. */
 void calls_enter(struct calls *calls, struct task *task, const struct cpu_buffer *cpu_buffer,
 		 const struct call *call);
 /* `leave` lacks only its call. `too_deep` is the task's running count, from the record. */
-void calls_leave(struct calls *calls, struct event *leave, const struct cpu_buffer *cpu_buffer,
-		 uint64_t func, int depth, uint32_t too_deep);
+void calls_leave(struct calls *calls, struct task *task, struct event *leave,
+		 const struct cpu_buffer *cpu_buffer, uint64_t func, int depth, uint32_t too_deep);
+
+/* These infer nothing. */
+void calls_push(struct calls *calls, struct task *task, const struct call *call, const char *comm);
+void calls_pop(struct calls *calls, struct task *task, struct event *leave);
+
 /* Ends the task's calls, whose exits will not be seen. */
 void calls_cut(struct calls *calls, struct task *task);
-/* The same for every task that was last seen in a CPU buffer that has lost events; NULL means all.
- */
+/* The same for each task that was last seen in a buffer that lost events. NULL means all tasks. */
 void calls_cut_cpu_buffer(struct calls *calls, const struct cpu_buffer *cpu_buffer);
+
+/* Frees the calls, and the stacks of the first `in_use`. */
+void call_list_release(struct call_list *list, size_t in_use);
+
+static inline struct call *calls_innermost(const struct task *task)
+{
+	return task->calls.at[task->open - 1];
+}

@@ -1,10 +1,8 @@
 #include "model/model.h"
 
+#include "model/marks.h"
 #include "model/probed_values.h"
 #include "model/user_stack.h"
-
-/* In nanoseconds: about a millisecond. */
-#define SETTLE_STEP (UINT64_C(1) << 20)
 
 /* Newer kernels put this in a stack where a frame was in one of ftrace's trampolines. */
 #define TRAMPOLINE_MARKER INT32_MAX
@@ -16,36 +14,38 @@ struct layout {
 	bool is_stack;
 	bool is_user_stack;
 	bool is_stack_probe;
-	bool is_user_frames;
 	bool is_syscall;
-	bool is_values;
+	/* For a record that only describes a later one. */
+	void (*keep)(struct model *model, const struct event *event);
 	const char *task_event;
 	task_rule *task_rule;
 	const struct field *func, *caller, *depth, *args, *began, *ended, *retval, *too_deep;
 };
 
-struct model *model_new(const struct machine *machine, struct formats *formats,
-			const struct name_source *source)
+struct model *model_new(struct source *source, bool is_raw)
 {
 	struct model *model = mem_zalloc(sizeof(*model));
 
-	model->machine = machine;
-	model->formats = formats;
-	model->merge = merge_new(machine);
+	model->source = source;
+	model->is_raw = is_raw;
+	model->follows_marks = source->metadata->is_filtered_copy && !is_raw;
 	model->stack = mem_zalloc(sizeof(*model->stack) +
 				  (MAX_STACK_DEPTH + MAX_USER_DEPTH) * sizeof(uint64_t));
 	model->user_stack = mem_zalloc(sizeof(*model->stack) + MAX_STACK_DEPTH * sizeof(uint64_t));
-	model->names.source = *source;
-	calls_init(&model->calls, NULL);
+	calls_init(&model->calls, &model->records);
 	model->tasks.calls = &model->calls;
-	model->tasks.source = &model->names.source;
+	model->tasks.source = &source->names.source;
 	return model;
+}
+
+void model_connect(struct model *model, struct sink *first, size_t slots)
+{
+	model->calls.sink = first;
+	model->tasks.slots = slots;
 }
 
 void model_free(struct model *model)
 {
-	merge_free(model->merge);
-	names_release(&model->names);
 	tasks_release(&model->tasks);
 	calls_release(&model->calls);
 	syscalls_release(&model->syscalls);
@@ -53,11 +53,6 @@ void model_free(struct model *model)
 	free(model->stack);
 	free(model->user_stack);
 	free(model);
-}
-
-void model_connect(struct model *model, struct sink *sink)
-{
-	model->calls.sink = sink;
 }
 
 static void read_tracer_layout(struct layout *layout, const struct format *format)
@@ -92,8 +87,8 @@ static const struct layout *layout_of(struct model *model, int type)
 	if (layout && layout->format)
 		return layout;
 	layout = layout ?: mem_zalloc(sizeof(*layout));
-	layout->format = formats_by_id(model->formats, type);
-	model->unknown += !layout->format;
+	layout->format = formats_by_id(model->source->formats, type);
+	model->source->unknown += !layout->format;
 	if (layout->format && str_eq(layout->format->system, "ftrace"))
 		read_tracer_layout(layout, layout->format);
 	else if (layout->format)
@@ -105,8 +100,10 @@ static const struct layout *layout_of(struct model *model, int type)
 	if (layout->format) {
 		layout->task_event = own_shown_name(layout->format);
 		layout->is_syscall = is_syscall_record(layout->format);
-		layout->is_user_frames = own_is(layout->format, "user_frames");
-		layout->is_values = own_is(layout->format, "values");
+		layout->keep = own_is(layout->format, "user_frames") ? user_stack_keep
+			       : own_is(layout->format, "values")    ? probed_values_keep
+			       : model->follows_marks && own_is(layout->format, "mark") ? marks_take
+											: NULL;
 	}
 	map_put(&model->layouts, (uint64_t)type, layout);
 	return layout;
@@ -116,11 +113,12 @@ static const struct layout *layout_of(struct model *model, int type)
 static size_t read_longs(const struct model *model, const struct record *record,
 			 const struct field *field, uint64_t *values, size_t most)
 {
-	size_t size = model->machine->long_size, count = 0;
+	size_t size = model->source->machine->long_size, count = 0;
 
 	for (size_t at = field ? field->offset : record->size;
 	     at + size <= record->size && count < most; at += size)
-		values[count++] = machine_number(model->machine, record->data + at, size, false);
+		values[count++] =
+			machine_number(model->source->machine, record->data + at, size, false);
 	return count;
 }
 
@@ -131,7 +129,7 @@ static const struct stack *read_stack(struct model *model, int type, const struc
 	const struct layout *layout = layout_of(model, type);
 	struct payload payload = {layout->format, record->data, record->size};
 	uint64_t most = layout->depth ? payload_number(&payload, layout->depth) : UINT64_MAX;
-	uint64_t end = model->machine->long_size == 4 ? UINT32_MAX : UINT64_MAX;
+	uint64_t end = model->source->machine->long_size == 4 ? UINT32_MAX : UINT64_MAX;
 	size_t count = read_longs(model, record, layout->args, stack->frames,
 				  (size_t)MIN(most, MAX_STACK_DEPTH));
 
@@ -147,35 +145,29 @@ static const struct stack *read_stack(struct model *model, int type, const struc
 	return stack;
 }
 
-/* Gives the kernel stack's record where that is a trailing stack. One on its own has lost its
- * event. */
-static bool attach_stacks(struct model *model, const struct layout *layout,
-			  const struct record *record, struct event *event,
-			  struct record *trailing_stack)
+/* A stack that trails no record has lost its event, and is an event itself. */
+static void attach_stacks(struct model *model, const struct layout *layout, struct event *event,
+			  struct raw_event *raw)
 {
-	bool has_trailing_stack =
-		!layout->is_stack && !layout->is_user_stack && model->stack_type &&
-		merge_take_trailing_stack(model->merge, model->stack_type, trailing_stack);
-	struct record user = *record;
+	struct merge *merge = model->source->merge;
 
-	if (layout->is_stack || has_trailing_stack)
-		event->stack = read_stack(
-			model, has_trailing_stack ? model->stack_type : layout->format->id,
-			has_trailing_stack ? trailing_stack : record, model->stack);
+	if (layout->is_stack)
+		event->stack = read_stack(model, layout->format->id, raw->record, model->stack);
+	else if (!layout->is_user_stack && model->stack_type &&
+		 merge_take_trailing_stack(merge, model->stack_type, &raw->stack))
+		event->stack = read_stack(model, model->stack_type, &raw->stack, model->stack);
 	if (model->user_stack_type &&
 	    (layout->is_user_stack ||
-	     merge_take_trailing_stack(model->merge, model->user_stack_type, &user)))
-		event->user_stack =
-			read_stack(model, model->user_stack_type, &user, model->user_stack);
-	if (model->tap)
-		model->tap->user_stack = user.data != record->data ? user : (struct record){0};
-	return has_trailing_stack;
+	     merge_take_trailing_stack(merge, model->user_stack_type, &raw->user_stack)))
+		event->user_stack = read_stack(
+			model, model->user_stack_type,
+			layout->is_user_stack ? raw->record : &raw->user_stack, model->user_stack);
 }
 
 /* Where a graph's records do not give it, the task's open calls do. */
 static int depth_of(const struct layout *layout, const struct event *event)
 {
-	int open = (int)event->task->calls.len;
+	int open = (int)event->task->open;
 
 	if (layout->depth)
 		return (int)payload_number(&event->payload, layout->depth);
@@ -197,54 +189,56 @@ static struct call read_call(const struct model *model, const struct layout *lay
 }
 
 /* The probe runs before or after the graph tracer, by which of the two was registered first. */
-static void keep_stack(struct model *model, const struct event *probe, uint64_t addr)
+static void keep_stack(struct model *model, struct task *task, struct event *probe, uint64_t addr)
 {
-	struct early_stack *early = &probe->task->early[context_level(probe->at.flags)];
-	size_t size = sizeof(*probe->stack) +
-		      (probe->stack->depth + probe->stack->user_depth) * sizeof(uint64_t);
+	struct names *names = &model->source->names;
+	struct early_stack *early = &task->early[context_level(probe->at.flags)];
+	size_t size = stack_size(probe->stack);
 	struct stack *copy = memcpy(mem_zalloc(size), probe->stack, size);
-	uint64_t func = names_start_of(&model->names, addr);
+	uint64_t func = names_start_of(names, addr);
 
 	copy->record = probe->at.record;
-	for (size_t i = probe->task->calls.len; i--;) {
-		struct call *call = &probe->task->calls.at[i];
+	if (model->follows_marks && !model->marks.hides)
+		sink_take(model->calls.sink, probe);
+	for (size_t i = task->open + task->held.len; i--;) {
+		struct call *call =
+			i < task->open ? task->calls.at[i] : task->held.at[i - task->open];
 
 		if (call->stack || call->entry_lost)
 			break;
-		if (names_start_of(&model->names, call->func) == func) {
-			call->stack = copy;
-			/* An interrupt came between the two, so the entry has gone out without it.
-			 */
-			if (call->state == CALL_SHOWN)
-				model->calls.sink->event(model->calls.sink, probe);
-			model->calls.sink->event(model->calls.sink,
-						 &(struct event){.kind = EVENT_STACKED,
-								 .at = probe->at,
-								 .task = probe->task,
-								 .call = call});
-			return;
-		}
+		if (names_start_of(names, call->func) != func)
+			continue;
+		call->stack = copy;
+		probe->kind = EVENT_STACKED;
+		probe->call = call;
+		if (!model->follows_marks)
+			sink_take(model->calls.sink, probe);
+		return;
 	}
 	free(early->stack);
 	*early = (struct early_stack){func, copy};
 }
 
-static struct stack *take_early_stack(struct model *model, const struct event *enter)
+static void deliver_enter(struct model *model, struct task *task, const struct record *record,
+			  struct call *call)
 {
-	struct early_stack *early = &enter->task->early[context_level(enter->at.flags)];
-	struct stack *stack = early->stack;
+	struct early_stack *early = &task->early[context_level(call->start.flags)];
 
-	if (!stack || early->func != names_start_of(&model->names, enter->call->func))
-		return NULL;
-	early->stack = NULL;
-	return stack;
+	if (early->stack && early->func == names_start_of(&model->source->names, call->func)) {
+		call->stack = early->stack;
+		early->stack = NULL;
+	}
+	if (model->follows_marks)
+		marks_enter(model, task, call);
+	else
+		calls_enter(&model->calls, task, record->cpu_buffer, call);
 }
 
 /* For an exit that lacks one of its two times. It is 0 if the entry was not seen. */
 static uint64_t time_since_entry(const struct event *leave, uint64_t func, int depth)
 {
-	for (size_t i = leave->task->calls.len; i--;) {
-		const struct call *call = &leave->task->calls.at[i];
+	for (size_t i = leave->task->open; i--;) {
+		const struct call *call = leave->task->calls.at[i];
 
 		if (call->depth > depth)
 			continue;
@@ -255,14 +249,14 @@ static uint64_t time_since_entry(const struct event *leave, uint64_t func, int d
 	return 0;
 }
 
-static void deliver_leave(struct model *model, const struct layout *layout,
+static void deliver_leave(struct model *model, const struct layout *layout, struct task *task,
 			  const struct record *record, struct event *event)
 {
 	const struct payload *payload = &event->payload;
 	uint64_t began = payload_number(payload, layout->began);
 	uint64_t ended = payload_number(payload, layout->ended);
 	uint64_t func = payload_number(payload, layout->func);
-	int depth = depth_of(layout, event);
+	int depth = model->follows_marks ? (int)task->open - 1 : depth_of(layout, event);
 
 	if (layout->began && layout->ended)
 		event->duration = ended > began ? ended - began : 0;
@@ -275,160 +269,145 @@ static void deliver_leave(struct model *model, const struct layout *layout,
 		event->retval_missing = !event->has_retval;
 		event->retval = event->probed->values[0];
 	}
-	calls_leave(&model->calls, event, record->cpu_buffer, func, depth,
-		    (uint32_t)payload_number(payload, layout->too_deep));
+	if (model->follows_marks)
+		marks_leave(model, task, event, func);
+	else
+		calls_leave(&model->calls, task, event, record->cpu_buffer, func, depth,
+			    (uint32_t)payload_number(payload, layout->too_deep));
+}
+
+static void deliver_raw(struct model *model, struct event event, struct raw_event raw)
+{
+	raw.kind = event.kind;
+	event.kind = EVENT_RECORD;
+	event.raw = &raw;
+	sink_take(model->calls.sink, &event);
 }
 
 static void deliver_loss(struct model *model, const struct record *record)
 {
-	struct sink *sink = model->calls.sink;
+	const struct cpu_buffer *buffer = record->cpu_buffer;
+	const struct event event = {
+		.kind = EVENT_LOST,
+		.at = {record->ts, buffer->cpu, .instance = buffer->instance, model->records},
+		.lost = record->lost};
 
-	if (model->tap)
-		model->tap->record(model->tap, NULL, record, NULL);
-	if (record->cpu_buffer->internal) {
+	if (model->is_raw)
+		deliver_raw(model, event, (struct raw_event){.record = record});
+	if (buffer->internal) {
 		model->lost_tasks += record->lost;
 		model->tasks.event_gaps++;
 		return;
 	}
 	model->lost += record->lost;
 	model->uncounted_losses += !record->lost;
-	if (model->tap)
+	if (model->is_raw)
 		return;
-	calls_cut_cpu_buffer(&model->calls, record->cpu_buffer);
-	sink->event(sink, &(struct event){.kind = EVENT_LOST,
-					  .at = {.ts = record->ts,
-						 .cpu = record->cpu_buffer->cpu,
-						 .instance = record->cpu_buffer->instance},
-					  .lost = record->lost});
+	if (!model->follows_marks)
+		calls_cut_cpu_buffer(&model->calls, buffer);
+	sink_take(model->calls.sink, &event);
 }
 
-static void deliver_to_sink(struct model *model, const struct layout *layout,
-			    const struct record *record, struct event *event)
+static void deliver_task_record(struct model *model, const struct layout *layout, struct task *task,
+				struct event *event)
 {
-	if (event->kind == EVENT_LEAVE) {
-		deliver_leave(model, layout, record, event);
-	} else if (event->kind == EVENT_ENTER) {
-		event->call->stack = take_early_stack(model, event);
-		calls_enter(&model->calls, event->task, record->cpu_buffer, event->call);
-	} else if (layout->is_syscall) {
-		syscalls_take(model, event);
-	} else if (!layout->is_stack_probe) {
-		model->calls.sink->event(model->calls.sink, event);
-	} else if (event->stack) {
-		keep_stack(model, event, payload_number(&event->payload, layout->func));
-	}
-}
-
-static void show_own(struct model *model, const char *name, struct event *event)
-{
-	event->task_event = name;
-	if (str_eq(name, "mmap") ? model->shows_mappings : model->shows_tasks)
-		model->calls.sink->event(model->calls.sink, event);
+	if (layout->task_rule)
+		layout->task_rule(&model->tasks, task, &event->payload);
+	if (layout->task_rule && !model->is_raw)
+		syscalls_follow(model, event);
+	event->task_event = layout->task_event;
+	event->excluded = model->marks.hides ? EXCLUDED_BY_TIME : 0;
+	if (event->task_event && !model->is_raw)
+		sink_take(model->calls.sink, event);
 }
 
 static void deliver(struct model *model, const struct record *record)
 {
+	const struct machine *machine = model->source->machine;
+	const struct cpu_buffer *buffer = record->cpu_buffer;
 	const unsigned char *data = record->data;
 	const struct layout *layout =
-		layout_of(model, (int)machine_number(model->machine, data + COMMON_TYPE, 2, false));
-	int tid = (int)machine_number(model->machine, data + COMMON_PID, 4, true);
+		layout_of(model, (int)machine_number(machine, data + COMMON_TYPE, 2, false));
+	struct task *task =
+		tasks_get(&model->tasks, (int)machine_number(machine, data + COMMON_PID, 4, true),
+			  buffer->cpu);
 	struct event event = {
 		.kind = layout->kind,
-		.at = {record->ts, record->cpu_buffer->cpu, data[COMMON_FLAGS],
-		       data[COMMON_PREEMPT], record->cpu_buffer->instance, ++model->records},
-		.task = tasks_get(&model->tasks, tid, record->cpu_buffer->cpu),
+		.at = {record->ts, buffer->cpu, data[COMMON_FLAGS], data[COMMON_PREEMPT],
+		       buffer->instance, model->records},
+		.task = task,
+		.comm = task->comm,
 		.payload = {layout->format, data, record->size},
 	};
-	struct record stack;
+	struct raw_event raw;
 	struct call call;
 
-	if (layout->is_user_frames) {
-		user_stack_keep(model, &event);
-		return;
-	}
-	if (layout->is_values) {
-		probed_values_keep(model, &event);
+	if (layout->keep) {
+		layout->keep(model, &event);
 		return;
 	}
 	bool is_graph = event.kind == EVENT_ENTER || event.kind == EVENT_LEAVE;
-	bool is_probed = is_graph && (model->values.is_set || model->names.source.values);
-	bool has_trailing_stack = !is_graph && attach_stacks(model, layout, record, &event, &stack);
+	bool is_probed = is_graph && (model->values.is_set || model->source->names.source.values);
 
-	if (event.kind != EVENT_PLAIN && (event.kind != EVENT_LEAVE || model->tap || is_probed)) {
+	raw.record = record;
+	raw.stack.data = raw.user_stack.data = NULL;
+	if (!is_graph)
+		attach_stacks(model, layout, &event, &raw);
+	if (event.kind != EVENT_PLAIN &&
+	    (event.kind != EVENT_LEAVE || model->is_raw || is_probed)) {
 		call = read_call(model, layout, record, &event);
 		event.call = &call;
 	}
 	if (is_probed)
-		probed_values_attach(model, &event);
-	if (!is_graph && !record->cpu_buffer->internal)
+		probed_values_attach(model, &event, &call);
+	if (!is_graph && !buffer->internal)
 		user_stack_attach(model, &event);
-	if (model->tap)
-		model->tap->record(model->tap, &event, record, has_trailing_stack ? &stack : NULL);
-	else if (!record->cpu_buffer->internal)
-		deliver_to_sink(model, layout, record, &event);
-	if (record->cpu_buffer->internal && layout->task_rule)
-		layout->task_rule(&model->tasks, event.task, &event.payload);
-	if (record->cpu_buffer->internal && layout->task_rule && !model->tap)
-		syscalls_follow(model, &event);
-	if (record->cpu_buffer->internal && layout->task_event && !model->tap)
-		show_own(model, layout->task_event, &event);
+	if (model->is_raw)
+		deliver_raw(model, event, raw);
+	if (buffer->internal)
+		deliver_task_record(model, layout, task, &event);
+	else if (model->is_raw)
+		return;
+	else if (event.kind == EVENT_LEAVE)
+		deliver_leave(model, layout, task, record, &event);
+	else if (event.kind == EVENT_ENTER)
+		deliver_enter(model, task, record, &call);
+	else if (layout->is_syscall)
+		syscalls_take(model, &event);
+	else if (!layout->is_stack_probe)
+		sink_take(model->calls.sink, &event);
+	else if (event.stack)
+		keep_stack(model, task, &event, payload_number(&event.payload, layout->func));
+	model->marks.hides = model->marks.holds = false;
 }
 
-/*
- * An event may be delivered after its time, as the end of a cut call is, so a sink cannot tell the
- * time from events alone. It is told at fixed steps, which do not depend on where a batch ended.
- */
-static void settle_before(struct model *model, uint64_t ts)
+void model_take(struct model *model, const struct record *record)
 {
-	uint64_t step = ts & ~(SETTLE_STEP - 1);
-
-	if (step <= model->settled || model->tap)
-		return;
-	model->settled = step;
-	model->calls.sink->settle(model->calls.sink, step - 1);
+	model->records++;
+	tasks_set_instance(&model->tasks, record->cpu_buffer->instance);
+	if (record->data)
+		deliver(model, record);
+	else
+		deliver_loss(model, record);
 }
 
 static int tracer_type(const struct model *model, const char *name)
 {
-	const struct format *format = formats_by_name(model->formats, "ftrace", name);
+	const struct format *format = formats_by_name(model->source->formats, "ftrace", name);
 
 	return format ? format->id : 0;
 }
 
-static void find_stack_types(struct model *model)
+void model_find_formats(struct model *model)
 {
 	model->stack_type = tracer_type(model, "kernel_stack");
-	model->user_stack_type =
-		model->tap && !model->tap->joins_user_stacks ? 0 : tracer_type(model, "user_stack");
+	model->user_stack_type = tracer_type(model, "user_stack");
 }
 
-bool model_run_some(struct model *model, uint64_t until, uint64_t most)
+void model_end(struct model *model)
 {
-	struct record record;
-
-	find_stack_types(model);
-	while (merge_next(model->merge, until, &record)) {
-		settle_before(model, record.ts);
-		tasks_set_instance(&model->tasks, record.cpu_buffer->instance);
-		if (record.data)
-			deliver(model, &record);
-		else
-			deliver_loss(model, &record);
-		if (!--most)
-			return false;
-	}
-	settle_before(model, until);
-	model->has_ended = until == UINT64_MAX;
-	model->reached = model->has_ended ? model->reached : until;
-	if (!model->has_ended || model->tap)
-		return true;
+	model->records++;
+	model->has_ended = true;
 	calls_cut_cpu_buffer(&model->calls, NULL);
 	syscalls_end(model);
-	model->calls.sink->settle(model->calls.sink, until);
-	return true;
-}
-
-void model_run(struct model *model, uint64_t until)
-{
-	model_run_some(model, until, UINT64_MAX);
 }

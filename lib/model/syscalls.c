@@ -22,7 +22,11 @@ struct caller {
 	struct buf data;  /* the entry's */
 	struct buf more;  /* for the next record */
 	struct buf stack;
-	struct buf files[FILE_SLOTS];
+	struct record_numbers more_records;
+	struct sent_file {
+		struct buf piece;
+		struct record_numbers records; /* those that brought it */
+	} files[FILE_SLOTS];
 };
 
 static int nr_of(const struct payload *payload)
@@ -42,6 +46,12 @@ static void add_data(struct buf *to, struct syscall_data data)
 {
 	if (to->len + data.len <= MAX_DATA)
 		buf_add(to, data.bytes, data.len);
+}
+
+static void add_records(struct record_numbers *to, const struct record_numbers *from, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		vec_push(to, from->at[i]);
 }
 
 static struct syscall_data data_in(const struct buf *buf)
@@ -83,8 +93,12 @@ static void free_caller(struct caller *caller)
 	buf_release(&caller->data);
 	buf_release(&caller->more);
 	buf_release(&caller->stack);
-	for (size_t i = 0; i < FILE_SLOTS; i++)
-		buf_release(&caller->files[i]);
+	vec_free(&caller->more_records);
+	vec_free(&caller->call.records);
+	for (size_t i = 0; i < FILE_SLOTS; i++) {
+		buf_release(&caller->files[i].piece);
+		vec_free(&caller->files[i].records);
+	}
 	free(caller);
 }
 
@@ -103,24 +117,48 @@ const struct syscall *syscalls_open(const struct syscalls *syscalls, int tid)
 	return caller && caller->is_open ? &caller->call : NULL;
 }
 
-/* Ends a call that has no exit record, and so gets an empty one. */
-static void end_call(struct model *model, struct caller *caller, enum syscall_state state)
+static void deliver(const struct model *model, const struct event *event)
 {
+	if (!model->marks.hides)
+		sink_take(model->calls.sink, event);
+}
+
+/* Ends a call that has no exit record, and so gets an empty one. `comm` may be NULL. */
+static void end_call(struct model *model, struct caller *caller, enum syscall_state state,
+		     const char *comm)
+{
+	struct formats *formats = model->source->formats;
 	struct error ignored;
 
-	if (!caller->is_open)
-		return;
-	if (!formats_by_id(model->formats, SYSCALL_TYPE_EXIT))
-		syscall_formats_add(model->formats, &ignored);
+	if (!formats_by_id(formats, SYSCALL_TYPE_EXIT))
+		syscall_formats_add(formats, &ignored);
+	struct event event = {.at = caller->call.start,
+			      .task = tasks_get(&model->tasks, caller->tid, 0),
+			      .payload = {formats_by_id(formats, SYSCALL_TYPE_EXIT),
+					  caller->call.entry.data, COMMON_SIZE},
+			      .syscall = &caller->call};
+
+	event.at.record = model->records;
+	event.comm = comm ?: event.task->comm;
 	caller->is_open = false;
 	caller->call.state = state;
-	model->calls.sink->event(
-		model->calls.sink,
-		&(struct event){.at = caller->call.start,
-				.task = tasks_get(&model->tasks, caller->tid, 0),
-				.payload = {formats_by_id(model->formats, SYSCALL_TYPE_EXIT),
-					    caller->call.entry.data, COMMON_SIZE},
-				.syscall = &caller->call});
+	deliver(model, &event);
+}
+
+/* In a filtered copy, only a mark makes a cut call show. */
+static void infer_cut(struct model *model, struct caller *caller)
+{
+	if (caller->is_open && !model->follows_marks)
+		end_call(model, caller, SYSCALL_CUT, NULL);
+	caller->is_open = false;
+}
+
+void syscalls_cut(struct model *model, int tid, const char *comm)
+{
+	struct caller *caller = caller_of(&model->syscalls, tid);
+
+	if (caller->is_open)
+		end_call(model, caller, SYSCALL_CUT, comm);
 }
 
 /* Copies the entry's data, with each file that the program did not send again in its place. */
@@ -128,6 +166,7 @@ static void keep_data(struct caller *caller, struct syscall_data data)
 {
 	struct syscall *call = &caller->call;
 	const struct machine *machine = call->entry.format->machine;
+	size_t own_records = call->records.len;
 	const unsigned char *bytes;
 	struct piece piece;
 
@@ -135,18 +174,20 @@ static void keep_data(struct caller *caller, struct syscall_data data)
 	while (piece_next(machine, &data, &piece, &bytes)) {
 		struct syscall_data whole = {bytes - sizeof(piece), sizeof(piece) + piece.len};
 		uint64_t fd = piece.arg < SYSCALL_MAX_ARGS ? call->args[piece.arg] : 0;
-		struct buf *file = &caller->files[fd % FILE_SLOTS];
+		struct sent_file *file = &caller->files[fd % FILE_SLOTS];
 		unsigned int kind = piece.kind & PIECE_KIND_MASK;
 
 		if (kind == PIECE_AGE && piece.len == WORD)
 			call->start.ts -=
 				MIN(machine_number(machine, bytes, WORD, false), call->start.ts);
 		if (kind == PIECE_FILE) {
-			file->len = 0;
-			add_data(file, whole);
-		} else if (kind == PIECE_SAME_FILE && file->len) {
-			file->data[offsetof(struct piece, arg)] = (char)piece.arg;
-			whole = data_in(file);
+			file->piece.len = file->records.len = 0;
+			add_data(&file->piece, whole);
+			add_records(&file->records, &call->records, own_records);
+		} else if (kind == PIECE_SAME_FILE && file->piece.len) {
+			file->piece.data[offsetof(struct piece, arg)] = (char)piece.arg;
+			whole = data_in(&file->piece);
+			add_records(&call->records, &file->records, file->records.len);
 		}
 		add_data(&caller->data, whole);
 	}
@@ -158,8 +199,7 @@ static const struct stack *keep_stack(struct caller *caller, const struct stack 
 	if (!stack)
 		return NULL;
 	caller->stack.len = 0;
-	buf_add(&caller->stack, stack,
-		sizeof(*stack) + (stack->depth + stack->user_depth) * sizeof(*stack->frames));
+	buf_add(&caller->stack, stack, stack_size(stack));
 	return (const struct stack *)caller->stack.data;
 }
 
@@ -168,6 +208,8 @@ static struct syscall_data whole_data(struct caller *caller, struct syscall_data
 {
 	if (!caller->more.len)
 		return data;
+	add_records(&caller->call.records, &caller->more_records, caller->more_records.len);
+	caller->more_records.len = 0;
 	add_data(&caller->more, data);
 	data = data_in(&caller->more);
 	caller->more.len = 0;
@@ -187,9 +229,9 @@ static void enter(struct model *model, struct caller *caller, struct event event
 	size_t size = sizeof(struct syscall_record) + count * WORD;
 	struct syscall *call = &caller->call;
 
-	end_call(model, caller, SYSCALL_CUT);
+	infer_cut(model, caller);
 	if (!known->is_valid || payload->size < size) {
-		model->calls.sink->event(model->calls.sink, &event);
+		deliver(model, &event);
 		return;
 	}
 	caller->entry.len = 0;
@@ -201,7 +243,9 @@ static void enter(struct model *model, struct caller *caller, struct event event
 		.start_unknown = syscall_record_flags(payload) & RECORD_LATE,
 		.stack = keep_stack(caller, event.stack),
 		.entry = {payload->format, data_in(&caller->entry).bytes, (uint32_t)size},
+		.records = {call->records.at, 0, call->records.cap},
 	};
+	vec_push(&call->records, event.at.record);
 	for (size_t i = 0; i < count; i++)
 		call->args[i] = payload_number_at(
 			payload, (uint32_t)(sizeof(struct syscall_record) + i * WORD), WORD);
@@ -210,9 +254,9 @@ static void enter(struct model *model, struct caller *caller, struct event event
 	caller->losses = losses_of(model);
 	model->syscalls.count++;
 	event.syscall = call;
-	model->calls.sink->event(model->calls.sink, &event);
+	deliver(model, &event);
 	if (!known->returns)
-		end_call(model, caller, SYSCALL_NO_RETURN);
+		end_call(model, caller, SYSCALL_NO_RETURN, event.comm);
 }
 
 /* One with no entry is a new task's return from fork, or follows a loss that has been counted. */
@@ -224,7 +268,7 @@ static void leave(struct model *model, struct caller *caller, struct event event
 
 	if (nr_of(payload) != call->nr || (syscall_record_flags(payload) & RECORD_TRACEPOINT &&
 					   caller->losses != losses_of(model)))
-		end_call(model, caller, SYSCALL_CUT);
+		infer_cut(model, caller);
 	if (!caller->is_open)
 		return;
 	caller->is_open = false;
@@ -235,13 +279,14 @@ static void leave(struct model *model, struct caller *caller, struct event event
 		call->duration = event.at.ts - call->start.ts;
 	event.syscall = call;
 	event.stack = NULL;
-	model->calls.sink->event(model->calls.sink, &event);
+	deliver(model, &event);
 }
 
 void syscalls_take(struct model *model, const struct event *event)
 {
 	struct caller *caller = caller_of(&model->syscalls, event->task->tid);
 	int type = event->payload.format->id;
+	size_t before = caller->more.len;
 
 	if (type == SYSCALL_TYPE_MORE)
 		add_data(&caller->more, data_of(&event->payload, 0));
@@ -249,6 +294,8 @@ void syscalls_take(struct model *model, const struct event *event)
 		leave(model, caller, *event);
 	else
 		enter(model, caller, *event);
+	if (caller->more.len > before)
+		vec_push(&caller->more_records, event->at.record);
 }
 
 static void forget(struct model *model, int tid)
@@ -257,7 +304,7 @@ static void forget(struct model *model, int tid)
 
 	if (!caller)
 		return;
-	end_call(model, caller, SYSCALL_CUT);
+	infer_cut(model, caller);
 	map_remove(&model->syscalls.callers, (uint32_t)tid);
 	model->syscalls.recent = NULL;
 	free_caller(caller);
@@ -283,6 +330,7 @@ void syscalls_follow(struct model *model, const struct event *event)
 	forget(model, tid);
 	map_remove(callers, before);
 	caller->tid = tid;
+	vec_push(&caller->call.records, event->at.record);
 	map_put(callers, (uint32_t)tid, caller);
 }
 
@@ -305,6 +353,6 @@ void syscalls_end(struct model *model)
 		vec_push(&callers, slot->value);
 	vec_sort(&callers, compare_starts);
 	vec_each(caller, &callers)
-		end_call(model, *caller, SYSCALL_CUT);
+		infer_cut(model, *caller);
 	vec_free(&callers);
 }

@@ -20,6 +20,8 @@ void syscalls_release(struct syscalls *syscalls);
 void syscalls_take(struct model *model, const struct event *event);
 /* Takes a record of tasks, after it has changed them. */
 void syscalls_follow(struct model *model, const struct event *event);
+/* Cuts the thread's call, if it is in one. The event has the name `comm`. */
+void syscalls_cut(struct model *model, int tid, const char *comm);
 /* Cuts the calls that are still open. */
 void syscalls_end(struct model *model);
 /* The call that the thread is in, or NULL. */

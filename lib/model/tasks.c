@@ -14,7 +14,6 @@ static void guess_comm(const struct tasks *tasks, struct task *task)
 					  : NULL;
 
 	task->event_gaps = tasks->event_gaps;
-	task->recorded.tid = 0;
 	if (!comm && task->named)
 		return;
 	task->named = comm != NULL;
@@ -33,7 +32,8 @@ static struct task *find_or_add(struct tasks *tasks, int tid, int cpu)
 	struct task *task = map_get(&tasks->by_id, key);
 
 	if (!task) {
-		task = mem_zalloc(sizeof(*task));
+		task = mem_zalloc(sizeof(*task) + tasks->slots * sizeof(struct slot));
+		task->slots = (struct slot *)(task + 1);
 		task->tid = tid;
 		map_put(&tasks->by_id, key, task);
 	}
@@ -54,20 +54,23 @@ const struct task *tasks_find(const struct tasks *tasks, int tid)
 	return tid ? map_get(&tasks->by_id, key_of(tasks, tid, 0)) : NULL;
 }
 
-static void free_task(struct task *task)
+static void free_task(const struct tasks *tasks, struct task *task)
 {
 	for (size_t level = 0; level < ARRAY_SIZE(task->early); level++)
 		free(task->early[level].stack);
-	vec_each(call, &task->calls)
-		free(call->stack);
-	vec_free(&task->calls);
+	for (size_t i = 0; i < tasks->slots; i++) {
+		free(task->slots[i].task);
+		free(task->slots[i].calls);
+	}
+	call_list_release(&task->calls, task->open);
+	call_list_release(&task->held, task->held.len);
 	free(task);
 }
 
 void tasks_release(struct tasks *tasks)
 {
 	map_each(slot, &tasks->by_id)
-		free_task(slot->value);
+		free_task(tasks, slot->value);
 	map_release(&tasks->by_id);
 }
 
@@ -93,7 +96,6 @@ static void name_from(const struct tasks *tasks, struct task *task, const struct
 
 static void on_found(struct tasks *tasks, struct task *current, const struct payload *payload)
 {
-
 	current->pid = (int)number_of(payload, "pid");
 	current->role = (unsigned int)number_of(payload, "role");
 	name_from(tasks, current, payload, "comm");
@@ -106,12 +108,14 @@ static void on_new(struct tasks *tasks, struct task *parent, const struct payloa
 	unsigned int role = parent->role;
 
 	if (tasks->watcher)
-		tasks->watcher->born(tasks->watcher, parent, child->tid, is_thread);
+		tasks->on_birth(tasks->watcher, parent, child->tid, is_thread);
 	/* Born as the run started: /proc has told of it already, and perhaps not of its parent. */
 	if (child->role && !child->death && !tasks->event_gaps)
 		return;
 	/* The id may be that of a task that has died. */
 	calls_cut(tasks->calls, child);
+	for (size_t i = 0; i < tasks->slots; i++)
+		mem_release(&child->slots[i].task);
 	child->birth = tasks->deaths;
 	child->death = 0;
 	child->too_deep = 0;
@@ -145,7 +149,7 @@ static void bury(struct tasks *tasks, struct task *task)
 		calls_cut(tasks->calls, oldest);
 		map_remove(&tasks->by_id, (uint32_t)oldest->tid);
 		tasks->recent = NULL;
-		free_task(oldest);
+		free_task(tasks, oldest);
 	}
 	*grave = task->tid;
 	task->death = tasks->deaths;

@@ -10,14 +10,11 @@
 /* The traced kernel's value, which is the same on every architecture. */
 #define KERNEL_CLONE_THREAD 0x10000
 
-/* Hears of each new task. It is the first member of the listener's own struct. */
-struct birth_watcher {
-	void (*born)(struct birth_watcher *watcher, const struct task *parent, int child,
-		     bool is_thread);
-};
-
 struct tasks {
-	struct birth_watcher *watcher; /* or NULL */
+	/* If `watcher` is set, this is called for each new task. */
+	void (*on_birth)(void *watcher, const struct task *parent, int child, bool is_thread);
+	void *watcher;
+	size_t slots; /* how many each task has */
 	struct calls *calls;
 	const struct name_source *source;
 	struct map by_id;
@@ -25,9 +22,7 @@ struct tasks {
 	struct task *recent;
 	int graveyard[GRAVEYARD_SIZE];
 	uint64_t deaths;
-	uint64_t event_gaps; /* how often records were lost, so that a name or a role may be out of
-			      * date
-			      */
+	uint64_t event_gaps; /* losses of task records, after which names and roles may be stale */
 };
 
 /* Never NULL. `cpu` tells the idle tasks apart, which all have id 0. */

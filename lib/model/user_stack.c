@@ -12,13 +12,13 @@ void user_stack_keep(struct model *model, const struct event *event)
 	kept->depth = 0;
 	for (size_t at = offsetof(struct own_user_stack, frames);
 	     at + 4 <= payload->size && kept->depth < MAX_USER_DEPTH; at += 4)
-		kept->frames[kept->depth++] =
-			(uint32_t)machine_number(model->machine, payload->data + at, 4, false);
+		kept->frames[kept->depth++] = (uint32_t)machine_number(
+			model->source->machine, payload->data + at, 4, false);
 }
 
 void user_stack_attach(struct model *model, struct event *event)
 {
-	const struct name_source *source = &model->names.source;
+	const struct name_source *source = &model->source->names.source;
 	struct kept_user_stack *kept = &model->kept;
 	struct stack *stack = model->stack;
 	enum user_stack_end end = USER_STACK_NONE;
@@ -26,8 +26,8 @@ void user_stack_attach(struct model *model, struct event *event)
 	size_t depth = 0;
 
 	if (source->user_stack) {
-		end = source->user_stack(source->symbols.context, &model->names, event, &frames,
-					 &depth);
+		end = source->user_stack(source->symbols.context, &model->source->names, event,
+					 &frames, &depth);
 	} else if (kept->ts == event->at.ts && kept->tid == event->task->tid) {
 		end = kept->end;
 		depth = kept->depth;

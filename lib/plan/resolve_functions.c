@@ -82,7 +82,7 @@ static int add_pattern(struct selector *selector, enum function_list list, const
 		       struct error *err)
 {
 	const struct kernel *kernel = selector->kernel;
-	struct filter_spec *filter = &selector->resolved->filter;
+	struct stored_filter *filter = &selector->resolved->filter;
 	AUTO(pattern) struct pattern pattern = {0};
 	AUTO(function_match) struct function_match match = {0};
 

@@ -29,7 +29,7 @@ int resolve_timing(struct resolved_spec *resolved, struct kernel *kernel, const 
 {
 	AUTO(strings) struct strings names = {0};
 
-	if (!spec->why.slow)
+	if (!spec->calltree.slow)
 		return 0;
 	if (spec->target.cpus.len) {
 		resolved_spec_add_note(
@@ -57,8 +57,8 @@ int resolve_timing(struct resolved_spec *resolved, struct kernel *kernel, const 
 			return -1;
 		vec_push(&resolved->events,
 			 (struct resolved_event){.name = str_dup(*name), .is_hidden = true});
-		strings_add(&resolved->why.hidden, *name);
+		strings_add(&resolved->filter.hidden, *name);
 	}
-	resolved->why.timed = true;
+	resolved->filter.timed = true;
 	return 0;
 }

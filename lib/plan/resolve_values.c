@@ -256,7 +256,7 @@ int resolve_values(struct resolved_spec *resolved, struct kernel *kernel, const 
 			spec->graph.retval && !kernel_has_option(kernel, "funcgraph-retval"),
 	};
 
-	if (spec->why.errors && !kernel_has_btf())
+	if (spec->calltree.errors && !kernel_has_btf())
 		return missing_feature("tell errors from other values", "CONFIG_DEBUG_INFO_BTF",
 				       err);
 	if (selector.wants_args && !kernel_has_btf())

@@ -142,8 +142,8 @@ int resolved_spec_make(struct resolved_spec *resolved, struct kernel *kernel,
 		(struct resolved_spec){.filter = {.only_traced = target_is_narrow(&spec->target),
 						  .depth = spec->graph.depth,
 						  .threshold = spec->graph.threshold,
-						  .no_interrupts = spec->graph.no_interrupts},
-				       .why = spec->why};
+						  .no_interrupts = spec->graph.no_interrupts,
+						  .calltree = spec->calltree}};
 	if (check_target(kernel, &spec->target, err) < 0 ||
 	    choose_buffer_size(resolved, kernel, spec, err) < 0)
 		return -1;
@@ -185,8 +185,7 @@ void resolved_spec_release(struct resolved_spec *resolved)
 	vec_free(&resolved->probes);
 	prober_free(resolved->prober);
 	mem_release(&resolved->strings);
-	filter_spec_release(&resolved->filter);
-	strings_release(&resolved->why.hidden);
+	stored_filter_release(&resolved->filter);
 	value_probes_release(&resolved->values);
 	resolved_syscalls_release(&resolved->syscalls);
 	strings_release(&resolved->notes);

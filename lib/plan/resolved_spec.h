@@ -1,12 +1,12 @@
 /* A spec, checked against this kernel and spelt as the kernel spells it. */
 #pragma once
 
+#include "format/own.h"
 #include "kernel/kernel.h"
 #include "plan/resolve_syscalls.h"
 #include "plan/value_probes.h"
 #include "probe/probe.h"
-#include "spec/spec.h"
-#include "stage/filter.h"
+#include "spec/stored_filter.h"
 
 /* Stacks are refused at more functions than this. */
 #define MAX_STACK_FUNCTIONS 2000
@@ -49,8 +49,7 @@ struct resolved_spec {
 	char *strings; /* the text of printk_formats, if the events need it */
 	uint64_t buffer_size;
 	uint64_t stack_buffer_size; /* of perf's, for the copies of user stacks */
-	struct filter_spec filter;  /* what kft applies itself */
-	struct why_spec why;	    /* likewise */
+	struct stored_filter filter;
 	struct value_probes values;
 	struct resolved_syscalls syscalls;
 	struct strings notes; /* what was chosen, where that is not just what was typed */

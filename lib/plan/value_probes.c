@@ -1,5 +1,7 @@
 #include "plan/value_probes.h"
 
+#include "format/own.h"
+
 #include "plan/probes.h"
 
 /* As many as x86-64 passes in registers; arm64 has more. */

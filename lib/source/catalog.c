@@ -25,16 +25,12 @@ void catalog_release(struct catalog *catalog)
 {
 	if (catalog->formats)
 		formats_free(catalog->formats);
-	strings_release(&catalog->metadata.probes);
-	strings_release(&catalog->metadata.kernel_maps);
 	buf_release(&catalog->strings);
-	strings_release(&catalog->metadata.between);
-	strings_release(&catalog->metadata.why.hidden);
-	filter_spec_release(&catalog->metadata.filter);
+	metadata_release(&catalog->metadata);
 	symbols_release(&catalog->symbols);
 	symbol_runs_release(&catalog->later_symbols);
 	map_release(&catalog->comms);
-	map_release_values(&catalog->prototypes);
+	dict_release_values(&catalog->prototypes);
 	map_release_values(&catalog->frames);
 	strings_release(&catalog->texts);
 	*catalog = (struct catalog){0};
@@ -61,7 +57,7 @@ static void read_comm(struct catalog *catalog, char *line)
 
 static int read_metadata(struct catalog *catalog, char *rest, struct error *err)
 {
-	const struct filter_spec *filter = &catalog->metadata.filter;
+	const struct stored_filter *filter = &catalog->metadata.filter;
 
 	while (rest) {
 		if (filter->roots.len + filter->skips.len + filter->stacked.len > MAX_PATTERNS)
@@ -124,8 +120,7 @@ static bool find_prototype(void *context, const char *function, const char *modu
 {
 	AUTO(mem)
 	char *name = module ? str_format("%s:mod:%s", function, module) : str_dup(function);
-	const struct prototype *found =
-		map_get(&((struct catalog *)context)->prototypes, hash_bytes(name, strlen(name)));
+	const struct prototype *found = dict_get(&((struct catalog *)context)->prototypes, name);
 
 	if (found)
 		*prototype = *found;

@@ -1,4 +1,4 @@
-/* The "about" text of a recording. Its keys are part of the file format. */
+/* Writes and reads the metadata as lines of text. Its keys are part of the file format. */
 #include <inttypes.h>
 
 #include "base/escape.h"
@@ -13,49 +13,62 @@ enum key_type {
 	KEY_TOTAL
 };
 
+#define KEY(name, type, member)                                           \
+	{                                                                 \
+		name, KEY_##type, offsetof(struct trace_metadata, member) \
+	}
+
 static const struct key {
 	const char *name;
 	enum key_type type;
 	size_t at;
 } keys[] = {
-	{"command", KEY_TEXT, offsetof(struct trace_metadata, command)},
-	{"kernel", KEY_TEXT, offsetof(struct trace_metadata, kernel)},
-	{"probe", KEY_LIST, offsetof(struct trace_metadata, probes)},
-	{"root", KEY_LIST, offsetof(struct trace_metadata, filter.roots)},
-	{"skip", KEY_LIST, offsetof(struct trace_metadata, filter.skips)},
-	{"stacked", KEY_LIST, offsetof(struct trace_metadata, filter.stacked)},
-	{"hide-probes", KEY_FLAG, offsetof(struct trace_metadata, filter.hide_probes)},
-	{"depth", KEY_INT, offsetof(struct trace_metadata, filter.depth)},
-	{"threshold", KEY_U64, offsetof(struct trace_metadata, filter.threshold)},
-	{"noirqs", KEY_FLAG, offsetof(struct trace_metadata, filter.no_interrupts)},
-	{"slow", KEY_FLAG, offsetof(struct trace_metadata, why.slow)},
-	{"slower-than", KEY_U64, offsetof(struct trace_metadata, why.slower_than)},
-	{"errors", KEY_FLAG, offsetof(struct trace_metadata, why.errors)},
-	{"timed", KEY_FLAG, offsetof(struct trace_metadata, why.timed)},
-	{"hidden", KEY_LIST, offsetof(struct trace_metadata, why.hidden)},
-	{"between", KEY_LIST, offsetof(struct trace_metadata, between)},
-	{"last-cpu", KEY_INT, offsetof(struct trace_metadata, view.last_cpu)},
-	{"show-times", KEY_FLAG, offsetof(struct trace_metadata, view.show_times)},
-	{"show-flags", KEY_FLAG, offsetof(struct trace_metadata, view.show_flags)},
-	{"show-lines", KEY_FLAG, offsetof(struct trace_metadata, view.show_lines)},
-	{"show-tasks", KEY_FLAG, offsetof(struct trace_metadata, view.show_tasks)},
-	{"show-mappings", KEY_FLAG, offsetof(struct trace_metadata, view.show_mappings)},
-	{"show-args", KEY_FLAG, offsetof(struct trace_metadata, view.show_args)},
-	{"show-retval", KEY_FLAG, offsetof(struct trace_metadata, view.show_retval)},
-	{"retval-hex", KEY_FLAG, offsetof(struct trace_metadata, view.retval_hex)},
-	{"overwrite", KEY_FLAG, offsetof(struct trace_metadata, overwrite)},
-	{METADATA_MODULES_MOVED, KEY_FLAG, offsetof(struct trace_metadata, modules_moved)},
-	{METADATA_INTERRUPTED, KEY_FLAG, offsetof(struct trace_metadata, interrupted)},
-	{"dated", KEY_FLAG, offsetof(struct trace_metadata, is_dated)},
-	{"date-offset", KEY_U64, offsetof(struct trace_metadata, date_offset)},
-	{"kernel-map", KEY_LIST, offsetof(struct trace_metadata, kernel_maps)},
-	{"events", KEY_TOTAL, offsetof(struct trace_metadata, events)},
-	{"lost", KEY_TOTAL, offsetof(struct trace_metadata, lost)},
-	{"until", KEY_TOTAL, offsetof(struct trace_metadata, until)},
+	KEY("command", TEXT, command),
+	KEY("kernel", TEXT, kernel),
+	KEY("probe", LIST, probes),
+	KEY("root", LIST, filter.roots),
+	KEY("skip", LIST, filter.skips),
+	KEY("stacked", LIST, filter.stacked),
+	KEY("hide-probes", FLAG, filter.hide_probes),
+	KEY("depth", INT, filter.depth),
+	KEY("threshold", U64, filter.threshold),
+	KEY("noirqs", FLAG, filter.no_interrupts),
+	KEY("slow", FLAG, filter.calltree.slow),
+	KEY("slower-than", U64, filter.calltree.slower_than),
+	KEY("errors", FLAG, filter.calltree.errors),
+	KEY("timed", FLAG, filter.timed),
+	KEY("hidden", LIST, filter.hidden),
+	KEY("filtered-copy", FLAG, is_filtered_copy),
+	KEY("between", LIST, between),
+	KEY("last-cpu", INT, display.last_cpu),
+	KEY("show-times", FLAG, display.show_times),
+	KEY("show-flags", FLAG, display.show_flags),
+	KEY("show-lines", FLAG, display.show_lines),
+	KEY("show-tasks", FLAG, display.show_tasks),
+	KEY("show-mappings", FLAG, display.show_mappings),
+	KEY("show-args", FLAG, display.show_args),
+	KEY("show-retval", FLAG, display.show_retval),
+	KEY("retval-hex", FLAG, display.retval_hex),
+	KEY("overwrite", FLAG, overwrite),
+	KEY(METADATA_MODULES_MOVED, FLAG, modules_moved),
+	KEY(METADATA_INTERRUPTED, FLAG, interrupted),
+	KEY("dated", FLAG, is_dated),
+	KEY("date-offset", U64, date_offset),
+	KEY("kernel-map", LIST, kernel_maps),
+	KEY("events", TOTAL, events),
+	KEY("lost", TOTAL, lost),
+	KEY("until", TOTAL, until),
 };
 
 /* By `enum` value. */
 static const char value_kinds[] = "vsubp";
+
+void metadata_release(struct trace_metadata *metadata)
+{
+	for (const struct key *key = keys; key < keys + ARRAY_SIZE(keys); key++)
+		if (key->type == KEY_LIST)
+			strings_release((struct strings *)((char *)metadata + key->at));
+}
 
 static void write_text(struct buf *out, const char *key, const char *text)
 {
@@ -126,11 +139,10 @@ static const char *read_type(const char *word, struct value_type *type)
 static void read_prototype(struct catalog *catalog, char *words)
 {
 	const char *function = strsep(&words, " ");
-	uint64_t key = hash_bytes(function, strlen(function));
 	struct prototype prototype = {0};
 
 	if (!read_type(strsep(&words, " "), &prototype.result) ||
-	    map_get(&catalog->prototypes, key))
+	    dict_get(&catalog->prototypes, function))
 		return;
 	while (words && !prototype.has_more) {
 		struct value_type type;
@@ -141,8 +153,8 @@ static void read_prototype(struct catalog *catalog, char *words)
 			prototype.parameters[prototype.count++] =
 				(struct parameter){name + 1, type};
 	}
-	map_put(&catalog->prototypes, key,
-		memcpy(mem_zalloc(sizeof(prototype)), &prototype, sizeof(prototype)));
+	dict_put(&catalog->prototypes, function,
+		 memcpy(mem_zalloc(sizeof(prototype)), &prototype, sizeof(prototype)));
 }
 
 /* "frame NUMBER ADDRESS OFFSET LINE", then the function, file and source, each after a tab. */

@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include "base/pool.h"
+#include "format/own.h"
+#include "format/syscall_record.h"
 #include "source/stream/frame.h"
 
 #define SNIFF_SIZE 8
-/* A few milliseconds of work. */
-#define STRETCH_RECORDS 16384
 
 static const struct recording_form *const forms[] = {&stream_form, &dat_form};
 
@@ -85,13 +85,13 @@ static void choose_file(struct recording *recording, const char *path)
 
 	if (stat(part, &unfinished) == 0 && unfinished.st_size &&
 	    (!exists || (S_ISREG(whole.st_mode) && is_newer(&unfinished, &whole)))) {
-		strings_addf(&recording->notes, "reading %s, an unfinished recording%s%s", part,
-			     exists ? " that is newer than " : "", exists ? path : "");
-		recording->name = part;
+		strings_addf(&recording->source.notes, "reading %s, an unfinished recording%s%s",
+			     part, exists ? " that is newer than " : "", exists ? path : "");
+		recording->source.name = part;
 		return;
 	}
 	free(part);
-	recording->name = str_dup(path);
+	recording->source.name = str_dup(path);
 }
 
 static int open_input(struct recording *recording, const char *path, struct error *err)
@@ -101,11 +101,11 @@ static int open_input(struct recording *recording, const char *path, struct erro
 	struct stat file_stat;
 
 	if (is_stdin)
-		recording->name = str_dup("the input");
+		recording->source.name = str_dup("the input");
 	else
 		choose_file(recording, path);
 	input->fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-			     : open(recording->name, O_RDONLY | O_CLOEXEC);
+			     : open(recording->source.name, O_RDONLY | O_CLOEXEC);
 	if (input->fd < 0 || fstat(input->fd, &file_stat) < 0) {
 		error_fill(err, errno, STATUS_FAILURE, "%s", strerror(errno));
 		return error_hint(
@@ -123,70 +123,106 @@ static int open_input(struct recording *recording, const char *path, struct erro
 	return 0;
 }
 
-int recording_open(struct recording *recording, const char *path, struct error *err)
+static int run(struct source *source, const struct consumer *consumer, struct error *err)
 {
-	*recording = RECORDING_INIT;
-	if (open_input(recording, path, err) < 0 || find_form(recording, err) < 0 ||
-	    recording->form->open(recording, err) < 0)
-		return error_prefix(err, "cannot read %s", recording->name);
+	(void)source, (void)err;
+	consumer->loop(consumer->context);
 	return 0;
 }
 
-void recording_release(struct recording *recording)
+static bool fill(struct source *source, uint64_t *watermark)
 {
-	if (recording->reader)
-		recording->form->close(recording);
-	pool_free(recording->pool);
-	catalog_release(&recording->catalog);
-	fd_release(&recording->input.fd);
-	buf_release(&recording->input.ahead);
-	strings_release(&recording->notes);
-	mem_release(&recording->name);
-}
+	struct recording *recording = (struct recording *)source;
 
-struct pool *recording_share(struct recording *recording)
-{
-	if (!recording->pool && recording->form == &dat_form)
-		recording->pool = pool_new();
-	return recording->pool;
+	*watermark = recording->form->feed(recording, source->merge);
+	return true;
 }
 
 /* A call may be open from any earlier time, and only kft's files say whether they have losses. */
-void recording_seek(struct recording *recording, uint64_t from, uint64_t to)
+static void seek(struct source *source, uint64_t from, uint64_t to)
 {
-	const struct catalog *catalog = &recording->catalog;
+	struct recording *recording = (struct recording *)source;
 
 	recording->from = from;
 	recording->to = to;
-	recording->seeks = (from || to != UINT64_MAX) && catalog->metadata.command &&
-			   !catalog->metadata.lost &&
-			   !formats_by_name(catalog->formats, "ftrace", "funcgraph_entry") &&
-			   !formats_by_name(catalog->formats, "ftrace", "funcgraph_exit") &&
-			   !formats_by_id(catalog->formats, SYSCALL_TYPE_EXIT);
+	recording->seeks = (from || to != UINT64_MAX) && source->metadata->command &&
+			   !source->metadata->lost &&
+			   !formats_by_name(source->formats, "ftrace", "funcgraph_entry") &&
+			   !formats_by_name(source->formats, "ftrace", "funcgraph_exit") &&
+			   !formats_by_id(source->formats, SYSCALL_TYPE_EXIT) &&
+			   !formats_by_id(source->formats, OWN_TYPE_MARK);
 }
 
-struct model *recording_model(struct recording *recording)
+static void end(struct source *source)
 {
-	struct catalog *catalog = &recording->catalog;
-	struct name_source source = catalog_source(catalog);
+	struct recording *recording = (struct recording *)source;
 
-	return model_new(&catalog->machine, catalog->formats, &source);
-}
-
-bool recording_play(struct recording *recording, struct model *model)
-{
-	if (!recording->is_behind)
-		recording->until = recording->form->feed(recording, model->merge);
-	recording->is_behind = !model_run_some(model, recording->until, STRETCH_RECORDS);
-	if (recording->is_behind || recording->until != UINT64_MAX)
-		return true;
-	if (merge_damaged_pages(model->merge))
+	if (merge_damaged_pages(source->merge))
 		recording_damaged(recording, "%llu of its pages have a length that cannot be right",
-				  (unsigned long long)merge_damaged_pages(model->merge));
-	if (model->unknown)
+				  (unsigned long long)merge_damaged_pages(source->merge));
+	if (source->unknown)
 		recording_damaged(recording, "%llu of its events have no format that can be read",
-				  (unsigned long long)model->unknown);
-	return false;
+				  (unsigned long long)source->unknown);
+}
+
+static void explain_silence(const struct source *source, diag_fn *say)
+{
+	say(DIAG_NOTE, "%s has no events", source->name);
+	say(DIAG_HINT, "%s",
+	    source->metadata->filter.threshold
+		    ? "perhaps no call took as long as the threshold: record with a lower one"
+		    : "nothing that was selected happened while it was recorded: --header shows the command");
+}
+
+static void close_recording(struct source *source)
+{
+	struct recording *recording = (struct recording *)source;
+
+	if (source->merge)
+		merge_free(source->merge);
+	if (recording->reader)
+		recording->form->close(recording);
+	pool_free(source->pool);
+	names_release(&source->names);
+	strings_release(&source->notes);
+	catalog_release(&recording->catalog);
+	fd_release(&recording->input.fd);
+	buf_release(&recording->input.ahead);
+	free(source->name);
+	free(recording);
+}
+
+struct source *recording_open(const char *path, bool threads, struct error *err)
+{
+	static const struct source_type type = {
+		run, fill, seek, end, NULL, explain_silence, close_recording};
+	struct recording *recording = mem_zalloc(sizeof(*recording));
+	struct catalog *catalog = &recording->catalog;
+	struct source *source = &recording->source;
+
+	if (open_input(recording, path, err) < 0 || find_form(recording, err) < 0 ||
+	    recording->form->open(recording, err) < 0) {
+		error_add_prefix(err, "cannot read %s", source->name);
+		close_recording(source);
+		return NULL;
+	}
+	source->type = &type;
+	source->form = recording->form == &dat_form ? "trace.dat" : "stream";
+	source->machine = &catalog->machine;
+	source->formats = catalog->formats;
+	source->merge = merge_new(&catalog->machine);
+	source->names.source = catalog_source(catalog);
+	source->metadata = &catalog->metadata;
+	source->strings = &catalog->strings;
+	source->may_wait = recording->input.size == UINT64_MAX;
+	/* A stream adds formats and symbols as it is read, so other threads cannot use them. */
+	source->pool = threads && recording->form == &dat_form ? pool_new() : NULL;
+	return source;
+}
+
+int recording_fd(const struct source *source)
+{
+	return ((const struct recording *)source)->input.fd;
 }
 
 bool recording_read_at(struct recording *recording, uint64_t at, size_t len, struct buf *out)
@@ -204,11 +240,12 @@ void recording_damaged(struct recording *recording, const char *format, ...)
 	AUTO(buf) struct buf what = {0};
 	va_list args;
 
-	if (recording->faults++)
+	if (recording->source.faults++)
 		return;
+	recording->source.incomplete = "the recording is damaged or cut short";
 	va_start(args, format);
 	buf_vprintf(&what, format, args);
 	va_end(args);
-	error_fill(&recording->fault, EBADMSG, STATUS_FAILURE, "%s is incomplete: %s",
-		   recording->name, buf_str(&what));
+	error_fill(&recording->source.fault, EBADMSG, STATUS_FAILURE, "%s is incomplete: %s",
+		   recording->source.name, buf_str(&what));
 }

@@ -20,6 +20,24 @@ bool spec_has_stacks(const struct spec *spec)
 	return spec->kernel_stacks || spec->user_stacks || spec->function_stacks;
 }
 
+bool spec_filters_nesting(const struct spec *spec)
+{
+	return spec->functions[LIST_GRAPH].len || spec->functions[LIST_NOGRAPH].len ||
+	       spec->graph.depth;
+}
+
+bool spec_filters_functions(const struct spec *spec)
+{
+	return spec_filters_nesting(spec) || spec->functions[LIST_TRACE].len ||
+	       spec->functions[LIST_NOTRACE].len;
+}
+
+bool spec_wants_calls(const struct spec *spec)
+{
+	return !spec->events.len || spec_filters_functions(spec) ||
+	       calltree_is_filtered(&spec->calltree);
+}
+
 static int conflict(struct error *err, const char *message, const char *hint)
 {
 	error_fill(err, EINVAL, STATUS_USAGE, "%s", message);
@@ -28,8 +46,8 @@ static int conflict(struct error *err, const char *message, const char *hint)
 
 static bool wants_graph(const struct spec *spec)
 {
-	return spec->graph.given || why_is_asked(&spec->why) || spec->functions[LIST_GRAPH].len ||
-	       spec->functions[LIST_NOGRAPH].len;
+	return spec->graph.given || calltree_is_filtered(&spec->calltree) ||
+	       spec_filters_nesting(spec);
 }
 
 static enum tracer default_tracer(const struct spec *spec)
@@ -74,12 +92,12 @@ int spec_finish(struct spec *spec, struct error *err)
 {
 	const struct target *target = &spec->target;
 
-	if (why_is_asked(&spec->why) && spec->tracer == TRACER_FUNCTION)
+	if (calltree_is_filtered(&spec->calltree) && spec->tracer == TRACER_FUNCTION)
 		return conflict(err, "--slower-than and --errors need the graph tracer",
 				"leave out '-t function'");
 	if (spec->tracer == TRACER_NONE && check_no_tracer(spec, err) < 0)
 		return -1;
-	spec->graph.retval |= spec->why.errors;
+	spec->graph.retval |= spec->calltree.errors;
 	if (spec->tracer == TRACER_DEFAULT)
 		spec->tracer = default_tracer(spec);
 	if (target->all && (target->pids.len || target->tids.len))
@@ -118,5 +136,6 @@ void spec_release(struct spec *spec)
 		strings_release(&event->filters);
 	}
 	vec_free(&spec->events);
+	vec_free(&spec->settings);
 	syscall_set_release(&spec->syscalls.set);
 }

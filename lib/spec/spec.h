@@ -1,7 +1,7 @@
-/* What the user asked to trace, as the command line said it. */
+/* What the user asked for: the target, the filters and the settings of the output. */
 #pragma once
 
-#include "stage/why_spec.h"
+#include "base/table.h"
 #include "syscall/request.h"
 
 struct target {
@@ -51,27 +51,50 @@ struct graph_options {
 	bool no_sleep_time, no_interrupts, verbose, args, retval, retval_hex, retaddr;
 };
 
+/* --slower-than and --errors, which judge a whole tree of calls once its root has returned. */
+struct calltree_filter {
+	bool slow;
+	uint64_t slower_than; /* in nanoseconds */
+	bool errors;
+};
+
+/* An option that a stage or an output declares. The strings are the caller's. */
+struct setting {
+	const char *name;
+	const char *text; /* NULL for a flag */
+};
+
+#define DEFAULT_RECORDING "trace.dat"
+
 struct spec {
+	const char *input; /* the recording to read, or NULL to trace live */
 	struct target target;
 	enum tracer tracer;
 	struct strings functions[LIST_COUNT];
 	struct graph_options graph;
-	struct why_spec why;
+	struct calltree_filter calltree;
+	uint64_t from, to; /* --time, in nanoseconds; both ends are included */
+	struct {
+		VEC(struct setting);
+	} settings;
 	struct {
 		VEC(struct event_request);
 	} events;
 	struct syscall_request syscalls;
+	enum table_format format;
 	bool kernel_stacks; /* at functions and events */
 	bool user_stacks;   /* likewise */
-	bool show_lines, show_task_events, show_mmap_events;
+	bool show_times, show_lines, show_task_events, show_mmap_events;
 	bool is_recording;    /* so it takes mappings and lines, whether or not they are shown */
 	bool function_stacks; /* at functions only */
 	bool irq_info;
+	bool pairs_events; /* the time between the two `events` is what is wanted */
+	bool dry_run;
 	bool overwrite;	      /* leave events in the kernel until they are asked for */
 	uint64_t buffer_size; /* for each CPU; 0 for the default */
 };
 
-#define SPEC_INIT ((struct spec){.tracer = TRACER_DEFAULT})
+#define SPEC_INIT ((struct spec){.tracer = TRACER_DEFAULT, .to = UINT64_MAX})
 
 void spec_add_probe(struct spec *spec, struct probe_request request);
 /* Settles the tracer, and refuses options that contradict each other. It needs no kernel. */
@@ -79,6 +102,16 @@ int spec_finish(struct spec *spec, struct error *err);
 void spec_release(struct spec *spec);
 
 bool spec_has_stacks(const struct spec *spec);
+/* -G, -g or --depth; and those, -T or -N. */
+bool spec_filters_nesting(const struct spec *spec);
+bool spec_filters_functions(const struct spec *spec);
+/* False if it asks a recording for events alone. */
+bool spec_wants_calls(const struct spec *spec);
+
+static inline bool calltree_is_filtered(const struct calltree_filter *filter)
+{
+	return filter->slow || filter->errors;
+}
 
 /* Whether only some tasks are traced, rather than the whole system. */
 bool target_is_narrow(const struct target *target);

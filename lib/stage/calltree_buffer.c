@@ -53,7 +53,7 @@ struct held_tree *holder_find(struct holder *holder, const struct task *task)
 	return holder->recent;
 }
 
-struct held_tree *holder_begin(struct holder *holder, struct task *task)
+struct held_tree *holder_begin(struct holder *holder, const struct task *task)
 {
 	struct held_tree *tree = holder->spare ?: mem_zalloc(sizeof(*tree));
 
@@ -166,10 +166,7 @@ static void *copy(size_t *total, const void *bytes, size_t size)
 
 static const struct stack *copy_stack(size_t *total, const struct stack *stack)
 {
-	if (!stack)
-		return NULL;
-	return copy(total, stack,
-		    sizeof(*stack) + (stack->depth + stack->user_depth) * sizeof(uint64_t));
+	return stack ? copy(total, stack, stack_size(stack)) : NULL;
 }
 
 static void keep_extra(struct holder *holder, struct held_tree *tree, const struct event *event)
@@ -190,26 +187,15 @@ static void keep_extra(struct holder *holder, struct held_tree *tree, const stru
 	charge(holder, tree, bytes);
 }
 
-static void keep_name(struct held_tree *tree, uint64_t ts)
+/* Returns its index. */
+static uint8_t keep_name(struct held_tree *tree, const char *comm)
 {
-	const char *comm = tree->task->comm;
-
-	if (tree->names.len &&
-	    memcmp(vec_last(&tree->names)->comm, comm, sizeof(tree->task->comm)) == 0)
-		return;
-	tree->names.len -= tree->names.len == MAX_NAMES;
-	vec_push(&tree->names, (struct held_name){.since = ts});
-	memcpy(vec_last(&tree->names)->comm, comm, sizeof(tree->task->comm));
-}
-
-/* Gives the task the name that it had at that time. */
-static void recall_name(const struct held_tree *tree, uint64_t ts)
-{
-	const struct held_name *name = vec_last(&tree->names);
-
-	while (name > tree->names.at && name->since > ts)
-		name--;
-	memcpy(tree->task->comm, name->comm, sizeof(name->comm));
+	if (!tree->names.len || memcmp(vec_last(&tree->names)->comm, comm, COMM_SIZE) != 0) {
+		tree->names.len -= tree->names.len == MAX_NAMES;
+		vec_push(&tree->names, (struct held_name){0});
+		memcpy(vec_last(&tree->names)->comm, comm, COMM_SIZE);
+	}
+	return (uint8_t)(tree->names.len - 1);
 }
 
 void held_add(struct holder *holder, struct held_tree *tree, const struct event *event)
@@ -217,15 +203,16 @@ void held_add(struct holder *holder, struct held_tree *tree, const struct event 
 	const struct call *call = event->call;
 
 	make_room(holder, tree);
-	keep_name(tree, event->at.ts);
 	tree->instance = event->at.instance;
 	tree->at[tree->len++] = (struct held){
 		.func = call ? call->func : 0,
 		.start = event->at.ts,
 		.record = event->at.record,
+		.entry_record = call ? call->start.record : 0,
 		.cpu = (uint16_t)event->at.cpu,
 		.flags = event->at.flags,
 		.preempt_count = event->at.preempt_count,
+		.name = keep_name(tree, event->comm),
 		.level = (uint16_t)(tree->open.len + 1),
 		.is_event = !call,
 		.is_open = call != NULL,
@@ -241,7 +228,7 @@ struct held *held_close(struct holder *holder, struct held_tree *tree, const str
 {
 	struct held *node = &tree->at[tree->open.at[--tree->open.len]];
 
-	keep_name(tree, leave->at.ts);
+	node->end_name = keep_name(tree, leave->comm);
 	node->func = leave->call->func;
 	node->end = leave->at.ts;
 	node->end_record = leave->at.record;
@@ -262,42 +249,42 @@ struct held *held_close(struct holder *holder, struct held_tree *tree, const str
 	return NULL;
 }
 
-static void play_start(const struct held_tree *tree, const struct held *node, struct sink *sink)
+static void play_start(struct holder *holder, const struct held_tree *tree, const struct held *node,
+		       struct sink *sink)
 {
 	const struct held_extra *extra = node->extra;
-	struct task *task = tree->task;
-	struct call call = {
-		.start = {node->start, node->cpu, node->flags, node->preempt_count, tree->instance,
-			  node->record},
-		.func = node->func,
-		.depth = (int)task->calls.len,
-		.entry_lost = node->entry_lost,
-		.state = CALL_SHOWN,
-		.level = (int)task->calls.len + 1,
-	};
+	struct event enter = {.kind = EVENT_ENTER,
+			      .at = {node->start, node->cpu, node->flags, node->preempt_count,
+				     tree->instance, node->record},
+			      .task = tree->task,
+			      .comm = tree->names.at[node->name].comm,
+			      .stack = extra ? extra->event.stack : NULL};
+	struct call call = {.start = enter.at,
+			    .func = node->func,
+			    .entry_lost = node->entry_lost,
+			    .stack = (struct stack *)enter.stack};
 
+	call.start.record = node->entry_record;
 	if (extra) {
 		call.caller = extra->caller;
 		call.args = extra->args;
-		call.stack = (struct stack *)extra->event.stack;
 	}
-	vec_push(&task->calls, call);
-	sink->event(sink, &(struct event){.kind = EVENT_ENTER,
-					  .at = call.start,
-					  .task = task,
-					  .call = vec_last(&task->calls),
-					  .stack = call.stack});
+	vec_push(&holder->playing, (struct replayed){node, call});
+	enter.call = &vec_last(&holder->playing)->call;
+	sink_take(sink, &enter);
 }
 
-static void play_end(const struct held_tree *tree, const struct held *node, struct sink *sink)
+static void play_end(const struct held_tree *tree, const struct replayed *open, struct sink *sink)
 {
+	const struct held *node = open->node;
 	const struct held_extra *extra = node->extra;
 	struct event leave = {
 		.kind = EVENT_LEAVE,
 		.at = {node->end, node->end_cpu, node->end_flags, node->end_preempt_count,
 		       tree->instance, node->end_record},
 		.task = tree->task,
-		.call = vec_last(&tree->task->calls),
+		.comm = tree->names.at[node->end_name].comm,
+		.call = &open->call,
 		.exit_lost = node->exit_lost,
 		.has_retval = node->has_retval,
 		.retval_missing = node->retval_missing,
@@ -308,45 +295,29 @@ static void play_end(const struct held_tree *tree, const struct held *node, stru
 		.repeat = extra && extra->repeat.times ? &extra->repeat : NULL,
 	};
 
-	recall_name(tree, node->end);
-	sink->event(sink, &leave);
-	tree->task->calls.len--;
-}
-
-static void swap_calls(struct holder *holder, struct task *task)
-{
-	__typeof__(task->calls) real = task->calls;
-
-	task->calls =
-		(__typeof__(real)){holder->playing.at, holder->playing.len, holder->playing.cap};
-	holder->playing = (__typeof__(holder->playing)){real.at, real.len, real.cap};
+	sink_take(sink, &leave);
 }
 
 void held_play(struct holder *holder, const struct held_tree *tree, const struct held *root,
 	       struct sink *sink)
 {
 	const struct held *end = held_after(tree, root);
-	struct {
-		VEC(const struct held *);
-	} open = {0};
-	char comm[sizeof(tree->task->comm)];
 
-	memcpy(comm, tree->task->comm, sizeof(comm));
-	swap_calls(holder, tree->task);
+	/* An open call must not move. */
+	if (!holder->playing.cap)
+		holder->playing.at = mem_resize(NULL, holder->playing.cap = MAX_CALL_DEPTH + 1,
+						sizeof(*holder->playing.at));
 	for (const struct held *node = root;; node++) {
-		while (open.len && (node == end || (*vec_last(&open))->level >= node->level))
-			play_end(tree, open.at[--open.len], sink);
+		while (holder->playing.len &&
+		       (node == end || vec_last(&holder->playing)->node->level >= node->level))
+			play_end(tree, &holder->playing.at[--holder->playing.len], sink);
 		if (node == end)
 			break;
-		recall_name(tree, node->start);
 		if (node->is_event) {
-			sink->event(sink, &node->extra->event);
+			node->extra->event.comm = tree->names.at[node->name].comm;
+			sink_take(sink, &node->extra->event);
 		} else {
-			play_start(tree, node, sink);
-			vec_push(&open, node);
+			play_start(holder, tree, node, sink);
 		}
 	}
-	swap_calls(holder, tree->task);
-	memcpy(tree->task->comm, comm, sizeof(comm));
-	vec_free(&open);
 }

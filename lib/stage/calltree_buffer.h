@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "event/event.h"
+#include "event/sink.h"
 
 #define HELD_TREE_LIMIT ((size_t)16 << 20)
 #define HELD_LIMIT ((size_t)64 << 20) /* of all trees together */
@@ -25,11 +25,12 @@ struct held {
 	uint64_t func;
 	uint64_t start, end, duration;
 	uint64_t retval;
-	uint64_t record, end_record;
-	struct held_extra *extra; /* or NULL */
+	uint64_t record, entry_record, end_record; /* the first two differ for a deferred entry */
+	struct held_extra *extra;		   /* or NULL */
 	uint16_t cpu, end_cpu;
 	uint8_t flags, end_flags, preempt_count, end_preempt_count;
-	uint16_t level; /* from 1 */
+	uint8_t name, end_name; /* indexes into the tree's names */
+	uint16_t level;		/* from 1 */
 	uint16_t error;
 	uint8_t outcome; /* for the filter */
 	bool is_event : 1;
@@ -47,12 +48,9 @@ struct held_tree {
 	struct {
 		VEC(size_t);
 	} open;
-	struct task *task;
+	const struct task *task;
 	struct {
-		VEC(struct held_name {
-			uint64_t since;
-			char comm[16];
-		});
+		VEC(struct held_name { char comm[COMM_SIZE]; });
 	} names; /* the task's, in order */
 	const struct instance *instance;
 	size_t bytes;
@@ -67,14 +65,23 @@ struct holder {
 	size_t bytes;
 	size_t limit, tree_limit; /* 0 for the limits above */
 	struct {
-		VEC(struct call);
-	} playing;
+		VEC(struct replayed {
+			const struct held *node;
+			struct call call;
+		});
+	} playing; /* the calls that are open in held_play() */
 };
+
+/* Whether an event belongs to the tree that its task is in. */
+static inline bool is_held_event(const struct event *event)
+{
+	return event->kind == EVENT_PLAIN && !event->task_event && !event->syscall;
+}
 
 void holder_release(struct holder *holder);
 /* NULL if the task has none. */
 struct held_tree *holder_find(struct holder *holder, const struct task *task);
-struct held_tree *holder_begin(struct holder *holder, struct task *task);
+struct held_tree *holder_begin(struct holder *holder, const struct task *task);
 void holder_end(struct holder *holder, struct held_tree *tree);
 
 /* Adds an EVENT_ENTER or an EVENT_PLAIN. This may move the calls of any tree. */
@@ -89,6 +96,6 @@ struct held *held_after(const struct held_tree *tree, const struct held *node);
 /* From `first` on, removes what is marked, with all that it called. Returns how many went. */
 size_t held_sweep(struct holder *holder, struct held_tree *tree, const struct held *first);
 
-/* Plays `root` and what it called, from level 1. Meanwhile they are the task's only open calls. */
+/* Passes `root` and all that it called to `sink`. */
 void held_play(struct holder *holder, const struct held_tree *tree, const struct held *root,
 	       struct sink *sink);

@@ -5,24 +5,27 @@
  */
 #include "event/outcome.h"
 #include "stage/calltree_buffer.h"
-#include "stage/why.h"
+#include "stage/stage.h"
+
+#define MAX_IN_DOUBT 100
 
 struct errors {
-	struct sink sink;
-	struct sink *next;
-	struct why *why;
-	struct model *model;
+	struct stage stage;
 	struct holder holder;
+	uint64_t results; /* calls whose value could be judged */
+	uint64_t chains;
+	uint64_t unknown;	 /* calls in those chains with no value */
+	struct strings in_doubt; /* the first few functions of the chains that have such calls */
 };
 
-static struct outcome judge(const struct errors *errors, const struct event *leave)
+static struct outcome judge(struct errors *errors, const struct event *leave)
 {
-	const struct value_type *type = result_type(&errors->model->names, leave->call->func);
+	const struct value_type *type = result_type(stage_names(errors), leave->call->func);
 
 	if (!leave->has_retval)
-		return (struct outcome){type_can_fail(type) ? OUTCOME_UNKNOWN : OUTCOME_MUTE, 0};
-	errors->why->totals.results += type && type_can_fail(type);
-	return outcome_of(type, leave->retval, errors->model->machine->long_size);
+		return (struct outcome){type_can_fail(type) ? OUTCOME_UNKNOWN : OUTCOME_NEUTRAL, 0};
+	errors->results += type && type_can_fail(type);
+	return outcome_of(type, leave->retval, errors->stage.pipeline->source->machine->long_size);
 }
 
 /*
@@ -31,7 +34,7 @@ static struct outcome judge(const struct errors *errors, const struct event *lea
  */
 static enum outcome_kind keep_paths(struct held_tree *tree, struct held *call, int error)
 {
-	enum outcome_kind surest = OUTCOME_MUTE;
+	enum outcome_kind surest = OUTCOME_NEUTRAL;
 	unsigned int kept_level = 0; /* of the next call that remains */
 
 	for (struct held *node = call + 1, *end; node <= vec_last(tree); node = end) {
@@ -51,8 +54,7 @@ static enum outcome_kind keep_paths(struct held_tree *tree, struct held *call, i
 	return surest;
 }
 
-/* Where no callee is known to have failed, those without a value are all that is left to suspect.
- */
+/* If no callee is known to have failed, only those without a value can have. */
 static void keep_unknown(struct held_tree *tree, struct held *call)
 {
 	for (struct held *node = call + 1; node <= vec_last(tree); node++)
@@ -70,12 +72,12 @@ static void prune(struct errors *errors, struct held_tree *tree, struct held *ca
 {
 	if (call->outcome == OUTCOME_SUCCEEDED || is_interrupt(tree, call)) {
 		call->is_dropped = true;
-	} else if (call->outcome == OUTCOME_MUTE) {
-		call->is_dropped = keep_paths(tree, call, 0) == OUTCOME_MUTE;
+	} else if (call->outcome == OUTCOME_NEUTRAL) {
+		call->is_dropped = keep_paths(tree, call, 0) == OUTCOME_NEUTRAL;
 	} else if (call->error) {
 		enum outcome_kind below = keep_paths(tree, call, call->error);
 
-		if (below == OUTCOME_MUTE)
+		if (below == OUTCOME_NEUTRAL)
 			keep_unknown(tree, call);
 		call->outcome = (uint8_t)MAX(below, (enum outcome_kind)call->outcome);
 	}
@@ -85,34 +87,33 @@ static void prune(struct errors *errors, struct held_tree *tree, struct held *ca
 
 static void note_doubts(struct errors *errors, const struct held *first, const struct held *end)
 {
-	struct why_totals *totals = &errors->why->totals;
-	uint64_t before = totals->unknown;
+	uint64_t before = errors->unknown;
 
 	for (const struct held *node = first; node < end; node++)
-		totals->unknown += node->retval_missing;
-	for (const struct held *node = first; totals->unknown > before && node < end; node++) {
-		const struct name *name = names_get(&errors->model->names, node->func);
+		errors->unknown += node->retval_missing;
+	for (const struct held *node = first; errors->unknown > before && node < end; node++) {
+		const struct name *name = names_get(stage_names(errors), node->func);
 
-		if (name->known && totals->in_doubt.len <= MAX_IN_DOUBT &&
-		    !strings_has(&totals->in_doubt, name->text))
-			strings_add(&totals->in_doubt, name->text);
+		if (name->known && errors->in_doubt.len <= MAX_IN_DOUBT &&
+		    !strings_has(&errors->in_doubt, name->text))
+			strings_add(&errors->in_doubt, name->text);
 	}
 }
 
 static void play_chains(struct errors *errors, struct held_tree *tree)
 {
-	uint64_t before = errors->why->totals.chains;
+	uint64_t before = errors->chains;
 
 	for (struct held *node = tree->at, *end; node < tree->at + tree->len; node = end) {
 		end = node->error ? held_after(tree, node) : node + 1;
 		if (node->outcome != OUTCOME_FAILED)
 			continue;
-		errors->why->totals.chains++;
+		errors->chains++;
 		note_doubts(errors, node, end);
-		held_play(&errors->holder, tree, node, errors->next);
+		held_play(&errors->holder, tree, node, errors->stage.next);
 	}
-	if (errors->why->totals.chains > before)
-		errors->model->omitted_calls += tree->omitted;
+	if (errors->chains > before)
+		errors->stage.pipeline->omitted_calls += tree->omitted;
 }
 
 static void leave(struct errors *errors, struct held_tree *tree, const struct event *event)
@@ -134,52 +135,73 @@ static void leave(struct errors *errors, struct held_tree *tree, const struct ev
 	holder_end(&errors->holder, tree);
 }
 
-static void on_event(struct sink *sink, const struct event *event)
+static void on_event(void *self, const struct event *event)
 {
-	struct errors *errors = (struct errors *)sink;
+	struct errors *errors = self;
 
 	if (event->kind == EVENT_LOST || event->task_event) {
-		errors->next->event(errors->next, event);
+		stage_pass(errors, event);
 		return;
 	}
 	struct held_tree *tree = holder_find(&errors->holder, event->task);
 
 	/* A caller that cannot fail is not waited for: a kernel thread's loop may never end. */
 	if (!tree && event->kind == EVENT_ENTER &&
-	    type_can_fail(result_type(&errors->model->names, event->call->func)))
+	    type_can_fail(result_type(stage_names(errors), event->call->func)))
 		tree = holder_begin(&errors->holder, event->task);
-	if (tree && (event->kind == EVENT_ENTER || why_is_held(event)))
+	if (tree && (event->kind == EVENT_ENTER || is_held_event(event)))
 		held_add(&errors->holder, tree, event);
 	else if (tree && event->kind == EVENT_LEAVE)
 		leave(errors, tree, event);
 }
 
-static void on_settle(struct sink *sink, uint64_t until)
+static bool start(void *self)
 {
-	struct sink *next = ((struct errors *)sink)->next;
+	struct errors *errors = self;
+	const struct pipeline *pipeline = errors->stage.pipeline;
 
-	next->settle(next, until);
+	errors->holder.limit = pipeline->held_limit;
+	errors->holder.tree_limit = pipeline->held_tree_limit;
+	return pipeline->calltree.errors;
 }
 
-static void on_free(struct sink *sink)
+static void explain(void *self)
 {
-	struct errors *errors = (struct errors *)sink;
+	const struct errors *errors = self;
+	diag_fn *say = errors->stage.pipeline->say;
+	AUTO(mem) char *names = strings_join(&errors->in_doubt, ",");
 
-	errors->next->free(errors->next);
+	if (!errors->chains && errors->results) {
+		say(DIAG_NOTE, "none of the outermost calls returned an error");
+		say(DIAG_HINT,
+		    "one that a caller dealt with shows if -G names the function that returned it");
+	} else if (!errors->chains && errors->stage.sink.taken) {
+		say(DIAG_NOTE, "no call had a value that could be an error");
+		say(DIAG_HINT,
+		    "only functions that return an int, a long or a pointer can: trace one of those");
+	}
+	if (!errors->unknown)
+		return;
+	say(DIAG_NOTE,
+	    "the error may have come from a call whose value was not taken, shown as ret=?");
+	if (errors->in_doubt.len <= MAX_IN_DOUBT)
+		say(DIAG_HINT, "for their values, trace again with -T %s", names);
+	else
+		say(DIAG_HINT, "for their values, name them with -T");
+}
+
+static void release(void *self)
+{
+	struct errors *errors = self;
+
 	holder_release(&errors->holder);
-	free(errors);
+	strings_release(&errors->in_doubt);
 }
 
-struct sink *why_errors(struct why *why, struct model *model, struct sink *next)
-{
-	if (!why->spec.errors)
-		return next;
-	struct errors *errors = mem_zalloc(sizeof(*errors));
-
-	*errors = (struct errors){.sink = {on_event, on_settle, on_free},
-				  .next = next,
-				  .why = why,
-				  .model = model,
-				  .holder = {.limit = why->limit, .tree_limit = why->tree_limit}};
-	return &errors->sink;
-}
+const struct stage_type errors_stage = {
+	.size = sizeof(struct errors),
+	.start = start,
+	.event = on_event,
+	.explain = explain,
+	.release = release,
+};

@@ -67,8 +67,8 @@ static bool glob_holds(const char *glob, const char *text)
 
 static bool string_holds(const struct expr *expr, const struct event *event)
 {
-	const char *bytes = event->task->comm;
-	size_t len = sizeof(event->task->comm);
+	const char *bytes = event->comm;
+	size_t len = COMM_SIZE;
 	char idle[sizeof("swapper/-2147483648")];
 
 	if (expr->field) {

@@ -1,10 +1,12 @@
 #include "stage/fold.h"
 
+#include "base/dict.h"
+
 /* A call, as one of its caller's. */
 struct sibling {
 	size_t at;
-	size_t size;	/* with all that it called */
-	uint64_t shape; /* a hash of the same */
+	size_t size;	   /* with all that it called */
+	const void *shape; /* equal pointers stand for equal subtrees */
 	uint16_t level;
 };
 
@@ -12,27 +14,26 @@ struct siblings {
 	VEC(struct sibling);
 };
 
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-	hash = hash * UINT64_C(0x9e3779b97f4a7c15) + value;
-	hash = (hash ^ hash >> 32) * UINT64_C(0xd6e8feb86659fd93);
-	return hash ^ hash >> 32;
-}
-
-/* What has more to tell than its name is like nothing else. */
-static uint64_t own_shape(const struct held_tree *tree, size_t at, bool by_value)
+/* Starts the key of a call's shape. A node that has more to tell than its name is like no other. */
+static void describe(struct buf *key, const struct held_tree *tree, size_t at, bool by_value)
 {
 	const struct held *node = &tree->at[at];
 	const struct held_extra *extra = node->extra;
-	uint64_t shape = mix(1, node->func);
+	bool is_unique = node->is_event || node->entry_lost || node->exit_lost ||
+			 (extra && extra->event.stack) ||
+			 node->duration > tree->at[0].duration / FOLD_SHARE;
+	bool has_value = by_value && node->has_retval;
+	const uint64_t parts[] = {is_unique ? at + 1 : 0,
+				  node->func,
+				  has_value,
+				  has_value ? node->retval : 0,
+				  extra ? extra->caller : 0,
+				  extra ? extra->args.count : 0};
 
-	if (node->is_event || node->entry_lost || node->exit_lost ||
-	    (extra && extra->event.stack) || node->duration > tree->at[0].duration / FOLD_SHARE)
-		return mix(2, at);
+	key->len = 0;
+	buf_add(key, parts, sizeof(parts));
 	if (extra)
-		shape = mix(mix(shape, extra->caller),
-			    hash_bytes(extra->args.values, extra->args.count * sizeof(uint64_t)));
-	return by_value && node->has_retval ? mix(shape, node->retval) : shape;
+		buf_add(key, extra->args.values, extra->args.count * sizeof(uint64_t));
 }
 
 /* The list is in reverse, so `first` is its last. Returns how many calls repeat an earlier one. */
@@ -45,8 +46,7 @@ static size_t count_repeated(const struct sibling *first, size_t count, size_t p
 	return (at - period) / period * period;
 }
 
-/* Folds what repeats the calls from `first` on, if anything does. Returns how many it has dealt
- * with. */
+/* Folds any repeats of the calls from `first` on. Returns how many calls it has handled. */
 static size_t fold_from(struct holder *holder, struct held_tree *tree, const struct sibling *first,
 			size_t count)
 {
@@ -78,19 +78,23 @@ static size_t fold_from(struct holder *holder, struct held_tree *tree, const str
 void fold_repeats(struct holder *holder, struct held_tree *tree, bool by_value)
 {
 	struct siblings orphans = {0};
+	AUTO(dict) struct dict shapes = {0};
+	AUTO(buf) struct buf key = {0};
 
 	for (size_t at = tree->len; at--;) {
-		struct sibling call = {at, 1, own_shape(tree, at, by_value), tree->at[at].level};
+		struct sibling call = {at, 1, NULL, tree->at[at].level};
 		size_t children = 0;
 
+		describe(&key, tree, at, by_value);
 		for (; children < orphans.len; children++) {
 			const struct sibling *child = vec_last(&orphans) - children;
 
 			if (child->level <= call.level)
 				break;
-			call.shape = mix(call.shape, child->shape);
+			buf_add(&key, &child->shape, sizeof(child->shape));
 			call.size += child->size;
 		}
+		call.shape = dict_add(&shapes, key.data, key.len);
 		for (size_t done = 0; done < children;)
 			done += fold_from(holder, tree, vec_last(&orphans) - done, children - done);
 		orphans.len -= children;

@@ -30,14 +30,34 @@ const char *syscall_of_entry(const char *name)
 	return wrapper ? name + strlen(wrapper->prefix) : NULL;
 }
 
-static uint64_t key_of(const char *name, size_t len, const char *module)
+/* The key of a plain rule, in `rules->key`. */
+static const struct buf *key_of(struct rules *rules, const char *name, size_t len,
+				const char *module)
 {
-	return hash_bytes(name, len) * 31 + (module ? hash_bytes(module, strlen(module)) : 0);
+	rules->key.len = 0;
+	buf_add(&rules->key, name, len);
+	buf_putc(&rules->key, '\0');
+	buf_puts(&rules->key, module ?: "");
+	return &rules->key;
 }
 
-bool rule_is_glob(const char *text)
+/* Whether it has to be tried on every function. */
+static bool rule_is_glob(const char *text)
 {
 	return is_glob(text) || *text == ':';
+}
+
+bool rules_fit(const struct stored_filter *filter)
+{
+	const struct strings *lists[] = {&filter->roots, &filter->skips, &filter->stacked};
+	size_t all = 0, globs = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		all += lists[i]->len;
+		vec_each(text, lists[i])
+			globs += rule_is_glob(*text);
+	}
+	return all <= MAX_STORED_PATTERNS && globs <= MAX_STORED_GLOBS;
 }
 
 void rules_add(struct rules *rules, const char *text, unsigned int marks)
@@ -47,8 +67,9 @@ void rules_add(struct rules *rules, const char *text, unsigned int marks)
 
 	if (pattern_parse(&pattern, text, &ignored) < 0)
 		return;
-	uint64_t key = key_of(pattern.name, strlen(pattern.name), pattern.module);
-	struct rule *alike = map_get(&rules->plain, key), *rule = alike;
+	const struct buf *key = key_of(rules, pattern.name, strlen(pattern.name), pattern.module);
+	struct dict_entry *entry = dict_add(&rules->plain, key->data, key->len);
+	struct rule *alike = entry->value, *rule = alike;
 
 	while (rule && !str_eq(rule->text, text))
 		rule = rule->next_alike;
@@ -64,7 +85,7 @@ void rules_add(struct rules *rules, const char *text, unsigned int marks)
 	if (rule_is_glob(text))
 		vec_push(&rules->globs, rule);
 	else
-		map_put(&rules->plain, key, rule);
+		entry->value = rule;
 }
 
 void rules_add_all(struct rules *rules, const struct strings *texts, unsigned int marks)
@@ -83,7 +104,9 @@ void rules_release(struct rules *rules)
 	}
 	vec_free(&rules->all);
 	vec_free(&rules->globs);
-	map_release(&rules->plain);
+	dict_release(&rules->plain);
+	map_release_values(&rules->by_addr);
+	buf_release(&rules->key);
 }
 
 /* A function as the rules see it: by its name or, with `wrapper`, by what follows the prefix. */
@@ -109,11 +132,13 @@ static unsigned int try_rule(struct rule *rule, const struct candidate *function
 	return rule->marks;
 }
 
-static unsigned int try_key(struct rules *rules, uint64_t key, const struct candidate *function)
+static unsigned int try_key(struct rules *rules, const struct buf *key,
+			    const struct candidate *function)
 {
+	const struct dict_entry *entry = dict_find(&rules->plain, key->data, key->len);
 	unsigned int marks = 0;
 
-	for (struct rule *rule = map_get(&rules->plain, key); rule; rule = rule->next_alike)
+	for (struct rule *rule = entry ? entry->value : NULL; rule; rule = rule->next_alike)
 		marks |= try_rule(rule, function);
 	return marks;
 }
@@ -128,9 +153,10 @@ static unsigned int try_plain(struct rules *rules, const char *name,
 	for (size_t len = 1; len <= whole; len++) {
 		if (len < whole && name[len] != '.')
 			continue;
-		marks |= try_key(rules, key_of(name, len, NULL), function);
+		marks |= try_key(rules, key_of(rules, name, len, NULL), function);
 		if (function->module)
-			marks |= try_key(rules, key_of(name, len, function->module), function);
+			marks |= try_key(rules, key_of(rules, name, len, function->module),
+					 function);
 	}
 	return marks;
 }
@@ -144,4 +170,22 @@ unsigned int rules_match(struct rules *rules, const char *name, const char *modu
 		marks |= try_rule(rules->globs.at[i], &function);
 	function.wrapper = rules->syscalls ? wrapper_of(name) : NULL;
 	return marks | (function.wrapper ? try_plain(rules, syscall_of_entry(name), &function) : 0);
+}
+
+unsigned int rules_match_address(struct rules *rules, struct names *names, uint64_t addr)
+{
+	if (rules->releases != names->releases)
+		map_release_values(&rules->by_addr);
+	rules->releases = names->releases;
+	unsigned int *marks = map_get(&rules->by_addr, addr);
+
+	if (marks || !addr)
+		return marks ? *marks : RULE_UNKNOWN_NAME;
+	const struct name *name = names_get(names, addr);
+
+	marks = mem_zalloc(sizeof(*marks));
+	map_put(&rules->by_addr, addr, marks);
+	*marks = rules_match(rules, name->text, name->module) |
+		 (name->known ? 0 : RULE_UNKNOWN_NAME);
+	return *marks;
 }

@@ -1,49 +1,60 @@
 /* --slower-than: passes on the whole trees of the root calls that took longer. */
+#include <inttypes.h>
+
 #include "stage/fold.h"
-#include "stage/why.h"
+#include "stage/stage.h"
 
 struct slow {
-	struct sink sink;
-	struct sink *next;
-	struct why *why;
-	struct model *model;
+	struct stage stage;
 	struct holder holder;
+	uint64_t roots, slowest;
+	uint64_t passed, unsplit; /* trees, and those of them whose time is not split */
 };
+
+static bool start(void *self)
+{
+	struct slow *slow = self;
+	const struct pipeline *pipeline = slow->stage.pipeline;
+
+	slow->holder.limit = pipeline->held_limit;
+	slow->holder.tree_limit = pipeline->held_tree_limit;
+	return pipeline->calltree.slow;
+}
 
 static void judge(struct slow *slow, struct held_tree *tree, const struct event *leave)
 {
-	struct why *why = slow->why;
+	struct pipeline *pipeline = slow->stage.pipeline;
 	struct held *root = tree->at;
 
 	if (leave->split && leave->split->unfinished)
 		root->duration = time_split_total(leave->split);
-	why->totals.roots++;
-	why->totals.slowest = MAX(why->totals.slowest, root->duration);
-	if (root->duration <= why->spec.slower_than)
+	slow->roots++;
+	slow->slowest = MAX(slow->slowest, root->duration);
+	if (root->duration <= pipeline->calltree.slower_than)
 		return;
-	why->totals.slow++;
-	why->totals.unsplit += !leave->split && !root->entry_lost && !root->exit_lost;
-	slow->model->omitted_calls += tree->omitted;
+	slow->passed++;
+	slow->unsplit += !leave->split && !root->entry_lost && !root->exit_lost;
+	pipeline->omitted_calls += tree->omitted;
 	if (leave->split)
 		held_extra(&slow->holder, tree, root)->split = *leave->split;
-	if (why->folds && !why->spec.errors)
-		fold_repeats(&slow->holder, tree, why->shows_values);
-	held_play(&slow->holder, tree, root, slow->next);
+	if (pipeline->folds_repeats && !pipeline->calltree.errors)
+		fold_repeats(&slow->holder, tree, pipeline->display.show_retval);
+	held_play(&slow->holder, tree, root, slow->stage.next);
 }
 
-static void on_event(struct sink *sink, const struct event *event)
+static void on_event(void *self, const struct event *event)
 {
-	struct slow *slow = (struct slow *)sink;
+	struct slow *slow = self;
 
 	if (event->kind == EVENT_LOST || event->task_event) {
-		slow->next->event(slow->next, event);
+		stage_pass(slow, event);
 		return;
 	}
 	struct held_tree *tree = holder_find(&slow->holder, event->task);
 
 	if (event->kind == EVENT_ENTER) {
 		held_add(&slow->holder, tree ?: holder_begin(&slow->holder, event->task), event);
-	} else if (tree && why_is_held(event)) {
+	} else if (tree && is_held_event(event)) {
 		held_add(&slow->holder, tree, event);
 	} else if (tree && event->kind == EVENT_LEAVE) {
 		held_close(&slow->holder, tree, event);
@@ -54,32 +65,46 @@ static void on_event(struct sink *sink, const struct event *event)
 	}
 }
 
-static void on_settle(struct sink *sink, uint64_t until)
+static int check(void *self, struct error *err)
 {
-	struct sink *next = ((struct slow *)sink)->next;
+	const struct pipeline *pipeline = ((struct stage *)self)->pipeline;
+	const struct model *model = pipeline->model;
 
-	next->settle(next, until);
+	if (!err || !model->has_ended || model->calls.by_cpu_buffer.len || !pipeline->traced ||
+	    pipeline->source->metadata->filter.calltree.slow)
+		return 0;
+	error_fill(err, EINVAL, STATUS_FAILURE, "cannot find slow calls: %s has no durations",
+		   pipeline->source->name);
+	return error_hint(err, "record with: kft record --slower-than TIME -G FUNCTION");
 }
 
-static void on_free(struct sink *sink)
+static void explain(void *self)
 {
-	struct slow *slow = (struct slow *)sink;
+	const struct slow *slow = self;
+	const struct pipeline *pipeline = slow->stage.pipeline;
 
-	slow->next->free(slow->next);
-	holder_release(&slow->holder);
-	free(slow);
+	if (!slow->passed && slow->roots) {
+		pipeline->say(DIAG_NOTE, "no root call took that long");
+		pipeline->say(DIAG_HINT, "the slowest of %" PRIu64 " took %.3f ms", slow->roots,
+			      (double)slow->slowest / NS_PER_MS);
+	}
+	if (slow->unsplit && pipeline->spec->input) {
+		pipeline->say(DIAG_NOTE, "%s lacks the scheduler's events, so times are not split",
+			      pipeline->source->name);
+		pipeline->say(DIAG_HINT, "'kft record --slower-than TIME', without -C, takes them");
+	}
 }
 
-struct sink *why_slow(struct why *why, struct model *model, struct sink *next)
+static void release(void *self)
 {
-	if (!why->spec.slow)
-		return next;
-	struct slow *slow = mem_zalloc(sizeof(*slow));
-
-	*slow = (struct slow){.sink = {on_event, on_settle, on_free},
-			      .next = next,
-			      .why = why,
-			      .model = model,
-			      .holder = {.limit = why->limit, .tree_limit = why->tree_limit}};
-	return &slow->sink;
+	holder_release(&((struct slow *)self)->holder);
 }
+
+const struct stage_type slow_stage = {
+	.size = sizeof(struct slow),
+	.start = start,
+	.event = on_event,
+	.check = check,
+	.explain = explain,
+	.release = release,
+};

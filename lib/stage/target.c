@@ -1,7 +1,5 @@
 #include "stage/target.h"
 
-#include "model/syscalls.h"
-
 /* Scheduler events that one task writes about another. The kernel keeps them for either's sake. */
 static const struct about_other {
 	const char *event;
@@ -14,27 +12,29 @@ static const struct about_other {
 	{"sched_wakeup_new", "pid", true},
 };
 
-static bool wants_task(const struct tasks *tasks, bool only_traced, unsigned int role)
+static bool wants_role(const struct pipeline *pipeline, unsigned int role)
 {
 	if (role & ROLE_KFT)
 		return false;
-	/* With a fork or an exec missing, better a stray event than one dropped in silence. */
-	if (tasks->event_gaps)
+	/* With a fork or an exec missing, a stray event is better than one dropped in silence. */
+	if (pipeline->model->tasks.event_gaps)
 		return true;
-	return !(role & ROLE_BEFORE_EXEC) && (!only_traced || role & ROLE_TRACED);
+	return !(role & ROLE_BEFORE_EXEC) &&
+	       (role & ROLE_TRACED || !pipeline->source->metadata->filter.only_traced);
 }
 
-bool target_is_early(const struct tasks *tasks, bool only_traced, const struct task *task)
+bool target_is_early(const struct pipeline *pipeline, const struct task *task)
 {
-	return task->role & ROLE_BEFORE_EXEC && !tasks->event_gaps &&
-	       (task->role & ROLE_TRACED || !only_traced);
+	return task->role & ROLE_BEFORE_EXEC && !pipeline->model->tasks.event_gaps &&
+	       !pipeline->source->metadata->is_filtered_copy &&
+	       (task->role & ROLE_TRACED || !pipeline->source->metadata->filter.only_traced);
 }
 
 static const struct about_other *about_other(const struct event *event)
 {
 	const struct format *format = event->payload.format;
 
-	if (event->kind != EVENT_PLAIN || !format || !str_eq(format->system, "sched"))
+	if (event->call || !format || !str_eq(format->system, "sched"))
 		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(about_others); i++)
 		if (str_eq(format->name, about_others[i].event))
@@ -55,24 +55,54 @@ int target_other_task(const struct event *event)
 	return about ? other_id(event, about) : 0;
 }
 
-bool target_wants(const struct tasks *tasks, bool only_traced, const struct event *event)
+bool target_wants(const struct pipeline *pipeline, const struct event *event)
 {
+	const struct trace_metadata *metadata = pipeline->source->metadata;
 	unsigned int role = event->task->role;
 
 	/* An interrupt is the machine's work, whichever task it lands on. */
-	if (wants_task(tasks, only_traced, role) ||
-	    (!only_traced && context_level(event->at.flags)))
+	if (wants_role(pipeline, role) || metadata->is_filtered_copy ||
+	    (!metadata->filter.only_traced && context_level(event->at.flags)))
 		return true;
 	/* The call that starts the command is the command's first. */
-	if (target_is_early(tasks, only_traced, event->task) && is_exec_record(event))
+	if (target_is_early(pipeline, event->task) && is_exec_record(event))
 		return true;
 	const struct about_other *about = about_other(event);
 
 	if (!about)
 		return false;
-	const struct task *other = tasks_find(tasks, other_id(event, about));
+	const struct task *other = tasks_find(&pipeline->model->tasks, other_id(event, about));
 	bool by_kft = role & (ROLE_KFT | ROLE_BEFORE_EXEC) && about->is_work &&
 		      !context_level(event->at.flags);
 
-	return !by_kft && wants_task(tasks, only_traced, other ? other->role : 0);
+	return !by_kft && wants_role(pipeline, other ? other->role : 0);
 }
+
+static bool passes(struct stage *stage, const struct event *event)
+{
+	const struct pipeline *pipeline = stage->pipeline;
+
+	if (event->kind == EVENT_LEAVE)
+		return *(bool *)sink_call(stage, event->task);
+	if (event->kind == EVENT_ENTER)
+		return *(bool *)sink_call(stage, event->task) =
+			       target_wants(pipeline, event) ||
+			       target_is_early(pipeline, event->task);
+	/* A filtered copy has such records of tasks only as history. */
+	if (event->excluded && !pipeline->keeps_history)
+		return false;
+	if (event->task_event &&
+	    !(str_eq(event->task_event, "mmap") ? pipeline->display.show_mappings
+						: pipeline->display.show_tasks))
+		return false;
+	return event->kind == EVENT_LOST || event->kind == EVENT_STACKED ||
+	       target_wants(pipeline, event);
+}
+
+static void on_event(void *self, const struct event *event)
+{
+	if (passes(self, event))
+		stage_pass(self, event);
+}
+
+const struct stage_type target_stage = {.call_size = sizeof(bool), .event = on_event};

@@ -5,160 +5,106 @@
 
 #include "base/file.h"
 #include "fuzz.h"
-#include "output/export/dat.h"
-#include "output/view/aggregate.h"
-#include "output/view/syscall_views.h"
-#include "session/player.h"
+#include "session/session.h"
 
 /* A few bytes can stand for millions of events, which is slow and finds nothing. */
-#define MOST_STRETCHES 2
+#define MOST_STEPS 2
 
-struct reading {
-	struct player player;
-	struct query query;
-	struct writer out;
-	struct view view;
-	size_t variant;
+static const struct way {
+	const struct output_type *type;
+	enum table_format format;
+	const char *flag;
+} ways[] = {
+	{&trace_output, TABLE_TEXT, NULL},
+	{&trace_output, TABLE_JSON, NULL},
+	{&syscalls_output, TABLE_TEXT, "with-summary"},
+	{&syscalls_output, TABLE_JSON, "with-summary"},
+	{&summary_output, TABLE_TEXT, NULL},
+	{&profile_output, TABLE_TEXT, NULL},
+	{&tree_output, TABLE_TEXT, NULL},
+	{&latency_output, TABLE_TEXT, NULL},
+	{&flame_output, TABLE_TEXT, NULL},
+	{&chrome_output, TABLE_TEXT, "all"},
+	{&pprof_output, TABLE_TEXT, NULL},
+	{&ctf_output, TABLE_TEXT, "all"},
+	{&dat_output, TABLE_TEXT, NULL},
 };
 
-static bool play(struct reading *reading, struct sink *sink)
-{
-	struct player *player = &reading->player;
-
-	if (sink) {
-		player_ask_why(player, &reading->query, reading->variant % 2);
-		player_connect(player, &reading->query, sink);
-	}
-	for (int left = MOST_STRETCHES; left; left--)
-		if (!recording_play(&player->recording, player->model))
-			return true;
-	return false;
-}
-
-static void as_text(struct reading *reading)
-{
-	play(reading, trace_text_new(reading->view));
-	require_text(reading->out.buf.data, reading->out.buf.len);
-}
-
-static void as_json(struct reading *reading)
-{
-	play(reading, trace_json_new(reading->view));
-	require_json(reading->out.buf.data, reading->out.buf.len);
-}
-
-static void narrowed(struct reading *reading)
-{
-	reading->query.depth = 2;
-	reading->query.from = 1000;
-	reading->query.to = reading->variant & 1 ? UINT64_MAX : 6 * NS_PER_S;
-	if (!(reading->variant & 2))
-		recording_share(&reading->player.recording);
-	reading->query.why.slow = reading->variant & 2;
-	reading->query.why.errors = reading->variant & 4;
-	as_text(reading);
-}
-
-static void as_calls(struct reading *reading)
-{
-	static const struct syscall_request all = {.on = true};
-	static struct syscall_view_options options = {&all, .with_calls = true,
-						      .with_summary = true, .with_errors = true};
-
-	options.json = reading->variant % 2;
-	play(reading, syscall_view_new(reading->view, &options, reading->player.model));
-	(options.json ? require_json : require_text)(reading->out.buf.data, reading->out.buf.len);
-}
-
-static void as_table(struct reading *reading)
-{
-	static const struct aggregate_kind *const kinds[] = {
-		&summary_kind, &profile_kind, &tree_kind, &latency_kind, &flame_kind};
-	static struct view_request asked = {.source = PATHS_EITHER, .sort = PROFILE_TOTAL};
-	static bool is_made;
-	struct error err;
-
-	REQUIRE(is_made || buckets_make(&asked.buckets, &err) == 0);
-	is_made = true;
-	struct sink *view = aggregate_new(kinds[reading->variant % ARRAY_SIZE(kinds)],
-					  reading->view, &asked, reading->player.model->formats);
-
-	if (play(reading, view) && aggregate_check(view, &err) == 0)
-		aggregate_print(
-			view,
-			&(struct trace_facts){
-				.command = reading->player.recording.catalog.metadata.command});
-	require_text(reading->out.buf.data, reading->out.buf.len);
-}
-
-static void finish(struct exporter *exporter, bool has_ended)
+static void play(struct session *session, struct writer *out)
 {
 	struct error err;
+	bool has_more = true;
 
-	if (has_ended && !exporter->out.error &&
-	    (!exporter->check || exporter->check(exporter, &err) == 0))
-		exporter->finish(exporter);
+	session_start(session, out);
+	for (int left = MOST_STEPS; left && has_more; left--)
+		has_more = session_step(session);
+	if (!has_more && !out->error && output_check(session->output, &err) == 0)
+		session_finish(session);
+	writer_flush(out);
 }
 
-static void as_export(struct reading *reading)
-{
-	AUTO(fd) int fd = memfd_create("export", 0);
-	struct export_job job = {&reading->player.recording, reading->player.model, fd, false,
-				 true};
-	struct exporter *exporter =
-		(reading->variant % 2 ? export_chrome_new : export_pprof_new)(&job);
-
-	finish(exporter, play(reading, &exporter->sink));
-}
-
-static void as_ctf(struct reading *reading)
+static void export(struct session *session, struct writer *out)
 {
 	char folder[] = "/tmp/kft-fuzz-XXXXXX";
-	AUTO(fd) int fd = open(mkdtemp(folder), O_RDONLY | O_DIRECTORY);
-	struct exporter *exporter = export_ctf_new(&(struct export_job){
-		&reading->player.recording, reading->player.model, fd, false, true});
+	bool is_folder = session->output->type->is_folder;
+	AUTO(fd)
+	int fd = is_folder ? open(mkdtemp(folder), O_RDONLY | O_DIRECTORY)
+			   : memfd_create("export", 0);
+	AUTO(fd) int scratch = memfd_create("scratch", 0);
 	AUTO(strings) struct strings names = {0};
 
-	finish(exporter, play(reading, &exporter->sink));
+	out->fd = fd;
+	session->output->scratch_fd = scratch;
+	play(session, out);
+	if (!is_folder)
+		return;
 	dir_list(fd, ".", &names);
 	vec_each(name, &names)
 		unlinkat(fd, *name, 0);
 	REQUIRE(rmdir(folder) == 0);
 }
 
-static void as_copy(struct reading *reading)
+static void view(struct session *session, struct writer *out)
 {
-	AUTO(fd) int fd = memfd_create("copy", 0);
-	AUTO(fd) int scratch = memfd_create("scratch", 0);
-	struct export_job job = {&reading->player.recording, reading->player.model, fd, false,
-				 true};
-	struct exporter *copier = export_dat_new(
-		&job, &(struct dat_job){6 + (int)(reading->variant % 2), scratch, NULL, true});
+	AUTO(fd) int fd = memfd_create("view", 0);
+	AUTO(buf) struct buf text = {0};
 
-	finish(copier, play(reading, NULL));
-	copier->sink.free(&copier->sink);
+	out->fd = fd;
+	play(session, out);
+	REQUIRE(lseek(fd, 0, SEEK_SET) == 0 && fd_read_all(fd, &text, SIZE_MAX / 2) == 0);
+	(session->output->format == TABLE_JSON ? require_json : require_text)(text.data, text.len);
 }
 
 void play_recording(const void *bytes, size_t size, size_t pick)
 {
-	static void (*const ways[])(struct reading *) = {as_text,  as_json,   as_calls, narrowed,
-							 as_table, as_export, as_ctf,	as_copy};
-	struct reading reading = {PLAYER_INIT, QUERY_INIT, .out.fd = -1,
-				  .variant = pick / ARRAY_SIZE(ways)};
-	struct player *player = &reading.player;
+	const struct way *way = &ways[pick % ARRAY_SIZE(ways)];
+	size_t variant = pick / ARRAY_SIZE(ways);
 	AUTO(fd) int fd = memfd_create("recording", 0);
 	AUTO(mem) char *path = str_format("/proc/self/fd/%d", fd);
+	AUTO(spec) struct spec spec = SPEC_INIT;
+	AUTO(session) struct session session = {0};
+	AUTO(writer) struct writer out = {0};
 	struct error err = {0};
 
 	REQUIRE(fd_write_all(fd, bytes, size) == 0);
-	if (player_open(player, path, &err) == 0) {
-		player->model->shows_tasks = player->model->shows_mappings = true;
-		reading.view = view_of(&player->recording.catalog.metadata.view, player->model,
-				       &reading.out);
-		ways[pick % ARRAY_SIZE(ways)](&reading);
-	} else {
-		require_cause(&err);
+	spec.input = path;
+	spec.format = way->format;
+	spec.show_task_events = spec.show_mmap_events = true;
+	if (way->flag)
+		vec_push(&spec.settings, (struct setting){way->flag, NULL});
+	if (variant & 1) {
+		spec.graph.depth = 2;
+		spec.from = 1000;
+		spec.to = variant & 2 ? UINT64_MAX : 6 * NS_PER_S;
+		spec.calltree = (struct calltree_filter){variant & 4, 0, variant & 8};
+	} else if (variant & 2) {
+		vec_push(&spec.settings,
+			 (struct setting){way->type == &dat_output ? "file-version" : "comm",
+					  way->type == &dat_output ? "6" : "*"});
 	}
-	player_release(player);
-	writer_release(&reading.out);
+	REQUIRE(session_init(&session, &spec, way->type, NULL, &err) == 0);
+	if (session_open(&session, &err) < 0 || session_run_first_pass(&session, &err) < 0)
+		require_cause(&err);
+	else
+		(way->type->group == OUTPUT_EXPORT ? export : view)(&session, &out);
 }

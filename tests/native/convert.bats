@@ -124,6 +124,10 @@ pprof() {
 	dat_agrees trace.dat --time 16.3,16.75
 	dat_agrees trace.dat -p 177
 	dat_agrees trace.dat --slower-than 20ms
+	dat_agrees "$ROOT/tests/recordings/v1-why.stream" --depth 2
+	grep -q '"split"' report.json
+	dat_agrees "$ROOT/tests/recordings/v1-calls.dat" --comm "$(query 'map(select(.fields.name == "execve"))[0].comm' <(kft report --json "$ROOT/tests/recordings/v1-calls.dat"))"
+	grep -q '"name":"execve"' report.json
 	dat_agrees trace.dat -G vfs_read --depth 2 --comm reads
 	dat_agrees trace.dat -e sched_switch --filter 'next_pid == 0' -C 1
 	equal "$(kft report --header --json 6.dat | jq .events)" "$(wc -l <report.json)"
@@ -193,7 +197,7 @@ pprof() {
 @test "what cannot be done is refused, with what to do" {
 	refuses 2 'no format'
 	refuses 2 'cannot be used with --to-ctf' --to-ctf a --to-dat b
-	refuses 2 'file-version is a trace.dat' --to-ctf a --file-version 6
+	refuses 2 'file-version does not apply to --to-ctf' --to-ctf a --file-version 6
 	refuses 2 "unknown value '5'" --to-dat a --file-version 5
 	refuses 2 'tod does not apply' --to-dat a --tod
 	refuses 2 'two files to read' --to-ctf a -i stream trace.dat

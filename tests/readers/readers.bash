@@ -32,15 +32,13 @@ chrome_agrees() {
 	equal "$(head missing)" ''
 }
 
-# Both versions report as the recording does. Filters may change depths, and hold calls back.
+# A copy in either version reports exactly what the recording does with those filters.
 dat_agrees() {
-	local version facts='select(.event != "kft:cut")'
-	local order=(cat)
-	(($# == 1)) || facts+=' | del(.fields.depth)' order=(sort)
-	report_json "$@"
+	local version
+	kft report --json "$@" >report.json 2>report.err
+	[[ -s report.json ]]
 	for version in 6 7; do
 		kft convert -f --to-dat "$version.dat" --file-version "$version" "$@"
-		kft report --json "$version.dat" 2>report.err | sed -E '/"event":"kft:(exec|comm|fork|exit|mmap)"/d' |
-			jq -c "$facts" | "${order[@]}" | diff <(jq -c "$facts" report.json | "${order[@]}") -
+		kft report --json "$version.dat" 2>report.err | diff report.json -
 	done
 }

@@ -8,7 +8,7 @@
 #include <err.h>
 #include <unistd.h>
 
-#include "output/view/aggregate.h"
+#include "output/output.h"
 
 #define WIDE 100000
 #define BUSHY_CALLEES 10
@@ -42,7 +42,8 @@ static void send(struct trace *trace, struct event event, uint64_t func)
 
 	event.task = &trace->task;
 	event.call = &call;
-	trace->sink->event(trace->sink, &event);
+	event.comm = trace->task.comm;
+	sink_take(trace->sink, &event);
 }
 
 /* TEXT > main > TEXT > f1 three times, and then f2 in place of f1. */
@@ -84,27 +85,31 @@ static uint64_t make_bushy(struct trace *trace, uint64_t level)
 
 int main(int argc, char **argv)
 {
-	struct trace trace = {.task.comm = "t"};
-	AUTO(names)
-	struct names names = {
-		.source = {.symbols = {find_symbol, &trace}, .user_frame = find_frame}};
+	static struct slot slot;
+	static struct trace trace = {.task = {.comm = "t", .slots = &slot}};
+	static struct trace_metadata metadata;
+	static struct source source = {
+		.metadata = &metadata,
+		.names.source = {.symbols = {find_symbol, &trace}, .user_frame = find_frame}};
+	struct spec spec = SPEC_INIT;
+	struct pipeline pipeline = {.spec = &spec, .source = &source};
 	AUTO(writer) struct writer out = {.fd = STDOUT_FILENO};
-	const struct view_request asked = {.source = PATHS_EITHER};
-	const char *text = argc == 3 ? argv[2] : NULL;
+	char *text = argc == 3 ? argv[2] : NULL;
 	struct error error;
+	struct output *flame = output_new(&flame_output, &pipeline, &spec, &error);
 
-	trace.sink = aggregate_new(&flame_kind, (struct view){.names = &names, .out = &out}, &asked,
-				   NULL);
+	output_start(flame, &out);
+	trace.sink = &flame->stage.sink;
 	if (text && str_eq(argv[1], "named"))
 		make_named(&trace, text);
 	else if (argc == 2 && str_eq(argv[1], "wide"))
 		make_wide(&trace);
 	else if (argc == 2 && str_eq(argv[1], "bushy"))
 		make_bushy(&trace, 0);
-	if (aggregate_check(trace.sink, &error) < 0)
+	if (output_check(flame, &error) < 0)
 		errx(2, "usage: made-up-flame named TEXT | wide | bushy");
-	aggregate_print(trace.sink,
-			&(struct trace_facts){.command = text, .kernel = text, .gaps = text});
-	trace.sink->free(trace.sink);
+	flame->gaps = metadata.command = metadata.kernel = text;
+	flame_output.finish(flame);
+	output_free(flame);
 	return writer_flush(&out) < 0;
 }

@@ -257,5 +257,5 @@ int main(int argc, char **argv)
 		 : str_eq(argv[1], "names") ? make_names
 					    : make_calls)(&maker);
 	stream_write_end(&maker.stream);
-	return maker.stream.error != 0;
+	return maker.stream.out.error != 0;
 }

@@ -1,64 +1,65 @@
 /* repeat-recording IN TIMES OUT: writes a recording that has IN's events TIMES times in a row. */
 #include <err.h>
 
-#include "output/record/record_file.h"
-#include "source/recording.h"
+#include "output/record/record.h"
+#include "output/record/recorder.h"
+#include "session/session.h"
 
 #define MAX_TIMES 100
 
-struct shifter {
-	struct tap tap;
-	struct recorder recorder;
-	uint64_t shift;
-	uint64_t last;
-};
+/* The first session writes, and each of the others gives it one copy's records. */
+static struct session sessions[MAX_TIMES + 1];
+static uint64_t shift, last;
 
-static void on_record(struct tap *tap, const struct event *event, const struct record *record,
-		      const struct record *stack)
+static void on_event(void *self, const struct event *event)
 {
-	struct shifter *shifter = (struct shifter *)tap;
-	struct record later = *record;
+	struct recorder *recorder = (struct recorder *)sessions[0].output;
+	struct record record = *event->raw->record;
+	struct raw_event raw = *event->raw;
+	struct event later = *event;
 
-	later.ts += shifter->shift;
-	shifter->last = MAX(shifter->last, later.ts);
-	shifter->recorder.tap.record(&shifter->recorder.tap, event, &later, stack);
+	(void)self;
+	record.ts += shift;
+	last = MAX(last, record.ts);
+	raw.record = &record;
+	later.raw = &raw;
+	if (recorder_wants(recorder, &later))
+		recorder_write(recorder, &later);
 }
 
 int main(int argc, char **argv)
 {
-	/* The recorder keeps pointers into what it has been given, so every copy stays open. */
-	static struct recording copies[MAX_TIMES];
-	static struct model *models[MAX_TIMES];
-	static struct shifter shifter = {.tap = {on_record}};
-	static struct record_file file;
+	static const struct output_type shifter = {
+		.stage = {.size = sizeof(struct output), .event = on_event}, .takes_records = true};
+	static struct spec spec;
 	long times = argc == 4 ? strtol(argv[2], NULL, 10) : 0;
 	struct error error;
 
 	if (times < 1 || times > MAX_TIMES)
 		errx(2, "usage: repeat-recording IN TIMES OUT");
-	if (record_file_open(&file, argv[3], &error) < 0)
-		errx(1, "%s", error.message);
-	for (long i = 0; i < times; i++) {
-		if (recording_open(&copies[i], argv[1], &error) < 0)
-			errx(1, "%s", error.message);
-		struct trace_metadata metadata = copies[i].catalog.metadata;
+	spec = SPEC_INIT;
+	spec.input = argv[1];
+	for (struct session *session = sessions; session <= sessions + times; session++) {
+		bool writes = session == sessions;
 
-		metadata.events = metadata.lost = 0;
-		models[i] = recording_model(&copies[i]);
-		if (!i)
-			recorder_init(&shifter.recorder, models[i], &metadata, NULL, file.fd,
-				      file.part);
-		shifter.recorder.model = models[i];
-		models[i]->tap = &shifter.tap;
-		while (recording_play(&copies[i], models[i]))
+		if (session_init(session, &spec, writes ? &record_output : &shifter, NULL, &error) <
+			    0 ||
+		    session_open(session, &error) < 0 ||
+		    (writes && record_open(session->output, argv[3], &error) < 0))
+			errx(1, "%s", error.message);
+		session_start(session, NULL);
+		if (writes)
 			continue;
-		if (copies[i].faults)
-			errx(1, "%s", copies[i].fault.message);
-		shifter.shift = shifter.last + NS_PER_S;
+		/* A stream names its formats and symbols only as it is read. */
+		sessions[0].pipeline.source = session->pipeline.source;
+		sessions[0].output->names = session->output->names;
+		session_run(session, &error);
+		if (session_check_damage(session, &error) < 0)
+			errx(1, "%s", error.message);
+		shift = last + NS_PER_S;
 	}
-	recorder_end(&shifter.recorder);
-	if (file.part && record_file_publish(&file, &shifter.recorder, &error) < 0)
+	record_output.flush(sessions[0].output, UINT64_MAX);
+	if (record_close(sessions[0].output, false, &error) < 0)
 		errx(1, "%s", error.message);
-	record_file_remove_part(&file);
-	return shifter.recorder.stream.error != 0;
+	return 0;
 }

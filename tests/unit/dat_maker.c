@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 #include "base/file.h"
+#include "session/session.h"
 #include "unit.h"
 
 #define CPUS 4
@@ -315,38 +316,31 @@ void made_finish(struct made_dat *dat)
 	(dat->version == 6 ? put_v6 : put_v7)(dat);
 }
 
-static void play(struct recording *recording, struct reading *reading, bool json)
-{
-	const struct trace_metadata *metadata = &recording->catalog.metadata;
-	struct model *model = recording_model(recording);
-	AUTO(writer) struct writer out = {.fd = memfd_create("out", MFD_CLOEXEC)};
-	struct view view = {.options = &metadata->view, .names = &model->names, .out = &out};
-	struct sink *sink = filter_new(&metadata->filter, model,
-				       json ? trace_json_new(view) : trace_text_new(view));
-
-	model_connect(model, sink);
-	while (recording_play(recording, model))
-		reading->most_pages = MAX(reading->most_pages, merge_waiting_pages(model->merge));
-	sink->free(sink);
-	model_free(model);
-	CHECK(writer_flush(&out) == 0 && lseek(out.fd, 0, SEEK_SET) == 0 &&
-	      fd_read_all(out.fd, &reading->text, SIZE_MAX / 2) == 0);
-	fd_release(&out.fd);
-}
-
 struct reading read_recording(const void *bytes, size_t len, bool json)
 {
-	AUTO(recording) struct recording recording = RECORDING_INIT;
 	AUTO(fd) int fd = memfd_create("recording", MFD_CLOEXEC);
 	AUTO(mem) char *path = str_format("/proc/self/fd/%d", fd);
+	struct spec spec = SPEC_INIT;
+	AUTO(session) struct session session = {0};
+	struct writer out = {.fd = -1};
 	struct reading reading = {0};
 
+	spec.input = path;
+	spec.format = json ? TABLE_JSON : TABLE_TEXT;
 	CHECK_INT(fd_write_all(fd, bytes, len), 0);
-	if (recording_open(&recording, path, &reading.fault) == 0) {
-		play(&recording, &reading, json);
-		reading.fault = recording.fault;
+	CHECK_INT(session_init(&session, &spec, &trace_output, NULL, &reading.fault), 0);
+	struct source *source = session.pipeline.source =
+		recording_open(path, false, &reading.fault);
+
+	if (source) {
+		session_start(&session, &out);
+		while (session_step(&session))
+			reading.most_pages =
+				MAX(reading.most_pages, merge_waiting_pages(source->merge));
+		reading.fault = source->fault;
+		reading.notes = source->notes.len;
 	}
-	reading.notes = recording.notes.len;
+	reading.text = out.buf;
 	buf_str(&reading.text);
 	return reading;
 }

@@ -1,5 +1,5 @@
 /* Hits are made up with their events and samples. Both carry the hit's number. */
-#include "builder.h"
+#include "replay.h"
 #include "source/live/stack_join.h"
 #include "unit.h"
 
@@ -32,7 +32,9 @@ struct hit {
 };
 
 struct scene {
-	struct sink sink;
+	struct replay replay;
+	uint64_t until;
+	size_t played; /* samples */
 	struct builder builder;
 	struct join join;
 	struct samples samples;
@@ -130,9 +132,9 @@ static enum user_stack_end find_stack(void *context, struct names *names, const 
 	return join_find(&((struct scene *)context)->join, names, event, frames, depth);
 }
 
-static void on_event(struct sink *sink, const struct event *event)
+static void on_event(void *self, const struct event *event)
 {
-	struct scene *scene = (struct scene *)sink;
+	struct scene *scene = (struct scene *)output_source(self);
 
 	if (event->kind == EVENT_LOST)
 		return;
@@ -144,12 +146,6 @@ static void on_event(struct sink *sink, const struct event *event)
 		buf_putc(&scene->found, '-');
 	else
 		buf_putc(&scene->found, event->stack->frames[0] == number ? '+' : '!');
-}
-
-static void on_settle(struct sink *sink, uint64_t until)
-{
-	(void)sink;
-	(void)until;
 }
 
 static int compare_samples(const void *left, const void *right)
@@ -169,34 +165,37 @@ static void play_sample(struct join *join, const struct sample *sample)
 		join_add_loss(join, sample->cpu, sample->ts, sample->lost_until);
 }
 
-/* In batches of any length, with the samples a window ahead of the events, as in a live trace. */
+/* Batches of any length, with the samples a window ahead of the events, as in a live trace. */
+static uint64_t feed(struct replay *replay)
+{
+	struct scene *scene = (struct scene *)replay;
+
+	join_expire(&scene->join, scene->until);
+	if (scene->until > scene->now + JOIN_WINDOW)
+		return UINT64_MAX;
+	scene->until += unit_random() % JOIN_WINDOW;
+	while (scene->played < scene->samples.len &&
+	       scene->samples.at[scene->played]->ts <= scene->until + JOIN_WINDOW)
+		play_sample(&scene->join, scene->samples.at[scene->played++]);
+	builder_push(&scene->builder, replay->source.merge, scene->until + JOIN_WINDOW);
+	return scene->until;
+}
+
 static const char *play(struct scene *scene)
 {
-	struct formats *formats = builder_formats(&scene->builder);
-	struct model *model =
-		model_new(&scene->builder.machine, formats,
-			  &(struct name_source){{find_symbol, scene}, .user_stack = find_stack});
-	size_t next = 0;
+	static const struct output_type checker = {
+		.stage = {.size = sizeof(struct output), .event = on_event}};
 
-	scene->sink = (struct sink){.event = on_event, .settle = on_settle};
-	scene->join.merge = model->merge;
-	model_connect(model, &scene->sink);
-	for (int cpu = 0; cpu < CPUS; cpu++)
-		merge_add_cpu_buffer(model->merge, (struct cpu_buffer){.cpu = cpu});
+	scene->replay =
+		(struct replay)REPLAY_INIT(CPUS, {find_symbol, scene}, .user_stack = find_stack);
+	scene->replay.feed = feed;
 	vec_sort(&scene->samples, compare_samples);
-	for (uint64_t until = 0; until <= scene->now + JOIN_WINDOW;) {
-		until += unit_random() % JOIN_WINDOW;
-		while (next < scene->samples.len &&
-		       scene->samples.at[next]->ts <= until + JOIN_WINDOW)
-			play_sample(&scene->join, scene->samples.at[next++]);
-		builder_push(&scene->builder, model->merge, until + JOIN_WINDOW);
-		model_run(model, until);
-		join_expire(&scene->join, until);
-	}
+	replay_open(&scene->replay, &scene->builder, &checker);
+	scene->join.merge = scene->replay.source.merge;
+	replay_run(&scene->replay);
 	/* Nothing is kept that no event can want. */
 	CHECK(!scene->join.oldest && !scene->join.queues.len);
-	model_free(model);
-	formats_free(formats);
+	replay_release(&scene->replay);
 	return buf_str(&scene->found);
 }
 

@@ -1,10 +1,5 @@
-/* From pages to text and JSON, through the model, the filter and the views. */
-#include <stdio.h>
-
-#include "base/file.h"
-#include "builder.h"
-#include "output/view/view.h"
-#include "stage/filter.h"
+/* From pages to text and JSON, through the model, the stages and the trace view. */
+#include "replay.h"
 #include "unit.h"
 
 enum {
@@ -23,14 +18,13 @@ enum {
 };
 
 struct scene {
+	struct replay replay;
 	struct builder builder;
 	struct origin at;
-	struct filter_spec spec;
-	struct view_options options;
 	bool json;
 	uint64_t batch; /* the longest, in nanoseconds; 0 for a single one */
+	uint64_t until;
 	char *text;
-	size_t tasks_left;
 };
 
 static const char *find_symbol(void *context, uint64_t addr, uint64_t *offset, const char **module)
@@ -72,8 +66,10 @@ static void task_event(struct scene *scene, int tid, enum built_type type, const
 
 static struct scene scene_new(void)
 {
-	struct scene scene = {.builder.machine = {unit_random() % 2, 8, 512},
-			      .at = {.cpu_buffer = 1, .tid = CAT}};
+	struct scene scene = {
+		.replay = REPLAY_INIT(CPUS, {find_symbol, NULL}, .prototype = find_prototype),
+		.builder.machine = {unit_random() % 2, 8, 512},
+		.at = {.cpu_buffer = 1, .tid = CAT}};
 
 	task_event(&scene, CAT, BUILT_FOUND, "cat", CAT, ROLE_TRACED | ROLE_WITH_THREADS);
 	return scene;
@@ -82,46 +78,28 @@ static struct scene scene_new(void)
 static void scene_release(struct scene *scene)
 {
 	builder_release(&scene->builder);
-	filter_spec_release(&scene->spec);
+	replay_release(&scene->replay);
 	free(scene->text);
+}
+
+static uint64_t feed(struct replay *replay)
+{
+	struct scene *scene = (struct scene *)replay;
+
+	if (!scene->batch || scene->until >= scene->at.ts + 20 * NS_PER_MS)
+		return UINT64_MAX;
+	scene->until += unit_random() % scene->batch;
+	builder_push(&scene->builder, replay->source.merge, scene->until);
+	return scene->until;
 }
 
 static const char *play(struct scene *scene)
 {
-	struct formats *formats = builder_formats(&scene->builder);
-	struct model *model = model_new(
-		&scene->builder.machine, formats,
-		&(struct name_source){.symbols = {find_symbol, NULL}, .prototype = find_prototype});
-	FILE *file = tmpfile();
-	AUTO(writer) struct writer out = {.fd = fileno(file)};
-	struct view view = {.options = &scene->options, .names = &model->names, .out = &out};
-	struct sink *sink = filter_new(&scene->spec, model,
-				       scene->json ? trace_json_new(view) : trace_text_new(view));
-
-	model_connect(model, sink);
-	for (int cpu_buffer = 0; cpu_buffer <= TASK_CPU_BUFFER; cpu_buffer++)
-		merge_add_cpu_buffer(
-			model->merge,
-			(struct cpu_buffer){.cpu = cpu_buffer % CPUS,
-					    .internal = cpu_buffer == TASK_CPU_BUFFER});
-	builder_rewind(&scene->builder);
-	for (uint64_t until = 0; scene->batch && until < scene->at.ts + 20 * NS_PER_MS;) {
-		until += unit_random() % scene->batch;
-		builder_push(&scene->builder, model->merge, until);
-		model_run(model, until);
-	}
-	builder_push(&scene->builder, model->merge, UINT64_MAX);
-	model_run(model, UINT64_MAX);
-	CHECK(writer_flush(&out) == 0 && fseek(file, 0, SEEK_SET) == 0 &&
-	      fd_read_all(out.fd, &out.buf, 1 << 26) == 0);
+	scene->replay.spec.format = scene->json ? TABLE_JSON : TABLE_TEXT;
+	scene->replay.feed = feed;
+	scene->until = 0;
 	free(scene->text);
-	scene->text = buf_detach(&out.buf);
-	scene->tasks_left = model->tasks.by_id.len;
-	CHECK_INT(fclose(file), 0);
-	sink->free(sink);
-	model_free(model);
-	formats_free(formats);
-	return scene->text;
+	return scene->text = str_dup(replay_to(&scene->replay, &scene->builder, &trace_output));
 }
 
 /* Each line from after the last `mark` in it. */
@@ -193,14 +171,14 @@ TEST(graph_marks_what_a_loss_cut)
 		  "  [unknown]() {\n    lock();\n  } /* rw_verify_area: cut */\n");
 }
 
-static void check_filter(struct filter_spec spec, const char *root, const char *skip,
+static void check_filter(struct stored_filter spec, const char *root, const char *skip,
 			 const char *wanted)
 {
 	AUTO(scene) struct scene scene = scene_new();
 
-	scene.spec = spec;
-	strings_split(&scene.spec.roots, root, ",");
-	strings_split(&scene.spec.skips, skip, ",");
+	scene.replay.metadata.filter = spec;
+	strings_split(&scene.replay.metadata.filter.roots, root, ",");
+	strings_split(&scene.replay.metadata.filter.skips, skip, ",");
 	emit(&scene, BUILT_ENTRY, READ, 0);
 	emit(&scene, BUILT_ENTRY, VERIFY, 1);
 	leaf(&scene, IRQ, 2, 10);
@@ -217,14 +195,14 @@ TEST(filter_prunes_the_graph)
 	static const char two_levels[] =
 		"  vfs_read() {\n    rw_verify_area();\n  } /* vfs_read */\n";
 
-	check_filter((struct filter_spec){.depth = 2}, "", "", two_levels);
-	check_filter((struct filter_spec){.threshold = 100}, "", "", two_levels);
-	check_filter((struct filter_spec){.threshold = 101}, "", "", "  vfs_read();\n");
-	check_filter((struct filter_spec){.no_interrupts = true}, "", "", two_levels);
-	check_filter((struct filter_spec){.no_interrupts = true}, "lock", "", "  lock();\n");
-	check_filter((struct filter_spec){0}, "", "rw_*", "  vfs_read();\n");
-	check_filter((struct filter_spec){0}, "lock", "vfs_read", "");
-	check_filter((struct filter_spec){.depth = 2}, "rw_verify_area", "irq*",
+	check_filter((struct stored_filter){.depth = 2}, "", "", two_levels);
+	check_filter((struct stored_filter){.threshold = 100}, "", "", two_levels);
+	check_filter((struct stored_filter){.threshold = 101}, "", "", "  vfs_read();\n");
+	check_filter((struct stored_filter){.no_interrupts = true}, "", "", two_levels);
+	check_filter((struct stored_filter){.no_interrupts = true}, "lock", "", "  lock();\n");
+	check_filter((struct stored_filter){0}, "", "rw_*", "  vfs_read();\n");
+	check_filter((struct stored_filter){0}, "lock", "vfs_read", "");
+	check_filter((struct stored_filter){.depth = 2}, "rw_verify_area", "irq*",
 		     "  rw_verify_area() {\n    lock();\n  } /* rw_verify_area */\n");
 }
 
@@ -232,7 +210,8 @@ TEST(values_follow_the_prototype)
 {
 	AUTO(scene) struct scene scene = scene_new();
 
-	scene.options = (struct view_options){.show_args = true, .show_retval = true};
+	scene.replay.metadata.display =
+		(struct display_options){.show_args = true, .show_retval = true};
 	emit(&scene, BUILT_ENTRY, READ, 0, 0xabc, 0x70005, 0x100, 4);
 	emit(&scene, BUILT_EXIT, READ, 0, 0, 1, 0x1fffffffe);
 	for (uint64_t func = VERIFY; func <= LOCK; func += 0x100) {
@@ -280,7 +259,7 @@ TEST(target_follows_renames_execs_and_reused_ids)
 {
 	AUTO(scene) struct scene scene = scene_new();
 
-	scene.spec.only_traced = true;
+	scene.replay.metadata.filter.only_traced = true;
 	task_event(&scene, CAT, BUILT_NEWTASK, "cat", 713, THREAD);
 	task_event(&scene, CAT, BUILT_NEWTASK, "cat", 714, 0);
 	tick(&scene, 713);
@@ -305,7 +284,7 @@ TEST(target_never_has_kft_and_has_strangers_only_in_doubt)
 {
 	AUTO(scene) struct scene scene = scene_new();
 
-	scene.spec.only_traced = true;
+	scene.replay.metadata.filter.only_traced = true;
 	task_event(&scene, 5, BUILT_FOUND, "kft", 5, ROLE_KFT);
 	tick(&scene, 6);
 	builder_page(&scene.builder, TASK_CPU_BUFFER, ++scene.at.ts, 1);
@@ -325,7 +304,7 @@ TEST(tasks_that_died_long_ago_are_forgotten)
 		task_event(&scene, tid, BUILT_DEATH, "brief", (uint64_t)tid, 0);
 	tick(&scene, CAT);
 	CHECK(strstr(play(&scene), " reborn-712 "));
-	CHECK_INT(scene.tasks_left, GRAVEYARD_SIZE + 2);
+	CHECK_INT(scene.replay.session.pipeline.model->tasks.by_id.len, GRAVEYARD_SIZE + 2);
 }
 
 TEST(task_names_stay_text)
@@ -428,11 +407,12 @@ TEST(random_graphs_stay_balanced_and_ignore_batches)
 		AUTO(scene) struct scene scene = scene_new();
 
 		generate(&scene, i & 1);
-		scene.spec = (struct filter_spec){.threshold = i & 2 ? NS_PER_MS : 0,
-						  .no_interrupts = i & 4,
-						  .depth = i % 3 * 2};
-		strings_split(&scene.spec.roots, i & 8 ? "vfs_read" : "", ",");
-		strings_split(&scene.spec.skips, i & 16 ? "lock" : "", ",");
+		scene.replay.metadata.filter =
+			(struct stored_filter){.threshold = i & 2 ? NS_PER_MS : 0,
+					       .no_interrupts = i & 4,
+					       .depth = i % 3 * 2};
+		strings_split(&scene.replay.metadata.filter.roots, i & 8 ? "vfs_read" : "", ",");
+		strings_split(&scene.replay.metadata.filter.skips, i & 16 ? "lock" : "", ",");
 		AUTO(mem) char *whole = str_dup(play(&scene));
 
 		scene.batch = (1 + unit_random() % 20) * NS_PER_MS;

@@ -1,7 +1,8 @@
 /* The aggregates, on made-up traces whose figures are worked out here in another way. */
 #include "aggregate/log_histogram.h"
-#include "builder.h"
+#include "output/view/aggregate.h"
 #include "output/view/diff.h"
+#include "replay.h"
 #include "unit.h"
 
 enum {
@@ -11,6 +12,16 @@ enum {
 	FUNCTIONS = 6,
 	DEEPEST = 7,
 	FIRST_TID = 100
+};
+
+/* Columns of a profile. */
+enum {
+	PROFILE_COUNT = 1,
+	PROFILE_TOTAL,
+	PROFILE_SELF,
+	PROFILE_MIN = 5,
+	PROFILE_MAX,
+	PROFILE_P99 = 8,
 };
 
 /* Function n is at n * 0x100. */
@@ -27,77 +38,31 @@ static const char *find_symbol(void *context, uint64_t addr, uint64_t *offset, c
 struct scene {
 	struct builder builder;
 	struct origin at;
-	struct view_request asked;
-	struct formats *formats;
-	struct model *model;
-	struct writer out;
-	struct error err;
+	struct replay replay;
 };
 
 static struct scene scene_new(void)
 {
-	return (struct scene){.builder.machine = {unit_random() % 2, 8, 512},
+	struct scene scene = {.builder.machine = {unit_random() % 2, 8, 512},
 			      .at = {.tid = FIRST_TID},
-			      .asked = {.format = TABLE_CSV, .source = PATHS_EITHER},
-			      .out.fd = -1};
-}
+			      .replay = REPLAY_INIT(CPUS, {find_symbol, NULL})};
 
-static void drop_model(struct scene *scene)
-{
-	if (!scene->model)
-		return;
-	model_free(scene->model);
-	formats_free(scene->formats);
+	scene.replay.spec.format = TABLE_CSV;
+	return scene;
 }
 
 static void scene_release(struct scene *scene)
 {
-	drop_model(scene);
+	replay_release(&scene->replay);
 	builder_release(&scene->builder);
-	buckets_release(&scene->asked.buckets);
-	strings_release(&scene->asked.between);
-	writer_release(&scene->out);
-}
-
-static struct names *new_model(struct scene *scene)
-{
-	drop_model(scene);
-	scene->formats = builder_formats(&scene->builder);
-	scene->model = model_new(&scene->builder.machine, scene->formats,
-				 &(struct name_source){.symbols = {find_symbol, NULL}});
-	for (int cpu_buffer = 0; cpu_buffer <= TASK_CPU_BUFFER; cpu_buffer++)
-		merge_add_cpu_buffer(
-			scene->model->merge,
-			(struct cpu_buffer){.cpu = cpu_buffer % CPUS,
-					    .internal = cpu_buffer == TASK_CPU_BUFFER});
-	return &scene->model->names;
-}
-
-static void run_model(struct scene *scene, struct sink *sink)
-{
-	model_connect(scene->model, sink);
-	builder_rewind(&scene->builder);
-	builder_push(&scene->builder, scene->model->merge, UINT64_MAX);
-	model_run(scene->model, UINT64_MAX);
 }
 
 /* What the view prints after its first line, or else why it refuses. */
-static char *play(struct scene *scene, const struct aggregate_kind *kind)
+static char *play(struct scene *scene, const struct output_type *type)
 {
-	struct view view = {.names = new_model(scene), .out = &scene->out};
-	struct sink *sink = aggregate_new(kind, view, &scene->asked, scene->formats);
+	char *text = replay_to(&scene->replay, &scene->builder, type);
 
-	if (!scene->asked.buckets.len)
-		CHECK_INT(buckets_make(&scene->asked.buckets, &scene->err), 0);
-	scene->out.buf.len = 0;
-	run_model(scene, sink);
-	bool refused = aggregate_check(sink, &scene->err) < 0;
-
-	if (!refused)
-		aggregate_print(sink,
-				&(struct trace_facts){.gaps = scene->model->lost ? "lost" : NULL});
-	sink->free(sink);
-	return refused ? scene->err.message : strchr(buf_str(&scene->out.buf), '\n') + 1;
+	return strchr(text, '\n') ? strchr(text, '\n') + 1 : text;
 }
 
 static void enter(struct scene *scene, uint64_t ts, int function, int depth)
@@ -132,12 +97,12 @@ TEST(profile_counts_recursion_once_and_an_interrupt_as_a_callee)
 	scene.at = (struct origin){.cpu_buffer = 2, .tid = FIRST_TID};
 	leave(&scene, 160, 2, 1, 110);
 	leave(&scene, 200, 1, 0, 100);
-	CHECK_STR(play(&scene, &profile_kind), "a,2,100,80,65,30,100,30,100,,0,false\n"
-					       "b,1,50,20,50,50,50,50,50,,0,false\n");
-	CHECK_STR(play(&scene, &tree_kind), "a,0,1,100,50,ns,kernel,,0,false,a\n"
-					    "b,1,1,50,20,ns,kernel,,0,false,\"a;b\"\n"
-					    "a,2,1,30,30,ns,kernel,,0,false,\"a;b;a\"\n");
-	CHECK_STR(play(&scene, &latency_kind), "a,0,1000,2,,0,false\nb,0,1000,1,,0,false\n");
+	CHECK_STR(play(&scene, &profile_output), "a,2,100,80,65,30,100,30,100,,0,false\n"
+						 "b,1,50,20,50,50,50,50,50,,0,false\n");
+	CHECK_STR(play(&scene, &tree_output), "a,0,1,100,50,ns,kernel,,0,false,a\n"
+					      "b,1,1,50,20,ns,kernel,,0,false,\"a;b\"\n"
+					      "a,2,1,30,30,ns,kernel,,0,false,\"a;b;a\"\n");
+	CHECK_STR(play(&scene, &latency_output), "a,0,1000,2,,0,false\nb,0,1000,1,,0,false\n");
 }
 
 TEST(cut_calls_have_no_time_but_their_callees_do)
@@ -148,13 +113,15 @@ TEST(cut_calls_have_no_time_but_their_callees_do)
 	enter(&scene, 100, 1, 0);
 	enter(&scene, 110, 1, 1);
 	leave(&scene, 140, 1, 1, 110);
-	CHECK_STR(play(&scene, &profile_kind), "\"'=f;g\",0,0,0,,,,,,,1,false\n"
-					       "a,1,30,30,30,30,30,30,30,,1,false\n");
-	scene.asked.format = TABLE_TEXT;
-	CHECK_STR(play(&scene, &tree_kind), "    0  30 ns      -  a (1 cut)\n"
-					    "    1  30 ns  30 ns    a\n"
-					    "    0   0 ns      -  =f;g (1 cut)\n\n"
-					    "left out: 2 cut calls, with an end not seen\n");
+	replay_set(&scene.replay, "sort", "func");
+	CHECK_STR(play(&scene, &profile_output), "\"'=f;g\",0,0,0,,,,,,,1,false\n"
+						 "a,1,30,30,30,30,30,30,30,,1,false\n");
+	scene.replay.spec.format = TABLE_TEXT;
+	scene.replay.spec.settings.len = 0;
+	CHECK_STR(play(&scene, &tree_output), "    0  30 ns      -  a (1 cut)\n"
+					      "    1  30 ns  30 ns    a\n"
+					      "    0   0 ns      -  =f;g (1 cut)\n\n"
+					      "left out: 2 cut calls, with an end not seen\n");
 }
 
 TEST(views_say_what_a_trace_without_durations_lacks)
@@ -162,9 +129,10 @@ TEST(views_say_what_a_trace_without_durations_lacks)
 	AUTO(scene) struct scene scene = scene_new();
 
 	builder_event(&scene.builder, scene.at, BUILT_FUNCTION, 0x100, 0x200);
-	CHECK_STR(play(&scene, &profile_kind), "the trace has no calls with durations");
-	CHECK_STR(play(&scene, &latency_kind), "the trace has no calls with durations");
-	CHECK_STR(play(&scene, &flame_kind), "the trace has neither a graph of calls nor stacks");
+	CHECK_STR(play(&scene, &profile_output), "the trace has no calls with durations");
+	CHECK_STR(play(&scene, &latency_output), "the trace has no calls with durations");
+	scene.replay.spec.format = TABLE_TEXT;
+	CHECK_STR(play(&scene, &flame_output), "the trace has neither a graph of calls nor stacks");
 }
 
 TEST(stacks_merge_from_the_outermost_caller)
@@ -179,15 +147,15 @@ TEST(stacks_merge_from_the_outermost_caller)
 		builder_event(&scene.builder, scene.at, BUILT_STACK, 4, 0x104,
 			      i ? 0x210 + i : 0x610, 0x410, 0x510);
 	}
-	scene.asked.format = TABLE_TEXT;
-	CHECK_STR(play(&scene, &tree_kind), "    5  e > d\n"
-					    "    4    b > a\n"
-					    "    1      test:tick\n"
-					    "    1    =f;g > a\n");
-	scene.asked.folded = true;
-	play(&scene, &flame_kind);
-	CHECK_STR(scene.out.buf.data, "<...>;e;d;b;a 3\n<...>;e;d;b;a;test:tick 1\n"
-				      "<...>;e;d;=f:g;a 1\n");
+	scene.replay.spec.format = TABLE_TEXT;
+	CHECK_STR(play(&scene, &tree_output), "    5  e > d\n"
+					      "    4    b > a\n"
+					      "    1      test:tick\n"
+					      "    1    =f;g > a\n");
+	replay_set(&scene.replay, "folded", NULL);
+	play(&scene, &flame_output);
+	CHECK_STR(scene.replay.out.buf.data, "<...>;e;d;b;a 3\n<...>;e;d;b;a;test:tick 1\n"
+					     "<...>;e;d;=f:g;a 1\n");
 }
 
 TEST(latency_buckets_hold_their_lower_edge_and_not_their_upper)
@@ -197,15 +165,16 @@ TEST(latency_buckets_hold_their_lower_edge_and_not_their_upper)
 
 	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
 		call(&scene, 1, times[i]);
-	scene.asked.hide_empty = true;
-	CHECK_STR(play(&scene, &latency_kind),
+	replay_set(&scene.replay, "hide-empty", NULL);
+	CHECK_STR(play(&scene, &latency_output),
 		  "a,0,1000,1,,0,false\na,1000,2000,1,,0,false\na,256000,512000,1,,0,false\n"
 		  "a,512000,1000000,2,,0,false\na,1000000,2000000,1,,0,false\n"
 		  "a,64000000,128000000,1,,0,false\n");
-	buckets_release(&scene.asked.buckets);
-	scene.asked = (struct view_request){
-		.format = TABLE_CSV, .buckets = {.range = 400000, .min = 1000, .max = 1000000}};
-	CHECK_STR(play(&scene, &latency_kind),
+	scene.replay.spec.settings.len = 0;
+	replay_set(&scene.replay, "bucket-range", "400");
+	replay_set(&scene.replay, "min-latency", "1");
+	replay_set(&scene.replay, "max-latency", "1ms");
+	CHECK_STR(play(&scene, &latency_output),
 		  "a,0,1000,1,,0,false\na,1000,401000,1,,0,false\na,401000,801000,2,,0,false\n"
 		  "a,801000,1000000,1,,0,false\na,1000000,,2,,0,false\n");
 }
@@ -236,11 +205,12 @@ TEST(latency_pairs_events_by_task_and_context_and_never_across_a_gap)
 	mark(&scene, 50, 7, 0, BUILT_WAKING);
 	builder_page(&scene.builder, 0, 60, 2);
 	mark(&scene, 60, 7, 0, BUILT_TICK);
-	strings_split(&scene.asked.between, "sched_waking,test:*", ",");
-	scene.asked.buckets.from_ns = scene.asked.hide_empty = true;
-	CHECK_STR(play(&scene, &latency_kind), "sched:sched_waking,1,2,1,test:tick,3,true\n"
-					       "sched:sched_waking,4,8,1,test:tick,3,true\n"
-					       "sched:sched_waking,16,32,1,test:tick,3,true\n");
+	strings_split(&scene.replay.metadata.between, "sched_waking,test:*", ",");
+	replay_set(&scene.replay, "use-nsec", NULL);
+	replay_set(&scene.replay, "hide-empty", NULL);
+	CHECK_STR(play(&scene, &latency_output), "sched:sched_waking,1,2,1,test:tick,3,true\n"
+						 "sched:sched_waking,4,8,1,test:tick,3,true\n"
+						 "sched:sched_waking,16,32,1,test:tick,3,true\n");
 }
 
 static int ascending(const void *a, const void *b)
@@ -250,7 +220,7 @@ static int ascending(const void *a, const void *b)
 
 TEST(percentiles_are_within_a_64th)
 {
-	for (int batch = 0; batch < 300; batch++) {
+	for (int round = 0; round < 300; round++) {
 		AUTO(log_histogram) struct log_histogram durations = {0};
 		uint64_t values[200];
 		size_t count = 1 + unit_random() % ARRAY_SIZE(values);
@@ -361,12 +331,12 @@ static int64_t cell(const char *row, int column)
 
 TEST(profile_agrees_with_the_clock_on_random_trees)
 {
-	for (int batch = 0; batch < 50; batch++) {
+	for (int round = 0; round < 50; round++) {
 		AUTO(scene) struct scene scene = scene_new();
 		struct truth truth = make_up(&scene, false);
 		uint64_t self = 0;
 
-		rows_each(row, play(&scene, &profile_kind))
+		rows_each(row, play(&scene, &profile_output))
 		{
 			int function = 1 + *row - 'a';
 
@@ -378,57 +348,26 @@ TEST(profile_agrees_with_the_clock_on_random_trees)
 			self += cell(row, PROFILE_SELF);
 		}
 		CHECK_INT(self, truth.busy);
-		rows_each(row, play(&scene, &latency_kind)) truth.count[1 + *row - 'a'] -=
+		rows_each(row, play(&scene, &latency_output)) truth.count[1 + *row - 'a'] -=
 			cell(row, 3);
 		for (int function = 1; function <= FUNCTIONS; function++)
 			CHECK_INT(truth.count[function], 0);
 	}
 }
 
-struct merged {
-	struct sink sink;
-	struct paths paths;
-	const struct path_tree *tree;
-};
-
-static void merge_event(struct sink *sink, const struct event *event)
-{
-	paths_take(&((struct merged *)sink)->paths, event);
-}
-
-static void merge_settle(struct sink *sink, uint64_t until)
-{
-	struct merged *merged = (struct merged *)sink;
-	struct error err;
-
-	if (until == UINT64_MAX)
-		merged->tree = paths_finish(&merged->paths, PATHS_OF_CALLS, &err);
-}
-
-static void merged_release(struct merged *merged)
-{
-	paths_release(&merged->paths);
-}
-
-static void merge_paths(struct merged *merged, struct scene *scene, struct labels *labels)
-{
-	merged->sink = (struct sink){.event = merge_event, .settle = merge_settle};
-	paths_init(&merged->paths, labels, new_model(scene), false);
-	run_model(scene, &merged->sink);
-}
-
 TEST(paths_add_up_and_loss_never_adds_to_a_figure)
 {
-	for (int batch = 0; batch < 100; batch++) {
+	for (int round = 0; round < 100; round++) {
 		AUTO(scene) struct scene scene = scene_new();
-		AUTO(labels) struct labels labels = {0};
-		AUTO(merged) struct merged merged = {0};
-		bool loses = batch % 2;
+		bool loses = round % 2;
 		struct truth truth = make_up(&scene, loses);
 		uint64_t self[FUNCTIONS + 1] = {0}, count[FUNCTIONS + 1] = {0}, all = 0;
 
-		merge_paths(&merged, &scene, &labels);
-		path_each(path, &merged.tree->root)
+		play(&scene, &tree_output);
+		const struct path_tree *tree =
+			((struct path_view *)scene.replay.session.output)->tree;
+
+		path_each(path, &tree->root)
 		{
 			int function =
 				path->label->kind == LABEL_GAP ? 0 : 1 + *path->label->text - 'a';
@@ -438,9 +377,9 @@ TEST(paths_add_up_and_loss_never_adds_to_a_figure)
 			count[function] += path->count;
 			all += path->self;
 		}
-		CHECK_INT(all, merged.tree->root.total);
+		CHECK_INT(all, tree->root.total);
 		CHECK(loses ? all <= truth.busy : all == truth.busy);
-		rows_each(row, play(&scene, &profile_kind))
+		rows_each(row, play(&scene, &profile_output))
 		{
 			int function = 1 + *row - 'a';
 
@@ -449,26 +388,27 @@ TEST(paths_add_up_and_loss_never_adds_to_a_figure)
 			CHECK(count[function] <= truth.count[function]);
 			CHECK((uint64_t)cell(row, PROFILE_TOTAL) <= truth.total[function]);
 			CHECK((uint64_t)cell(row, PROFILE_MAX) <= truth.max[function]);
-			CHECK_INT(strchr(row, '\n')[-2] == 'u', scene.model->lost > 0);
+			CHECK_INT(strchr(row, '\n')[-2] == 'u',
+				  scene.replay.session.pipeline.model->lost > 0);
 		}
 	}
 }
 
 TEST(diff_changes_add_up_and_come_largest_first)
 {
-	for (int batch = 0; batch < 20; batch++) {
+	for (int round = 0; round < 20; round++) {
 		AUTO(scene) struct scene first = scene_new();
 		AUTO(scene) struct scene second = scene_new();
-		AUTO(labels) struct labels labels = {0};
-		AUTO(merged) struct merged before = {0};
-		AUTO(merged) struct merged after = {0};
 		struct truth was = make_up(&first, false), is = make_up(&second, false);
 		int64_t sum = 0, last = INT64_MAX;
 
-		merge_paths(&before, &first, &labels);
-		merge_paths(&after, &second, &labels);
-		diff_print(&first.out, &first.asked, &labels, before.tree, after.tree, NULL);
-		rows_each(row, strchr(buf_str(&first.out.buf), '\n') + 1)
+		replay_open(&first.replay, &first.builder, &diff_output);
+		replay_open(&second.replay, &second.builder, &diff_output);
+		diff_pair(first.replay.session.output, second.replay.session.output);
+		session_start(&first.replay.session, NULL);
+		while (session_step(&first.replay.session))
+			continue;
+		rows_each(row, strchr(replay_run(&second.replay), '\n') + 1)
 		{
 			int function = 1 + strchr(strchr(row, ',') + 1, ',')[1] - 'a';
 
@@ -493,9 +433,9 @@ TEST(figures_that_a_file_claims_never_overflow)
 		enter(&scene, ++scene.at.ts, 1, 0);
 		builder_event(&scene.builder, scene.at, BUILT_EXIT, 0x100, 0, 0, UINT64_MAX);
 	}
-	const char *row = play(&scene, &profile_kind);
+	const char *row = play(&scene, &profile_output);
 
 	for (int column = PROFILE_TOTAL; column <= PROFILE_P99; column++)
 		CHECK(cell(row, column) > 0);
-	CHECK_INT(cell(play(&scene, &tree_kind), 3), INT64_MAX);
+	CHECK_INT(cell(play(&scene, &tree_output), 3), INT64_MAX);
 }

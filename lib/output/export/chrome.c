@@ -40,7 +40,7 @@ static void put_microseconds(struct buf *out, uint64_t ns)
 
 static void put_place(struct chrome *chrome, const struct track *track, uint64_t ts)
 {
-	struct buf *out = &chrome->exporter.out.buf;
+	struct buf *out = &chrome->exporter.output.out->buf;
 
 	ts += exporter_time_offset(&chrome->exporter);
 	if (!chrome->has_origin && ts >= PRECISE_LIMIT)
@@ -56,7 +56,7 @@ static void put_place(struct chrome *chrome, const struct track *track, uint64_t
 /* speedscope tells frames apart by their arguments too, so a plain call has none. */
 static void open_args(struct chrome *chrome)
 {
-	struct buf *out = &chrome->exporter.out.buf;
+	struct buf *out = &chrome->exporter.output.out->buf;
 
 	if (chrome->args_start)
 		return;
@@ -67,7 +67,7 @@ static void open_args(struct chrome *chrome)
 /* Returns where its value goes. */
 static struct buf *put_key(struct chrome *chrome, const char *quoted_key)
 {
-	struct buf *out = &chrome->exporter.out.buf;
+	struct buf *out = &chrome->exporter.output.out->buf;
 
 	open_args(chrome);
 	if (out->len > chrome->args_start)
@@ -80,7 +80,7 @@ static struct buf *put_key(struct chrome *chrome, const char *quoted_key)
 /* The caller appends a whole object between these two, which then takes more members. */
 static struct buf *begin_object(struct chrome *chrome)
 {
-	struct buf *out = &chrome->exporter.out.buf;
+	struct buf *out = &chrome->exporter.output.out->buf;
 
 	open_args(chrome);
 	out->len--;
@@ -89,7 +89,7 @@ static struct buf *begin_object(struct chrome *chrome)
 
 static void reopen_object(struct chrome *chrome)
 {
-	chrome->exporter.out.buf.len--;
+	chrome->exporter.output.out->buf.len--;
 }
 
 static void put_frames(struct chrome *chrome, const char *key, const struct export_frames *frames)
@@ -123,16 +123,16 @@ static void end_event(struct chrome *chrome, const struct event *event, const st
 		put_frames(chrome, "\"kstack\"", &exporter->kernel);
 		put_frames(chrome, "\"ustack\"", &exporter->user);
 	}
-	buf_fill(&exporter->out.buf, '}', 1 + (chrome->args_start > 0));
+	buf_fill(&exporter->output.out->buf, '}', 1 + (chrome->args_start > 0));
 	chrome->args_start = 0;
-	exporter->events++;
-	writer_step(&exporter->out);
+	exporter->output.written++;
+	writer_step(exporter->output.out);
 }
 
 static void put_function(struct chrome *chrome, uint64_t addr)
 {
-	const struct name *name = names_get(chrome->exporter.view.names, addr);
-	struct buf *out = &chrome->exporter.out.buf;
+	const struct name *name = names_get(chrome->exporter.output.names, addr);
+	struct buf *out = &chrome->exporter.output.out->buf;
 
 	buf_putc(out, '"');
 	/* Only the exit of a call whose entry was lost says which function it is. */
@@ -142,9 +142,9 @@ static void put_function(struct chrome *chrome, uint64_t addr)
 
 static void put_call_args(struct chrome *chrome, const struct call *call)
 {
-	const struct view *view = &chrome->exporter.view;
+	const struct output *view = &chrome->exporter.output;
 
-	if (view->options->show_args && call->args.count) {
+	if (view->display->show_args && call->args.count) {
 		buf_putc(put_key(chrome, "\"args\""), '{');
 		print_args(view, call, true);
 		buf_putc(&view->out->buf, '}');
@@ -163,8 +163,8 @@ static uint64_t next_time(struct track *track, uint64_t ts)
 static void put_span(struct chrome *chrome, struct track *track, uint64_t start, uint64_t end)
 {
 	put_place(chrome, track, start);
-	buf_puts(&chrome->exporter.out.buf, ",\"dur\":");
-	put_microseconds(&chrome->exporter.out.buf, next_time(track, end) - start);
+	buf_puts(&chrome->exporter.output.out->buf, ",\"dur\":");
+	put_microseconds(&chrome->exporter.output.out->buf, next_time(track, end) - start);
 }
 
 /* By the duration that a report shows, wherever that fits. */
@@ -180,7 +180,7 @@ static uint64_t end_of(const struct event *leave, uint64_t start)
 
 static void put_slice(struct chrome *chrome, struct track *track, const struct event *leave)
 {
-	const struct view *view = &chrome->exporter.view;
+	const struct output *view = &chrome->exporter.output;
 	const struct call *call = leave->call;
 	uint64_t start = track->starts.at[--track->starts.len];
 	struct buf *out = &view->out->buf;
@@ -205,7 +205,7 @@ static void put_syscall(struct chrome *chrome, const struct event *event)
 	const struct syscall *call = event->syscall;
 	struct track *track = tracks_get(&chrome->tracks, event, TRACK_SYSCALLS);
 	uint64_t start = next_time(track, call->start.ts);
-	struct buf *out = &chrome->exporter.out.buf;
+	struct buf *out = &chrome->exporter.output.out->buf;
 
 	buf_puts(out, ",\n{\"ph\":\"X\",\"cat\":\"syscall\",\"name\":\"");
 	buf_puts(out, call->signature->name);
@@ -243,7 +243,7 @@ static const char *head_of(struct chrome *chrome, const struct event *event)
 
 static void put_fields(struct chrome *chrome, const struct payload *payload)
 {
-	const struct symbolizer *symbols = &chrome->exporter.view.names->source.symbols;
+	const struct symbolizer *symbols = &chrome->exporter.output.names->source.symbols;
 
 	payload_json(begin_object(chrome), payload, symbols);
 	reopen_object(chrome);
@@ -257,7 +257,7 @@ static void put_fields(struct chrome *chrome, const struct payload *payload)
 static void put_instant(struct chrome *chrome, const struct event *event)
 {
 	const struct instance *instance = event->at.instance;
-	struct buf *out = &chrome->exporter.out.buf;
+	struct buf *out = &chrome->exporter.output.out->buf;
 
 	if (event->kind == EVENT_LOST) {
 		buf_puts(
@@ -283,9 +283,9 @@ static void put_instant(struct chrome *chrome, const struct event *event)
 	end_event(chrome, event, event->stack);
 }
 
-static void on_event(struct sink *sink, const struct event *event)
+static void on_event(void *self, const struct event *event)
 {
-	struct chrome *chrome = (struct chrome *)sink;
+	struct chrome *chrome = self;
 
 	if (event->syscall) {
 		if (event->syscall->state != SYSCALL_ENTERED)
@@ -304,44 +304,55 @@ static void on_event(struct sink *sink, const struct event *event)
 	}
 }
 
-static void finish(struct exporter *exporter)
+static void finish(void *self)
 {
-	struct chrome *chrome = (struct chrome *)exporter;
-	const struct trace_metadata *metadata = &exporter->job.recording->catalog.metadata;
-	struct buf *out = &exporter->out.buf;
+	struct exporter *exporter = self;
+	struct chrome *chrome = self;
+	const struct trace_metadata *metadata = output_source(exporter)->metadata;
+	struct buf *out = &exporter->output.out->buf;
 
-	tracks_write_names(&chrome->tracks, &exporter->job.model->tasks, &exporter->out);
+	tracks_write_names(&chrome->tracks, &output_model(exporter)->tasks, exporter->output.out);
 	buf_puts(out, "\n],\n\"otherData\":{\"version\":\"kft " KFT_VERSION "\",\"command\":");
 	escape_json_str(out, metadata->command ?: "");
 	buf_puts(out, ",\"kernel\":");
 	escape_json_str(out, metadata->kernel ?: "");
 	buf_printf(out, ",\"origin\":%" PRIu64 ",\"lost\":%" PRIu64 "}}\n",
-		   chrome->origin / NS_PER_S, exporter->job.model->lost);
-	writer_flush(&exporter->out);
+		   chrome->origin / NS_PER_S, output_model(exporter)->lost);
 }
 
-static void on_free(struct sink *sink)
+static void release(void *self)
 {
-	struct chrome *chrome = (struct chrome *)sink;
+	struct chrome *chrome = self;
 
 	tracks_release(&chrome->tracks);
 	map_release_values(&chrome->heads);
 	buf_release(&chrome->scratch);
 	exporter_release(&chrome->exporter);
-	free(chrome);
 }
 
-struct exporter *export_chrome_new(const struct export_job *job)
+static bool start(void *self)
 {
-	struct chrome *chrome = mem_zalloc(sizeof(*chrome));
+	struct chrome *chrome = self;
 
-	chrome->exporter =
-		(struct exporter){.sink = {.event = on_event, .free = on_free}, .finish = finish};
-	exporter_init(&chrome->exporter, job);
+	exporter_start(self);
 	/* The process that marks of loss belong to; with it, every other event follows a comma. */
 	buf_puts(
-		&chrome->exporter.out.buf,
+		&chrome->exporter.output.out->buf,
 		"{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
 		"{\"ph\":\"M\",\"name\":\"process_name\",\"ts\":0,\"pid\":0,\"tid\":0,\"args\":{\"name\":\"kernel\"}}");
-	return &chrome->exporter;
+	return true;
 }
+
+const struct output_type chrome_output = {
+	.stage = {.size = sizeof(struct chrome),
+		  .options = timeline_options,
+		  .start = start,
+		  .event = on_event,
+		  .explain = exporter_explain,
+		  .release = release},
+	.name = "to-chrome",
+	.help = "Trace Event JSON, for Perfetto and speedscope",
+	.group = OUTPUT_EXPORT,
+	.accepts = exporter_accepts,
+	.finish = finish,
+};

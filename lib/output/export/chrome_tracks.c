@@ -39,7 +39,7 @@ struct track *tracks_get(struct tracks *tracks, const struct event *event, enum 
 		track = add_track(tracks, event, use, is_apart ? instance : NULL);
 		map_put(&tracks->by_key, key, track);
 	}
-	memcpy(track->comm, task->comm, sizeof(track->comm));
+	memcpy(track->comm, event->comm, sizeof(track->comm));
 	return track;
 }
 

@@ -14,7 +14,7 @@ struct track {
 	int real_tid, cpu;
 	enum track_use use;
 	const struct instance *instance;
-	char comm[16];
+	char comm[COMM_SIZE];
 	struct buf ids; /* `,"pid":1,"tid":2` */
 	uint64_t last;	/* the time of its latest start or end */
 	struct {

@@ -100,9 +100,9 @@ static void begin(struct ctf *ctf, const struct event *event, uint64_t class, un
 /* Takes what view/values.h or syscall/print.h has just printed. */
 static void put_printed(struct ctf *ctf, const char *name)
 {
-	ctf_text(&ctf->record, name, "_str", buf_str(&ctf->exporter.out.buf),
-		 ctf->exporter.out.buf.len);
-	ctf->exporter.out.buf.len = 0;
+	ctf_text(&ctf->record, name, "_str", buf_str(&ctf->exporter.output.out->buf),
+		 ctf->exporter.output.out->buf.len);
+	ctf->exporter.output.out->buf.len = 0;
 }
 
 static void put_args(struct ctf_record *record, const uint64_t *values, size_t count)
@@ -125,17 +125,17 @@ static void begin_call(struct ctf *ctf, const struct event *event, uint64_t clas
 	ctf_number(record, func, CTF_HEX, event->call->func);
 	ctf_put_symbol(ctf, func, event->call->func);
 	if (class != CLASS_FUNCTION)
-		ctf_number(record, "depth", CTF_S32, (uint64_t)event->call->level - 1);
+		ctf_number(record, "depth", CTF_S32, sink_depth(ctf, event->task) - 1);
 }
 
 static void put_start(struct ctf *ctf, const struct event *event)
 {
-	const struct view *view = &ctf->exporter.view;
+	const struct output *view = &ctf->exporter.output;
 	const struct call *call = event->call;
 	bool is_flat = event->kind == EVENT_FUNCTION;
 	const char *caller = is_flat ? "parent_ip" : "retaddr";
 	unsigned int shape = (is_flat || call->caller ? WITH_CALLER : 0) |
-			     (view->options->show_args && call->args.count ? WITH_ARGS : 0);
+			     (view->display->show_args && call->args.count ? WITH_ARGS : 0);
 
 	begin_call(ctf, event, is_flat ? CLASS_FUNCTION : CLASS_ENTRY, shape);
 	if (shape & WITH_CALLER) {
@@ -151,7 +151,7 @@ static void put_start(struct ctf *ctf, const struct event *event)
 
 static void put_exit(struct ctf *ctf, const struct event *event)
 {
-	const struct view *view = &ctf->exporter.view;
+	const struct output *view = &ctf->exporter.output;
 	bool has_value = event->has_retval && has_result(view, event);
 
 	begin_call(ctf, event, CLASS_EXIT, has_value ? WITH_RESULT : 0);
@@ -177,7 +177,7 @@ static void put_syscall(struct ctf *ctf, const struct event *event)
 	ctf_string(record, "name", call->signature->name);
 	ctf_number(record, "nr", CTF_S32, (uint64_t)call->nr);
 	put_args(record, call->args, MIN(call->signature->count, SYSCALL_MAX_ARGS));
-	syscall_print_args(&ctf->exporter.out.buf, call);
+	syscall_print_args(&ctf->exporter.output.out->buf, call);
 	put_printed(ctf, "args");
 	if (shape & WITH_RESULT)
 		ctf_number(record, "ret", CTF_S64, (uint64_t)call->ret);
@@ -211,15 +211,15 @@ static bool is_left_out(const struct event *event)
 				     (event->kind == EVENT_ENTER || event->exit_lost));
 }
 
-static void on_event(struct sink *sink, const struct event *event)
+static void on_event(void *self, const struct event *event)
 {
-	struct ctf *ctf = (struct ctf *)sink;
+	struct ctf *ctf = self;
 
-	if (ctf->exporter.job.all && event->task)
+	if (ctf->exporter.all && event->task)
 		ctf_put_task_records(ctf, event);
 	if (is_left_out(event))
 		return;
-	ctf->exporter.out.buf.len = 0;
+	ctf->exporter.output.out->buf.len = 0;
 	if (event->kind == EVENT_LOST)
 		put_loss(ctf, event);
 	else if (event->syscall)
@@ -244,10 +244,10 @@ static void add_entry(struct buf *out, const char *key, const char *text)
 	buf_puts(out, ";\n");
 }
 
-static void add_environment(struct buf *out, const struct export_job *job)
+static void add_environment(struct buf *out, const struct ctf *ctf)
 {
 	static const char *const uname_keys[] = {"sysname", "host", "release", "machine"};
-	const struct trace_metadata *metadata = &job->recording->catalog.metadata;
+	const struct trace_metadata *metadata = output_source(ctf)->metadata;
 	AUTO(mem) char *kernel = str_dup(metadata->kernel ?: "");
 	char *rest = kernel;
 
@@ -259,18 +259,19 @@ static void add_environment(struct buf *out, const struct export_job *job)
 	add_entry(out, "tracer_name", "perf");
 	add_entry(out, "version", "kft " KFT_VERSION);
 	add_entry(out, "kft_command", metadata->command);
-	buf_printf(out, "\tkft_lost = %" PRIu64 ";\n};\n", MIN(job->model->lost, INT64_MAX));
+	buf_printf(out, "\tkft_lost = %" PRIu64 ";\n};\n", MIN(output_model(ctf)->lost, INT64_MAX));
 }
 
-static void finish(struct exporter *exporter)
+static void finish(void *self)
 {
-	struct ctf *ctf = (struct ctf *)exporter;
+	struct exporter *exporter = self;
+	struct ctf *ctf = self;
 	uint64_t offset = exporter_time_offset(exporter);
-	bool is_dated = offset || exporter->job.recording->catalog.metadata.is_dated;
+	bool is_dated = offset || output_source(exporter)->metadata->is_dated;
 	AUTO(buf) struct buf metadata = {0};
 	AUTO(buf) struct buf clock = {0};
 
-	add_environment(&clock, &exporter->job);
+	add_environment(&clock, ctf);
 	buf_printf(&clock,
 		   "\nclock {\n\tname = perf_clock;\n\tfreq = 1000000000;\n\toffset_s = %" PRIu64
 		   ";\n\toffset = %" PRIu64 ";\n\tabsolute = %s;\n};\n",
@@ -279,28 +280,42 @@ static void finish(struct exporter *exporter)
 	ctf_streams_declare(&metadata, buf_str(&clock));
 	buf_puts(&metadata, buf_str(&ctf->record.declarations));
 	ctf_streams_finish(&ctf->streams, &metadata);
-	exporter->out.error = ctf->streams.error;
+	exporter->output.out->error = ctf->streams.error;
+	exporter->output.out->buf.len = 0;
 }
 
-static void on_free(struct sink *sink)
+static void release(void *self)
 {
-	struct ctf *ctf = (struct ctf *)sink;
+	struct ctf *ctf = self;
 
 	ctf_record_release(&ctf->record);
 	ctf_streams_release(&ctf->streams);
 	map_release_values(&ctf->layouts);
 	map_release_values(&ctf->tasks);
 	exporter_release(&ctf->exporter);
-	free(ctf);
 }
 
-struct exporter *export_ctf_new(const struct export_job *job)
+static bool start(void *self)
 {
-	struct ctf *ctf = mem_zalloc(sizeof(*ctf));
+	struct ctf *ctf = self;
 
-	ctf->exporter =
-		(struct exporter){.sink = {.event = on_event, .free = on_free}, .finish = finish};
-	exporter_init(&ctf->exporter, job);
-	ctf->streams.folder = job->fd;
-	return &ctf->exporter;
+	exporter_start(self);
+	ctf->streams.folder = ctf->exporter.output.out->fd;
+	return true;
 }
+
+const struct output_type ctf_output = {
+	.stage = {.size = sizeof(struct ctf),
+		  .options = timeline_options,
+		  .start = start,
+		  .event = on_event,
+		  .explain = exporter_explain,
+		  .release = release},
+	.name = "to-ctf",
+	.help = "CTF, for babeltrace and Trace Compass",
+	.group = OUTPUT_EXPORT,
+	.is_binary = true,
+	.is_folder = true,
+	.accepts = exporter_accepts,
+	.finish = finish,
+};

@@ -50,8 +50,8 @@ static inline void ctf_emit(struct ctf *ctf, int cpu, uint64_t ts)
 {
 	ctf_end(&ctf->record);
 	ctf_streams_add(&ctf->streams, cpu, ts, &ctf->record.data);
-	ctf->exporter.out.error = ctf->streams.error;
-	ctf->exporter.events++;
+	ctf->exporter.output.out->error = ctf->streams.error;
+	ctf->exporter.output.written++;
 }
 
 /* ctf_fields.c, for an event that has a format. The shape is its class's bits. */

@@ -96,7 +96,7 @@ static void put_list(struct ctf_record *record, const struct payload *payload,
 
 void ctf_put_symbol(struct ctf *ctf, const char *name, uint64_t addr)
 {
-	const struct name *symbol = names_get(ctf->exporter.view.names, addr);
+	const struct name *symbol = names_get(ctf->exporter.output.names, addr);
 
 	if (ctf->record.declaring)
 		ctf_declare(&ctf->record, CTF_STRING, name, "_sym", NULL);
@@ -152,9 +152,9 @@ void ctf_put_fields(struct ctf *ctf, const struct payload *payload, unsigned int
 		put_names(ctf, payload, layout);
 	if (!layout->is_message)
 		return;
-	struct buf *text = &ctf->exporter.out.buf;
+	struct buf *text = &ctf->exporter.output.out->buf;
 
 	text->len = 0;
-	payload_print(text, payload, &ctf->exporter.view.names->source.symbols);
+	payload_print(text, payload, &ctf->exporter.output.names->source.symbols);
 	ctf_string(record, "message", buf_str(text));
 }

@@ -5,7 +5,7 @@
 struct ctf_task {
 	int ppid, ptid;
 	bool named;
-	char comm[16];
+	char comm[COMM_SIZE];
 };
 
 static struct ctf_task *task_of(struct ctf *ctf, int tid)
@@ -94,7 +94,7 @@ static void put_user_map(struct ctf *ctf, const struct event_header *at, const s
 static void put_kernel_maps(struct ctf *ctf)
 {
 	ctf->has_kernel_maps = true;
-	vec_each(line, &ctf->exporter.job.recording->catalog.metadata.kernel_maps) {
+	vec_each(line, &output_source(ctf)->metadata->kernel_maps) {
 		char *name;
 		uint64_t start = strtoull(*line, &name, 16);
 
@@ -125,7 +125,7 @@ void ctf_put_task_records(struct ctf *ctf, const struct event *event)
 	}
 	/* This covers an exec, and any task of trace-cmd's. A cut call ends under an old name. */
 	if (task->tid && task->named && event->kind != EVENT_LEAVE)
-		put_comm(ctf, &at, task, task->pid, task->comm, sizeof(task->comm));
+		put_comm(ctf, &at, task, task->pid, event->comm, COMM_SIZE);
 	if (!own)
 		return;
 	if (str_eq(own, "fork"))

@@ -1,21 +1,17 @@
-#include "output/export/dat.h"
-
+/* A recording, written again as a trace.dat: whole, or with the picks of a first pass. */
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "output/export/picker.h"
 #include "output/record/recorder.h"
 
-struct picker {
-	struct exporter exporter;
-	struct picks *picks;
-};
-
 struct copier {
-	struct exporter exporter;
-	struct tap tap;
-	struct machine machine; /* with pages that any of the records fits in */
 	struct recorder recorder;
-	const struct picks *picks;
-	const struct strings *hidden; /* the events to keep for timing, or NULL */
+	const char *version;
+	bool all;		     /* a copy always has the records of tasks and mappings */
+	const struct picker *picker; /* NULL to copy everything */
+	size_t marks_written;
+	uint64_t last_time;
 	enum {
 		NOT_ASKED,
 		IS_SHOWN,
@@ -23,142 +19,210 @@ struct copier {
 	} __attribute__((packed)) types[FORMAT_MAX_ID + 1];
 };
 
-void picks_release(struct picks *picks)
+static const struct word versions[] = {{"6", NULL}, {"7", NULL}, {0}};
+
+static int prepare(void *self, struct spec *spec, struct error *err)
 {
-	vec_free(picks);
+	struct copier *copier = self;
+	int version = word_find(versions, copier->version ?: "7", "value", err);
+
+	(void)spec;
+	copier->recorder.writes_v6 = version == 0;
+	return version < 0 ? error_prefix(err, "--file-version") : 0;
 }
 
-static void pick(struct picks *picks, uint64_t record)
+static int accepts(void *self, struct error *err)
 {
-	while (picks->len <= record / 64)
-		vec_push(picks, 0);
-	picks->at[record / 64] |= UINT64_C(1) << record % 64;
+	const struct spec *spec = ((struct stage *)self)->pipeline->spec;
+	struct stat file;
+
+	if (!stages_filter(spec) ||
+	    (!str_eq(spec->input, "-") && stat(output_source(self)->name, &file) == 0 &&
+	     S_ISREG(file.st_mode)))
+		return 0;
+	error_fill(err, ESPIPE, STATUS_USAGE,
+		   "with filters, --to-dat reads a recording twice, so it needs a file");
+	return error_hint(err, "save the recording first, and give -i its name");
 }
 
-static bool is_picked(const struct picks *picks, uint64_t record)
+/*
+ * The filters have been applied, and would now drop the calls whose roots are cut off. The last of
+ * them is kept, since it decides the order and the layout of the lines.
+ */
+static struct stored_filter filter_of_copy(const struct pipeline *first)
 {
-	return record / 64 < picks->len && picks->at[record / 64] >> record % 64 & 1;
+	const struct stored_filter *stored = &first->source->metadata->filter;
+	struct stored_filter filter = {.calltree = first->calltree};
+
+	filter.calltree.slow &= !filter.calltree.errors;
+	if (!first->spec->events.len) {
+		filter.timed = stored->timed;
+		filter.hidden = stored->hidden;
+	}
+	return filter;
 }
 
-static void pick_event(struct sink *sink, const struct event *event)
+static bool start(void *self)
 {
-	struct picks *picks = ((struct picker *)sink)->picks;
-	const struct call *call = event->call;
+	struct copier *copier = self;
+	struct output *output = self;
+	struct trace_metadata metadata = *output_source(self)->metadata;
 
-	/* The missing end of a cut call borrows the time of some other record. */
-	if (event->exit_lost || (event->kind == EVENT_ENTER && call->entry_lost))
-		return;
-	pick(picks, event->at.record);
-	if (call && call->stack && !call->entry_lost)
-		pick(picks, call->stack->record);
-	if (event->task_event)
-		return;
-	picks->first = MIN(picks->first ?: UINT64_MAX, event->at.record);
-	picks->last = MAX(picks->last, event->at.record);
+	copier->picker = (const struct picker *)output->first_pass;
+	if (copier->picker) {
+		metadata.filter = filter_of_copy(output->first_pass->stage.pipeline);
+		metadata.is_filtered_copy = true;
+	}
+	recorder_start(self, &metadata, output->scratch_fd, true);
+	return true;
 }
 
-static void free_picker(struct sink *sink)
-{
-	exporter_release((struct exporter *)sink);
-	free(sink);
-}
-
-struct exporter *export_picker_new(const struct export_job *job, struct picks *picks)
-{
-	struct picker *picker = mem_zalloc(sizeof(*picker));
-
-	*picker = (struct picker){{.sink = {.event = pick_event, .free = free_picker}}, picks};
-	exporter_init(&picker->exporter, job);
-	return &picker->exporter;
-}
-
+/* The hidden events by which --slower-than splits a call's time are kept, among the picks. */
 static bool is_for_timing(struct copier *copier, const struct event *event)
 {
+	const struct strings *hidden = &copier->recorder.metadata.filter.hidden;
 	const struct format *format = event->payload.format;
 
-	if (!copier->hidden || !format || event->at.record < copier->picks->first ||
-	    event->at.record > copier->picks->last)
+	if (!hidden->len || !format || event->at.record < copier->picker->first ||
+	    event->at.record > copier->picker->last)
 		return false;
 	if (copier->types[format->id] == NOT_ASKED) {
 		AUTO(mem) char *name = str_format("%s:%s", format->system, format->name);
 
-		copier->types[format->id] =
-			strings_has(copier->hidden, name) ? IS_HIDDEN : IS_SHOWN;
+		copier->types[format->id] = strings_has(hidden, name) ? IS_HIDDEN : IS_SHOWN;
 	}
 	return copier->types[format->id] == IS_HIDDEN;
 }
 
-static void copy_record(struct tap *tap, const struct event *event, const struct record *record,
-			const struct record *stack)
+/* It goes where `place` is, so that a reader meets it at the same point among all the buffers. */
+static void write_mark(struct copier *copier, const struct record *place, struct own_mark mark,
+		       size_t values)
 {
-	struct copier *copier = (struct copier *)((char *)tap - offsetof(struct copier, tap));
-	struct recorder *recorder = &copier->recorder;
+	const struct source *source = output_source(copier);
+	struct record record = {place->ts, place->cpu_buffer, (const unsigned char *)&mark, 0, 0};
+	struct event event = {.kind = EVENT_RECORD,
+			      .task = tasks_get(&output_model(copier)->tasks, mark.tid, mark.cpu),
+			      .raw = &(struct raw_event){.record = &record}};
 
-	if (event && copier->picks && !is_picked(copier->picks, event->at.record) &&
-	    !is_for_timing(copier, event))
-		return;
-	recorder->tap.record(&recorder->tap, event, record, stack);
-	copier->exporter.events = recorder->metadata.events;
-	copier->exporter.out.error = recorder->stream.error;
+	record.size = own_mark_encode(source->machine, &mark, values);
+	event.payload =
+		(struct payload){own_mark_format(source->formats), record.data, record.size};
+	if (event.payload.format)
+		recorder_write(&copier->recorder, &event);
 }
 
-static void finish(struct exporter *exporter)
+static void write_marks(struct copier *copier, const struct event *event)
 {
-	struct copier *copier = (struct copier *)exporter;
-	struct recorder *recorder = &copier->recorder;
-	const struct recording *recording = exporter->job.recording;
-	struct stream_writer *stream = &recorder->stream;
+	const struct picker *picker = copier->picker;
 
-	/* A stream may tell of these at any point. */
-	buf_add(&stream->strings.text, recording->catalog.strings.data ?: "",
-		recording->catalog.strings.len);
-	if (recording->catalog.metadata.modules_moved)
-		buf_puts(&stream->metadata.text, METADATA_MODULES_MOVED " 1\n");
-	if (recording->ends_early)
-		buf_puts(&stream->metadata.text, METADATA_INTERRUPTED " 1\n");
-	recorder->metadata.until = copier->picks ? 0 : recording->catalog.metadata.until;
-	recorder_end(recorder);
-	exporter->out.error = stream->error;
-	if (!stream->error &&
-	    (recorder_write_dat(recorder, exporter->job.fd) < 0 || fsync(exporter->job.fd) < 0))
-		exporter->out.error = errno;
-}
+	for (; copier->marks_written < picker->marks.len; copier->marks_written++) {
+		const struct picked_mark *next = &picker->marks.at[copier->marks_written];
 
-static void free_copier(struct sink *sink)
-{
-	struct copier *copier = (struct copier *)sink;
-
-	recorder_release(&copier->recorder);
-	exporter_release(&copier->exporter);
-	free(copier);
-}
-
-struct exporter *export_dat_new(const struct export_job *job, const struct dat_job *dat)
-{
-	const struct catalog *catalog = &job->recording->catalog;
-	struct copier *copier = mem_zalloc(sizeof(*copier));
-	struct trace_metadata metadata = catalog->metadata;
-
-	copier->exporter = (struct exporter){.sink.free = free_copier, .finish = finish};
-	exporter_init(&copier->exporter, job);
-	copier->tap = (struct tap){.record = copy_record, .joins_user_stacks = true};
-	copier->picks = dat->picks;
-	metadata.events = metadata.lost = 0;
-	/* Its own filters have been applied, and would now drop the calls whose roots are cut off.
-	 */
-	if (dat->picks) {
-		metadata.filter = (struct filter_spec){.stacked = metadata.filter.stacked};
-		metadata.why.slow = metadata.why.errors = false;
-		if (dat->keeps_timing)
-			copier->hidden = &catalog->metadata.why.hidden;
-		else
-			metadata.why = (struct why_spec){0};
+		if (next->record > event->at.record)
+			break;
+		write_mark(copier, event->raw->record, next->mark, next->values);
 	}
-	copier->machine = catalog->machine;
-	copier->machine.page_size = MAX(copier->machine.page_size, catalog->largest_page);
-	job->model->machine = &copier->machine;
-	recorder_init(&copier->recorder, job->model, &metadata, NULL, dat->scratch_fd, true);
-	copier->recorder.writes_v6 = dat->version == 6;
-	job->model->tap = &copier->tap;
-	return &copier->exporter;
 }
+
+static void copy_picked(struct copier *copier, const struct event *event)
+{
+	const struct format *format = event->payload.format;
+	enum pick pick = picker_get(copier->picker, event->at.record);
+
+	/* Marks come before their record, but an entry that waited for a probe's stack follows it.
+	 */
+	if (!format || !own_is_stack_probe(format))
+		write_marks(copier, event);
+	if (pick == PICK_CONTEXT || pick == PICK_HELD)
+		write_mark(copier, event->raw->record,
+			   (struct own_mark){OWN_TYPE_MARK, .tid = event->task->tid,
+					     pick == PICK_HELD ? MARK_HOLD : MARK_HIDE,
+					     event->at.cpu},
+			   0);
+	if (pick || !event->task || is_for_timing(copier, event))
+		recorder_write(&copier->recorder, event);
+	else
+		copier->recorder.skipped_tasks += event->raw->record->cpu_buffer->internal;
+	write_marks(copier, event);
+	copier->last_time = MAX(copier->last_time, event->at.ts);
+}
+
+static void on_event(void *self, const struct event *event)
+{
+	struct copier *copier = self;
+
+	if (copier->picker)
+		copy_picked(copier, event);
+	else if (recorder_wants(self, event))
+		recorder_write(self, event);
+	copier->recorder.output.out->error = copier->recorder.stream.out.error;
+}
+
+static int check(void *self, struct error *err)
+{
+	const struct output *first = ((struct output *)self)->first_pass;
+
+	if (!first || output_model(first)->records == output_model(self)->records)
+		return 0;
+	error_fill(err, EAGAIN, STATUS_FAILURE, "%s changed while it was read",
+		   output_source(self)->name);
+	return error_hint(err, "wait until it has been recorded, or convert a copy");
+}
+
+static void finish(void *self)
+{
+	struct copier *copier = self;
+	struct recorder *recorder = self;
+	struct writer *out = recorder->output.out;
+
+	/* The cuts at the end of the trace have no record to go with. Rising times keep their
+	 * order. */
+	while (copier->picker && copier->marks_written < copier->picker->marks.len) {
+		const struct picked_mark *next = &copier->picker->marks.at[copier->marks_written++];
+		const struct cpu_buffer buffer = {.cpu = next->mark.cpu,
+						  .instance = next->instance};
+
+		write_mark(copier,
+			   &(struct record){.ts = ++copier->last_time, .cpu_buffer = &buffer},
+			   next->mark, next->values);
+	}
+	if (output_source(self)->ends_early)
+		buf_puts(&recorder->stream.metadata.text, METADATA_INTERRUPTED " 1\n");
+	recorder_sync(recorder, UINT64_MAX);
+	recorder->output.written = recorder->metadata.events;
+	out->error = recorder->stream.out.error;
+	if (!out->error && (recorder_write_dat(recorder, out->fd) < 0 || fsync(out->fd) < 0))
+		out->error = errno;
+}
+
+static void release(void *self)
+{
+	recorder_release(self);
+}
+
+static const struct option_spec options[] = {
+	OPT_MEMBER_FLAG(0, "all", struct copier, all, ""),
+	OPT_MEMBER(0, "file-version", "N", option_set_text, struct copier, version,
+		   "of a trace.dat: 7, or 6 for old readers", .complete = COMPLETE_WORDS,
+		   .words = versions),
+	OPT_END(),
+};
+
+const struct output_type dat_output = {
+	.stage = {.size = sizeof(struct copier),
+		  .task_size = sizeof(struct described_task),
+		  .options = options,
+		  .start = start,
+		  .event = on_event,
+		  .check = check,
+		  .release = release},
+	.name = "to-dat",
+	.help = "a recording again: filtered, finished or older",
+	.group = OUTPUT_EXPORT,
+	.takes_records = true,
+	.is_binary = true,
+	.first_pass = &picker_output,
+	.prepare = prepare,
+	.accepts = accepts,
+	.finish = finish,
+};

@@ -1,47 +1,73 @@
 #include "output/export/export.h"
 
-#include "output/view/values.h"
+#include "event/frames.h"
 
-static void ignore_time(struct sink *sink, uint64_t until)
+const struct option_spec timeline_options[] = {
+	OPT_MEMBER_FLAG(0, "all", struct exporter, all, "add the records of tasks and mappings"),
+	OPT_MEMBER_FLAG(0, "tod", struct exporter, wall_time, "give times by the wall clock"),
+	OPT_END(),
+};
+
+int exporter_accepts(void *self, struct error *err)
 {
-	(void)sink;
-	(void)until;
+	const struct source *source = output_source(self);
+
+	if (!((struct exporter *)self)->wall_time || source->metadata->is_dated ||
+	    source->metadata->date_offset)
+		return 0;
+	error_fill(err, ENODATA, STATUS_FAILURE, "--tod: %s does not say when it was recorded",
+		   source->name);
+	return error_hint(
+		err, "leave out --tod, or record with 'kft record' or 'trace-cmd record --date'");
 }
 
-void exporter_init(struct exporter *exporter, const struct export_job *job)
+void exporter_start(struct exporter *exporter)
 {
-	exporter->sink.settle = ignore_time;
-	exporter->job = *job;
-	exporter->out.fd = job->fd;
-	exporter->view = (struct view){.options = &job->recording->catalog.metadata.view,
-				       .names = &job->model->names,
-				       .out = &exporter->out};
+	struct pipeline *pipeline = exporter->output.stage.pipeline;
+
+	pipeline->display.show_tasks = pipeline->display.show_mappings = exporter->all;
+	pipeline->keeps_history = true;
+}
+
+void exporter_explain(void *self)
+{
+	const struct source *source = output_source(self);
+	diag_fn *say = ((struct stage *)self)->pipeline->say;
+
+	if (!((struct exporter *)self)->all)
+		return;
+	if (!source->metadata->command)
+		say(DIAG_NOTE,
+		    "%s is not from kft record, so --all adds no mappings, forks or exits",
+		    source->name);
+	else if (source->metadata->overwrite)
+		say(DIAG_NOTE,
+		    "a flight recorder keeps no mappings of programs, so --all adds none");
 }
 
 void exporter_release(struct exporter *exporter)
 {
-	writer_release(&exporter->out);
 	vec_free(&exporter->kernel);
 	vec_free(&exporter->user);
 }
 
 uint64_t exporter_time_offset(const struct exporter *exporter)
 {
-	const struct trace_metadata *metadata = &exporter->job.recording->catalog.metadata;
+	const struct trace_metadata *metadata = output_source(exporter)->metadata;
 
-	return exporter->job.wall_time && !metadata->is_dated ? metadata->date_offset : 0;
+	return exporter->wall_time && !metadata->is_dated ? metadata->date_offset : 0;
 }
 
 static void take_stack(struct exporter *exporter, const struct event *event)
 {
-	const struct view *view = &exporter->view;
+	const struct output *view = &exporter->output;
 	const struct name_source *source = &view->names->source;
 	const struct stack *stack = event->stack;
 
-	for (size_t i = tracer_frames(view, event); i < stack->depth; i++) {
+	for (size_t i = tracer_frames(view->names, event); i < stack->depth; i++) {
 		const struct name *name = names_get(view->names, stack->frames[i]);
 
-		if (!is_return_hook(view, stack->frames[i]))
+		if (!is_return_hook(view->names, stack->frames[i]))
 			vec_push(&exporter->kernel,
 				 (struct export_frame){stack->frames[i],
 						       name->known ? name->text : NULL});

@@ -1,5 +1,4 @@
-/* pprof's profile.proto, with gzip: a sample for each path of calls, and for each distinct stack.
- */
+/* pprof's profile.proto, with gzip: a sample for each path of calls, and for each stack. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
@@ -40,7 +39,6 @@ enum {
 
 struct pprof {
 	struct exporter exporter;
-	struct labels labels;
 	struct paths paths;
 	const struct path_tree *calls, *stacks; /* once it has ended; NULL for one that is empty */
 	uint64_t first, last;
@@ -74,7 +72,7 @@ static void put_bytes(struct buf *out, unsigned int field, struct buf *bytes)
 
 static void flush(struct pprof *pprof)
 {
-	struct writer *out = &pprof->exporter.out;
+	struct writer *out = pprof->exporter.output.out;
 
 	if (!out->error && out->buf.len &&
 	    !gzwrite(pprof->file, out->buf.data, (unsigned int)out->buf.len))
@@ -84,8 +82,8 @@ static void flush(struct pprof *pprof)
 
 static void end_message(struct pprof *pprof, unsigned int field)
 {
-	put_bytes(&pprof->exporter.out.buf, field, &pprof->message);
-	if (pprof->exporter.out.buf.len >= FLUSH_SIZE)
+	put_bytes(&pprof->exporter.output.out->buf, field, &pprof->message);
+	if (pprof->exporter.output.out->buf.len >= FLUSH_SIZE)
 		flush(pprof);
 }
 
@@ -93,7 +91,7 @@ static void end_message(struct pprof *pprof, unsigned int field)
 static uint64_t add_string(struct pprof *pprof, const char *text)
 {
 	escape_text_str(&pprof->inner, text);
-	put_bytes(&pprof->exporter.out.buf, PROFILE_STRING, &pprof->inner);
+	put_bytes(&pprof->exporter.output.out->buf, PROFILE_STRING, &pprof->inner);
 	return pprof->strings++;
 }
 
@@ -108,26 +106,26 @@ static void put_comment(struct pprof *pprof, const char *text)
 {
 	uint64_t index = add_string(pprof, text);
 
-	put_number(&pprof->exporter.out.buf, PROFILE_COMMENT, index);
+	put_number(&pprof->exporter.output.out->buf, PROFILE_COMMENT, index);
 }
 
 static void put_comments(struct pprof *pprof)
 {
-	const struct export_job *job = &pprof->exporter.job;
-	const struct model *model = job->model;
+	const struct source *source = output_source(pprof);
+	const struct model *model = output_model(pprof);
 	AUTO(mem) char *lost = str_format("incomplete: lost %" PRIu64 " events", model->lost);
 
-	if (job->recording->catalog.metadata.command)
-		put_comment(pprof, job->recording->catalog.metadata.command);
+	if (source->metadata->command)
+		put_comment(pprof, source->metadata->command);
 	if (model->lost)
 		put_comment(pprof, lost);
-	if (model->uncounted_losses || job->recording->faults)
+	if (model->uncounted_losses || source->faults)
 		put_comment(pprof, "incomplete: an unknown number of events is missing");
 }
 
 static void put_head(struct pprof *pprof)
 {
-	const struct trace_metadata *metadata = &pprof->exporter.job.recording->catalog.metadata;
+	const struct trace_metadata *metadata = output_source(pprof)->metadata;
 
 	add_string(pprof, "");
 	/* pprof shows the last unless it is asked for another. */
@@ -143,9 +141,9 @@ static void put_head(struct pprof *pprof)
 	put_number(&pprof->message, MAPPING_HAS_FUNCTIONS, 1);
 	end_message(pprof, PROFILE_MAPPING);
 	if (metadata->is_dated || metadata->date_offset)
-		put_number(&pprof->exporter.out.buf, PROFILE_TIME,
+		put_number(&pprof->exporter.output.out->buf, PROFILE_TIME,
 			   pprof->first + metadata->date_offset);
-	put_number(&pprof->exporter.out.buf, PROFILE_DURATION, pprof->last - pprof->first);
+	put_number(&pprof->exporter.output.out->buf, PROFILE_DURATION, pprof->last - pprof->first);
 	put_comments(pprof);
 }
 
@@ -186,70 +184,82 @@ static void put_samples(struct pprof *pprof, const struct path_tree *tree)
 	}
 }
 
-static int check(struct exporter *exporter, struct error *err)
+static int check(void *self, struct error *err)
 {
-	struct pprof *pprof = (struct pprof *)exporter;
+	struct pprof *pprof = self;
 
 	pprof->calls = paths_finish(&pprof->paths, PATHS_OF_CALLS, err);
 	pprof->stacks = paths_finish(&pprof->paths, PATHS_OF_STACKS, err);
 	return paths_finish(&pprof->paths, PATHS_EITHER, err) ? 0 : -1;
 }
 
-static void finish(struct exporter *exporter)
+static void finish(void *self)
 {
-	struct pprof *pprof = (struct pprof *)exporter;
-	int fd = fcntl(exporter->job.fd, F_DUPFD_CLOEXEC, 0);
+	struct exporter *exporter = self;
+	struct pprof *pprof = self;
+	int fd = fcntl(exporter->output.out->fd, F_DUPFD_CLOEXEC, 0);
 
 	if (!(pprof->file = gzdopen(fd, "wb"))) {
-		exporter->out.error = errno;
+		exporter->output.out->error = errno;
 		fd_release(&fd);
 		return;
 	}
 	put_head(pprof);
-	vec_each(label, &pprof->labels)
+	vec_each(label, &exporter->output.labels)
 		put_label(pprof, *label);
 	if (pprof->calls)
 		put_samples(pprof, pprof->calls);
 	if (pprof->stacks)
 		put_samples(pprof, pprof->stacks);
 	flush(pprof);
-	if (gzclose(pprof->file) != Z_OK && !exporter->out.error)
-		exporter->out.error = errno ?: EIO;
+	if (gzclose(pprof->file) != Z_OK && !exporter->output.out->error)
+		exporter->output.out->error = errno ?: EIO;
 }
 
-static void on_event(struct sink *sink, const struct event *event)
+static void on_event(void *self, const struct event *event)
 {
-	struct pprof *pprof = (struct pprof *)sink;
+	struct pprof *pprof = self;
 
 	if (!event->task)
 		return;
 	pprof->first = MIN(pprof->first, event->at.ts);
 	pprof->last = MAX(pprof->last, event->at.ts);
-	pprof->exporter.events += event->kind == EVENT_ENTER || event->kind == EVENT_LEAVE ||
-				  event->stack || event->user_stack;
+	pprof->exporter.output.written += event->kind == EVENT_ENTER ||
+					  event->kind == EVENT_LEAVE || event->stack ||
+					  event->user_stack;
 	paths_take(&pprof->paths, event);
 }
 
-static void on_free(struct sink *sink)
+static void release(void *self)
 {
-	struct pprof *pprof = (struct pprof *)sink;
+	struct pprof *pprof = self;
 
 	paths_release(&pprof->paths);
-	labels_release(&pprof->labels);
 	buf_release(&pprof->message);
 	buf_release(&pprof->inner);
 	exporter_release(&pprof->exporter);
-	free(pprof);
 }
 
-struct exporter *export_pprof_new(const struct export_job *job)
+static bool start(void *self)
 {
-	struct pprof *pprof = mem_zalloc(sizeof(*pprof));
+	struct pprof *pprof = self;
 
-	pprof->exporter = (struct exporter){
-		.sink = {.event = on_event, .free = on_free}, .check = check, .finish = finish};
-	exporter_init(&pprof->exporter, job);
-	paths_init(&pprof->paths, &pprof->labels, &job->model->names, false);
+	exporter_start(self);
+	paths_init(&pprof->paths, self, &pprof->exporter.output.labeller, false);
 	pprof->first = UINT64_MAX;
-	return &pprof->exporter;
+	return true;
 }
+
+const struct output_type pprof_output = {
+	.stage = {.size = sizeof(struct pprof),
+		  .call_size = sizeof(struct open_call),
+		  .start = start,
+		  .event = on_event,
+		  .check = check,
+		  .release = release},
+	.name = "to-pprof",
+	.help = "a profile of calls or stacks, for pprof",
+	.group = OUTPUT_EXPORT,
+	.is_binary = true,
+	.finish = finish,
+};

@@ -148,7 +148,7 @@ static int copy_chunks(const struct dat_writer *dat, int fd,
 		put(dat, &bytes, chunk->packed_size, 4);
 		put(dat, &bytes, chunk->size, 4);
 		errno = EIO;
-		if (pread(dat->stream->fd, buf_reserve(&bytes, chunk->packed_size),
+		if (pread(dat->stream->out.fd, buf_reserve(&bytes, chunk->packed_size),
 			  chunk->packed_size, (off_t)chunk->at) != chunk->packed_size ||
 		    fd_write_all(fd, bytes.data, bytes.len + chunk->packed_size) < 0)
 			return -1;

@@ -43,7 +43,7 @@ static int decompress_cpu_buffer(const struct stream_writer *stream, int fd,
 {
 	AUTO(buf) struct buf packed = {0};
 	AUTO(buf) struct buf pages = {0};
-	const struct input input = {.fd = stream->fd};
+	const struct input input = {.fd = stream->out.fd};
 	struct error err;
 
 	vec_each(chunk, &cpu_buffer->chunks) {

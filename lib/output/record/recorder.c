@@ -13,10 +13,6 @@ struct noted_type {
 	bool names_code;
 };
 
-struct noted_address {
-	uint64_t name; /* a hash of it */
-};
-
 static void add_symbol(struct recorder *recorder, uint64_t addr, const char *name,
 		       const char *module)
 {
@@ -26,8 +22,7 @@ static void add_symbol(struct recorder *recorder, uint64_t addr, const char *nam
 		return;
 	map_put(&recorder->symbols, addr, recorder);
 	buf_printf(text, "%016" PRIx64 " t ", addr);
-	/* An address with no name gets itself for one, or a reader would give it its neighbour's.
-	 */
+	/* An address with no name is named after itself, or a reader would use its neighbour's. */
 	if (name)
 		buf_puts(text, name);
 	else
@@ -37,15 +32,10 @@ static void add_symbol(struct recorder *recorder, uint64_t addr, const char *nam
 	buf_putc(text, '\n');
 }
 
-static uint64_t hash_name(const char *name)
-{
-	return name ? hash_bytes(name, strlen(name)) : 0;
-}
-
 static void add_prototype(struct recorder *recorder, const char *name, const char *module)
 {
-	const struct name_source *source = &recorder->model->names.source;
-	const struct view_options *view = &recorder->metadata.view;
+	const struct name_source *source = &recorder->output.names->source;
+	const struct display_options *view = &recorder->metadata.display;
 	struct prototype prototype;
 
 	if (!(view->show_args || view->show_retval) || !source->prototype ||
@@ -58,14 +48,12 @@ static void add_prototype(struct recorder *recorder, const char *name, const cha
 
 static void note_new_address(struct recorder *recorder, uint64_t addr)
 {
-	const struct symbolizer *symbols = &recorder->model->names.source.symbols;
-	struct noted_address *noted = mem_zalloc(sizeof(*noted));
+	const struct symbolizer *symbols = &recorder->output.names->source.symbols;
 	const char *module = NULL;
 	uint64_t offset = 0;
 	const char *name = symbols->find(symbols->context, addr, &offset, &module);
 
-	noted->name = hash_name(name);
-	map_put(&recorder->addresses, addr, noted);
+	map_put(&recorder->addresses, addr, str_dup(name ?: ""));
 	if (name && !map_get(&recorder->symbols, addr - offset))
 		add_prototype(recorder, name, module);
 	add_symbol(recorder, name ? addr - offset : addr, name, name ? module : NULL);
@@ -86,23 +74,37 @@ static const char *note_printed_address(void *context, uint64_t addr, uint64_t *
 	return "";
 }
 
-void recorder_recheck_names(struct recorder *recorder)
+/* Whether an address that has been written now has another name, as modules have come or gone. */
+static bool has_name_changed(const struct recorder *recorder)
 {
-	const struct symbolizer *symbols = &recorder->model->names.source.symbols;
+	const struct symbolizer *symbols = &recorder->output.names->source.symbols;
 
 	map_each(slot, &recorder->addresses) {
-		const struct noted_address *noted = slot->value;
-		const char *module = NULL;
+		const char *before = slot->value, *module = NULL;
 		uint64_t offset;
-		uint64_t name =
-			hash_name(symbols->find(symbols->context, slot->key, &offset, &module));
+		const char *now = symbols->find(symbols->context, slot->key, &offset, &module);
 
-		if (!name || !noted->name || name == noted->name ||
-		    recorder->metadata.modules_moved)
-			continue;
-		recorder->metadata.modules_moved = true;
-		buf_puts(&recorder->stream.metadata.text, METADATA_MODULES_MOVED " 1\n");
+		if (now && *before && !str_eq(now, before))
+			return true;
 	}
+	return false;
+}
+
+/* Takes over what the source has learnt since the last call. */
+static void catch_up(struct recorder *recorder)
+{
+	const struct source *source = output_source(recorder);
+	struct buf *strings = &recorder->stream.strings.text;
+
+	if (source->strings->len > strings->len)
+		buf_add(strings, source->strings->data + strings->len,
+			source->strings->len - strings->len);
+	if (recorder->name_releases != source->names.releases)
+		source->metadata->modules_moved |= has_name_changed(recorder);
+	recorder->name_releases = source->names.releases;
+	if (source->metadata->modules_moved && !recorder->metadata.modules_moved)
+		buf_puts(&recorder->stream.metadata.text, METADATA_MODULES_MOVED " 1\n");
+	recorder->metadata.modules_moved = source->metadata->modules_moved;
 }
 
 static const struct noted_type *note_format(struct recorder *recorder, const struct format *format)
@@ -126,6 +128,12 @@ static void note_names(struct recorder *recorder, const struct event *event)
 	if (event->call) {
 		note_address(recorder, event->call->func);
 		note_address(recorder, event->call->caller);
+	} else if (format && format->id == OWN_TYPE_MARK) {
+		struct own_mark mark;
+
+		own_mark_read(&event->payload, &mark);
+		for (size_t i = 0; i < 2 && (mark.kind == MARK_ENTER || mark.kind == MARK_CUT); i++)
+			note_address(recorder, mark.values[i]);
 	} else if (names_code) {
 		/* Only printing it shows which addresses its format computes. */
 		recorder->scratch.len = 0;
@@ -139,7 +147,8 @@ static void note_names(struct recorder *recorder, const struct event *event)
 /* trace-cmd's files have no such records, and keep just the last name of each task. */
 static void write_task(struct recorder *recorder, struct own_task task, const struct record *record)
 {
-	const struct format *format = formats_by_id(recorder->model->formats, OWN_TYPE_TASK);
+	const struct format *format =
+		formats_by_id(output_source(recorder)->formats, OWN_TYPE_TASK);
 	const struct machine *machine = recorder->stream.machine;
 
 	if (!format || record->cpu_buffer->instance)
@@ -157,14 +166,18 @@ static void write_task(struct recorder *recorder, struct own_task task, const st
 }
 
 /* Whenever a task is not as the file last described it, it is described again. */
-static void note_task(struct recorder *recorder, struct task *task, const struct record *record)
+static void note_task(struct recorder *recorder, const struct task *task,
+		      const struct record *record)
 {
-	struct own_task *told = &task->recorded;
+	struct described_task *described = sink_task(recorder, task);
+	struct own_task *told = &described->record;
+	uint64_t gaps = task->event_gaps + recorder->skipped_tasks;
 
 	if (!task->tid || (!task->named && !task->role) ||
-	    (told->tid && told->pid == task->pid && told->role == task->role &&
-	     memcmp(told->comm, task->comm, sizeof(task->comm)) == 0))
+	    (told->tid && described->gaps == gaps && told->pid == task->pid &&
+	     told->role == task->role && memcmp(told->comm, task->comm, sizeof(task->comm)) == 0))
 		return;
+	described->gaps = gaps;
 	*told = (struct own_task){
 		.type = OWN_TYPE_TASK, .tid = task->tid, .pid = task->pid, .role = task->role};
 	memcpy(told->comm, task->comm, sizeof(task->comm));
@@ -179,9 +192,10 @@ static void note_task(struct recorder *recorder, struct task *task, const struct
 static void write_user_stack(struct recorder *recorder, const struct event *event,
 			     const struct record *record)
 {
-	const struct name_source *source = &recorder->model->names.source;
+	const struct name_source *source = &recorder->output.names->source;
 	const struct stack *stack = event->stack;
-	const struct format *format = formats_by_id(recorder->model->formats, OWN_TYPE_USER_STACK);
+	const struct format *format =
+		formats_by_id(output_source(recorder)->formats, OWN_TYPE_USER_STACK);
 	const struct machine *machine = recorder->stream.machine;
 	struct own_user_stack own = {.flags = event->at.flags};
 	size_t size =
@@ -215,7 +229,8 @@ static void write_user_stack(struct recorder *recorder, const struct event *even
 static void write_values(struct recorder *recorder, const struct event *event,
 			 const struct record *record)
 {
-	const struct format *format = formats_by_id(recorder->model->formats, OWN_TYPE_VALUES);
+	const struct format *format =
+		formats_by_id(output_source(recorder)->formats, OWN_TYPE_VALUES);
 	const struct machine *machine = recorder->stream.machine;
 	const struct call_args *probed = event->probed;
 	struct own_values own = {.flags = event->at.flags};
@@ -233,43 +248,46 @@ static void write_values(struct recorder *recorder, const struct event *event,
 					     (const unsigned char *)&own, (uint32_t)size, 0});
 }
 
-static bool is_wanted(const struct recorder *recorder, const struct event *event,
-		      const struct record *record)
+bool recorder_wants(const struct recorder *recorder, const struct event *event)
 {
-	const struct tasks *tasks = &recorder->model->tasks;
-	bool only_traced = recorder->metadata.filter.only_traced;
+	const struct pipeline *pipeline = recorder->output.stage.pipeline;
+	const struct raw_event *raw = event->raw;
 	const struct format *format = event->payload.format;
+	bool is_internal = raw->record->cpu_buffer->internal;
 
+	if (!event->task)
+		return true;
 	/* Tasks from /proc are described as they first turn up, and most never do. */
-	if (record->cpu_buffer->internal && (!format || format->id == OWN_TYPE_TASK))
+	if (is_internal && (!format || format->id == OWN_TYPE_TASK))
 		return false;
-	if (target_wants(tasks, only_traced, event))
+	if (target_wants(pipeline, event))
 		return true;
 	/* What the exec is in the middle of, and the record that tells of the exec. */
-	return target_is_early(tasks, only_traced, event->task) &&
-	       (record->cpu_buffer->internal || event->kind == EVENT_ENTER ||
-		event->kind == EVENT_LEAVE || (format && own_is_stack_probe(format)));
+	return target_is_early(pipeline, event->task) &&
+	       (is_internal || raw->kind == EVENT_ENTER || raw->kind == EVENT_LEAVE ||
+		(format && own_is_stack_probe(format)));
 }
 
-static void write_trailing_stack(struct recorder *recorder, const struct record *record, int type,
-				 const struct record *trailing_stack)
+static void write_trailing_stack(struct recorder *recorder, const struct record *record,
+				 const struct record *stack)
 {
-	note_format(recorder, formats_by_id(recorder->model->formats, type));
-	stream_write_record(&recorder->stream,
-			    &(struct record){record->ts, record->cpu_buffer, trailing_stack->data,
-					     trailing_stack->size, 0});
-}
-
-static void on_record(struct tap *tap, const struct event *event, const struct record *record,
-		      const struct record *stack)
-{
-	struct recorder *recorder = (struct recorder *)tap;
-
-	if (event && !is_wanted(recorder, event, record))
+	if (!stack->data)
 		return;
+	int type = (int)machine_number(&recorder->machine, stack->data + COMMON_TYPE, 2, false);
+
+	note_format(recorder, formats_by_id(output_source(recorder)->formats, type));
+	stream_write_record(&recorder->stream, &(struct record){record->ts, record->cpu_buffer,
+								stack->data, stack->size, 0});
+}
+
+void recorder_write(struct recorder *recorder, const struct event *event)
+{
+	const struct record *record = event->raw->record;
+	const struct format *format = event->payload.format;
+
 	if (recorder->stream.waiting >= SYNC_SIZE && record->ts)
 		stream_write_sync(&recorder->stream, record->ts - 1);
-	if (event) {
+	if (event->task) {
 		note_task(recorder, event->task, record);
 		note_names(recorder, event);
 		if (event->stack && event->stack->user_end)
@@ -278,32 +296,30 @@ static void on_record(struct tap *tap, const struct event *event, const struct r
 			write_values(recorder, event, record);
 	}
 	if (!record->cpu_buffer->internal) {
-		recorder->metadata.events += event != NULL;
+		recorder->metadata.events +=
+			event->task && !(format && format->id == OWN_TYPE_MARK);
 		recorder->metadata.lost += record->lost;
 	}
 	stream_write_record(&recorder->stream, record);
-	if (stack)
-		write_trailing_stack(recorder, record, recorder->model->stack_type, stack);
-	if (event && event->user_stack && recorder->model->tap->user_stack.data)
-		write_trailing_stack(recorder, record, recorder->model->user_stack_type,
-				     &recorder->model->tap->user_stack);
+	write_trailing_stack(recorder, record, &event->raw->stack);
+	write_trailing_stack(recorder, record, &event->raw->user_stack);
 }
 
-void recorder_init(struct recorder *recorder, struct model *model,
-		   const struct trace_metadata *metadata, const char *strings, int fd,
-		   bool keeps_index)
+void recorder_start(struct recorder *recorder, const struct trace_metadata *metadata, int fd,
+		    bool keeps_index)
 {
-	*recorder = (struct recorder){.tap = {.record = on_record},
-				      .metadata = *metadata,
-				      .model = model,
-				      .noting = {note_printed_address, recorder}};
-	stream_writer_init(&recorder->stream, model->machine, fd, keeps_index);
+	const struct source *source = output_source(recorder);
+
+	recorder->metadata = *metadata;
+	recorder->metadata.events = recorder->metadata.lost = recorder->metadata.until = 0;
+	recorder->noting = (struct symbolizer){note_printed_address, recorder};
+	recorder->machine = *source->machine;
+	recorder->machine.page_size = MAX(source->machine->page_size, source->largest_page);
+	stream_writer_init(&recorder->stream, &recorder->machine, fd, keeps_index);
 	metadata_write(&recorder->stream.metadata.text, metadata);
-	recorder->kernel = str_dup(metadata->kernel ?: "");
-	buf_puts(&recorder->stream.strings.text, strings ?: "");
+	catch_up(recorder);
 	/* libtraceevent finds an address only if some symbol lies above it. */
 	add_symbol(recorder, UINT64_MAX, NULL, NULL);
-	model->tap = &recorder->tap;
 }
 
 void recorder_release(struct recorder *recorder)
@@ -315,24 +331,23 @@ void recorder_release(struct recorder *recorder)
 	map_release(&recorder->frames);
 	map_release_values(&recorder->comms);
 	buf_release(&recorder->scratch);
-	mem_release(&recorder->kernel);
-}
-
-void recorder_sync(struct recorder *recorder, uint64_t until)
-{
-	stream_write_sync(&recorder->stream, until);
 }
 
 static void write_totals(struct recorder *recorder)
 {
-	if (recorder->metadata.why.timed)
-		recorder->metadata.until = MAX(recorder->metadata.until, recorder->model->reached);
+	if (recorder->metadata.filter.timed)
+		recorder->metadata.until = output_source(recorder)->metadata->until;
 	metadata_write_totals(&recorder->stream.metadata.text, &recorder->metadata);
 	recorder->totals_written = recorder->metadata.events;
 }
 
-void recorder_end(struct recorder *recorder)
+void recorder_sync(struct recorder *recorder, uint64_t until)
 {
+	catch_up(recorder);
+	if (until != UINT64_MAX) {
+		stream_write_sync(&recorder->stream, until);
+		return;
+	}
 	write_totals(recorder);
 	stream_write_end(&recorder->stream);
 }
@@ -350,5 +365,5 @@ int64_t recorder_write_dat(struct recorder *recorder, int fd)
 	if (recorder->metadata.events != recorder->totals_written)
 		write_totals(recorder);
 	return (recorder->writes_v6 ? dat_write_v6 : dat_write)(fd, &recorder->stream, &comms,
-								recorder->kernel);
+								recorder->metadata.kernel ?: "");
 }

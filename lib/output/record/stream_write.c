@@ -2,8 +2,6 @@
 
 #include <zstd.h>
 
-#include "base/file.h"
-
 /* Level 1 compresses a graph 13:1 at about 1 GB/s. Higher levels gain little and are too slow. */
 #define ZSTD_LEVEL 1
 
@@ -11,7 +9,7 @@ void stream_writer_init(struct stream_writer *writer, const struct machine *mach
 			bool keeps_index)
 {
 	*writer = (struct stream_writer){.machine = machine,
-					 .fd = fd,
+					 .out.fd = fd,
 					 .keeps_index = keeps_index,
 					 .cpus = 1,
 					 .zstd = ZSTD_createCCtx()};
@@ -19,14 +17,14 @@ void stream_writer_init(struct stream_writer *writer, const struct machine *mach
 		vec_push(&writer->buffers, (struct written_buffer){0});
 	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
 	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, 1);
-	buf_add(&writer->out, STREAM_MAGIC, STREAM_MAGIC_SIZE);
-	size_t start = frame_begin(&writer->out, FRAME_MACHINE);
+	buf_add(&writer->out.buf, STREAM_MAGIC, STREAM_MAGIC_SIZE);
+	size_t start = frame_begin(&writer->out.buf, FRAME_MACHINE);
 
-	put_little_endian(&writer->out, STREAM_VERSION, 4);
-	put_little_endian(&writer->out, machine->big_endian, 4);
-	put_little_endian(&writer->out, machine->long_size, 4);
-	put_little_endian(&writer->out, machine->page_size, 4);
-	frame_end(&writer->out, start);
+	put_little_endian(&writer->out.buf, STREAM_VERSION, 4);
+	put_little_endian(&writer->out.buf, machine->big_endian, 4);
+	put_little_endian(&writer->out.buf, machine->long_size, 4);
+	put_little_endian(&writer->out.buf, machine->page_size, 4);
+	frame_end(&writer->out.buf, start);
 }
 
 static void release_buffer(struct written_buffer *buffer)
@@ -50,7 +48,7 @@ void stream_writer_release(struct stream_writer *writer)
 	buf_release(&writer->metadata.text);
 	buf_release(&writer->symbols.text);
 	buf_release(&writer->strings.text);
-	buf_release(&writer->out);
+	writer_release(&writer->out);
 	ZSTD_freeCCtx(writer->zstd);
 }
 
@@ -61,18 +59,15 @@ void stream_compress(struct stream_writer *writer, struct buf *out, const void *
 
 	/* The output buffer is large enough, so the only possible error is out of memory. */
 	if (ZSTD_isError(packed))
-		writer->error = ENOMEM;
+		writer->out.error = ENOMEM;
 	else
 		out->len += packed;
 }
 
 static void flush(struct stream_writer *writer)
 {
-	if (!writer->error && fd_write_all(writer->fd, writer->out.data, writer->out.len) < 0)
-		writer->error = errno;
-	writer->size += writer->out.len;
-	writer->flushes++;
-	writer->out.len = 0;
+	writer->size += writer->out.buf.len;
+	writer_flush(&writer->out);
 }
 
 static void put_text(struct stream_writer *writer, enum frame_type type, struct written_text *text)
@@ -83,7 +78,7 @@ static void put_text(struct stream_writer *writer, enum frame_type type, struct 
 			left > FRAME_LIMIT ? memrchr(start, '\n', FRAME_LIMIT) : NULL;
 		size_t len = line_end ? (size_t)(line_end + 1 - start) : MIN(left, FRAME_LIMIT);
 
-		frame_put(&writer->out, type, start, len);
+		frame_put(&writer->out.buf, type, start, len);
 		text->written += len;
 	}
 }
@@ -95,17 +90,17 @@ static void put_catalog(struct stream_writer *writer)
 	put_text(writer, FRAME_STRINGS, &writer->strings);
 	while (writer->formats_written < writer->formats.len) {
 		const struct format *format = writer->formats.at[writer->formats_written++];
-		size_t start = frame_begin(&writer->out, FRAME_FORMAT);
+		size_t start = frame_begin(&writer->out.buf, FRAME_FORMAT);
 
-		buf_add(&writer->out, format->system, strlen(format->system) + 1);
-		buf_puts(&writer->out, format->text);
-		frame_end(&writer->out, start);
+		buf_add(&writer->out.buf, format->system, strlen(format->system) + 1);
+		buf_puts(&writer->out.buf, format->text);
+		frame_end(&writer->out.buf, start);
 	}
 }
 
 static void put_pages(struct stream_writer *writer, struct written_cpu_buffer *cpu_buffer)
 {
-	struct buf *out = &writer->out;
+	struct buf *out = &writer->out.buf;
 
 	put_catalog(writer);
 	size_t start = frame_begin(out, FRAME_PAGES);
@@ -192,16 +187,16 @@ static void put_waiting(struct stream_writer *writer)
 void stream_write_sync(struct stream_writer *writer, uint64_t until)
 {
 	put_waiting(writer);
-	size_t start = frame_begin(&writer->out, FRAME_SYNC);
+	size_t start = frame_begin(&writer->out.buf, FRAME_SYNC);
 
-	put_little_endian(&writer->out, until, 8);
-	frame_end(&writer->out, start);
+	put_little_endian(&writer->out.buf, until, 8);
+	frame_end(&writer->out.buf, start);
 	flush(writer);
 }
 
 void stream_write_end(struct stream_writer *writer)
 {
 	put_waiting(writer);
-	frame_put(&writer->out, FRAME_END, "", 0);
+	frame_put(&writer->out.buf, FRAME_END, "", 0);
 	flush(writer);
 }

@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "base/vec.h"
+#include "base/writer.h"
 #include "format/format.h"
 #include "source/merge.h"
 #include "source/stream/frame.h"
@@ -41,11 +42,9 @@ struct written_text {
 
 struct stream_writer {
 	const struct machine *machine;
-	int fd;
-	int error; /* the errno of the first failed write; later ones are dropped */
+	struct writer out;
 	bool keeps_index;
 	uint64_t size;
-	_Atomic uint64_t flushes;
 	struct written_text metadata, symbols, strings;
 	struct {
 		VEC(const struct format *);
@@ -58,7 +57,6 @@ struct stream_writer {
 
 	/* Private. */
 	size_t formats_written;
-	struct buf out;
 	struct ZSTD_CCtx_s *zstd;
 };
 

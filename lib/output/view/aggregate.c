@@ -2,76 +2,71 @@
 
 #include <inttypes.h>
 
-static void on_settle(struct sink *sink, uint64_t until)
+#include "spec/options.h"
+
+const struct word path_source_words[] = {
+	{"calls", "a graph's calls, by their time"},
+	{"stacks", "stacks, by their number"},
+	{0},
+};
+
+int set_path_source(const struct option_spec *option, const char *text, struct error *err)
 {
-	(void)sink;
-	(void)until;
+	int index = word_find(path_source_words, text, "value", err);
+
+	*(enum path_source *)option->target = index ? PATHS_OF_STACKS : PATHS_OF_CALLS;
+	return MIN(index, 0);
 }
 
-static void on_free(struct sink *sink)
+int path_view_prepare(void *self, struct spec *spec, struct error *err)
 {
-	struct aggregate *aggregate = (struct aggregate *)sink;
+	enum path_source source = ((struct path_view *)self)->source;
 
-	aggregate->kind->release(aggregate);
-	labeller_release(&aggregate->labeller);
-	labels_release(&aggregate->labels);
-	free(aggregate);
+	spec->kernel_stacks |= source == PATHS_OF_STACKS && !spec_has_stacks(spec);
+	if ((spec_has_stacks(spec) && source != PATHS_OF_CALLS) ||
+	    need_durations(self, spec, err) == 0)
+		return 0;
+	return error_hint(err, "or add --call-graph for stacks");
 }
 
-struct sink *aggregate_new(const struct aggregate_kind *kind, struct view view,
-			   const struct view_request *asked, const struct formats *formats)
+bool path_view_start(void *self)
 {
-	struct aggregate *aggregate = mem_zalloc(kind->size);
+	struct path_view *view = self;
 
-	view.sink = (struct sink){.event = kind->event, .settle = on_settle, .free = on_free};
-	*aggregate = (struct aggregate){
-		.view = view,
-		.kind = kind,
-		.asked = asked,
-		.formats = formats,
-		.labeller = {.labels = &aggregate->labels, .names = view.names},
-	};
-	if (kind->start)
-		kind->start(aggregate);
-	return &aggregate->view.sink;
+	paths_init(&view->paths, self, &view->output.labeller, view->by_task);
+	return true;
 }
 
-int aggregate_check(struct sink *sink, struct error *err)
+void path_view_event(void *self, const struct event *event)
 {
-	struct aggregate *aggregate = (struct aggregate *)sink;
-
-	return aggregate->kind->check ? aggregate->kind->check(aggregate, err) : 0;
+	paths_take(&((struct path_view *)self)->paths, event);
 }
 
-void aggregate_print(struct sink *sink, const struct trace_facts *facts)
+int path_view_check(void *self, struct error *err)
 {
-	struct aggregate *aggregate = (struct aggregate *)sink;
+	struct path_view *view = self;
 
-	aggregate->kind->print(aggregate, facts);
-}
-
-void path_view_start(struct aggregate *aggregate, bool by_task)
-{
-	paths_init(&((struct path_view *)aggregate)->paths, &aggregate->labels,
-		   aggregate->view.names, by_task);
-}
-
-void path_view_event(struct sink *sink, const struct event *event)
-{
-	paths_take(&((struct path_view *)sink)->paths, event);
-}
-
-int path_view_check(struct aggregate *aggregate, struct error *err)
-{
-	struct path_view *view = (struct path_view *)aggregate;
-
-	view->tree = paths_finish(&view->paths, aggregate->asked->source, err);
+	view->tree = paths_finish(&view->paths, view->source, err);
 	return view->tree ? 0 : -1;
 }
 
-void path_view_release(struct aggregate *aggregate)
+void path_view_release(void *self)
 {
-	paths_release(&((struct path_view *)aggregate)->paths);
+	paths_release(&((struct path_view *)self)->paths);
+}
+
+int need_durations(void *self, struct spec *spec, struct error *err)
+{
+	if (spec->tracer != TRACER_FUNCTION && spec->tracer != TRACER_NONE) {
+		spec->tracer = TRACER_GRAPH;
+		return 0;
+	}
+	const char *tracer = tracer_words[spec->tracer].name;
+
+	error_fill(err, EINVAL, STATUS_USAGE,
+		   "the view '%s' needs durations, and the %s tracer takes none",
+		   ((struct output *)self)->type->name, tracer);
+	return error_hint(err, "leave out '-t %s'", tracer);
 }
 
 int refuse_without_durations(struct error *err)

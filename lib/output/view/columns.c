@@ -1,20 +1,13 @@
 #include "output/view/columns.h"
 
-void column_time(struct buf *out, uint64_t ts)
-{
-	uint64_t us = ts / NS_PER_US + (ts % NS_PER_US >= NS_PER_US / 2);
-
-	buf_u64_padded(out, us / 1000000, 5, ' ');
-	buf_putc(out, '.');
-	buf_u64_padded(out, us % 1000000, 6, '0');
-}
+#include "base/table.h"
 
 void column_timestamp(struct buf *out, const struct event_header *at)
 {
 	if (at->instance && at->instance->counts_ticks)
 		buf_u64_padded(out, at->ts, 12, ' ');
 	else
-		column_time(out, at->ts);
+		buf_seconds(out, at->ts);
 }
 
 /* One of four letters, by two of the flags. */

@@ -9,7 +9,7 @@
 /* The text that was last made of a task and a CPU. Most lines have those of the line before. */
 struct who_column {
 	int tid, cpu;
-	char comm[16];
+	char comm[COMM_SIZE];
 	struct buf text;
 };
 
@@ -26,9 +26,7 @@ static inline bool who_column_holds(struct who_column *who, const char *comm, in
 	return false;
 }
 
-/* Seconds and microseconds, rounded. */
-void column_time(struct buf *out, uint64_t ts);
-/* The same, or the bare count of a clock that ticks. */
+/* Seconds, or the bare count of a clock that ticks. */
 void column_timestamp(struct buf *out, const struct event_header *at);
 
 /* What a line starts with in a file that has several instances. */

@@ -1,5 +1,10 @@
 #include "output/view/diff.h"
 
+#include "output/view/aggregate.h"
+
+/* In text, this many rows of each kind of change show by default. */
+#define DIFF_TEXT_ROWS 15
+
 enum {
 	BEFORE,
 	AFTER,
@@ -28,10 +33,9 @@ struct rows {
 };
 
 struct diff {
+	struct path_view view;
+	struct path_view *before;
 	const struct path_tree *trees[SIDES];
-	const struct view_request *asked;
-	struct writer *out;
-	bool incomplete;
 };
 
 static void rows_release(struct rows *rows)
@@ -168,7 +172,7 @@ static void add_record(const struct diff *diff, struct table *table, const struc
 		{.number = (int64_t)row->count[BEFORE]},
 		{.number = (int64_t)row->count[AFTER]},
 		{.text = row->label->module},
-		{.flag = diff->incomplete},
+		{.flag = diff->view.output.gaps},
 		{.text = row->path ? buf_str(&path) : NULL},
 	};
 
@@ -217,7 +221,7 @@ static void add_line(const struct diff *diff, struct table *table, const struct 
 static size_t add_largest(const struct diff *diff, struct table *table, struct rows *rows)
 {
 	bool is_text = table->format == TABLE_TEXT;
-	size_t most = (size_t)diff->asked->top ?: is_text ? DIFF_TEXT_ROWS : SIZE_MAX;
+	size_t most = (size_t)diff->view.output.top ?: is_text ? DIFF_TEXT_ROWS : SIZE_MAX;
 	size_t added[CHANGE_KINDS] = {0}, left_out = 0;
 
 	vec_sort(rows, compare_rows);
@@ -249,19 +253,20 @@ static void print_section(const struct diff *diff, const char *title, struct row
 	};
 	AUTO(table)
 	struct table table = {.columns = diff->trees[AFTER]->is_timed ? timed : counted,
-			      .out = diff->out};
+			      .out = diff->view.output.out};
 	size_t left_out = add_largest(diff, &table, rows);
 
-	buf_putc(&diff->out->buf, '\n');
+	buf_putc(&diff->view.output.out->buf, '\n');
 	table_finish(&table);
 	if (left_out)
-		buf_printf(&diff->out->buf, "and %zu smaller, which --top N shows\n", left_out);
+		buf_printf(&diff->view.output.out->buf, "and %zu smaller, which --top N shows\n",
+			   left_out);
 }
 
 static void print_totals(const struct diff *diff)
 {
 	bool is_timed = diff->trees[AFTER]->is_timed;
-	struct buf *out = &diff->out->buf;
+	struct buf *out = &diff->view.output.out->buf;
 
 	for (int side = BEFORE; side < SIDES; side++) {
 		buf_puts(out, side == AFTER ? " before, " : is_timed ? "time: " : "stacks: ");
@@ -270,29 +275,87 @@ static void print_totals(const struct diff *diff)
 	buf_puts(out, " after\n");
 }
 
-void diff_print(struct writer *out, const struct view_request *asked, const struct labels *labels,
-		const struct path_tree *before, const struct path_tree *after, const char *gaps)
+static void finish(void *self)
 {
-	const struct diff diff = {{before, after}, asked, out, gaps != NULL};
+	const struct diff *diff = self;
+	const struct output *output = self;
+	const struct path_tree *before = diff->trees[BEFORE], *after = diff->trees[AFTER];
 	AUTO(table)
-	struct table table = {.columns = record_columns, .format = asked->format, .out = out};
+	struct table table = {
+		.columns = record_columns, .format = output->format, .out = output->out};
 	AUTO(rows) struct rows paths = {0};
 	AUTO(rows) struct rows functions = {0};
 
-	compare_paths(&paths, &diff, &before->root, &after->root);
-	compare_functions(&functions, &diff, labels->len);
-	if (asked->format != TABLE_TEXT) {
-		add_largest(&diff, &table, &paths);
-		add_largest(&diff, &table, &functions);
+	compare_paths(&paths, diff, &before->root, &after->root);
+	compare_functions(&functions, diff, output->labeller.labels->len);
+	if (output->format != TABLE_TEXT) {
+		add_largest(diff, &table, &paths);
+		add_largest(diff, &table, &functions);
 		table_finish(&table);
 		return;
 	}
-	print_totals(&diff);
+	print_totals(diff);
 	if (paths.len)
-		print_section(&diff, "PATH", &paths);
+		print_section(diff, "PATH", &paths);
 	if (functions.len)
-		print_section(&diff, "FUNCTION", &functions);
+		print_section(diff, "FUNCTION", &functions);
 	if (!paths.len && !functions.len)
-		buf_puts(&out->buf, "nothing changed\n");
-	print_caveats(out, gaps, before->cut + after->cut);
+		buf_puts(&output->out->buf, "nothing changed\n");
+	print_caveats(output->out, output->gaps, before->cut + after->cut);
 }
+
+/* A side in which nothing happened has an empty tree, so that all of the other's is new or gone. */
+static const struct path_tree *tree_of(struct path_view *side, const struct path_view *other,
+				       enum path_source source, struct error *err)
+{
+	bool of_stacks = source == PATHS_OF_STACKS;
+	const struct path_tree *others = of_stacks ? &other->paths.stacks : &other->paths.calls;
+	const struct path_tree *tree = paths_finish(&side->paths, source, err);
+
+	if (!tree && others->all.len && !side->output.stage.sink.taken)
+		return of_stacks ? &side->paths.stacks : &side->paths.calls;
+	if (!tree)
+		error_add_prefix(err, "%s", output_source(side)->name);
+	return tree;
+}
+
+/* Stacks, if both have them or if there is nothing else. */
+static enum path_source common_source(const struct paths *a, const struct paths *b)
+{
+	if (a->stacks.all.len && b->stacks.all.len)
+		return PATHS_OF_STACKS;
+	if (a->calls.all.len || b->calls.all.len)
+		return PATHS_OF_CALLS;
+	return a->stacks.all.len || b->stacks.all.len ? PATHS_OF_STACKS : PATHS_EITHER;
+}
+
+static int check(void *self, struct error *err)
+{
+	struct diff *diff = self;
+	enum path_source source =
+		diff->view.source ?: common_source(&diff->before->paths, &diff->view.paths);
+
+	diff->trees[BEFORE] = tree_of(diff->before, &diff->view, source, err);
+	if (diff->trees[BEFORE])
+		diff->trees[AFTER] = tree_of(&diff->view, diff->before, source, err);
+	return diff->trees[AFTER] ? 0 : -1;
+}
+
+void diff_pair(struct output *before, struct output *after)
+{
+	((struct diff *)after)->before = (struct path_view *)before;
+	after->labeller.labels = &before->labels;
+}
+
+const struct output_type diff_output = {
+	.stage = {PATH_VIEW_STAGE, .size = sizeof(struct diff),
+		  .options = (const struct option_spec[]){OPT_TOP, PATH_OPTIONS, OPT_END()},
+		  .only_recordings = true, .check = check},
+	.name = "diff",
+	.help = "what changed between two recordings",
+	.group = OUTPUT_VIEW,
+	.has_json = true,
+	.has_csv = true,
+	.prepare = path_view_prepare,
+	.finish = finish,
+};

@@ -11,9 +11,18 @@ EMBED(flame_markup, "lib/output/view/flame/page.html");
 EMBED(flame_style, "lib/output/view/flame/style.css");
 EMBED(flame_script, "lib/output/view/flame/script.js");
 
-static void start(struct aggregate *aggregate)
+struct flame {
+	struct path_view view;
+	bool folded;
+};
+
+static int prepare(void *self, struct spec *spec, struct error *err)
 {
-	path_view_start(aggregate, true);
+	struct flame *flame = self;
+
+	flame->view.by_task = true;
+	flame->view.output.keeps_stdout = !flame->folded;
+	return path_view_prepare(self, spec, err);
 }
 
 static void print_folded(struct writer *out, const struct path_tree *tree)
@@ -47,15 +56,16 @@ static void add_string(struct buf *out, const char *before, const char *text)
 }
 
 /* script.js describes it. */
-static void print_data(const struct path_view *view, const struct trace_facts *facts)
+static void print_data(const struct path_view *view)
 {
-	const struct labels *labels = &view->aggregate.labels;
-	struct writer *out = view->aggregate.view.out;
+	const struct output *output = &view->output;
+	const struct labels *labels = &output->labels;
+	struct writer *out = output->out;
 
 	buf_printf(&out->buf, "{\"timed\":%s", view->tree->is_timed ? "true" : "false");
-	add_string(&out->buf, ",\"command\":", facts->command);
-	add_string(&out->buf, ",\"kernel\":", facts->kernel);
-	add_string(&out->buf, ",\"gaps\":", facts->gaps);
+	add_string(&out->buf, ",\"command\":", output_source(output)->metadata->command);
+	add_string(&out->buf, ",\"kernel\":", output_source(output)->metadata->kernel);
+	add_string(&out->buf, ",\"gaps\":", output->gaps);
 	buf_puts(&out->buf, ",\n\"labels\":[");
 	vec_each(label, labels) {
 		add_string(&out->buf, label == labels->at ? "[" : ",\n[", (*label)->text);
@@ -80,26 +90,34 @@ static void print_data(const struct path_view *view, const struct trace_facts *f
 	buf_puts(&out->buf, "]}");
 }
 
-static void print(struct aggregate *aggregate, const struct trace_facts *facts)
+static void finish(void *self)
 {
-	const struct path_view *view = (struct path_view *)aggregate;
-	struct buf *out = &aggregate->view.out->buf;
+	const struct output *output = self;
+	const struct path_view *view = self;
+	struct buf *out = &output->out->buf;
 
-	if (aggregate->asked->folded) {
-		print_folded(aggregate->view.out, view->tree);
+	if (((struct flame *)self)->folded) {
+		print_folded(output->out, view->tree);
 		return;
 	}
 	buf_printf(out, "%s<style>\n%s</style>\n<script id=\"data\" type=\"application/json\">",
 		   flame_markup, flame_style);
-	print_data(view, facts);
+	print_data(view);
 	buf_printf(out, "</script>\n<script>\n%s</script>\n", flame_script);
 }
 
-const struct aggregate_kind flame_kind = {
-	.size = sizeof(struct path_view),
-	.start = start,
-	.event = path_view_event,
-	.check = path_view_check,
-	.print = print,
-	.release = path_view_release,
+static const struct option_spec options[] = {
+	PATH_OPTIONS,
+	OPT_MEMBER_FLAG(0, "folded", struct flame, folded, "flame: print folded lines, not a page"),
+	OPT_END(),
+};
+
+const struct output_type flame_output = {
+	.stage = {PATH_VIEW_STAGE, .size = sizeof(struct flame), .options = options,
+		  .check = path_view_check},
+	.name = "flame",
+	.help = "a flame graph, as a web page",
+	.group = OUTPUT_VIEW,
+	.prepare = prepare,
+	.finish = finish,
 };

@@ -17,14 +17,15 @@ struct waiting {
 	int cpu;
 	const struct task *task; /* only compared: a task is not freed while it is in a call */
 	int tid;
-	char comm[16];
+	char comm[COMM_SIZE];
+	int level;
 	struct call call;
 };
 
-void graph_init(struct graph *graph, const struct view *view)
+void graph_init(struct graph *graph, const struct output *view)
 {
 	*graph = (struct graph){.view = view, .cpu_width = 1, .task_width = TASK_WIDTH};
-	for (int cpu = view->options->last_cpu; cpu >= 10; cpu /= 10)
+	for (int cpu = view->display->last_cpu; cpu >= 10; cpu /= 10)
 		graph->cpu_width++;
 }
 
@@ -99,7 +100,7 @@ static void print_duration(struct writer *output, uint64_t ns)
 static void print_columns(struct graph *graph, const struct event_header *at, const char *comm,
 			  int tid, const struct event *leave, int level)
 {
-	const struct view_options *options = graph->view->options;
+	const struct display_options *options = graph->view->display;
 	struct buf *out = &graph->view->out->buf;
 
 	column_instance(out, at);
@@ -129,7 +130,7 @@ static void print_columns(struct graph *graph, const struct event_header *at, co
 	buf_fill(out, ' ', 2 * (ptrdiff_t)level);
 }
 
-static void print_function(const struct view *view, uint64_t func)
+static void print_function(const struct output *view, uint64_t func)
 {
 	struct buf *out = &view->out->buf;
 
@@ -144,11 +145,11 @@ static void print_function(const struct view *view, uint64_t func)
 		buf_printf(out, " [%s]", name->module);
 }
 
-static void print_call(const struct view *view, const struct call *call)
+static void print_call(const struct output *view, const struct call *call)
 {
 	print_function(view, call->func);
 	buf_putc(&view->out->buf, '(');
-	if (view->options->show_args && call->args.count)
+	if (view->display->show_args && call->args.count)
 		print_args(view, call, false);
 	else if (call->args_missing)
 		buf_putc(&view->out->buf, '?');
@@ -156,7 +157,7 @@ static void print_call(const struct view *view, const struct call *call)
 }
 
 /* The comment at the end of a line. `entry` and `leave` say which ends of the call it has. */
-static void print_comment(const struct view *view, const struct call *call, bool entry,
+static void print_comment(const struct output *view, const struct call *call, bool entry,
 			  const struct event *leave)
 {
 	struct buf *out = &view->out->buf;
@@ -192,7 +193,7 @@ static void forget(struct graph *graph, struct waiting *entry)
 
 static void print_entry(struct graph *graph, struct waiting *entry)
 {
-	print_columns(graph, &entry->call.start, entry->comm, entry->tid, NULL, entry->call.level);
+	print_columns(graph, &entry->call.start, entry->comm, entry->tid, NULL, entry->level);
 	print_call(graph->view, &entry->call);
 	buf_puts(&graph->view->out->buf, " {");
 	print_comment(graph->view, &entry->call, true, NULL);
@@ -203,8 +204,8 @@ static void print_entry(struct graph *graph, struct waiting *entry)
 static struct buf *begin_remark(struct graph *graph, const struct event *leave,
 				const struct event *timed)
 {
-	print_columns(graph, &leave->at, leave->task->comm, leave->task->tid, timed,
-		      leave->call->level);
+	print_columns(graph, &leave->at, leave->comm, leave->task->tid, timed,
+		      (int)sink_depth(graph->view, leave->task));
 	buf_puts(&graph->view->out->buf, "/* ");
 	return &graph->view->out->buf;
 }
@@ -229,8 +230,8 @@ static void print_leave(struct graph *graph, const struct event *leave, bool is_
 {
 	const struct call *call = leave->call;
 
-	print_columns(graph, is_leaf ? &call->start : &leave->at, leave->task->comm,
-		      leave->task->tid, leave, call->level);
+	print_columns(graph, is_leaf ? &call->start : &leave->at, leave->comm, leave->task->tid,
+		      leave, (int)sink_depth(graph->view, leave->task));
 	if (is_leaf)
 		print_call(graph->view, call);
 	buf_putc(&graph->view->out->buf, is_leaf ? ';' : '}');
@@ -258,7 +259,7 @@ void graph_event(struct graph *graph, const struct event *event)
 			is_leaf = true;
 			forget(graph, entry);
 		} else if (same_task || entry->cpu == event->at.cpu ||
-			   graph->view->options->show_times) {
+			   graph->view->display->show_times) {
 			/* Where lines show their times, they stay in order across CPUs too. */
 			print_entry(graph, entry);
 		} else {
@@ -269,9 +270,11 @@ void graph_event(struct graph *graph, const struct event *event)
 		print_leave(graph, event, is_leaf);
 	if (event->kind != EVENT_ENTER)
 		return;
-	vec_push(&graph->waiting, (struct waiting){.cpu = event->at.cpu,
-						   .task = event->task,
-						   .tid = event->task->tid,
-						   .call = *event->call});
-	memcpy(vec_last(&graph->waiting)->comm, event->task->comm, sizeof(event->task->comm));
+	vec_push(&graph->waiting,
+		 (struct waiting){.cpu = event->at.cpu,
+				  .task = event->task,
+				  .tid = event->task->tid,
+				  .level = (int)sink_depth(graph->view, event->task),
+				  .call = *event->call});
+	memcpy(vec_last(&graph->waiting)->comm, event->comm, COMM_SIZE);
 }

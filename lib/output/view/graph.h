@@ -1,11 +1,11 @@
 /* Calls in the layout of the kernel's function_graph tracer, with its task column. */
 #pragma once
 
+#include "output/output.h"
 #include "output/view/columns.h"
-#include "output/view/view.h"
 
 struct graph {
-	const struct view *view;
+	const struct output *view;
 	/* For each CPU, an entry that may yet turn out to be a leaf. */
 	struct {
 		VEC(struct waiting);
@@ -15,7 +15,7 @@ struct graph {
 	ptrdiff_t task_width;
 };
 
-void graph_init(struct graph *graph, const struct view *view);
+void graph_init(struct graph *graph, const struct output *view);
 void graph_release(struct graph *graph);
 
 /* Give it every event, in order. It prints EVENT_ENTER and EVENT_LEAVE. */

@@ -1,8 +1,10 @@
 /* The latency view: a histogram for each function, or for each pair of events. */
 #include <inttypes.h>
 
+#include "aggregate/buckets.h"
 #include "aggregate/log_histogram.h"
 #include "aggregate/pairs.h"
+#include "base/units.h"
 #include "output/view/aggregate.h"
 
 #define EDGE_WIDTH 10
@@ -19,20 +21,89 @@ struct histogram {
 };
 
 struct latency {
-	struct aggregate aggregate;
+	struct output output;
+	const char *range, *min, *max; /* as they were typed, since -n may come after them */
+	struct buckets buckets;
+	bool hide_empty;
 	struct pairs pairs; /* its `start` is NULL for functions */
 	struct map histograms;
 };
 
-static void start(struct aggregate *aggregate)
+static int parse_edge(const char *option, const char *text, const struct buckets *buckets,
+		      uint64_t *ns, struct error *err)
 {
-	const struct strings *between = &aggregate->asked->between;
+	if (!text)
+		return 0;
+	if (parse_time(text, buckets->from_ns ? 1 : NS_PER_US, ns, err) < 0)
+		return error_prefix(err, "%s", option);
+	if (*ns || ns == &buckets->min)
+		return 0;
+	error_fill(err, EINVAL, STATUS_USAGE, "%s: '%s' leaves no room for a bucket", option, text);
+	return error_hint(err, "give a time such as 10us, or leave the option out");
+}
 
-	if (between->len)
-		((struct latency *)aggregate)->pairs =
-			(struct pairs){.start = between->at[0],
-				       .end = between->at[1],
-				       .formats = aggregate->formats};
+static bool names_functions(const struct spec *spec)
+{
+	return spec->functions[LIST_GRAPH].len || spec->functions[LIST_TRACE].len;
+}
+
+static int check_selection(const struct spec *spec, struct error *err)
+{
+	size_t events = 0;
+
+	vec_each(event, &spec->events)
+		events += event->probe.spec ? 1 : event->patterns.len;
+	if (events && names_functions(spec)) {
+		error_fill(err, EINVAL, STATUS_USAGE,
+			   "latency is of functions or between events, not both");
+		return error_hint(err, "give either -T FUNCTION or -e START,END");
+	}
+	if (events && events != 2) {
+		error_fill(err, EINVAL, STATUS_USAGE, "latency is between two events, not %zu",
+			   events);
+		return error_hint(err, "write -e START,END; functions are chosen with -T");
+	}
+	if (events || names_functions(spec) || spec->input)
+		return 0;
+	error_fill(err, EINVAL, STATUS_USAGE, "latency needs something to time");
+	return error_hint(err, "give -T FUNCTION, or -e START,END for two events");
+}
+
+static int prepare(void *self, struct spec *spec, struct error *err)
+{
+	struct latency *latency = self;
+	struct buckets *buckets = &latency->buckets;
+
+	if (parse_edge("--bucket-range", latency->range, buckets, &buckets->range, err) < 0 ||
+	    parse_edge("--min-latency", latency->min, buckets, &buckets->min, err) < 0 ||
+	    parse_edge("--max-latency", latency->max, buckets, &buckets->max, err) < 0 ||
+	    buckets_make(buckets, err) < 0 || check_selection(spec, err) < 0)
+		return -1;
+	/* Without -T, a latency is that of the roots, and not of all that they call. */
+	if (spec->functions[LIST_GRAPH].len && !spec->functions[LIST_TRACE].len &&
+	    !spec->graph.depth)
+		spec->graph.depth = 1;
+	spec->pairs_events = spec->events.len;
+	return spec->pairs_events ? 0 : need_durations(self, spec, err);
+}
+
+/* The events to pair are the reader's, or else those that the trace was made for. */
+static bool start(void *self)
+{
+	struct latency *latency = self;
+	const struct spec *spec = latency->output.stage.pipeline->spec;
+	const struct strings *between = &output_source(self)->metadata->between;
+	struct pairs *pairs = &latency->pairs;
+
+	pairs->formats = output_source(self)->formats;
+	if (spec->input && spec->pairs_events) {
+		pairs->start = spec->events.at[0].patterns.at[0];
+		pairs->end = *vec_last(&vec_last(&spec->events)->patterns);
+	} else if (between->len == 2 && !names_functions(spec)) {
+		pairs->start = between->at[0];
+		pairs->end = between->at[1];
+	}
+	return true;
 }
 
 static struct histogram *histogram_of(struct latency *latency, const struct label *label,
@@ -52,7 +123,7 @@ static struct histogram *histogram_of(struct latency *latency, const struct labe
 
 static void add(const struct latency *latency, struct histogram *histogram, uint64_t ns)
 {
-	size_t bucket = buckets_find(&latency->aggregate.asked->buckets, ns);
+	size_t bucket = buckets_find(&latency->buckets, ns);
 
 	while (histogram->counts.len <= bucket)
 		vec_push(&histogram->counts, 0);
@@ -60,10 +131,10 @@ static void add(const struct latency *latency, struct histogram *histogram, uint
 	log_histogram_add(&histogram->durations, ns);
 }
 
-static void on_event(struct sink *sink, const struct event *event)
+static void on_event(void *self, const struct event *event)
 {
-	struct latency *latency = (struct latency *)sink;
-	struct labeller *labeller = &latency->aggregate.labeller;
+	struct latency *latency = self;
+	struct labeller *labeller = &latency->output.labeller;
 	struct pair pair;
 
 	if (latency->pairs.start) {
@@ -80,9 +151,9 @@ static void on_event(struct sink *sink, const struct event *event)
 	}
 }
 
-static int check(struct aggregate *aggregate, struct error *err)
+static int check(void *self, struct error *err)
 {
-	const struct latency *latency = (struct latency *)aggregate;
+	const struct latency *latency = self;
 	const struct pairs *pairs = &latency->pairs;
 
 	if (pairs->counts_ticks) {
@@ -158,10 +229,10 @@ static void print_heading(struct writer *out, const struct histogram *histogram)
 	buf_putc(&out->buf, '\n');
 }
 
-static void print_bars(const struct aggregate *aggregate, const struct histogram *histogram)
+static void print_bars(const struct latency *latency, const struct histogram *histogram)
 {
-	const struct buckets *buckets = &aggregate->asked->buckets;
-	struct buf *out = &aggregate->view.out->buf;
+	const struct buckets *buckets = &latency->buckets;
+	struct buf *out = &latency->output.out->buf;
 	uint64_t most = 0;
 
 	vec_each(count, &histogram->counts)
@@ -174,7 +245,7 @@ static void print_bars(const struct aggregate *aggregate, const struct histogram
 	     i++) {
 		uint64_t count = count_in(histogram, i);
 
-		if (!count && aggregate->asked->hide_empty)
+		if (!count && latency->hide_empty)
 			continue;
 		print_edge(out, buckets->at[i]);
 		if (i + 1 < buckets->len)
@@ -204,8 +275,7 @@ static const struct column pair_columns[] = {
 static void add_rows(const struct latency *latency, struct table *table,
 		     const struct histogram *histogram, bool incomplete)
 {
-	const struct view_request *asked = latency->aggregate.asked;
-	const struct buckets *buckets = &asked->buckets;
+	const struct buckets *buckets = &latency->buckets;
 	uint64_t left_out =
 		histogram->end ? latency->pairs.starts - latency->pairs.paired : histogram->cut;
 
@@ -221,7 +291,7 @@ static void add_rows(const struct latency *latency, struct table *table,
 			{.flag = incomplete},
 		};
 
-		if (count_in(histogram, i) || !asked->hide_empty)
+		if (count_in(histogram, i) || !latency->hide_empty)
 			table_add(table, cells);
 	}
 }
@@ -249,14 +319,14 @@ static void print_left_out(struct writer *out, const struct pairs *pairs, const 
 	print_caveats(out, gaps, 0);
 }
 
-static void print(struct aggregate *aggregate, const struct trace_facts *facts)
+static void finish(void *self)
 {
-	const struct latency *latency = (struct latency *)aggregate;
-	const struct view_request *asked = aggregate->asked;
-	struct writer *out = aggregate->view.out;
+	const struct output *output = self;
+	const struct latency *latency = self;
+	struct writer *out = output->out;
 	AUTO(table)
 	struct table table = {.columns = latency->pairs.start ? pair_columns : function_columns,
-			      .format = asked->format,
+			      .format = output->format,
 			      .out = out};
 	AUTO(mem) struct histogram **all = mem_zalloc(latency->histograms.len * sizeof(*all));
 	size_t count = 0;
@@ -264,25 +334,25 @@ static void print(struct aggregate *aggregate, const struct trace_facts *facts)
 	map_each(slot, &latency->histograms)
 		all[count++] = slot->value;
 	qsort(all, count, sizeof(*all), compare_histograms);
-	count = asked->top ? MIN(count, (size_t)asked->top) : count;
+	count = output->top ? MIN(count, (size_t)output->top) : count;
 	for (size_t i = 0; i < count && writer_step(out) == 0; i++) {
-		if (asked->format != TABLE_TEXT) {
-			add_rows(latency, &table, all[i], facts->gaps);
+		if (output->format != TABLE_TEXT) {
+			add_rows(latency, &table, all[i], output->gaps);
 			continue;
 		}
 		buf_fill(&out->buf, '\n', i > 0);
 		print_heading(out, all[i]);
-		print_bars(aggregate, all[i]);
+		print_bars(latency, all[i]);
 	}
-	if (asked->format == TABLE_TEXT)
-		print_left_out(out, &latency->pairs, facts->gaps);
+	if (output->format == TABLE_TEXT)
+		print_left_out(out, &latency->pairs, output->gaps);
 	else
 		table_finish(&table);
 }
 
-static void release(struct aggregate *aggregate)
+static void release(void *self)
 {
-	struct latency *latency = (struct latency *)aggregate;
+	struct latency *latency = self;
 
 	map_each(slot, &latency->histograms) {
 		struct histogram *histogram = slot->value;
@@ -292,13 +362,36 @@ static void release(struct aggregate *aggregate)
 	}
 	map_release_values(&latency->histograms);
 	pairs_release(&latency->pairs);
+	buckets_release(&latency->buckets);
 }
 
-const struct aggregate_kind latency_kind = {
-	.size = sizeof(struct latency),
-	.start = start,
-	.event = on_event,
-	.check = check,
-	.print = print,
-	.release = release,
+static const struct option_spec options[] = {
+	OPT_TOP,
+	OPT_MEMBER_FLAG('n', "use-nsec", struct latency, buckets.from_ns,
+			"latency: count from nanoseconds, not microseconds"),
+	OPT_MEMBER(0, "bucket-range", "TIME", option_set_text, struct latency, range,
+		   "latency: buckets of one width"),
+	OPT_MEMBER(0, "min-latency", "TIME", option_set_text, struct latency, min,
+		   "latency: one bucket for all below this"),
+	OPT_MEMBER(0, "max-latency", "TIME", option_set_text, struct latency, max,
+		   "latency: one bucket for all from this up"),
+	OPT_MEMBER_FLAG(0, "hide-empty", struct latency, hide_empty,
+			"latency: leave out empty buckets"),
+	OPT_END(),
+};
+
+const struct output_type latency_output = {
+	.stage = {.size = sizeof(struct latency),
+		  .options = options,
+		  .start = start,
+		  .event = on_event,
+		  .check = check,
+		  .release = release},
+	.name = "latency",
+	.help = "a histogram of calls, or between two events",
+	.group = OUTPUT_VIEW,
+	.has_json = true,
+	.has_csv = true,
+	.prepare = prepare,
+	.finish = finish,
 };

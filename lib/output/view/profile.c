@@ -2,6 +2,24 @@
 #include "aggregate/log_histogram.h"
 #include "output/view/aggregate.h"
 
+/* The columns, in order. */
+enum profile_key {
+	PROFILE_FUNC,
+	PROFILE_COUNT,
+	PROFILE_TOTAL,
+	PROFILE_SELF,
+	PROFILE_AVG,
+	PROFILE_MIN,
+	PROFILE_MAX,
+	PROFILE_P50,
+	PROFILE_P99,
+};
+
+static const struct word sort_words[] = {
+	{"func", NULL}, {"count", NULL}, {"total", NULL}, {"self", NULL}, {"avg", NULL},
+	{"min", NULL},	{"max", NULL},	 {"p50", NULL},	  {"p99", NULL},  {0},
+};
+
 #define TEXT_COLUMNS (PROFILE_P99 + 1)
 
 struct function {
@@ -12,14 +30,15 @@ struct function {
 };
 
 struct profile {
-	struct aggregate aggregate;
+	struct output output;
 	struct map functions; /* by their labels' ids */
-	struct open_calls open;
+	const char *sort;
+	enum profile_key key;
 };
 
 static struct function *function_at(struct profile *profile, uint64_t addr)
 {
-	const struct label *label = label_of_address(&profile->aggregate.labeller, addr);
+	const struct label *label = label_of_address(&profile->output.labeller, addr);
 	struct function *function = map_get(&profile->functions, label->id);
 
 	if (!function) {
@@ -34,26 +53,25 @@ static struct function *function_at(struct profile *profile, uint64_t addr)
  * Recursion counts once. A call's `inner` is what its function's total has got from the calls under
  * it, which stands if the call itself turns out to be cut.
  */
-static void tell_outer_call(struct open_stack *stack, const struct function *function,
-			    uint64_t counted)
+static void tell_outer_call(struct open_call *call, size_t depth, uint64_t counted)
 {
-	for (size_t i = stack->len; i--;) {
-		if (stack->at[i].tally == function) {
-			stack->at[i].inner = sum_of(stack->at[i].inner, counted);
+	for (struct open_call *outer = call; --depth;) {
+		if ((--outer)->tally == call->tally) {
+			outer->inner = sum_of(outer->inner, counted);
 			return;
 		}
 	}
 }
 
-static void leave(struct profile *profile, struct open_stack *stack, const struct event *event)
+static void leave(struct profile *profile, const struct event *event)
 {
-	struct open_call call = *vec_last(stack);
-	struct function *function = call.tally;
-	uint64_t self = open_stack_pop(stack, event), counted = call.inner;
+	struct open_call *call = sink_call(profile, event->task);
+	struct function *function = call->tally;
+	uint64_t self = open_call_end(profile, event), counted = call->inner;
 
 	if (call_is_whole(event)) {
-		counted = MAX(event->duration, call.inner);
-		function->total = sum_of(function->total, counted - call.inner);
+		counted = MAX(event->duration, call->inner);
+		function->total = sum_of(function->total, counted - call->inner);
 		function->self = sum_of(function->self, self);
 		log_histogram_add(&function->durations, event->duration);
 	} else {
@@ -61,27 +79,27 @@ static void leave(struct profile *profile, struct open_stack *stack, const struc
 		function_at(profile, event->call->func)->cut++;
 	}
 	if (--function->open)
-		tell_outer_call(stack, function, counted);
+		tell_outer_call(call, sink_depth(profile, event->task), counted);
 }
 
-static void on_event(struct sink *sink, const struct event *event)
+static void on_event(void *self, const struct event *event)
 {
-	struct profile *profile = (struct profile *)sink;
+	struct profile *profile = self;
 
 	if (event->kind == EVENT_ENTER) {
-		struct open_stack *stack = open_calls_of(&profile->open, event->task);
 		struct function *function = function_at(profile, event->call->func);
 
 		function->open++;
-		vec_push(stack, (struct open_call){.tally = function});
+		*(struct open_call *)sink_call(self, event->task) =
+			(struct open_call){.tally = function};
 	} else if (event->kind == EVENT_LEAVE) {
-		leave(profile, open_calls_of(&profile->open, event->task), event);
+		leave(profile, event);
 	}
 }
 
-static int check(struct aggregate *aggregate, struct error *err)
+static int check(void *self, struct error *err)
 {
-	return ((struct profile *)aggregate)->functions.len ? 0 : refuse_without_durations(err);
+	return ((struct profile *)self)->functions.len ? 0 : refuse_without_durations(err);
 }
 
 struct row {
@@ -156,14 +174,14 @@ static int print_row(struct table *table, const struct row *row, bool incomplete
 	return table_add(table, cells);
 }
 
-static void print(struct aggregate *aggregate, const struct trace_facts *facts)
+static void finish(void *self)
 {
-	const struct view_request *asked = aggregate->asked;
-	const struct map *functions = &((struct profile *)aggregate)->functions;
+	const struct output *output = self;
+	const struct map *functions = &((struct profile *)self)->functions;
 	AUTO(table)
 	struct table table = {.columns = columns,
-			      .format = asked->format,
-			      .out = aggregate->view.out,
+			      .format = output->format,
+			      .out = output->out,
 			      .text_columns = TEXT_COLUMNS};
 	AUTO(mem) struct row *rows = mem_zalloc(functions->len * sizeof(*rows));
 	size_t count = 0;
@@ -174,31 +192,57 @@ static void print(struct aggregate *aggregate, const struct trace_facts *facts)
 
 		cut += function->cut;
 		if (function->label->kind != LABEL_GAP)
-			rows[count++] = row_of(function, asked->sort);
+			rows[count++] = row_of(function, ((struct profile *)self)->key);
 	}
 	qsort(rows, count, sizeof(*rows), compare_rows);
-	for (size_t i = 0; i < count && (!asked->top || i < (size_t)asked->top); i++)
-		if (print_row(&table, &rows[i], facts->gaps) < 0)
+	for (size_t i = 0; i < count && (!output->top || i < (size_t)output->top); i++)
+		if (print_row(&table, &rows[i], output->gaps) < 0)
 			return;
 	table_finish(&table);
-	if (asked->format == TABLE_TEXT)
-		print_caveats(table.out, facts->gaps, cut);
+	if (output->format == TABLE_TEXT)
+		print_caveats(table.out, output->gaps, cut);
 }
 
-static void release(struct aggregate *aggregate)
+static void release(void *self)
 {
-	struct profile *profile = (struct profile *)aggregate;
+	struct profile *profile = self;
 
 	map_each(slot, &profile->functions)
 		log_histogram_release(&((struct function *)slot->value)->durations);
 	map_release_values(&profile->functions);
-	open_calls_release(&profile->open);
 }
 
-const struct aggregate_kind profile_kind = {
-	.size = sizeof(struct profile),
-	.event = on_event,
-	.check = check,
-	.print = print,
-	.release = release,
+static int prepare(void *self, struct spec *spec, struct error *err)
+{
+	struct profile *profile = self;
+	int key = word_find(sort_words, profile->sort ?: "total", "value", err);
+
+	if (key < 0)
+		return error_prefix(err, "--sort");
+	profile->key = (enum profile_key)key;
+	return need_durations(self, spec, err);
+}
+
+static const struct option_spec options[] = {
+	OPT_MEMBER('s', "sort", "KEY", option_set_text, struct profile, sort,
+		   "profile: total, self, count, avg, min, max, p50, p99 or func",
+		   .complete = COMPLETE_WORDS, .words = sort_words),
+	OPT_TOP,
+	OPT_END(),
+};
+
+const struct output_type profile_output = {
+	.stage = {.size = sizeof(struct profile),
+		  .call_size = sizeof(struct open_call),
+		  .options = options,
+		  .event = on_event,
+		  .check = check,
+		  .release = release},
+	.name = "profile",
+	.help = "calls and time for each function",
+	.group = OUTPUT_VIEW,
+	.has_json = true,
+	.has_csv = true,
+	.prepare = prepare,
+	.finish = finish,
 };

@@ -18,24 +18,26 @@ struct counts {
 };
 
 struct summary {
-	struct aggregate aggregate;
+	struct output output;
 	const struct label *call_labels[EVENT_LEAVE + 1];
 	struct map by_event, by_task;
 	struct count *recent; /* of `by_task` */
-	char recent_comm[sizeof(((struct task *)0)->comm)];
+	char recent_comm[COMM_SIZE];
 	uint64_t events, cut;
 	struct event_header first, last;
 };
 
-static void start(struct aggregate *aggregate)
+static bool start(void *self)
 {
+	struct summary *summary = self;
 	static const char *const names[] = {[EVENT_FUNCTION] = "ftrace:function",
 					    [EVENT_ENTER] = "ftrace:funcgraph_entry",
 					    [EVENT_LEAVE] = "ftrace:funcgraph_exit"};
 
 	for (size_t kind = EVENT_FUNCTION; kind < ARRAY_SIZE(names); kind++)
-		((struct summary *)aggregate)->call_labels[kind] =
-			labels_get(&aggregate->labels, LABEL_EVENT, names[kind], NULL);
+		summary->call_labels[kind] =
+			labels_get(&summary->output.labels, LABEL_EVENT, names[kind], NULL);
+	return true;
 }
 
 static struct count *count_of(struct map *map, const struct label *label, int tid)
@@ -51,21 +53,23 @@ static struct count *count_of(struct map *map, const struct label *label, int ti
 	return count;
 }
 
-static void count_task(struct summary *summary, const struct task *task)
+static void count_task(struct summary *summary, const struct event *event)
 {
+	const struct task *task = event->task;
+
 	if (!summary->recent || summary->recent->tid != task->tid ||
-	    memcmp(summary->recent_comm, task->comm, sizeof(task->comm)) != 0) {
-		memcpy(summary->recent_comm, task->comm, sizeof(task->comm));
+	    memcmp(summary->recent_comm, event->comm, COMM_SIZE) != 0) {
+		memcpy(summary->recent_comm, event->comm, COMM_SIZE);
 		summary->recent =
-			count_of(&summary->by_task,
-				 label_of_task(&summary->aggregate.labeller, task), task->tid);
+			count_of(&summary->by_task, label_of_task(&summary->output.labeller, event),
+				 task->tid);
 	}
 	summary->recent->events++;
 }
 
-static void on_event(struct sink *sink, const struct event *event)
+static void on_event(void *self, const struct event *event)
 {
-	struct summary *summary = (struct summary *)sink;
+	struct summary *summary = self;
 
 	summary->cut += event->kind == EVENT_LEAVE && !call_is_whole(event);
 	/* What stands in for an end that was not seen is no event. */
@@ -73,11 +77,11 @@ static void on_event(struct sink *sink, const struct event *event)
 	    (event->kind == EVENT_ENTER && event->call->entry_lost))
 		return;
 	const struct label *label = event->kind == EVENT_PLAIN
-					    ? label_of_event(&summary->aggregate.labeller, event)
+					    ? label_of_event(&summary->output.labeller, event)
 					    : summary->call_labels[event->kind];
 
 	count_of(&summary->by_event, label, 0)->events++;
-	count_task(summary, event->task);
+	count_task(summary, event);
 	if (!summary->events++ || event->at.ts < summary->first.ts)
 		summary->first = event->at;
 	if (event->at.ts >= summary->last.ts)
@@ -214,7 +218,7 @@ static void print_counts(struct writer *out, const char *title, const struct cou
 
 static void print_text(const struct summary *summary, const struct sheet *sheet)
 {
-	struct writer *out = summary->aggregate.view.out;
+	struct writer *out = summary->output.out;
 
 	for (size_t i = 0; i < FACT_COUNT; i++) {
 		const struct fact *fact = &sheet->facts[i];
@@ -241,47 +245,54 @@ static bool counts_ticks(const struct event_header *at)
 	return at->instance && at->instance->counts_ticks;
 }
 
-static void print(struct aggregate *aggregate, const struct trace_facts *facts)
+static void finish(void *self)
 {
-	const struct summary *summary = (struct summary *)aggregate;
+	const struct output *output = self;
+	const struct summary *summary = self;
 	int64_t first = (int64_t)MIN(summary->first.ts, INT64_MAX);
 	int64_t last = (int64_t)MIN(summary->last.ts, INT64_MAX);
 	bool any = summary->events;
 	bool is_timed = any && !counts_ticks(&summary->first) && !counts_ticks(&summary->last);
-	AUTO(counts) struct counts events = sorted(&summary->by_event, aggregate->asked->top);
-	AUTO(counts) struct counts tasks = sorted(&summary->by_task, aggregate->asked->top);
+	AUTO(counts) struct counts events = sorted(&summary->by_event, output->top);
+	AUTO(counts) struct counts tasks = sorted(&summary->by_task, output->top);
 	const struct sheet sheet = {
-		{[FACT_COMMAND] = {"command", facts->command, NO_NUMBER},
-		 [FACT_KERNEL] = {"kernel", facts->kernel, NO_NUMBER},
+		{[FACT_COMMAND] = {"command", output_source(output)->metadata->command, NO_NUMBER},
+		 [FACT_KERNEL] = {"kernel", output_source(output)->metadata->kernel, NO_NUMBER},
 		 [FACT_FIRST] = {"first", NULL, any ? first : NO_NUMBER},
 		 [FACT_LAST] = {"last", NULL, any ? last : NO_NUMBER},
 		 [FACT_DURATION] = {"duration", NULL, is_timed ? last - first : NO_NUMBER},
 		 [FACT_EVENTS] = {"events", NULL, (int64_t)summary->events},
-		 [FACT_LOST] = {"lost", NULL, (int64_t)MIN(facts->lost, INT64_MAX)},
+		 [FACT_LOST] = {"lost", NULL, (int64_t)MIN(output_model(output)->lost, INT64_MAX)},
 		 [FACT_CUT] = {"cut", NULL, (int64_t)summary->cut}},
 		events,
 		tasks,
-		facts->gaps,
+		output->gaps,
 	};
 
-	if (aggregate->asked->format == TABLE_JSON)
-		print_json(&aggregate->view.out->buf, &sheet);
-	else if (aggregate->asked->format == TABLE_CSV)
-		print_csv(aggregate->view.out, &sheet);
+	if (output->format == TABLE_JSON)
+		print_json(&output->out->buf, &sheet);
+	else if (output->format == TABLE_CSV)
+		print_csv(output->out, &sheet);
 	else
 		print_text(summary, &sheet);
 }
 
-static void release(struct aggregate *aggregate)
+static void release(void *self)
 {
-	map_release_values(&((struct summary *)aggregate)->by_event);
-	map_release_values(&((struct summary *)aggregate)->by_task);
+	map_release_values(&((struct summary *)self)->by_event);
+	map_release_values(&((struct summary *)self)->by_task);
 }
 
-const struct aggregate_kind summary_kind = {
-	.size = sizeof(struct summary),
-	.start = start,
-	.event = on_event,
-	.print = print,
-	.release = release,
+const struct output_type summary_output = {
+	.stage = {.size = sizeof(struct summary),
+		  .options = (const struct option_spec[]){OPT_TOP, OPT_END()},
+		  .start = start,
+		  .event = on_event,
+		  .release = release},
+	.name = "summary",
+	.help = "what was traced, and counts by event and task",
+	.group = OUTPUT_VIEW,
+	.has_json = true,
+	.has_csv = true,
+	.finish = finish,
 };

@@ -21,7 +21,7 @@ struct tally {
 
 struct thread {
 	int tid; /* 0 for all */
-	char comm[16];
+	char comm[COMM_SIZE];
 	uint64_t count;
 	struct dict tallies; /* by name, which 32-bit calls share */
 };
@@ -42,12 +42,11 @@ static void count_error(struct tally *tally, int error)
 	vec_push(&tally->by_error, (struct error_count){error, 1});
 }
 
-void syscall_summary_add(struct syscall_summary *summary, const struct event *event,
-			 bool sums_threads)
+void syscall_summary_add(struct syscall_summary *summary, const struct event *event)
 {
 	const struct syscall *call = event->syscall;
 	const char *name = call->signature->name;
-	int tid = sums_threads ? 0 : event->task->tid;
+	int tid = summary->sums_threads ? 0 : event->task->tid;
 	struct thread *thread = map_get(&summary->threads, (uint32_t)tid);
 
 	if (!thread)
@@ -58,7 +57,7 @@ void syscall_summary_add(struct syscall_summary *summary, const struct event *ev
 		dict_put(&thread->tallies, name, tally = mem_zalloc(sizeof(*tally)));
 	thread->tid = tid;
 	thread->count++;
-	memcpy(thread->comm, event->task->comm, sizeof(thread->comm));
+	memcpy(thread->comm, event->comm, sizeof(thread->comm));
 	tally->name = name;
 	tally->count++;
 	if (syscall_error(call))
@@ -167,8 +166,7 @@ static void print_table(struct writer *out, const struct thread *thread,
 	table_finish(&table);
 }
 
-void syscall_summary_print(const struct syscall_summary *summary, struct writer *out,
-			   const struct syscall_view_options *options)
+void syscall_summary_print(const struct syscall_summary *summary, struct writer *out, bool json)
 {
 	struct pointers threads = {0};
 
@@ -182,14 +180,14 @@ void syscall_summary_print(const struct syscall_summary *summary, struct writer 
 		vec_each(entry, &thread->tallies)
 			vec_push(&tallies, (*entry)->value);
 		vec_sort(&tallies, compare_tallies);
-		for (size_t i = 0; options->json && i < tallies.len; i++)
+		for (size_t i = 0; json && i < tallies.len; i++)
 			print_json(&out->buf, thread, tallies.at[i], summary->is_incomplete);
-		if (!options->json)
-			print_table(out, thread, &tallies, options->with_errors);
+		if (!json)
+			print_table(out, thread, &tallies, summary->with_errors);
 		vec_free(&tallies);
 		writer_step(out);
 	}
-	if (summary->is_incomplete && !options->json)
+	if (summary->is_incomplete && !json)
 		buf_puts(&out->buf, "\nincomplete: events were lost\n");
 	vec_free(&threads);
 }

@@ -1,5 +1,8 @@
-/* The trace view as JSON Lines: one object for each event. */
+#include "output/view/trace_json.h"
+
 #include "base/escape.h"
+#include "event/frames.h"
+#include "event/syscall.h"
 #include "output/view/annotations.h"
 #include "output/view/columns.h"
 #include "output/view/user_frames.h"
@@ -7,7 +10,7 @@
 #include "syscall/print.h"
 
 /* Up to the value of "event". */
-static void print_head(const struct view *view, const struct event *event)
+static void print_head(const struct output *view, const struct event *event)
 {
 	const struct task *task = event->task;
 	struct buf *out = &view->out->buf;
@@ -28,9 +31,9 @@ static void print_head(const struct view *view, const struct event *event)
 			buf_i64(out, task->pid);
 		}
 		buf_puts(out, ",\"comm\":");
-		escape_json_str(out, task->comm);
+		escape_json_str(out, event->comm);
 	}
-	if (task && view->options->show_flags) {
+	if (task && view->display->show_flags) {
 		buf_puts(out, ",\"flags\":\"");
 		column_flags(out, &event->at);
 		buf_putc(out, '"');
@@ -39,7 +42,7 @@ static void print_head(const struct view *view, const struct event *event)
 }
 
 /* `opening` ends with the quote that starts the value. */
-static const struct name *print_name(const struct view *view, const char *opening, uint64_t addr)
+static const struct name *print_name(const struct output *view, const char *opening, uint64_t addr)
 {
 	const struct name *name = names_get(view->names, addr);
 	struct buf *out = &view->out->buf;
@@ -56,7 +59,7 @@ static void print_module(struct buf *out, const struct name *name)
 		buf_printf(out, ",\"module\":\"%s\"", name->module);
 }
 
-static void print_exit_fields(const struct view *view, const struct event *event)
+static void print_exit_fields(const struct output *view, const struct event *event)
 {
 	struct buf *out = &view->out->buf;
 
@@ -70,7 +73,7 @@ static void print_exit_fields(const struct view *view, const struct event *event
 		buf_puts(out, ",\"cut\":true");
 }
 
-static void print_call(const struct view *view, const struct event *event)
+static void print_call(const struct output *view, const struct event *event)
 {
 	const struct call *call = event->call;
 	struct buf *out = &view->out->buf;
@@ -83,11 +86,11 @@ static void print_call(const struct view *view, const struct event *event)
 	print_module(out, print_name(view, ",\"fields\":{\"func\":\"", call->func));
 	if (event->kind != EVENT_FUNCTION) {
 		buf_puts(out, ",\"depth\":");
-		buf_i64(out, call->level - 1);
+		buf_i64(out, (int64_t)sink_depth(view, event->task) - 1);
 	}
 	if (is_start && call->caller)
 		print_name(view, ",\"caller\":\"", call->caller);
-	if (is_start && view->options->show_args && call->args.count) {
+	if (is_start && view->display->show_args && call->args.count) {
 		buf_puts(out, ",\"args\":{");
 		print_args(view, call, true);
 		buf_putc(out, '}');
@@ -99,7 +102,7 @@ static void print_call(const struct view *view, const struct event *event)
 	buf_putc(out, '}');
 }
 
-static void print_plain(const struct view *view, const struct event *event)
+static void print_plain(const struct output *view, const struct event *event)
 {
 	const struct format *format = event->payload.format;
 	struct buf *out = &view->out->buf;
@@ -118,17 +121,17 @@ static void print_plain(const struct view *view, const struct event *event)
 	print_payload(view, &event->payload, true);
 }
 
-static void print_stack(const struct view *view, const struct event *event)
+static void print_stack(const struct output *view, const struct event *event)
 {
 	struct buf *out = &view->out->buf;
 
 	buf_puts(out, ",\"kstack\":[");
 	size_t start = out->len;
 
-	for (size_t i = tracer_frames(view, event); i < event->stack->depth; i++) {
+	for (size_t i = tracer_frames(view->names, event); i < event->stack->depth; i++) {
 		const struct name *name = names_get(view->names, event->stack->frames[i]);
 
-		if (is_return_hook(view, event->stack->frames[i]))
+		if (is_return_hook(view->names, event->stack->frames[i]))
 			continue;
 		buf_puts(out, out->len > start ? ",{\"addr\":\"" : "{\"addr\":\"");
 		buf_hex(out, event->stack->frames[i]);
@@ -142,7 +145,7 @@ static void print_stack(const struct view *view, const struct event *event)
 		buf_putc(out, '}');
 	}
 	buf_putc(out, ']');
-	if (kernel_stack_is_cut(view, event->stack))
+	if (kernel_stack_is_cut(view->names, event->stack))
 		buf_puts(out, ",\"kstack_end\":\"cut\"");
 }
 
@@ -158,14 +161,15 @@ static void print_user_stack(struct buf *out, const struct stack *stack)
 }
 
 /* One object, once the call has ended, with the time and the stack of its entry. */
-static void print_syscall(const struct view *view, const struct event *event)
+static void print_syscall(const struct output *view, const struct event *event)
 {
 	const struct syscall *call = event->syscall;
 	struct buf *out = &view->out->buf;
 
 	if (call->state == SYSCALL_ENTERED)
 		return;
-	print_head(view, &(struct event){.at = call->start, .task = event->task});
+	print_head(view,
+		   &(struct event){.at = call->start, .task = event->task, .comm = event->comm});
 	buf_puts(out, "\"kft:syscall\",\"fields\":");
 	syscall_json_fields(out, call);
 	if (call->stack)
@@ -174,17 +178,16 @@ static void print_syscall(const struct view *view, const struct event *event)
 	writer_step(view->out);
 }
 
-static void on_event(struct sink *sink, const struct event *event)
+void trace_json_event(void *self, const struct event *event)
 {
-	const struct view *view = (const struct view *)sink;
+	const struct output *view = self;
 	struct buf *out = &view->out->buf;
 
 	if (event->syscall) {
 		print_syscall(view, event);
 		return;
 	}
-	/* What stands in for a lost entry is for the eye; here only its exit, if seen, is a fact.
-	 */
+	/* A lost entry's stand-in is only for the text view. An exit that was seen is a fact. */
 	if (event->call && event->call->entry_lost &&
 	    (event->kind == EVENT_ENTER || event->exit_lost))
 		return;
@@ -204,24 +207,4 @@ static void on_event(struct sink *sink, const struct event *event)
 		print_user_stack(out, event->user_stack);
 	buf_puts(out, "}\n");
 	writer_step(view->out);
-}
-
-static void on_settle(struct sink *sink, uint64_t until)
-{
-	(void)sink;
-	(void)until;
-}
-
-static void on_free(struct sink *sink)
-{
-	free(sink);
-}
-
-struct sink *trace_json_new(struct view view)
-{
-	struct view *json = mem_zalloc(sizeof(*json));
-
-	*json = view;
-	json->sink = (struct sink){on_event, on_settle, on_free};
-	return &json->sink;
 }

@@ -3,11 +3,6 @@
 
 #define INDENT 2
 
-static void start(struct aggregate *aggregate)
-{
-	path_view_start(aggregate, aggregate->asked->by_task);
-}
-
 static const struct column record_columns[] = {
 	{"func", NULL, COLUMN_TEXT},	{"depth", NULL, COLUMN_NUMBER},
 	{"count", NULL, COLUMN_NUMBER}, {"total", NULL, COLUMN_NUMBER},
@@ -104,33 +99,38 @@ static void add_stacks(struct table *table, const struct path *parent, ptrdiff_t
 	}
 }
 
-static void print(struct aggregate *aggregate, const struct trace_facts *facts)
+static void finish(void *self)
 {
-	const struct path_tree *tree = ((struct path_view *)aggregate)->tree;
-	bool is_text = aggregate->asked->format == TABLE_TEXT;
+	const struct output *output = self;
+	const struct path_tree *tree = ((struct path_view *)self)->tree;
+	bool is_text = output->format == TABLE_TEXT;
 	AUTO(table)
 	struct table table = {.columns = !is_text	  ? record_columns
 					 : tree->is_timed ? call_columns
 							  : stack_columns,
-			      .format = aggregate->asked->format,
-			      .out = aggregate->view.out};
+			      .format = output->format,
+			      .out = output->out};
 
 	if (!is_text)
-		add_records(&table, tree, facts->gaps);
+		add_records(&table, tree, output->gaps);
 	else if (tree->is_timed)
 		add_calls(&table, tree);
 	else
 		add_stacks(&table, &tree->root, 0);
 	table_finish(&table);
 	if (is_text)
-		print_caveats(table.out, facts->gaps, tree->cut);
+		print_caveats(table.out, output->gaps, tree->cut);
 }
 
-const struct aggregate_kind tree_kind = {
-	.size = sizeof(struct path_view),
-	.start = start,
-	.event = path_view_event,
-	.check = path_view_check,
-	.print = print,
-	.release = path_view_release,
+const struct output_type tree_output = {
+	.stage = {PATH_VIEW_STAGE, .size = sizeof(struct path_view),
+		  .options = (const struct option_spec[]){PATH_OPTIONS, OPT_END()},
+		  .check = path_view_check},
+	.name = "tree",
+	.help = "calls merged by path, or stacks by caller",
+	.group = OUTPUT_VIEW,
+	.has_json = true,
+	.has_csv = true,
+	.prepare = path_view_prepare,
+	.finish = finish,
 };

@@ -2,7 +2,7 @@
 
 #include "base/escape.h"
 
-static const struct user_frame *frame_at(const struct view *view, const struct stack *stack,
+static const struct user_frame *frame_at(const struct output *view, const struct stack *stack,
 					 size_t i)
 {
 	/* Only a damaged recording lacks one. */
@@ -36,12 +36,12 @@ static void print_frame(struct buf *out, const struct user_frame *frame, bool li
 	buf_putc(out, '\n');
 }
 
-void print_user_frames(const struct view *view, const struct stack *stack)
+void print_user_frames(const struct output *view, const struct stack *stack)
 {
 	struct buf *out = &view->out->buf;
 
 	for (size_t i = 0; i < stack->user_depth; i++)
-		print_frame(out, frame_at(view, stack, i), view->options->show_lines);
+		print_frame(out, frame_at(view, stack, i), view->display->show_lines);
 	if (stack->user_end == USER_STACK_CUT)
 		buf_puts(out, "=> [user stack cut short]\n");
 	if (stack->user_end == USER_STACK_LOST)
@@ -56,7 +56,7 @@ static void print_member(struct buf *out, const char *key, const char *text)
 	escape_json_str(out, text);
 }
 
-void print_user_frames_json(const struct view *view, const struct stack *stack)
+void print_user_frames_json(const struct output *view, const struct stack *stack)
 {
 	static const char *const ends[] = {
 		[USER_STACK_WHOLE] = "whole", [USER_STACK_CUT] = "cut", [USER_STACK_LOST] = "lost"};
@@ -77,7 +77,7 @@ void print_user_frames_json(const struct view *view, const struct stack *stack)
 			buf_u64(out, frame->offset);
 		}
 		print_member(out, ",\"file\":", frame->file);
-		if (view->options->show_lines && frame->source) {
+		if (view->display->show_lines && frame->source) {
 			print_member(out, ",\"source\":", frame->source);
 			buf_printf(out, ",\"line\":%d", frame->line);
 		}

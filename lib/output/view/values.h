@@ -1,20 +1,14 @@
 /* The arguments, results and stacks of calls, in the forms that the views share. */
 #pragma once
 
-#include "output/view/view.h"
+#include "output/output.h"
 
 /* "file=0xffff8881, count=1" or, as JSON, the members of an object. */
-void print_args(const struct view *view, const struct call *call, bool json);
+void print_args(const struct output *view, const struct call *call, bool json);
 /* Whether the event has a return value that means something, or lacks one that was asked for. */
-bool has_result(const struct view *view, const struct event *leave);
+bool has_result(const struct output *view, const struct event *leave);
 /* As JSON, it adds the member "error" after the value where that is one. */
-void print_result(const struct view *view, const struct event *leave, bool json);
+void print_result(const struct output *view, const struct event *leave, bool json);
 
 /* As payload_print() or payload_json(). A shared output gets it from another thread. */
-void print_payload(const struct view *view, const struct payload *payload, bool json);
-
-/* How many of a stack's first frames are the tracer's own. */
-size_t tracer_frames(const struct view *view, const struct event *event);
-/* These are the tracer's too, wherever they are. */
-bool is_return_hook(const struct view *view, uint64_t frame);
-bool kernel_stack_is_cut(const struct view *view, const struct stack *stack);
+void print_payload(const struct output *view, const struct payload *payload, bool json);

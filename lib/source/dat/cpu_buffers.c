@@ -102,14 +102,14 @@ static void label_buffers(struct dat_reader *reader)
 
 void dat_finish_cpu_buffers(struct dat_reader *reader)
 {
-	struct catalog *catalog = &reader->recording->catalog;
+	struct source *source = &reader->recording->source;
 
 	vec_sort(&reader->cpu_buffers, compare_cpu_buffers);
 	vec_each(cpu_buffer, &reader->cpu_buffers) {
 		clip_cpu_buffer(cpu_buffer, cpu_buffer < vec_last(&reader->cpu_buffers)
 						    ? cpu_buffer[1].at
 						    : UINT64_MAX);
-		catalog->largest_page = MAX(catalog->largest_page, cpu_buffer->buffer->page_size);
+		source->largest_page = MAX(source->largest_page, cpu_buffer->buffer->page_size);
 	}
 	label_buffers(reader);
 }

@@ -143,8 +143,8 @@ static void read_options(struct dat_reader *reader, struct dat_cursor *cursor, b
 			read_option(reader, id, &option);
 		else if (reader->by_kft || (reader->version > 6 && id >= DAT_HEADER_INFO))
 			dat_cursor_fail(&option);
-		else if (reader->recording->notes.len < MAX_OPTION_NOTES)
-			strings_addf(&reader->recording->notes,
+		else if (reader->recording->source.notes.len < MAX_OPTION_NOTES)
+			strings_addf(&reader->recording->source.notes,
 				     "its option %u is ignored: those %" PRIu64
 				     " bytes are not in trace-cmd's layout",
 				     id, option.end);

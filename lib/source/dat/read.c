@@ -110,16 +110,16 @@ static void add_notes(const struct dat_reader *reader)
 	vec_each(cpu_buffer, &reader->cpu_buffers)
 		counts_ticks |= cpu_buffer->buffer->instance.counts_ticks;
 	if (reader->has_text)
-		strings_add(&recording->notes,
+		strings_add(&recording->source.notes,
 			    "one of its buffers is a latency tracer's text, which is left out");
 	if (counts_ticks)
 		strings_add(
-			&recording->notes,
+			&recording->source.notes,
 			"its clock does not count nanoseconds, so times are that clock's ticks");
 	if (recording->catalog.metadata.interrupted)
-		strings_addf(&recording->notes,
+		strings_addf(&recording->source.notes,
 			     "%s was made from an interrupted recording, so its end is missing",
-			     recording->name);
+			     recording->source.name);
 }
 
 static int open_dat(struct recording *recording, struct error *err)

@@ -39,7 +39,7 @@ void dat_readahead_start(struct dat_cpu_buffer *cpu_buffer)
 	struct dat_readahead *ahead = reader->spare_aheads;
 	struct dat_chunk chunk;
 
-	if (!reader->recording->pool || (!ahead && reader->aheads == MAX_READAHEADS) ||
+	if (!reader->recording->source.pool || (!ahead && reader->aheads == MAX_READAHEADS) ||
 	    !dat_chunk_at(cpu_buffer, cpu_buffer->at, &chunk) || chunk.size > MAX_READAHEAD_SIZE)
 		return;
 	if (!ahead) {
@@ -51,7 +51,7 @@ void dat_readahead_start(struct dat_cpu_buffer *cpu_buffer)
 	reader->spare_aheads = ahead->next_spare;
 	ahead->chunk = chunk;
 	cpu_buffer->ahead = ahead;
-	pool_add(reader->recording->pool, &ahead->job, true);
+	pool_add(reader->recording->source.pool, &ahead->job, true);
 }
 
 bool dat_readahead_take(struct dat_cpu_buffer *cpu_buffer)
@@ -60,7 +60,7 @@ bool dat_readahead_take(struct dat_cpu_buffer *cpu_buffer)
 
 	if (!ahead)
 		return false;
-	pool_wait(cpu_buffer->reader->recording->pool, &ahead->job);
+	pool_wait(cpu_buffer->reader->recording->source.pool, &ahead->job);
 	cpu_buffer->ahead = NULL;
 	ahead->next_spare = cpu_buffer->reader->spare_aheads;
 	cpu_buffer->reader->spare_aheads = ahead;

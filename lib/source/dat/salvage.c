@@ -93,6 +93,6 @@ void dat_salvage(struct dat_reader *reader, uint64_t at)
 	}
 	if (reader->cpu_buffers.len > listed)
 		strings_add(
-			&reader->recording->notes,
+			&reader->recording->source.notes,
 			"the list of its CPUs is lost, so they are numbered in the order of their data");
 }

@@ -39,6 +39,13 @@ struct run {
 	bool disturbed;
 };
 
+static void warn(const struct run *run, const struct error *problem)
+{
+	run->request->say(DIAG_WARNING, "%s", problem->message);
+	if (*problem->hint)
+		run->request->say(DIAG_HINT, "%s", problem->hint);
+}
+
 static struct applier applier_of(struct run *run)
 {
 	return (struct applier){run->request->kernel, &run->plan, &run->journal, &run->snapshot};
@@ -59,17 +66,13 @@ static int apply_phase(struct run *run, enum phase phase, struct error *err)
 
 static void clean_up_after_others(const struct run *run)
 {
-	const struct run_request *request = run->request;
 	AUTO(strings) struct strings cleaned = {0};
 	struct error problem;
 
 	if (undo_dead_runs(run->fs, &cleaned, &problem) < 0)
-		request->warn(request->consumer.context, &problem);
-	vec_each(dead, &cleaned) {
-		AUTO(mem) char *text = str_format("undid what was left by %s", *dead);
-
-		request->note(request->consumer.context, text);
-	}
+		warn(run, &problem);
+	vec_each(dead, &cleaned)
+		run->request->say(DIAG_NOTE, "undid what was left by %s", *dead);
 }
 
 /* Everything that can be refused, and all that must stand before the first change. */
@@ -79,8 +82,8 @@ static int get_ready(struct run *run, struct error *err)
 	AUTO(mem) char *id = run_id_new();
 	struct rlimit files;
 
-	if (run->target->command &&
-	    workload_fork(&run->workload, run->target->command, request->keeps_stdout, err) < 0)
+	if (run->target->command && workload_fork(&run->workload, run->target->command,
+						  request->consumer->keeps_stdout, err) < 0)
 		return -1;
 	/* The command is forked by now, so it keeps what kft was given. */
 	signal(SIGCHLD, SIG_DFL);
@@ -93,12 +96,12 @@ static int get_ready(struct run *run, struct error *err)
 	    neighbours_check(&run->plan, err) < 0)
 		return -1;
 	vec_each(note, &run->plan.notes)
-		request->note(request->consumer.context, *note);
-	if (watch_begin(&run->watch, request->spec, request->output_fd, err) < 0 ||
+		request->say(DIAG_NOTE, "%s", *note);
+	if (watch_begin(&run->watch, request->spec, request->consumer->output_fd, err) < 0 ||
 	    journal_create(&run->journal, id, err) < 0 ||
 	    (run->guardian = guardian_start(run->fs, &run->journal, err)) < 0)
 		return -1;
-	return (run->spool = spool_start(request->consumer, err)) ? 0 : -1;
+	return (run->spool = spool_start(request->consume, request->context, err)) ? 0 : -1;
 }
 
 static int snapshot_tasks(struct run *run, struct error *err)
@@ -169,7 +172,7 @@ static int start_sampling(struct run *run, struct error *err)
 			return -1;
 		sampler_release(&run->capture.sampler);
 		error_add_prefix(&problem, "mappings and renames are not recorded");
-		request->warn(request->consumer.context, &problem);
+		warn(run, &problem);
 	}
 	if (spec->user_stacks && sampling_arm(&run->capture, &run->plan, &run->snapshot, spec,
 					      request->resolved->stack_buffer_size, err) < 0)
@@ -282,7 +285,7 @@ static void check_undisturbed(struct run *run)
 		error_fill(&problem, EIO, STATUS_FAILURE,
 			   "something else changed %s during the run, so events may be missing",
 			   *path);
-		run->request->warn(run->request->consumer.context, &problem);
+		warn(run, &problem);
 	}
 }
 
@@ -300,7 +303,7 @@ static void count_misses(struct run *run)
 	error_add_hint(
 		&problem,
 		"the kernel counts those of every task; too many calls were under way at once, or one probe hit inside another");
-	run->request->warn(run->request->consumer.context, &problem);
+	warn(run, &problem);
 }
 
 /* Keeps the first failure. */
@@ -335,7 +338,7 @@ static int tear_down(struct run *run, int result, struct error *err)
 		run->lock = tracefs_lock(run->fs, &next);
 	if (undo_journal(run->fs, &run->journal, &next) < 0) {
 		if (result < 0)
-			run->request->warn(run->request->consumer.context, &next);
+			warn(run, &next);
 		also(&result, err, -1, &next);
 	}
 	return result;
@@ -368,7 +371,8 @@ int run_trace(const struct run_request *request, struct run_result *result, stru
 	*result = (struct run_result){.traced = run.on,
 				      .disturbed = run.disturbed,
 				      .output_closed = watch_output_closed(&run.watch)};
-	result->abandoned = run.spool && !spool_finish(run.spool, hurry ? STUCK_PATIENCE : 0);
+	result->abandoned = run.spool && !spool_finish(run.spool, hurry ? STUCK_PATIENCE : 0,
+						       request->consumer->progress);
 	workload_wait(&run.workload);
 	if (run.target->command)
 		result->status = run.workload.started ? run.workload.status

@@ -3,23 +3,23 @@
 
 #include "plan/resolved_spec.h"
 #include "source/live/syscall_source.h"
+#include "source/source.h"
 
 struct run_request {
 	const struct kernel *kernel;
 	const struct spec *spec;
 	const struct resolved_spec *resolved;
 	struct syscall_source *syscalls; /* loaded, or NULL */
-	struct consumer consumer;	 /* gets what is captured, on a thread of its own */
-	int output_fd;	   /* the run ends when this is a pipe that has closed; or -1 */
-	bool keeps_stdout; /* it is the output, so the command gets stderr in its place */
-	/* For what the user should hear at once. These get consumer.context. */
-	void (*note)(void *context, const char *text);
-	void (*warn)(void *context, const struct error *problem);
+	const struct consumer *consumer;
+	/* Takes what is captured, on a thread of its own. */
+	void (*consume)(void *context, struct spool *spool);
+	void *context;
+	diag_fn *say;
 };
 
 struct run_result {
 	bool traced;	/* tracing was on for a time */
-	bool disturbed; /* another tool changed a setting, and warn() has said so */
+	bool disturbed; /* another tool changed a setting, and a warning has said so */
 	bool output_closed;
 	bool abandoned; /* the consumer is stuck, and still owns its context */
 	int status;	/* for kft to exit with, if nothing else fails */

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 struct spool {
-	struct consumer consumer;
+	void (*consume)(void *context, struct spool *spool);
+	void *context;
+	struct batch *taken;
 	pthread_t thread;
 	pthread_mutex_t mutex; /* guards all below */
 	pthread_cond_t changed;
@@ -45,7 +47,24 @@ void batch_free(struct batch *batch)
 	free(batch);
 }
 
-static void *consume(void *context)
+struct batch *spool_take(struct spool *spool)
+{
+	size_t bytes = spool->taken ? spool->taken->bytes : 0;
+
+	if (spool->taken)
+		batch_free(spool->taken);
+	pthread_mutex_lock(&spool->mutex);
+	spool->bytes -= bytes;
+	while (!spool->first && !spool->closed)
+		pthread_cond_wait(&spool->changed, &spool->mutex);
+	spool->taken = spool->first;
+	if (spool->taken && !(spool->first = spool->taken->next))
+		spool->end = &spool->first;
+	pthread_mutex_unlock(&spool->mutex);
+	return spool->taken;
+}
+
+static void *run_consumer(void *context)
 {
 	struct spool *spool = context;
 
@@ -53,41 +72,26 @@ static void *consume(void *context)
 	spool->thread_id = gettid();
 	pthread_cond_broadcast(&spool->changed);
 	pthread_mutex_unlock(&spool->mutex);
-	if (spool->consumer.prepare)
-		spool->consumer.prepare(spool->consumer.context);
+	spool->consume(spool->context, spool);
 	pthread_mutex_lock(&spool->mutex);
-	while (spool->first || !spool->closed) {
-		struct batch *batch = spool->first;
-
-		if (!batch) {
-			pthread_cond_wait(&spool->changed, &spool->mutex);
-			continue;
-		}
-		if (!(spool->first = batch->next))
-			spool->end = &spool->first;
-		bool refused = spool->refused;
-		size_t bytes = batch->bytes;
-
-		pthread_mutex_unlock(&spool->mutex);
-		refused = refused || spool->consumer.take(spool->consumer.context, batch) < 0;
-		batch_free(batch);
-		pthread_mutex_lock(&spool->mutex);
-		spool->refused = refused;
-		spool->bytes -= bytes;
-	}
+	spool->refused = true;
 	pthread_mutex_unlock(&spool->mutex);
+	while (spool_take(spool))
+		continue;
 	return NULL;
 }
 
-struct spool *spool_start(struct consumer consumer, struct error *err)
+struct spool *spool_start(void (*consume)(void *context, struct spool *spool), void *context,
+			  struct error *err)
 {
 	struct spool *spool = mem_zalloc(sizeof(*spool));
 
-	*spool = (struct spool){.consumer = consumer,
+	*spool = (struct spool){.consume = consume,
+				.context = context,
 				.mutex = PTHREAD_MUTEX_INITIALIZER,
 				.changed = PTHREAD_COND_INITIALIZER,
 				.end = &spool->first};
-	errno = pthread_create(&spool->thread, NULL, consume, spool);
+	errno = pthread_create(&spool->thread, NULL, run_consumer, spool);
 	if (errno) {
 		error_fill_errno(err, "cannot start a thread");
 		free(spool);
@@ -142,7 +146,7 @@ static bool join_within(pthread_t thread, uint64_t patience)
 	return pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &at) == 0;
 }
 
-bool spool_finish(struct spool *spool, uint64_t patience)
+bool spool_finish(struct spool *spool, uint64_t patience, const _Atomic uint64_t *progress)
 {
 	pthread_mutex_lock(&spool->mutex);
 	spool->closed = true;
@@ -150,11 +154,10 @@ bool spool_finish(struct spool *spool, uint64_t patience)
 	pthread_cond_broadcast(&spool->changed);
 	if (!patience)
 		pthread_join(spool->thread, NULL);
-	for (uint64_t seen = *spool->consumer.progress;
-	     patience && !join_within(spool->thread, patience);) {
-		if (*spool->consumer.progress == seen)
+	for (uint64_t seen = *progress; patience && !join_within(spool->thread, patience);) {
+		if (*progress == seen)
 			return false;
-		seen = *spool->consumer.progress;
+		seen = *progress;
 	}
 	free(spool);
 	return true;

@@ -53,26 +53,24 @@ struct batch {
 /* Frees the pages that are still in it, too. */
 void batch_free(struct batch *batch);
 
-struct consumer {
-	/* Slow work that can be done while the kernel is being set up; or NULL. */
-	void (*prepare)(void *context);
-	/* It keeps a page by setting its pointer to NULL. Returning -1 asks for no more batches. */
-	int (*take)(void *context, struct batch *batch);
-	void *context;
-	const _Atomic uint64_t *progress; /* a count that grows while it is not stuck */
-};
-
 struct spool;
 
-/* Starts the consumer's thread. */
-struct spool *spool_start(struct consumer consumer, struct error *err);
+/* Starts the consumer's thread, which calls `consume` once. After that, batches are dropped. */
+struct spool *spool_start(void (*consume)(void *context, struct spool *spool), void *context,
+			  struct error *err);
 int spool_thread_id(const struct spool *spool);
 /* Takes over the batch. It never blocks: the producer looks at spool_bytes() first. */
 void spool_put(struct spool *spool, struct batch *batch);
+/*
+ * Frees the batch that it gave last, and waits for the next. NULL if there will be none. The
+ * consumer keeps a page by setting its pointer to NULL.
+ */
+struct batch *spool_take(struct spool *spool);
 size_t spool_bytes(struct spool *spool);
+/* Whether the consumer wants no more batches. */
 bool spool_refused(struct spool *spool);
 /*
  * Waits for the consumer to take all that is queued, and frees the spool. With a `patience`, it
- * gives up and returns false once the consumer has made no progress for that many nanoseconds.
+ * gives up and returns false once `progress` has stood still for that many nanoseconds.
  */
-bool spool_finish(struct spool *spool, uint64_t patience);
+bool spool_finish(struct spool *spool, uint64_t patience, const _Atomic uint64_t *progress);

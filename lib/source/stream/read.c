@@ -46,7 +46,7 @@ static bool next_frame(struct recording *recording, struct frame *frame,
 			recording_damaged(recording,
 					  "it ends at byte %" PRIu64 ", before the recording did",
 					  input->at + (uint64_t)got);
-		recording->ends_early = got >= 0 && (size_t)got < size;
+		recording->source.ends_early = got >= 0 && (size_t)got < size;
 		if (got < 0 || (size_t)got < size)
 			return false;
 		*content = bytes + FRAME_HEAD_SIZE;
@@ -104,7 +104,7 @@ static size_t cpu_buffer_of(struct recording *recording, struct merge *merge, in
 		cpu_buffer->number = merge_add_cpu_buffer(
 			merge, (struct cpu_buffer){.cpu = cpu, .internal = internal});
 		map_put(&reader->cpu_buffers, key, cpu_buffer);
-		if (recording->faults && !internal)
+		if (recording->source.faults && !internal)
 			mark_loss(recording, merge, cpu_buffer->number);
 	}
 	if (!internal && !cpu_buffer->is_unmarked)

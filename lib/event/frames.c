@@ -1,0 +1,89 @@
+#include "event/frames.h"
+
+#include "base/pattern.h"
+
+static bool matches_any(const struct name *name, const char *const *globs)
+{
+	for (; *globs; globs++)
+		if (glob_matches(*globs, name->text))
+			return true;
+	return false;
+}
+
+/* What lies between a hit and the taking of its stack, for a tracepoint, a probe or a chain. */
+static const char *const tracer_globs[] = {
+	"trace_event_*",
+	"__traceiter_*",
+	"trace_buffer_*",
+	"__trace_stack",
+	"trace_syscall_*",
+	"syscall_trace_enter*",
+	"*ftrace_*",
+	"function_*trace_call",
+	"*kprobe_*",
+	"*kretprobe*",
+	"*rethook*",
+	"*_pre_handler",
+	"optimized_callback",
+	"*uprobe*",
+	"*uretprobe*",
+	"handler_chain",
+	"*eprobe_*",
+	"event_triggers_*",
+	"__trace_trigger_soft_disabled",
+	"event_hist_trigger",
+	"hist_trigger_*",
+	"action_trace",
+	"trace_synth",
+	NULL,
+};
+
+/* Return addresses that a tracer has planted. The kernel cannot unwind through two at once. */
+static const char *const return_hooks[] = {"return_to_handler", "arch_rethook_trampoline",
+					   "__kretprobe_trampoline", NULL};
+
+enum {
+	FRAME_CHECKED = 1 << 0,
+	FRAME_TRACER = 1 << 1,
+	FRAME_HOOK = 1 << 2,
+	FRAME_UPROBE = 1 << 3, /* all that led to it is the trap of a probe in a program */
+};
+
+static unsigned int frame_kind(struct name *name)
+{
+	if (name->frame_kind)
+		return name->frame_kind;
+	/* Trampolines are made as tracing starts, after the symbols were read. */
+	bool is_tracer = !name->known || matches_any(name, tracer_globs);
+
+	return name->frame_kind =
+		       FRAME_CHECKED | (is_tracer ? FRAME_TRACER : 0) |
+		       (matches_any(name, return_hooks) ? FRAME_HOOK : 0) |
+		       (glob_matches("u*probe_dispatcher", name->text) ? FRAME_UPROBE : 0);
+}
+
+bool is_return_hook(struct names *names, uint64_t frame)
+{
+	return frame_kind(names_get(names, frame)) & FRAME_HOOK;
+}
+
+bool kernel_stack_is_cut(struct names *names, const struct stack *stack)
+{
+	return stack->depth && is_return_hook(names, stack->frames[stack->depth - 1]);
+}
+
+size_t tracer_frames(struct names *names, const struct event *event)
+{
+	uint64_t func = event->call ? names_start_of(names, event->call->func) : 0;
+
+	for (size_t count = 0; count < event->stack->depth; count++) {
+		struct name *name = names_get(names, event->stack->frames[count]);
+
+		if (event->stack->frames[count] - name->offset == func ||
+		    !(frame_kind(name) & FRAME_TRACER))
+			return count;
+		if (frame_kind(name) & FRAME_UPROBE)
+			return event->stack->depth;
+	}
+	return 0;
+}

@@ -1,0 +1,11 @@
+/* Tells the tracer's own frames in a kernel stack from the traced code's. */
+#pragma once
+
+#include "event/event.h"
+#include "event/names.h"
+
+/* How many of a stack's first frames are the tracer's own. */
+size_t tracer_frames(struct names *names, const struct event *event);
+/* These are the tracer's too, wherever they are. */
+bool is_return_hook(struct names *names, uint64_t frame);
+bool kernel_stack_is_cut(struct names *names, const struct stack *stack);

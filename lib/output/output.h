@@ -1,0 +1,97 @@
+/* An output is the last stage of a session: a view, an export or the recorder. */
+#pragma once
+
+#include "aggregate/labels.h"
+#include "base/writer.h"
+#include "stage/stage.h"
+
+enum output_group {
+	OUTPUT_OTHER,  /* a command chooses it */
+	OUTPUT_VIEW,   /* it is a word after `ftrace`, `report` and `record --for` */
+	OUTPUT_EXPORT, /* it is an option of `convert` */
+};
+
+struct output_type {
+	/* Its struct starts with a struct output. `check` fails if the trace cannot give it. */
+	struct stage_type stage;
+	const char *name, *help;
+	enum output_group group;
+	bool has_json, has_csv;
+	bool streams;	    /* it prints as the events come, and not at the end */
+	bool takes_records; /* it gets EVENT_RECORD, with no stage before it */
+	bool ignores_trees; /* so a recording's own --slower-than and --errors are not applied */
+	bool is_binary, is_folder;
+	/* If it takes records, this output gets the filtered events in an earlier session. */
+	const struct output_type *first_pass;
+
+	/* Before the source is opened: checks its options, and asks the spec for the data it needs.
+	 */
+	int (*prepare)(void *self, struct spec *spec, struct error *err);
+	/* Once the source is open: refuses one that it cannot use. */
+	int (*accepts)(void *self, struct error *err);
+	/* After each batch of a live run or a pipe. By default, one that streams is flushed. */
+	void (*flush)(void *self, uint64_t watermark);
+	void (*finish)(
+		void *self); /* writes what had to wait for the end, once `check` has passed */
+};
+
+struct output {
+	struct stage stage;
+	const struct output_type *type;
+	const struct output *first_pass; /* NULL unless there are filters */
+	int scratch_fd;			 /* if it takes records: an empty file beside the output */
+	enum table_format format;
+	int top;	   /* --top, or 0 */
+	bool keeps_stdout; /* set in `prepare`: nothing else may write to its file, nor a terminal
+			      show it */
+
+	/* These are set before `start`. */
+	struct writer *out; /* `out->error` is its first failure */
+	const struct display_options *display;
+	struct names *names;
+	struct labels labels;
+	struct labeller labeller;
+
+	const char *gaps; /* set before `finish`: why its figures are incomplete, or NULL */
+	uint64_t written; /* an export counts its events here */
+};
+
+/* The table of outputs. */
+/* clang-format off */
+#define OUTPUTS(row)                                                                   \
+	row(trace) row(summary) row(profile) row(tree) row(latency) row(flame) row(diff) \
+	row(ctf) row(chrome) row(pprof) row(dat)                                       \
+	row(syscalls) row(header) row(record)
+
+#define OPT_TOP OPT_MEMBER(0, "top", "N", option_set_count, struct output, top, \
+			   "only the first N of a table")
+/* clang-format on */
+
+#define OUTPUT_DECLARE(name) extern const struct output_type name##_output;
+OUTPUTS(OUTPUT_DECLARE)
+
+#define MAX_OUTPUTS 32
+/* NULL ends them. */
+extern const struct output_type *const output_types[MAX_OUTPUTS];
+
+/* Applies the spec's settings, refuses those of other outputs, and prepares it. */
+struct output *output_new(const struct output_type *type, struct pipeline *pipeline,
+			  struct spec *spec, struct error *err);
+void output_start(struct output *output, struct writer *out);
+int output_check(struct output *output, struct error *err);
+void output_free(struct output *output);
+
+/* NULL if there is none of that name. */
+const struct output_type *output_find(const char *name);
+/* Adds the options of a group's outputs to a command's table. They go to `spec`. */
+void outputs_add_options(enum output_group group, struct options *table, struct spec *spec);
+
+static inline struct source *output_source(const void *self)
+{
+	return ((const struct stage *)self)->pipeline->source;
+}
+
+static inline struct model *output_model(const void *self)
+{
+	return ((const struct stage *)self)->pipeline->model;
+}

@@ -1,0 +1,161 @@
+#include "output/record/record.h"
+
+#include <inttypes.h>
+
+#include "output/record/record_file.h"
+
+/* How long events may wait in kft: a crash loses no more, and a pipe's reader is no later. */
+#define FILE_SYNC_INTERVAL (500 * NS_PER_MS)
+#define PIPE_SYNC_INTERVAL (100 * NS_PER_MS)
+#define PROGRESS_INTERVAL (250 * NS_PER_MS)
+
+struct record_run {
+	struct recorder recorder;
+	struct record_file file;
+	diag_fn *say;
+	bool has_begun;
+	uint64_t synced_at;
+	uint64_t shown_at;
+};
+
+static char *describe(const struct record_run *record, uint64_t size)
+{
+	const struct trace_metadata *metadata = &record->recorder.metadata;
+	bool large = size >= 1000000;
+
+	return str_format("%" PRIu64 " events, %.1f %s, %" PRIu64 " %s", metadata->events,
+			  (double)size / (large ? 1e6 : 1e3), large ? "MB" : "kB", metadata->lost,
+			  metadata->overwrite ? "overwritten" : "lost");
+}
+
+static int publish(struct record_run *record, struct error *err)
+{
+	int64_t size = (int64_t)record->recorder.stream.size;
+
+	if (record->file.part &&
+	    (size = record_file_publish(&record->file, &record->recorder, err)) < 0)
+		return error_hint(err, "the events are all in %s, which 'kft report' reads",
+				  record->file.part);
+	AUTO(mem) char *totals = describe(record, (uint64_t)size);
+
+	record->say(DIAG_NOTE, "wrote %s: %s",
+		    str_eq(record->file.path, "-") ? "the stream" : record->file.path, totals);
+	return 0;
+}
+
+static void sync_to(struct record_run *record, uint64_t until)
+{
+	struct stream_writer *stream = &record->recorder.stream;
+
+	if (until != UINT64_MAX && record->file.part && !stream->waiting && stream->size)
+		return;
+	recorder_sync(&record->recorder, until);
+	if (!stream->out.error && record_file_sync(&record->file) < 0)
+		stream->out.error = errno;
+	record->synced_at = monotonic_ns();
+}
+
+static void flush(void *self, uint64_t watermark)
+{
+	struct record_run *record = self;
+	uint64_t interval = record->file.part ? FILE_SYNC_INTERVAL : PIPE_SYNC_INTERVAL;
+	uint64_t now = monotonic_ns();
+	bool overwrites = record->recorder.metadata.overwrite, is_last = watermark == UINT64_MAX;
+	struct error err;
+
+	record->has_begun = true;
+	record->recorder.output.stage.pipeline->traced = record->recorder.metadata.events;
+	/* A flight recorder has a batch only when it is asked for one. */
+	if (is_last || overwrites || now - record->synced_at >= interval)
+		sync_to(record, watermark);
+	if (record->recorder.stream.out.error)
+		return;
+	if (overwrites && !is_last && publish(record, &err) < 0)
+		record->say(DIAG_WARNING, "%s", err.message);
+	if (!overwrites && now - record->shown_at >= PROGRESS_INTERVAL) {
+		AUTO(mem) char *totals = describe(record, record->recorder.stream.size);
+
+		record->say(DIAG_PROGRESS, "recording: %s", totals);
+		record->shown_at = now;
+	}
+}
+
+static int prepare(void *self, struct spec *spec, struct error *err)
+{
+	struct record_run *record = self;
+
+	(void)err;
+	record->file = RECORD_FILE_INIT;
+	record->say = record->recorder.output.stage.pipeline->say;
+	spec->is_recording = true;
+	return 0;
+}
+
+int record_open(struct output *output, const char *path, struct error *err)
+{
+	struct record_run *record = (struct record_run *)output;
+
+	if (record_file_open(&record->file, path, err) < 0)
+		return -1;
+	if (record->file.note)
+		record->say(DIAG_NOTE, "%s", record->file.note);
+	output->keeps_stdout = record_file_is_stdout(&record->file);
+	return 0;
+}
+
+static bool start(void *self)
+{
+	struct record_run *record = self;
+
+	recorder_start(self, output_source(self)->metadata, record->file.fd, record->file.part);
+	record->recorder.output.out = &record->recorder.stream.out;
+	return true;
+}
+
+static void on_event(void *self, const struct event *event)
+{
+	if (recorder_wants(self, event))
+		recorder_write(self, event);
+}
+
+int record_close(struct output *output, bool failed, struct error *err)
+{
+	struct record_run *record = (struct record_run *)output;
+	/* A run that failed, or never began, must not push an earlier recording aside. */
+	bool is_kept = record->has_begun && (!failed || record->recorder.metadata.events);
+
+	if (output->out->error == EPIPE)
+		return 0;
+	if (is_kept && output->out->error) {
+		errno = output->out->error;
+		error_fill_errno(err, "cannot write %s", record->file.part ?: record->file.path);
+		if (!record->file.part)
+			return -1;
+		return error_hint(
+			err,
+			"tracing has stopped; 'kft report' reads what was written before that");
+	}
+	if (is_kept && publish(record, err) < 0)
+		return -1;
+	record_file_remove_part(&record->file);
+	return 0;
+}
+
+static void release(void *self)
+{
+	recorder_release(self);
+	record_file_release(&((struct record_run *)self)->file);
+}
+
+const struct output_type record_output = {
+	.stage = {.size = sizeof(struct record_run),
+		  .task_size = sizeof(struct described_task),
+		  .start = start,
+		  .event = on_event,
+		  .release = release},
+	.name = "record",
+	.takes_records = true,
+	.is_binary = true,
+	.prepare = prepare,
+	.flush = flush,
+};

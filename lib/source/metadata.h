@@ -1,0 +1,48 @@
+/* What a trace says of itself, live or in a file. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/prototype.h"
+#include "base/user_frame.h"
+#include "spec/stored_filter.h"
+
+struct display_options {
+	int last_cpu;	 /* the highest number, for the width of its column */
+	bool show_times; /* on the lines of a graph, too */
+	bool show_flags; /* the state of interrupts and preemption */
+	bool show_lines; /* of user frames */
+	bool show_tasks, show_mappings;
+	bool show_args, show_retval, retval_hex;
+};
+
+/* What kft notes of a run, as lines of "KEY VALUE". A reader skips a key that it does not know. */
+struct trace_metadata {
+	char *command;
+	char *kernel;
+	struct strings probes; /* their definitions */
+	struct stored_filter filter;
+	struct display_options display;
+	bool is_filtered_copy;	/* its marks say what to deliver, so the model infers nothing */
+	struct strings between; /* the two events whose latency it was recorded for */
+	bool overwrite;		/* it was a flight recorder, so its losses were meant */
+	bool modules_moved;
+	bool interrupted;	    /* it was made from a stream that had no end */
+	bool is_dated;		    /* its times count from 1970 */
+	uint64_t date_offset;	    /* or else what makes them do so, or 0 if that is not known */
+	struct strings kernel_maps; /* "ADDRESS NAME" of the kernel's code and of each module */
+	uint64_t events;	    /* these three are known only once it has ended */
+	uint64_t lost;
+	uint64_t until; /* with `filter.timed`, a time up to which tracing was on; or 0 */
+};
+
+#define METADATA_INTERRUPTED "interrupted"
+#define METADATA_MODULES_MOVED "modules-moved"
+#define MODULES_MOVED_WARNING \
+	"a module took the place of another during the recording, so their functions may have each other's names"
+
+void metadata_release(struct trace_metadata *metadata);
+void metadata_write(struct buf *out, const struct trace_metadata *metadata);
+void metadata_write_totals(struct buf *out, const struct trace_metadata *metadata);
+void metadata_write_prototype(struct buf *out, const char *function,
+			      const struct prototype *prototype);
+void metadata_write_frame(struct buf *out, uint32_t number, const struct user_frame *frame);

@@ -1,0 +1,28 @@
+/* Parses the values of the options that fill in a spec. */
+#pragma once
+
+#include "base/option.h"
+#include "spec/spec.h"
+
+/* By what the row's `target` points to. */
+option_setter set_ids, set_cpus;	    /* struct ints */
+option_setter set_delay, set_timeout;	    /* nanoseconds */
+option_setter set_patterns;		    /* struct strings */
+option_setter set_depth, set_graph_options; /* struct graph_options */
+option_setter set_syscalls, set_data_size;  /* struct syscall_request */
+option_setter set_slower_than;		    /* struct calltree_filter */
+option_setter set_event, set_probe, set_event_filter, set_buffer_size, set_call_graph,
+	set_function_options, set_time_range; /* struct spec */
+option_setter set_later;   /* struct spec: keeps the text for the stage that has the option */
+option_setter set_foreign; /* refuses another tool's spelling; the row's `help` is kft's */
+
+extern const struct word tracer_words[], call_graph_words[], graph_option_words[],
+	function_option_words[];
+
+/* clang-format off */
+#define CALLTREE_OPTIONS(spec) \
+	OPT_HEADING("Slow and failing calls"), \
+	OPT_VALUE(0, "slower-than", "TIME", set_slower_than, &(spec)->calltree, \
+		  "whole trees of the root calls that took longer"), \
+	OPT_FLAG(0, "errors", &(spec)->calltree.errors, "the chains of calls that returned an error")
+/* clang-format on */

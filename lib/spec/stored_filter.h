@@ -1,0 +1,29 @@
+/*
+ * The part of a live spec that the kernel cannot apply, or applies only roughly. A recording stores
+ * it, so that the stages apply it in the same way live and from the file.
+ */
+#pragma once
+
+#include "spec/spec.h"
+
+struct stored_filter {
+	bool only_traced;	/* there is a target. Not stored: the recorder drops other tasks. */
+	struct strings roots;	/* -G */
+	struct strings skips;	/* -g */
+	struct strings stacked; /* graphed functions at which a probe takes stacks */
+	bool hide_probes;	/* drop the calls that the run's own probes make */
+	int depth;		/* or 0 */
+	uint64_t threshold;	/* in nanoseconds; shorter calls are dropped */
+	bool no_interrupts;
+	struct calltree_filter calltree;
+	bool timed;	       /* the trace has every switch, wake-up and interrupt of its tasks */
+	struct strings hidden; /* "system:name" of the events that are there only for that */
+};
+
+static inline void stored_filter_release(struct stored_filter *filter)
+{
+	strings_release(&filter->roots);
+	strings_release(&filter->skips);
+	strings_release(&filter->stacked);
+	strings_release(&filter->hidden);
+}

@@ -6,13 +6,13 @@ TEST_OBJECTS := $(UNIT_OBJECTS) $(patsubst $(B)/%,$(B)/tests/%.o,$(WORKLOADS) $(
 
 C_SOURCES := $(CMD_SOURCES) $(LIB_SOURCES) $(wildcard tests/*/*.c examples/*.c)
 C_HEADERS := $(wildcard cmd/*.h cmd/*/*.h lib/*/*.h lib/*/*/*.h lib/*/*/bpf/*.[ch] tests/*/*.h)
-SCRIPTS := .ci/run tests/run tests/setup tests/release tests/fuzz/run \
+SCRIPTS := .ci/run tests/run tests/setup tests/release tests/layers tests/fuzz/run \
 	$(wildcard tests/vm/* tests/*.bash tests/*/*.bash tests/*/*.bats tests/bench/run tests/bench/*/*.bash completions/*.bash)
 DEMO_KERNEL ?= 6.12
 # For the make that runs once the packages are there. It keeps the caller's -j if there is one.
 AGAIN = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: demo test bench test-programs unit lint lint-format lint-scripts lint-pages lint-python
+.PHONY: demo test bench test-programs unit lint lint-format lint-layers lint-scripts lint-pages lint-python
 
 demo:
 	@tests/setup build guest
@@ -72,11 +72,14 @@ $(B)/unit $(TOOLS) $(WORKLOADS):
 
 lint:
 	@tests/setup build lint
-	@$(MAKE) $(AGAIN) --keep-going --output-sync lint-format lint-scripts lint-pages lint-python \
-		$(C_SOURCES:%.c=$(B)/%.tidy) $(B)/syscalls.bpf.tidy
+	@$(MAKE) $(AGAIN) --keep-going --output-sync lint-format lint-layers lint-scripts lint-pages \
+		lint-python $(C_SOURCES:%.c=$(B)/%.tidy) $(B)/syscalls.bpf.tidy
 
 lint-format:
 	$(Q)clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
+
+lint-layers:
+	$(Q)tests/layers
 
 lint-scripts:
 	$(Q)shellcheck --external-sources $(SCRIPTS)

@@ -29,3 +29,16 @@ graph() {
 	run -1 graph 'a() {' 'b();' '}'
 	run -1 graph '/* nothing */'
 }
+
+@test "the lint refuses an include of a later folder, and a circle of headers" {
+	cd "$BATS_TEST_TMPDIR"
+	cp -r "$ROOT/lib" "$ROOT/cmd" "$ROOT/Documentation" .
+	"$ROOT/tests/layers" .
+	echo '#include "stage/stage.h"' >lib/model/new.c
+	run -1 "$ROOT/tests/layers" .
+	equal "$output" 'lib/model/new.c: includes lib/stage/stage.h, but lib/stage comes after lib/model'
+	rm lib/model/new.c
+	echo '#include "model/model.h"' >>lib/model/calls.h
+	run -1 "$ROOT/tests/layers" .
+	matches "$output" 'loop.*lib/model/calls.h'
+}

@@ -52,4 +52,4 @@ static void seed(struct seeds *seeds)
 						NULL});
 }
 
-const struct target filter_target = {"filter", run, seed};
+const struct fuzz_target filter_target = {"filter", run, seed};

@@ -59,4 +59,4 @@ static void seed(struct seeds *seeds)
 			NULL});
 }
 
-const struct target format_target = {"format", run, seed};
+const struct fuzz_target format_target = {"format", run, seed};

@@ -11,14 +11,14 @@ struct seeds {
 	int count;
 };
 
-struct target {
+struct fuzz_target {
 	const char *name;
 	void (*run)(const unsigned char *data, size_t size);
 	void (*seed)(struct seeds *seeds);
 };
 
-extern const struct target dat_target, stream_target, format_target, spec_target, filter_target,
-	syscall_target;
+extern const struct fuzz_target dat_target, stream_target, format_target, spec_target,
+	filter_target, syscall_target;
 
 void seeds_add(struct seeds *seeds, const void *bytes, size_t len);
 /* One for each text, up to a NULL. */

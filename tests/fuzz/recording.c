@@ -88,5 +88,5 @@ static void seed_stream(struct seeds *seeds)
 	add_in_every_way(seeds, &bytes);
 }
 
-const struct target dat_target = {"dat", run_dat, seed_dat};
-const struct target stream_target = {"stream", run_stream, seed_stream};
+const struct fuzz_target dat_target = {"dat", run_dat, seed_dat};
+const struct fuzz_target stream_target = {"stream", run_stream, seed_stream};

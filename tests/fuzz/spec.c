@@ -69,4 +69,4 @@ static void seed(struct seeds *seeds)
 				 "sys_work", "again", "banned", NULL});
 }
 
-const struct target spec_target = {"spec", run, seed};
+const struct fuzz_target spec_target = {"spec", run, seed};

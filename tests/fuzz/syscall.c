@@ -55,4 +55,4 @@ static void seed(struct seeds *seeds)
 	split_stored(&ignored, seeds);
 }
 
-const struct target syscall_target = {"syscall", run, seed};
+const struct fuzz_target syscall_target = {"syscall", run, seed};

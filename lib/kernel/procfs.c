@@ -62,6 +62,14 @@ static void list_ids(const char *dir, struct ints *ids)
 	}
 }
 
+uint64_t procfs_thread_count(void)
+{
+	AUTO(mem) char *load = file_read(AT_FDCWD, "/proc/loadavg");
+	const char *slash = load ? strchr(load, '/') : NULL;
+
+	return slash ? strtoull(slash + 1, NULL, 10) : 0;
+}
+
 void procfs_processes(struct ints *pids)
 {
 	list_ids("/proc", pids);

@@ -13,6 +13,8 @@ bool procfs_is_ours(void);
 /* This process's command line, quoted for a shell. The caller frees it. */
 char *procfs_own_command(void);
 
+/* The number of threads on the machine, in all namespaces. */
+uint64_t procfs_thread_count(void);
 void procfs_processes(struct ints *pids);
 void procfs_threads(int pid, struct ints *tids);
 /* Appends the processes that any of its threads has started. */

@@ -118,16 +118,14 @@ static void set_option(struct planner *planner, const char *instance, const char
 		set(planner, instance, file, on ? "1" : "0");
 }
 
-static void make_instance(struct planner *planner, const char *instance)
-{
-	add(planner, ACTION_MKDIR, str_format("instances/%s", instance), NULL)->undo = UNDO_RMDIR;
-}
-
 /* Plans the settings that every buffer needs so that lost events are reported. */
 static void open_buffer(struct planner *planner, const char *instance, bool internal)
 {
-	if (*instance)
-		make_instance(planner, instance);
+	if (internal)
+		plan_add_instance(planner->plan, instance, planner->resolved->task_buffer_size);
+	else if (*instance)
+		add(planner, ACTION_MKDIR, str_format("instances/%s", instance), NULL)->undo =
+			UNDO_RMDIR;
 	if (!internal)
 		set(planner, instance, "tracing_on", "0");
 	/* The one clock that all CPUs, all buffers and user space agree on. */
@@ -162,7 +160,7 @@ static void enable_task_events(struct planner *planner, const char *run_id)
 		return;
 	const char *ids = planner->plan->id_instance = str_format(INSTANCE_PREFIX "%s-ids", run_id);
 
-	make_instance(planner, ids);
+	plan_add_instance(planner->plan, ids, SMALL_INSTANCE);
 	set_option(planner, ids, "markers", true);
 	set_option(planner, ids, "stacktrace", false);
 	set_option(planner, ids, "userstacktrace", false);

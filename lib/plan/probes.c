@@ -13,7 +13,7 @@ static void append(struct plan *plan, char *path, const char *line, char *remova
 				     .old_value = removal});
 }
 
-static void make_instance_once(struct plan *plan, const char *instance)
+void plan_add_instance(struct plan *plan, const char *instance, uint64_t size)
 {
 	AUTO(mem) char *path = str_format("instances/%s", instance);
 
@@ -23,15 +23,16 @@ static void make_instance_once(struct plan *plan, const char *instance)
 	vec_push(plan,
 		 (struct step){.action = ACTION_MKDIR, .path = str_dup(path), .undo = UNDO_RMDIR});
 	/*
-	 * This instance only holds triggers, so it can be small. On 6.1, resizing any buffer stops
-	 * the top-level one from expanding to its default size; this write expands it first.
+	 * On 6.1, resizing any buffer stops the top-level one from expanding to its default size.
+	 * This write expands it first.
 	 */
 	vec_push(plan, (struct step){.action = ACTION_WRITE,
 				     .path = buffer_path(instance, "events/enable"),
 				     .value = str_dup("0")});
-	vec_push(plan, (struct step){.action = ACTION_WRITE,
-				     .path = buffer_path(instance, "buffer_size_kb"),
-				     .value = str_dup("4")});
+	vec_push(plan,
+		 (struct step){.action = ACTION_WRITE,
+			       .path = buffer_path(instance, "buffer_size_kb"),
+			       .value = str_format("%llu", (unsigned long long)(size >> 10))});
 }
 
 void plan_add_probe(struct plan *plan, const struct probe_lowered *probe, const char *instance)
@@ -43,7 +44,7 @@ void plan_add_probe(struct plan *plan, const struct probe_lowered *probe, const 
 		return;
 	AUTO(mem) char *file = event_path(probe->hit_event, "trigger");
 
-	make_instance_once(plan, instance);
+	plan_add_instance(plan, instance, SMALL_INSTANCE);
 	append(plan, buffer_path(instance, file), probe->trigger,
 	       str_format("!%s", probe->trigger));
 }

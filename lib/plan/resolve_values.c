@@ -5,16 +5,18 @@
  */
 #include "base/dict.h"
 #include "base/pattern.h"
-#include "plan/resolved_spec.h"
+#include "kernel/procfs.h"
+#include "plan/budget.h"
 #include "probe/sites.h"
 
 /* Past this many patterns, one fprobe on everything is quicker to set up. */
 #define MAX_FPROBES 32
-/* The kernel's limit for maxactive. Its default allows only a few sleeping callers. */
-#define MAX_ACTIVE 4096
 #define MAX_ACTIVE_TOTAL 65536
-/* By default an fprobe gets two maxactive slots per function and CPU: enough from this many. */
-#define MANY_FUNCTIONS 1024
+/* The most memory that the kernel's default number of return slots may take. */
+#define MAX_DEFAULT_SLOTS_COST ((uint64_t)32 << 20)
+/* About how many hooked calls a sleeping thread has open. */
+#define SLOTS_PER_THREAD 8
+#define MAX_SLOT_POOLS 13
 #define BLACKLIST_MARK "_kbl_addr_"
 
 struct candidates {
@@ -73,6 +75,39 @@ static void add_fprobe(struct selector *selector, const char *word)
 	add_place(selector->probes, glob, args, result);
 }
 
+/*
+ * By default an fprobe has two slots for each function and possible CPU, and each CPU has room for
+ * a pointer to every slot: gigabytes on a server. A maxactive avoids that, but is too small for a
+ * machine with many sleeping threads. So the functions are split by their last letter among
+ * fprobes, which each have their own slots.
+ */
+static void add_fprobes_everywhere(struct selector *selector)
+{
+	const struct kernel *kernel = selector->kernel;
+	struct value_probes *probes = selector->probes;
+	uint64_t slots = 2 * kernel->functions.len * kernel->possible_cpus.len;
+	uint64_t wanted = procfs_thread_count() * SLOTS_PER_THREAD / MAX_RETURN_SLOTS + 1;
+	int pools = (int)MIN(wanted, MAX_SLOT_POOLS), letters = 'z' - 'a' + 1;
+
+	if (probes->max_active && return_slots_cost(kernel, slots) <= MAX_DEFAULT_SLOTS_COST) {
+		probes->max_active = 0;
+		probes->default_slots = selector->wants_results ? slots : 0;
+	}
+	if (!probes->max_active || pools == 1) {
+		add_fprobe(selector, "*");
+		return;
+	}
+	add_place(probes, "*", selector->wants_args, false);
+	for (int i = 0; i < pools; i++) {
+		int first = 'a' + i * letters / pools, last = 'a' + (i + 1) * letters / pools - 1;
+		AUTO(mem)
+		char *glob = i + 1 < pools ? str_format("*[%c-%c]", first, last)
+					   : str_format("*[!a-%c]", first - 1);
+
+		add_place(probes, glob, false, selector->wants_results);
+	}
+}
+
 static void choose_fprobes(struct selector *selector)
 {
 	const struct function_set *traced = &selector->resolved->sets[LIST_TRACE];
@@ -84,8 +119,9 @@ static void choose_fprobes(struct selector *selector)
 		everywhere |= !strings_has(&traced->awaited, *word) &&
 			      (str_eq(*word, "*") || str_starts(*word, "*:"));
 	probes->is_fprobe = true;
+	probes->max_active = has_slots ? MAX_RETURN_SLOTS : 0;
 	if (everywhere) {
-		add_fprobe(selector, "*");
+		add_fprobes_everywhere(selector);
 		resolved_spec_add_note(
 			selector->resolved,
 			"this kernel's graph has no values, so a probe on every function takes them; that is slow to start, and slows all tasks (-T narrows it)");
@@ -94,8 +130,6 @@ static void choose_fprobes(struct selector *selector)
 	vec_each(word, &traced->words)
 		if (!strings_has(&traced->awaited, *word))
 			add_fprobe(selector, *word);
-	if (has_slots && traced->lines.len < MANY_FUNCTIONS)
-		probes->max_active = MAX_ACTIVE;
 }
 
 static void add_candidate(const struct selector *selector, struct candidates *list,
@@ -231,7 +265,8 @@ static int choose_kprobes(struct selector *selector, struct error *err)
 		list.len > roots ? ", and those named after its system calls," : "",
 		MAX_VALUE_KPROBES);
 
-	selector->probes->max_active = (int)MIN(MAX_ACTIVE, MAX_ACTIVE_TOTAL / MAX(list.len, 1));
+	selector->probes->max_active =
+		(int)MIN(MAX_RETURN_SLOTS, MAX_ACTIVE_TOTAL / MAX(list.len, 1));
 	vec_free(&list);
 	if (fits && is_partial)
 		resolved_spec_add_note(resolved, note);

@@ -3,15 +3,9 @@
 #include "elf/unwinder.h"
 #include "kernel/events.h"
 #include "kernel/procfs.h"
-#include "kernel/users.h"
+#include "plan/budget.h"
 
 #include <unistd.h>
-
-/* By default the buffers get this much for each CPU, less on a machine with many. */
-#define DEFAULT_BUFFER ((uint64_t)8 << 20)
-#define DEFAULT_STACK_BUFFER ((uint64_t)32 << 20)
-#define DEFAULT_BUFFER_LEAST ((uint64_t)1 << 20)
-#define DEFAULT_BUFFERS_TOTAL ((uint64_t)256 << 20)
 
 /* Past this many, notes on what a name stands for would bury the trace. */
 #define MAX_NOTES 20
@@ -109,32 +103,6 @@ static int check_features(const struct kernel *kernel, const struct spec *spec, 
 	return 0;
 }
 
-/*
- * The kernel would try for any size, and may kill other processes to get it. A run can have two
- * buffers, and kft may hold a copy of each.
- */
-static int choose_buffer_size(struct resolved_spec *resolved, const struct kernel *kernel,
-			      const struct spec *spec, struct error *err)
-{
-	AUTO(mem) char *memory = file_read(AT_FDCWD, "/proc/meminfo");
-	uint64_t available = stats_value(memory, "MemAvailable") << 10;
-	uint64_t fair = MIN(DEFAULT_BUFFERS_TOTAL, available / 8) / kernel->cpus.len;
-
-	resolved->buffer_size = spec->buffer_size;
-	resolved->stack_buffer_size =
-		spec->buffer_size ?: MAX(MIN(fair, DEFAULT_STACK_BUFFER), DEFAULT_BUFFER_LEAST);
-	if (!spec->buffer_size)
-		resolved->buffer_size = MAX(MIN(fair, DEFAULT_BUFFER), DEFAULT_BUFFER_LEAST);
-	if (!available || spec->buffer_size <= available / 6 / kernel->cpus.len)
-		return 0;
-	error_fill(
-		err, ENOMEM, STATUS_FAILURE,
-		"buffers of %llu MB for each of %zu CPUs would take over a sixth of the free memory",
-		(unsigned long long)(spec->buffer_size >> 20), kernel->cpus.len);
-	return error_hint(err, "give -m at most %lluM",
-			  (unsigned long long)(available / 6 / kernel->cpus.len >> 20));
-}
-
 int resolved_spec_make(struct resolved_spec *resolved, struct kernel *kernel,
 		       const struct spec *spec, struct error *err)
 {
@@ -144,8 +112,7 @@ int resolved_spec_make(struct resolved_spec *resolved, struct kernel *kernel,
 						  .threshold = spec->graph.threshold,
 						  .no_interrupts = spec->graph.no_interrupts,
 						  .calltree = spec->calltree}};
-	if (check_target(kernel, &spec->target, err) < 0 ||
-	    choose_buffer_size(resolved, kernel, spec, err) < 0)
+	if (check_target(kernel, &spec->target, err) < 0)
 		return -1;
 	if (spec->tracer != TRACER_NONE && tracefs_check_functions(&kernel->fs, err) < 0)
 		return -1;
@@ -155,13 +122,12 @@ int resolved_spec_make(struct resolved_spec *resolved, struct kernel *kernel,
 	if (spec->syscalls.on &&
 	    resolve_syscalls(&resolved->syscalls, kernel, &spec->syscalls, err) < 0)
 		return -1;
-	if (spec->tracer == TRACER_NONE)
-		return 0;
-	resolved->filter.hide_probes |= spec->syscalls.on;
-	if (resolve_functions(resolved, kernel, spec, err) < 0 ||
-	    resolve_timing(resolved, kernel, spec, err) < 0)
+	resolved->filter.hide_probes |= spec->tracer != TRACER_NONE && spec->syscalls.on;
+	if (spec->tracer != TRACER_NONE && (resolve_functions(resolved, kernel, spec, err) < 0 ||
+					    resolve_timing(resolved, kernel, spec, err) < 0 ||
+					    resolve_values(resolved, kernel, spec, err) < 0))
 		return -1;
-	return resolve_values(resolved, kernel, spec, err);
+	return resolve_budget(resolved, kernel, spec, free_memory_read(""), err);
 }
 
 void resolved_spec_release(struct resolved_spec *resolved)

@@ -46,7 +46,8 @@ struct resolved_spec {
 		VEC(struct resolved_probe);
 	} probes;
 	struct prober *prober;
-	char *strings; /* the text of printk_formats, if the events need it */
+	char *strings;		   /* the text of printk_formats, if the events need it */
+	uint64_t task_buffer_size; /* these three are for each CPU */
 	uint64_t buffer_size;
 	uint64_t stack_buffer_size; /* of perf's, for the copies of user stacks */
 	struct stored_filter filter;

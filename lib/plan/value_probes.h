@@ -10,7 +10,8 @@ struct value_probes {
 	struct strings at_entry, at_return; /* probe sites, in tracefs's syntax */
 	struct strings functions;	    /* the functions with kprobes; empty with fprobes */
 	bool is_fprobe;
-	int max_active; /* or 0 */
+	int max_active;		/* or 0 for the kernel's default */
+	uint64_t default_slots; /* about how many slots that default is */
 };
 
 static inline bool value_probes_exist(const struct value_probes *probes)

@@ -1,5 +1,6 @@
 #include "run/install.h"
 
+#include "plan/budget.h"
 #include "plan/probes.h"
 #include "plan/script.h"
 #include "probe/registry_record.h"
@@ -85,7 +86,7 @@ static int settle_name(const struct installation *probes, struct probe *probe,
 	return 0;
 }
 
-static int plan_probes(struct plan *plan, struct installation *probes, const struct tracefs *fs,
+static int plan_probes(struct plan *plan, struct installation *probes, const struct kernel *kernel,
 		       const char *id, struct error *err)
 {
 	AUTO(mem) char *instance = str_format(PROBE_INSTANCE_PREFIX "%s", id);
@@ -93,12 +94,12 @@ static int plan_probes(struct plan *plan, struct installation *probes, const str
 	vec_each(probe, probes) {
 		AUTO(probe_lowered) struct probe_lowered lowered = {0};
 
-		if (settle_name(probes, probe, fs, err) < 0)
+		if (settle_name(probes, probe, &kernel->fs, err) < 0)
 			return -1;
 		probe_lower(probe, probe->group, &lowered);
 		plan_add_probe(plan, &lowered, instance);
 	}
-	return 0;
+	return budget_check_probes(plan, kernel, free_memory_read(""), err);
 }
 
 static int record(const struct installation *probes, const struct tracefs *fs, struct error *err)
@@ -143,7 +144,7 @@ int install_probes(struct installation *probes, const struct kernel *kernel, str
 	AUTO(plan) struct plan plan = {0};
 	struct journal journal;
 
-	if (plan_probes(&plan, probes, &kernel->fs, id, err) < 0)
+	if (plan_probes(&plan, probes, kernel, id, err) < 0)
 		return -1;
 	const struct applier applier = {kernel, &plan, &journal, NULL};
 	int guardian = -1, result = journal_create(&journal, id, err);
@@ -167,7 +168,7 @@ int install_script(struct buf *out, struct installation *probes, const struct ke
 	AUTO(mem) char *id = run_id_new();
 	AUTO(plan) struct plan plan = {0};
 
-	if (plan_probes(&plan, probes, &kernel->fs, id, err) < 0)
+	if (plan_probes(&plan, probes, kernel, id, err) < 0)
 		return -1;
 	script_begin(out, "What kft probe add would change in tracefs as it is now: all or none.",
 		     kernel->fs.path);

@@ -2,12 +2,14 @@
 
 #include <unistd.h>
 
+#include "kernel/memory.h"
+
 /* A generous bound on the delay between an event's timestamp and its commit to the ring buffer. */
 #define COMMIT_SLACK (20 * NS_PER_MS)
 /* How many pages to read from one CPU before moving to the next. */
 #define PAGES_PER_TURN 32
-/* Task records are few and essential, so they may exceed the spool limit by this much. */
-#define TASKS_ALLOWANCE (SPOOL_LIMIT / 8)
+#define MIN_SPOOL ((size_t)1 << 20)
+#define MEMORY_CHECK_INTERVAL (100 * NS_PER_MS)
 #define FULL_SPOOL_WAIT (5 * NS_PER_MS)
 #define OWN_CPU_BUFFER 0
 
@@ -37,6 +39,7 @@ void capture_init(struct capture *capture, const struct kernel *kernel, struct s
 {
 	*capture = (struct capture){.kernel = kernel,
 				    .spool = spool,
+				    .spool_limit = MIN_SPOOL,
 				    .syscalls = syscalls,
 				    .cpu_buffers = OWN_CPU_BUFFER + 1,
 				    .clock = event_clock_find()};
@@ -124,9 +127,29 @@ void capture_release(struct capture *capture)
 	capture->batch = NULL;
 }
 
+/*
+ * The spool may take a quarter of the memory that is free or already its own. The traced programs
+ * can use memory up at any time, so this looks again whenever there is a backlog.
+ */
+static void fit_spool(struct capture *capture, size_t queued)
+{
+	uint64_t now = monotonic_ns();
+
+	if (queued < MIN_SPOOL || now - capture->memory_checked < MEMORY_CHECK_INTERVAL)
+		return;
+	struct free_memory memory = free_memory_read("");
+	uint64_t share = MIN(memory.machine, memory.cgroup) / 4 + queued / 4;
+
+	capture->spool_limit = (size_t)MIN(MAX(share, MIN_SPOOL), SPOOL_LIMIT);
+	capture->memory_checked = now;
+}
+
 void capture_wait(struct capture *capture, int also_fd, uint64_t longest)
 {
-	bool full = spool_bytes(capture->spool) >= SPOOL_LIMIT;
+	size_t queued = spool_bytes(capture->spool);
+
+	fit_spool(capture, queued);
+	bool full = queued >= capture->spool_limit;
 	uint64_t wait = full ? MIN(longest, FULL_SPOOL_WAIT) : longest;
 
 	capture->polls.at[0].fd = also_fd;
@@ -185,9 +208,12 @@ int capture_batch(struct capture *capture, struct error *err)
 {
 	size_t queued = spool_bytes(capture->spool);
 	uint64_t now = capture_time(capture);
-	bool full = queued >= SPOOL_LIMIT;
 
-	if (queued >= SPOOL_LIMIT + TASKS_ALLOWANCE)
+	fit_spool(capture, queued);
+	bool full = queued >= capture->spool_limit;
+
+	/* Task records are few and essential, so they may exceed the limit by an eighth. */
+	if (queued >= capture->spool_limit + capture->spool_limit / 8)
 		return 0;
 	if (add_new_cpus(capture, now, err) < 0 || drain(capture, now, full, err) < 0)
 		return -1;

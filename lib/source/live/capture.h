@@ -15,6 +15,8 @@ struct captured_buffer {
 struct capture {
 	const struct kernel *kernel;
 	struct spool *spool;
+	size_t spool_limit;
+	uint64_t memory_checked;
 	struct {
 		VEC(struct ring);
 	} rings;

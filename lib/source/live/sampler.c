@@ -4,10 +4,9 @@
 #include <unistd.h>
 
 #include "kernel/procfs.h"
+#include "plan/budget.h"
 #include "source/live/proc_maps.h"
 
-#define TASK_RING_SIZE ((size_t)512 << 10)
-#define MIN_STACK_RING ((size_t)256 << 10)
 /* If a ring has less free space than this, a record may have been dropped. */
 #define MAX_TASK_RECORD 8192
 #define MAX_SAMPLE (SAMPLED_STACK_SIZE + 16384)
@@ -55,7 +54,7 @@ static int follow_cpu(struct sampler *sampler, int cpu, struct error *err)
 	const struct format *points[] = {sampler->for_stacks ? sampler->points.exec : NULL,
 					 procfs_ids_are_global() ? NULL : sampler->points.newtask};
 
-	if (add_ring(&sampler->task_rings, attr, cpu, TASK_RING_SIZE, err) < 0)
+	if (add_ring(&sampler->task_rings, attr, cpu, PERF_TASK_RING_SIZE, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(points); i++)
 		if (points[i] &&
@@ -109,7 +108,7 @@ int sampler_open_rings(struct sampler *sampler, const struct ints *cpus, size_t 
 {
 	vec_each(cpu, cpus)
 		if (add_ring(&sampler->stack_rings, (struct perf_event_attr){0}, *cpu,
-			     MAX(size, MIN_STACK_RING), err) < 0)
+			     MAX(size, PERF_MIN_STACK_RING), err) < 0)
 			return -1;
 	return 0;
 }

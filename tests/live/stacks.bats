@@ -234,3 +234,13 @@ app: on_right main whole"
 	equal "$(grep -c '"ustack_end":"lost"' out)" 0
 	(($(count '"ustack_end":"whole"') >= 24))
 }
+
+# bats test_tags=two-kernels
+@test "kft and a perf session beside it do not spoil each other's mappings" {
+	cp "$(command -v marks)" .
+	perf record -q -e dummy -o beside.data -- kft ftrace -e "$MARK_EVENT" --call-graph u -- ./marks 1 >out
+	perf script -i beside.data --show-mmap-events | grep 'MMAP2.*/marks$' >mappings
+	matches "$(<mappings)" " $(stat -c %i marks) [0-9]+\]"
+	trace -e "$MARK_EVENT" --call-graph u -- perf record -q -a -e dummy --buildid-mmap -o ids.data -- ./marks 1
+	grep -qw main out
+}

@@ -16,16 +16,8 @@ struct map_record {
 	struct perf_event_header header;
 	int32_t pid, tid;
 	uint64_t start, size, file_offset;
-	union {
-		struct {
-			uint32_t major, minor;
-			uint64_t inode, generation;
-		};
-		struct {
-			uint8_t build_id_size, unused[3];
-			unsigned char build_id[BUILD_ID_MAX];
-		};
-	};
+	uint32_t major, minor;
+	uint64_t inode, generation;
 	uint32_t protection, flags;
 	char path[];
 };
@@ -148,17 +140,12 @@ struct sample *perf_read_stack(const struct perf_event_header *record, struct sa
 	return sample;
 }
 
+/* PERF_RECORD_MISC_MMAP_BUILD_ID is ignored: it can only have leaked from another perf session. */
 static struct sample *read_mapping(const struct map_record *record)
 {
 	struct mapping mapping = {record->start, record->size, record->file_offset,
-				  .path = record->path};
+				  .path = record->path, .inode = record->inode};
 
-	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		mapping.build_id_size = MIN(record->build_id_size, BUILD_ID_MAX);
-		memcpy(mapping.build_id, record->build_id, mapping.build_id_size);
-	} else {
-		mapping.inode = record->inode;
-	}
 	return sample_of_mapping(sample_from(&record->header, SAMPLE_MAP), &mapping);
 }
 

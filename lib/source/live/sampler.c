@@ -45,12 +45,12 @@ static int add_ring(struct perf_rings *rings, struct perf_event_attr attr, int c
 
 static int follow_cpu(struct sampler *sampler, int cpu, struct error *err)
 {
-	const struct perf_event_attr attr = {.mmap = 1,
-					     .mmap2 = 1,
-					     .build_id = sampler->for_stacks,
-					     .comm = 1,
-					     .comm_exec = 1,
-					     .task = 1};
+	/*
+	 * No `build_id`: kernels such as 6.1 then set its flag in the records of other perf
+	 * sessions, which read a device and an inode as a build ID.
+	 */
+	const struct perf_event_attr attr = {
+		.mmap = 1, .mmap2 = 1, .comm = 1, .comm_exec = 1, .task = 1};
 	const struct format *points[] = {sampler->for_stacks ? sampler->points.exec : NULL,
 					 procfs_ids_are_global() ? NULL : sampler->points.newtask};
 

@@ -355,6 +355,19 @@ static void start_events(struct planner *planner, const char *instance)
 			enable_event(planner, instance, event->name, event->filter);
 }
 
+static void enable_values(struct planner *planner, const char *instance)
+{
+	vec_each(event, &planner->plan->made) {
+		if (!event->takes_values)
+			continue;
+		struct step *step = add(planner, ACTION_WRITE,
+					buffer_event_path(instance, event->name, "enable"), "1");
+
+		step->undo = UNDO_WRITE;
+		step->old_value = str_dup("0");
+	}
+}
+
 /* Value probes mostly fire outside the graph. In their own buffer they cannot overwrite it. */
 static void start_values(struct planner *planner, const char *instance)
 {
@@ -363,9 +376,8 @@ static void start_values(struct planner *planner, const char *instance)
 	if (planner->spec->kernel_stacks)
 		set(planner, instance, "options/stacktrace", "0");
 	set_pid_filter(planner, instance, "options/event-fork", "set_event_pid");
-	vec_each(event, &planner->plan->made)
-		if (event->takes_values)
-			enable_event(planner, instance, event->name, NULL);
+	if (!planner->resolved->values.hooks_when_made)
+		enable_values(planner, instance);
 }
 
 /* The value probes' buffer is on from before the graph starts until after it stops. */
@@ -412,7 +424,8 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct spec 
 	plan_add_run_probes(plan, spec, resolved, own);
 	enable_task_events(&planner, run_id);
 	planner.phase = PHASE_ARM;
-	/* Enable the value probes before the graph, so that they see every call that it does. */
+	/* The value probes hook functions before the graph does, so they see every call that it
+	 * does. */
 	if (value_probes_exist(&resolved->values))
 		start_values(&planner, values);
 	if (spec->tracer == TRACER_FUNCTION ||
@@ -422,6 +435,12 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct spec 
 		start_graph(&planner, sharing.top_level ? "" : own, &sharing);
 	else if (spec->tracer == TRACER_FUNCTION)
 		start_tracer(&planner, own);
+	/*
+	 * Enabled fprobes slow the kernel's own patching of code threefold. A signal cannot cut
+	 * that short, so they are on only between the start of the graph and its end.
+	 */
+	if (resolved->values.hooks_when_made)
+		enable_values(&planner, values);
 	if (resolved_spec_has_events(resolved))
 		start_events(&planner, own);
 	planner.phase = PHASE_START;

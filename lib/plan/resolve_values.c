@@ -119,6 +119,7 @@ static void choose_fprobes(struct selector *selector)
 		everywhere |= !strings_has(&traced->awaited, *word) &&
 			      (str_eq(*word, "*") || str_starts(*word, "*:"));
 	probes->is_fprobe = true;
+	probes->hooks_when_made = has_slots;
 	probes->max_active = has_slots ? MAX_RETURN_SLOTS : 0;
 	if (everywhere) {
 		add_fprobes_everywhere(selector);

@@ -10,6 +10,7 @@ struct value_probes {
 	struct strings at_entry, at_return; /* probe sites, in tracefs's syntax */
 	struct strings functions;	    /* the functions with kprobes; empty with fprobes */
 	bool is_fprobe;
+	bool hooks_when_made;	/* the functions are patched at once, and not when it is enabled */
 	int max_active;		/* or 0 for the kernel's default */
 	uint64_t default_slots; /* about how many slots that default is */
 };

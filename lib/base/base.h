@@ -8,6 +8,8 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+/* For a function that runs for every record: inlines all that it calls in the same file. */
+#define FLATTEN __attribute__((flatten))
 #define PRINTF(format_at, args_at) __attribute__((format(printf, format_at, args_at)))
 
 #define NS_PER_US UINT64_C(1000)

@@ -22,7 +22,7 @@ static inline uint64_t machine_number(const struct machine *machine, const void 
 	uint32_t u32;
 	uint64_t u64;
 
-	switch (size) {
+	switch (__builtin_expect((long)size, 8)) {
 	case 1:
 		return is_signed ? (uint64_t)(*(const int8_t *)at) : *(const uint8_t *)at;
 	case 2:

@@ -116,8 +116,8 @@ static void reach(struct calls *calls, struct task *task, const struct cpu_buffe
 			   task->comm);
 }
 
-void calls_enter(struct calls *calls, struct task *task, const struct cpu_buffer *cpu_buffer,
-		 const struct call *call)
+FLATTEN void calls_enter(struct calls *calls, struct task *task,
+			 const struct cpu_buffer *cpu_buffer, const struct call *call)
 {
 	if (call->depth < 0 || call->depth >= MAX_CALL_DEPTH) {
 		calls->too_deep++;
@@ -129,8 +129,9 @@ void calls_enter(struct calls *calls, struct task *task, const struct cpu_buffer
 	calls_push(calls, task, call, task->comm);
 }
 
-void calls_leave(struct calls *calls, struct task *task, struct event *leave,
-		 const struct cpu_buffer *cpu_buffer, uint64_t func, int depth, uint32_t too_deep)
+FLATTEN void calls_leave(struct calls *calls, struct task *task, struct event *leave,
+			 const struct cpu_buffer *cpu_buffer, uint64_t func, int depth,
+			 uint32_t too_deep)
 {
 	if (too_deep > task->too_deep)
 		calls->too_deep += too_deep - task->too_deep;

@@ -174,18 +174,17 @@ static int depth_of(const struct layout *layout, const struct event *event)
 	return event->kind == EVENT_LEAVE ? MAX(open - 1, 0) : open;
 }
 
-static struct call read_call(const struct model *model, const struct layout *layout,
-			     const struct record *record, const struct event *event)
+/* The unused arguments are left unset, since this runs for nearly every record. */
+static void read_call(const struct model *model, const struct layout *layout,
+		      const struct record *record, const struct event *event, struct call *call)
 {
-	struct call call = {
-		.start = event->at,
-		.func = payload_number(&event->payload, layout->func),
-		.caller = payload_number(&event->payload, layout->caller),
-		.depth = depth_of(layout, event),
-	};
-
-	call.args.count = read_longs(model, record, layout->args, call.args.values, MAX_ARGS);
-	return call;
+	call->start = event->at;
+	call->func = payload_number(&event->payload, layout->func);
+	call->caller = payload_number(&event->payload, layout->caller);
+	call->depth = depth_of(layout, event);
+	call->entry_lost = call->args_missing = false;
+	call->stack = NULL;
+	call->args.count = read_longs(model, record, layout->args, call->args.values, MAX_ARGS);
 }
 
 /* The probe runs before or after the graph tracer, by which of the two was registered first. */
@@ -355,7 +354,7 @@ static void deliver(struct model *model, const struct record *record)
 		attach_stacks(model, layout, &event, &raw);
 	if (event.kind != EVENT_PLAIN &&
 	    (event.kind != EVENT_LEAVE || model->is_raw || is_probed)) {
-		call = read_call(model, layout, record, &event);
+		read_call(model, layout, record, &event, &call);
 		event.call = &call;
 	}
 	if (is_probed)
@@ -381,7 +380,7 @@ static void deliver(struct model *model, const struct record *record)
 	model->marks.hides = model->marks.holds = false;
 }
 
-void model_take(struct model *model, const struct record *record)
+FLATTEN void model_take(struct model *model, const struct record *record)
 {
 	model->records++;
 	tasks_set_instance(&model->tasks, record->cpu_buffer->instance);

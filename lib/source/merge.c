@@ -245,7 +245,7 @@ static struct record record_at(const struct cursor *cursor, const struct page_re
 	return (struct record){ts, &cursor->cpu_buffer, reader->data, reader->size, 0};
 }
 
-bool merge_next(struct merge *merge, uint64_t until, struct record *record)
+FLATTEN bool merge_next(struct merge *merge, uint64_t until, struct record *record)
 {
 	pass_given(merge);
 	if (!merge->heap.len || merge->heap.at[0]->ts > until)

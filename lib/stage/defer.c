@@ -1,6 +1,7 @@
 /*
  * Holds back a call's entry until the call is known to show: until it has lasted as long as the
- * threshold, the command has finished its exec, or a probe has brought its stack.
+ * threshold, the command has finished its exec, or a probe has brought its stack. It also drops
+ * the records of tasks and mappings that were not asked for, and counts what is left.
  */
 #include "stage/rules.h"
 #include "stage/target.h"
@@ -27,7 +28,7 @@ static bool start(void *self)
 	return true;
 }
 
-static void pass(struct defer *defer, const struct event *event)
+static inline void pass(struct defer *defer, const struct event *event)
 {
 	defer->stage.pipeline->traced += event->kind != EVENT_LOST;
 	stage_pass(defer, event);
@@ -112,6 +113,14 @@ static void take_stack(struct defer *defer, const struct event *event)
 	}
 }
 
+static bool is_task_event_shown(const struct pipeline *pipeline, const struct event *event)
+{
+	/* A filtered copy has some only as history. */
+	return (!event->excluded || pipeline->keeps_history) &&
+	       (str_eq(event->task_event, "mmap") ? pipeline->display.show_mappings
+						  : pipeline->display.show_tasks);
+}
+
 static void on_event(void *self, const struct event *event)
 {
 	if (event->kind == EVENT_ENTER)
@@ -120,7 +129,7 @@ static void on_event(void *self, const struct event *event)
 		leave(self, event);
 	else if (event->kind == EVENT_STACKED)
 		take_stack(self, event);
-	else
+	else if (!event->task_event || is_task_event_shown(((struct stage *)self)->pipeline, event))
 		pass(self, event);
 }
 

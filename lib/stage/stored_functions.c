@@ -49,7 +49,7 @@ struct stored_functions {
 	struct stage stage;
 	const struct stored_filter *filter;
 	struct rules rules;
-	bool has_roots;
+	bool has_roots, prunes_by_name;
 	bool is_over_limit;
 };
 
@@ -74,6 +74,7 @@ static bool start(void *self)
 		rules_add(&stored->rules, interrupt_edges[i], IS_INTERRUPT);
 	for (size_t i = 0; filter->hide_probes && i < ARRAY_SIZE(probe_handlers); i++)
 		rules_add(&stored->rules, probe_handlers[i], IS_SKIPPED);
+	stored->prunes_by_name = filter->skips.len || filter->no_interrupts || filter->hide_probes;
 	return stored->rules.all.len || stored->has_roots || filter->depth || stored->is_over_limit;
 }
 
@@ -83,7 +84,10 @@ static int level_of(struct stored_functions *stored, const struct call *call, st
 
 	if (parent.level < 0)
 		return -1;
-	unsigned int marks = rules_match_address(&stored->rules, stage_names(stored), call->func);
+	unsigned int marks =
+		parent.level && !stored->prunes_by_name
+			? 0
+			: rules_match_address(&stored->rules, stage_names(stored), call->func);
 
 	/* A function with no name, as in a module that is gone, may well be what was asked for. */
 	if (marks & RULE_UNKNOWN_NAME)

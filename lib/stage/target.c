@@ -78,6 +78,14 @@ bool target_wants(const struct pipeline *pipeline, const struct event *event)
 	return !by_kft && wants_role(pipeline, other ? other->role : 0);
 }
 
+/* The recorder has done this for a recording. */
+static bool start(void *self)
+{
+	const struct pipeline *pipeline = ((struct stage *)self)->pipeline;
+
+	return !pipeline->spec->input || pipeline->source->metadata->filter.only_traced;
+}
+
 static bool passes(struct stage *stage, const struct event *event)
 {
 	const struct pipeline *pipeline = stage->pipeline;
@@ -88,13 +96,6 @@ static bool passes(struct stage *stage, const struct event *event)
 		return *(bool *)sink_call(stage, event->task) =
 			       target_wants(pipeline, event) ||
 			       target_is_early(pipeline, event->task);
-	/* A filtered copy has such records of tasks only as history. */
-	if (event->excluded && !pipeline->keeps_history)
-		return false;
-	if (event->task_event &&
-	    !(str_eq(event->task_event, "mmap") ? pipeline->display.show_mappings
-						: pipeline->display.show_tasks))
-		return false;
 	return event->kind == EVENT_LOST || event->kind == EVENT_STACKED ||
 	       target_wants(pipeline, event);
 }
@@ -105,4 +106,5 @@ static void on_event(void *self, const struct event *event)
 		stage_pass(self, event);
 }
 
-const struct stage_type target_stage = {.call_size = sizeof(bool), .event = on_event};
+const struct stage_type target_stage = {
+	.call_size = sizeof(bool), .start = start, .event = on_event};

@@ -192,7 +192,7 @@ app: on_right main whole"
 @test "a call that taking a stack causes does not get the next one's" {
 	# The copy of a thread's stack runs off its top, and faults.
 	trace --json --call-graph u -T fixup_exception -e "$MARK_EVENT" -- taskset -c 0 callers fault
-	matches "$(query "$OWN"'map(select(.tid != .pid) | own) | join(", ")')" \
+	matches "$(query "$OWN"'map(select(.ustack and .tid != .pid) | own) | join(", ")')" \
 		'^((lost, )+on_left fault whole, ){2}fault whole'
 }
 

@@ -237,10 +237,11 @@ app: on_right main whole"
 
 # bats test_tags=two-kernels
 @test "kft and a perf session beside it do not spoil each other's mappings" {
+	local perf=(perf record -q -BN --no-bpf-event --synth=no -e dummy)
 	cp "$(command -v marks)" .
-	perf record -q -e dummy -o beside.data -- kft ftrace -e "$MARK_EVENT" --call-graph u -- ./marks 1 >out
+	"${perf[@]}" -o beside.data -- kft ftrace -e "$MARK_EVENT" --call-graph u -- ./marks 1 >out
 	perf script -i beside.data --show-mmap-events | grep 'MMAP2.*/marks$' >mappings
 	matches "$(<mappings)" " $(stat -c %i marks) [0-9]+\]"
-	trace -e "$MARK_EVENT" --call-graph u -- perf record -q -a -e dummy --buildid-mmap -o ids.data -- ./marks 1
+	trace -e "$MARK_EVENT" --call-graph u -- "${perf[@]}" -a --buildid-mmap -o ids.data -- ./marks 1
 	grep -qw main out
 }

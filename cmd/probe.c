@@ -147,6 +147,7 @@ static int add_options(struct option_list *list, struct probe_options *to, unsig
 		{HAS_MODULE, to->module, OPT_MODULE('m', &to->module)},
 		{HAS_FORCE, to->force,
 		 OPT_FLAG('f', "force", &to->force, "number an event whose name is taken")},
+		{HAS_FORCE, to->unsafe_returns, OPT_UNSAFE_RETURNS(&to->unsafe_returns)},
 		{HAS_DRY_RUN, to->dry_run,
 		 OPT_FLAG('n', "dry-run", &to->dry_run,
 			  "print the changes to tracefs as a script")},
@@ -155,6 +156,8 @@ static int add_options(struct option_list *list, struct probe_options *to, unsig
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		if (extras & rows[i].extra)
 			vec_push(list, rows[i].row);
+		else if (rows[i].given && !rows[i].row.letter)
+			return error_usage(err, "it has no option --%s", rows[i].row.name);
 		else if (rows[i].given)
 			return error_usage(err, "it has no option -%c", rows[i].row.letter);
 	}

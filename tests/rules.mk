@@ -30,7 +30,7 @@ bench:
 	@B='$(B)' tests/bench/run
 
 test-programs: all $(B)/unit $(WORKLOADS) $(TOOLS) $(CALLERS) $(B)/workloads/libtriples.so \
-	$(B)/libfaults.so
+	$(B)/libfaults.so $(B)/workloads/throws
 
 unit: $(B)/unit
 	@$(B)/unit $(FILTER)
@@ -43,6 +43,11 @@ $(B)/workloads/libtriples.so: tests/workloads/triples.c
 	$(call say,LINK)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) $(LDFLAGS) -shared -fPIC -s -o $@ $<
+
+$(B)/workloads/throws: tests/workloads/throws.cc
+	$(call say,LINK)
+	@mkdir -p $(@D)
+	$(Q)$(CXX) -O2 -o $@ $<
 
 $(B)/libfaults.so: tests/faults/faults.c
 	$(call say,LINK)

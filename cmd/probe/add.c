@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "cmd/cmd.h"
 #include "cmd/probe/verbs.h"
+#include "probe/returns.h"
 #include "run/install.h"
 #include "run/undo.h"
 #include "run/write.h"
@@ -24,10 +25,13 @@ static int resolve_all(struct installation *probes, struct prober *prober,
 		       const struct probe_options *options, struct error *err)
 {
 	vec_each(spec, &options->words) {
-		const struct probe_request request = {*spec, options->binary, options->module};
+		const struct probe_request request = {*spec, options->binary, options->module,
+						      options->unsafe_returns};
 
 		vec_push(probes, (struct probe){0});
-		if (probe_resolve(vec_last(probes), prober, &request, err) < 0)
+		if (probe_resolve(vec_last(probes), prober, &request, err) < 0 ||
+		    (!request.unsafe_returns &&
+		     probe_check_return(vec_last(probes), &(struct strings){0}, err) < 0))
 			return -1;
 	}
 	return 0;

@@ -48,6 +48,7 @@ int probe_run(int argc, char **argv)
 		OPT_HEADING("Probes"),
 		OPT_BINARY(&place.binary),
 		OPT_MODULE(0, &place.module),
+		OPT_UNSAFE_RETURNS(&place.unsafe_returns),
 		TARGET_OPTIONS(&spec.target),
 		SELECTION_OPTIONS(&spec),
 		OPT_HEADING("Output"),

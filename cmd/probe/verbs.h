@@ -10,6 +10,7 @@ struct probe_options {
 	const char *module;
 	enum table_format format;
 	bool force;
+	bool unsafe_returns;
 	bool dry_run;
 };
 
@@ -33,6 +34,8 @@ int set_only_text(const struct option_spec *option, const char *text, struct err
 int check_one_place(const char *binary, const char *module, struct error *err);
 
 /* clang-format off */
+#define OPT_UNSAFE_RETURNS(to) \
+	OPT_FLAG(0, "unsafe-returns", to, "allow a return probe where an exception may pass")
 #define OPT_BINARY(to) \
 	{ .letter = 'x', .name = "exec", .value = "BINARY", .set = set_only_text, .target = (to), \
 	  .help = "a program or library, in place of the kernel", .complete = COMPLETE_FILE }

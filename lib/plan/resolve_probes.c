@@ -1,13 +1,15 @@
 /* Resolves the probes that exist only for this run. */
 #include "kernel/events.h"
 #include "plan/resolved_spec.h"
+#include "probe/returns.h"
 
 static int resolve(struct resolved_spec *resolved, struct kernel *kernel,
 		   const struct probe_request *request, struct error *err)
 {
 	if (!resolved->prober)
 		resolved->prober = prober_new(kernel);
-	vec_push(&resolved->probes, (struct resolved_probe){0});
+	vec_push(&resolved->probes,
+		 (struct resolved_probe){.unsafe_returns = request->unsafe_returns});
 	resolved->filter.hide_probes = true;
 	return probe_resolve(&vec_last(&resolved->probes)->probe, resolved->prober, request, err);
 }
@@ -45,6 +47,24 @@ int resolve_probe(struct resolved_spec *resolved, struct kernel *kernel,
 	chosen->filter = format ? check_filters(&request->filters, format, err) : NULL;
 	formats_free(preview);
 	return chosen->filter ? 0 : -1;
+}
+
+int check_return_probes(const struct resolved_spec *resolved, const struct target *target,
+			struct error *err)
+{
+	AUTO(strings) struct strings programs = {0};
+
+	if (target->command)
+		strings_add(&programs, target->command[0]);
+	vec_each(pid, &target->pids)
+		strings_addf(&programs, "/proc/%d/exe", *pid);
+	vec_each(tid, &target->tids)
+		strings_addf(&programs, "/proc/%d/exe", *tid);
+	vec_each(chosen, &resolved->probes)
+		if (!chosen->unsafe_returns &&
+		    probe_check_return(&chosen->probe, &programs, err) < 0)
+			return -1;
+	return 0;
 }
 
 /* A probe on a function also covers its clones, so they need no probe of their own. */

@@ -117,7 +117,8 @@ int resolved_spec_make(struct resolved_spec *resolved, struct kernel *kernel,
 	if (spec->tracer != TRACER_NONE && tracefs_check_functions(&kernel->fs, err) < 0)
 		return -1;
 	if (check_features(kernel, spec, err) < 0 ||
-	    resolve_events(resolved, kernel, spec, err) < 0)
+	    resolve_events(resolved, kernel, spec, err) < 0 ||
+	    check_return_probes(resolved, &spec->target, err) < 0)
 		return -1;
 	if (spec->syscalls.on &&
 	    resolve_syscalls(&resolved->syscalls, kernel, &spec->syscalls, err) < 0)

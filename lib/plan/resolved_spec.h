@@ -33,7 +33,8 @@ struct resolved_event {
 
 struct resolved_probe {
 	struct probe probe;
-	char *filter;	 /* or NULL */
+	char *filter; /* or NULL */
+	bool unsafe_returns;
 	bool for_stacks; /* kft's own, since the graph tracer takes none */
 };
 
@@ -79,6 +80,8 @@ int resolve_values(struct resolved_spec *resolved, struct kernel *kernel, const 
 
 int resolve_probe(struct resolved_spec *resolved, struct kernel *kernel,
 		  const struct event_request *request, struct error *err);
+int check_return_probes(const struct resolved_spec *resolved, const struct target *target,
+			struct error *err);
 int resolve_stack_probes(struct resolved_spec *resolved, struct kernel *kernel, struct error *err);
 /* One filter, to free, that holds where all of these do. There must be at least one. */
 char *check_filters(const struct strings *filters, const struct format *format, struct error *err);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "elf/binary_match.h"
+#include "elf/escapes.h"
 
 /* tracefs splits a line at white space, which includes 0xa0, and '#' starts a comment. */
 static int check_path(const char *path, struct error *err)
@@ -64,13 +65,18 @@ int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const ch
 
 		if (check_function(function, spec, match.len, err) < 0)
 			return -1;
-		vec_push(sites, (struct site){
-					.place = str_format("%s:0x%" PRIx64, binary.path,
-							    function->offset + spec->offset),
-					.name = str_dup(function->name),
-					.is_clone = symbol_is_clone(function->name) &&
-						    !str_eq(function->name, sites->function),
-				});
+		vec_push(sites,
+			 (struct site){
+				 .place = str_format("%s:0x%" PRIx64, binary.path,
+						     function->offset + spec->offset),
+				 .name = str_dup(function->name),
+				 .escapes = spec->is_return ? function_escapes(&binary, function)
+							    : NULL,
+				 .calls_back =
+					 spec->is_return && function_calls_back(&binary, function),
+				 .is_clone = symbol_is_clone(function->name) &&
+					     !str_eq(function->name, sites->function),
+			 });
 	}
 	if (match.note)
 		strings_add(notes, match.note);

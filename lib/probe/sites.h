@@ -7,8 +7,10 @@
 struct site {
 	char *place; /* in tracefs's syntax */
 	char *name;
-	const char *module; /* or NULL; it lasts as long as the kernel's lists */
-	bool is_clone;	    /* a compiler's clone; its parameters may differ */
+	const char *module;  /* or NULL; it lasts as long as the kernel's lists */
+	const char *escapes; /* why a return probe here is unsafe, or NULL; see elf/escapes.h */
+	bool calls_back;
+	bool is_clone; /* a compiler's clone; its parameters may differ */
 };
 
 struct sites {

@@ -33,8 +33,9 @@ enum function_list {
 
 struct probe_request {
 	const char *spec;
-	const char *binary; /* a program or library, for a user probe; or NULL */
-	const char *module; /* or NULL */
+	const char *binary;  /* a program or library, for a user probe; or NULL */
+	const char *module;  /* or NULL */
+	bool unsafe_returns; /* the user vouches that the function returns normally */
 };
 
 /* One -e, or one --probe. */

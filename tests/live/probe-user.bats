@@ -103,3 +103,22 @@ start_container() {
 	kft probe del "${name}_a,probe_prog:${name}_a__return,${name}_b"
 	[[ ! -d $T/events/probe_prog ]]
 }
+
+@test "a return probe is refused where an exception can pass, and works beside it" {
+	local function libc=/lib/x86_64-linux-gnu/libc.so.6
+	for function in pick tail_calls by_pointer in_library; do
+		run -1 kft probe run -x throws "$function%return" -- throws
+		matches "$output" "could crash the program: '$function'.*--unsafe-returns"
+	done
+	for function in qsort _setjmp; do
+		run -1 kft probe run -x "$libc" "$function%return" -- throws
+		matches "$output" "could crash the program: '$function'"
+	done
+	run -1 kft probe add -x throws '_start%return'
+	matches "$output" 'has no return address'
+	kft probe run --json -o out -x throws 'never_throws%return r=$retval:s32' 'main%return' -- throws >sum
+	equal "$(values probe_throws:never_throws__return r) $(<sum)" "[3,5,7,9] $(throws)"
+	kft probe run -o out -x "$libc" 'malloc%return' -- throws >sum
+	equal "$(<sum)" "$(throws)"
+	run -134 kft probe run --unsafe-returns -x throws 'pick%return' -- throws
+}

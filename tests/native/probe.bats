@@ -44,7 +44,7 @@ offers() {
 	misused "'kft probe list -h'" list --force=1 --zzz
 	equal "$(offers list --)" '--csv --help --json'
 	equal "$(offers del --)" '--csv --dry-run --help --json'
-	equal "$(offers add --)" '--csv --dry-run --exec --force --help --json --module'
+	equal "$(offers add --)" '--csv --dry-run --exec --force --help --json --module --unsafe-returns'
 	misused "-m: 'ext4'" run -m ext4 vfs_read
 }
 

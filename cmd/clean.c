@@ -12,13 +12,13 @@ static int print_undo(const struct tracefs *fs, struct buf *out, struct error *e
 {
 	AUTO(strings) struct strings names = {0};
 
-	if (journal_list(&names, err) < 0)
+	if (journal_list(fs, &names, err) < 0)
 		return -1;
 	script_begin(out, "What kft clean would undo.", fs->path);
 	vec_each(name, &names) {
 		AUTO(journal) struct journal journal = JOURNAL_INIT;
 
-		if (journal_open(&journal, *name, err) < 0 && err->code != ENOENT)
+		if (journal_open(&journal, fs, *name, err) < 0 && err->code != ENOENT)
 			return -1;
 		for (size_t i = journal.alive ? 0 : journal.len; i--;)
 			if (undo_is_needed(fs, &journal.at[i]))
@@ -42,7 +42,8 @@ static int clean(const struct tracefs *fs, struct buf *out, struct error *err)
 		buf_printf(out, "undid what was left by %s\n", *dead);
 	neighbours_strays(fs, &strays);
 	vec_each(instance, &strays) {
-		warn("instance '%s' has no journal here, as if from another container", *instance);
+		warn("instance '%s' has no journal and no reader that can be seen from here",
+		     *instance);
 		hint("if its kft is dead: rmdir %s/instances/%s", fs->path, *instance);
 	}
 	if (result == 0 && !cleaned.len && !strays.len)

@@ -153,12 +153,12 @@ static int add_users(struct table *table, const struct tracefs *fs, bool *left, 
 	vec_each(instance, &strays)
 		add_row(table, "stray", *instance, "unowned",
 			"no journal or reader here; if its kft is dead, rmdir it");
-	if (journal_list(&journals, err) < 0)
+	if (journal_list(fs, &journals, err) < 0)
 		return -1;
 	vec_each(name, &journals) {
 		AUTO(journal) struct journal journal = JOURNAL_INIT;
 
-		if (journal_open(&journal, *name, err) == 0)
+		if (journal_open(&journal, fs, *name, err) == 0)
 			*left |= add_run(table, fs, &journal);
 		else if (err->code != ENOENT)
 			return -1;

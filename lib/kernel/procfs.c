@@ -17,6 +17,15 @@ bool procfs_ids_are_global(void)
 	return stat("/proc/self/ns/pid", &file_stat) < 0 || file_stat.st_ino == FIRST_PID_NAMESPACE;
 }
 
+bool procfs_in_container(void)
+{
+	struct stat own, machine;
+
+	return !procfs_ids_are_global() || stat("/run", &own) < 0 ||
+	       stat("/proc/1/root/run", &machine) < 0 || own.st_dev != machine.st_dev ||
+	       own.st_ino != machine.st_ino;
+}
+
 /* What follows "\nKEY:\t" in a status file. The kernel escapes newlines in a task's name. */
 static const char *status_value(const char *status, const char *key)
 {

@@ -7,6 +7,8 @@
 
 /* Whether ids here are the ones that ftrace uses. */
 bool procfs_ids_are_global(void);
+/* Whether this process has its own PID namespace, or a /run that is not the machine's. */
+bool procfs_in_container(void);
 /* False after `unshare -p` without a /proc of its own: /proc then shows another namespace. */
 bool procfs_is_ours(void);
 

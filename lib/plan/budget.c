@@ -108,7 +108,7 @@ static struct cost fixed_cost(const struct resolved_spec *resolved, const struct
 	/* Beside the task events, a container needs an instance for ids and one for the journal. */
 	size_t instances = instances_in_plan(&probes) +
 			   count_trace_buffers(resolved, kernel, spec) +
-			   (procfs_ids_are_global() ? 1 : 3);
+			   (procfs_in_container() ? 3 : 1);
 
 	cost.kernel = cost.slots + instances_cost(kernel, instances);
 	/* The graph tracer gives every task a stack of return addresses. */

@@ -9,16 +9,24 @@
  */
 #include "run/journal.h"
 
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "base/pattern.h"
 #include "kernel/procfs.h"
+#include "kernel/users.h"
+#include "run/journal_instance.h"
+#include "run/write.h"
 
 #define MAGIC "kft-journal-1"
 #define SUFFIX ".journal"
+#define INSTANCE_SUFFIX "-journal"
 #define JOURNAL_LIMIT ((size_t)64 << 20)
 #define COMMAND_LIMIT 200
+#define REMOVE_TRIES 25
+#define REMOVE_RETRY_US 20000
 
 /* A journal makes root write to tracefs, so nobody else may be able to plant one. */
 static int check_directory(struct error *err)
@@ -59,15 +67,21 @@ static int append(struct journal *journal, const char *format, ...)
 	va_start(args, format);
 	buf_vprintf(&line, format, args);
 	va_end(args);
-	return fd_write_all(journal->fd, line.data, line.len);
+	return journal->fs ? journal_instance_append(journal->fd, line.data, line.len)
+			   : fd_write_all(journal->fd, line.data, line.len);
 }
 
-int journal_create(struct journal *journal, const char *run_id, struct error *err)
+static int cannot_write(const struct journal *journal, struct error *err)
 {
-	AUTO(mem) char *boot = boot_id();
+	error_fill_errno(err, "cannot write %s", journal->file);
+	return error_hint(err, "kft changes nothing that it could not undo%s",
+			  journal->fs ? "" : ": make room in /run");
+}
+
+static int create_file(struct journal *journal, const char *run_id, struct error *err)
+{
 	struct flock lock = {.l_type = F_WRLCK};
 
-	*journal = JOURNAL_INIT;
 	if (mkdir(JOURNAL_DIR, 0700) < 0 && errno != EEXIST) {
 		error_fill_errno(err, "cannot make " JOURNAL_DIR);
 		return error_hint(
@@ -77,16 +91,42 @@ int journal_create(struct journal *journal, const char *run_id, struct error *er
 	if (check_directory(err) < 0)
 		return -1;
 	journal->file = str_format(JOURNAL_DIR "/%s" SUFFIX, run_id);
-	journal->command = escaped_command();
 	journal->fd = open(journal->file, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (journal->fd < 0)
 		return error_errno(err, "cannot make %s", journal->file);
-	if (fcntl(journal->fd, F_OFD_SETLK, &lock) == 0 &&
-	    append(journal, MAGIC "\t%s\t%d\t%s\n", boot, getpid(), journal->command) == 0)
+	if (fcntl(journal->fd, F_OFD_SETLK, &lock) == 0)
 		return 0;
-	error_fill_errno(err, "cannot write %s", journal->file);
+	error_fill_errno(err, "cannot lock %s", journal->file);
 	journal_remove(journal);
-	return error_hint(err, "kft changes nothing that it could not undo: make room in /run");
+	return -1;
+}
+
+static int create_instance(struct journal *journal, const struct tracefs *fs, const char *run_id,
+			   struct error *err)
+{
+	AUTO(mem) char *dir = str_format("instances/" INSTANCE_PREFIX "%s" INSTANCE_SUFFIX, run_id);
+
+	journal->fs = fs;
+	journal->file = str_format("%s/%s", fs->path, dir);
+	journal->fd = journal_instance_create(fs, dir, err);
+	return journal->fd < 0 ? -1 : 0;
+}
+
+int journal_create(struct journal *journal, const struct tracefs *fs, const char *run_id,
+		   struct error *err)
+{
+	AUTO(mem) char *boot = boot_id();
+
+	*journal = JOURNAL_INIT;
+	journal->command = escaped_command();
+	if ((procfs_in_container() ? create_instance(journal, fs, run_id, err)
+				   : create_file(journal, run_id, err)) < 0)
+		return -1;
+	if (append(journal, MAGIC "\t%s\t%d\t%s\n", boot, getpid(), journal->command) == 0)
+		return 0;
+	cannot_write(journal, err);
+	journal_remove(journal);
+	return -1;
 }
 
 static void add_entry(struct journal *journal, enum undo undo, const char *path, const char *old)
@@ -103,6 +143,8 @@ static void read_line(struct journal *journal, char *line)
 
 	if (str_eq(verb, "undo") && first && path && line) {
 		add_entry(journal, (enum undo)first[0], path, line);
+		/* A group that may write to tracefs must not make root write outside it. */
+		vec_last(journal)->done = *path == '/' || strstr(path, "..");
 	} else if (str_eq(verb, "left") && journal->len) {
 		vec_last(journal)->has_left = true;
 		vec_last(journal)->left = number;
@@ -132,30 +174,58 @@ static int read_text(struct journal *journal, char *text, struct error *err)
 	return 0;
 }
 
-int journal_open(struct journal *journal, const char *name, struct error *err)
+static int read_file(struct journal *journal, struct buf *text)
 {
-	AUTO(buf) struct buf text = {0};
 	struct flock lock = {.l_type = F_RDLCK};
 
-	*journal = JOURNAL_INIT;
-	journal->file = str_format(JOURNAL_DIR "/%s", name);
 	journal->fd = open(journal->file, O_RDWR | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
-	if (journal->fd < 0 || fcntl(journal->fd, F_OFD_GETLK, &lock) < 0 ||
-	    fd_read_all(journal->fd, &text, JOURNAL_LIMIT) < 0)
-		return error_errno(err, "cannot read %s", journal->file);
+	if (journal->fd < 0 || fcntl(journal->fd, F_OFD_GETLK, &lock) < 0)
+		return -1;
 	journal->alive = lock.l_type != F_UNLCK;
+	return fd_read_all(journal->fd, text, JOURNAL_LIMIT);
+}
+
+/* A directory cannot have a write lock, so an instance has a flock() instead. */
+static int read_instance(struct journal *journal, struct buf *text)
+{
+	if ((journal->fd = open(journal->file, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+		return -1;
+	journal->alive = flock(journal->fd, LOCK_SH | LOCK_NB) < 0;
+	if (journal_instance_read(journal->fd, text) == 0)
+		return 0;
+	/* An instance that is being removed has files that cannot be opened. */
+	errno = errno == ENODEV ? ENOENT : errno;
+	return -1;
+}
+
+int journal_open(struct journal *journal, const struct tracefs *fs, const char *name,
+		 struct error *err)
+{
+	AUTO(buf) struct buf text = {0};
+
+	*journal = JOURNAL_INIT;
+	journal->fs = str_ends(name, INSTANCE_SUFFIX) ? fs : NULL;
+	journal->file = journal->fs ? str_format("%s/instances/%s", fs->path, name)
+				    : str_format(JOURNAL_DIR "/%s", name);
+	if ((journal->fs ? read_instance : read_file)(journal, &text) < 0)
+		return error_errno(err, "cannot read %s", journal->file);
 	return read_text(journal, buf_str(&text), err);
 }
 
-int journal_list(struct strings *names, struct error *err)
+int journal_list(const struct tracefs *fs, struct strings *names, struct error *err)
 {
-	AUTO(strings) struct strings all = {0};
+	AUTO(strings) struct strings instances = {0};
+	AUTO(strings) struct strings files = {0};
 
+	instances_list(fs, &instances);
+	vec_each(name, &instances)
+		if (glob_matches(INSTANCE_PREFIX "[0-9]*-[0-9a-f]*" INSTANCE_SUFFIX, *name))
+			strings_add(names, *name);
 	if (check_directory(err) < 0)
 		return err->code == ENOENT ? 0 : -1;
-	if (dir_list(AT_FDCWD, JOURNAL_DIR, &all) < 0)
+	if (dir_list(AT_FDCWD, JOURNAL_DIR, &files) < 0)
 		return error_errno(err, "cannot list " JOURNAL_DIR);
-	vec_each(name, &all)
+	vec_each(name, &files)
 		if (str_ends(*name, SUFFIX))
 			strings_add(names, *name);
 	return 0;
@@ -177,11 +247,8 @@ int journal_add(struct journal *journal, enum undo undo, const char *path, const
 		struct error *err)
 {
 	old_value = old_value ? old_value : "";
-	if (append(journal, "undo\t%c\t%s\t%s\n", undo, path, old_value) < 0) {
-		error_fill_errno(err, "cannot write %s", journal->file);
-		return error_hint(err,
-				  "kft changes nothing that it could not undo: make room in /run");
-	}
+	if (append(journal, "undo\t%c\t%s\t%s\n", undo, path, old_value) < 0)
+		return cannot_write(journal, err);
 	add_entry(journal, undo, path, old_value);
 	return 0;
 }
@@ -202,7 +269,16 @@ void journal_set_done(struct journal *journal, struct journal_entry *entry)
 
 void journal_remove(struct journal *journal)
 {
-	unlink(journal->file);
+	struct error err;
+
+	if (!journal->fs) {
+		unlink(journal->file);
+		return;
+	}
+	/* It is busy while `kft status` reads it. If it stays, the next run removes it. */
+	for (int tries = 0;
+	     tracefs_rmdir(journal->fs, journal->file, &err) < 0 && tries < REMOVE_TRIES; tries++)
+		usleep(REMOVE_RETRY_US);
 }
 
 void journal_await_owner(const char *file)
@@ -210,6 +286,8 @@ void journal_await_owner(const char *file)
 	AUTO(fd) int fd = open(file, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
 	struct flock lock = {.l_type = F_RDLCK};
 
-	if (fd >= 0)
+	if (fd >= 0 && str_ends(file, INSTANCE_SUFFIX))
+		TEMP_FAILURE_RETRY(flock(fd, LOCK_SH));
+	else if (fd >= 0)
 		TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_SETLKW, &lock));
 }

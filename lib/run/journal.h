@@ -1,6 +1,7 @@
 /*
  * A run writes each step's undo to its journal before it takes the step, and keeps the file locked
  * for as long as it lives. So a journal that nobody has locked lists just what a dead run left.
+ * The journal is a file in JOURNAL_DIR or, in a container, an instance in tracefs.
  */
 #pragma once
 
@@ -20,6 +21,7 @@ struct journal_entry {
 struct journal {
 	VEC(struct journal_entry);
 	char *file;
+	const struct tracefs *fs; /* NULL unless the journal is an instance */
 	int fd;
 	int pid;       /* of its run, in that run's namespace */
 	char *command; /* its run's command line, safe to print */
@@ -29,11 +31,13 @@ struct journal {
 #define JOURNAL_INIT ((struct journal){.fd = -1})
 
 /* Call it under tracefs_lock(), or another kft may take the new file for a dead run's. */
-int journal_create(struct journal *journal, const char *run_id, struct error *err);
-/* Reads a journal by its name in JOURNAL_DIR. One from before the last boot has no entries. */
-int journal_open(struct journal *journal, const char *name, struct error *err);
-/* Adds the name of every journal. */
-int journal_list(struct strings *names, struct error *err);
+int journal_create(struct journal *journal, const struct tracefs *fs, const char *run_id,
+		   struct error *err);
+/* Reads a journal by a name from journal_list(). One from before the last boot has no entries. */
+int journal_open(struct journal *journal, const struct tracefs *fs, const char *name,
+		 struct error *err);
+/* Adds the name of every journal. Each starts with its run's id, after any INSTANCE_PREFIX. */
+int journal_list(const struct tracefs *fs, struct strings *names, struct error *err);
 /* Closes the file, and leaves it where it is. */
 void journal_release(struct journal *journal);
 

@@ -13,15 +13,15 @@ static const char *pending_reliance(const struct plan *plan, const struct journa
 	return NULL;
 }
 
-int neighbours_check(const struct plan *plan, struct error *err)
+int neighbours_check(const struct tracefs *fs, const struct plan *plan, struct error *err)
 {
 	AUTO(strings) struct strings names = {0};
 
-	if (journal_list(&names, err) < 0)
+	if (journal_list(fs, &names, err) < 0)
 		return -1;
 	vec_each(name, &names) {
 		AUTO(journal) struct journal journal = JOURNAL_INIT;
-		const char *path = journal_open(&journal, *name, err) < 0
+		const char *path = journal_open(&journal, fs, *name, err) < 0
 					   ? NULL
 					   : pending_reliance(plan, &journal);
 
@@ -57,9 +57,14 @@ void neighbours_changes(const struct tracefs *fs, const struct plan *plan, struc
 
 static bool has_journal(const struct strings *journals, const char *instance)
 {
-	vec_each(name, journals)
-		if (!strncmp(instance + strlen(INSTANCE_PREFIX), *name, strcspn(*name, ".")))
+	vec_each(name, journals) {
+		const char *id =
+			*name + (str_starts(*name, INSTANCE_PREFIX) ? strlen(INSTANCE_PREFIX) : 0);
+
+		if (!strncmp(instance + strlen(INSTANCE_PREFIX), id,
+			     strspn(id, "0123456789abcdef-") - (id != *name)))
 			return true;
+	}
 	return false;
 }
 
@@ -70,7 +75,7 @@ void neighbours_strays(const struct tracefs *fs, struct strings *instances)
 	struct error ignored;
 
 	instances_list(fs, &all);
-	if (journal_list(&journals, &ignored) < 0)
+	if (journal_list(fs, &journals, &ignored) < 0)
 		return;
 	vec_each(instance, &all) {
 		AUTO(strings) struct strings readers = {0};

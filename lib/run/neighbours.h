@@ -4,7 +4,7 @@
 #include "plan/plan.h"
 
 /* Fails if another kft will, as it ends, put back a setting that the plan relies on. */
-int neighbours_check(const struct plan *plan, struct error *err);
+int neighbours_check(const struct tracefs *fs, const struct plan *plan, struct error *err);
 
 /* Notes the present value of each setting that the plan relies on. */
 void neighbours_watch(const struct tracefs *fs, struct plan *plan);

@@ -128,13 +128,13 @@ int undo_journal(const struct tracefs *fs, struct journal *journal, struct error
 int undo_dead_runs(const struct tracefs *fs, struct strings *cleaned, struct error *err)
 {
 	AUTO(strings) struct strings names = {0};
-	int result = journal_list(&names, err);
+	int result = journal_list(fs, &names, err);
 
 	vec_each(name, &names) {
 		AUTO(journal) struct journal journal = JOURNAL_INIT;
 		struct error failure;
 
-		if (journal_open(&journal, *name, &failure) == 0 &&
+		if (journal_open(&journal, fs, *name, &failure) == 0 &&
 		    (journal.alive || undo_journal(fs, &journal, &failure) == 0)) {
 			if (!journal.alive && journal.len)
 				strings_addf(cleaned, "pid %d (%s)", journal.pid, journal.command);

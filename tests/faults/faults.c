@@ -1,7 +1,7 @@
 /*
  * Preloaded into kft, it spoils one change to tracefs: the one that FAULT_AT numbers, from 1. That
- * change fails or, with FAULT_KILLS set, kft is killed just after it. It then makes the file
- * `fault`.
+ * change fails or, with FAULT_SIGNAL set, kft gets that signal just after it. It then makes the
+ * file `fault`, which gets a line for each later change.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -18,30 +18,34 @@
 
 static pid_t victim;
 static long countdown;
-static bool kills;
+static int log_fd = -1;
+static int signal_number;
 
 __attribute__((constructor)) static void arm(void)
 {
 	victim = getpid();
 	countdown = strtol(getenv("FAULT_AT") ?: "0", NULL, 10);
-	kills = getenv("FAULT_KILLS");
+	signal_number = (int)strtol(getenv("FAULT_SIGNAL") ?: "0", NULL, 10);
 	unsetenv("LD_PRELOAD");
 }
 
 static long change(const struct statfs *target, long call, int fd, const void *what, size_t how)
 {
-	bool is_due = getpid() == victim && target->f_type == TRACEFS_MAGIC && --countdown == 0;
+	bool is_change = getpid() == victim && target->f_type == TRACEFS_MAGIC;
+	bool is_due = is_change && --countdown == 0;
 
 	if (is_due)
-		close(creat("fault", 0644));
-	if (is_due && !kills) {
+		log_fd = open("fault", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+	else if (is_change && log_fd >= 0)
+		syscall(SYS_write, log_fd, "change\n", strlen("change\n"));
+	if (is_due && !signal_number) {
 		errno = ENOMEM;
 		return -1;
 	}
 	long result = syscall(call, fd, what, how);
 
 	if (is_due)
-		raise(SIGKILL);
+		kill(victim, signal_number);
 	return result;
 }
 

@@ -56,7 +56,7 @@ faulty_run() {
 	for ((round = 0; round < rounds; round++)); do
 		if ((round % 2)); then
 			moment=$((RANDOM % 45 + 1))
-			FAULT_KILLS=1 faulty_run "$moment" || true
+			FAULT_SIGNAL=9 faulty_run "$moment" || true
 			check_remains "a kill at change $moment"
 		else
 			moment=$((RANDOM % length + 1))

@@ -186,3 +186,57 @@ second_run() {
 	equal "$(query 'map(type) | unique')" '["object"]'
 	grep -q theirs out
 }
+
+# start_contained ARGS...: start_trace in a container with its own /run. The container's id is $!.
+start_contained() {
+	# shellcheck disable=SC2016 # for the inner shell
+	spawn unshare -pf --mount-proc --kill-child sh -c 'mount -t tmpfs run /run; exec kft ftrace "$@"' \
+		sh "$@" -- sh -c ': >began; exec sleep 1000' >contained.out 2>contained.err
+	later 'kft clean'
+	wait_until test -e began
+	rm began
+}
+
+has_dead_run() {
+	kft status | grep -q '^leftover'
+}
+
+@test "what a killed container left is shown and undone on the host, and a live one is left alone" {
+	make_settings
+	# The old filter makes a journal line that needs many markers.
+	echo 'tcp_* ext4_* __x64_sys_*' >>"$T/set_ftrace_filter" || true
+	snapshot_tracefs handmade
+	start_contained "${GRAPH[@]}" --probe "$MARK_FUNCTION"
+	local container=$!
+	equal "$(kft clean)" 'nothing to clean'
+	equal "$(<"$T/set_graph_function")" vfs_read
+	kill -KILL "$container"
+	wait_until has_dead_run
+	run -0 kft status
+	matches "$output" 'dead +kft ftrace -G vfs_read.*leftover +set_graph_function'
+	[[ $output != *stray* ]]
+	run -0 kft clean
+	matches "$output" '^undid what was left by'
+	assert_tracefs_unchanged handmade
+}
+
+# bats test_tags=any-kernel
+@test "the next run, in another container, cleans up after a killed one" {
+	start_contained "${GRAPH[@]}"
+	kill -KILL "$!"
+	wait_until has_dead_run
+	unshare -pf --mount-proc sh -c 'mount -t tmpfs -o ro run /run; exec "$@"' sh \
+		kft ftrace -e "$MARK_EVENT" -- marks 3 >out 2>err
+	equal "$(count getsid)" 3
+	matches "$(<err)" 'undid what was left by'
+	assert_tracefs_unchanged
+}
+
+# bats test_tags=any-kernel
+@test "a signal during the set-up ends it before the next step" {
+	run -143 env LD_PRELOAD="$ROOT/${B:-build}/libfaults.so" FAULT_AT=2 FAULT_SIGNAL=15 \
+		kft ftrace "${GRAPH[@]}" -- touch ran
+	[[ ! -e ran ]]
+	# Only the removal of the first instance follows.
+	equal "$(wc -l <fault)" 1
+}

@@ -93,12 +93,12 @@ static int get_ready(struct run *run, struct error *err)
 		return -1;
 	clean_up_after_others(run);
 	if (plan_make(&run->plan, request->kernel, request->spec, request->resolved, id, err) < 0 ||
-	    neighbours_check(&run->plan, err) < 0)
+	    neighbours_check(run->fs, &run->plan, err) < 0)
 		return -1;
 	vec_each(note, &run->plan.notes)
 		request->say(DIAG_NOTE, "%s", *note);
 	if (watch_begin(&run->watch, request->spec, request->consumer->output_fd, err) < 0 ||
-	    journal_create(&run->journal, id, err) < 0 ||
+	    journal_create(&run->journal, run->fs, id, err) < 0 ||
 	    (run->guardian = guardian_start(run->fs, &run->journal, err)) < 0)
 		return -1;
 	return (run->spool = spool_start(request->consume, request->context, err)) ? 0 : -1;

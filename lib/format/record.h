@@ -42,6 +42,7 @@ enum {
 /* The bits of common_flags. */
 enum {
 	FLAG_IRQS_OFF = 0x01,
+	FLAG_LAZY_RESCHED = 0x02, /* since Linux 6.13 */
 	FLAG_NEED_RESCHED = 0x04,
 	FLAG_HARDIRQ = 0x08,
 	FLAG_SOFTIRQ = 0x10,

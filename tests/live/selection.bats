@@ -118,7 +118,7 @@ calls() {
 
 @test "--func-opts adds stacks and interrupt flags" {
 	trace -T read_zero --func-opts call-graph,irq-info -- reads 2
-	equal "$(count '[.dDb][.Nnpl][.Hhs][.0-9].* function: +read_zero')" 2
+	equal "$(count '[.dDb][.NnplLbB][.Hhs][.0-9].* function: +read_zero')" 2
 	equal "$(count '=> vfs_read')" 2
 }
 

@@ -1,6 +1,7 @@
 /* The aggregates, on made-up traces whose figures are worked out here in another way. */
 #include "aggregate/log_histogram.h"
 #include "output/view/aggregate.h"
+#include "output/view/columns.h"
 #include "output/view/diff.h"
 #include "replay.h"
 #include "unit.h"
@@ -438,4 +439,16 @@ TEST(figures_that_a_file_claims_never_overflow)
 	for (int column = PROFILE_TOTAL; column <= PROFILE_P99; column++)
 		CHECK(cell(row, column) > 0);
 	CHECK_INT(cell(play(&scene, &tree_output), 3), INT64_MAX);
+}
+
+TEST(the_reschedule_flag_has_the_kernels_letters)
+{
+	static const uint8_t flags[] = {0, 0x04, 0x20, 0x24, 0x02, 0x06, 0x22, 0x26};
+
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		AUTO(buf) struct buf text = {0};
+
+		column_flags(&text, &(struct event_header){.flags = flags[i]});
+		CHECK_INT(text.data[1], ".npNlbLB"[i]);
+	}
 }

@@ -22,7 +22,8 @@ void column_flags(struct buf *out, const struct event_header *at)
 	unsigned int flags = at->flags;
 
 	buf_putc(out, letter(".dbD", flags, FLAG_IRQS_OFF, FLAG_BH_OFF));
-	buf_putc(out, letter(".npN", flags, FLAG_NEED_RESCHED, FLAG_PREEMPT_RESCHED));
+	buf_putc(out, letter(flags & FLAG_LAZY_RESCHED ? "lbLB" : ".npN", flags, FLAG_NEED_RESCHED,
+			     FLAG_PREEMPT_RESCHED));
 	buf_putc(out,
 		 letter(flags & FLAG_NMI ? "zzZZ" : ".shH", flags, FLAG_SOFTIRQ, FLAG_HARDIRQ));
 	buf_putc(out, counts[at->preempt_count % 16]);

@@ -23,7 +23,7 @@ static void load_functions(struct functions *functions)
 	AUTO(tracefs) struct tracefs fs = TRACEFS_INIT;
 	struct error err;
 
-	if (tracefs_open(&fs, globals.tracefs, &err) == 0 &&
+	if (tracefs_open(&fs, tracefs_without_automount(globals.tracefs), &err) == 0 &&
 	    functions_load(functions, &fs, &err) == 0)
 		return;
 	/* A tracefs that was asked for by name has no substitute. */
@@ -97,7 +97,7 @@ void complete_events(struct completions *all)
 	size_t before = all->lines.len;
 	struct error err;
 
-	if (tracefs_open(&fs, globals.tracefs, &err) == 0)
+	if (tracefs_open(&fs, tracefs_without_automount(globals.tracefs), &err) == 0)
 		events_list(&fs, pattern ?: "*", &events);
 	vec_each(event, &events)
 		offer_part(all, *event, pattern ? strlen(*event) : strcspn(*event, ":") + 1);
@@ -113,7 +113,7 @@ void complete_tracers(struct completions *all)
 	AUTO(strings) struct strings tracers = {0};
 	struct error err;
 
-	if (tracefs_open(&fs, globals.tracefs, &err) == 0)
+	if (tracefs_open(&fs, tracefs_without_automount(globals.tracefs), &err) == 0)
 		tracers_list(&fs, &tracers, &err);
 	vec_each(tracer, &tracers)
 		completions_offer(all, *tracer, NULL);

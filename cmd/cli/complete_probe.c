@@ -93,7 +93,7 @@ static void complete_argument(struct completions *all, const char *place, bool i
 	AUTO(subject)
 	struct subject subject = {.is_user = is_user,
 				  .is_return = strstr(place, "%return"),
-				  .tracefs_dir = globals.tracefs};
+				  .tracefs_dir = tracefs_without_automount(globals.tracefs)};
 	const char *function = strchr(place, '=') ? strchr(place, '=') + 1 : place;
 	AUTO(mem) char *name = str_ndup(function, strcspn(function, "+%"));
 	struct error err;

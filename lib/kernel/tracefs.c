@@ -16,22 +16,38 @@ static bool is_tracefs(const char *path)
 	return statfs(path, &metadata) == 0 && metadata.f_type == TRACEFS_MAGIC;
 }
 
-/* Reads the mount table, because any access to debugfs's tracing/ would automount tracefs. */
-static char *find_mount(void)
+/* Returns `inside` in the first mount of a type where that is a tracefs, or is closed to the user.
+ */
+static char *search_mounts(const char *type, const char *inside)
 {
-	if (is_tracefs(USUAL_MOUNT))
-		return str_dup(USUAL_MOUNT);
 	FILE *table = setmntent("/proc/self/mounts", "re");
 	struct mntent mount;
 	char line[4096], *found = NULL;
 
 	if (!table)
 		return NULL;
-	while (!found && getmntent_r(table, &mount, line, sizeof(line)))
-		if (str_eq(mount.mnt_type, "tracefs"))
-			found = str_dup(mount.mnt_dir);
+	while (!found && getmntent_r(table, &mount, line, sizeof(line))) {
+		if (!str_eq(mount.mnt_type, type))
+			continue;
+		found = str_format("%s%s", mount.mnt_dir, inside);
+		errno = 0;
+		if (!is_tracefs(found) && errno != EACCES)
+			mem_release(&found);
+	}
 	endmntent(table);
 	return found;
+}
+
+static char *find_mount(void)
+{
+	return is_tracefs(USUAL_MOUNT) ? str_dup(USUAL_MOUNT) : search_mounts("tracefs", "");
+}
+
+const char *tracefs_without_automount(const char *dir)
+{
+	AUTO(mem) char *mount = dir ? NULL : find_mount();
+
+	return dir || mount ? dir : USUAL_MOUNT;
 }
 
 static int not_mounted(struct error *err)
@@ -49,7 +65,9 @@ static int not_mounted(struct error *err)
 int tracefs_open(struct tracefs *fs, const char *dir, struct error *err)
 {
 	*fs = TRACEFS_INIT;
-	fs->path = dir ? str_dup(dir) : find_mount();
+	/* The kernel mounts tracefs on debugfs's tracing/ at the first access, so that comes last.
+	 */
+	fs->path = dir ? str_dup(dir) : find_mount() ?: search_mounts("debugfs", "/tracing");
 	if (!fs->path)
 		return not_mounted(err);
 	fs->fd = open(fs->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

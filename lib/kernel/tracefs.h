@@ -16,6 +16,8 @@ struct tracefs {
 
 /* Opens the mount at `dir`, or looks for one if that is NULL. Read access is enough. */
 int tracefs_open(struct tracefs *fs, const char *dir, struct error *err);
+/* Returns a `dir` for tracefs_open() with which it cannot trigger debugfs's automount. */
+const char *tracefs_without_automount(const char *dir);
 void tracefs_release(struct tracefs *fs);
 
 /* Points libtracefs at this mount. The setting is process-wide: use it from one thread only. */

@@ -82,6 +82,13 @@ load ../helpers
 	matches "$output" '^kft: /tmp.*tracefs'
 }
 
+# bats test_tags=two-kernels
+@test "a tracefs that only debugfs offers works at the first run" {
+	unshare -m sh -ec "umount $T; mount -t debugfs none /sys/kernel/debug
+		kft ftrace -T read_zero -- reads 2" >out
+	equal "$(count read_zero)" 2
+}
+
 @test "with ftrace_enabled=0, functions are refused and events still work" {
 	echo 0 >/proc/sys/kernel/ftrace_enabled || skip "this kernel cannot turn ftrace off"
 	later 'echo 1 >/proc/sys/kernel/ftrace_enabled'

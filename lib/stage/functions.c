@@ -125,7 +125,8 @@ static void explain(void *self)
 		AUTO(mem) char *names = strings_join(&(*rule)->others, ", ");
 
 		if ((*rule)->others.len)
-			say(DIAG_NOTE, "'%s' matches %s in this recording", (*rule)->text, names);
+			say(DIAG_NOTE, "'%s' %smatches %s in this recording", (*rule)->text,
+			    (*rule)->pattern.is_glob ? "also " : "", names);
 	}
 	if (functions->has_flat_calls && spec_filters_nesting(functions->spec))
 		say(DIAG_NOTE,

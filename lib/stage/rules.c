@@ -125,8 +125,9 @@ static unsigned int try_rule(struct rule *rule, const struct candidate *function
 	    (wrapper && !wrapper->is_entry && rule->has_entry))
 		return 0;
 	rule->matched = true;
-	rule->has_entry |= wrapper && wrapper->is_entry;
-	if (!rule->pattern.is_glob && !str_eq(rule->pattern.name, function->name) &&
+	rule->has_entry |= wrapper && wrapper->is_entry && !rule->pattern.is_glob;
+	if ((rule->pattern.is_glob ? !wrapper && str_starts(rule->text, "sys_")
+				   : !str_eq(rule->pattern.name, function->name)) &&
 	    rule->others.len < MAX_OTHERS && !strings_has(&rule->others, function->name))
 		strings_add(&rule->others, function->name);
 	return rule->marks;
@@ -163,13 +164,17 @@ static unsigned int try_plain(struct rules *rules, const char *name,
 
 unsigned int rules_match(struct rules *rules, const char *name, const char *module)
 {
-	struct candidate function = {name, module, NULL};
+	const struct candidate function = {name, module, NULL};
+	const struct candidate call = {name, module, rules->syscalls ? wrapper_of(name) : NULL};
 	unsigned int marks = try_plain(rules, name, &function);
 
-	for (size_t i = 0; i < rules->globs.len && strnlen(name, LONGEST_NAME) < LONGEST_NAME; i++)
-		marks |= try_rule(rules->globs.at[i], &function);
-	function.wrapper = rules->syscalls ? wrapper_of(name) : NULL;
-	return marks | (function.wrapper ? try_plain(rules, syscall_of_entry(name), &function) : 0);
+	for (size_t i = 0; i < rules->globs.len && strnlen(name, LONGEST_NAME) < LONGEST_NAME;
+	     i++) {
+		struct rule *glob = rules->globs.at[i];
+
+		marks |= try_rule(glob, str_starts(glob->text, "sys_") ? &call : &function);
+	}
+	return marks | (call.wrapper ? try_plain(rules, syscall_of_entry(name), &call) : 0);
 }
 
 unsigned int rules_match_address(struct rules *rules, struct names *names, uint64_t addr)

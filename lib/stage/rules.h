@@ -18,7 +18,7 @@ struct rule {
 	struct pattern pattern;
 	unsigned int marks;
 	bool matched;
-	struct strings others; /* the first few names that it matched, besides the one typed */
+	struct strings others; /* the first few matches that the user may not expect */
 	bool has_entry;	       /* it has matched an architecture's entry of a system call */
 	struct rule *next_alike;
 };

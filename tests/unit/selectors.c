@@ -321,6 +321,11 @@ TEST(rules_match_copies_modules_and_system_calls_of_any_machine)
 	CHECK_INT(rules_match(&rules, "__arm64_sys_read", NULL), 8);
 	CHECK_INT(rules_match(&rules, "__do_sys_read", NULL), 0);
 	CHECK_INT(rules_match(&rules, "__do_sys_getpid", NULL), 16);
+	rules_add(&rules, "sys_f*", 64);
+	CHECK_INT(rules_match(&rules, "__x64_sys_fsync", NULL), 64);
+	CHECK_INT(rules_match(&rules, "__do_sys_fork", NULL), 64);
+	CHECK_INT(rules_match(&rules, "sys_fillrect", NULL), 64);
+	CHECK_INT(rules.globs.at[1]->others.len, 1);
 }
 
 TEST(a_stored_selection_has_many_names_but_few_globs)

@@ -1,5 +1,6 @@
 /* Resolves a spec's events, with their filters and formats. */
 #include "elf/path.h"
+#include "event/match.h"
 #include "format/filter.h"
 #include "kernel/events.h"
 #include "kernel/users.h"
@@ -77,8 +78,8 @@ static int select_events(const struct tracefs *fs, const char *pattern, struct s
 			 struct error *err)
 {
 	AUTO(mem) char *whole = str_format("%s__return", pattern);
-	AUTO(mem) char *on_return = probe_shorten_name(whole);
-	AUTO(mem) char *on_entry = probe_shorten_name(pattern);
+	AUTO(mem) char *on_return = event_shorten_name(whole);
+	AUTO(mem) char *on_entry = event_shorten_name(pattern);
 	size_t before = names->len;
 
 	if (events_select(fs, pattern, names, err) == 0)

@@ -1,13 +1,10 @@
 #include "probe/probe.h"
 
 #include <ctype.h>
-#include <zlib.h>
 
-#include "base/pattern.h"
+#include "event/match.h"
 #include "probe/arguments.h"
 #include "probe/lower.h"
-
-#define RETURN_SUFFIX "__return"
 
 static bool is_name_char(char c)
 {
@@ -25,19 +22,6 @@ static char *default_group(const char *binary)
 	return str_format("probe_%.*s", len, name);
 }
 
-char *probe_shorten_name(const char *event)
-{
-	const char *name = strpbrk(event, ":/") ? strpbrk(event, ":/") + 1 : event;
-	const char *suffix = str_ends(name, RETURN_SUFFIX) ? RETURN_SUFFIX : "";
-	size_t len = strlen(name) - strlen(suffix);
-	int kept = PROBE_MAX_NAME - (int)strlen("_12345678" RETURN_SUFFIX);
-
-	if (strlen(name) <= PROBE_MAX_NAME || is_glob(name))
-		return str_dup(event);
-	return str_format("%.*s_%08lx%s", (int)(name - event) + kept, event,
-			  crc32(0, (const Bytef *)name, (uInt)len), suffix);
-}
-
 static char *default_name(struct probe *probe)
 {
 	const char *function = probe->detail->sites.function;
@@ -49,7 +33,7 @@ static char *default_name(struct probe *probe)
 
 	for (char *at = name; *at; at++)
 		*at = is_name_char(*at) ? *at : '_';
-	char *shortened = probe_shorten_name(name);
+	char *shortened = event_shorten_name(name);
 
 	if (!str_eq(shortened, name))
 		strings_addf(&probe->notes,

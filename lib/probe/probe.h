@@ -35,11 +35,6 @@ struct probe {
 int probe_resolve(struct probe *probe, struct prober *prober, const struct probe_request *request,
 		  struct error *err);
 void probe_release(struct probe *probe);
-/*
- * Cuts a name that is too long for an event, and adds a checksum of it, so that names with the same
- * start stay distinct. Other names and globs are copied. `event` may start with "GROUP:".
- */
-char *probe_shorten_name(const char *event);
 
 /*
  * A format file with the fields and types that the event will have, so that a filter can be checked

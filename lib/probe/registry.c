@@ -2,6 +2,7 @@
 
 #include "base/pattern.h"
 #include "base/suggest.h"
+#include "event/match.h"
 #include "kernel/events.h"
 #include "kernel/users.h"
 #include "probe/probe.h"
@@ -221,7 +222,7 @@ static int no_match(const struct registry *registry, const char *pattern, struct
 int registry_select(const struct registry *registry, const char *pattern, struct probe_set *set,
 		    struct error *err)
 {
-	AUTO(mem) char *shortened = probe_shorten_name(pattern);
+	AUTO(mem) char *shortened = event_shorten_name(pattern);
 	AUTO(mem) char *glob = event_glob(shortened);
 	bool found = false;
 

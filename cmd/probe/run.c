@@ -1,8 +1,11 @@
 /* kft probe run */
+#include <unistd.h>
+
 #include "cmd/cli/trace_options.h"
 #include "cmd/cli/views.h"
 #include "cmd/cmd.h"
 #include "cmd/probe/verbs.h"
+#include "elf/path.h"
 
 /*
  * The first request stands for no event, and only gathers each -f that comes before any. This gives
@@ -30,12 +33,19 @@ static int share_among_probes(struct spec *spec, struct probe_request place, str
 	return error_hint(err, "write: kft probe run SPEC... [-- COMMAND]");
 }
 
-/* Whether a later spec could be a command, or an argument that lost its quotes. */
+/* True if a later spec is the name of a program, or has the form of an argument. */
 static bool has_bare_word(const struct spec *spec)
 {
-	vec_each(event, &spec->events)
-		if (event > spec->events.at && event->probe.spec && !strchr(event->probe.spec, ' '))
+	vec_each(event, &spec->events) {
+		const char *word = event->probe.spec;
+
+		if (event == spec->events.at || !word || strchr(word, ' '))
+			continue;
+		AUTO(mem) char *program = path_locate("", word);
+
+		if ((program && access(program, X_OK) == 0) || strpbrk(word, "$>(") || *word == '%')
 			return true;
+	}
 	return false;
 }
 

@@ -88,6 +88,13 @@ bool symbol_is_code(const struct symbol *symbol)
 	return symbol->type && strchr("tTwW", symbol->type);
 }
 
+bool symbol_is_per_cpu(const struct symbol *symbol)
+{
+	/* Older recordings of kft's list every symbol as code. */
+	return symbol->addr < MAX_SYMBOL_SIZE &&
+	       (!symbol_is_code(symbol) || str_eq(symbol->name, "__per_cpu_end"));
+}
+
 static bool same_region(const struct symbol *a, const struct symbol *b)
 {
 	if (!a->module || !b->module)
@@ -134,8 +141,7 @@ const struct symbol *symbols_by_addr(const struct symbols *symbols, uint64_t add
 	if ((low == symbols->len || !same_region(found, found + 1)) &&
 	    addr / MIN_PAGE_SIZE != found->addr / MIN_PAGE_SIZE)
 		return NULL;
-	/* Do not let the last per-CPU symbol, near address 0, extend up to the kernel. */
-	if (addr - found->addr > MAX_SYMBOL_SIZE)
+	if (addr - found->addr > MAX_SYMBOL_SIZE || symbol_is_per_cpu(found))
 		return NULL;
 	return low > 1 && found[-1].addr == found->addr ? symbols_at_or_below(symbols, addr)
 							: found;

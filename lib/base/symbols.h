@@ -29,6 +29,8 @@ const struct symbol *symbols_at_or_below(const struct symbols *symbols, uint64_t
 const struct symbol *symbols_by_name(const struct symbols *symbols, const char *name);
 
 bool symbol_is_code(const struct symbol *symbol);
+/* True if its value is a per-CPU offset. Those overlap user addresses, so they never name one. */
+bool symbol_is_per_cpu(const struct symbol *symbol);
 
 /* Strips a trailing " [module]" from `name`, and returns the module name or NULL. */
 const char *symbol_cut_module(char *name);

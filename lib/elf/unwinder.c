@@ -272,6 +272,23 @@ enum user_stack_end unwinder_unwind(struct unwinder *unwinder, const struct user
 	return last == STEP_OUTERMOST ? USER_STACK_WHOLE : USER_STACK_CUT;
 }
 
+const char *unwinder_function(struct unwinder *unwinder, int pid, uint64_t addr, bool is_return)
+{
+	struct process *process = process_find(unwinder, pid);
+	struct region *region = process ? space_find(process->space, addr - is_return) : NULL;
+
+	if (!region)
+		return NULL;
+	images_read(&unwinder->images, pid, region);
+	if (!region->image->code)
+		return NULL;
+	const struct code_location wanted = {region->image, addr,
+					     addr - region->start + region->file_offset,
+					     .is_return = is_return};
+
+	return unwinder_frame(unwinder, find_location(unwinder, &wanted)->frame)->func;
+}
+
 const struct user_frame *unwinder_frame(const struct unwinder *unwinder, uint32_t number)
 {
 	return &((const struct numbered_frame *)unwinder->frames.at[number]->value)->frame;

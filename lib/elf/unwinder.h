@@ -58,5 +58,7 @@ void unwinder_forget(struct unwinder *unwinder);
 /* Fills in the numbers of up to MAX_USER_DEPTH frames, innermost first. */
 enum user_stack_end unwinder_unwind(struct unwinder *unwinder, const struct user_sample *sample,
 				    uint32_t *frames, size_t *depth);
+/* The name of the function at an address, or NULL. A return address is named by its call. */
+const char *unwinder_function(struct unwinder *unwinder, int pid, uint64_t addr, bool is_return);
 /* Equal frames have one number, counted from 0. A frame lasts as long as the unwinder. */
 const struct user_frame *unwinder_frame(const struct unwinder *unwinder, uint32_t number);

@@ -67,6 +67,17 @@ int check_return_probes(const struct resolved_spec *resolved, const struct targe
 	return 0;
 }
 
+bool resolved_spec_has_user_probes(const struct resolved_spec *resolved)
+{
+	bool found = false;
+
+	vec_each(chosen, &resolved->probes)
+		found |= chosen->probe.is_user;
+	vec_each(event, &resolved->events)
+		found |= event->uprobes.len > 0;
+	return found;
+}
+
 /* A probe on a function also covers its clones, so they need no probe of their own. */
 static bool is_covered(const struct strings *names, const char *name)
 {

@@ -60,6 +60,7 @@ struct resolved_spec {
 /* Reads the kernel and changes nothing. It loads the formats that the trace will need. */
 int resolved_spec_make(struct resolved_spec *resolved, struct kernel *kernel,
 		       const struct spec *spec, struct error *err);
+bool resolved_spec_has_user_probes(const struct resolved_spec *resolved);
 void resolved_spec_release(struct resolved_spec *resolved);
 
 bool resolved_spec_has_events(const struct resolved_spec *resolved);

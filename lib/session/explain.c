@@ -1,6 +1,7 @@
 /* What a session tells its user after the run. */
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "session/session.h"
 
@@ -24,7 +25,7 @@ static const char *hint_for_loss(const struct session *session)
 	if (session->spec->input)
 		return "record again with a larger buffer (-m), or trace less";
 	if (session->output->type->streams && fstat(session->output->out->fd, &file) == 0 &&
-	    !S_ISREG(file.st_mode))
+	    (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode) || isatty(session->output->out->fd)))
 		return "give -m a larger buffer, write to a file with -o, or trace less";
 	return "give -m a larger buffer, or trace less";
 }
@@ -47,8 +48,10 @@ static void warn_of_gaps(const struct session *session)
 		    model->uncounted_losses);
 	if (model->lost_stacks)
 		say(DIAG_WARNING, "lost %" PRIu64 " user stacks", model->lost_stacks);
-	if (model->lost_stacks && !model->lost)
+	if (model->lost_stacks && !model->lost && pipeline->source->stacks_overflowed)
 		say(DIAG_HINT, "each takes 16 KB of buffer: %s", lost_hint);
+	if (model->lost_stacks && !session->spec->input && !pipeline->source->stacks_overflowed)
+		say(DIAG_HINT, "no buffer overflowed: perf took no sample at those events");
 	if (pipeline->lost_values) {
 		say(DIAG_WARNING, "lost the return values or arguments of %" PRIu64 " calls",
 		    pipeline->lost_values);

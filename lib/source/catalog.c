@@ -107,7 +107,11 @@ static const char *find_symbol(void *context, uint64_t addr, uint64_t *offset, c
 			? symbols_by_addr(&catalog->symbols, addr)
 			: symbol_runs_find(&catalog->later_symbols, &catalog->symbols, addr);
 
-	if (!symbol || str_starts(symbol->name, "0x"))
+	if (!symbol || symbol_is_per_cpu(symbol))
+		return NULL;
+	/* A name in hex marks an unknown address. It differs only for a user address with a tag. */
+	if (str_starts(symbol->name, "0x") &&
+	    (addr != symbol->addr || strtoull(symbol->name, NULL, 16) == addr))
 		return NULL;
 	*offset = addr - symbol->addr;
 	if (module)

@@ -60,6 +60,7 @@ struct source {
 
 	/* After a live run. */
 	bool never_traced;
-	bool is_abandoned; /* the loop is stuck in a write, and still owns the session */
-	int status;	   /* the traced command's */
+	bool stacks_overflowed; /* user stacks were lost because a perf buffer was full */
+	bool is_abandoned;	/* the loop is stuck in a write, and still owns the session */
+	int status;		/* the traced command's */
 };

@@ -98,7 +98,8 @@ start_container() {
 	short=$(sed -n '1s/added probe_prog:\([^:]*\):.*/\1/p' out)
 	[[ -d $T/events/probe_prog/${short}__return ]]
 	matches "$(<err)" "named $short,"
-	trace --json -e "${name}_a" -- ./prog 2
+	kft record -e "${name}_a" -- ./prog 2
+	kft report --json -e "${name}_a" >out
 	equal "$(query 'map(.event)')" "[\"probe_prog:$short\",\"probe_prog:$short\"]"
 	kft probe del "${name}_a,probe_prog:${name}_a__return,${name}_b"
 	[[ ! -d $T/events/probe_prog ]]
@@ -121,4 +122,24 @@ start_container() {
 	kft probe run -o out -x "$libc" 'malloc%return' -- throws >sum
 	equal "$(<sum)" "$(throws)"
 	run -134 kft probe run --unsafe-returns -x throws 'pick%return' -- throws
+}
+
+@test "a user probe names its function and its caller, even where two programs share an address" {
+	local places='map(.fields | [.__probe_ip, .__probe_func, .__probe_ret_ip | values] | join("<"))'
+	local want='["leaf","leaf<path_0","other","other<caller"]'
+	local probes=(-e probe_one:leaf,probe_one:leaf__return,probe_two:other,probe_two:other__return)
+	cp "$(command -v callers-bare)" one
+	objcopy --redefine-sym leaf=other --redefine-sym path_0=caller one two
+	kft probe add -x ./one leaf leaf%return
+	kft probe add -x ./two other other%return
+	later 'kft probe del "*"'
+	trace --json "${probes[@]}" -- sh -c './one threads 1 1; ./two threads 1 1'
+	equal "$(query "$places")" "$want"
+	unshare -pf --mount-proc kft record "${probes[@]}" -- sh -c './one threads 1 1; ./two threads 1 1'
+	kft report --json >out
+	equal "$(query "$places")" "$want"
+	kft report >out
+	equal "$(count 'leaf: +\(leaf\)$|other__return: +\(caller <- other\)$')" 2
+	kft probe run -x triples triple%return -- triples 1 >out
+	matches "$(<out)" '\(main <- triple\)'
 }

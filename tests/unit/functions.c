@@ -69,6 +69,11 @@ TEST(symbols_name_only_what_is_sure)
 	CHECK_STR(name_at(&symbols, 0xa000), NULL);
 	CHECK_STR(symbols_by_name(&symbols, "two")->module, "m");
 	CHECK(!symbols_by_name(&symbols, "tw"));
+	symbols_release(&symbols);
+	symbols_parse(&symbols, str_dup("2000 A cpu_number\n37000 A __per_cpu_end\n"
+					"ffffffff81000000 T _stext\n"));
+	CHECK_STR(name_at(&symbols, 0x10000), NULL);
+	CHECK_STR(name_at(&symbols, 0x401126), NULL);
 	symbols_parse(&hidden, str_dup("0000 T a\n0000 T b\n"));
 	CHECK_INT(hidden.len, 0);
 }

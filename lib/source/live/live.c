@@ -46,9 +46,12 @@ static void push_pages(struct live *live, struct batch *batch)
 	vec_each(item, &batch->pages) {
 		const struct route *route = &live->routes.at[item->cpu_buffer];
 
-		if (!route->is_internal)
+		if (!route->is_internal) {
 			resolved_syscalls_convert(&live->resolved.syscalls, &live->kernel.machine,
 						  item->page);
+			user_sites_scan(&live->resolver.programs.sites, &live->kernel.machine,
+					item->page, &batch->samples);
+		}
 		merge_push(route->merge, route->number, item->page);
 		item->page = NULL;
 	}
@@ -105,6 +108,7 @@ static int run(struct source *source, const struct consumer *consumer, struct er
 	source->never_traced = !live->result.traced;
 	source->is_abandoned = live->result.abandoned;
 	source->status = live->result.status;
+	source->stacks_overflowed = live->resolver.programs.join.has_overflowed;
 	source->incomplete = outcome < 0	      ? "the run failed"
 			     : live->result.disturbed ? "another tool changed the tracer's settings"
 						      : NULL;
@@ -284,6 +288,9 @@ static void start_resolver(struct live *live)
 	/* A recording cannot look lines up later, so it has them whether or not they are shown. */
 	programs_init(&live->resolver.programs, &kernel->machine, spec->user_stacks,
 		      spec->show_lines || spec->is_recording);
+	/* A flight recorder's pages are read too late to be matched with the mappings. */
+	if (resolved_spec_has_user_probes(&live->resolved) && !spec->overwrite)
+		programs_name_probes(&live->resolver.programs, kernel->formats);
 	if (value_probes_exist(values))
 		value_join_init(&live->resolver.values, &kernel->machine, kernel->formats,
 				&(struct probed){values->at_entry.len, values->at_return.len,

@@ -8,8 +8,15 @@ void programs_init(struct programs *programs, const struct machine *machine, boo
 	*programs =
 		(struct programs){.machine = machine,
 				  .unwinder = stacks ? unwinder_new(lines) : NULL,
+				  .takes_stacks = stacks,
 				  .rereads = {event_clock_find(), .is_possible = procfs_is_ours()},
 				  .ids_differ = !procfs_ids_are_global()};
+}
+
+void programs_name_probes(struct programs *programs, const struct formats *formats)
+{
+	programs->sites.formats = formats;
+	programs->unwinder = programs->unwinder ?: unwinder_new(false);
 }
 
 void programs_release(struct programs *programs)
@@ -20,6 +27,8 @@ void programs_release(struct programs *programs)
 	rereads_release(&programs->rereads);
 	samples_release(&programs->waiting);
 	map_release_values(&programs->global_ids);
+	map_release_values(&programs->local_ids);
+	user_sites_release(&programs->sites);
 	map_release_values(&programs->newborn);
 	map_release_values(&programs->in_exec);
 	vec_free(&programs->cpu_buffers);
@@ -157,6 +166,13 @@ static void update_unwinder(struct programs *programs, const struct sample *samp
 	rereads_advance(&programs->rereads, unwinder, sample);
 	if (sample->type == SAMPLE_STACK)
 		unwind(programs, sample);
+	if (sample->type == SAMPLE_PROBE_HIT)
+		user_sites_name(&programs->sites, unwinder,
+				programs->ids_differ
+					? get_id(&programs->local_ids, sample->global_tid)
+					: sample->global_tid,
+				sample);
+	user_sites_follow(&programs->sites, sample);
 	if (sample->type == SAMPLE_STACKS_LOST)
 		join_add_loss(&programs->join, sample->cpu, sample->ts, sample->lost_until);
 	if (sample->type == SAMPLE_TASKS_LOST) {
@@ -182,17 +198,22 @@ static void update_unwinder(struct programs *programs, const struct sample *samp
 		drop_id(&programs->in_exec, sample->pid);
 }
 
+static void pair_ids(struct programs *programs, int local, int global)
+{
+	set_id(&programs->global_ids, local, global);
+	set_id(&programs->local_ids, global, local);
+}
+
 static void learn_ids(struct programs *programs, const struct sample *sample)
 {
 	if (sample->type == SAMPLE_TASK && sample->from_proc)
-		set_id(&programs->global_ids, sample->tid, sample->global_tid);
+		pair_ids(programs, sample->tid, sample->global_tid);
 	else if (sample->type == SAMPLE_TASK)
 		set_id(&programs->newborn, sample->parent.tid, sample->tid);
 	if (sample->type != SAMPLE_GLOBAL_ID)
 		return;
 	if (get_id(&programs->newborn, sample->tid) > 0)
-		set_id(&programs->global_ids, get_id(&programs->newborn, sample->tid),
-		       sample->global_tid);
+		pair_ids(programs, get_id(&programs->newborn, sample->tid), sample->global_tid);
 	drop_id(&programs->newborn, sample->tid);
 }
 
@@ -242,7 +263,7 @@ uint64_t programs_take(struct programs *programs, struct batch *batch, struct me
 	waiting->len = kept;
 	vec_each(cpu_buffer, &programs->cpu_buffers)
 		push_page(cpu_buffer, merge);
-	if (!programs->unwinder || batch->until == UINT64_MAX)
+	if (!programs->takes_stacks || batch->until == UINT64_MAX)
 		return batch->until;
 	return batch->until - MIN(batch->until, JOIN_WINDOW);
 }

@@ -6,6 +6,7 @@
 
 #include "source/live/reread.h"
 #include "source/live/stack_join.h"
+#include "source/live/user_sites.h"
 
 struct own_cpu_buffer {
 	size_t number;
@@ -16,12 +17,15 @@ struct own_cpu_buffer {
 
 struct programs {
 	const struct machine *machine;
-	struct unwinder *unwinder; /* NULL unless stacks are taken */
+	struct unwinder *unwinder; /* NULL unless there are user stacks or user probes */
+	bool takes_stacks;
+	struct user_sites sites;
 	struct join join;
 	struct rereads rereads;
 	struct samples waiting;
 	bool ids_differ;       /* kft is in a PID namespace */
 	struct map global_ids; /* if ids_differ: global IDs by local ID */
+	struct map local_ids;  /* the reverse */
 	struct map newborn;    /* by parent ID: the child awaiting its global ID */
 	struct map in_exec;    /* processes in an exec, by pid */
 	struct {
@@ -32,6 +36,8 @@ struct programs {
 
 void programs_init(struct programs *programs, const struct machine *machine, bool stacks,
 		   bool lines);
+/* Call it before the first batch, if the run has user probes. */
+void programs_name_probes(struct programs *programs, const struct formats *formats);
 void programs_release(struct programs *programs);
 
 /* Takes ownership of the batch's samples. Returns the time up to which the model may advance. */

@@ -55,7 +55,11 @@ bool resolver_refresh(struct resolver *resolver, const struct batch *batch)
 static const char *find_symbol(void *context, uint64_t addr, uint64_t *offset, const char **module)
 {
 	struct resolver *resolver = context;
+	const char *user = user_sites_find(&resolver->programs.sites, addr);
 
+	*offset = 0;
+	if (user)
+		return user;
 	if (!resolver->symbols)
 		reload(resolver);
 	const struct symbol *symbol = symbols_by_addr(resolver->symbols, addr);
@@ -135,6 +139,6 @@ struct name_source resolver_source(struct resolver *resolver)
 				    find_prototype,
 				    find_comm,
 				    find_user_frame,
-				    resolver->programs.unwinder ? find_user_stack : NULL,
+				    resolver->programs.takes_stacks ? find_user_stack : NULL,
 				    resolver->values.merge ? find_values : NULL};
 }

@@ -164,14 +164,17 @@ static int start_sampling(struct run *run, struct error *err)
 	bool is_needed = spec->user_stacks || spec->show_task_events || spec->show_mmap_events;
 	struct error problem;
 
-	if (!is_needed && (!spec->is_recording || spec->overwrite))
+	if (!is_needed && (spec->overwrite || (!spec->is_recording &&
+					       !resolved_spec_has_user_probes(request->resolved))))
 		return 0;
 	if (sampling_follow(&run->capture, &run->snapshot, spec->user_stacks,
 			    target_is_narrow(run->target), is_needed ? err : &problem) < 0) {
 		if (is_needed)
 			return -1;
 		sampler_release(&run->capture.sampler);
-		error_add_prefix(&problem, "mappings and renames are not recorded");
+		error_add_prefix(&problem, spec->is_recording
+						   ? "mappings and renames are not recorded"
+						   : "user probes show addresses, not names");
 		warn(run, &problem);
 	}
 	if (spec->user_stacks && sampling_arm(&run->capture, &run->plan, &run->snapshot, spec,

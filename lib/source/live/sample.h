@@ -14,6 +14,7 @@ enum sample_type {
 	SAMPLE_EXEC_END,
 	SAMPLE_MAP,
 	SAMPLE_TASKS_LOST, /* like SAMPLE_STACKS_LOST, for all the other types */
+	SAMPLE_PROBE_HIT,  /* from ftrace: a user probe's record, whose addresses need names */
 };
 
 struct sample {
@@ -41,6 +42,7 @@ struct sample {
 		} stack;
 		struct mapping mapping;
 		uint64_t lost_until;
+		unsigned char *record; /* in a page that the merge has not reached yet */
 	};
 	char comm[16];
 	uint64_t data[]; /* storage for the pointers above */

@@ -130,7 +130,7 @@ static enum user_stack_end explain_missing(struct join *join, const struct event
 	const uint64_t *exit = map_get(&join->exits[1], tid) ?: map_get(&join->exits[0], tid);
 
 	if (gaps_between(&join->anywhere, ts - MIN(ts, GAP_SLACK), ts + GAP_SLACK)) {
-		join->overflowed++;
+		join->has_overflowed = true;
 		return USER_STACK_LOST;
 	}
 	/* An interrupt can come between the end of sampling and the exit record. */

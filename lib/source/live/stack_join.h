@@ -33,7 +33,7 @@ struct join {
 	struct gaps anywhere;
 	struct map exits[2]; /* by tid, when its sampling ended: the newer and the older ones */
 	uint64_t exits_since;
-	uint64_t overflowed; /* stacks that were lost because a ring was full */
+	bool has_overflowed; /* a stack was lost because a ring was full */
 };
 
 /* Samples must be added in time order. */

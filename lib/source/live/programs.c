@@ -184,6 +184,8 @@ static void update_unwinder(struct programs *programs, const struct sample *samp
 		return;
 	if (sample->type == SAMPLE_TASK)
 		add_task(unwinder, sample);
+	if (sample->type == SAMPLE_TASK || sample->type == SAMPLE_EXEC_BEGIN)
+		join_add_task(&programs->join, global_id(programs, sample->tid));
 	if (sample->type == SAMPLE_MAP)
 		add_mapping(programs, sample);
 	if (sample->type == SAMPLE_EXIT) {

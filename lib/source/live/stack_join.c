@@ -4,8 +4,6 @@
 
 /* How long an exit is remembered, at least. Freeing a large address space takes seconds. */
 #define EXIT_MEMORY (30 * NS_PER_S)
-/* An event can be just outside the gap in which its sample was lost. */
-#define GAP_SLACK NS_PER_MS
 
 struct unwound {
 	struct unwound *newer;
@@ -105,6 +103,7 @@ void join_add(struct join *join, const struct sample *sample, enum user_stack_en
 
 void join_add_loss(struct join *join, int cpu, uint64_t from, uint64_t until)
 {
+	join->has_overflowed = true;
 	gaps_add(gaps_of(join, cpu), (struct gap){from, until});
 	gaps_add(&join->anywhere, (struct gap){from, until});
 }
@@ -122,21 +121,21 @@ void join_add_exit(struct join *join, int tid, uint64_t ts)
 			memcpy(mem_zalloc(sizeof(ts)), &ts, sizeof(ts)));
 }
 
-/* Explains an event that has no sample. `queue` has the task's unmatched ones, and may be NULL. */
-static enum user_stack_end explain_missing(struct join *join, const struct event *event,
-					   const struct queue *queue)
+void join_add_task(struct join *join, int tid)
 {
-	uint64_t tid = (uint64_t)event->task->tid, ts = event->at.ts;
+	for (size_t i = 0; i < ARRAY_SIZE(join->exits); i++) {
+		free(map_get(&join->exits[i], (uint64_t)tid));
+		map_remove(&join->exits[i], (uint64_t)tid);
+	}
+}
+
+/* An interrupt can come between the end of a task's sampling and its exit record. */
+static bool is_exiting(const struct join *join, const struct event *event)
+{
+	uint64_t tid = (uint64_t)event->task->tid;
 	const uint64_t *exit = map_get(&join->exits[1], tid) ?: map_get(&join->exits[0], tid);
 
-	if (gaps_between(&join->anywhere, ts - MIN(ts, GAP_SLACK), ts + GAP_SLACK)) {
-		join->has_overflowed = true;
-		return USER_STACK_LOST;
-	}
-	/* An interrupt can come between the end of sampling and the exit record. */
-	if (exit && *exit <= ts + JOIN_WINDOW && !(queue && queue->first && queue->last->ts > ts))
-		return USER_STACK_NONE;
-	return USER_STACK_LOST;
+	return exit && *exit <= event->at.ts + (context_level(event->at.flags) ? JOIN_WINDOW : 0);
 }
 
 /* Returns the first stack at or after `ts`. It may belong to a later event. */
@@ -210,7 +209,7 @@ enum user_stack_end join_find(struct join *join, struct names *names, const stru
 	if (!stack || is_ambiguous(join, rule, event, stack) ||
 	    (is_function &&
 	     names_start_of(names, stack->ip) != names_start_of(names, event->call->func)))
-		return explain_missing(join, event, queue);
+		return is_exiting(join, event) ? USER_STACK_NONE : USER_STACK_LOST;
 	queue->first = stack->next_in_queue;
 	*frames = stack->frames;
 	*depth = stack->depth;

@@ -33,7 +33,7 @@ struct join {
 	struct gaps anywhere;
 	struct map exits[2]; /* by tid, when its sampling ended: the newer and the older ones */
 	uint64_t exits_since;
-	bool has_overflowed; /* a stack was lost because a ring was full */
+	bool has_overflowed; /* a ring of stacks has been full */
 };
 
 /* Samples must be added in time order. */
@@ -42,6 +42,8 @@ void join_add(struct join *join, const struct sample *sample, enum user_stack_en
 void join_add_loss(struct join *join, int cpu, uint64_t from, uint64_t until);
 /* perf stops sampling a task early in its exit, so its later events have no stack to lose. */
 void join_add_exit(struct join *join, int tid, uint64_t ts);
+/* A new task has this id, so an earlier exit no longer applies. */
+void join_add_task(struct join *join, int tid);
 /* Finds the stack of the event that the merge just returned. `names` identifies functions. */
 enum user_stack_end join_find(struct join *join, struct names *names, const struct event *event,
 			      const uint32_t **frames, size_t *depth);

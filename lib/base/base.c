@@ -8,13 +8,6 @@
 #include <time.h>
 #include <unistd.h>
 
-static void *must(void *memory)
-{
-	if (!memory)
-		abort();
-	return memory;
-}
-
 void mem_release(void *pointer_to_pointer)
 {
 	void **pointer = pointer_to_pointer;
@@ -32,22 +25,24 @@ void fd_release(int *fd)
 
 void *mem_zalloc(size_t size)
 {
-	return must(calloc(1, MAX(size, 1)));
+	return mem_track(calloc(1, MAX(size, 1)), 0);
 }
 
 void *mem_resize(void *old, size_t count, size_t size)
 {
-	return must(reallocarray(old, MAX(count, 1), size));
+	uintptr_t replaced = (uintptr_t)old;
+
+	return mem_track(reallocarray(old, MAX(count, 1), size), replaced);
 }
 
 char *str_dup(const char *text)
 {
-	return must(strdup(text));
+	return mem_track(strdup(text), 0);
 }
 
 char *str_ndup(const char *text, size_t len)
 {
-	return must(strndup(text, len));
+	return mem_track(strndup(text, len), 0);
 }
 
 char *str_format(const char *format, ...)
@@ -58,7 +53,7 @@ char *str_format(const char *format, ...)
 	va_start(args, format);
 	int len = vasprintf(&text, format, args);
 	va_end(args);
-	return must(len < 0 ? NULL : text);
+	return mem_track(len < 0 ? NULL : text, 0);
 }
 
 bool str_eq(const char *a, const char *b)

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -24,13 +25,25 @@ void fd_release(int *fd); /* closes *fd unless it is negative, and sets it to -1
 
 /*
  * These never return NULL. Sizes that come from input are checked against a limit first, so a
- * failure means that memory is exhausted. They then abort, and the guardian restores tracefs.
+ * failure means that memory is exhausted. In libkft they then jump out of the work that called
+ * them: see base/mem_scope.h. In kft they abort, and the guardian restores tracefs.
  */
 void *mem_zalloc(size_t size) __attribute__((returns_nonnull));
 void *mem_resize(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *str_dup(const char *text) __attribute__((returns_nonnull));
 char *str_ndup(const char *text, size_t len) __attribute__((returns_nonnull));
 char *str_format(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
+
+/* A scope must learn of every block that is freed. */
+#define free mem_free
+void mem_free(void *block);
+/* Call it when another library's allocation fails. */
+_Noreturn void mem_exhausted(void);
+/* For the allocators: takes what the C library returned, and the address that it replaced, or 0. */
+void *mem_track(void *block, uintptr_t replaced) __attribute__((returns_nonnull));
+/* If a scope has to free `block`, this first releases what else it holds, such as a descriptor. */
+typedef void mem_finalizer(void *block);
+void mem_set_finalizer(void *block, mem_finalizer *finalizer);
 
 bool str_eq(const char *a, const char *b);
 bool str_starts(const char *text, const char *prefix);

@@ -49,6 +49,8 @@ int input_make_seekable(struct input *input, struct error *err)
 	const char *folder = getenv("TMPDIR");
 
 	folder = folder && *folder ? folder : "/tmp";
+	/* Now, so that memory cannot run out while only this function knows the copy. */
+	buf_reserve(&input->ahead, 2 * READ_SIZE);
 	AUTO(mem) char *path = str_format("%s/kft-XXXXXX", folder);
 	AUTO(fd) int copy = mkostemp(path, O_CLOEXEC);
 	const unsigned char *bytes;

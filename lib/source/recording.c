@@ -192,6 +192,11 @@ static void close_recording(struct source *source)
 	free(recording);
 }
 
+static void close_input(void *recording)
+{
+	fd_release(&((struct recording *)recording)->input.fd);
+}
+
 struct source *recording_open(const char *path, bool threads, struct error *err)
 {
 	static const struct source_type type = {
@@ -200,6 +205,8 @@ struct source *recording_open(const char *path, bool threads, struct error *err)
 	struct catalog *catalog = &recording->catalog;
 	struct source *source = &recording->source;
 
+	recording->input.fd = -1;
+	mem_set_finalizer(recording, close_input);
 	if (open_input(recording, path, err) < 0 || find_form(recording, err) < 0 ||
 	    recording->form->open(recording, err) < 0) {
 		error_add_prefix(err, "cannot read %s", source->name);

@@ -128,10 +128,15 @@ bool dat_decompress_bytes(const struct dat_reader *reader, struct ZSTD_DCtx_s *z
 	    size > (uint64_t)packed->len * (is_zstd ? ZSTD_BEST_RATIO : ZLIB_BEST_RATIO))
 		return false;
 	void *to = buf_reserve(out, (size_t)size);
+	int status = Z_OK;
 
 	if (is_zstd)
 		got = ZSTD_decompressDCtx(zstd, to, (size_t)size, packed->data, packed->len);
-	else if (uncompress(to, &got, (const Bytef *)packed->data, (uLong)packed->len) != Z_OK)
+	else
+		status = uncompress(to, &got, (const Bytef *)packed->data, (uLong)packed->len);
+	if (status == Z_MEM_ERROR)
+		mem_exhausted();
+	if (status != Z_OK)
 		return false;
 	out->len = got == size ? got : 0;
 	return got == size;

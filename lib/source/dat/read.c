@@ -122,11 +122,19 @@ static void add_notes(const struct dat_reader *reader)
 			     recording->source.name);
 }
 
+static void free_zstd(void *reader)
+{
+	ZSTD_freeDCtx(((struct dat_reader *)reader)->zstd);
+}
+
 static int open_dat(struct recording *recording, struct error *err)
 {
 	struct dat_reader *reader = recording->reader = mem_zalloc(sizeof(*reader));
 
 	*reader = (struct dat_reader){.recording = recording, .zstd = ZSTD_createDCtx()};
+	if (!reader->zstd)
+		mem_exhausted();
+	mem_set_finalizer(reader, free_zstd);
 	if (input_make_seekable(&recording->input, err) < 0)
 		return -1;
 	AUTO(dat_cursor) struct dat_cursor header = dat_cursor_at(reader, 0, "header");

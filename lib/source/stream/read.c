@@ -203,6 +203,11 @@ static int read_head(struct recording *recording, enum frame_type type, size_t l
 			  "no event can be read without it: copy the file again, or record again");
 }
 
+static void free_zstd(void *reader)
+{
+	ZSTD_freeDCtx(((struct stream_reader *)reader)->zstd);
+}
+
 static int open_stream(struct recording *recording, struct error *err)
 {
 	struct stream_reader *reader = recording->reader = mem_zalloc(sizeof(*reader));
@@ -213,6 +218,9 @@ static int open_stream(struct recording *recording, struct error *err)
 	if (magic < 0)
 		return -1;
 	reader->zstd = ZSTD_createDCtx();
+	if (!reader->zstd)
+		mem_exhausted();
+	mem_set_finalizer(reader, free_zstd);
 	recording->input.at += (uint64_t)magic;
 	if (read_head(recording, FRAME_MACHINE, 16, &frame, &content, err) < 0)
 		return -1;

@@ -48,7 +48,7 @@ $(B)/libkft.a: $(LIB_OBJECTS)
 $(LIB_OBJECTS): KFT_CFLAGS += -fPIC -fvisibility=hidden
 
 # It takes from the archive only what reading needs.
-$(B)/libkft.so: $(B)/lib/api/open.o $(B)/lib/api/event.o $(B)/libkft.a lib/api/libkft.map
+$(B)/libkft.so: $(filter $(B)/lib/api/%,$(LIB_OBJECTS)) $(B)/libkft.a lib/api/libkft.map
 	$(call say,LINK)
 	$(Q)$(CC) $(KFT_CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),-z,defs \
 		-Wl,--version-script,$(filter %.map,$^) -o $@ $(filter-out %.map,$^) $(KFT_LIBS)

@@ -1,5 +1,6 @@
 /*
- * Prints each exec and rename in a recording, and each other event with its caller.
+ * Prints each exec and rename in a recording, and each other event with its caller. A second
+ * argument keeps only the tasks of that name.
  *
  *	cc callers.c $(pkg-config --cflags --libs kft) -o callers && ./callers trace.dat
  */
@@ -26,6 +27,8 @@ int main(int argc, char **argv)
 	struct kft_recording *recording =
 		kft_open(argc > 1 ? argv[1] : "trace.dat", KFT_WITH_TASKS);
 
+	if (argc > 2)
+		kft_filter(recording, "comm", argv[2]);
 	for (struct kft_event *event; (event = kft_next(recording));) {
 		enum kft_change change = kft_event_change(event);
 

@@ -1,11 +1,16 @@
-"""Prints each exec and rename in a recording, and each other event with its caller."""
+"""Prints each exec and rename in a recording, and each other event with its caller.
+
+A second argument keeps only the tasks of that name.
+"""
 
 import sys
 
 import kft
 
+path = sys.argv[1] if len(sys.argv) > 1 else "trace.dat"
+comm = sys.argv[2] if len(sys.argv) > 2 else None
 try:
-    for event in kft.open(sys.argv[1] if len(sys.argv) > 1 else "trace.dat", tasks=True):
+    for event in kft.open(path, tasks=True, comm=comm):
         if event.change is kft.Change.EXEC:
             print(event.tid, "runs", event.fields["filename"])
         elif event.change is kft.Change.RENAME:

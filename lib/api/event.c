@@ -1,63 +1,64 @@
+/* What libkft tells of an event, apart from its fields. Whatever allocates runs in the scope. */
 #include "api/event.h"
 
-#include <errno.h>
-#include <json-c/json.h>
-#include <string.h>
-
-#include "base/base.h"
-
-void kft_event_release(struct kft_event *event)
-{
-	json_object_put(event->parsed);
-	*event = (struct kft_event){0};
-}
-
-/* json-c takes NULL for an absent value everywhere, and gives 0 or NULL for it. */
-static struct json_object *member(struct kft_event *event, const char *key)
-{
-	if (!event->parsed)
-		event->parsed = json_tokener_parse(event->line);
-	return json_object_object_get(event->parsed, key);
-}
-
-static int id_of(struct kft_event *event, const char *key)
-{
-	return member(event, key) ? json_object_get_int(member(event, key)) : -1;
-}
+#include "event/frames.h"
+#include "output/view/user_frames.h"
 
 const char *kft_event_name(struct kft_event *event)
 {
-	return json_object_get_string(member(event, "event")) ?: "kft:unknown";
+	return event->name;
 }
 
 uint64_t kft_event_time(struct kft_event *event)
 {
-	return json_object_get_uint64(member(event, "ts"));
+	return event->shown->at->ts;
 }
 
 int kft_event_cpu(struct kft_event *event)
 {
-	return id_of(event, "cpu");
+	return event->shown->at->cpu;
 }
 
 int kft_event_tid(struct kft_event *event)
 {
-	return id_of(event, "tid");
+	return event->shown->tid;
 }
 
 int kft_event_pid(struct kft_event *event)
 {
-	return id_of(event, "pid");
+	return event->shown->has_pid ? event->shown->pid : -1;
+}
+
+static void load_comm(void *context)
+{
+	struct kft_event *event = context;
+
+	event->comm = queue_string(event->queue, event->shown->event->comm);
 }
 
 const char *kft_event_comm(struct kft_event *event)
 {
-	return json_object_get_string(member(event, "comm"));
+	if (!event->comm && event->shown->has_task)
+		mem_scope_run(event->queue->scope, load_comm, event);
+	return event->comm;
+}
+
+static void load_json(void *context)
+{
+	struct kft_event *event = context;
+	const struct output *view = &event->queue->view;
+
+	event->has_nested = false; /* they were in the same buffer */
+	view->out->buf.len = 0;
+	trace_json_print(view, event->shown);
+	event->json = queue_result(event->queue, &view->out->buf);
 }
 
 const char *kft_event_json(struct kft_event *event)
 {
-	return event->line;
+	if (!event->json)
+		mem_scope_run(event->queue->scope, load_json, event);
+	return event->json;
 }
 
 enum kft_change kft_event_change(struct kft_event *event)
@@ -68,105 +69,82 @@ enum kft_change kft_event_change(struct kft_event *event)
 	};
 
 	for (enum kft_change change = KFT_FORK; change < ARRAY_SIZE(names); change++)
-		if (str_eq(kft_event_name(event), names[change]))
+		if (str_eq(event->name, names[change]))
 			return change;
 	return KFT_NO_CHANGE;
 }
 
-const char *kft_field_name(struct kft_event *event, size_t index)
+static void load_kernel_frames(struct queue *queue, const struct shown_event *shown)
 {
-	struct json_object *fields = member(event, "fields");
-	struct lh_entry *entry = fields ? lh_table_head(json_object_get_object(fields)) : NULL;
+	const struct stack *stack = shown->kernel_stack;
+	struct names *names = queue->view.names;
 
-	while (entry && index--)
-		entry = lh_entry_next(entry);
-	return entry ? lh_entry_k(entry) : NULL;
-}
+	for (size_t i = tracer_frames(names, shown->event); i < stack->depth; i++) {
+		const struct name *name = names_get(names, stack->frames[i]);
 
-static struct json_object *field(struct kft_event *event, const char *name)
-{
-	AUTO(mem) char *pointer = str_format("/%s", name);
-	struct json_object *found = NULL;
-
-	for (char *dot = pointer; (dot = strchr(dot, '.'));)
-		*dot = '/';
-	return json_pointer_get(member(event, "fields"), pointer, &found) == 0 ? found : NULL;
-}
-
-/* An address is a string, since JSON's readers would batch it. */
-static bool read_unsigned(struct json_object *json, uint64_t *value)
-{
-	const char *text = json_object_get_string(json);
-	char *end;
-
-	if (json_object_is_type(json, json_type_int) ||
-	    json_object_is_type(json, json_type_boolean)) {
-		*value = json_object_get_uint64(json);
-		return json_object_get_int64(json) >= 0;
+		if (!is_return_hook(names, stack->frames[i]))
+			vec_push(&queue->frames[KFT_KERNEL_STACK],
+				 (struct kft_frame){stack->frames[i],
+						    name->known ? name->text : NULL, name->module});
 	}
-	if (!text || !str_starts(text, "0x"))
-		return false;
-	errno = 0;
-	*value = strtoull(text, &end, 16);
-	return !*end && !errno;
+	queue->event.is_kernel_stack_cut = kernel_stack_is_cut(names, stack);
 }
 
-bool kft_field_unsigned(struct kft_event *event, const char *name, uint64_t *value)
+static void load_frames(void *context)
 {
-	return read_unsigned(field(event, name), value);
-}
+	struct kft_event *event = context;
+	struct queue *queue = event->queue;
+	const struct stack *user = event->shown->user_stack, *unwound = event->shown->unwound_stack;
 
-bool kft_field_signed(struct kft_event *event, const char *name, int64_t *value)
-{
-	struct json_object *json = field(event, name);
-	uint64_t large;
+	queue->frames[KFT_KERNEL_STACK].len = queue->frames[KFT_USER_STACK].len = 0;
+	if (event->shown->kernel_stack)
+		load_kernel_frames(queue, event->shown);
+	for (size_t i = 0; user && i < user->depth; i++)
+		vec_push(&queue->frames[KFT_USER_STACK],
+			 (struct kft_frame){.address = user->frames[i]});
+	for (size_t i = 0; !user && unwound && unwound->user_end && i < unwound->user_depth; i++) {
+		const struct user_frame *frame = user_frame_at(&queue->view, unwound, i);
 
-	if (read_unsigned(json, &large)) {
-		*value = (int64_t)large;
-		return large <= INT64_MAX;
+		vec_push(&queue->frames[KFT_USER_STACK],
+			 (struct kft_frame){frame->addr, queue_string(queue, frame->func),
+					    queue_string(queue, frame->file)});
 	}
-	*value = json_object_get_int64(json);
-	return json_object_is_type(json, json_type_int);
+	event->has_frames = true;
 }
 
-const char *kft_field_text(struct kft_event *event, const char *name)
+static bool has_frames(struct kft_event *event)
 {
-	return json_object_get_string(field(event, name));
+	return event->has_frames || mem_scope_run(event->queue->scope, load_frames, event);
 }
 
 const struct kft_frame *kft_stack_frame(struct kft_event *event, enum kft_stack stack, size_t index)
 {
-	struct json_object *frames = member(event, stack == KFT_USER_STACK ? "ustack" : "kstack");
-
-	return frames ? (const struct kft_frame *)json_object_array_get_idx(frames, index) : NULL;
+	stack = stack == KFT_USER_STACK ? stack : KFT_KERNEL_STACK;
+	if (!has_frames(event) || index >= event->queue->frames[stack].len)
+		return NULL;
+	return &event->queue->frames[stack].at[index];
 }
 
 bool kft_stack_is_cut(struct kft_event *event, enum kft_stack stack)
 {
-	const char *end = json_object_get_string(
-		member(event, stack == KFT_USER_STACK ? "ustack_end" : "kstack_end"));
+	const struct stack *unwound = event->shown->unwound_stack;
 
-	return end && !str_eq(end, "whole");
-}
-
-static struct json_object *part(const struct kft_frame *frame, const char *key)
-{
-	return json_object_object_get((const struct json_object *)frame, key);
+	if (stack == KFT_USER_STACK)
+		return unwound && unwound->user_end && unwound->user_end != USER_STACK_WHOLE;
+	return has_frames(event) && event->is_kernel_stack_cut;
 }
 
 uint64_t kft_frame_address(const struct kft_frame *frame)
 {
-	uint64_t address;
-
-	return read_unsigned(part(frame, "addr"), &address) ? address : 0;
+	return frame ? frame->address : 0;
 }
 
 const char *kft_frame_function(const struct kft_frame *frame)
 {
-	return json_object_get_string(part(frame, "func"));
+	return frame ? frame->function : NULL;
 }
 
 const char *kft_frame_file(const struct kft_frame *frame)
 {
-	return json_object_get_string(part(frame, "file") ?: part(frame, "module"));
+	return frame ? frame->file : NULL;
 }

@@ -2,8 +2,10 @@
  * libkft reads the recordings of kft and of trace-cmd. It gives the events of `kft report --json`,
  * whose names and fields kft-ftrace(1) describes. Link with `pkg-config --cflags --libs kft`.
  *
- * It needs no privilege and never touches tracefs. One thread may use a recording at a time. If
- * memory runs out, it aborts.
+ * It needs no privilege and never touches tracefs. One thread may use a recording at a time.
+ *
+ * If memory runs out, the function returns NULL or false, and kft_error() says so. From then on
+ * kft_next() gives NULL, and so may any function of the last event. kft_close() frees everything.
  */
 #ifndef KFT_H
 #define KFT_H
@@ -31,9 +33,18 @@ enum kft_flags {
 /* Never NULL: ask kft_error() whether it failed, and close it either way. "-" is stdin. */
 struct kft_recording *kft_open(const char *path, unsigned int flags);
 void kft_close(struct kft_recording *recording);
+/*
+ * Adds a filter of kft-report(1) by its long name: kft_filter(recording, "comm", "cat"). `value` is
+ * NULL for a flag, such as "errors". Call it before the first kft_next(). If it returns false,
+ * kft_error() says why and there are no more events.
+ */
+bool kft_filter(struct kft_recording *recording, const char *name, const char *value);
 /* In time order; NULL at the end. A damaged file first gives all that is intact. */
 struct kft_event *kft_next(struct kft_recording *recording);
-/* Why it could not be opened or, once kft_next() has given NULL, what was damaged. Else NULL. */
+/*
+ * NULL, or why a function failed. Ask once kft_next() has given NULL: the file may be damaged, or
+ * a filter may name something that is not in it.
+ */
 const char *kft_error(const struct kft_recording *recording);
 /* How many events the kernel lost; it is whole at the end. Each place has a kft:lost event. */
 uint64_t kft_lost(const struct kft_recording *recording);
@@ -46,7 +57,7 @@ int kft_event_cpu(struct kft_event *event);
 int kft_event_tid(struct kft_event *event);
 int kft_event_pid(struct kft_event *event);
 const char *kft_event_comm(struct kft_event *event);
-/* The whole event, as one JSON object. */
+/* The whole event, as one JSON object. It is printed on the first call. */
 const char *kft_event_json(struct kft_event *event);
 
 enum kft_change {

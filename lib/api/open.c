@@ -1,78 +1,184 @@
-/* libkft's recordings: a session whose JSON stays in memory, a step at a time. */
+/* libkft's recordings: a session that takes a short step whenever its queue is empty. */
 #include "api/event.h"
-#include "output/view/trace_json.h"
+#include "session/filters.h"
 #include "session/session.h"
+#include "source/recording.h"
+
+/* So few that their copies stay in the processor's cache. */
+#define STEP_RECORDS 64
 
 struct kft_recording {
+	struct mem_scope scope;
 	struct spec spec;
+	struct source *source; /* until the session takes it over */
 	struct session session;
-	struct writer lines;
-	size_t given; /* bytes of those */
-	struct kft_event event;
+	struct queue *queue; /* NULL until the first kft_next() */
 	bool has_more;
-	struct error error; /* its message is empty if there is none */
+	struct error error;	  /* its message is empty if there is none */
+	const char *name, *value; /* the arguments of the call in progress */
 };
+
+/* What kft_open() gives when there is no memory for a recording. Nothing writes to it. */
+static const struct kft_recording no_memory = {.scope.is_exhausted = true};
+
+static void open_source(void *context)
+{
+	struct kft_recording *self = context;
+	struct error err;
+
+	self->spec.input = str_dup(self->name);
+	if (!(self->source = recording_open(self->spec.input, false, &err)))
+		self->error = err;
+}
 
 struct kft_recording *kft_open(const char *path, unsigned int flags)
 {
-	static const struct output_type lines = {
-		.stage = {.size = sizeof(struct output), .event = trace_json_event}};
-	struct kft_recording *self = mem_zalloc(sizeof(*self));
+	struct kft_recording *self = calloc(1, sizeof(*self));
 
-	*self = (struct kft_recording){.spec = SPEC_INIT, .lines.fd = -1};
-	self->spec.input = path;
+	if (!self)
+		return (struct kft_recording *)&no_memory;
+	self->name = path;
+	self->spec = SPEC_INIT;
 	self->spec.show_lines = true;
 	self->spec.show_task_events = flags & KFT_WITH_TASKS;
 	self->spec.show_mmap_events = flags & KFT_WITH_MAPPINGS;
-	if (session_init(&self->session, &self->spec, &lines, NULL, &self->error) < 0 ||
-	    session_open(&self->session, &self->error) < 0)
-		return self;
-	self->error.message[0] = '\0';
-	session_start(&self->session, &self->lines);
-	self->has_more = true;
+	mem_scope_run(&self->scope, open_source, self);
 	return self;
+}
+
+static void close_source(void *context)
+{
+	struct kft_recording *self = context;
+
+	if (self->source)
+		self->source->type->close(self->source);
+	session_release(&self->session);
 }
 
 void kft_close(struct kft_recording *recording)
 {
-	if (!recording)
+	if (!recording || recording == &no_memory)
 		return;
-	kft_event_release(&recording->event);
-	session_release(&recording->session);
-	writer_release(&recording->lines);
+	mem_scope_run(&recording->scope, close_source, recording);
+	mem_scope_release(&recording->scope);
 	free(recording);
+}
+
+/* The hint goes on the lines after the message. Damage may be why a filter matched nothing. */
+static void refuse(struct kft_recording *self, const struct error *err)
+{
+	const struct source *source = self->session.pipeline.source;
+
+	if (self->session.first && self->session.first->pipeline.source)
+		source = self->session.first->pipeline.source;
+	bool is_damaged = source && source->faults;
+
+	error_fill(&self->error, err->code, err->status, "%s%s%s%s%s", err->message,
+		   is_damaged ? "; " : "", is_damaged ? source->fault.message : "",
+		   *err->hint ? "\n" : "", err->hint);
+}
+
+static int set_filter(struct kft_recording *self, const struct options *table, struct error *err)
+{
+	const struct option_spec *option = option_find(table->at, self->name);
+	struct {
+		VEC(struct word);
+	} names = {0};
+
+	if (self->queue)
+		return error_usage(err, "kft_filter() must come before the first kft_next()");
+	if (!option) {
+		options_each(row, table->at)
+			if (row->name)
+				vec_push(&names, (struct word){.name = row->name});
+		vec_push(&names, (struct word){0});
+		return word_find(names.at, self->name, "filter", err);
+	}
+	if (!option->value != !self->value && (self->value || !(option->flags & OPTION_OPTIONAL)))
+		return error_usage(err, "--%s %s", self->name,
+				   self->value ? "takes no value" : "needs a value");
+	if (option->set(option, self->value ? str_dup(self->value) : NULL, err) < 0)
+		return error_prefix(err, "--%s", self->name);
+	/* A stage reads its options as it is made. */
+	AUTO(session) struct session trial = {0};
+
+	return session_init(&trial, &self->spec, &queue_output, NULL, err);
+}
+
+static void add_filter(void *context)
+{
+	struct kft_recording *self = context;
+	AUTO(options) struct options table = {0};
+	struct error err;
+
+	filters_add_recorded(&table, &self->spec);
+	if (set_filter(self, &table, &err) < 0)
+		refuse(self, &err);
+}
+
+bool kft_filter(struct kft_recording *recording, const char *name, const char *value)
+{
+	if (kft_error(recording))
+		return false;
+	recording->name = name;
+	recording->value = value;
+	mem_scope_run(&recording->scope, add_filter, recording);
+	return !kft_error(recording);
+}
+
+static int start(struct kft_recording *self, struct error *err)
+{
+	struct session *session = &self->session;
+	struct source *source = self->source;
+
+	if (session_init(session, &self->spec, &queue_output, NULL, err) < 0)
+		return -1;
+	self->source = NULL;
+	if (session_adopt(session, source, err) < 0 || session_run_first_pass(session, err) < 0)
+		return -1;
+	session->step_records = STEP_RECORDS;
+	session_start(session, NULL);
+	self->queue = (struct queue *)session->output;
+	self->queue->scope = &self->scope;
+	self->has_more = true;
+	return 0;
+}
+
+static void fill_queue(void *context)
+{
+	struct kft_recording *self = context;
+	struct session *session = &self->session;
+	struct error err;
+
+	if (!self->queue && start(self, &err) < 0) {
+		refuse(self, &err);
+		return;
+	}
+	while (!self->queue->first && self->has_more)
+		self->has_more = session_step(session);
+	if (self->queue->first)
+		return;
+	if (stages_filter(&self->spec) && session_check(session, &err) < 0)
+		refuse(self, &err);
+	else if (session->pipeline.source->faults)
+		self->error = session->pipeline.source->fault;
 }
 
 struct kft_event *kft_next(struct kft_recording *recording)
 {
-	const struct pipeline *pipeline = &recording->session.pipeline;
-	struct buf *lines = &recording->lines.buf;
-
-	kft_event_release(&recording->event);
-	while (recording->given == lines->len && recording->has_more) {
-		recording->given = lines->len = 0;
-		recording->has_more = session_step(&recording->session);
-	}
-	if (recording->given == lines->len) {
-		if (pipeline->model && pipeline->source->faults)
-			recording->error = pipeline->source->fault;
-		return NULL;
-	}
-	char *line = lines->data + recording->given;
-	char *end = memchr(line, '\n', lines->len - recording->given);
-
-	*end = '\0';
-	recording->given += (size_t)(end - line) + 1;
-	recording->event.line = line;
-	return &recording->event;
+	if (!kft_error(recording) && (!recording->queue || !recording->queue->first))
+		mem_scope_run(&recording->scope, fill_queue, recording);
+	return kft_error(recording) ? NULL : queue_take(recording->queue);
 }
 
 const char *kft_error(const struct kft_recording *recording)
 {
+	if (recording->scope.is_exhausted)
+		return "out of memory";
 	return *recording->error.message ? recording->error.message : NULL;
 }
 
 uint64_t kft_lost(const struct kft_recording *recording)
 {
-	return recording->session.pipeline.model ? recording->session.pipeline.model->lost : 0;
+	return recording->queue ? recording->session.pipeline.model->lost : 0;
 }

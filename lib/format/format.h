@@ -115,3 +115,7 @@ void payload_print(struct buf *out, const struct payload *payload,
 		   const struct symbolizer *symbols);
 /* The fields after the common ones, as a JSON object with its braces. */
 void payload_json(struct buf *out, const struct payload *payload, const struct symbolizer *symbols);
+/* The same fields, for an object that has a list. */
+struct object;
+void payload_list(struct object *object, const struct payload *payload,
+		  const struct symbolizer *symbols);

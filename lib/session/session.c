@@ -220,8 +220,9 @@ bool session_step(struct session *session)
 	if (pipeline->is_done || session->output->out->error ||
 	    (!session->is_behind && !source->type->fill(source, &session->watermark)))
 		return false;
-	model_find_formats(pipeline->model);
-	for (size_t left = STEP_RECORDS; left; left--) {
+	if (!session->is_behind)
+		model_find_formats(pipeline->model);
+	for (size_t left = session->step_records ?: STEP_RECORDS; left; left--) {
 		session->is_behind = merge_next(source->merge, session->watermark, &record);
 		if (!session->is_behind)
 			break;

@@ -15,6 +15,7 @@ struct session {
 	struct spec *spec;
 	struct output *output;
 	const char *activity; /* set this, as to "reading", for a line of progress */
+	size_t step_records;  /* set this for shorter steps than the default */
 
 	/* Private. */
 	struct stages stages; /* one of each type */

@@ -72,12 +72,11 @@ void syscall_json_args(struct buf *out, const struct syscall *call)
 	emit_close(&to, '}');
 }
 
-static void print_files(struct emitter *to)
+/* False if the object is empty. */
+static bool print_files(struct emitter *to)
 {
 	const struct signature *signature = to->call->signature;
-	size_t start = to->out->len;
 
-	emit_key(to, "files");
 	emit_open(to, '{');
 	size_t opened = to->out->len;
 
@@ -92,38 +91,35 @@ static void print_files(struct emitter *to)
 		if (!print_file(to))
 			to->out->len = before;
 	}
-	bool is_empty = to->out->len == opened;
-
 	emit_close(to, '}');
-	if (is_empty)
-		to->out->len = start;
+	return to->out->len > opened + 1;
 }
 
-void syscall_json_fields(struct buf *out, const struct syscall *call)
+void syscall_describe(struct object *object, const struct syscall *call)
 {
-	struct emitter to = {.out = out, .json = true, .call = call};
 	const char *error = errno_name(syscall_error(call));
 
-	buf_puts(out, "{\"name\":");
-	emit_word(&to, call->signature->name);
-	buf_puts(out, ",\"nr\":");
-	buf_i64(out, call->nr);
-	buf_puts(out, call->signature->long_size == 4 ? ",\"bits\":32,\"args\":" : ",\"args\":");
-	syscall_json_args(out, call);
-	print_files(&to);
-	if (call->state == SYSCALL_RETURNED) {
-		emit_key(&to, "ret");
-		buf_i64(out, call->ret);
-	}
-	if (error) {
-		emit_key(&to, "errno");
-		emit_word(&to, error);
-	}
-	if (syscall_has_duration(call)) {
-		emit_key(&to, "duration");
-		buf_u64(out, call->duration);
-	}
-	buf_puts(out, call->state == SYSCALL_CUT || call->start_unknown ? ",\"cut\":true}" : "}");
+	signature_decode(call->signature);
+	object_add(object, "name", WORD_DATUM(call->signature->name));
+	object_add(object, "nr", NUMBER_DATUM(DATUM_SIGNED, call->nr));
+	if (call->signature->long_size == 4)
+		object_add(object, "bits", NUMBER_DATUM(DATUM_UNSIGNED, 32));
+	if (object_nest(object, "args"))
+		syscall_json_args(object->out, call);
+	size_t start = object->out->len;
+
+	/* Only printing them shows whether there are any. */
+	object_nest(object, "files");
+	if (!print_files(&(struct emitter){.out = object->out, .json = true, .call = call}))
+		object_drop(object, start);
+	if (call->state == SYSCALL_RETURNED)
+		object_add(object, "ret", NUMBER_DATUM(DATUM_SIGNED, call->ret));
+	if (error)
+		object_add(object, "errno", WORD_DATUM(error));
+	if (syscall_has_duration(call))
+		object_add(object, "duration", NUMBER_DATUM(DATUM_UNSIGNED, call->duration));
+	if (call->state == SYSCALL_CUT || call->start_unknown)
+		object_add(object, "cut", NUMBER_DATUM(DATUM_BOOL, true));
 }
 
 void syscall_print_call(struct writer *out, const struct syscall *call)

@@ -1,6 +1,7 @@
 /* Prints a system call's decoded arguments and result, as terminal-safe text or valid JSON. */
 #pragma once
 
+#include "base/object.h"
 #include "base/writer.h"
 #include "event/syscall.h"
 
@@ -11,8 +12,8 @@ void syscall_print_result(struct buf *out, const struct syscall *call);
 
 /* The arguments by name, as an object with its braces. */
 void syscall_json_args(struct buf *out, const struct syscall *call);
-/* The `fields` of a kft:syscall event, with the braces: name, args, ret, duration and the rest. */
-void syscall_json_fields(struct buf *out, const struct syscall *call);
+/* The `fields` of a kft:syscall event: name, args, ret, duration and the rest. */
+void syscall_describe(struct object *object, const struct syscall *call);
 
 /* Print `name(arguments)` and ` = result` respectively, in colour if `out` asks for it. */
 void syscall_print_call(struct writer *out, const struct syscall *call);

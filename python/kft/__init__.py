@@ -6,15 +6,19 @@
 
 import os
 import weakref
+from collections.abc import Sequence
+from typing import TypeAlias
 
 from . import _events, _library
 from ._events import Change, Event, Frame, Stack, Value
 
 __all__ = ["Change", "Error", "Event", "Frame", "Recording", "Stack", "Value", "open"]
 
+_Filter: TypeAlias = "str | int | bool | None | Sequence[str | int]"
+
 
 class Error(Exception):
-    """A recording cannot be opened, or is damaged."""
+    """A recording cannot be opened or is damaged, a filter is refused, or memory has run out."""
 
 
 class Recording:
@@ -31,6 +35,17 @@ class Recording:
         self._handle: int = self._library.kft_open(name, flags)
         self._close = weakref.finalize(self, self._library.kft_close, self._handle)
         self._check()
+
+    def _filter(self, name: str, value: _Filter) -> None:
+        if isinstance(value, Sequence) and not isinstance(value, str):
+            for each in value:
+                self._filter(name, each)
+        elif value is not None and value is not False:
+            text = None if value is True else os.fsencode(str(value))
+            if "\0" in f"{name}{value}":
+                raise Error(f"the filter {name!r} has a NUL in it")
+            self._library.kft_filter(self._handle, os.fsencode(name.replace("_", "-")), text)
+            self._check()
 
     def _open_handle(self) -> int:
         if not self._close.alive:
@@ -56,10 +71,11 @@ class Recording:
 
     def __next__(self) -> Event:
         event = self._library.kft_next(self._open_handle())
-        if not event:
+        line = self._library.kft_event_json(event) if event else None
+        if not line:
             self._check()
             raise StopIteration
-        return _events.parse(self._library.kft_event_json(event))
+        return _events.parse(line)
 
     def __enter__(self) -> "Recording":
         return self
@@ -68,6 +84,19 @@ class Recording:
         self.close()
 
 
-def open(path: str | os.PathLike[str], *, tasks: bool = False, mappings: bool = False) -> Recording:
-    """`tasks` adds forks, execs, renames and exits to the events, and `mappings` adds those."""
-    return Recording(path, tasks * _library.WITH_TASKS | mappings * _library.WITH_MAPPINGS)
+def open(
+    path: str | os.PathLike[str],
+    *,
+    tasks: bool = False,
+    mappings: bool = False,
+    **filters: _Filter,
+) -> Recording:
+    """`tasks` adds forks, execs, renames and exits to the events, and `mappings` adds those.
+
+    Other keywords are the filters of kft-report(1), such as comm="cat" or slower_than="1ms".
+    True gives a flag, a list repeats the filter, and None or False leaves it out.
+    """
+    recording = Recording(path, tasks * _library.WITH_TASKS | mappings * _library.WITH_MAPPINGS)
+    for name, value in filters.items():
+        recording._filter(name, value)
+    return recording

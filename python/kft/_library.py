@@ -13,6 +13,8 @@ def load() -> ctypes.CDLL:
     library = ctypes.CDLL("libkft.so.0")
     library.kft_open.argtypes = [ctypes.c_char_p, ctypes.c_uint]
     library.kft_open.restype = ctypes.c_void_p
+    library.kft_filter.argtypes = [ctypes.c_void_p, ctypes.c_char_p, ctypes.c_char_p]
+    library.kft_filter.restype = ctypes.c_bool
     for function, result in (
         (library.kft_close, None),
         (library.kft_next, ctypes.c_void_p),

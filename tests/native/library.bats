@@ -38,7 +38,8 @@ compile() {
 }
 
 @test "the library exports the header's functions and no others, each with its version" {
-	diff <(grep -oE '\bkft_[a-z_]+\(' "$STAGE/include/kft.h" | sed 's/($/@@KFT_1/' | sort -u) \
+	diff <(grep -oE '\bkft_[a-z_]+\(' "$STAGE/include/kft.h" |
+		sed 's/^kft_filter($/kft_filter@@KFT_2/; s/($/@@KFT_1/' | sort -u) \
 		<(nm -D --defined-only "$STAGE/lib/libkft.so" | awk '$2 != "A" { print $3 }' | sort)
 	g++ -fsyntax-only -Wall -Werror -x c++ "$STAGE/include/kft.h"
 	run -1 grep -E 'libtracefs|libbpf' <(ldd "$STAGE/lib/libkft.so")
@@ -99,4 +100,54 @@ except ValueError as error:
 	equal "$output" "$(wc -l <"$ROOT/tests/recordings/v1.dat.json") 0
 ['do_syscall_64', 'entry_SYSCALL_64_after_hwframe']
 the recording is closed"
+}
+
+@test "fields, nested values and odd text are those of the event's JSON" {
+	odd-recording fields >fields.stream
+	odd-recording names >names.stream
+	run -0 /usr/bin/python3 "$ROOT/tests/library/fields.py" ./*.stream "$ROOT"/tests/recordings/*.{dat,stream}
+	((output > 1000))
+}
+
+@test "Python's keywords are the filters of kft report" {
+	# same FILE KEYWORDS OPTION...
+	same() {
+		local file=$ROOT/tests/recordings/$1
+		/usr/bin/python3 -c "import kft
+for event in kft.open('$file', $2): print(event.time, event.name)" >got
+		kft report --json "${@:3}" "$file" | jq -r '"\(.ts) \(.event)"' | diff - got
+		(($(wc -l <got) > 0 && $(wc -l <got) < $(wc -l <"$file.json")))
+	}
+	same v1-calls.dat 'comm="renamed", errors=False, pid=None' --comm renamed
+	same v1-why.stream 'depth=1, slower_than="1ns"' --depth 1 --slower-than 1ns
+	same v1.dat 'event=["syscalls:*", "syscalls:sys_enter_getsid"]' -e 'syscalls:*' -e syscalls:sys_enter_getsid
+}
+
+@test "a wrong filter is an error, and so is one that matches nothing, before any event" {
+	# refuses KEYWORDS REGEX
+	refuses() {
+		run -1 /usr/bin/python3 -c "import kft; print(next(kft.open('v1.dat', $1)))"
+		matches "$output" "kft.Error: $2"
+	}
+	refuses 'com="cat"' "unknown filter 'com'.did you mean 'comm'"
+	refuses 'comm=True' '--comm needs a value'
+	refuses 'errors="yes"' '--errors takes no value'
+	refuses 'depth="deep"' "--depth: .*'deep'"
+	refuses 'comm="a\0b"' '.* has a NUL'
+	compile "$ROOT/examples/callers.c" callers
+	run -1 kft report --comm nobody v1.dat
+	local wanted=${output#kft: }
+	run -1 ./callers v1.dat nobody
+	equal "$output" "${wanted//hint: /}"
+}
+
+@test "whichever allocation fails, libkft gives an error, and kft_close frees everything" {
+	compile "$ROOT/tests/library/starve.c" starve
+	head -c -30 "$ROOT/tests/recordings/v1.stream" >short
+	cp "$ROOT"/tests/recordings/{v1-calls.dat,v1-why.stream} .
+	for words in v1.dat 'v1-calls.dat comm renamed' 'v1-why.stream depth 3' 'v1.dat comm nobody' short; do
+		# shellcheck disable=SC2086 # these are several words
+		run -0 ./starve $words
+		((output > 100))
+	done
 }

@@ -1,9 +1,11 @@
 /*
- * For any recording and filters, these give the same events: `report FILTERS`, and `convert
- * FILTERS` followed by `report`.
+ * For any recording and filters, these give the same events: `report FILTERS`, `convert FILTERS`
+ * followed by `report`, and libkft with those filters.
  */
+#include <inttypes.h>
 #include <sys/mman.h>
 
+#include "api/kft.h"
 #include "base/file.h"
 #include "replay.h"
 #include "session/filters.h"
@@ -171,9 +173,8 @@ static uint64_t make_recording(int fd)
 static void choose_filters(struct strings *words, uint64_t last)
 {
 	uint64_t from = unit_random() % last;
-	AUTO(mem)
-	char *time = str_format("%lluns,%lluns", (unsigned long long)from,
-				(unsigned long long)(from + unit_random() % last));
+	uint64_t to = from + unit_random() % last;
+	AUTO(mem) char *time = str_format("%" PRIu64 "ns,%" PRIu64 "ns", from, to);
 	AUTO(mem) char *tid = str_format("%d", FIRST_TID + (int)(unit_random() % TASKS));
 	const char *const choices[][2] = {
 		{"graph-funcs", any_of(function_names)},
@@ -238,9 +239,27 @@ static int compare_lines(const void *a, const void *b)
 	return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+/* NULL if the filters are refused. */
+static char *library_lines(const char *path, const struct strings *filters)
+{
+	struct kft_recording *recording = kft_open(path, 0);
+	AUTO(buf) struct buf lines = {0};
+
+	for (size_t i = 0; i < filters->len; i += 2)
+		kft_filter(recording, filters->at[i],
+			   *filters->at[i + 1] ? filters->at[i + 1] : NULL);
+	for (struct kft_event *event; (event = kft_next(recording));)
+		buf_printf(&lines, "%s\n", kft_event_json(event));
+	bool is_refused = kft_error(recording);
+
+	kft_close(recording);
+	return is_refused ? NULL : buf_detach(&lines);
+}
+
 /*
- * NULL if the filters are refused. --errors gives a chain as its root ends, and a copy lacks the
- * roots that succeeded, so its chains may come in another order. Those lines are sorted.
+ * NULL if the filters are refused. It checks that libkft agrees. --errors gives a chain as its root
+ * ends, and a copy lacks the roots that succeeded, so its chains may come in another order. Those
+ * lines are sorted.
  */
 static char *report(int fd, const struct strings *filters)
 {
@@ -248,13 +267,17 @@ static char *report(int fd, const struct strings *filters)
 	AUTO(writer) struct writer out = {.fd = -1};
 	AUTO(strings) struct strings lines = {0};
 	struct error err;
+	bool is_accepted = reader_open(&reader, fd, filters, &trace_output);
+	AUTO(mem) char *from_library = library_lines(reader.path, filters);
 
-	if (!reader_open(&reader, fd, filters, &trace_output))
-		return NULL;
-	session_start(&reader.session, &out);
-	session_run(&reader.session, &err);
-	session_finish(&reader.session);
-	if (session_check(&reader.session, &err) < 0)
+	if (is_accepted) {
+		session_start(&reader.session, &out);
+		session_run(&reader.session, &err);
+		session_finish(&reader.session);
+		is_accepted = session_check(&reader.session, &err) == 0;
+	}
+	CHECK_STR(from_library, is_accepted ? buf_str(&out.buf) : NULL);
+	if (!is_accepted)
 		return NULL;
 	CHECK_INT(session_check_damage(&reader.session, &err), 0);
 	strings_split(&lines, buf_str(&out.buf), "\n");
@@ -293,7 +316,7 @@ static ptrdiff_t check_copy(int fd, int copy, uint64_t last)
 	return -1;
 }
 
-TEST(a_filtered_copy_has_the_events_of_a_filtered_report)
+TEST(a_filtered_copy_and_libkft_have_the_events_of_a_filtered_report)
 {
 	size_t compared = 0;
 

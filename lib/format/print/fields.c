@@ -1,6 +1,5 @@
 #include "format/print/fields.h"
 
-#include "base/escape.h"
 #include "format/print/limits.h"
 
 static const char *const code_addresses[] = {
@@ -73,32 +72,31 @@ struct writer {
 	bool json;
 };
 
-static void write_text(const struct writer *writer, const char *text, size_t len)
+static struct datum text_datum(const char *text, size_t len)
 {
-	(writer->json ? escape_json : escape_text)(writer->out, text, strnlen(text, len));
+	return (struct datum){DATUM_TEXT, .text = text, strnlen(text, len)};
 }
 
-static void write_number(const struct writer *writer, uint64_t value, bool is_signed,
-			 enum field_use use)
+static void write_text(const struct writer *writer, const char *text, size_t len)
+{
+	datum_print(writer->out, text_datum(text, len), writer->json);
+}
+
+static inline struct datum number_datum(const struct print_context *context, uint64_t value,
+					bool is_signed, enum field_use use)
 {
 	const char *name = NULL;
 	uint64_t offset;
 
 	if (use == USE_FUNCTION)
-		name = context_symbol(writer->context, value, &offset);
+		name = context_symbol(context, value, &offset);
 	else if (use == USE_CONSTANT_STRING)
-		name = map_get(writer->context->strings, value);
-	if (name) {
-		write_text(writer, name, strlen(name));
-	} else if (use == USE_POINTER || use == USE_FUNCTION || use == USE_CONSTANT_STRING) {
-		buf_fill(writer->out, '"', writer->json);
-		buf_hex(writer->out, value);
-		buf_fill(writer->out, '"', writer->json);
-	} else if (is_signed) {
-		buf_i64(writer->out, (int64_t)value);
-	} else {
-		buf_u64(writer->out, value);
-	}
+		name = map_get(context->strings, value);
+	if (name)
+		return text_datum(name, strlen(name));
+	if (use == USE_POINTER || use == USE_FUNCTION || use == USE_CONSTANT_STRING)
+		return NUMBER_DATUM(DATUM_ADDRESS, value);
+	return NUMBER_DATUM(is_signed ? DATUM_SIGNED : DATUM_UNSIGNED, value);
 }
 
 static void write_comma(const struct writer *writer, size_t list_start)
@@ -134,7 +132,9 @@ static void write_array(const struct writer *writer, const struct field *field, 
 
 			write_text(writer, text, text_len);
 		} else {
-			write_number(writer, value, is_signed, use);
+			datum_print(writer->out,
+				    number_datum(writer->context, value, is_signed, use),
+				    writer->json);
 		}
 		if (writer->out->len - start > PRINT_MAX_OUTPUT)
 			break;
@@ -142,10 +142,10 @@ static void write_array(const struct writer *writer, const struct field *field, 
 	buf_putc(writer->out, ']');
 }
 
-static void write_value(const struct writer *writer, const struct field *field,
-			const struct field_plan *plan)
+FOLDED struct datum field_datum(const struct print_context *context, const struct field *field,
+				const struct field_plan *plan)
 {
-	const struct payload *payload = writer->context->payload;
+	const struct payload *payload = context->payload;
 	size_t len;
 
 	if (field->kind == FIELD_NUMBER || field->kind == FIELD_ADDRESS) {
@@ -153,18 +153,15 @@ static void write_value(const struct writer *writer, const struct field *field,
 
 		type.is_signed &= plan->use == USE_PLAIN;
 		if (field->offset + field->size > payload->size)
-			buf_puts(writer->out, writer->json ? "null" : PRINT_UNKNOWN);
-		else
-			write_number(writer, c_convert(payload_number(payload, field), type),
-				     type.is_signed, plan->use);
-	} else if (plan->use == USE_TEXT ||
-		   (field->kind == FIELD_STRING && plan->use != USE_BINARY)) {
-		const char *text = payload_raw(payload, field, &len);
-
-		write_text(writer, text, len);
-	} else {
-		write_array(writer, field, plan->use);
+			return (struct datum){.kind = DATUM_NULL};
+		return number_datum(context, c_convert(payload_number(payload, field), type),
+				    type.is_signed, plan->use);
 	}
+	if (plan->use != USE_TEXT && (field->kind != FIELD_STRING || plan->use == USE_BINARY))
+		return (struct datum){.kind = DATUM_NESTED};
+	const char *text = payload_raw(payload, field, &len);
+
+	return text_datum(text, len);
 }
 
 static void write_fields(const struct writer *writer, const struct field_plan *plans)
@@ -180,7 +177,33 @@ static void write_fields(const struct writer *writer, const struct field_plan *p
 		buf_fill(writer->out, writer->json ? ',' : ' ', i > format->common_count);
 		write_text(writer, field->name, strlen(field->name));
 		buf_putc(writer->out, writer->json ? ':' : '=');
-		write_value(writer, field, &plans[i]);
+		struct datum datum = field_datum(writer->context, field, &plans[i]);
+
+		if (datum.kind == DATUM_NESTED)
+			write_array(writer, field, plans[i].use);
+		else if (datum.kind == DATUM_NULL && !writer->json)
+			buf_puts(writer->out, PRINT_UNKNOWN);
+		else
+			datum_print(writer->out, datum, writer->json);
+	}
+}
+
+void fields_list(struct object *object, const struct print_context *context,
+		 const struct field_plan *plans)
+{
+	const struct format *format = context->payload->format;
+
+	for (size_t i = format->common_count; i < format->field_count; i++) {
+		const struct field *field = &format->fields[i];
+		struct datum datum = field_datum(context, field, &plans[i]);
+
+		if (datum.kind != DATUM_NESTED)
+			object_add(object, field->name, datum);
+		else if (object_nest(object, field->name) && object->out->len <= PRINT_MAX_OUTPUT)
+			write_array(&(struct writer){object->out, context, true}, field,
+				    plans[i].use);
+		else if (!object->skips_nested)
+			buf_puts(object->out, "null,");
 	}
 }
 

@@ -149,3 +149,12 @@ void payload_json(struct buf *out, const struct payload *payload, const struct s
 	fields_json(out, &(struct print_context){payload, symbols, printer->strings},
 		    printer->plans);
 }
+
+void payload_list(struct object *object, const struct payload *payload,
+		  const struct symbolizer *symbols)
+{
+	const struct printer *printer = prepare(payload->format->printer);
+
+	fields_list(object, &(struct print_context){payload, symbols, printer->strings},
+		    printer->plans);
+}

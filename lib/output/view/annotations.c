@@ -43,7 +43,7 @@ static void print_member(struct buf *out, const char *opening, uint64_t ns)
 
 void print_split_json(struct buf *out, const struct time_split *split)
 {
-	print_member(out, ",\"split\":{\"on_cpu\":", split->on_cpu);
+	print_member(out, "{\"on_cpu\":", split->on_cpu);
 	print_member(out, ",\"asleep\":", split->asleep);
 	print_member(out, ",\"waiting\":", split->waiting);
 	if (split->has_interrupts)

@@ -9,116 +9,152 @@
 #include "output/view/values.h"
 #include "syscall/print.h"
 
-/* Up to the value of "event". */
-static void print_head(const struct output *view, const struct event *event)
+/* A system call is one object, once it has ended, with the time and the stack of its entry. */
+bool trace_json_shows(const struct output *view, const struct event *event,
+		      struct shown_event *shown)
 {
+	const struct syscall *syscall = event->syscall;
 	const struct task *task = event->task;
-	struct buf *out = &view->out->buf;
 
-	buf_puts(out, "{\"ts\":");
-	buf_u64(out, event->at.ts);
-	buf_puts(out, ",\"cpu\":");
-	buf_i64(out, event->at.cpu);
-	if (event->at.instance && *event->at.instance->name) {
-		buf_puts(out, ",\"instance\":");
-		escape_json_str(out, event->at.instance->name);
-	}
-	if (task) {
-		buf_puts(out, ",\"tid\":");
-		buf_i64(out, task->tid);
-		if (task->pid || !task->tid) {
-			buf_puts(out, ",\"pid\":");
-			buf_i64(out, task->pid);
-		}
-		buf_puts(out, ",\"comm\":");
-		escape_json_str(out, event->comm);
-	}
-	if (task && view->display->show_flags) {
-		buf_puts(out, ",\"flags\":\"");
-		column_flags(out, &event->at);
-		buf_putc(out, '"');
-	}
-	buf_puts(out, ",\"event\":");
+	if (syscall && syscall->state == SYSCALL_ENTERED)
+		return false;
+	/* A lost entry's stand-in is only for the text view. An exit that was seen is a fact. */
+	if (event->call && event->call->entry_lost &&
+	    (event->kind == EVENT_ENTER || event->exit_lost))
+		return false;
+	*shown = (struct shown_event){
+		.event = event,
+		.at = syscall ? &syscall->start : &event->at,
+		.kernel_stack =
+			syscall || !event->stack || event->stack->user_only ? NULL : event->stack,
+		.unwound_stack = syscall ? syscall->stack : event->stack,
+		.user_stack = syscall ? NULL : event->user_stack,
+		.has_task = task,
+		.has_pid = task && (task->pid || !task->tid),
+		.tid = task ? task->tid : -1,
+		.pid = task ? task->pid : -1,
+		.depth = task && event->call ? (int)sink_depth(view, task) - 1 : 0,
+	};
+	return true;
 }
 
-/* `opening` ends with the quote that starts the value. */
-static const struct name *print_name(const struct output *view, const char *opening, uint64_t addr)
+const char *trace_json_fixed_name(const struct event *event)
 {
-	const struct name *name = names_get(view->names, addr);
-	struct buf *out = &view->out->buf;
-
-	buf_puts(out, opening);
-	buf_add(out, name->text, name->len);
-	buf_putc(out, '"');
-	return name;
+	if (event->syscall)
+		return "kft:syscall";
+	if (event->kind == EVENT_LOST)
+		return "kft:lost";
+	if (!event->call)
+		return event->payload.format ? NULL : "kft:unknown";
+	return event->kind == EVENT_FUNCTION ? "ftrace:function"
+	       : event->kind != EVENT_LEAVE  ? "ftrace:funcgraph_entry"
+	       : event->exit_lost	     ? "kft:cut"
+					     : "ftrace:funcgraph_exit";
 }
 
-static void print_module(struct buf *out, const struct name *name)
-{
-	if (name->module)
-		buf_printf(out, ",\"module\":\"%s\"", name->module);
-}
-
-static void print_exit_fields(const struct output *view, const struct event *event)
-{
-	struct buf *out = &view->out->buf;
-
-	buf_puts(out, ",\"duration\":");
-	buf_u64(out, event->duration);
-	if (has_result(view, event)) {
-		buf_puts(out, ",\"retval\":");
-		print_result(view, event, true);
-	}
-	if (event->call->entry_lost)
-		buf_puts(out, ",\"cut\":true");
-}
-
-static void print_call(const struct output *view, const struct event *event)
-{
-	const struct call *call = event->call;
-	struct buf *out = &view->out->buf;
-	bool is_start = event->kind != EVENT_LEAVE;
-
-	buf_puts(out, event->kind == EVENT_FUNCTION ? "\"ftrace:function\""
-		      : is_start		    ? "\"ftrace:funcgraph_entry\""
-		      : event->exit_lost	    ? "\"kft:cut\""
-						    : "\"ftrace:funcgraph_exit\"");
-	print_module(out, print_name(view, ",\"fields\":{\"func\":\"", call->func));
-	if (event->kind != EVENT_FUNCTION) {
-		buf_puts(out, ",\"depth\":");
-		buf_i64(out, (int64_t)sink_depth(view, event->task) - 1);
-	}
-	if (is_start && call->caller)
-		print_name(view, ",\"caller\":\"", call->caller);
-	if (is_start && view->display->show_args && call->args.count) {
-		buf_puts(out, ",\"args\":{");
-		print_args(view, call, true);
-		buf_putc(out, '}');
-	}
-	if (!is_start && !event->exit_lost)
-		print_exit_fields(view, event);
-	if (event->split)
-		print_split_json(out, event->split);
-	buf_putc(out, '}');
-}
-
-static void print_plain(const struct output *view, const struct event *event)
+void trace_json_print_name(struct buf *out, const struct event *event)
 {
 	const struct format *format = event->payload.format;
-	struct buf *out = &view->out->buf;
 
-	if (!format) {
-		buf_puts(out, "\"kft:unknown\",\"fields\":{}");
-		return;
-	}
 	/* Two strings become one: the colon takes the place of the quotes between them. */
 	escape_json_str(out, event->task_event ? OWN_SYSTEM : format->system);
 	size_t joint = --out->len;
 
 	escape_json_str(out, event->task_event ?: format->name);
 	out->data[joint] = ':';
-	buf_puts(out, ",\"fields\":");
-	print_payload(view, &event->payload, true);
+}
+
+/* Up to the value of "event". */
+static void print_head(const struct output *view, const struct shown_event *shown)
+{
+	const struct event_header *at = shown->at;
+	struct buf *out = &view->out->buf;
+
+	buf_puts(out, "{\"ts\":");
+	buf_u64(out, at->ts);
+	buf_puts(out, ",\"cpu\":");
+	buf_i64(out, at->cpu);
+	if (at->instance && *at->instance->name) {
+		buf_puts(out, ",\"instance\":");
+		escape_json_str(out, at->instance->name);
+	}
+	if (shown->has_task) {
+		buf_puts(out, ",\"tid\":");
+		buf_i64(out, shown->tid);
+		if (shown->has_pid) {
+			buf_puts(out, ",\"pid\":");
+			buf_i64(out, shown->pid);
+		}
+		buf_puts(out, ",\"comm\":");
+		escape_json_str(out, shown->event->comm);
+	}
+	if (shown->has_task && view->display->show_flags) {
+		buf_puts(out, ",\"flags\":\"");
+		column_flags(out, at);
+		buf_putc(out, '"');
+	}
+	buf_puts(out, ",\"event\":");
+}
+
+FOLDED struct datum name_datum(const struct name *name)
+{
+	return (struct datum){DATUM_WORD, .text = name->text, name->len};
+}
+
+static void describe_exit(const struct output *view, const struct event *event,
+			  struct object *object)
+{
+	const char *error = NULL;
+
+	object_add(object, "duration", NUMBER_DATUM(DATUM_UNSIGNED, event->duration));
+	if (has_result(view, event))
+		object_add(object, "retval", result_datum(view, event, true, &error));
+	if (error)
+		object_add(object, "error", WORD_DATUM(error));
+	if (event->call->entry_lost)
+		object_add(object, "cut", NUMBER_DATUM(DATUM_BOOL, true));
+}
+
+static void describe_call(const struct output *view, const struct shown_event *shown,
+			  struct object *object)
+{
+	const struct event *event = shown->event;
+	const struct call *call = event->call;
+	const struct name *name = names_get(view->names, call->func);
+	bool is_start = event->kind != EVENT_LEAVE;
+
+	object_add(object, "func", name_datum(name));
+	if (name->module)
+		object_add(object, "module", WORD_DATUM(name->module));
+	if (event->kind != EVENT_FUNCTION)
+		object_add(object, "depth", NUMBER_DATUM(DATUM_SIGNED, shown->depth));
+	if (is_start && call->caller)
+		object_add(object, "caller", name_datum(names_get(view->names, call->caller)));
+	if (is_start && view->display->show_args && call->args.count &&
+	    object_nest(object, "args")) {
+		buf_putc(object->out, '{');
+		print_args(view, call, true);
+		buf_putc(object->out, '}');
+	}
+	if (!is_start && !event->exit_lost)
+		describe_exit(view, event, object);
+	if (event->split && object_nest(object, "split"))
+		print_split_json(object->out, event->split);
+}
+
+void trace_json_describe(const struct output *view, const struct shown_event *shown,
+			 struct object *object)
+{
+	const struct event *event = shown->event;
+
+	if (event->syscall)
+		syscall_describe(object, event->syscall);
+	else if (event->kind == EVENT_LOST)
+		object_add(object, "count", NUMBER_DATUM(DATUM_UNSIGNED, event->lost));
+	else if (event->call)
+		describe_call(view, shown, object);
+	else if (event->payload.format)
+		payload_list(object, &event->payload, &view->names->source.symbols);
 }
 
 static void print_stack(const struct output *view, const struct event *event)
@@ -137,10 +173,12 @@ static void print_stack(const struct output *view, const struct event *event)
 		buf_hex(out, event->stack->frames[i]);
 		buf_putc(out, '"');
 		if (name->known) {
-			print_name(view, ",\"func\":\"", event->stack->frames[i]);
-			buf_puts(out, ",\"offset\":");
-			buf_u64(out, name->offset);
-			print_module(out, name);
+			struct object frame = {out, .has_members = true};
+
+			object_add(&frame, "func", name_datum(name));
+			object_add(&frame, "offset", NUMBER_DATUM(DATUM_UNSIGNED, name->offset));
+			if (name->module)
+				object_add(&frame, "module", WORD_DATUM(name->module));
 		}
 		buf_putc(out, '}');
 	}
@@ -160,51 +198,40 @@ static void print_user_stack(struct buf *out, const struct stack *stack)
 	buf_putc(out, ']');
 }
 
-/* One object, once the call has ended, with the time and the stack of its entry. */
-static void print_syscall(const struct output *view, const struct event *event)
+void trace_json_print(const struct output *view, const struct shown_event *shown)
 {
-	const struct syscall *call = event->syscall;
+	const struct event *event = shown->event;
+	const char *name = trace_json_fixed_name(event);
 	struct buf *out = &view->out->buf;
 
-	if (call->state == SYSCALL_ENTERED)
-		return;
-	print_head(view,
-		   &(struct event){.at = call->start, .task = event->task, .comm = event->comm});
-	buf_puts(out, "\"kft:syscall\",\"fields\":");
-	syscall_json_fields(out, call);
-	if (call->stack)
-		print_user_frames_json(view, call->stack);
-	buf_puts(out, "}\n");
-	writer_step(view->out);
+	print_head(view, shown);
+	if (name) {
+		datum_print(out, WORD_DATUM(name), true);
+		buf_puts(out, ",\"fields\":{");
+		trace_json_describe(view, shown, &(struct object){.out = out});
+		buf_putc(out, '}');
+	} else {
+		trace_json_print_name(out, event);
+		buf_puts(out, ",\"fields\":");
+		print_payload(view, &event->payload, true);
+	}
+	if (shown->kernel_stack)
+		print_stack(view, event);
+	if (shown->unwound_stack)
+		print_user_frames_json(view, shown->unwound_stack);
+	if (shown->user_stack)
+		print_user_stack(out, shown->user_stack);
+	buf_putc(out, '}');
 }
 
 void trace_json_event(void *self, const struct event *event)
 {
 	const struct output *view = self;
-	struct buf *out = &view->out->buf;
+	struct shown_event shown;
 
-	if (event->syscall) {
-		print_syscall(view, event);
+	if (!trace_json_shows(view, event, &shown))
 		return;
-	}
-	/* A lost entry's stand-in is only for the text view. An exit that was seen is a fact. */
-	if (event->call && event->call->entry_lost &&
-	    (event->kind == EVENT_ENTER || event->exit_lost))
-		return;
-	print_head(view, event);
-	if (event->kind == EVENT_LOST)
-		buf_printf(out, "\"kft:lost\",\"fields\":{\"count\":%llu}",
-			   (unsigned long long)event->lost);
-	else if (event->call)
-		print_call(view, event);
-	else
-		print_plain(view, event);
-	if (event->stack && !event->stack->user_only)
-		print_stack(view, event);
-	if (event->stack)
-		print_user_frames_json(view, event->stack);
-	if (event->user_stack)
-		print_user_stack(out, event->user_stack);
-	buf_puts(out, "}\n");
+	trace_json_print(view, &shown);
+	buf_putc(&view->out->buf, '\n');
 	writer_step(view->out);
 }

@@ -2,8 +2,8 @@
 
 #include "base/escape.h"
 
-static const struct user_frame *frame_at(const struct output *view, const struct stack *stack,
-					 size_t i)
+const struct user_frame *user_frame_at(const struct output *view, const struct stack *stack,
+				       size_t i)
 {
 	/* Only a damaged recording lacks one. */
 	static const struct user_frame unknown = {0};
@@ -41,7 +41,7 @@ void print_user_frames(const struct output *view, const struct stack *stack)
 	struct buf *out = &view->out->buf;
 
 	for (size_t i = 0; i < stack->user_depth; i++)
-		print_frame(out, frame_at(view, stack, i), view->display->show_lines);
+		print_frame(out, user_frame_at(view, stack, i), view->display->show_lines);
 	if (stack->user_end == USER_STACK_CUT)
 		buf_puts(out, "=> [user stack cut short]\n");
 	if (stack->user_end == USER_STACK_LOST)
@@ -66,7 +66,7 @@ void print_user_frames_json(const struct output *view, const struct stack *stack
 		return;
 	buf_puts(out, ",\"ustack\":[");
 	for (size_t i = 0; i < stack->user_depth; i++) {
-		const struct user_frame *frame = frame_at(view, stack, i);
+		const struct user_frame *frame = user_frame_at(view, stack, i);
 
 		buf_puts(out, i ? ",{\"addr\":\"" : "{\"addr\":\"");
 		buf_hex(out, frame->addr);

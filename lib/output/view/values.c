@@ -10,22 +10,17 @@ static const struct prototype *prototype_of(const struct output *view, const str
 }
 
 /* A value narrower than its register has rubbish above it. */
-static void print_value(struct buf *out, uint64_t value, struct value_type type, bool json)
+static struct datum typed(uint64_t value, struct value_type type)
 {
 	unsigned int spare = type.size && type.size < 8 ? 64 - 8 * type.size : 0;
 
 	value <<= spare;
-	if (type.kind == VALUE_SIGNED) {
-		buf_i64(out, (int64_t)value >> spare);
-	} else if (type.kind == VALUE_BOOL) {
-		buf_puts(out, value ? "true" : "false");
-	} else if (type.kind == VALUE_UNSIGNED) {
-		buf_u64(out, value >> spare);
-	} else {
-		buf_fill(out, '"', json);
-		buf_hex(out, value >> spare);
-		buf_fill(out, '"', json);
-	}
+	if (type.kind == VALUE_SIGNED)
+		return NUMBER_DATUM(DATUM_SIGNED, (int64_t)value >> spare);
+	if (type.kind == VALUE_BOOL)
+		return NUMBER_DATUM(DATUM_BOOL, value != 0);
+	return NUMBER_DATUM(type.kind == VALUE_UNSIGNED ? DATUM_UNSIGNED : DATUM_ADDRESS,
+			    value >> spare);
 }
 
 void print_args(const struct output *view, const struct call *call, bool json)
@@ -41,7 +36,7 @@ void print_args(const struct output *view, const struct call *call, bool json)
 			buf_puts(out, json ? "," : ", ");
 		(json ? escape_json_str : escape_text_str)(out, parameter->name);
 		buf_putc(out, json ? ':' : '=');
-		print_value(out, call->args.values[i], parameter->type, json);
+		datum_print(out, typed(call->args.values[i], parameter->type), json);
 	}
 	if (!json && (!prototype || prototype->has_more || count < prototype->count))
 		buf_puts(out, count ? ", ..." : "...");
@@ -56,25 +51,33 @@ bool has_result(const struct output *view, const struct event *leave)
 	return !prototype || prototype->result.kind != VALUE_VOID;
 }
 
-void print_result(const struct output *view, const struct event *leave, bool json)
+struct datum result_datum(const struct output *view, const struct event *leave, bool json,
+			  const char **error_name)
 {
 	const struct prototype *prototype = prototype_of(view, leave->call);
 	struct value_type type = prototype ? prototype->result : (struct value_type){0};
 	struct outcome outcome = outcome_of(&type, leave->retval, sizeof(leave->retval));
 	bool in_hex = view->display->retval_hex && !json;
 	int error = leave->error ?: outcome.kind == OUTCOME_FAILED && !in_hex ? outcome.error : 0;
-	struct buf *out = &view->out->buf;
 
 	if (!prototype || in_hex)
 		type.kind = VALUE_POINTER;
+	*error_name = leave->has_retval && error ? errno_name(error) : NULL;
 	if (!leave->has_retval)
-		buf_puts(out, json ? "null" : "?");
-	else if (json && error && !prototype)
-		buf_i64(out, -error);
-	else if (json || !error)
-		print_value(out, leave->retval, type, json);
-	if (leave->has_retval && error)
-		buf_printf(out, json ? ",\"error\":\"%s\"" : "-%s", errno_name(error));
+		return (struct datum){.kind = DATUM_NULL};
+	return error && !prototype ? NUMBER_DATUM(DATUM_SIGNED, -error)
+				   : typed(leave->retval, type);
+}
+
+void print_result(const struct output *view, const struct event *leave, bool json)
+{
+	const char *error;
+	struct datum result = result_datum(view, leave, json, &error);
+
+	if (json || !error)
+		datum_print(&view->out->buf, result, json);
+	if (error)
+		buf_printf(&view->out->buf, json ? ",\"error\":\"%s\"" : "-%s", error);
 }
 
 static void fill_text(struct buf *out, const struct filling *filling)

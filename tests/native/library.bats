@@ -106,7 +106,10 @@ the recording is closed"
 	odd-recording fields >fields.stream
 	odd-recording names >names.stream
 	run -0 /usr/bin/python3 "$ROOT/tests/library/fields.py" ./*.stream "$ROOT"/tests/recordings/*.{dat,stream}
-	((output > 1000))
+	# jq counts the same values in the report.
+	equal "$output" "$(for file in ./*.stream "$ROOT"/tests/recordings/*.{dat,stream}; do
+		kft report --json --show-task-events --show-mmap-events "$file" 2>err
+	done | jq -s 'map(.fields | paths | select(.[0] | contains(".") | not)) | length')"
 }
 
 @test "Python's keywords are the filters of kft report" {

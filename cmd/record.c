@@ -15,7 +15,8 @@ static int record(struct spec *spec, const struct output_type *view, const char 
 	if (session_init(&session, spec, view, diag_print, &err) < 0)
 		return fail(&err);
 	session_release(&session);
-	if (session_init(&session, spec, &record_output, diag_print, &err) < 0 ||
+	if (session_init(&session, spec, spec->explain.on ? &explained_output : &record_output,
+			 diag_print, &err) < 0 ||
 	    view_open(&session, &err) < 0 ||
 	    (!spec->dry_run && record_open(session.output, path, &err) < 0))
 		return fail(&err);
@@ -53,11 +54,11 @@ int cmd_record(int argc, char **argv)
 		TARGET_OPTIONS(&spec.target),
 		SELECTION_OPTIONS(&spec),
 		CALLTREE_OPTIONS(&spec),
+		OPT_FLAG(0, "off-cpu", &spec.off_cpu,
+			 "what tree --off-cpu and flame --off-cpu need"),
 		OPT_HEADING("System calls"),
-		OPT_VALUE(0, "syscalls", "LIST", set_syscalls, &spec.syscalls,
-			  "decoded system calls, with the kernel's work under each",
-			  .complete = COMPLETE_SYSCALL,
-			  .flags = OPTION_LIST | OPTION_OPTIONAL | OPTION_JOINED),
+		OPT_SYSCALLS(&spec.syscalls,
+			     "decoded system calls, with the kernel's work under each"),
 		OPT_DATA_SIZE(&spec.syscalls),
 		OPT_HEADING("Output"),
 		OPT_FILE('o', "output", &output, "write to this file, not trace.dat; - for a pipe"),

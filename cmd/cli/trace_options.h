@@ -21,6 +21,9 @@
 #define OPT_DATA_SIZE(request) \
 	OPT_VALUE(0, "data-size", "SIZE", set_data_size, request, \
 		  "bytes shown of each buffer of a system call; 32 by default")
+#define OPT_SYSCALLS(request, text) \
+	OPT_VALUE(0, "syscalls", "LIST", set_syscalls, request, text, .complete = COMPLETE_SYSCALL, \
+		  .flags = OPTION_LIST | OPTION_OPTIONAL | OPTION_JOINED)
 #define OPT_BUFFER_SIZE(spec) \
 	OPT_VALUE('m', "buffer-size", "SIZE", set_buffer_size, spec, \
 		  "the kernel's buffer for each CPU, such as 16M")
@@ -69,6 +72,8 @@
 	OPT_VALUE(0, "call-graph", "k|u|uk", set_call_graph, spec, \
 		  "kernel or user stacks at each -T or -G function and each event", \
 		  .complete = COMPLETE_WORDS, .words = call_graph_words, .flags = OPTION_OPTIONAL), \
+	OPT_VALUE(0, "sample", "HZ", set_sample_rate, &(spec)->sample_hz, \
+		  "also take kernel and user stacks this often on each CPU"), \
 	OPT_BUFFER_SIZE(spec), \
 	SHOW_OPTIONS(spec), \
 	OPT_FOREIGN('l', "trace-cmd-filter", "-T PAT"), \

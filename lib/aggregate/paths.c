@@ -2,13 +2,23 @@
 
 #include <inttypes.h>
 
+#include "event/explanation.h"
 #include "event/frames.h"
 
 void paths_init(struct paths *paths, const struct sink *sink, struct labeller *labeller,
 		bool by_task)
 {
-	*paths = (struct paths){
-		.calls.is_timed = true, .by_task = by_task, .labeller = labeller, .sink = sink};
+	*paths = (struct paths){.calls.is_timed = true,
+				.stacks.of_stacks = true,
+				.by_task = by_task,
+				.labeller = labeller,
+				.sink = sink};
+}
+
+void paths_weigh_off_cpu(struct paths *paths, bool with_wakers)
+{
+	paths->stacks.is_timed = true;
+	paths->with_wakers = with_wakers;
 }
 
 static uint64_t key_of(const struct path *parent, const struct label *label)
@@ -98,6 +108,8 @@ static const struct label *cause_of(struct paths *paths, const struct event *eve
 
 	if (event->call)
 		return label_of_address(paths->labeller, event->call->func);
+	if (format && own_is(format, "sample"))
+		return NULL;
 	if (format && str_eq(format->system, "ftrace") && str_ends(format->name, "_stack"))
 		return NULL;
 	return label_of_event(paths->labeller, event);
@@ -115,6 +127,29 @@ static void take_stack(struct paths *paths, const struct event *event)
 	if (cause && cause != path->label)
 		path = step(&paths->stacks, path, cause);
 	path->self += path->parent != NULL;
+}
+
+static void take_off_cpu(struct paths *paths, const struct event *event)
+{
+	struct path *top = start_of(paths, &paths->stacks, event);
+	struct path *path = descend_kernel(paths, descend_user(paths, top, event->stack), event);
+	const struct part *waker = paths->with_wakers ? event->waker : NULL;
+
+	if (waker) {
+		AUTO(mem)
+		char *text =
+			str_format("[woken by %s]", waker->context ? "an interrupt" : waker->comm);
+
+		path = step_to_gap(paths, path, text);
+	}
+	if (waker && waker->stack)
+		path = descend_kernel(paths, descend_user(paths, path, waker->stack),
+				      &(struct event){.stack = waker->stack});
+	if (path == top)
+		path = step_to_gap(paths, path, "[no stack]");
+	path->self = sum_of(path->self, event->duration);
+	for (; path != top; path = path->parent)
+		path->count++;
 }
 
 static void enter(struct paths *paths, const struct event *event)
@@ -141,6 +176,11 @@ static void leave(struct paths *paths, const struct event *event)
 
 void paths_take(struct paths *paths, const struct event *event)
 {
+	if (paths->stacks.is_timed) {
+		if (event->is_off_cpu)
+			take_off_cpu(paths, event);
+		return;
+	}
 	if (event->kind == EVENT_ENTER)
 		enter(paths, event);
 	if (event->kind == EVENT_LEAVE)
@@ -201,6 +241,10 @@ const struct path_tree *paths_finish(struct paths *paths, enum path_source sourc
 	bool of_stacks = source == PATHS_EITHER ? paths->stacks.all.len : source == PATHS_OF_STACKS;
 	struct path_tree *tree = of_stacks ? &paths->stacks : &paths->calls;
 
+	if (paths->stacks.is_timed && !paths->stacks.all.len) {
+		error_fill(err, ENODATA, STATUS_FAILURE, "the trace has no task that left a CPU");
+		return NULL;
+	}
 	if (!tree->all.len) {
 		explain_emptiness(source, err);
 		return NULL;

@@ -22,8 +22,9 @@ struct path {
 
 struct path_tree {
 	struct path root;
-	bool is_timed; /* these are calls, not stacks */
-	uint64_t cut;  /* of all its paths */
+	bool is_timed; /* it is weighed in nanoseconds */
+	bool of_stacks;
+	uint64_t cut; /* of all its paths */
 	struct {
 		VEC(struct path *);
 	} all; /* but the root, by id */
@@ -32,7 +33,8 @@ struct path_tree {
 
 struct paths {
 	struct path_tree calls, stacks;
-	bool by_task; /* each path starts with its task's name */
+	bool by_task;	  /* each path starts with its task's name */
+	bool with_wakers; /* time off a CPU goes on to the stack that ended it */
 	struct labeller *labeller;
 	const struct sink *sink;
 };
@@ -46,6 +48,8 @@ enum path_source {
 /* It takes the events of `sink`, whose data for a call must be a struct open_call. */
 void paths_init(struct paths *paths, const struct sink *sink, struct labeller *labeller,
 		bool by_task);
+/* From now on it takes only events with `is_off_cpu`, and weighs their stacks by time. */
+void paths_weigh_off_cpu(struct paths *paths, bool with_wakers);
 void paths_take(struct paths *paths, const struct event *event);
 /*
  * Call it after the last event. If the trace has nothing for that tree, it gives NULL and says what

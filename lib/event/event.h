@@ -124,6 +124,10 @@ struct event {
 	const struct call_args *probed; /* a call's values, if a probe is to give them; or NULL */
 	const struct raw_event *raw;
 	uint64_t lost;
+	const struct explanation *explanation; /* for `explain`; the event has nothing else */
+	/* For --off-cpu: the task was off a CPU until now, for `duration`, at `stack`. */
+	bool is_off_cpu;
+	const struct part *waker; /* or NULL */
 	/* EVENT_LEAVE */
 	bool exit_lost; /* so there is no duration; `at` is the last sign of the task */
 	bool has_retval;

@@ -42,11 +42,52 @@ static const char *const tracer_globs[] = {
 static const char *const return_hooks[] = {"return_to_handler", "arch_rethook_trampoline",
 					   "__kretprobe_trampoline", NULL};
 
+static const char *const interrupt_entries[] = {"*sysvec_*",
+						"*common_interrupt",
+						"__handle_irq_event_percpu",
+						"handle_softirqs",
+						"__do_softirq",
+						"*_handle_irq",
+						"do_handle_IPI",
+						"arch_timer_handler_*",
+						"*nmi_handle*",
+						NULL};
+
+static const char *const plumbing[] = {"*schedule",
+				       "schedule_*timeout*",
+				       "io_schedule*",
+				       "schedule_preempt_disabled",
+				       "preempt_schedule*",
+				       "__cond_resched",
+				       "__switch_to*",
+				       "try_to_wake_up",
+				       "*wake_up*",
+				       "*wake_function",
+				       "*wake_bit_function",
+				       "wake_page_function",
+				       "pollwake",
+				       "bit_wait*",
+				       "*wait_on_bit*",
+				       "complete",
+				       "complete_all",
+				       "set_task_cpu",
+				       "do_syscall_*",
+				       "entry_SYSCALL*",
+				       "x64_sys_call",
+				       "el0*_svc*",
+				       "el0t_64_sync*",
+				       "invoke_syscall*",
+				       "ret_from_fork*",
+				       "kthread",
+				       NULL};
+
 enum {
 	FRAME_CHECKED = 1 << 0,
 	FRAME_TRACER = 1 << 1,
 	FRAME_HOOK = 1 << 2,
 	FRAME_UPROBE = 1 << 3, /* all that led to it is the trap of a probe in a program */
+	FRAME_INTERRUPT = 1 << 4,
+	FRAME_PLUMBING = 1 << 5,
 };
 
 static unsigned int frame_kind(struct name *name)
@@ -58,6 +99,9 @@ static unsigned int frame_kind(struct name *name)
 
 	return name->frame_kind =
 		       FRAME_CHECKED | (is_tracer ? FRAME_TRACER : 0) |
+		       (matches_any(name, interrupt_entries) ? FRAME_INTERRUPT | FRAME_PLUMBING
+							     : 0) |
+		       (matches_any(name, plumbing) ? FRAME_PLUMBING : 0) |
 		       (matches_any(name, return_hooks) ? FRAME_HOOK : 0) |
 		       (glob_matches("u*probe_dispatcher", name->text) ? FRAME_UPROBE : 0);
 }
@@ -65,6 +109,16 @@ static unsigned int frame_kind(struct name *name)
 bool is_return_hook(struct names *names, uint64_t frame)
 {
 	return frame_kind(names_get(names, frame)) & FRAME_HOOK;
+}
+
+bool is_interrupt_entry(struct names *names, uint64_t frame)
+{
+	return frame_kind(names_get(names, frame)) & FRAME_INTERRUPT;
+}
+
+bool is_plumbing(struct names *names, uint64_t frame)
+{
+	return frame_kind(names_get(names, frame)) & FRAME_PLUMBING;
 }
 
 bool kernel_stack_is_cut(struct names *names, const struct stack *stack)

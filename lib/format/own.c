@@ -38,6 +38,18 @@ static const struct {
 	 "\tfield:unsigned int end;\toffset:8;\tsize:4;\tsigned:0;\n"
 	 "\tfield:u32 frames[];\toffset:12;\tsize:0;\tsigned:0;\n",
 	 "\"end=%u (kft report shows them)\", REC->end"},
+	{"sample", OWN_TYPE_SAMPLE,
+	 "\tfield:u64 size;\toffset:8;\tsize:8;\tsigned:0;\n"
+	 "\tfield:unsigned long caller[];\toffset:16;\tsize:0;\tsigned:0;\n",
+	 "\"in %s\", REC->size ? \"the kernel\" : \"the program\""},
+	{"blocked", OWN_TYPE_BLOCKED,
+	 "\tfield:u64 age;\toffset:8;\tsize:8;\tsigned:0;\n"
+	 "\tfield:u32 state;\toffset:16;\tsize:4;\tsigned:0;\n"
+	 "\tfield:char call[36];\toffset:20;\tsize:36;\tsigned:0;\n"
+	 "\tfield:char file[256];\toffset:56;\tsize:256;\tsigned:0;\n"
+	 "\tfield:u64 size;\toffset:312;\tsize:8;\tsigned:0;\n"
+	 "\tfield:unsigned long caller[];\toffset:320;\tsize:0;\tsigned:0;\n",
+	 "\"age=%llu call=%s\", REC->age, REC->call"},
 	{"values", OWN_TYPE_VALUES, "\tfield:u64 values[];\toffset:8;\tsize:0;\tsigned:0;\n",
 	 "\"(kft report shows them)\""},
 };
@@ -72,9 +84,23 @@ const struct format *own_mark_format(struct formats *formats)
 					 &ignored);
 }
 
+bool own_has_stack(const struct format *format)
+{
+	return own_is(format, "sample") || own_is(format, "blocked") || own_is(format, "part");
+}
+
 bool own_is_stack_probe(const struct format *format)
 {
 	return str_eq(format->system, OWN_SYSTEM) && str_starts(format->name, OWN_STACK_PROBE);
+}
+
+void own_blocked_read(const struct payload *payload, struct own_blocked *blocked)
+{
+	*blocked = (struct own_blocked){0};
+	memcpy(blocked, payload->data, MIN(payload->size, offsetof(struct own_blocked, depth)));
+	blocked->state =
+		(uint32_t)payload_number_at(payload, offsetof(struct own_blocked, state), 4);
+	blocked->call[sizeof(blocked->call) - 1] = blocked->file[sizeof(blocked->file) - 1] = '\0';
 }
 
 bool own_is(const struct format *format, const char *name)

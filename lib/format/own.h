@@ -20,6 +20,10 @@ enum {
 	OWN_TYPE_USER_STACK,
 	OWN_TYPE_VALUES,
 	OWN_TYPE_MARK,
+	OWN_TYPE_SAMPLE = 0xff10,
+	OWN_TYPE_BLOCKED,
+	OWN_TYPE_PART,
+	OWN_TYPE_SLOW_CALL,
 };
 
 /* A task's role in the run. A new task inherits its parent's. */
@@ -93,6 +97,39 @@ struct own_values {
 	uint64_t values[MAX_ARGS];
 };
 
+/* A record that has the fields `size` and `caller` ends with a kernel stack of at most this depth.
+ */
+#define OWN_STACK_DEPTH 128
+
+/* A timed sample. Its kernel stack is empty if the task was in its own code. */
+struct own_sample {
+	uint16_t type;
+	uint8_t flags;
+	uint8_t preempt_count;
+	int32_t tid;
+	uint64_t depth;
+	uint64_t frames[OWN_STACK_DEPTH];
+};
+
+enum blocked_state {
+	BLOCKED_AT_END = 1 << 0, /* of the run; or else at its start */
+	BLOCKED_UNINTERRUPTIBLE = 1 << 1,
+};
+
+/* A sleeping task, as /proc showed it. */
+struct own_blocked {
+	uint16_t type;
+	uint8_t flags;
+	uint8_t preempt_count;
+	int32_t tid;
+	uint64_t age; /* at the start: it has slept for at least this long */
+	uint32_t state;
+	char call[36];	/* at the end: the system call that it is in, or "" */
+	char file[256]; /* that call's descriptor, like "fd: 3</path>"; or "" */
+	uint64_t depth;
+	uint64_t frames[OWN_STACK_DEPTH];
+};
+
 /* What a mark in a filtered copy tells the model to do. */
 enum mark_kind {
 	MARK_HIDE,  /* the next record is only context for others */
@@ -123,9 +160,12 @@ const struct format *own_mark_format(struct formats *formats);
 size_t own_mark_read(const struct payload *payload, struct own_mark *mark);
 /* Converts the mark to the byte order of `machine`, and returns the size of its record. */
 uint32_t own_mark_encode(const struct machine *machine, struct own_mark *mark, size_t values);
+/* Gives `state`, `call` and `file`. */
+void own_blocked_read(const struct payload *payload, struct own_blocked *blocked);
 bool own_is(const struct format *format, const char *name);
 /* The display name of an internal record, such as "exec" for kft:exec; or NULL. */
 const char *own_shown_name(const struct format *format);
+bool own_has_stack(const struct format *format);
 bool own_is_stack_probe(const struct format *format);
 int own_formats_add(struct formats *formats, struct error *err);
 /* `fields` are the lines after the common ones, and `print` is the print format. */

@@ -93,6 +93,11 @@ static const struct layout *layout_of(struct model *model, int type)
 		read_tracer_layout(layout, layout->format);
 	else if (layout->format)
 		layout->task_rule = task_rule_for(layout->format);
+	if (layout->format && own_has_stack(layout->format)) {
+		layout->is_stack = true;
+		layout->depth = format_field(layout->format, "size");
+		layout->args = format_field(layout->format, "caller");
+	}
 	if (layout->format && own_is_stack_probe(layout->format)) {
 		layout->is_stack_probe = true;
 		layout->func = format_field(layout->format, "__probe_ip");

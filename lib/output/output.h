@@ -23,6 +23,7 @@ struct output_type {
 	bool is_binary, is_folder;
 	/* If it takes records, this output gets the filtered events in an earlier session. */
 	const struct output_type *first_pass;
+	const struct output_type *for_errors; /* takes its place with --errors; or NULL */
 
 	/* Before the source is opened: checks its options, and asks the spec for the data it needs.
 	 */
@@ -60,8 +61,9 @@ struct output {
 /* clang-format off */
 #define OUTPUTS(row)                                                                   \
 	row(trace) row(summary) row(profile) row(tree) row(latency) row(flame) row(diff) \
+	row(explain)                                                                   \
 	row(ctf) row(chrome) row(pprof) row(dat)                                       \
-	row(syscalls) row(header) row(record)
+	row(syscalls) row(header) row(record) row(explained)
 
 #define OPT_TOP OPT_MEMBER(0, "top", "N", option_set_count, struct output, top, \
 			   "only the first N of a table")

@@ -91,7 +91,8 @@ static size_t count_trace_buffers(const struct resolved_spec *resolved, const st
 	bool has_events = resolved_spec_has_events(resolved) || spec->syscalls.on;
 	bool is_split = spec->tracer == TRACER_GRAPH && !kernel_graphs_in_instances(kernel);
 
-	return 1 + (has_events && is_split) + value_probes_exist(&resolved->values);
+	return 1 + (has_events && is_split) + (resolved->waits.len > 0) +
+	       value_probes_exist(&resolved->values);
 }
 
 /* What does not depend on the sizes of the buffers. */
@@ -119,6 +120,12 @@ static struct cost fixed_cost(const struct resolved_spec *resolved, const struct
 	return cost;
 }
 
+uint64_t timer_ring_size(const struct resolved_spec *resolved)
+{
+	return resolved->unwinds ? MAX(resolved->stack_buffer_size, PERF_MIN_STACK_RING)
+				 : PERF_TASK_RING_SIZE;
+}
+
 /*
  * kft can hold two copies of every buffer on top of a full spool: the pass that filled the spool,
  * and the last one.
@@ -126,10 +133,11 @@ static struct cost fixed_cost(const struct resolved_spec *resolved, const struct
 static struct cost total_cost(struct cost cost, const struct resolved_spec *resolved,
 			      const struct kernel *kernel, const struct spec *spec)
 {
-	bool has_perf = spec->user_stacks || spec->is_recording || spec->show_task_events ||
-			spec->show_mmap_events;
+	bool has_perf = spec->user_stacks || spec->sample_hz || spec->is_recording ||
+			spec->show_task_events || spec->show_mmap_events;
 	uint64_t per_cpu =
 		resolved->buffer_size * count_trace_buffers(resolved, kernel, spec) +
+		(spec->sample_hz ? timer_ring_size(resolved) : 0) +
 		(spec->user_stacks ? MAX(resolved->stack_buffer_size, PERF_MIN_STACK_RING) : 0);
 	/* These are drained even when the spool is full, into an allowance of its own. */
 	uint64_t for_tasks = resolved->task_buffer_size + (has_perf ? PERF_TASK_RING_SIZE : 0);

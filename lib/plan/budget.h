@@ -21,3 +21,6 @@ int resolve_budget(struct resolved_spec *resolved, const struct kernel *kernel,
 /* Fails if the probes and instances that the plan makes cannot fit. */
 int budget_check_probes(const struct plan *plan, const struct kernel *kernel,
 			struct free_memory free, struct error *err);
+
+/* Of perf's buffer for timed samples, on each CPU. */
+uint64_t timer_ring_size(const struct resolved_spec *resolved);

@@ -355,6 +355,17 @@ static void start_events(struct planner *planner, const char *instance)
 			enable_event(planner, instance, event->name, event->filter);
 }
 
+/* A stack at every event is an option of the buffer, so these have their own. */
+static void start_waits(struct planner *planner, const char *instance)
+{
+	open_trace_buffer(planner, instance);
+	set(planner, instance, "options/stacktrace", "1");
+	if (planner->resolved->filter.waits == WAITS_OF_TARGET)
+		set_pid_filter(planner, instance, "options/event-fork", "set_event_pid");
+	vec_each(event, &planner->resolved->waits)
+		enable_event(planner, instance, *event, NULL);
+}
+
 static void enable_values(struct planner *planner, const char *instance)
 {
 	vec_each(event, &planner->plan->made) {
@@ -412,6 +423,7 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct spec 
 	AUTO(mem) char *own = str_format(INSTANCE_PREFIX "%s", run_id);
 	AUTO(mem) char *tasks = str_format("%s-tasks", own);
 	AUTO(mem) char *values = str_format("%s-values", own);
+	AUTO(mem) char *waits = str_format("%s-waits", own);
 	struct planner planner = {plan, kernel, spec, resolved, PHASE_PREPARE, tasks, err, false};
 	bool graph = spec->tracer == TRACER_GRAPH;
 
@@ -443,6 +455,8 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct spec 
 		enable_values(&planner, values);
 	if (resolved_spec_has_events(resolved))
 		start_events(&planner, own);
+	if (resolved->waits.len)
+		start_waits(&planner, waits);
 	planner.phase = PHASE_START;
 	if (plan->id_instance)
 		add(&planner, ACTION_GIVE_BACK, str_format("instances/%s", plan->id_instance),

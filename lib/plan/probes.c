@@ -150,7 +150,11 @@ void plan_add_run_probes(struct plan *plan, const struct spec *spec,
 								 event->hit ? NULL : event->filter,
 								 .comes_after = event->is_probe},
 					  &event->uprobes, event->is_armed);
-	if (spec->syscalls.on)
+	vec_each(name, &resolved->waits)
+		if (!str_ends(*name, "migrate_task"))
+			add_sampled_event(&run, (struct sampled_event){*name, .shown = *name},
+					  &(struct strings){0}, false);
+	if (spec->syscalls.on && !spec->explain.on)
 		add_sampled_event(&run,
 				  (struct sampled_event){(char *)SYSCALL_HIT_EVENT,
 							 .filter = resolved->syscalls.hit_filter,

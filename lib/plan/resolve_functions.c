@@ -219,7 +219,8 @@ int resolve_functions(struct resolved_spec *resolved, struct kernel *kernel,
 		strings_sort_unique(&resolved->sets[list].words);
 	if (check_lists(&selector, spec, err) < 0)
 		return -1;
-	if (!spec->user_stacks && (spec->tracer != TRACER_GRAPH || !spec->kernel_stacks))
+	if (spec->explain.on ||
+	    (!spec->user_stacks && (spec->tracer != TRACER_GRAPH || !spec->kernel_stacks)))
 		return 0;
 	/* In that case the system call events carry the stacks. */
 	if (follows_syscalls)

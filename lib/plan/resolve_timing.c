@@ -1,4 +1,4 @@
-/* Adds the events that --slower-than uses to split a call's time. */
+/* Adds the events that tell where a task's time went: for explain, --off-cpu and --slower-than. */
 #include "kernel/events.h"
 #include "plan/resolved_spec.h"
 
@@ -24,12 +24,40 @@ static const struct resolved_event *find_chosen(const struct resolved_spec *reso
 	return NULL;
 }
 
+static int resolve_waits(struct resolved_spec *resolved, struct kernel *kernel,
+			 const struct spec *spec, struct error *err)
+{
+	bool is_whole = spec->explain.on || !target_is_narrow(&spec->target);
+
+	strings_split(&resolved->waits, "sched:sched_switch sched:sched_waking", " ");
+	if (spec->explain.on)
+		strings_add(&resolved->waits, "sched:sched_migrate_task");
+	resolved->filter.waits = is_whole ? WAITS_OF_ALL : WAITS_OF_TARGET;
+	vec_each(name, &resolved->waits) {
+		if (find_chosen(resolved, *name)) {
+			error_fill(err, EINVAL, STATUS_USAGE, "--off-cpu takes %s itself", *name);
+			return error_hint(err, "leave it out here; 'kft report -e %s' shows it",
+					  *name);
+		}
+		if (!event_format_load(&kernel->fs, *name, NULL, kernel->formats, err))
+			return -1;
+		strings_add(&resolved->filter.hidden, *name);
+	}
+	if (!spec->explain.on)
+		strings_add(&resolved->filter.hidden, OWN_SYSTEM ":blocked");
+	return event_format_load(&kernel->fs, "ftrace:kernel_stack", NULL, kernel->formats, err)
+		       ? 0
+		       : -1;
+}
+
 int resolve_timing(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
 		   struct error *err)
 {
 	AUTO(strings) struct strings names = {0};
 
-	if (!spec->calltree.slow)
+	if ((spec->explain.on || spec->off_cpu) && resolve_waits(resolved, kernel, spec, err) < 0)
+		return -1;
+	if (!spec->calltree.slow && !spec->explain.on)
 		return 0;
 	if (spec->target.cpus.len) {
 		resolved_spec_add_note(
@@ -51,7 +79,8 @@ int resolve_timing(struct resolved_spec *resolved, struct kernel *kernel, const 
 				err,
 				"leave out the -f, or record without it and give it to 'kft report'");
 		}
-		if (asked)
+		if (asked || strings_has(&resolved->waits, *name) ||
+		    (spec->explain.on && str_starts(*name, "sched:")))
 			continue;
 		if (!event_format_load(&kernel->fs, *name, NULL, kernel->formats, err))
 			return -1;

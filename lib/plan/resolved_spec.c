@@ -97,6 +97,8 @@ static int check_features(const struct kernel *kernel, const struct spec *spec, 
 			   "kft cannot unwind user stacks on this architecture");
 		return error_hint(err, "'--call-graph k' gives kernel stacks");
 	}
+	if ((spec->explain.on || spec->off_cpu) && !kernel_has_option(kernel, "stacktrace"))
+		return lacks(spec->off_cpu ? "--off-cpu" : "explain", "CONFIG_STACKTRACE", err);
 	if ((spec->kernel_stacks || spec->function_stacks) &&
 	    !kernel_has_option(kernel, "stacktrace"))
 		return lacks("--call-graph", "CONFIG_STACKTRACE", err);
@@ -125,9 +127,12 @@ int resolved_spec_make(struct resolved_spec *resolved, struct kernel *kernel,
 		return -1;
 	resolved->filter.hide_probes |= spec->tracer != TRACER_NONE && spec->syscalls.on;
 	if (spec->tracer != TRACER_NONE && (resolve_functions(resolved, kernel, spec, err) < 0 ||
-					    resolve_timing(resolved, kernel, spec, err) < 0 ||
 					    resolve_values(resolved, kernel, spec, err) < 0))
 		return -1;
+	if (resolve_timing(resolved, kernel, spec, err) < 0)
+		return -1;
+	resolved->unwinds =
+		spec->user_stacks || (spec->sample_hz && !spec->explain.on && unwinder_registers());
 	return resolve_budget(resolved, kernel, spec, free_memory_read(""), err);
 }
 
@@ -155,5 +160,6 @@ void resolved_spec_release(struct resolved_spec *resolved)
 	stored_filter_release(&resolved->filter);
 	value_probes_release(&resolved->values);
 	resolved_syscalls_release(&resolved->syscalls);
+	strings_release(&resolved->waits);
 	strings_release(&resolved->notes);
 }

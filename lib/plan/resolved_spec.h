@@ -46,6 +46,8 @@ struct resolved_spec {
 	struct {
 		VEC(struct resolved_probe);
 	} probes;
+	struct strings waits; /* events that get kernel stacks, in a buffer of their own */
+	bool unwinds;	      /* some event or sample gets a user stack */
 	struct prober *prober;
 	char *strings;		   /* the text of printk_formats, if the events need it */
 	uint64_t task_buffer_size; /* these three are for each CPU */

@@ -127,7 +127,8 @@ void session_explain(const struct session *session)
 	vec_each(stage, &session->chain)
 		if ((*stage)->type->explain)
 			(*stage)->type->explain(*stage);
-	if (!pipeline->traced && !pipeline->model->lost && !source->incomplete && !is_copy)
+	if (!pipeline->traced && !pipeline->model->lost && !source->incomplete && !is_copy &&
+	    !pipeline->explains)
 		source->type->explain_silence(source, pipeline->say);
 	else if (pipeline->traced && pipeline->has_selectors && !pipeline->selected)
 		explain_empty_selection(session);

@@ -27,6 +27,8 @@ int session_init(struct session *session, struct spec *spec, const struct output
 		if (!*vec_last(&session->stages))
 			return -1;
 	}
+	if (type->for_errors && spec->calltree.errors)
+		type = type->for_errors;
 	session->output = output_new(type, &session->pipeline, spec, err);
 	return session->output ? 0 : -1;
 }

@@ -35,6 +35,7 @@ struct merge {
 	struct cursor *given; /* the top of the heap, if its record has been given */
 	size_t waiting;	      /* bytes of pages */
 	uint64_t damaged;
+	uint64_t gap_from, gap_to; /* `gap_to` is 0 if there is none */
 };
 
 struct merge *merge_new(const struct machine *machine)
@@ -116,6 +117,10 @@ static void open_page(struct merge *merge, struct cursor *cursor)
 	/* A mark on its own comes no earlier than what it follows. */
 	if (cursor->at_loss && cursor->reader.next == cursor->reader.end)
 		cursor->reader.ts = MAX(cursor->reader.ts, before);
+	if (!cursor->at_loss || cursor->cpu_buffer.internal)
+		return;
+	merge->gap_from = merge->gap_to ? MIN(merge->gap_from, cursor->ts) : cursor->ts;
+	merge->gap_to = MAX(merge->gap_to, time_of(cursor, &cursor->reader));
 }
 
 /* The place that has `wanted`, among those for the level of the record `data`; or NULL. */
@@ -315,6 +320,14 @@ bool merge_cpu_buffer_has(const struct merge *merge, uint64_t until,
 			return page->next;
 		page_open(&cursor->machine, page->next, &ahead);
 	}
+}
+
+bool merge_take_gap(struct merge *merge, uint64_t *from, uint64_t *to)
+{
+	*from = merge->gap_from;
+	*to = merge->gap_to;
+	merge->gap_to = 0;
+	return *to;
 }
 
 size_t merge_waiting_pages(const struct merge *merge)

@@ -46,3 +46,9 @@ bool merge_cpu_buffer_has(const struct merge *merge, uint64_t until,
 size_t merge_waiting_pages(const struct merge *merge);
 /* How many pages had a length that did not fit, so that their rest was skipped. */
 uint64_t merge_damaged_pages(const struct merge *merge);
+
+/*
+ * A period that covers the losses found since the last call; false if there are none. A loss is
+ * found as soon as the record before it has been given, which may be long before its mark.
+ */
+bool merge_take_gap(struct merge *merge, uint64_t *from, uint64_t *to);

@@ -22,9 +22,10 @@ struct trace_metadata {
 	struct strings probes; /* their definitions */
 	struct stored_filter filter;
 	struct display_options display;
-	bool is_filtered_copy;	/* its marks say what to deliver, so the model infers nothing */
-	struct strings between; /* the two events whose latency it was recorded for */
-	bool overwrite;		/* it was a flight recorder, so its losses were meant */
+	bool is_filtered_copy; /* its marks say what to deliver, so the model infers nothing */
+	struct explain_request explained; /* if `on`, it holds those calls, and not their events */
+	struct strings between;		  /* the two events whose latency it was recorded for */
+	bool overwrite;			  /* it was a flight recorder, so its losses were meant */
 	bool modules_moved;
 	bool interrupted;	    /* it was made from a stream that had no end */
 	bool is_dated;		    /* its times count from 1970 */

@@ -49,6 +49,7 @@ struct source {
 	struct trace_metadata *metadata;
 	const struct buf *strings; /* the text of printk_formats */
 	bool may_wait;		   /* so the output is flushed after each batch */
+	uint64_t least_duration;   /* a stage may raise it: quicker system calls can be left out */
 	struct pool *pool;	   /* NULL, or threads that the output may use too */
 
 	struct strings notes;	/* what the user should know, though nothing is wrong */

@@ -230,6 +230,16 @@ int set_syscalls(const struct option_spec *option, const char *text, struct erro
 	return text ? syscall_set_add(&request->set, text, err) : 0;
 }
 
+int set_sample_rate(const struct option_spec *option, const char *text, struct error *err)
+{
+	AUTO(mem) char *copy = str_dup(text);
+	char *unit = strcasestr(copy, "hz");
+
+	if (unit && !*str_trim(unit + 2))
+		*unit = '\0';
+	return parse_int(copy, 1, MAX_SAMPLE_HZ, option->target, err);
+}
+
 int set_data_size(const struct option_spec *option, const char *text, struct error *err)
 {
 	struct syscall_request *request = option->target;

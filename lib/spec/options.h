@@ -19,6 +19,9 @@ option_setter set_foreign; /* refuses another tool's spelling; the row's `help` 
 extern const struct word tracer_words[], call_graph_words[], graph_option_words[],
 	function_option_words[];
 
+#define MAX_SAMPLE_HZ 10000
+option_setter set_sample_rate;
+
 /* clang-format off */
 #define CALLTREE_OPTIONS(spec) \
 	OPT_HEADING("Slow and failing calls"), \

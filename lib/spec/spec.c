@@ -1,5 +1,8 @@
 #include "spec/spec.h"
 
+/* Not a multiple of the timer's rate, so that samples do not keep step with it. */
+#define EXPLAIN_SAMPLE_HZ 499
+
 bool target_is_command(const struct target *target)
 {
 	return target->command && !target->all && !target->pids.len && !target->tids.len;
@@ -44,6 +47,46 @@ static int conflict(struct error *err, const char *message, const char *hint)
 	return error_hint(err, "%s", hint);
 }
 
+int spec_explain(struct spec *spec, struct error *err)
+{
+	struct strings *roots = &spec->functions[LIST_TRACE];
+
+	if (spec->calltree.slow) {
+		spec->explain.has_threshold = true;
+		spec->explain.threshold = spec->calltree.slower_than;
+	}
+	spec->calltree = (struct calltree_filter){0};
+	spec->explain.on = true;
+	if (spec->events.len)
+		return conflict(err, "explain chooses its own events", "leave out -e and --probe");
+	if (spec->input)
+		return 0;
+	vec_each(pattern, &spec->functions[LIST_GRAPH])
+		strings_add(roots, *pattern);
+	strings_release(&spec->functions[LIST_GRAPH]);
+	if (spec->target.cpus.len)
+		return conflict(err, "explain follows wakers to any CPU, so it cannot go with -C",
+				"choose tasks with -p or --comm");
+	if (roots->len && spec->syscalls.on)
+		return conflict(err, "explain takes either functions or system calls as its roots",
+				"leave out --syscalls, or -T and -G");
+	if (spec->overwrite)
+		return conflict(err,
+				"explain keeps only the slow calls, so it needs no --overwrite",
+				"leave it out");
+	if (spec->tracer == TRACER_FUNCTION || spec->function_stacks ||
+	    (!roots->len && spec_filters_functions(spec)) || spec->graph.given ||
+	    spec_filters_nesting(spec))
+		return conflict(err, "explain times its roots and traces no other function",
+				"leave out -t, -g, -N, --depth, --graph-opts and --func-opts");
+	spec->tracer = roots->len ? TRACER_GRAPH : TRACER_NONE;
+	spec->syscalls.on = !roots->len;
+	spec->syscalls.least_duration = roots->len ? 0 : MAX(spec->explain.threshold, 1);
+	spec->kernel_stacks = false;
+	spec->sample_hz = spec->sample_hz ?: EXPLAIN_SAMPLE_HZ;
+	return 0;
+}
+
 static bool wants_graph(const struct spec *spec)
 {
 	return spec->graph.given || calltree_is_filtered(&spec->calltree) ||
@@ -57,7 +100,7 @@ static enum tracer default_tracer(const struct spec *spec)
 	if (spec->functions[LIST_TRACE].len || spec->functions[LIST_NOTRACE].len ||
 	    spec->function_stacks)
 		return TRACER_FUNCTION;
-	return spec->events.len ? TRACER_NONE : TRACER_GRAPH;
+	return spec->events.len || spec->off_cpu || spec->sample_hz ? TRACER_NONE : TRACER_GRAPH;
 }
 
 static int check_stacks(const struct spec *spec, struct error *err)
@@ -79,7 +122,7 @@ static int check_stacks(const struct spec *spec, struct error *err)
 
 static int check_no_tracer(const struct spec *spec, struct error *err)
 {
-	if (!spec->events.len && !spec->syscalls.on)
+	if (!spec->events.len && !spec->syscalls.on && !spec->off_cpu && !spec->sample_hz)
 		return conflict(err, "'-t nop' traces no functions, and nothing else is chosen",
 				"add -e EVENT, or leave it out");
 	if (default_tracer(spec) == TRACER_FUNCTION || wants_graph(spec))
@@ -109,13 +152,20 @@ int spec_finish(struct spec *spec, struct error *err)
 	if (spec->tracer == TRACER_FUNCTION && wants_graph(spec))
 		return conflict(err, "-G, -g, --depth and --graph-opts need the graph tracer",
 				"leave out '-t function', or choose functions with -T and -N");
-	if (spec->show_lines && !spec->user_stacks)
+	if (spec->show_lines && !spec->user_stacks && !spec->sample_hz)
 		return conflict(err, "--show-lines is for user stacks", "add --call-graph u");
 	if (spec->overwrite && spec->user_stacks)
 		return conflict(
 			err,
 			"user stacks must be unwound as they come, and --overwrite reads nothing until the end",
 			"use --call-graph k, or leave out --overwrite");
+	if (spec->overwrite && spec->sample_hz)
+		return conflict(err, "the buffer of samples cannot overwrite its oldest",
+				"leave out --sample or --overwrite");
+	if (spec->off_cpu && target->cpus.len)
+		return conflict(err,
+				"a task may come back on any CPU, so --off-cpu cannot go with -C",
+				"choose tasks with -p");
 	if (spec->overwrite && spec->syscalls.on)
 		return conflict(err, "the buffer of system calls cannot overwrite its oldest",
 				"use -e 'syscalls:*', or leave out --overwrite");

@@ -59,6 +59,14 @@ struct calltree_filter {
 	bool errors;
 };
 
+/* What `explain` is to explain: the slowest calls, or those above a threshold. */
+struct explain_request {
+	bool on;
+	bool has_threshold;
+	uint64_t threshold; /* in nanoseconds */
+	int top;	    /* or 0 */
+};
+
 /* An option that a stage or an output declares. The strings are the caller's. */
 struct setting {
 	const char *name;
@@ -74,6 +82,9 @@ struct spec {
 	struct strings functions[LIST_COUNT];
 	struct graph_options graph;
 	struct calltree_filter calltree;
+	struct explain_request explain;
+	bool off_cpu;	   /* stacks at switches and wake-ups */
+	int sample_hz;	   /* timed stacks on each CPU; or 0 */
 	uint64_t from, to; /* --time, in nanoseconds; both ends are included */
 	struct {
 		VEC(struct setting);
@@ -98,6 +109,8 @@ struct spec {
 #define SPEC_INIT ((struct spec){.tracer = TRACER_DEFAULT, .to = UINT64_MAX})
 
 void spec_add_probe(struct spec *spec, struct probe_request request);
+/* Turns the spec into one for `explain`, whose roots are the only calls that are traced. */
+int spec_explain(struct spec *spec, struct error *err);
 /* Settles the tracer, and refuses options that contradict each other. It needs no kernel. */
 int spec_finish(struct spec *spec, struct error *err);
 void spec_release(struct spec *spec);

@@ -6,6 +6,13 @@
 
 #include "spec/spec.h"
 
+/* Whose switches and wake-ups a trace has, with their stacks. Recordings store these values. */
+enum {
+	WAITS_NONE,
+	WAITS_OF_TARGET,
+	WAITS_OF_ALL,
+};
+
 struct stored_filter {
 	bool only_traced;	/* there is a target. Not stored: the recorder drops other tasks. */
 	struct strings roots;	/* -G */
@@ -16,7 +23,8 @@ struct stored_filter {
 	uint64_t threshold;	/* in nanoseconds; shorter calls are dropped */
 	bool no_interrupts;
 	struct calltree_filter calltree;
-	bool timed;	       /* the trace has every switch, wake-up and interrupt of its tasks */
+	bool timed; /* the trace has every switch, wake-up and interrupt of its tasks */
+	int waits;
 	struct strings hidden; /* "system:name" of the events that are there only for that */
 };
 

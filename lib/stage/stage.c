@@ -6,11 +6,13 @@
 /* clang-format off */
 #define STAGES(row)                                                                      \
 	/* What the run that made the trace asked for, and the kernel could not do. */   \
-	row(time_split) row(target) row(stored_functions) row(defer)                     \
+	row(history) row(time_split) row(target) row(stored_functions) row(defer)        \
 	/* The selectors, and the stage that drops what they exclude. */                 \
 	row(functions) row(events) row(pid) row(cpu) row(comm) row(time_range) row(cut)  \
 	/* These hold a tree of calls until its root has returned. */                    \
-	row(slow) row(errors)
+	row(slow) row(errors)                                                            \
+	/* This one puts explanations in place of the events. */                         \
+	row(slowest)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct stage_type name##_stage;

@@ -17,12 +17,15 @@ struct pipeline {
 	struct calltree_filter calltree;
 	bool keeps_history; /* task and mapping records pass from any CPU, and before --time */
 	bool folds_repeats; /* in slow trees; this suits only an output with a line for each call */
+	bool wants_off_cpu; /* an event for each time that a task was off a CPU */
+	size_t explains;    /* the output takes explanations of this many calls; or 0 */
 	bool numbers_records; /* so the source must not skip any */
 
-	bool has_selectors; /* some stage marks events as excluded */
-	bool is_done;	    /* a stage sets this to end the run early */
-	uint64_t traced;    /* events that are left by the filters of the run that traced them */
-	uint64_t selected;  /* those of them that the selectors leave */
+	const struct timeline *timeline; /* NULL unless stage/history.c keeps one */
+	bool has_selectors;		 /* some stage marks events as excluded */
+	bool is_done;			 /* a stage sets this to end the run early */
+	uint64_t traced;   /* events that are left by the filters of the run that traced them */
+	uint64_t selected; /* those of them that the selectors leave */
 	uint64_t lost_values;
 	uint64_t omitted_calls;		    /* from trees that were too large to hold */
 	size_t held_limit, held_tree_limit; /* 0 for those of stage/calltree_buffer.h */

@@ -3,24 +3,12 @@
  * filter, since other tasks write some of those, and it drops the ones that nobody asked to see.
  */
 #include "event/match.h"
+#include "stage/scheduler.h"
 #include "stage/target.h"
 
-/* The bits of sched_switch's prev_state for sleep. A higher bit means preempted. */
-#define SLEEP_STATES 0xff
-
-enum meaning {
-	MEANS_NOTHING,
-	MEANS_SWITCH,
-	MEANS_WAKING, /* a wake-up has begun, which will do where its end is not traced */
-	MEANS_WAKEUP,
-	MEANS_INTERRUPT,
-	MEANS_INTERRUPT_END,
-};
-
 struct kind {
-	enum meaning meaning;
+	const struct scheduler_format *scheduler;
 	bool is_hidden;
-	const struct field *state;
 };
 
 /* The state of the task's clock as a call began. */
@@ -49,27 +37,11 @@ struct timing {
 	const struct trace_metadata *metadata;
 	struct model *model;
 	bool splits;
+	struct scheduler_formats formats;
 	struct map kinds; /* by format */
 	uint64_t losses;
 	bool has_switches, has_interrupts;
 };
-
-static enum meaning meaning_of(const struct format *format)
-{
-	const char *name = format->name;
-
-	if (str_eq(format->system, "sched"))
-		return str_eq(name, "sched_switch")   ? MEANS_SWITCH
-		       : str_eq(name, "sched_waking") ? MEANS_WAKING
-		       : str_eq(name, "sched_wakeup") ? MEANS_WAKEUP
-						      : MEANS_NOTHING;
-	if (!str_eq(format->system, "irq") && !str_eq(format->system, "irq_vectors") &&
-	    !str_eq(format->system, "ipi"))
-		return MEANS_NOTHING;
-	return str_ends(name, "_entry")	 ? MEANS_INTERRUPT
-	       : str_ends(name, "_exit") ? MEANS_INTERRUPT_END
-					 : MEANS_NOTHING;
-}
 
 static bool is_hidden(const struct timing *timing, const struct format *format)
 {
@@ -90,8 +62,8 @@ static const struct kind *kind_of(struct timing *timing, const struct format *fo
 	if (kind)
 		return kind;
 	kind = mem_zalloc(sizeof(*kind));
-	*kind = (struct kind){meaning_of(format), false, format_field(format, "prev_state")};
-	kind->is_hidden = kind->meaning && is_hidden(timing, format);
+	*kind = (struct kind){scheduler_format(&timing->formats, format),
+			      is_hidden(timing, format)};
 	map_put(&timing->kinds, (uint64_t)format->id, kind);
 	return kind;
 }
@@ -139,9 +111,8 @@ static void on_switch(struct timing *timing, const struct event *event, const st
 	if (out) {
 		add_absence(&out->spent, out, event->at.ts, false);
 		end_interrupts(out, event->at.ts);
-		out->state = payload_number(&event->payload, kind->state) & SLEEP_STATES
-				     ? SLEEPING
-				     : PREEMPTED;
+		out->state =
+			switches_to_sleep(kind->scheduler, &event->payload) ? SLEEPING : PREEMPTED;
 		out->since = event->at.ts;
 		out->woken = 0;
 	}
@@ -157,7 +128,7 @@ static void on_wakeup(struct timing *timing, const struct event *event, const st
 	struct clock *clock = clock_of(timing, tasks_find(tasks, target_other_task(event)));
 
 	/* A recording has only the wanted ones, and must give the same answer. */
-	if (clock && (!clock->woken || kind->meaning == MEANS_WAKEUP) &&
+	if (clock && (!clock->woken || kind->scheduler->meaning == MEANS_WAKEUP) &&
 	    target_wants(timing->stage.pipeline, event))
 		clock->woken = event->at.ts;
 }
@@ -184,12 +155,14 @@ static bool on_plain(struct timing *timing, const struct event *event)
 		return true;
 	const struct kind *kind = kind_of(timing, event->payload.format);
 
-	if (kind->meaning == MEANS_SWITCH)
+	if (kind->scheduler->meaning == MEANS_SWITCH)
 		on_switch(timing, event, kind);
-	else if (kind->meaning == MEANS_WAKING || kind->meaning == MEANS_WAKEUP)
+	else if (kind->scheduler->meaning == MEANS_WAKING ||
+		 kind->scheduler->meaning == MEANS_WAKEUP)
 		on_wakeup(timing, event, kind);
-	else if (kind->meaning)
-		on_interrupt(timing, event, kind->meaning == MEANS_INTERRUPT);
+	else if (kind->scheduler->meaning == MEANS_INTERRUPT ||
+		 kind->scheduler->meaning == MEANS_INTERRUPT_END)
+		on_interrupt(timing, event, kind->scheduler->meaning == MEANS_INTERRUPT);
 	return !kind->is_hidden;
 }
 
@@ -283,6 +256,7 @@ static bool start(void *self)
 static void release(void *self)
 {
 	map_release_values(&((struct timing *)self)->kinds);
+	scheduler_formats_release(&((struct timing *)self)->formats);
 }
 
 const struct stage_type time_split_stage = {

@@ -2,12 +2,15 @@
 
 #include <inttypes.h>
 
+#include "event/explanation_records.h"
 #include "output/record/record_file.h"
 
 /* How long events may wait in kft: a crash loses no more, and a pipe's reader is no later. */
 #define FILE_SYNC_INTERVAL (500 * NS_PER_MS)
 #define PIPE_SYNC_INTERVAL (100 * NS_PER_MS)
 #define PROGRESS_INTERVAL (250 * NS_PER_MS)
+/* Without a threshold, a recording for `explain` has at least this many of the slowest calls. */
+#define EXPLAINED_CALLS 100
 
 struct record_run {
 	struct recorder recorder;
@@ -16,6 +19,8 @@ struct record_run {
 	bool has_begun;
 	uint64_t synced_at;
 	uint64_t shown_at;
+	const struct event *explained; /* the one being written */
+	uint64_t now;
 };
 
 static char *describe(const struct record_run *record, uint64_t size)
@@ -157,5 +162,72 @@ const struct output_type record_output = {
 	.takes_records = true,
 	.is_binary = true,
 	.prepare = prepare,
+	.flush = flush,
+};
+
+static int accepts_explained(void *self, struct error *err)
+{
+	return explanation_formats_add(output_source(self)->formats, err);
+}
+
+static bool start_explained(void *self)
+{
+	struct record_run *record = self;
+	struct trace_metadata metadata = *output_source(self)->metadata;
+
+	metadata.filter = (struct stored_filter){0};
+	metadata.explained = record->recorder.output.stage.pipeline->spec->explain;
+	metadata.explained.top = metadata.explained.has_threshold ? 0 : EXPLAINED_CALLS;
+	recorder_start(self, &metadata, record->file.fd, record->file.part);
+	record->recorder.output.out = &record->recorder.stream.out;
+	record->recorder.output.stage.pipeline->explains = EXPLAINED_CALLS;
+	return true;
+}
+
+static void write_own(void *self, const void *data, uint32_t size, const struct stack *stack)
+{
+	struct record_run *record = self;
+	struct event event = *record->explained;
+	const struct record own = {record->now, &(struct cpu_buffer){.cpu = event.at.cpu}, data,
+				   size, 0};
+
+	event.payload = (struct payload){
+		formats_by_id(output_source(self)->formats, *(const uint16_t *)data), data, size};
+	event.stack = stack;
+	event.raw = &(struct raw_event){.record = &own};
+	recorder_write(self, &event);
+}
+
+static void on_explained(void *self, const struct event *event)
+{
+	struct record_run *record = self;
+
+	record->explained = event;
+	record->now = MAX(record->now, event->at.ts);
+	if (event->explanation)
+		explanation_write(event->explanation, write_own, self);
+	else
+		recorder_write(
+			self,
+			&(struct event){.raw = &(struct raw_event){
+						.record = &(struct record){
+							record->now,
+							&(struct cpu_buffer){.cpu = event->at.cpu},
+							.lost = event->lost}}});
+}
+
+/* `record --for explain` writes the slow calls with their parts, and none of the events behind
+ * them. */
+const struct output_type explained_output = {
+	.stage = {.size = sizeof(struct record_run),
+		  .task_size = sizeof(struct described_task),
+		  .start = start_explained,
+		  .event = on_explained,
+		  .release = release},
+	.name = "explained",
+	.ignores_trees = true,
+	.is_binary = true,
+	.prepare = prepare,
+	.accepts = accepts_explained,
 	.flush = flush,
 };

@@ -20,8 +20,17 @@ int set_path_source(const struct option_spec *option, const char *text, struct e
 
 int path_view_prepare(void *self, struct spec *spec, struct error *err)
 {
-	enum path_source source = ((struct path_view *)self)->source;
+	struct path_view *view = self;
+	enum path_source source = view->source;
 
+	view->off_cpu |= view->wakers;
+	spec->off_cpu |= view->off_cpu;
+	if (view->off_cpu && source == PATHS_OF_CALLS) {
+		error_fill(err, EINVAL, STATUS_USAGE, "--off-cpu merges stacks, not calls");
+		return error_hint(err, "leave out --paths");
+	}
+	if ((spec->off_cpu || spec->sample_hz) && source != PATHS_OF_CALLS)
+		return 0;
 	spec->kernel_stacks |= source == PATHS_OF_STACKS && !spec_has_stacks(spec);
 	if ((spec_has_stacks(spec) && source != PATHS_OF_CALLS) ||
 	    need_durations(self, spec, err) == 0)
@@ -29,11 +38,26 @@ int path_view_prepare(void *self, struct spec *spec, struct error *err)
 	return error_hint(err, "or add --call-graph for stacks");
 }
 
+int path_view_accepts(void *self, struct error *err)
+{
+	const struct source *source = output_source(self);
+
+	if (!((struct path_view *)self)->off_cpu ||
+	    (source->metadata->filter.waits && !source->metadata->is_filtered_copy))
+		return 0;
+	error_fill(err, ENODATA, STATUS_FAILURE, "%s does not say where tasks left a CPU",
+		   source->name);
+	return error_hint(err, "record with: kft record --off-cpu");
+}
+
 bool path_view_start(void *self)
 {
 	struct path_view *view = self;
 
 	paths_init(&view->paths, self, &view->output.labeller, view->by_task);
+	if (view->off_cpu)
+		paths_weigh_off_cpu(&view->paths, view->wakers);
+	view->output.stage.pipeline->wants_off_cpu = view->off_cpu;
 	return true;
 }
 

@@ -8,7 +8,7 @@
 struct path_view {
 	struct output output;
 	enum path_source source;
-	bool by_task;
+	bool by_task, off_cpu, wakers;
 	struct paths paths;
 	const struct path_tree *tree; /* once it is checked */
 };
@@ -22,6 +22,9 @@ option_setter set_path_source;
 		   "what to merge, in a trace that has both", \
 		   .complete = COMPLETE_WORDS, .words = path_source_words), \
 	OPT_MEMBER_FLAG(0, "by-task", struct path_view, by_task, "start each path with its task's name")
+#define OFF_CPU_OPTIONS \
+	OPT_MEMBER_FLAG(0, "off-cpu", struct path_view, off_cpu, "stacks by the time spent off a CPU"), \
+	OPT_MEMBER_FLAG(0, "wakers", struct path_view, wakers, "--off-cpu, with the stack of each waker")
 /* The members of its stage_type that are the same for all such views. */
 #define PATH_VIEW_STAGE \
 	.call_size = sizeof(struct open_call), .start = path_view_start, .event = path_view_event, \
@@ -29,6 +32,7 @@ option_setter set_path_source;
 /* clang-format on */
 
 int path_view_prepare(void *self, struct spec *spec, struct error *err);
+int path_view_accepts(void *self, struct error *err);
 bool path_view_start(void *self);
 void path_view_event(void *self, const struct event *event);
 int path_view_check(void *self, struct error *err);

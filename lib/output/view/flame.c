@@ -108,6 +108,7 @@ static void finish(void *self)
 
 static const struct option_spec options[] = {
 	PATH_OPTIONS,
+	OFF_CPU_OPTIONS,
 	OPT_MEMBER_FLAG(0, "folded", struct flame, folded, "flame: print folded lines, not a page"),
 	OPT_END(),
 };
@@ -119,5 +120,6 @@ const struct output_type flame_output = {
 	.help = "a flame graph, as a web page",
 	.group = OUTPUT_VIEW,
 	.prepare = prepare,
+	.accepts = path_view_accepts,
 	.finish = finish,
 };

@@ -157,20 +157,20 @@ void trace_json_describe(const struct output *view, const struct shown_event *sh
 		payload_list(object, &event->payload, &view->names->source.symbols);
 }
 
-static void print_stack(const struct output *view, const struct event *event)
+void trace_json_kernel_stack(const struct output *view, const struct stack *stack, size_t first)
 {
 	struct buf *out = &view->out->buf;
 
 	buf_puts(out, ",\"kstack\":[");
 	size_t start = out->len;
 
-	for (size_t i = tracer_frames(view->names, event); i < event->stack->depth; i++) {
-		const struct name *name = names_get(view->names, event->stack->frames[i]);
+	for (size_t i = first; i < stack->depth; i++) {
+		const struct name *name = names_get(view->names, stack->frames[i]);
 
-		if (is_return_hook(view->names, event->stack->frames[i]))
+		if (is_return_hook(view->names, stack->frames[i]))
 			continue;
 		buf_puts(out, out->len > start ? ",{\"addr\":\"" : "{\"addr\":\"");
-		buf_hex(out, event->stack->frames[i]);
+		buf_hex(out, stack->frames[i]);
 		buf_putc(out, '"');
 		if (name->known) {
 			struct object frame = {out, .has_members = true};
@@ -183,7 +183,7 @@ static void print_stack(const struct output *view, const struct event *event)
 		buf_putc(out, '}');
 	}
 	buf_putc(out, ']');
-	if (kernel_stack_is_cut(view->names, event->stack))
+	if (kernel_stack_is_cut(view->names, stack))
 		buf_puts(out, ",\"kstack_end\":\"cut\"");
 }
 
@@ -216,7 +216,7 @@ void trace_json_print(const struct output *view, const struct shown_event *shown
 		print_payload(view, &event->payload, true);
 	}
 	if (shown->kernel_stack)
-		print_stack(view, event);
+		trace_json_kernel_stack(view, event->stack, tracer_frames(view->names, event));
 	if (shown->unwound_stack)
 		print_user_frames_json(view, shown->unwound_stack);
 	if (shown->user_stack)

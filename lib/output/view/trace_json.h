@@ -28,3 +28,5 @@ void trace_json_print_name(struct buf *out, const struct event *event);
 /* Adds the members of "fields". The object's `out` must be the view's. */
 void trace_json_describe(const struct output *view, const struct shown_event *shown,
 			 struct object *object);
+/* The member "kstack", after a comma, from frame number `first` on. */
+void trace_json_kernel_stack(const struct output *view, const struct stack *stack, size_t first);

@@ -72,6 +72,13 @@ static const struct column stack_columns[] = {
 	{0},
 };
 
+static const struct column off_cpu_columns[] = {
+	{"count", "COUNT", COLUMN_NUMBER},
+	{"total", "OFF CPU", COLUMN_TIME},
+	{"func", "CALLERS, OUTERMOST FIRST", COLUMN_TEXT},
+	{0},
+};
+
 /* Frames that all the same stacks go through share a line, up to where the kernel's begin. */
 static bool shares_line_with_child(const struct path *path)
 {
@@ -93,8 +100,11 @@ static void add_stacks(struct table *table, const struct path *parent, ptrdiff_t
 			buf_puts(&line, " > ");
 		}
 		label_print(&line, path->label);
-		table_add(table, (union cell[]){{.number = (int64_t)path->count},
-						{.text = buf_str(&line)}});
+		union cell cells[] = {
+			{.number = (int64_t)path->count}, {.number = (int64_t)path->total}, {0}};
+
+		cells[table->columns == off_cpu_columns ? 2 : 1].text = buf_str(&line);
+		table_add(table, cells);
 		add_stacks(table, path, indent + INDENT);
 	}
 }
@@ -105,15 +115,16 @@ static void finish(void *self)
 	const struct path_tree *tree = ((struct path_view *)self)->tree;
 	bool is_text = output->format == TABLE_TEXT;
 	AUTO(table)
-	struct table table = {.columns = !is_text	  ? record_columns
-					 : tree->is_timed ? call_columns
-							  : stack_columns,
+	struct table table = {.columns = !is_text	    ? record_columns
+					 : !tree->of_stacks ? call_columns
+					 : tree->is_timed   ? off_cpu_columns
+							    : stack_columns,
 			      .format = output->format,
 			      .out = output->out};
 
 	if (!is_text)
 		add_records(&table, tree, output->gaps);
-	else if (tree->is_timed)
+	else if (!tree->of_stacks)
 		add_calls(&table, tree);
 	else
 		add_stacks(&table, &tree->root, 0);
@@ -124,7 +135,7 @@ static void finish(void *self)
 
 const struct output_type tree_output = {
 	.stage = {PATH_VIEW_STAGE, .size = sizeof(struct path_view),
-		  .options = (const struct option_spec[]){PATH_OPTIONS, OPT_END()},
+		  .options = (const struct option_spec[]){PATH_OPTIONS, OFF_CPU_OPTIONS, OPT_END()},
 		  .check = path_view_check},
 	.name = "tree",
 	.help = "calls merged by path, or stacks by caller",
@@ -132,5 +143,6 @@ const struct output_type tree_output = {
 	.has_json = true,
 	.has_csv = true,
 	.prepare = path_view_prepare,
+	.accepts = path_view_accepts,
 	.finish = finish,
 };

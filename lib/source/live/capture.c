@@ -40,6 +40,7 @@ void capture_init(struct capture *capture, const struct kernel *kernel, struct s
 	*capture = (struct capture){.kernel = kernel,
 				    .spool = spool,
 				    .spool_limit = MIN_SPOOL,
+				    .largest_spool = SPOOL_LIMIT,
 				    .syscalls = syscalls,
 				    .cpu_buffers = OWN_CPU_BUFFER + 1,
 				    .clock = event_clock_find()};
@@ -109,6 +110,8 @@ void capture_watch_sampler(struct capture *capture)
 {
 	vec_each(ring, &capture->sampler.task_rings)
 		vec_push(&capture->polls, (struct pollfd){.fd = ring->fd, .events = POLLIN});
+	vec_each(ring, &capture->sampler.timer_rings)
+		vec_push(&capture->polls, (struct pollfd){.fd = ring->fd, .events = POLLIN});
 	vec_each(ring, &capture->sampler.stack_rings)
 		vec_push(&capture->polls, (struct pollfd){.fd = ring->fd, .events = POLLIN});
 }
@@ -140,7 +143,7 @@ static void fit_spool(struct capture *capture, size_t queued)
 	struct free_memory memory = free_memory_read("");
 	uint64_t share = MIN(memory.machine, memory.cgroup) / 4 + queued / 4;
 
-	capture->spool_limit = (size_t)MIN(MAX(share, MIN_SPOOL), SPOOL_LIMIT);
+	capture->spool_limit = (size_t)MIN(MAX(share, MIN_SPOOL), capture->largest_spool);
 	capture->memory_checked = now;
 }
 

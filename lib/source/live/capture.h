@@ -15,7 +15,7 @@ struct captured_buffer {
 struct capture {
 	const struct kernel *kernel;
 	struct spool *spool;
-	size_t spool_limit;
+	size_t spool_limit, largest_spool;
 	uint64_t memory_checked;
 	struct {
 		VEC(struct ring);

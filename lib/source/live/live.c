@@ -69,10 +69,12 @@ static bool fill(struct source *source, uint64_t *watermark)
 
 	if (!batch)
 		return false;
+	syscall_source_raise_floor(live->syscalls, source->least_duration);
 	push_pages(live, batch);
 	if (resolver_refresh(resolver, batch))
 		names_release(&source->names);
-	uint64_t until = programs_take(&resolver->programs, batch, source->merge);
+	uint64_t until =
+		programs_take(&resolver->programs, batch, source->merge, resolver->symbols);
 
 	/* A snapshot is wanted up to its last moment, even if a value is then missing. */
 	if (resolver->values.merge && until != UINT64_MAX && !live->spec->overwrite)
@@ -197,7 +199,7 @@ static int load_syscalls(struct live *live, const struct spec *spec, struct erro
 		.request = &spec->syscalls,
 		.cpus = &spec->target.cpus,
 		.every_task = !target_is_narrow(&spec->target),
-		.needs_entries = spec->user_stacks,
+		.needs_entries = spec->user_stacks && !spec->explain.on,
 		.buffer_size = live->resolved.buffer_size,
 	};
 	struct error cause;
@@ -284,9 +286,10 @@ static void start_resolver(struct live *live)
 	const struct value_probes *values = &live->resolved.values;
 
 	resolver_init(&live->resolver, kernel);
-	live->resolver.only_traced = live->resolved.filter.only_traced;
+	live->resolver.only_traced = live->resolved.filter.only_traced && !spec->explain.on;
+	live->resolver.needs_symbols = live->resolved.waits.len;
 	/* A recording cannot look lines up later, so it has them whether or not they are shown. */
-	programs_init(&live->resolver.programs, &kernel->machine, spec->user_stacks,
+	programs_init(&live->resolver.programs, &kernel->machine, live->resolved.unwinds,
 		      spec->show_lines || spec->is_recording);
 	/* A flight recorder's pages are read too late to be matched with the mappings. */
 	if (resolved_spec_has_user_probes(&live->resolved) && !spec->overwrite)

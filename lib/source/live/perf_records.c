@@ -1,6 +1,7 @@
 /* Every event has PERF_SAMPLE_TID and PERF_SAMPLE_TIME; see perf_event_open(2) for the layouts. */
 #include "source/live/perf_records.h"
 
+#include "format/own.h"
 #include "source/merge.h"
 
 /* Stacks are compared in blocks of this size, so that no word is split. */
@@ -92,15 +93,12 @@ static size_t shared_size(const unsigned char *stack, size_t size, const struct 
 	return shared > size / 2 ? shared : 0;
 }
 
-/* After the raw event come the ABI, the registers, and the stack between its two sizes. */
-struct sample *perf_read_stack(const struct perf_event_header *record, struct sample **lender,
-			       size_t *size)
+/* After the ABI come the registers, and the stack between its two sizes. `abi` may be NULL. */
+static struct sample *with_user_stack(struct sample head, const uint64_t *abi, size_t more,
+				      struct sample **lender, size_t *size)
 {
-	if (record->type != PERF_RECORD_SAMPLE)
-		return NULL;
-	struct sample head = sample_from(record, SAMPLE_STACK);
-	const struct raw_sample *raw = (const void *)record;
-	const uint64_t *abi = (const void *)(raw->data + raw->size), *regs = abi + 1;
+	static const uint64_t none[2] = {PERF_SAMPLE_REGS_ABI_NONE};
+	const uint64_t *regs = (abi = abi ?: none) + 1;
 	size_t count = *abi == PERF_SAMPLE_REGS_ABI_NONE
 			       ? 0
 			       : (size_t)__builtin_popcountll(unwinder_registers());
@@ -108,23 +106,16 @@ struct sample *perf_read_stack(const struct perf_event_header *record, struct sa
 	size_t used = *room ? (size_t)room[1 + *room / sizeof(*room)] : 0;
 	size_t shared =
 		*lender ? shared_size((const void *)(room + 1), used, &(*lender)->stack.user) : 0;
-	uint16_t type;
-	unsigned long ip = 0;
 
-	memcpy(&type, raw->data + COMMON_TYPE, sizeof(type));
-	memcpy(&head.global_tid, raw->data + COMMON_PID, sizeof(head.global_tid));
-	memcpy(&ip, raw->data + COMMON_SIZE,
-	       raw->size >= COMMON_SIZE + sizeof(ip) ? sizeof(ip) : 0);
-	*size = sizeof(head) + count * sizeof(*regs) + used - shared;
+	*size = sizeof(head) + (more + count) * sizeof(*regs) + used - shared;
 	struct sample *sample = with_room(&head, *size - sizeof(head));
+	uint64_t *data = sample->data + more;
 
-	sample->stack.type = type;
-	sample->stack.ip = ip;
 	sample->stack.user = (struct user_sample){
 		.pid = head.pid,
 		.is_32_bit = *abi == PERF_SAMPLE_REGS_ABI_32,
-		.regs = count ? memcpy(sample->data, regs, count * sizeof(*regs)) : NULL,
-		.stack = memcpy(sample->data + count, room + 1, used - shared),
+		.regs = count ? memcpy(data, regs, count * sizeof(*regs)) : NULL,
+		.stack = memcpy(data + count, room + 1, used - shared),
 		.stack_size = used - shared,
 		.outer = shared ? (*lender)->stack.user.stack + (*lender)->stack.user.stack_size -
 					  shared
@@ -137,6 +128,53 @@ struct sample *perf_read_stack(const struct perf_event_header *record, struct sa
 		(*lender)->stack.borrowers++;
 	else if (used)
 		*lender = sample;
+	return sample;
+}
+
+struct sample *perf_read_stack(const struct perf_event_header *record, struct sample **lender,
+			       size_t *size)
+{
+	if (record->type != PERF_RECORD_SAMPLE)
+		return NULL;
+	struct sample head = sample_from(record, SAMPLE_STACK);
+	const struct raw_sample *raw = (const void *)record;
+	uint16_t type;
+	unsigned long ip = 0;
+
+	memcpy(&type, raw->data + COMMON_TYPE, sizeof(type));
+	memcpy(&head.global_tid, raw->data + COMMON_PID, sizeof(head.global_tid));
+	memcpy(&ip, raw->data + COMMON_SIZE,
+	       raw->size >= COMMON_SIZE + sizeof(ip) ? sizeof(ip) : 0);
+	head.stack.type = type;
+	head.stack.ip = ip;
+	return with_user_stack(head, (const void *)(raw->data + raw->size), 0, lender, size);
+}
+
+struct sample *perf_read_timed(const struct perf_event_header *record, struct sample **lender,
+			       size_t *size)
+{
+	const uint64_t *words = (const void *)(record + 1);
+
+	if (record->type == PERF_RECORD_LOST) {
+		struct sample loss = sample_from(record, SAMPLE_TIMED_LOST);
+
+		loss.lost = words[1];
+		return sample_copy(&loss);
+	}
+	if (record->type != PERF_RECORD_SAMPLE)
+		return NULL;
+	const uint64_t *count = (const void *)(identity_of(record) + 1), *end = count + 1 + *count;
+	struct sample *sample = with_user_stack(
+		sample_from(record, SAMPLE_TIMED),
+		(const char *)end < (const char *)record + record->size ? end : NULL, *count,
+		lender, size);
+
+	sample->stack.type = OWN_TYPE_SAMPLE;
+	sample->stack.frames = sample->data;
+	sample->stack.depth = sample->stack.ip = 0;
+	for (const uint64_t *frame = count + 1; frame < end; frame++)
+		if (*frame < PERF_CONTEXT_MAX)
+			sample->data[sample->stack.depth++] = *frame;
 	return sample;
 }
 

@@ -23,6 +23,9 @@ struct sample *perf_read_task(const struct perf_event_header *record,
  */
 struct sample *perf_read_stack(const struct perf_event_header *record, struct sample **lender,
 			       size_t *size);
+/* The same for a timer's ring. */
+struct sample *perf_read_timed(const struct perf_event_header *record, struct sample **lender,
+			       size_t *size);
 
 struct sample *sample_of_mapping(struct sample sample, const struct mapping *mapping);
 struct sample *sample_copy(const struct sample *sample);

@@ -1,6 +1,7 @@
 #include "source/live/programs.h"
 
 #include "kernel/procfs.h"
+#include "source/live/blocked.h"
 
 void programs_init(struct programs *programs, const struct machine *machine, bool stacks,
 		   bool lines)
@@ -32,6 +33,7 @@ void programs_release(struct programs *programs)
 	map_release_values(&programs->newborn);
 	map_release_values(&programs->in_exec);
 	vec_free(&programs->cpu_buffers);
+	dict_release_values(&programs->function_starts);
 }
 
 static void set_id(struct map *ids, int key, int value)
@@ -71,19 +73,29 @@ static void push_page(struct own_cpu_buffer *cpu_buffer, struct merge *merge)
 	cpu_buffer->writer = (struct page_writer){0};
 }
 
+static struct own_cpu_buffer *cpu_buffer_of(struct programs *programs, struct merge *merge,
+					    const struct sample *sample)
+{
+	bool is_internal = sample->type < SAMPLE_TIMED;
+	size_t index = 2 * (size_t)sample->cpu + is_internal;
+
+	while (programs->cpu_buffers.len <= index)
+		vec_push(&programs->cpu_buffers, (struct own_cpu_buffer){0});
+	struct own_cpu_buffer *cpu_buffer = &programs->cpu_buffers.at[index];
+
+	if (!cpu_buffer->added)
+		cpu_buffer->number = merge_add_cpu_buffer(
+			merge, (struct cpu_buffer){.cpu = sample->cpu, .internal = is_internal});
+	cpu_buffer->added = true;
+	return cpu_buffer;
+}
+
 static void put_record(struct programs *programs, struct merge *merge, const struct sample *sample,
 		       const void *data, size_t size)
 {
 	const struct machine *machine = programs->machine;
+	struct own_cpu_buffer *cpu_buffer = cpu_buffer_of(programs, merge, sample);
 
-	while (programs->cpu_buffers.len <= (size_t)sample->cpu)
-		vec_push(&programs->cpu_buffers, (struct own_cpu_buffer){0});
-	struct own_cpu_buffer *cpu_buffer = &programs->cpu_buffers.at[sample->cpu];
-
-	if (!cpu_buffer->added)
-		cpu_buffer->number = merge_add_cpu_buffer(
-			merge, (struct cpu_buffer){.cpu = sample->cpu, .internal = true});
-	cpu_buffer->added = true;
 	if (page_put(machine, &cpu_buffer->writer, sample->ts, data, (uint32_t)size))
 		return;
 	push_page(cpu_buffer, merge);
@@ -125,6 +137,28 @@ static void put_mapping(struct programs *programs, struct merge *merge, const st
 		put_record(programs, merge, sample, &record, head + len + 1);
 }
 
+static void put_timed(struct programs *programs, struct merge *merge, const struct sample *sample)
+{
+	struct own_sample record = {.type = OWN_TYPE_SAMPLE,
+				    .tid = sample->global_tid,
+				    .depth = MIN(sample->stack.depth, OWN_STACK_DEPTH)};
+	size_t size = record.depth * sizeof(*record.frames);
+
+	memcpy(record.frames, sample->stack.frames, size);
+	if (record.tid)
+		put_record(programs, merge, sample, &record,
+			   offsetof(struct own_sample, frames) + size);
+}
+
+static void put_loss(struct programs *programs, struct merge *merge, const struct sample *sample)
+{
+	struct own_cpu_buffer *cpu_buffer = cpu_buffer_of(programs, merge, sample);
+
+	push_page(cpu_buffer, merge);
+	merge_push(merge, cpu_buffer->number,
+		   page_new_loss(programs->machine, sample->ts, sample->lost));
+}
+
 static void unwind(struct programs *programs, const struct sample *sample)
 {
 	uint32_t frames[MAX_USER_DEPTH];
@@ -164,7 +198,7 @@ static void update_unwinder(struct programs *programs, const struct sample *samp
 	struct unwinder *unwinder = programs->unwinder;
 
 	rereads_advance(&programs->rereads, unwinder, sample);
-	if (sample->type == SAMPLE_STACK)
+	if (sample->type == SAMPLE_STACK || sample->type == SAMPLE_TIMED)
 		unwind(programs, sample);
 	if (sample->type == SAMPLE_PROBE_HIT)
 		user_sites_name(&programs->sites, unwinder,
@@ -220,8 +254,12 @@ static void learn_ids(struct programs *programs, const struct sample *sample)
 }
 
 static void process_sample(struct programs *programs, struct merge *merge,
-			   const struct sample *sample)
+			   const struct symbols *symbols, struct sample *sample)
 {
+	struct own_blocked blocked;
+
+	if (sample->type == SAMPLE_TIMED)
+		sample->global_tid = global_id(programs, sample->tid);
 	if (programs->ids_differ)
 		learn_ids(programs, sample);
 	if (programs->unwinder)
@@ -230,6 +268,14 @@ static void process_sample(struct programs *programs, struct merge *merge,
 		put_comm(programs, merge, sample);
 	if (sample->type == SAMPLE_MAP)
 		put_mapping(programs, merge, sample);
+	if (sample->type == SAMPLE_TIMED)
+		put_timed(programs, merge, sample);
+	if (sample->type == SAMPLE_TIMED_LOST)
+		put_loss(programs, merge, sample);
+	if (sample->type == SAMPLE_BLOCKED)
+		put_record(
+			programs, merge, sample, &blocked,
+			blocked_make_record(sample, symbols, &programs->function_starts, &blocked));
 	programs->lost_tasks |= sample->type == SAMPLE_TASKS_LOST;
 }
 
@@ -242,7 +288,8 @@ static int compare_samples(const void *left, const void *right)
 	return (a->order > b->order) - (a->order < b->order);
 }
 
-uint64_t programs_take(struct programs *programs, struct batch *batch, struct merge *merge)
+uint64_t programs_take(struct programs *programs, struct batch *batch, struct merge *merge,
+		       const struct symbols *symbols)
 {
 	struct samples *waiting = &programs->waiting;
 	size_t kept = 0;
@@ -259,7 +306,7 @@ uint64_t programs_take(struct programs *programs, struct batch *batch, struct me
 			waiting->at[kept++] = *sample;
 			continue;
 		}
-		process_sample(programs, merge, *sample);
+		process_sample(programs, merge, symbols, *sample);
 		sample_free(*sample);
 	}
 	waiting->len = kept;

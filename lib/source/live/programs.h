@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "base/dict.h"
+#include "base/symbols.h"
 #include "source/live/reread.h"
 #include "source/live/stack_join.h"
 #include "source/live/user_sites.h"
@@ -30,7 +32,8 @@ struct programs {
 	struct map in_exec;    /* processes in an exec, by pid */
 	struct {
 		VEC(struct own_cpu_buffer);
-	} cpu_buffers; /* by CPU */
+	} cpu_buffers;		     /* two for each CPU: one for events, then an internal one */
+	struct dict function_starts; /* by name, for the stacks that /proc gives */
 	bool lost_tasks;
 };
 
@@ -41,4 +44,5 @@ void programs_name_probes(struct programs *programs, const struct formats *forma
 void programs_release(struct programs *programs);
 
 /* Takes ownership of the batch's samples. Returns the time up to which the model may advance. */
-uint64_t programs_take(struct programs *programs, struct batch *batch, struct merge *merge);
+uint64_t programs_take(struct programs *programs, struct batch *batch, struct merge *merge,
+		       const struct symbols *symbols);

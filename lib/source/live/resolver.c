@@ -36,7 +36,7 @@ static void reload(struct resolver *resolver)
 
 void resolver_prepare(struct resolver *resolver)
 {
-	if (!resolver->symbols && resolver->kernel->functions.len)
+	if (!resolver->symbols && (resolver->kernel->functions.len || resolver->needs_symbols))
 		reload(resolver);
 }
 

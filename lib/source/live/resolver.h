@@ -13,10 +13,11 @@ struct resolver {
 	struct symbols reloaded;
 	struct symbols earlier; /* the previous table, for an unloaded module's last events */
 	char *modules;		/* modules_snapshot() at the last reload, or NULL */
-	uint64_t checked; /* the trace time at which `modules` was last known valid */
+	uint64_t checked;	/* the trace time at which `modules` was last known valid */
 	struct kernel_types types;
 	struct programs programs;
 	struct value_join values; /* zeroed unless probes read arguments or return values */
+	bool needs_symbols;	  /* from the start, to find the functions that /proc names */
 	bool only_traced;	  /* only target tasks are sampled */
 	char *comms;		  /* saved_cmdlines, cached until the next check */
 	char comm[16];

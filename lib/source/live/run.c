@@ -12,6 +12,7 @@
 #include "run/undo.h"
 #include "run/watch.h"
 #include "run/write.h"
+#include "source/live/blocked.h"
 #include "source/live/sampling.h"
 
 /* An idle buffer is read this often, which bounds how late a live line can be. */
@@ -20,6 +21,8 @@
 #define STUCK_PATIENCE (3 * NS_PER_S)
 /* A process that never stops making threads is left to the kernel's following of forks. */
 #define MAX_RESCANS 8
+/* `explain` promises to stay small, and would rather lose events than queue them. */
+#define EXPLAIN_SPOOL ((size_t)8 << 20)
 
 struct run {
 	const struct run_request *request;
@@ -123,7 +126,8 @@ static int snapshot_tasks(struct run *run, struct error *err)
 	    task_snapshot_add_target(snapshot, target, err) < 0)
 		return -1;
 	/* Other tasks write scheduler events about the target, so those need their names too. */
-	bool others_show = !target_is_narrow(target) || run->request->resolved->events.len;
+	bool others_show = !target_is_narrow(target) || run->request->resolved->events.len ||
+			   run->request->resolved->waits.len;
 
 	return others_show ? task_snapshot_add_rest(snapshot, err) : 0;
 }
@@ -151,34 +155,55 @@ static int catch_new_threads(struct run *run, struct error *err)
 			break;
 		if (apply_more_targets(&applier, known, err) < 0 ||
 		    follow_syscalls(run, known, err) < 0 ||
-		    sampling_add_targets(&run->capture, &run->plan, &run->snapshot, known, err) < 0)
+		    (!run->request->spec->explain.on &&
+		     sampling_add_targets(&run->capture, &run->plan, &run->snapshot, known, err) <
+			     0))
 			return -1;
 	}
 	return 0;
+}
+
+/* What a run that can do without perf would lack; NULL if it has no use for perf. */
+static const char *loss_without_perf(const struct run_request *request)
+{
+	if (request->spec->overwrite)
+		return NULL;
+	if (request->spec->explain.on)
+		return "time on a CPU is not sampled";
+	if (request->spec->is_recording)
+		return "mappings and renames are not recorded";
+	return resolved_spec_has_user_probes(request->resolved)
+		       ? "user probes show addresses, not names"
+		       : NULL;
 }
 
 static int start_sampling(struct run *run, struct error *err)
 {
 	const struct run_request *request = run->request;
 	const struct spec *spec = request->spec;
-	bool is_needed = spec->user_stacks || spec->show_task_events || spec->show_mmap_events;
+	bool unwinds = request->resolved->unwinds;
+	bool is_needed = unwinds || (spec->sample_hz && !spec->explain.on) ||
+			 spec->show_task_events || spec->show_mmap_events;
+	const char *without = loss_without_perf(request);
 	struct error problem;
 
-	if (!is_needed && (spec->overwrite || (!spec->is_recording &&
-					       !resolved_spec_has_user_probes(request->resolved))))
+	if (!is_needed && !without)
 		return 0;
-	if (sampling_follow(&run->capture, &run->snapshot, spec->user_stacks,
-			    target_is_narrow(run->target), is_needed ? err : &problem) < 0) {
+	if (sampling_follow(&run->capture, &run->snapshot, unwinds,
+			    target_is_narrow(run->target) && !(unwinds && spec->explain.on),
+			    is_needed ? err : &problem) < 0) {
 		if (is_needed)
 			return -1;
 		sampler_release(&run->capture.sampler);
-		error_add_prefix(&problem, spec->is_recording
-						   ? "mappings and renames are not recorded"
-						   : "user probes show addresses, not names");
+		error_add_prefix(&problem, "%s", without);
 		warn(run, &problem);
+		return 0;
 	}
 	if (spec->user_stacks && sampling_arm(&run->capture, &run->plan, &run->snapshot, spec,
 					      request->resolved->stack_buffer_size, err) < 0)
+		return -1;
+	if (spec->sample_hz &&
+	    sampling_start_timer(&run->capture, &run->snapshot, spec, request->resolved, err) < 0)
 		return -1;
 	capture_watch_sampler(&run->capture);
 	return 0;
@@ -187,6 +212,8 @@ static int start_sampling(struct run *run, struct error *err)
 static int set_up(struct run *run, struct error *err)
 {
 	capture_init(&run->capture, run->request->kernel, run->spool, run->request->syscalls);
+	if (run->request->spec->explain.on)
+		run->capture.largest_spool = EXPLAIN_SPOOL;
 	if (apply_phase(run, PHASE_PREPARE, err) < 0)
 		return -1;
 	if (!run->watch.signal && (snapshot_tasks(run, err) < 0 || start_sampling(run, err) < 0 ||
@@ -269,6 +296,8 @@ static int trace(struct run *run, struct error *err)
 		return 0;
 	run->on = true;
 	syscall_source_switch(run->request->syscalls, true);
+	if (run->request->resolved->waits.len)
+		blocked_find(&run->capture.sampler, &run->snapshot, false);
 	run->misses = kprobe_misses(run->fs, &run->plan.hit_events);
 	if (!target->delay && target->command && workload_start(&run->workload, err) < 0)
 		return -1;
@@ -322,6 +351,8 @@ static int tear_down(struct run *run, int result, struct error *err)
 {
 	struct error next;
 
+	if (run->on && run->request->spec->explain.on)
+		blocked_find(&run->capture.sampler, &run->snapshot, true);
 	syscall_source_switch(run->request->syscalls, false);
 	if (run->on) {
 		check_undisturbed(run);

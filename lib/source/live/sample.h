@@ -13,8 +13,11 @@ enum sample_type {
 	SAMPLE_EXEC_BEGIN, /* the old mappings are gone, but the old registers remain */
 	SAMPLE_EXEC_END,
 	SAMPLE_MAP,
-	SAMPLE_TASKS_LOST, /* like SAMPLE_STACKS_LOST, for all the other types */
+	SAMPLE_TASKS_LOST, /* like SAMPLE_STACKS_LOST, for the types between */
 	SAMPLE_PROBE_HIT,  /* from ftrace: a user probe's record, whose addresses need names */
+	SAMPLE_TIMED,	   /* a SAMPLE_STACK with kernel frames */
+	SAMPLE_TIMED_LOST,
+	SAMPLE_BLOCKED, /* see blocked.h */
 };
 
 struct sample {
@@ -39,10 +42,13 @@ struct sample {
 			struct user_sample user;
 			struct sample *lender; /* owns `user.outer`; or NULL */
 			size_t borrowers;
+			const uint64_t *frames; /* SAMPLE_TIMED */
+			size_t depth;
 		} stack;
 		struct mapping mapping;
 		uint64_t lost_until;
 		unsigned char *record; /* in a page that the merge has not reached yet */
+		uint64_t lost;	       /* SAMPLE_TIMED_LOST */
 	};
 	char comm[16];
 	uint64_t data[]; /* storage for the pointers above */

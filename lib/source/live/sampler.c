@@ -14,10 +14,12 @@
 static int open_into(struct perf_event_attr attr, int tid, const struct perf_ring *ring,
 		     struct ints *fds, struct error *err)
 {
-	attr.type = PERF_TYPE_TRACEPOINT;
-	attr.sample_period = 1;
-	/* Without PERF_SAMPLE_PERIOD, an event that counts N per hit would give N samples. */
-	attr.sample_type |= PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW;
+	if (attr.type == PERF_TYPE_TRACEPOINT) {
+		attr.sample_period = 1;
+		/* Without PERF_SAMPLE_PERIOD, an event that counts N per hit would give N samples.
+		 */
+		attr.sample_type |= PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW;
+	}
 	int fd = perf_open(&attr, tid, ring->cpu, err);
 
 	if (fd < 0)
@@ -58,8 +60,9 @@ static int follow_cpu(struct sampler *sampler, int cpu, struct error *err)
 		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(points); i++)
 		if (points[i] &&
-		    open_into((struct perf_event_attr){.config = (uint64_t)points[i]->id}, -1,
-			      vec_last(&sampler->task_rings), &sampler->point_fds, err) < 0)
+		    open_into((struct perf_event_attr){.type = PERF_TYPE_TRACEPOINT,
+						       .config = (uint64_t)points[i]->id},
+			      -1, vec_last(&sampler->task_rings), &sampler->point_fds, err) < 0)
 			return -1;
 	return 0;
 }
@@ -113,22 +116,12 @@ int sampler_open_rings(struct sampler *sampler, const struct ints *cpus, size_t 
 	return 0;
 }
 
-int sampler_add_event(struct sampler *sampler, int type, const char *filter,
-		      const struct ints *tids, struct error *err)
+static int open_for_tasks(struct sampler *sampler, struct perf_event_attr attr,
+			  const struct perf_rings *rings, const char *filter,
+			  const struct ints *tids, struct error *err)
 {
-	const struct perf_event_attr attr = {
-		.config = (uint64_t)type,
-		.disabled = 1,
-		.inherit = tids->len > 0,
-		/* The machine-wide exit record comes later than the end of a task's sampling. */
-		.task = tids->len > 0,
-		.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
-		.sample_regs_user = unwinder_registers(),
-		.sample_stack_user = SAMPLED_STACK_SIZE,
-	};
-
 	for (size_t i = 0; i < MAX(tids->len, 1); i++) {
-		vec_each(ring, &sampler->stack_rings) {
+		vec_each(ring, rings) {
 			int opened = open_into(attr, tids->len ? tids->at[i] : -1, ring,
 					       &sampler->stack_fds, err);
 
@@ -142,6 +135,49 @@ int sampler_add_event(struct sampler *sampler, int type, const char *filter,
 		}
 	}
 	return 0;
+}
+
+int sampler_add_event(struct sampler *sampler, int type, const char *filter,
+		      const struct ints *tids, struct error *err)
+{
+	const struct perf_event_attr attr = {
+		.type = PERF_TYPE_TRACEPOINT,
+		.config = (uint64_t)type,
+		.disabled = 1,
+		.inherit = tids->len > 0,
+		/* The machine-wide exit record comes later than the end of a task's sampling. */
+		.task = tids->len > 0,
+		.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+		.sample_regs_user = unwinder_registers(),
+		.sample_stack_user = SAMPLED_STACK_SIZE,
+	};
+
+	return open_for_tasks(sampler, attr, &sampler->stack_rings, filter, tids, err);
+}
+
+int sampler_add_timer(struct sampler *sampler, const struct timer_request *timer,
+		      const struct ints *tids, struct error *err)
+{
+	const struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = NS_PER_S / (uint64_t)timer->hz,
+		.disabled = 1,
+		.inherit = tids->len > 0,
+		.exclude_idle = 1,
+		.exclude_callchain_user = 1,
+		.sample_type =
+			PERF_SAMPLE_CALLCHAIN |
+			(timer->user_stacks ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0),
+		.sample_regs_user = timer->user_stacks ? unwinder_registers() : 0,
+		.sample_stack_user = timer->user_stacks ? SAMPLED_STACK_SIZE : 0,
+	};
+
+	for (size_t i = sampler->timer_rings.len; i < timer->cpus->len; i++)
+		if (add_ring(&sampler->timer_rings, (struct perf_event_attr){0}, timer->cpus->at[i],
+			     timer->ring_size, err) < 0)
+			return -1;
+	return open_for_tasks(sampler, attr, &sampler->timer_rings, NULL, tids, err);
 }
 
 void sampler_switch(const struct sampler *sampler, bool on)
@@ -193,6 +229,17 @@ static void take(void *context, const struct perf_event_header *record)
 	add_sample(drain, sample, size);
 }
 
+/* The kernel counts the samples that it drops, and they are reported like any lost event. */
+static void take_timed(void *context, const struct perf_event_header *record)
+{
+	struct drain *drain = context;
+	size_t size = sizeof(struct sample);
+	struct sample *sample = perf_read_timed(record, &drain->lender, &size);
+
+	if (sample)
+		add_sample(drain, sample, size);
+}
+
 static void drain_ring(struct sampler *sampler, struct batch *batch, struct perf_ring *ring,
 		       bool has_stacks)
 {
@@ -215,6 +262,10 @@ void sampler_drain(struct sampler *sampler, struct batch *batch, bool with_stack
 	vec_each(ring, &sampler->stack_rings)
 		if (with_stacks)
 			drain_ring(sampler, batch, ring, true);
+	vec_each(ring, &sampler->timer_rings)
+		if (with_stacks)
+			perf_ring_drain(ring, 0, take_timed,
+					&(struct drain){sampler, batch, .cpu = ring->cpu});
 }
 
 static void close_all(struct ints *fds, struct perf_rings *rings)
@@ -230,6 +281,7 @@ static void close_all(struct ints *fds, struct perf_rings *rings)
 void sampler_release(struct sampler *sampler)
 {
 	close_all(&sampler->stack_fds, &sampler->stack_rings);
+	close_all(&sampler->stack_fds, &sampler->timer_rings);
 	close_all(&sampler->point_fds, &sampler->task_rings);
 	samples_release(&sampler->early);
 }

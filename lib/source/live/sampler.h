@@ -17,12 +17,20 @@ struct perf_rings {
 	VEC(struct perf_ring);
 };
 
+struct timer_request {
+	int hz;
+	bool user_stacks;
+	const struct ints *cpus;
+	size_t ring_size;
+};
+
 struct sampler {
 	struct event_clock clock;
 	bool for_stacks;
 	struct task_points points;
 	struct perf_rings task_rings;
 	struct perf_rings stack_rings;
+	struct perf_rings timer_rings;
 	struct ints point_fds;
 	struct ints stack_fds;
 	struct samples early; /* synthesized samples, queued for the next batch */
@@ -41,6 +49,9 @@ int sampler_open_rings(struct sampler *sampler, const struct ints *cpus, size_t 
 		       struct error *err);
 /* Samples the event in `tids` and their descendants, or in every task if `tids` is empty. */
 int sampler_add_event(struct sampler *sampler, int type, const char *filter,
+		      const struct ints *tids, struct error *err);
+/* Samples likewise, `hz` times in each second that a task runs on one of the CPUs. */
+int sampler_add_timer(struct sampler *sampler, const struct timer_request *timer,
 		      const struct ints *tids, struct error *err);
 void sampler_switch(const struct sampler *sampler, bool on);
 

@@ -1,6 +1,7 @@
 #include "source/live/sampling.h"
 
 #include "kernel/events.h"
+#include "plan/budget.h"
 
 int sampling_follow(struct capture *capture, const struct task_snapshot *snapshot, bool for_stacks,
 		    bool narrow, struct error *err)
@@ -75,7 +76,8 @@ int sampling_arm(struct capture *capture, const struct plan *plan,
 {
 	AUTO(ints) struct ints tids = {0};
 
-	list_targets(snapshot, 0, &tids);
+	if (!spec->explain.on)
+		list_targets(snapshot, 0, &tids);
 	if (sampler_open_rings(&capture->sampler,
 			       spec->target.cpus.len ? &spec->target.cpus : &capture->kernel->cpus,
 			       (size_t)buffer_size, err) < 0)
@@ -90,4 +92,25 @@ int sampling_add_targets(struct capture *capture, const struct plan *plan,
 
 	list_targets(snapshot, first, &tids);
 	return tids.len ? open_events(capture, plan, &tids, NULL, err) : 0;
+}
+
+int sampling_start_timer(struct capture *capture, const struct task_snapshot *snapshot,
+			 const struct spec *spec, const struct resolved_spec *resolved,
+			 struct error *err)
+{
+	const struct timer_request timer = {spec->sample_hz, resolved->unwinds,
+					    spec->target.cpus.len ? &spec->target.cpus
+								  : &capture->kernel->cpus,
+					    (size_t)timer_ring_size(resolved)};
+	AUTO(ints) struct ints tids = {0};
+
+	/* `explain` also tells what a waker was running. */
+	if (!spec->explain.on)
+		list_targets(snapshot, 0, &tids);
+	if (resolved->unwinds)
+		vec_push(&capture->batch->join_rules,
+			 (struct join_rule){OWN_TYPE_SAMPLE, .event_type = OWN_TYPE_SAMPLE});
+	return sampler_add_timer(&capture->sampler, &timer, &tids, err) < 0
+		       ? error_prefix(err, "cannot take timed samples")
+		       : 0;
 }

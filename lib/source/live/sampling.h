@@ -17,3 +17,7 @@ int sampling_arm(struct capture *capture, const struct plan *plan,
 /* Adds the tasks from index `first` on. One that inherited the events is sampled twice. */
 int sampling_add_targets(struct capture *capture, const struct plan *plan,
 			 const struct task_snapshot *snapshot, size_t first, struct error *err);
+
+int sampling_start_timer(struct capture *capture, const struct task_snapshot *snapshot,
+			 const struct spec *spec, const struct resolved_spec *resolved,
+			 struct error *err);

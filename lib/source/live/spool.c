@@ -19,10 +19,15 @@ struct spool {
 	bool refused;
 };
 
+static bool has_stack(const struct sample *sample)
+{
+	return sample->type == SAMPLE_STACK || sample->type == SAMPLE_TIMED;
+}
+
 void sample_free(struct sample *sample)
 {
-	while (sample && (sample->type != SAMPLE_STACK || !sample->stack.borrowers--)) {
-		struct sample *lender = sample->type == SAMPLE_STACK ? sample->stack.lender : NULL;
+	while (sample && (!has_stack(sample) || !sample->stack.borrowers--)) {
+		struct sample *lender = has_stack(sample) ? sample->stack.lender : NULL;
 
 		free(sample);
 		sample = lender;

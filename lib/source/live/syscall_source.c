@@ -299,6 +299,13 @@ void syscall_source_switch(struct syscall_source *source, bool on)
 		__atomic_store_n(&source->control->on, on, __ATOMIC_SEQ_CST);
 }
 
+void syscall_source_raise_floor(struct syscall_source *source, uint64_t least_duration)
+{
+	if (source && least_duration > source->control->least_duration)
+		__atomic_store_n(&source->control->least_duration, least_duration,
+				 __ATOMIC_RELAXED);
+}
+
 int syscall_source_fd(const struct syscall_source *source)
 {
 	return source ? source->wakeups : -1;

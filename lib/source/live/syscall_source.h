@@ -41,3 +41,6 @@ int syscall_source_fd(const struct syscall_source *source);
  */
 void syscall_source_drain(struct syscall_source *source, struct batch *batch, size_t *cpu_buffers,
 			  uint64_t now);
+
+/* From now on, quicker calls may be left out. Any thread may call it. */
+void syscall_source_raise_floor(struct syscall_source *source, uint64_t least_duration);

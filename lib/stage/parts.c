@@ -1,0 +1,309 @@
+/* Splits a period of a task's time into parts, and follows each sleep to its waker. */
+#include "event/frames.h"
+#include "stage/timeline.h"
+
+/* The causes of a part are given if it has at least this share of the call: 1 in 100. */
+#define LEAST_SHARE 100
+#define MAX_CAUSES 8
+/* Samples count as one place if this many of their innermost functions are the same. */
+#define HOT_DEPTH 3
+
+/* Stretches of a task's time that have the same state and the same cause. */
+struct group {
+	struct span like;
+	uint64_t duration;
+	uint32_t count;
+	struct periods periods;
+};
+
+struct hot_places {
+	struct parts parts;
+	struct map by_key; /* indexes of `parts` */
+};
+
+struct groups {
+	VEC(struct group *);
+	struct map by_key;
+	struct hot_places running, interrupted;
+};
+
+struct explainer {
+	const struct timeline *timeline;
+	struct parts *parts;
+	uint64_t least;
+};
+
+static void explain_task(const struct explainer *explainer, int tid, const struct periods *periods,
+			 uint32_t level);
+
+static void add_stretch(struct groups *groups, struct span like, struct period period)
+{
+	if (period.from >= period.to)
+		return;
+	if (like.kind != PART_ASLEEP && like.kind != PART_UNBORN)
+		like = (struct span){.kind = like.kind,
+				     .cpu = like.kind == PART_RUNNABLE ? like.cpu : 0};
+	const uint64_t words[] = {like.kind,
+				  like.cpu,
+				  like.has_waker,
+				  like.context,
+				  (uint32_t)like.waker,
+				  (uintptr_t)like.stack,
+				  (uintptr_t)like.waker_stack};
+	uint64_t key = hash_bytes(words, sizeof(words));
+	struct group *group = map_get(&groups->by_key, key);
+
+	if (!group) {
+		map_put(&groups->by_key, key, group = mem_zalloc(sizeof(*group)));
+		group->like = like;
+		vec_push(groups, group);
+	}
+	group->duration += period.to - period.from;
+	if (group->periods.len && vec_last(&group->periods)->to == period.from) {
+		vec_last(&group->periods)->to = period.to;
+		return;
+	}
+	group->count++;
+	vec_push(&group->periods, period);
+}
+
+static uint64_t function_of(struct names *names, const struct stack *stack, size_t i)
+{
+	if (i < stack->depth)
+		return names_start_of(names, stack->frames[i]);
+	const struct user_frame *frame =
+		names->source.user_frame(names->source.symbols.context, (uint32_t)stack->frames[i]);
+
+	return !frame ? 0 : frame->func ? frame->addr - frame->offset : frame->addr;
+}
+
+static void add_sample(struct names *names, struct groups *groups, const struct shared_stack *at)
+{
+	static const struct stack in_program = {0};
+	const struct stack *stack = at ? at->stack : &in_program;
+	size_t depth = MIN(stack->depth ?: stack->user_depth, HOT_DEPTH);
+	uint64_t functions[HOT_DEPTH] = {0};
+	struct hot_places *hot = &groups->running;
+
+	/* The timeline cannot tell, since every sample is taken in the timer's own interrupt. */
+	for (size_t i = 0; i < stack->depth; i++)
+		if (is_interrupt_entry(names, stack->frames[i]))
+			hot = &groups->interrupted;
+	for (size_t i = 0; i < depth; i++)
+		functions[i] = function_of(names, stack, i);
+	uint64_t key = hash_bytes(functions, sizeof(functions));
+	size_t *index = map_get(&hot->by_key, key);
+
+	if (!index) {
+		struct stack *top = stack_copy(stack);
+
+		top->user_depth = stack->depth ? 0 : depth;
+		top->user_end = top->user_depth ? USER_STACK_CUT : USER_STACK_NONE;
+		top->depth = depth - top->user_depth;
+		map_put(&hot->by_key, key, index = mem_zalloc(sizeof(*index)));
+		*index = hot->parts.len;
+		vec_push(&hot->parts, (struct part){.kind = PART_HOT, .stack = top});
+	}
+	hot->parts.at[*index].count++;
+}
+
+static void release_hot_places(struct hot_places *hot)
+{
+	map_release_values(&hot->by_key);
+	parts_release(&hot->parts);
+}
+
+/* The index of the first of `len` items, each of `size` bytes and led by a time, after `ts`. */
+static size_t first_after(const void *items, size_t len, size_t size, uint64_t ts)
+{
+	size_t low = 0;
+
+	while (low < len) {
+		size_t middle = low + (len - low) / 2;
+
+		if (*(const uint64_t *)((const char *)items + middle * size) <= ts)
+			low = middle + 1;
+		else
+			len = middle;
+	}
+	return low;
+}
+
+/* From a loss until the next event that tells of the task, anything may have happened. */
+static void add_span(const struct timeline *timeline, struct groups *groups, struct span span,
+		     uint64_t end, struct period period)
+{
+	uint64_t gap = timeline_first_gap(timeline, (struct period){span.start, end});
+
+	if (gap < end)
+		span = (struct span){span.start, span.stack, .kind = span.kind, .cpu = span.cpu};
+	add_stretch(groups, span,
+		    (struct period){MAX(span.start, period.from), MIN(gap, period.to)});
+	add_stretch(groups, (struct span){.kind = PART_UNKNOWN},
+		    (struct period){MAX(gap, period.from), MIN(end, period.to)});
+}
+
+static void gather(const struct timeline *timeline, const struct life *life, struct period period,
+		   struct groups *groups)
+{
+	size_t next = first_after(life->at, life->len, sizeof(*life->at), period.from);
+
+	if (!next)
+		add_stretch(groups, (struct span){.kind = PART_UNKNOWN},
+			    (struct period){period.from, MIN(life->at->start, period.to)});
+	for (size_t i = next - (next > 0); i < life->len && life->at[i].start < period.to; i++) {
+		const struct span *span = &life->at[i];
+
+		add_span(timeline, groups, *span, i + 1 < life->len ? span[1].start : period.to,
+			 period);
+		if (span->is_sample && span->start >= period.from)
+			add_sample(timeline->names, groups, span->stack);
+	}
+}
+
+static int heavier_first(const void *left, const void *right)
+{
+	const struct part *a = left, *b = right;
+
+	if (a->duration != b->duration)
+		return a->duration < b->duration ? 1 : -1;
+	return (a->count < b->count) - (a->count > b->count) ?: a->tid - b->tid;
+}
+
+/* Takes over the parts. */
+static void add_causes(const struct explainer *explainer, struct parts *causes, uint32_t level)
+{
+	vec_sort(causes, heavier_first);
+	for (size_t i = 0; i < MIN(causes->len, MAX_CAUSES); i++) {
+		causes->at[i].level = level;
+		vec_push(explainer->parts, causes->at[i]);
+		causes->at[i].stack = NULL;
+	}
+	parts_release(causes);
+}
+
+static struct part part_of_task(const struct timeline *timeline, enum part_kind kind, int tid)
+{
+	struct part part = {.kind = kind, .tid = tid};
+
+	memcpy(part.comm, tasks_get(timeline->tasks, tid, 0)->comm, sizeof(part.comm));
+	return part;
+}
+
+static void add_turn(const struct timeline *timeline, struct parts *behind, int tid, uint64_t time)
+{
+	if (tid < 0 || tasks_get(timeline->tasks, tid, 0)->role & ROLE_KFT)
+		return;
+	size_t at = 0;
+
+	while (at < behind->len && behind->at[at].tid != tid)
+		at++;
+	if (at == behind->len)
+		vec_push(behind, part_of_task(timeline, PART_BEHIND, tid));
+	behind->at[at].duration += time;
+	behind->at[at].count++;
+}
+
+static void explain_runnable(const struct explainer *explainer, const struct group *group,
+			     uint32_t level)
+{
+	const struct timeline *timeline = explainer->timeline;
+	struct parts behind = {0};
+
+	if (!timeline->is_whole || group->like.cpu >= timeline->cpus.len)
+		return;
+	const struct turns *turns = &timeline->cpus.at[group->like.cpu];
+
+	vec_each(period, &group->periods) {
+		size_t i = first_after(turns->at, turns->len, sizeof(*turns->at), period->from);
+
+		for (i -= i > 0; i < turns->len && turns->at[i].start < period->to; i++) {
+			uint64_t end = i + 1 < turns->len ? turns->at[i + 1].start : period->to;
+
+			add_turn(timeline, &behind, turns->at[i].tid,
+				 MIN(end, period->to) - MAX(turns->at[i].start, period->from));
+		}
+	}
+	add_causes(explainer, &behind, level);
+}
+
+static void explain_waker(const struct explainer *explainer, const struct group *group,
+			  uint32_t level)
+{
+	const struct span *sleep = &group->like;
+	const struct life *life = map_get(&explainer->timeline->lives, (uint32_t)sleep->waker);
+	/* The id may be another task's by now. */
+	bool is_same =
+		!life || life->born <= vec_last(&group->periods)->to || sleep->kind == PART_UNBORN;
+	struct part waker = {.kind = PART_WAKER, .tid = sleep->waker, .comm = "<...>"};
+
+	if (sleep->waker && is_same)
+		waker = part_of_task(explainer->timeline, PART_WAKER, sleep->waker);
+	waker.level = level;
+	waker.context = sleep->context;
+	waker.count = group->count;
+	waker.duration = group->duration;
+	waker.stack = sleep->waker_stack ? stack_copy(sleep->waker_stack->stack) : NULL;
+	vec_push(explainer->parts, waker);
+	if (sleep->waker && is_same && explainer->timeline->is_whole &&
+	    group->duration >= explainer->least && level < 2 * MAX_WAKER_DEPTH)
+		explain_task(explainer, sleep->waker, &group->periods, level + 1);
+}
+
+static int longer_first(const void *left, const void *right)
+{
+	const struct group *a = *(struct group *const *)left, *b = *(struct group *const *)right;
+
+	if (a->duration != b->duration)
+		return a->duration < b->duration ? 1 : -1;
+	return a->periods.at->from < b->periods.at->from ? -1 : 1;
+}
+
+static void explain_task(const struct explainer *explainer, int tid, const struct periods *periods,
+			 uint32_t level)
+{
+	const struct timeline *timeline = explainer->timeline;
+	const struct life *life = map_get(&timeline->lives, (uint32_t)tid);
+	struct groups groups = {0};
+
+	vec_each(period, periods) {
+		if (life && life->len)
+			gather(timeline, life, *period, &groups);
+		else
+			add_span(timeline, &groups, (struct span){.start = period->from},
+				 period->to, *period);
+	}
+	vec_sort(&groups, longer_first);
+	vec_each(each, &groups) {
+		struct group *group = *each;
+		const struct span *like = &group->like;
+
+		vec_push(explainer->parts,
+			 (struct part){like->kind, level, group->count, like->cpu,
+				       .duration = group->duration,
+				       .stack = like->stack ? stack_copy(like->stack->stack)
+							    : NULL});
+		if (like->has_waker)
+			explain_waker(explainer, group, level + 1);
+		else if (like->kind == PART_RUNNABLE)
+			explain_runnable(explainer, group, level + 1);
+		else if (like->kind == PART_RUNNING)
+			add_causes(explainer, &groups.running.parts, level + 1);
+		else if (like->kind == PART_INTERRUPT)
+			add_causes(explainer, &groups.interrupted.parts, level + 1);
+		vec_free(&group->periods);
+	}
+	map_release_values(&groups.by_key);
+	release_hot_places(&groups.running);
+	release_hot_places(&groups.interrupted);
+	vec_free(&groups);
+}
+
+void timeline_explain(const struct timeline *timeline, int tid, struct period period,
+		      struct parts *parts)
+{
+	const struct explainer explainer = {timeline, parts,
+					    (period.to - period.from) / LEAST_SHARE};
+
+	explain_task(&explainer, tid, &(struct periods){&period, 1, 1}, 0);
+}

@@ -209,3 +209,14 @@ int page_step(const struct machine *machine, struct page_reader *reader)
 	reader->next = reader->end;
 	return 0;
 }
+
+FLATTEN uint64_t page_count_records(const struct machine *machine, struct page *page)
+{
+	struct page_reader reader;
+	uint64_t count = 0;
+
+	page_open(machine, page, &reader);
+	while (page_step(machine, &reader) > 0)
+		count++;
+	return count;
+}

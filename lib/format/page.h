@@ -51,3 +51,5 @@ struct page_reader {
 /* These return -1 where a length does not fit the page. page_step() returns 0 at the end. */
 int page_open(const struct machine *machine, struct page *page, struct page_reader *reader);
 int page_step(const struct machine *machine, struct page_reader *reader);
+/* Counts the records, up to the first damaged one. */
+uint64_t page_count_records(const struct machine *machine, struct page *page);

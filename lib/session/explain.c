@@ -41,7 +41,8 @@ static void warn_of_gaps(const struct session *session)
 		say(DIAG_NOTE, "%" PRIu64 " older events were overwritten", model->lost);
 	} else if (model->lost) {
 		say(DIAG_WARNING, "lost %" PRIu64 " events", model->lost);
-		say(DIAG_HINT, "%s", lost_hint);
+		if (model->lost > pipeline->source->explained_loss)
+			say(DIAG_HINT, "%s", lost_hint);
 	}
 	if (model->uncounted_losses)
 		say(DIAG_WARNING, "lost events in %" PRIu64 " places that have no count",

@@ -61,7 +61,8 @@ struct source {
 
 	/* After a live run. */
 	bool never_traced;
-	bool stacks_overflowed; /* user stacks were lost because a perf buffer was full */
-	bool is_abandoned;	/* the loop is stuck in a write, and still owns the session */
-	int status;		/* the traced command's */
+	uint64_t explained_loss; /* events that a larger buffer would not have saved */
+	bool stacks_overflowed;	 /* user stacks were lost because a perf buffer was full */
+	bool is_abandoned;	 /* the loop is stuck in a write, and still owns the session */
+	int status;		 /* the traced command's */
 };

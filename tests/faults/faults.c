@@ -2,6 +2,9 @@
  * Preloaded into kft, it spoils one change to tracefs: the one that FAULT_AT numbers, from 1. That
  * change fails or, with FAULT_SIGNAL set, kft gets that signal just after it. It then makes the
  * file `fault`, which gets a line for each later change.
+ *
+ * It also watches reads of the buffers of traced events. Each one that finds nothing adds a line to
+ * the file `empty-reads`. With FAULT_EMPTY=N, the first N reads find nothing, whatever is there.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -9,6 +12,7 @@
 #include <linux/magic.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -20,12 +24,14 @@ static pid_t victim;
 static long countdown;
 static int log_fd = -1;
 static int signal_number;
+static long empty_reads;
 
 __attribute__((constructor)) static void arm(void)
 {
 	victim = getpid();
 	countdown = strtol(getenv("FAULT_AT") ?: "0", NULL, 10);
 	signal_number = (int)strtol(getenv("FAULT_SIGNAL") ?: "0", NULL, 10);
+	empty_reads = strtol(getenv("FAULT_EMPTY") ?: "0", NULL, 10);
 	unsetenv("LD_PRELOAD");
 }
 
@@ -57,7 +63,32 @@ static int change_directory(long call, const char *path, size_t how)
 	return (int)change(&parent, call, AT_FDCWD, path, how);
 }
 
+static bool is_event_buffer(int fd)
+{
+	char link[32], path[256] = {0};
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	return readlink(link, path, sizeof(path) - 1) > 0 && strstr(path, "/trace_pipe_raw") &&
+	       !strstr(path, "-tasks/");
+}
+
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved */
+ssize_t read(int fd, void *bytes, size_t len)
+{
+	if (len != (size_t)getpagesize() || !is_event_buffer(fd))
+		return syscall(SYS_read, fd, bytes, len);
+	long got = empty_reads-- > 0 ? 0 : syscall(SYS_read, fd, bytes, len);
+
+	if (got > 0)
+		return got;
+	int log = open("empty-reads", O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
+
+	syscall(SYS_write, log, "empty\n", strlen("empty\n"));
+	close(log);
+	errno = EAGAIN;
+	return -1;
+}
+
 ssize_t write(int fd, const void *bytes, size_t len)
 {
 	struct statfs target = {0};

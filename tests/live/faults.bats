@@ -26,7 +26,7 @@ check_remains() {
 faulty_run() {
 	rm -f fault
 	status=0
-	LD_PRELOAD=$ROOT/${B:-build}/libfaults.so FAULT_AT=$1 kft "${RUN[@]}" 2>err 3>&- || status=$?
+	LD_PRELOAD=$FAULTS_LIBRARY FAULT_AT=$1 kft "${RUN[@]}" 2>err 3>&- || status=$?
 	[[ -e fault ]]
 }
 

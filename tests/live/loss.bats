@@ -48,3 +48,53 @@ overflow() {
 	equal "$(<err)" ""
 	equal "$(wc -l <out)" 12000
 }
+
+# The kernel can drop events during such a read. On one CPU, no event is ever half written.
+# bats test_tags=any-kernel
+@test "an empty buffer is never read" {
+	taskset -c 0 env LD_PRELOAD="$FAULTS_LIBRARY" kft ftrace -e "$MARK_EVENT" -- \
+		sh -c 'marks 500; marks 3 150' >out 2>err
+	equal "$(count getsid)$(<err)" 503
+	[[ ! -e empty-reads ]]
+}
+
+# bats test_tags=any-kernel
+@test "events that the kernel counts are waited for at the end, and are lost if it never gives them" {
+	local run=(env LD_PRELOAD="$FAULTS_LIBRARY" kft ftrace --json -e "$MARK_EVENT" -- taskset -c 0 marks 137)
+	FAULT_EMPTY=3 "${run[@]}" >out 2>err
+	equal "$(count getsid) $(wc -l <empty-reads)$(<err)" '137 3'
+	FAULT_EMPTY=1000000 "${run[@]}" >out 2>err
+	equal "$(query 'map([.event, .fields.count])')" '[["kft:lost",137]]'
+	matches "$(<err)" 'recorded 137 events that never reached kft.*lost 137 events$'
+}
+
+# interfere CODE: runs CODE in kft's instance, where 300 marks are unread. 2 come before, 5 after.
+interfere() {
+	start_gated run 'marks 2; : <run.gate; marks 300; : >made; : <run.gate; marks 5' \
+		--json -e "$MARK_EVENT"
+	local kft=$! instances=("$T/instances/kft-$!"-????)
+	taskset -p 1 "$(pgrep -x -P "$kft" sh)"
+	open_gate run
+	wait_until grep -q '"pid":2}' run.out
+	kill -STOP "$kft"
+	wait_until grep -q '^State:.T' "/proc/$kft/status"
+	open_gate run
+	wait_until test -e made
+	(cd "${instances[0]}" && eval "$1")
+	kill -CONT "$kft"
+	open_gate run
+	finish "$kft"
+}
+
+@test "events that another reader takes are counted as lost, in their place" {
+	interfere 'grep -c -m 300 getsid trace_pipe'
+	equal "$(query 'map(.fields | .pid // -.count)' run.out)" '[1,2,-300,1,2,3,4,5]'
+	matches "$(<run.err)" 'recorded 300 events that never reached kft.*lost 300 events$'
+}
+
+# bats test_tags=any-kernel
+@test "a buffer that something else clears has a gap with no count" {
+	interfere ': >trace'
+	equal "$(query 'map(.fields.pid // .event)' run.out)" '[1,2,"kft:lost",1,2,3,4,5]'
+	matches "$(<run.err)" 'lost events in 1 places that have no count$'
+}

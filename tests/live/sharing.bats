@@ -234,7 +234,7 @@ has_dead_run() {
 
 # bats test_tags=any-kernel
 @test "a signal during the set-up ends it before the next step" {
-	run -143 env LD_PRELOAD="$ROOT/${B:-build}/libfaults.so" FAULT_AT=2 FAULT_SIGNAL=15 \
+	run -143 env LD_PRELOAD="$FAULTS_LIBRARY" FAULT_AT=2 FAULT_SIGNAL=15 \
 		kft ftrace "${GRAPH[@]}" -- touch ran
 	[[ ! -e ran ]]
 	# Only the removal of the first instance follows.

@@ -8,6 +8,7 @@
 #define COMMIT_SLACK (20 * NS_PER_MS)
 /* How many pages to read from one CPU before moving to the next. */
 #define PAGES_PER_TURN 32
+#define FINAL_RETRIES 5
 #define MIN_SPOOL ((size_t)1 << 20)
 #define MEMORY_CHECK_INTERVAL (100 * NS_PER_MS)
 #define FULL_SPOOL_WAIT (5 * NS_PER_MS)
@@ -96,10 +97,15 @@ void capture_add_own(struct capture *capture, const void *record, uint32_t size)
 	vec_push(&capture->batch->pages, (struct cpu_buffer_page){OWN_CPU_BUFFER, page});
 }
 
+static bool holds_events(const struct ring *ring)
+{
+	return !ring->internal && !ring->holds_values;
+}
+
 void capture_add_loss(struct capture *capture, uint64_t lost)
 {
 	vec_each(ring, &capture->rings) {
-		if (!ring->internal && !ring->holds_values) {
+		if (holds_events(ring)) {
 			ring->never_written += lost;
 			return;
 		}
@@ -168,8 +174,11 @@ static int drain(struct capture *capture, uint64_t now, bool only_internal, stru
 	sampler_drain(&capture->sampler, capture->batch, !only_internal);
 	if (!only_internal)
 		syscall_source_drain(capture->syscalls, capture->batch, &capture->cpu_buffers, now);
-	vec_each(ring, &capture->rings)
-		ring->drained = only_internal && !ring->internal;
+	vec_each(ring, &capture->rings) {
+		ring->drained = true;
+		if (result == 0 && (ring->internal || !only_internal))
+			result = ring_begin_batch(ring, err);
+	}
 	for (bool more = true; more && result == 0;) {
 		more = false;
 		vec_each(ring, &capture->rings) {
@@ -234,13 +243,28 @@ int capture_snapshot(struct capture *capture, struct error *err)
 	return capture_batch(capture, err);
 }
 
+static bool has_unread(const struct capture *capture)
+{
+	vec_each(ring, &capture->rings)
+		if (ring->unread)
+			return true;
+	return false;
+}
+
 int capture_finish(struct capture *capture, struct error *err)
 {
 	int added = add_new_cpus(capture, UINT64_MAX, err);
 	int drained = drain(capture, capture_time(capture), false, err);
 
-	vec_each(ring, &capture->rings)
+	/* The kernel counts an event a moment before it can be read. */
+	for (int tries = 0; tries < FINAL_RETRIES && drained == 0 && has_unread(capture); tries++) {
+		usleep(COMMIT_SLACK / NS_PER_US);
+		drained = drain(capture, capture_time(capture), false, err);
+	}
+	vec_each(ring, &capture->rings) {
 		ring_report_final_loss(ring, capture->batch, capture_time(capture));
+		capture->missing += holds_events(ring) ? ring->missing : 0;
+	}
 	capture->until = UINT64_MAX;
 	end_batch(capture);
 	return MIN(added, drained);

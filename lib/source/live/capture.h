@@ -35,6 +35,7 @@ struct capture {
 	uint64_t cpus_checked;
 	struct event_clock clock;
 	uint64_t until;
+	uint64_t missing; /* after the finish: events that the kernel counted and never gave */
 };
 
 void capture_init(struct capture *capture, const struct kernel *kernel, struct spool *spool,

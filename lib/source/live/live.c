@@ -109,6 +109,7 @@ static int run(struct source *source, const struct consumer *consumer, struct er
 
 	source->never_traced = !live->result.traced;
 	source->is_abandoned = live->result.abandoned;
+	source->explained_loss = live->result.explained_loss;
 	source->status = live->result.status;
 	source->stacks_overflowed = live->resolver.programs.join.has_overflowed;
 	source->incomplete = outcome < 0	      ? "the run failed"

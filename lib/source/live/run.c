@@ -38,6 +38,7 @@ struct run {
 	int lock;
 	int guardian;
 	uint64_t misses; /* the probes' count as tracing started */
+	uint64_t explained_loss;
 	bool on;
 	bool disturbed;
 };
@@ -329,13 +330,23 @@ static void count_misses(struct run *run)
 	if (now <= run->misses)
 		return;
 	capture_add_loss(&run->capture, now - run->misses);
+	run->explained_loss += now - run->misses;
 	error_fill(&problem, EIO, STATUS_FAILURE,
 		   "probes missed %llu hits, which count as lost events",
 		   (unsigned long long)(now - run->misses));
-	error_add_hint(
-		&problem,
-		"the kernel counts those of every task; too many calls were under way at once, or one probe hit inside another");
+	error_add_hint(&problem,
+		       "the kernel counts the misses of every task, also outside the target");
 	warn(run, &problem);
+}
+
+static void warn_of_missing(struct run *run)
+{
+	if (run->capture.missing)
+		run->request->say(
+			DIAG_WARNING,
+			"the kernel recorded %llu events that never reached kft, which count as lost events",
+			(unsigned long long)run->capture.missing);
+	run->explained_loss += run->capture.missing;
 }
 
 /* Keeps the first failure. */
@@ -364,6 +375,7 @@ static int tear_down(struct run *run, int result, struct error *err)
 		workload_signal(&run->workload, run->watch.signal ? run->watch.signal : SIGTERM);
 	if (run->on)
 		also(&result, err, capture_finish(&run->capture, &next), &next);
+	warn_of_missing(run);
 	capture_release(&run->capture);
 	if (run->journal.fd < 0)
 		return result;
@@ -404,6 +416,7 @@ int run_trace(const struct run_request *request, struct run_result *result, stru
 
 	*result = (struct run_result){.traced = run.on,
 				      .disturbed = run.disturbed,
+				      .explained_loss = run.explained_loss,
 				      .output_closed = watch_output_closed(&run.watch)};
 	result->abandoned = run.spool && !spool_finish(run.spool, hurry ? STUCK_PATIENCE : 0,
 						       request->consumer->progress);

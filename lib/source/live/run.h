@@ -18,8 +18,9 @@ struct run_request {
 };
 
 struct run_result {
-	bool traced;	/* tracing was on for a time */
-	bool disturbed; /* another tool changed a setting, and a warning has said so */
+	bool traced;		 /* tracing was on for a time */
+	bool disturbed;		 /* another tool changed a setting, and a warning has said so */
+	uint64_t explained_loss; /* events lost to other causes than a full buffer, likewise */
 	bool output_closed;
 	bool abandoned; /* the consumer is stuck, and still owns its context */
 	int status;	/* for kft to exit with, if nothing else fails */

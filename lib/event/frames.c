@@ -17,7 +17,6 @@ static const char *const tracer_globs[] = {
 	"trace_buffer_*",
 	"__trace_stack",
 	"trace_syscall_*",
-	"syscall_trace_enter*",
 	"*ftrace_*",
 	"function_*trace_call",
 	"*kprobe_*",

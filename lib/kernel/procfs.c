@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/escape.h"
@@ -145,6 +146,25 @@ bool procfs_has_open(int pid, fd_matcher *matches, const void *context)
 			return true;
 	}
 	return false;
+}
+
+/* A holder's line is "1: FLOCK  ADVISORY  WRITE PID MAJOR:MINOR:INODE 0 EOF". Waiters follow it. */
+int procfs_lock_holder(int fd)
+{
+	AUTO(mem) char *locks = file_read(AT_FDCWD, "/proc/locks");
+	struct stat file;
+
+	if (!locks || fstat(fd, &file) < 0)
+		return 0;
+	AUTO(mem)
+	char *id = str_format(" %02x:%02x:%llu ", major(file.st_dev), minor(file.st_dev),
+			      (unsigned long long)file.st_ino);
+	char *found = strstr(locks, id);
+
+	if (!found)
+		return 0;
+	*found = '\0';
+	return (int)strtol(strrchr(locks, ' '), NULL, 10);
 }
 
 int procfs_open(int tid)

@@ -29,6 +29,9 @@ int procfs_comm(int tid, char comm[COMM_SIZE]);
 typedef bool fd_matcher(const char *link, char *target, const void *context);
 bool procfs_has_open(int pid, fd_matcher *matches, const void *context);
 
+/* The process that holds flock() on the file, or 0 if none can be seen from here. */
+int procfs_lock_holder(int fd);
+
 /* Opens /proc/TID, or returns -1. The descriptor is safe against reuse of the id. */
 int procfs_open(int tid);
 /* Whether the thread, or with `whole_process` any thread of its process, still runs. */

@@ -4,6 +4,8 @@
 #include <tracefs.h>
 #include <unistd.h>
 
+#include "kernel/procfs.h"
+
 /* Another kft holds the lock while the kernel patches its code, which can take many seconds. */
 #define LOCK_PATIENCE (60 * NS_PER_S)
 #define LOCK_RETRY_US 10000
@@ -101,21 +103,44 @@ int tracefs_rmdir(const struct tracefs *fs, const char *path, struct error *err)
 	return is_gone ? 0 : tracefs_error(fs, "remove", path, err);
 }
 
+static int still_locked(const struct tracefs *fs, int holder, struct error *err)
+{
+	char comm[COMM_SIZE];
+
+	error_fill(err, EWOULDBLOCK, STATUS_FAILURE,
+		   "cannot lock %s: it has been held for a minute", fs->path);
+	if (procfs_comm(holder, comm) < 0)
+		return error_hint(err,
+				  "the holder cannot be seen from here: run 'lslocks' on the host");
+	return error_hint(err, "%s (pid %d) holds it: let that go on, or end it", comm, holder);
+}
+
+/* The patience is for each holder, so a long queue of runs is no failure. */
+static int await_lock(const struct tracefs *fs, int fd, struct error *err)
+{
+	uint64_t deadline = 0;
+
+	for (int holder = -1; flock(fd, LOCK_EX | LOCK_NB) < 0; usleep(LOCK_RETRY_US)) {
+		if (errno != EWOULDBLOCK)
+			return error_errno(err, "cannot lock %s", fs->path);
+		if (monotonic_ns() < deadline)
+			continue;
+		int previous = holder;
+
+		if ((holder = procfs_lock_holder(fd)) == previous)
+			return still_locked(fs, holder, err);
+		deadline = monotonic_ns() + LOCK_PATIENCE;
+	}
+	return 0;
+}
+
 int tracefs_lock(const struct tracefs *fs, struct error *err)
 {
 	int fd = openat(fs->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	uint64_t deadline = monotonic_ns() + LOCK_PATIENCE;
 
 	if (fd < 0)
 		return tracefs_error(fs, "open", "", err);
-	while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
-		if (errno != EWOULDBLOCK || monotonic_ns() > deadline) {
-			error_fill_errno(err, "cannot lock %s", fs->path);
-			close(fd);
-			return error_hint(err,
-					  "another kft may be stopped: 'lslocks' names the holder");
-		}
-		usleep(LOCK_RETRY_US);
-	}
+	if (await_lock(fs, fd, err) < 0)
+		fd_release(&fd);
 	return fd;
 }

@@ -240,3 +240,24 @@ has_dead_run() {
 	# Only the removal of the first instance follows.
 	equal "$(wc -l <fault)" 1
 }
+
+# bats test_tags=any-kernel,slow
+@test "a run waits for each holder of the lock in turn, and names the one that keeps it" {
+	local first second kft
+	spawn flock -F "$T" sleep infinity
+	first=$!
+	wait_until grep -q "FLOCK.* $first " /proc/locks
+	spawn kft ftrace -e "$MARK_EVENT" -- true 2>err
+	kft=$!
+	# It sleeps only between tries at the lock. It is stopped so that it cannot take its turn.
+	wait_until grep -q nanosleep "/proc/$kft/wchan"
+	kill -STOP "$kft"
+	kill "$first"
+	spawn flock -F "$T" sleep infinity
+	second=$!
+	wait_until grep -q "FLOCK *ADVISORY *WRITE $second " /proc/locks
+	wait_until is_gone "$first"
+	kill -CONT "$kft"
+	PATIENCE=300 PACE=1 finish "$kft" 1
+	matches "$(<err)" "held for a minute.*sleep \(pid $second\) holds it"
+}

@@ -189,7 +189,7 @@ static int no_match(const struct functions *all, const struct symbols *symbols, 
 	if (symbol && pattern->module && !pattern_matches(pattern, symbol->name, symbol->module))
 		return error_hint(err, "it is in %s", symbol->module ?: "the core kernel");
 	if (symbol)
-		return error_hint(err, "the kernel has it, but with no hook for ftrace (notrace): "
+		return error_hint(err, "the kernel has it, but with no hook for ftrace: "
 				       "trace a function that calls it");
 	vec_each(function, all) {
 		const char *entry = arch_syscall_name(function->name);

@@ -75,7 +75,7 @@ static int cannot_write(const struct journal *journal, struct error *err)
 {
 	error_fill_errno(err, "cannot write %s", journal->file);
 	return error_hint(err, "kft changes nothing that it could not undo%s",
-			  journal->fs ? "" : ": make room in /run");
+			  !journal->fs && err->code == ENOSPC ? ": make room in /run" : "");
 }
 
 static int create_file(struct journal *journal, const char *run_id, struct error *err)

@@ -77,7 +77,7 @@ int tracefs_write(const struct tracefs *fs, const char *path, const char *value,
 		result = tracefs_error(fs, "write", path, err);
 	if (result < 0 && str_ends(path, "/filter"))
 		add_filter_reason(fs, path, err);
-	if (result < 0 && err->code == ENOMEM)
+	if (result < 0 && err->code == ENOMEM && str_ends(path, "buffer_size_kb"))
 		return error_hint(err, "ask for smaller buffers with -m");
 	return result;
 }

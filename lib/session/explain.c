@@ -52,12 +52,14 @@ static void warn_of_gaps(const struct session *session)
 	if (model->lost_stacks && !model->lost && pipeline->source->stacks_overflowed)
 		say(DIAG_HINT, "each takes 16 KB of buffer: %s", lost_hint);
 	if (model->lost_stacks && !session->spec->input && !pipeline->source->stacks_overflowed)
-		say(DIAG_HINT, "no buffer overflowed: perf took no sample at those events");
+		say(DIAG_HINT, "no perf buffer overflowed, so a larger -m would not help");
 	if (pipeline->lost_values) {
 		say(DIAG_WARNING, "lost the return values or arguments of %" PRIu64 " calls",
 		    pipeline->lost_values);
-		say(DIAG_HINT,
-		    "the probes that take them missed those calls, or their buffer overflowed: narrow -T, or give -m more");
+		if (pipeline->source->values_overflowed)
+			say(DIAG_HINT, "their buffer overflowed: narrow -T, or give -m more");
+		else
+			say(DIAG_HINT, "narrow -T, so that fewer calls are probed");
 	}
 	if (pipeline->omitted_calls) {
 		say(DIAG_WARNING,

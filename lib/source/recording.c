@@ -108,11 +108,9 @@ static int open_input(struct recording *recording, const char *path, struct erro
 			     : open(recording->source.name, O_RDONLY | O_CLOEXEC);
 	if (input->fd < 0 || fstat(input->fd, &file_stat) < 0) {
 		error_fill(err, errno, STATUS_FAILURE, "%s", strerror(errno));
-		return error_hint(
-			err,
-			err->code == EACCES
-				? "a recording holds kernel addresses, so it is private: use sudo, or chown it"
-				: "make one with 'kft record', or name it with -i FILE");
+		if (err->code == EACCES)
+			return error_hint(err, "use sudo, or have its owner give you access");
+		return error_hint(err, "make one with 'kft record', or name it with -i FILE");
 	}
 	if (S_ISDIR(file_stat.st_mode) || isatty(input->fd)) {
 		error_fill(err, EISDIR, STATUS_FAILURE, "it is a %s",
@@ -170,8 +168,8 @@ static void explain_silence(const struct source *source, diag_fn *say)
 	say(DIAG_NOTE, "%s has no events", source->name);
 	say(DIAG_HINT, "%s",
 	    source->metadata->filter.threshold
-		    ? "perhaps no call took as long as the threshold: record with a lower one"
-		    : "nothing that was selected happened while it was recorded: --header shows the command");
+		    ? "it keeps only calls that took as long as the threshold: record with a lower one"
+		    : "--header shows how it was recorded");
 }
 
 static void close_recording(struct source *source)

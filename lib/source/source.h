@@ -63,6 +63,7 @@ struct source {
 	bool never_traced;
 	uint64_t explained_loss; /* events that a larger buffer would not have saved */
 	bool stacks_overflowed;	 /* user stacks were lost because a perf buffer was full */
+	bool values_overflowed;	 /* likewise the hits of the probes that take values */
 	bool is_abandoned;	 /* the loop is stuck in a write, and still owns the session */
 	int status;		 /* the traced command's */
 };

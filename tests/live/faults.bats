@@ -38,6 +38,7 @@ faulty_run() {
 		faulty_run "$at" || break
 		# Functions that cannot be set by number are set by name, and the run goes on.
 		matches "change $at: $status $(<err)" ': (1 .*Cannot allocate memory|0 .* 120 events, .* 0 lost)'
+		[[ $(<err) != *'buffers with -m'* ]] || matches "$(<err)" buffer_size_kb
 		check_remains "change $at"
 	done
 	equal "$status" 0

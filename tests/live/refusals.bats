@@ -52,6 +52,8 @@ load ../helpers
 @test "a hint names the cause that kft has checked" {
 	refused 1 "hint: 'binfmt_script' is built into" -T '*:mod:binfmt_script' -- true
 	refused 1 "hint: no module 'nothing' is loaded or installed$" -T '*:mod:nothing' -- true
+	trace -D 1ms -e "$MARK_EVENT" -- sleep 0.1
+	matches "$(<err)" 'hint: .*try a shorter -D'
 	run -1 unshare -U --map-user=0 --map-group=0 setpriv --bounding-set=-all kft ftrace -G vfs_read -- true
 	matches "$output" 'hint: .*user namespace'
 	later "echo $(</proc/sys/kernel/kptr_restrict) >/proc/sys/kernel/kptr_restrict"

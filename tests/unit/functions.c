@@ -123,7 +123,7 @@ TEST(functions_match_says_what_it_chose)
 TEST(functions_match_explains_a_miss)
 {
 	check_match("vfs_raed", "did you mean 'vfs_read'?");
-	check_match("unhooked", "(notrace)");
+	check_match("unhooked", "no hook for ftrace");
 	check_match("vfs_read:mod:ext4", "it is in the core kernel");
 	check_match("zzz*", "kft list funcs");
 	check_match("twin:mod:ext5", "'ext4'");

@@ -110,6 +110,7 @@ static int run(struct source *source, const struct consumer *consumer, struct er
 	source->never_traced = !live->result.traced;
 	source->is_abandoned = live->result.abandoned;
 	source->explained_loss = live->result.explained_loss;
+	source->values_overflowed = live->resolver.values.lost_at;
 	source->status = live->result.status;
 	source->stacks_overflowed = live->resolver.programs.join.has_overflowed;
 	source->incomplete = outcome < 0	      ? "the run failed"
@@ -154,20 +155,23 @@ static void explain_silence(const struct source *source, diag_fn *say)
 		say(DIAG_HINT, "the run ended before tracing started%s",
 		    target->delay ? ": try a shorter -D" : "");
 	else if (spec->graph.threshold)
-		say(DIAG_HINT, "perhaps no call took as long as the threshold: try a lower one");
+		say(DIAG_HINT,
+		    "only calls that take as long as the threshold show: try a lower one");
 	else if (filtered)
-		say(DIAG_HINT, "perhaps no event passed its filter: try without -f");
+		say(DIAG_HINT, "only events that pass their filter show: try without -f");
 	else if (target->cpus.len)
-		say(DIAG_HINT, "perhaps nothing of the kind ran on those CPUs: try without -C");
+		say(DIAG_HINT, "only the chosen CPUs were traced: try without -C");
+	else if (target->delay)
+		say(DIAG_HINT, "nothing was traced during the delay: try a shorter -D");
 	else if (spec->syscalls.only_failures || spec->syscalls.least_duration)
 		say(DIAG_HINT, "no call passed the filters: try without --failure and --duration");
 	else if (spec->syscalls.on)
-		say(DIAG_HINT, "none of those system calls was made");
+		say(DIAG_HINT, "the traced tasks made none of those system calls");
 	else if (spec->tracer != TRACER_NONE)
 		say(DIAG_HINT,
 		    "the functions were not called, or are inlined where they are used: try one that calls them");
 	else
-		say(DIAG_HINT, "the events did not happen");
+		say(DIAG_HINT, "the kernel recorded none of those events for the traced tasks");
 	if (result->traced && target_is_narrow(target) && !spec->syscalls.on)
 		say(DIAG_HINT,
 		    "work that is done in an interrupt or by a kernel thread shows only with -a");

@@ -20,8 +20,12 @@ int perf_open(struct perf_event_attr *attr, int tid, int cpu, struct error *err)
 	if (err->code == EMFILE)
 		return error_hint(
 			err, "each thread needs one for each CPU and event: use --tid, -C or -a");
-	return error_hint(err,
-			  "that needs CONFIG_PERF_EVENTS, and a root that no container confines");
+	if (err->code == ENOSYS)
+		return error_hint(err, "boot a kernel that has CONFIG_PERF_EVENTS");
+	if (err->code == EACCES || err->code == EPERM)
+		return error_hint(err,
+				  "that needs CAP_PERFMON, and a root that no container confines");
+	return -1;
 }
 
 int perf_ring_open(struct perf_ring *ring, struct perf_event_attr *attr, int cpu, size_t size,

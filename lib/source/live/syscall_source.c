@@ -275,6 +275,8 @@ int syscall_source_add_task(struct syscall_source *source, const struct own_task
 	if (bpf_map_update_elem(source->seeds, &task->tid, &role, BPF_ANY) == 0)
 		return 0;
 	error_fill_errno(err, "cannot follow thread %d", task->tid);
+	if (err->code != E2BIG)
+		return -1;
 	return error_hint(err, "the limit is %d threads at the start: use -a", MAX_SEEDS);
 }
 

@@ -91,7 +91,11 @@ static void put_other_less(struct buf *out, const char *name, uint64_t number, s
 {
 	bool is_upper = number & top_bit(type);
 
-	put_test(out, name, type.is_signed, top_bit(type));
+	/* The kernel refuses the top bit as a mask for a signed field of 64 bits. */
+	if (type.is_signed)
+		put_test(out, name, true, top_bit(type));
+	else
+		buf_printf(out, "%s>=0x0", name);
 	if (!type.is_signed && number == top_bit(type))
 		return;
 	buf_printf(out, "%s%s<0x%" PRIx64, is_upper == type.is_signed ? "&&" : "||", name,

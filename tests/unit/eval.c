@@ -122,3 +122,24 @@ TEST(a_filter_compares_the_number_that_is_printed)
 		check_printed(&payload, str_eq(kinds[kind].system, "syscalls"));
 	}
 }
+
+TEST(a_signed_field_that_is_printed_as_unsigned_is_compared_so)
+{
+	static const char *const ops[] = {"==", "!=", "<", "<=", ">", ">="};
+	static const uint64_t stored[] = {0, 4, 5, 6, INT32_MAX, UINT64_MAX};
+
+	for (size_t size = 4; size <= 8; size += 4) {
+		for (size_t i = 0; i < ARRAY_SIZE(ops) * ARRAY_SIZE(stored); i++) {
+			AUTO(sample) struct sample sample;
+			uint64_t value = stored[i / ARRAY_SIZE(ops)];
+
+			sample_init(&sample, sample_machines, "event");
+			sample_number(&sample, size == 4 ? "s32 x" : "s64 x", size, true, value);
+			struct payload payload = sample_payload(
+				&sample, "test", size == 4 ? "\"%u\", REC->x" : "\"%llu\", REC->x");
+
+			check_comparison(&payload, ops[i % ARRAY_SIZE(ops)],
+					 (int64_t)MIN(value, UINT32_MAX), 5);
+		}
+	}
+}

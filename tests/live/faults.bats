@@ -73,7 +73,7 @@ faulty_run() {
 		"ftrace -t function_graph -T $MARK_FUNCTION" 'trace -e getsid -o -' "record -o - -T $MARK_FUNCTION"
 		"record -o - -e $MARK_EVENT" "ftrace -e $MARK_EVENT --call-graph u --json") ids=() i
 	# The runs set up and undo one at a time, so one wait may last for all ten.
-	local PATIENCE=$((PATIENCE * 8)) PACE=1
+	local PATIENCE=$((PATIENCE * 8))
 	# shellcheck disable=SC2016 # for the inner shell
 	local gated=(sh -c ': >began.$0; read -r _ <gate; exec marks $0')
 	mkfifo gate
@@ -88,10 +88,10 @@ faulty_run() {
 		spawn kft ${ways[i]} -- "${gated[@]}" $((i + 1)) >"$i.out" 2>"$i.err"
 		ids+=("$!")
 	done
-	for i in {1..8} 20; do wait_until test -e "began.$i"; done
+	for i in {1..8} 20; do PACE=1 wait_until test -e "began.$i"; done
 	exec 8<>gate
 	seq 10 >&8
-	for i in "${ids[@]}"; do finish "$i"; done
+	for i in "${ids[@]}"; do PACE=1 finish "$i"; done
 	for i in 5 6; do kft report -i - <"$i.out" >text && mv text "$i.out"; done
 	equal "$(grep -c getsid {0..7}.out | cut -d : -f 2 | xargs)" '1 2 3 4 5 6 7 8'
 	equal "$(perf script | grep -c getsid) $(trace-cmd report peer.dat | grep -c getsid)" '20 21'

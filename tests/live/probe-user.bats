@@ -127,7 +127,7 @@ start_container() {
 @test "a user probe names its function and its caller, even where two programs share an address" {
 	local places='map(.fields | [.__probe_ip, .__probe_func, .__probe_ret_ip | values] | join("<"))'
 	local want='["leaf","leaf<path_0","other","other<caller"]'
-	local probes=(-e probe_one:leaf,probe_one:leaf__return,probe_two:other,probe_two:other__return)
+	local probes=(-e 'probe_one:leaf,probe_one:leaf__return,probe_two:other,probe_two:other__return')
 	cp "$(command -v callers-bare)" one
 	objcopy --redefine-sym leaf=other --redefine-sym path_0=caller one two
 	kft probe add -x ./one leaf leaf%return

@@ -84,11 +84,14 @@ static void do_nothing(int signal_number)
 	(void)signal_number;
 }
 
-/* Use a handler, which exec resets, so that child programs get kft's original SIGPIPE action. */
-static void survive_closed_pipes(void)
+/*
+ * Makes a write fail with an error in place of this signal. It uses a handler, which exec resets,
+ * so that child programs get kft's original action.
+ */
+static void survive(int signal_number)
 {
-	if (signal(SIGPIPE, do_nothing) == SIG_IGN)
-		signal(SIGPIPE, SIG_IGN);
+	if (signal(signal_number, do_nothing) == SIG_IGN)
+		signal(signal_number, SIG_IGN);
 }
 
 static int print_version(void)
@@ -129,7 +132,8 @@ int main(int argc, char **argv)
 	const char *tracefs = getenv("KFT_TRACEFS");
 
 	reserve_standard_fds();
-	survive_closed_pipes();
+	survive(SIGPIPE);
+	survive(SIGXFSZ);
 	globals.tracefs = tracefs && *tracefs ? tracefs : NULL;
 	return dispatch(argc, argv);
 }

@@ -20,8 +20,11 @@ static int record(struct spec *spec, const struct output_type *view, const char 
 	    view_open(&session, &err) < 0 ||
 	    (!spec->dry_run && record_open(session.output, path, &err) < 0))
 		return fail(&err);
-	if (spec->dry_run)
-		return view_print_script(&session, NULL);
+	if (spec->dry_run) {
+		struct destination to = destination_for(NULL);
+
+		return view_print_script(&session, &to);
+	}
 	session_start(&session, NULL);
 	bool failed = view_run_live(&session, &failure) < 0;
 

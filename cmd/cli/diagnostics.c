@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "cmd/cmd.h"
+#include "output/output_file.h"
 
 struct label {
 	const char *text;
@@ -113,5 +114,7 @@ int writer_finish(struct writer *out, const char *name)
 		return 0;
 	errno = out->error;
 	error_fill_errno(&err, "cannot write to %s", name);
+	if (err.code == EFBIG)
+		output_file_hint(&err);
 	return fail(&err);
 }

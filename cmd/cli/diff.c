@@ -36,16 +36,19 @@ int diff_show(const struct syntax *syntax, const struct spec *spec, char *const 
 	AUTO(session) struct session before = {0};
 	AUTO(session) struct session after = {0};
 	struct session *const sides[] = {&before, &after};
-	struct destination to = {.out.fd = -1};
+	struct destination to = destination_for(path);
 	struct error err;
 
 	for (size_t i = 0; i < 2; i++) {
 		specs[i].input = inputs[i];
 		if (session_init(sides[i], &specs[i], &diff_output, diag_print, &err) < 0)
 			return options_fail(syntax, &err);
-		if (session_open(sides[i], &err) < 0 || view_check_output(sides[i], path, &err) < 0)
+		if (session_open(sides[i], &err) < 0)
 			return fail(&err);
+		output_file_add_input(&to.file, sides[i]->pipeline.source);
 	}
+	if (output_file_check(&to.file, &err) < 0)
+		return fail(&err);
 	diff_pair(before.output, after.output);
 	for (size_t i = 0; i < 2; i++) {
 		sides[i]->activity = "reading";
@@ -58,8 +61,7 @@ int diff_show(const struct syntax *syntax, const struct spec *spec, char *const 
 
 	if (status)
 		return status;
-	bool failed =
-		output_check(after.output, &err) < 0 || destination_open_paged(&to, path, &err) < 0;
+	bool failed = output_check(after.output, &err) < 0 || destination_open_paged(&to, &err) < 0;
 
 	if (!failed) {
 		after.output->gaps = gaps;

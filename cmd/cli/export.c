@@ -5,7 +5,6 @@
 
 #include "cmd/cmd.h"
 #include "output/export/staging.h"
-#include "source/recording.h"
 
 static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
@@ -27,8 +26,6 @@ static void catch_endings(void)
 	for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
 		if (signal(endings[i], discard_and_die) == SIG_IGN)
 			signal(endings[i], SIG_IGN);
-	/* The write then fails, which is handled. */
-	signal(SIGXFSZ, SIG_IGN);
 }
 
 static void hold_endings(int how)
@@ -45,10 +42,12 @@ static int open_output(const struct session *session, const char *path, bool for
 		       struct error *err)
 {
 	const struct output_type *type = session->output->type;
-	struct staging_request wanted = {
-		path, type->is_folder, type->takes_records, type->is_binary, force, {0}};
+	struct staging_request wanted = {{.path = path, .is_recording = type->takes_records},
+					 type->is_folder,
+					 type->is_binary,
+					 force};
 
-	fstat(recording_fd(session->pipeline.source), &wanted.input);
+	output_file_add_input(&wanted.file, session->pipeline.source);
 	hold_endings(SIG_BLOCK);
 	catch_endings();
 	int result = staging_open(&staging, &wanted, err);
@@ -78,8 +77,8 @@ static int publish(struct session *session)
 	hold_endings(SIG_UNBLOCK);
 	if (result < 0)
 		return fail(&err);
-	if (!str_eq(staging.request.path, "-"))
-		note("wrote %s: %" PRIu64 " events", staging.request.path, output->written);
+	if (!str_eq(staging.request.file.path, "-"))
+		note("wrote %s: %" PRIu64 " events", staging.request.file.path, output->written);
 	return 0;
 }
 

@@ -1,14 +1,11 @@
 #include "cmd/cli/views.h"
 
 #include <signal.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/suggest.h"
-#include "cmd/cli/destination.h"
 #include "cmd/cmd.h"
 #include "source/live/live.h"
-#include "source/recording.h"
 
 struct view_words view_words(bool live)
 {
@@ -42,19 +39,6 @@ int view_check_stray(const struct word *words, const char *command, const char *
 	return -1;
 }
 
-int view_check_output(const struct session *session, const char *path, struct error *err)
-{
-	bool is_file = path && !str_eq(path, "-");
-	struct stat in, out;
-
-	if (fstat(recording_fd(session->pipeline.source), &in) < 0 || !S_ISREG(in.st_mode) ||
-	    (is_file ? stat(path, &out) : fstat(STDOUT_FILENO, &out)) < 0 ||
-	    in.st_dev != out.st_dev || in.st_ino != out.st_ino)
-		return 0;
-	error_fill(err, EINVAL, STATUS_USAGE, "the output would overwrite the recording");
-	return error_hint(err, "give -o another file; -i names the one to read");
-}
-
 int view_open(struct session *session, struct error *err)
 {
 	if (session->spec->input)
@@ -63,17 +47,16 @@ int view_open(struct session *session, struct error *err)
 			     err);
 }
 
-int view_print_script(const struct session *session, const char *path)
+int view_print_script(const struct session *session, struct destination *to)
 {
 	AUTO(buf) struct buf script = {0};
-	struct destination to;
 	struct error err;
 
 	if (live_script(session->pipeline.source, &script, &err) < 0 ||
-	    destination_open(&to, path, &err) < 0)
+	    destination_open(to, &err) < 0)
 		return fail(&err);
-	buf_swap(&to.out.buf, &script);
-	return destination_close(&to);
+	buf_swap(&to->out.buf, &script);
+	return destination_close(to);
 }
 
 int view_run_live(struct session *session, struct error *err)
@@ -88,28 +71,26 @@ int view_run_live(struct session *session, struct error *err)
 }
 
 /* As in strace, system calls go to stderr unless -o says otherwise. */
-static int open_unpaged(struct destination *to, const struct output *output, const char *path,
-			struct error *err)
+static int open_unpaged(struct destination *to, const struct output *output, struct error *err)
 {
-	if (destination_open(to, path, err) < 0)
+	if (destination_open(to, err) < 0)
 		return -1;
-	if (!path && output->type == &syscalls_output)
+	if (!to->is_named && output->type == &syscalls_output)
 		to->out =
 			(struct writer){.fd = STDERR_FILENO, .color = color_wanted(STDERR_FILENO)};
 	return 0;
 }
 
-static int show_live(struct session *session, const char *path)
+static int show_live(struct session *session, struct destination *to)
 {
 	const struct pipeline *pipeline = &session->pipeline;
 	struct output *output = session->output;
-	struct destination to;
 	struct error err, lack;
 
-	if (open_unpaged(&to, output, path, &err) < 0)
+	if (open_unpaged(to, output, &err) < 0)
 		return fail(&err);
-	output->keeps_stdout &= !to.is_file;
-	session_start(session, &to.out);
+	output->keeps_stdout &= !to->is_file;
+	session_start(session, &to->out);
 	bool failed = view_run_live(session, &err) < 0;
 	bool has_events = output->stage.sink.taken;
 
@@ -120,14 +101,14 @@ static int show_live(struct session *session, const char *path)
 		else if (has_events)
 			note("%s", lack.message);
 	}
-	if (!to.out.error)
+	if (!to->out.error)
 		session_explain(session);
 	int status = failed ? fail(&err) : pipeline->source->status;
 
 	/* A command that kft has ended itself has no status of its own. */
 	if (pipeline->is_done && status == STATUS_SIGNAL + SIGTERM)
 		status = 0;
-	return destination_close(&to) ?: status;
+	return destination_close(to) ?: status;
 }
 
 int view_check_filters(const struct session *session)
@@ -150,21 +131,20 @@ int view_check_damage(const struct session *session)
 }
 
 /* Diagnostics wait until the pager has ended, so that it does not hide them. */
-static int stream_recording(struct session *session, const char *path)
+static int stream_recording(struct session *session, struct destination *to)
 {
 	struct output *output = session->output;
-	struct destination to;
 	struct error err;
 
 	if (session_run_first_pass(session, &err) < 0 ||
-	    (output->type == &syscalls_output ? open_unpaged(&to, output, path, &err)
-					      : destination_open_paged(&to, path, &err)) < 0)
+	    (output->type == &syscalls_output ? open_unpaged(to, output, &err)
+					      : destination_open_paged(to, &err)) < 0)
 		return fail(&err);
-	session_start(session, &to.out);
+	session_start(session, &to->out);
 	session_run(session, &err);
 	session_finish(session);
-	bool is_cut_short = to.out.error;
-	int status = destination_close(&to);
+	bool is_cut_short = to->out.error;
+	int status = destination_close(to);
 
 	if (is_cut_short)
 		return status;
@@ -177,14 +157,13 @@ static int stream_recording(struct session *session, const char *path)
 }
 
 /* The file is opened only once there is something for it, so a refusal leaves it as it was. */
-static int sum_up_recording(struct session *session, const char *path)
+static int sum_up_recording(struct session *session, struct destination *to)
 {
 	struct output *output = session->output;
-	struct destination to = {.out.fd = -1};
 	struct error err;
 
 	session->activity = "reading";
-	session_start(session, &to.out);
+	session_start(session, &to->out);
 	session_run(session, &err);
 	int status = view_check_filters(session);
 
@@ -192,11 +171,11 @@ static int sum_up_recording(struct session *session, const char *path)
 		return status;
 	bool is_lacking = output_check(output, &err) < 0;
 
-	if (!is_lacking && destination_open_paged(&to, path, &err) < 0)
+	if (!is_lacking && destination_open_paged(to, &err) < 0)
 		return fail(&err);
 	if (!is_lacking) {
 		session_finish(session);
-		status = destination_close(&to);
+		status = destination_close(to);
 	}
 	if (output->type != &header_output)
 		session_explain(session);
@@ -208,6 +187,7 @@ int view_show(const struct syntax *syntax, struct spec *spec, const struct outpu
 	      const char *path)
 {
 	AUTO(session) struct session session = {0};
+	struct destination to = destination_for(path);
 	struct error err;
 
 	if (session_init(&session, spec, type, diag_print, &err) < 0)
@@ -220,11 +200,14 @@ int view_show(const struct syntax *syntax, struct spec *spec, const struct outpu
 			       type->name);
 		return fail(&err);
 	}
-	if (view_open(&session, &err) < 0 ||
-	    (spec->input && view_check_output(&session, path, &err) < 0))
+	if (spec->input && session_open(&session, &err) < 0)
+		return fail(&err);
+	if (spec->input)
+		output_file_add_input(&to.file, session.pipeline.source);
+	if (((path || type != &syscalls_output) && output_file_check(&to.file, &err) < 0) ||
+	    (!spec->input && view_open(&session, &err) < 0))
 		return fail(&err);
 	if (!spec->input)
-		return spec->dry_run ? view_print_script(&session, path)
-				     : show_live(&session, path);
-	return type->streams ? stream_recording(&session, path) : sum_up_recording(&session, path);
+		return spec->dry_run ? view_print_script(&session, &to) : show_live(&session, &to);
+	return type->streams ? stream_recording(&session, &to) : sum_up_recording(&session, &to);
 }

@@ -1,6 +1,7 @@
 /* Runs a session for a command that prints, and says all that there is to say on stderr. */
 #pragma once
 
+#include "cmd/cli/destination.h"
 #include "cmd/cli/options.h"
 #include "session/session.h"
 
@@ -19,8 +20,6 @@ int view_check_stray(const struct word *words, const char *command, const char *
 		     struct error *err);
 /* Opens the spec's recording or, if it has none, the kernel. */
 int view_open(struct session *session, struct error *err);
-/* Refuses an output that would overwrite the session's recording. NULL and "-" mean stdout. */
-int view_check_output(const struct session *session, const char *path, struct error *err);
 
 /* The rest print their own errors, and return the exit status. */
 
@@ -28,7 +27,7 @@ int view_check_output(const struct session *session, const char *path, struct er
 int view_show(const struct syntax *syntax, struct spec *spec, const struct output_type *type,
 	      const char *path);
 /* For --dry-run. */
-int view_print_script(const struct session *session, const char *path);
+int view_print_script(const struct session *session, struct destination *to);
 /* Runs a live session. If its output is stuck when kft is told to end, this does not return. */
 int view_run_live(struct session *session, struct error *err);
 /* After a recording has been read: says its notes, and refuses filters that do not fit it. */

@@ -57,6 +57,53 @@ unmatched() {
 	equal "$(<kept)" precious
 }
 
+@test "no command writes text over any recording, by any of its names" {
+	local name words
+	cp stream b.dat.part && cp trace.dat trace.dat.old && ln trace.dat.old hard && ln -s trace.dat.old soft
+	printf 'PERFILE2 and the rest' >perf.data
+	gzip -c trace.dat >b.dat.gz
+	cksum ./* >"$BATS_TEST_TMPDIR/.before"
+	for name in b.dat.part trace.dat.old hard soft perf.data b.dat.gz; do
+		for words in report 'report summary' 'report --header' 'report diff stream trace.dat' 'trace -i stream' \
+			'ftrace -a' 'ftrace --dry-run -a' 'trace -a' 'probe run vfs_read'; do
+			# shellcheck disable=SC2086 # several words
+			run -1 kft $words -o "$name"
+			matches "$output" "^kft: $name is a recording.*hint: "
+		done
+		run -1 kft convert -f --to-chrome "$name"
+	done
+	run -1 kft convert -f --to-dat perf.data
+	run -1 bash -c 'kft report >>b.dat.part'
+	run -1 bash -c 'kft report -o /dev/stdout >>hard'
+	cksum ./* | diff .before -
+	run -1 flock new.part kft report -o new.part
+	echo kept >log
+	kft report --header -o /dev/stdout >>log
+	equal "$(head -n 1 log)" kept
+}
+
+@test "an output is open to no more users than its inputs" {
+	mode() { kft "$@" && stat -c %a out && rm out; }
+	umask 022
+	chmod 600 stream && chmod 664 trace.dat
+	equal "$(mode report -o out stream) $(mode report summary -o out stream) $(mode report -o out)" '600 600 644'
+	equal "$(mode report diff -o out trace.dat stream) $(mode report -o out - < <(cat trace.dat))" '600 600'
+	chmod 640 stream
+	equal "$(mode report -o out stream) $(umask 077 && mode report -o out stream)" '640 600'
+	install -m 666 /dev/null out
+	run -1 kft report -T nothing -o out stream
+	equal "$(stat -c %a out) $(mode report -o out stream)" '666 640'
+}
+
+@test "a limit on a file's size is an error, and no signal" {
+	local words
+	for words in 'report -o out' 'report >out' 'report flame -o out' 'report tree -o out' \
+		'convert --to-chrome - >out' 'report -h >out'; do
+		run -1 bash -c "ulimit -f 1; kft $words"
+		matches "$output" $'^kft: cannot write .*: File too large\nhint: .ulimit -f. limits a file to 1024 bytes'
+	done
+}
+
 @test "a pipe's events show as they arrive, and a cut one fails after them" {
 	mkfifo pipe
 	kft report -i pipe >out 2>err 3>&- &

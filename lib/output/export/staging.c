@@ -8,27 +8,18 @@
 #include "base/file.h"
 #include "base/owner.h"
 #include "output/export/ctf_streams.h"
-#include "source/dat/layout.h"
-#include "source/stream/frame.h"
 
 #define HIDDEN_NAME ".kft-convert-XXXXXX"
 
 int staging_failed(const struct staging *staging, int code, struct error *err)
 {
-	const char *path = staging->request.path;
-
-	errno = code;
-	error_fill_errno(err, "cannot write %s", str_eq(path, "-") ? "the output" : path);
-	if (code == ENOSPC || code == EDQUOT || code == EFBIG)
-		return error_hint(
-			err, "make room, write to another disk, or export less with --time or -e");
-	return error_hint(err, "give a name in a folder that exists and can be written");
+	return output_file_failed(staging->request.file.path, code, err);
 }
 
 static int refuse(const struct staging *staging, const char *why, const char *advice,
 		  struct error *err)
 {
-	error_fill(err, EEXIST, STATUS_FAILURE, "%s %s", staging->request.path, why);
+	error_fill(err, EEXIST, STATUS_FAILURE, "%s %s", staging->request.file.path, why);
 	return error_hint(err, "%s", advice);
 }
 
@@ -37,40 +28,10 @@ static int refuse_existing(const struct staging *staging, struct error *err)
 	return refuse(staging, "exists", "give -f to replace it, or another name", err);
 }
 
-static bool is_recording(const char *path)
-{
-	AUTO(fd) int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	char start[DAT_MAGIC_SIZE];
-
-	return fd >= 0 && read(fd, start, sizeof(start)) == sizeof(start) &&
-	       (memcmp(start, DAT_MAGIC, DAT_MAGIC_SIZE) == 0 ||
-		memcmp(start, STREAM_MAGIC, STREAM_MAGIC_SIZE) == 0);
-}
-
-static bool is_input(const struct staging *staging, const struct stat *status)
-{
-	const struct stat *input = &staging->request.input;
-
-	return S_ISREG(status->st_mode) && status->st_dev == input->st_dev &&
-	       status->st_ino == input->st_ino;
-}
-
-static int refuse_input(struct error *err)
-{
-	error_fill(err, EINVAL, STATUS_USAGE, "the output would overwrite the recording");
-	return error_hint(err, "give the output another name; -i names the one to read");
-}
-
 static int check_file(const struct staging *staging, const struct stat *status, struct error *err)
 {
 	if (S_ISDIR(status->st_mode))
 		return refuse(staging, "is a folder", "give the name of a file", err);
-	if (is_input(staging, status))
-		return refuse_input(err);
-	if (!staging->request.is_recording && is_recording(staging->final))
-		return refuse(staging,
-			      "is a recording, which even -f does not replace with an export",
-			      "give the output another name; -i names the one to read", err);
 	return staging->request.force ? 0 : refuse_existing(staging, err);
 }
 
@@ -101,71 +62,44 @@ static int check(const struct staging *staging, struct strings *old, struct erro
 {
 	struct stat status;
 
+	if (!staging->request.is_folder && output_file_check(&staging->request.file, err) < 0)
+		return -1;
 	if (lstat(staging->final, &status) < 0)
 		return errno == ENOENT ? 0 : staging_failed(staging, errno, err);
 	return staging->request.is_folder ? check_folder(staging, old, err)
 					  : check_file(staging, &status, err);
 }
 
-static int open_direct(struct staging *staging, int flags, struct error *err)
+static int open_direct(struct staging *staging, struct error *err)
 {
 	const struct staging_request *request = &staging->request;
-	struct stat status;
 
-	if (request->is_folder || request->is_recording) {
+	if (request->is_folder || request->file.is_recording) {
 		error_fill(err, EINVAL, STATUS_USAGE, "%s cannot go to a pipe or a device",
 			   request->is_folder ? "CTF is a folder, so it"
 					      : "a trace.dat is not written in order, so it");
 		return error_hint(err, "give it a name");
 	}
-	staging->fd =
-		str_eq(request->path, "-")
-			? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-			: open(request->path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC | flags);
-	if (staging->fd < 0 || fstat(staging->fd, &status) < 0)
-		return staging_failed(staging, errno, err);
-	if (is_input(staging, &status))
-		return refuse_input(err);
+	if ((staging->fd = output_file_open_direct(&request->file, err)) < 0)
+		return -1;
 	if (!request->is_binary || !isatty(staging->fd))
 		return 0;
 	error_fill(err, EINVAL, STATUS_USAGE, "this format is binary, and cannot go to a terminal");
 	return error_hint(err, "give the name of a file");
 }
 
-/* /dev/stdout is a link, which may lead to a regular file. */
-static bool is_direct(const char *path)
-{
-	struct stat status;
-
-	return str_eq(path, "-") || str_starts(path, "/dev/std") || str_starts(path, "/dev/fd/") ||
-	       (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
-}
-
-/* A recording is private because it holds the kernel's addresses, and so does its export. */
-static mode_t mode_for(const struct staging_request *request)
-{
-	mode_t mask = umask(0), mode = 0600;
-
-	umask(mask);
-	if (S_ISREG(request->input.st_mode))
-		mode |= request->input.st_mode & 0044 & ~mask;
-	return mode;
-}
-
 int staging_open(struct staging *staging, const struct staging_request *request, struct error *err)
 {
 	AUTO(strings) struct strings old = {0};
 
-	*staging = (struct staging){.request = *request, .fd = -1, .mode = mode_for(request)};
-	int flags = owner_check_output(request->path, err);
-
-	if (flags < 0)
+	*staging = (struct staging){.request = *request, .fd = -1};
+	if (output_file_is_direct(&request->file))
+		return open_direct(staging, err);
+	if (request->is_folder && owner_check_output(request->file.path, err) < 0)
 		return -1;
-	if (is_direct(request->path))
-		return open_direct(staging, flags, err);
-	staging->final = realpath(request->path, NULL);
+	staging->final = realpath(request->file.path, NULL);
 	staging->is_inside = request->is_folder && staging->final;
-	staging->final = staging->final ?: str_dup(request->path);
+	staging->final = staging->final ?: str_dup(request->file.path);
 	if (check(staging, &old, err) < 0)
 		return -1;
 	AUTO(mem) char *copy = str_dup(staging->final);
@@ -211,22 +145,21 @@ static int move_inside(const struct staging *staging, const struct strings *old,
 	return rmdir(staging->hidden);
 }
 
-/* Some file systems have no modes, which is no reason to fail. */
 static int commit_folder(const struct staging *staging, const struct strings *old)
 {
 	AUTO(strings) struct strings new = {0};
+	mode_t mode = 0600;
 
 	if (dir_list(staging->fd, ".", &new) < 0)
 		return -1;
 	vec_each(name, &new) {
 		AUTO(fd) int fd = openat(staging->fd, *name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
 
-		fchmod(fd, staging->mode);
-		owner_give(fd);
+		mode = output_file_adopt(&staging->request.file, fd);
 	}
 	if (!staging->is_inside)
 		owner_give(staging->fd);
-	fchmod(staging->fd, staging->mode | (staging->mode & 0444) >> 2);
+	fchmod(staging->fd, mode | (mode & 0444) >> 2);
 	return staging->is_inside ? move_inside(staging, old, &new)
 				  : rename(staging->hidden, staging->final);
 }
@@ -235,8 +168,7 @@ static int commit_file(struct staging *staging)
 {
 	int fd = staging->fd;
 
-	fchmod(fd, staging->mode);
-	owner_give(fd);
+	output_file_adopt(&staging->request.file, fd);
 	staging->fd = -1;
 	return close(fd) < 0 ? -1 : rename(staging->hidden, staging->final);
 }

@@ -1,17 +1,13 @@
 /* An export is written under a hidden name, and gets its own only when it is whole. */
 #pragma once
 
-#include <sys/stat.h>
-
-#include "base/error.h"
+#include "output/output_file.h"
 
 struct staging_request {
-	const char *path; /* "-" is stdout */
-	bool is_folder;	  /* of a CTF trace */
-	bool is_recording;
+	struct output_file file;
+	bool is_folder; /* of a CTF trace */
 	bool is_binary;
 	bool force;
-	struct stat input; /* it is never replaced, and the export is no more open than it */
 };
 
 struct staging {
@@ -22,7 +18,6 @@ struct staging {
 	/* Private. */
 	char *final;	/* with links followed */
 	bool is_inside; /* the folder exists, and stays */
-	mode_t mode;
 };
 
 #define STAGING_INIT ((struct staging){.fd = -1})

@@ -1,8 +1,10 @@
 #include "output/record/record.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "event/explanation_records.h"
+#include "output/output_file.h"
 #include "output/record/record_file.h"
 
 /* How long events may wait in kft: a crash loses no more, and a pipe's reader is no later. */
@@ -132,13 +134,13 @@ int record_close(struct output *output, bool failed, struct error *err)
 	if (output->out->error == EPIPE)
 		return 0;
 	if (is_kept && output->out->error) {
-		errno = output->out->error;
-		error_fill_errno(err, "cannot write %s", record->file.part ?: record->file.path);
-		if (!record->file.part)
+		output_file_failed(record->file.part ?: record->file.path, output->out->error, err);
+		if (!record->file.part || lseek(record->file.fd, 0, SEEK_END) <= 0)
 			return -1;
 		return error_hint(
 			err,
-			"tracing has stopped; 'kft report' reads what was written before that");
+			"tracing has stopped; 'kft report %s' reads what was written before that",
+			record->file.part);
 	}
 	if (is_kept && publish(record, err) < 0)
 		return -1;

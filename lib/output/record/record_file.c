@@ -8,25 +8,20 @@
 #include <unistd.h>
 
 #include "base/owner.h"
+#include "output/output_file.h"
 
 /* Recordings contain kernel addresses. */
 #define RECORDING_MODE 0600
 
 static int cannot_write(const char *path, struct error *err)
 {
-	error_fill_errno(err, "cannot write %s", path);
-	if (err->code == ENOSPC || err->code == EDQUOT)
-		return error_hint(err, "make room, or give -o a file on another disk");
-	return error_hint(err, "give -o a file in a folder that exists and can be written");
+	return output_file_failed(path, errno, err);
 }
 
-static int open_pipe(struct record_file *file, int flags, struct error *err)
+static int open_pipe(struct record_file *file, const struct output_file *pipe, struct error *err)
 {
-	file->fd = str_eq(file->path, "-")
-			   ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-			   : open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY | flags);
-	if (file->fd < 0)
-		return cannot_write(file->path, err);
+	if ((file->fd = output_file_open_direct(pipe, err)) < 0)
+		return -1;
 	if (!isatty(file->fd))
 		return 0;
 	error_fill(err, EINVAL, STATUS_USAGE, "a recording is binary, and cannot go to a terminal");
@@ -71,16 +66,14 @@ static void sync_directory(const char *path)
 
 int record_file_open(struct record_file *file, const char *path, struct error *err)
 {
+	const struct output_file named = {.path = path, .is_recording = true};
 	struct stat status;
 
 	*file = (struct record_file){.path = path, .fd = -1};
-	/* /dev/stdout is a link, which may lead to a regular file. */
-	if (str_eq(path, "-") || str_starts(path, "/dev/std") || str_starts(path, "/dev/fd/") ||
-	    (stat(path, &status) == 0 && !S_ISREG(status.st_mode))) {
-		int flags = owner_check_output(path, err);
-
-		return flags < 0 ? -1 : open_pipe(file, flags, err);
-	}
+	if (output_file_is_direct(&named))
+		return open_pipe(file, &named, err);
+	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+		return output_file_failed(path, EISDIR, err);
 	file->part = str_format("%s" PART_SUFFIX, path);
 	if (move_leftover(file, err) < 0)
 		return -1;

@@ -1,6 +1,7 @@
 #include "aggregate/pairs.h"
 
 #include "event/match.h"
+#include "event/sink.h"
 
 struct role {
 	bool starts, ends;
@@ -16,8 +17,6 @@ struct start {
 /* One task's starts that have no end yet, oldest first. */
 struct waiting {
 	VEC(struct start);
-	int tid;
-	uint64_t birth;
 };
 
 static const struct role *role_of(struct pairs *pairs, const struct format *format)
@@ -37,16 +36,16 @@ static const struct role *role_of(struct pairs *pairs, const struct format *form
 static struct waiting *waiting_of(struct pairs *pairs, const struct task *task)
 {
 	struct waiting *waiting = map_get(&pairs->waiting, (uintptr_t)task);
+	bool *is_known = sink_task(pairs->sink, task);
 
 	if (!waiting) {
 		waiting = mem_zalloc(sizeof(*waiting));
 		map_put(&pairs->waiting, (uintptr_t)task, waiting);
 	}
 	/* A task that is gone has left these, as exit() does its entry. */
-	if (waiting->tid != task->tid || waiting->birth != task->birth)
+	if (!*is_known)
 		waiting->len = 0;
-	waiting->tid = task->tid;
-	waiting->birth = task->birth;
+	*is_known = true;
 	return waiting;
 }
 

@@ -3,10 +3,13 @@
 
 #include "aggregate/labels.h"
 
-/* Set the first three members, and leave the rest zero. */
+struct sink;
+
+/* Set the first four members, and leave the rest zero. */
 struct pairs {
 	const char *start, *end; /* patterns, as of -e */
 	const struct formats *formats;
+	const struct sink *sink;       /* its bool for a task: whether `waiting` is that task's */
 	uint64_t starts, ends, paired; /* how many there were */
 	bool counts_ticks;	       /* the clock of one of them does */
 	struct map roles;	       /* by format */

@@ -61,12 +61,13 @@ struct task {
 	char comm[COMM_SIZE];
 	bool named; /* or else `comm` is a placeholder */
 	unsigned int role;
-	uint64_t birth;	     /* with `tid`, it tells a task from an earlier one that had the id */
+	uint64_t birth;	     /* the number of the record that gave its id a new owner, or 0 */
 	uint64_t death;	     /* its number among the tasks that have exited, or 0 */
 	uint64_t event_gaps; /* tasks->event_gaps when comm was last set */
 	struct slot *slots;  /* the stages' private data: see event/sink.h */
 
 	/* Private to the model. */
+	bool is_gone;		/* it has exited, and left its CPU for the last time */
 	size_t open;		/* how many of `calls` are in use */
 	struct call_list calls; /* outermost first */
 	struct call_list held;	/* entries that wait for a MARK_SHOW, oldest first */

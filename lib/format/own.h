@@ -139,6 +139,7 @@ enum mark_kind {
 	MARK_CUT,   /* end the task's innermost call, whose exit is cut. Value: function. */
 	MARK_SPLIT, /* the time split of the next call to end: five times, then flags */
 	MARK_CUT_SYSCALL, /* end the task's system call, whose exit is cut */
+	MARK_EXEC,	  /* the task swaps ids with its dead leader. Value: the leader's id. */
 };
 
 /* `ts`, `cpu` and `comm` are those of the event that it stands for. It ends with the last value. */

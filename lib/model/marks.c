@@ -70,5 +70,7 @@ void marks_take(struct model *model, const struct event *event)
 					    values[4], values[5] & 1, values[5] & 2, values[5] & 4};
 	} else if (mark.kind == MARK_CUT_SYSCALL) {
 		syscalls_cut(model, mark.tid, mark.comm);
+	} else if (mark.kind == MARK_EXEC) {
+		tasks_swap_ids(&model->tasks, task, tasks_get(&model->tasks, (int)values[0], 0));
 	}
 }

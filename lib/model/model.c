@@ -1,11 +1,15 @@
 #include "model/model.h"
 
+#include "model/exec.h"
 #include "model/marks.h"
 #include "model/probed_values.h"
 #include "model/user_stack.h"
 
 /* Newer kernels put this in a stack where a frame was in one of ftrace's trampolines. */
 #define TRAMPOLINE_MARKER INT32_MAX
+
+/* The bits of sched_switch's prev_state for a zombie and a dead task. */
+#define EXIT_STATES 0x30
 
 /* What one type of record means, and where its parts lie. These differ between kernels. */
 struct layout {
@@ -20,6 +24,8 @@ struct layout {
 	const char *task_event;
 	task_rule *task_rule;
 	const struct field *func, *caller, *depth, *args, *began, *ended, *retval, *too_deep;
+	bool tells_ids; /* it has one of these, which show that an exec has swapped two ids */
+	const struct field *prev_state, *old_tid;
 };
 
 struct model *model_new(struct source *source, bool is_raw)
@@ -101,6 +107,11 @@ static const struct layout *layout_of(struct model *model, int type)
 	if (layout->format && own_is_stack_probe(layout->format)) {
 		layout->is_stack_probe = true;
 		layout->func = format_field(layout->format, "__probe_ip");
+	}
+	if (layout->format && str_eq(layout->format->system, "sched")) {
+		layout->prev_state = format_field(layout->format, "prev_state");
+		layout->old_tid = format_field(layout->format, "old_pid");
+		layout->tells_ids = layout->prev_state || layout->old_tid;
 	}
 	if (layout->format) {
 		layout->task_event = own_shown_name(layout->format);
@@ -325,6 +336,34 @@ static void deliver_task_record(struct model *model, const struct layout *layout
 		sink_take(model->calls.sink, event);
 }
 
+static __attribute__((noinline)) struct task *find_writer(struct model *model,
+							  const struct layout *layout,
+							  const struct record *record,
+							  struct task *task)
+{
+	const struct payload payload = {layout->format, record->data, record->size};
+	bool is_internal = record->cpu_buffer->internal;
+	struct exec_clue clue = {.cpu = record->cpu_buffer->cpu};
+
+	if (model->is_raw || model->follows_marks)
+		return task;
+	if (payload_number(&payload, layout->prev_state) & EXIT_STATES) {
+		clue.kind = CLUE_LAST_SWITCH;
+	} else if (is_internal && layout->old_tid) {
+		clue.kind = CLUE_EXEC;
+		clue.old_tid = (int)payload_number(&payload, layout->old_tid);
+	} else if (!task->death) {
+		return task;
+	} else if (layout->kind == EVENT_ENTER || layout->kind == EVENT_LEAVE) {
+		clue.kind = layout->kind == EVENT_ENTER ? CLUE_ENTER : CLUE_LEAVE;
+		clue.func = payload_number(&payload, layout->func);
+		clue.depth = (int)payload_number(&payload, layout->depth);
+	} else if (layout->task_rule && str_eq(layout->format->name, "task_rename")) {
+		clue.kind = CLUE_RENAME;
+	}
+	return exec_find_writer(&model->tasks, task, &clue);
+}
+
 static void deliver(struct model *model, const struct record *record)
 {
 	const struct machine *machine = model->source->machine;
@@ -335,6 +374,9 @@ static void deliver(struct model *model, const struct record *record)
 	struct task *task =
 		tasks_get(&model->tasks, (int)machine_number(machine, data + COMMON_PID, 4, true),
 			  buffer->cpu);
+
+	if (task->death || layout->tells_ids)
+		task = find_writer(model, layout, record, task);
 	struct event event = {
 		.kind = layout->kind,
 		.at = {record->ts, buffer->cpu, data[COMMON_FLAGS], data[COMMON_PREEMPT],

@@ -49,7 +49,7 @@ struct task *tasks_get(struct tasks *tasks, int tid, int cpu)
 	return tasks->recent;
 }
 
-const struct task *tasks_find(const struct tasks *tasks, int tid)
+struct task *tasks_find(const struct tasks *tasks, int tid)
 {
 	return tid ? map_get(&tasks->by_id, key_of(tasks, tid, 0)) : NULL;
 }
@@ -110,13 +110,14 @@ static void on_new(struct tasks *tasks, struct task *parent, const struct payloa
 	if (tasks->watcher)
 		tasks->on_birth(tasks->watcher, parent, child->tid, is_thread);
 	/* Born as the run started: /proc has told of it already, and perhaps not of its parent. */
-	if (child->role && !child->death && !tasks->event_gaps)
+	if (child->role && !child->death && !child->birth && !tasks->event_gaps)
 		return;
 	/* The id may be that of a task that has died. */
 	calls_cut(tasks->calls, child);
 	for (size_t i = 0; i < tasks->slots; i++)
 		mem_release(&child->slots[i].task);
-	child->birth = tasks->deaths;
+	child->birth = *tasks->calls->record;
+	child->is_gone = false;
 	child->death = 0;
 	child->too_deep = 0;
 	child->losses = tasks->calls->losses;
@@ -155,16 +156,45 @@ static void bury(struct tasks *tasks, struct task *task)
 	task->death = tasks->deaths;
 }
 
+static void take_identity(struct tasks *tasks, struct task *task, const struct task *from)
+{
+	task->tid = from->tid;
+	task->birth = from->birth;
+	task->named = from->named;
+	task->event_gaps = from->event_gaps;
+	memcpy(task->comm, from->comm, sizeof(task->comm));
+	map_put(&tasks->by_id, key_of(tasks, task->tid, 0), task);
+}
+
+bool tasks_swap_ids(struct tasks *tasks, struct task *heir, struct task *leader)
+{
+	if (heir == leader || !heir->tid || !leader->tid)
+		return false;
+	calls_cut(tasks->calls, leader);
+	if (tasks->exec_watcher)
+		tasks->on_swap(tasks->exec_watcher, heir, leader->tid);
+	const struct task thread = *heir;
+
+	take_identity(tasks, heir, leader);
+	take_identity(tasks, leader, &thread);
+	heir->pid = leader->pid = heir->tid;
+	heir->death = 0;
+	tasks->recent = NULL;
+	bury(tasks, leader);
+	return true;
+}
+
 static void on_exec(struct tasks *tasks, struct task *current, const struct payload *payload)
 {
 	struct task *before = map_get(&tasks->by_id, (uint32_t)number_of(payload, "old_pid"));
 
+	tasks->thread_execs += before && before != current && before->role & ROLE_TRACED;
 	current->pid = current->tid;
 	current->death = 0;
-	/* A thread that execs takes over the id of its process, whose first thread has exited. */
-	if (before && before != current) {
+	current->is_gone = false;
+	/* A model that pairs no calls has not swapped the two, and needs only the role. */
+	if (before && before != current && !before->death) {
 		current->role = before->role;
-		calls_cut(tasks->calls, before);
 		bury(tasks, before);
 	}
 }

@@ -14,7 +14,11 @@ struct tasks {
 	/* If `watcher` is set, this is called for each new task. */
 	void (*on_birth)(void *watcher, const struct task *parent, int child, bool is_thread);
 	void *watcher;
-	size_t slots; /* how many each task has */
+	/* If `exec_watcher` is set, this is called just before a thread takes its leader's id. */
+	void (*on_swap)(void *watcher, const struct task *heir, int new_tid);
+	void *exec_watcher;
+	uint64_t thread_execs; /* traced threads that have taken their leader's id */
+	size_t slots;	       /* how many each task has */
 	struct calls *calls;
 	const struct name_source *source;
 	struct map by_id;
@@ -36,7 +40,12 @@ static inline void tasks_set_instance(struct tasks *tasks, const struct instance
 }
 
 /* NULL for a task that has not been seen. */
-const struct task *tasks_find(const struct tasks *tasks, int tid);
+struct task *tasks_find(const struct tasks *tasks, int tid);
+/*
+ * Gives a thread that execs its leader's id, name and birth. Its calls and slots stay with it, and
+ * the leader's calls are cut. False if they are not two threads.
+ */
+bool tasks_swap_ids(struct tasks *tasks, struct task *heir, struct task *leader);
 void tasks_release(struct tasks *tasks);
 
 /* What a record does to the tasks; `current` is the task that wrote it. */

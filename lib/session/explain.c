@@ -73,6 +73,11 @@ static void warn_of_gaps(const struct session *session)
 		    "lost %" PRIu64 " records of forks, execs and exits, so a task's name may be "
 		    "wrong, and tasks outside the target may show",
 		    model->lost_tasks);
+	/* set_ftrace_pid compares each call with the id that the task had at its last switch. */
+	if (model->tasks.thread_execs && pipeline->source->metadata->filter.only_traced &&
+	    session->spec->tracer != TRACER_NONE)
+		say(DIAG_WARNING,
+		    "a thread took its process's id in an exec, so the kernel's pid filter may have hidden its calls until its next context switch");
 	if (model->calls.too_deep)
 		say(DIAG_WARNING, "%" PRIu64 " calls were nested too deep for the kernel to trace",
 		    model->calls.too_deep);

@@ -190,9 +190,12 @@ static void keep_extra(struct holder *holder, struct held_tree *tree, const stru
 /* Returns its index. */
 static uint8_t keep_name(struct held_tree *tree, const char *comm)
 {
-	if (!tree->names.len || memcmp(vec_last(&tree->names)->comm, comm, COMM_SIZE) != 0) {
+	const struct task *task = tree->task;
+
+	if (!tree->names.len || memcmp(vec_last(&tree->names)->comm, comm, COMM_SIZE) != 0 ||
+	    vec_last(&tree->names)->tid != task->tid) {
 		tree->names.len -= tree->names.len == MAX_NAMES;
-		vec_push(&tree->names, (struct held_name){0});
+		vec_push(&tree->names, (struct held_name){.tid = task->tid, .birth = task->birth});
 		memcpy(vec_last(&tree->names)->comm, comm, COMM_SIZE);
 	}
 	return (uint8_t)(tree->names.len - 1);
@@ -249,6 +252,22 @@ struct held *held_close(struct holder *holder, struct held_tree *tree, const str
 	return NULL;
 }
 
+/* For that one event, the task has the id that it had then. */
+static void play(const struct held_tree *tree, uint8_t name, struct event *event, struct sink *sink)
+{
+	const struct held_name *then = &tree->names.at[name];
+	struct task *task = (struct task *)tree->task;
+	uint64_t birth = task->birth;
+	int tid = task->tid;
+
+	task->tid = then->tid;
+	task->birth = then->birth;
+	event->comm = then->comm;
+	sink_take(sink, event);
+	task->tid = tid;
+	task->birth = birth;
+}
+
 static void play_start(struct holder *holder, const struct held_tree *tree, const struct held *node,
 		       struct sink *sink)
 {
@@ -257,7 +276,6 @@ static void play_start(struct holder *holder, const struct held_tree *tree, cons
 			      .at = {node->start, node->cpu, node->flags, node->preempt_count,
 				     tree->instance, node->record},
 			      .task = tree->task,
-			      .comm = tree->names.at[node->name].comm,
 			      .stack = extra ? extra->event.stack : NULL};
 	struct call call = {.start = enter.at,
 			    .func = node->func,
@@ -271,7 +289,7 @@ static void play_start(struct holder *holder, const struct held_tree *tree, cons
 	}
 	vec_push(&holder->playing, (struct replayed){node, call});
 	enter.call = &vec_last(&holder->playing)->call;
-	sink_take(sink, &enter);
+	play(tree, node->name, &enter, sink);
 }
 
 static void play_end(const struct held_tree *tree, const struct replayed *open, struct sink *sink)
@@ -283,7 +301,6 @@ static void play_end(const struct held_tree *tree, const struct replayed *open, 
 		.at = {node->end, node->end_cpu, node->end_flags, node->end_preempt_count,
 		       tree->instance, node->end_record},
 		.task = tree->task,
-		.comm = tree->names.at[node->end_name].comm,
 		.call = &open->call,
 		.exit_lost = node->exit_lost,
 		.has_retval = node->has_retval,
@@ -295,7 +312,7 @@ static void play_end(const struct held_tree *tree, const struct replayed *open, 
 		.repeat = extra && extra->repeat.times ? &extra->repeat : NULL,
 	};
 
-	sink_take(sink, &leave);
+	play(tree, node->end_name, &leave, sink);
 }
 
 void held_play(struct holder *holder, const struct held_tree *tree, const struct held *root,
@@ -313,11 +330,9 @@ void held_play(struct holder *holder, const struct held_tree *tree, const struct
 			play_end(tree, &holder->playing.at[--holder->playing.len], sink);
 		if (node == end)
 			break;
-		if (node->is_event) {
-			node->extra->event.comm = tree->names.at[node->name].comm;
-			sink_take(sink, &node->extra->event);
-		} else {
+		if (node->is_event)
+			play(tree, node->name, &node->extra->event, sink);
+		else
 			play_start(holder, tree, node, sink);
-		}
 	}
 }

@@ -50,8 +50,12 @@ struct held_tree {
 	} open;
 	const struct task *task;
 	struct {
-		VEC(struct held_name { char comm[COMM_SIZE]; });
-	} names; /* the task's, in order */
+		VEC(struct held_name {
+			char comm[COMM_SIZE];
+			int tid;
+			uint64_t birth;
+		});
+	} names; /* the task's, in order; an exec may change its id too */
 	const struct instance *instance;
 	size_t bytes;
 	uint64_t cutoff;  /* quicker calls are no longer kept */

@@ -4,6 +4,7 @@
 struct asked_id {
 	bool is_process;
 	bool seen;
+	unsigned int reuses;
 };
 
 struct pids {
@@ -47,7 +48,12 @@ static void inherit(struct pids *pids, const struct task *parent, int child, boo
 
 static void on_birth(void *self, const struct task *parent, int child, bool is_thread)
 {
-	((struct pids *)self)->knows_threads = true;
+	struct pids *pids = self;
+	struct asked_id *asked = map_get(&pids->ids, (uint64_t)child);
+
+	if (asked)
+		asked->reuses += asked->seen;
+	pids->knows_threads = true;
 	inherit(self, parent, child, is_thread);
 }
 
@@ -144,6 +150,21 @@ static int check(void *self, struct error *err)
 	return 0;
 }
 
+static void explain(void *self)
+{
+	const struct pids *pids = self;
+
+	map_each(slot, &pids->ids) {
+		const struct asked_id *asked = slot->value;
+
+		if (asked->reuses)
+			pids->stage.pipeline->say(
+				DIAG_NOTE,
+				"%u tasks had the id %d in turn, and all are selected; --comm or --time tells them apart",
+				asked->reuses + 1, (int)slot->key);
+	}
+}
+
 static void release(void *self)
 {
 	struct pids *pids = self;
@@ -159,5 +180,6 @@ const struct stage_type pid_stage = {
 	.selects = selects,
 	.reason = EXCLUDED_BY_TASK,
 	.check = check,
+	.explain = explain,
 	.release = release,
 };

@@ -24,7 +24,8 @@ static const char *const task_names[] = {"cat", "sh", "ls"};
 
 struct walker {
 	size_t cpu, depth;
-	bool is_off_cpu;
+	bool is_off_cpu, is_thread;
+	int leader; /* of a thread */
 	uint64_t funcs[DEEPEST], began[DEEPEST];
 };
 
@@ -79,6 +80,29 @@ static void step_call(struct world *world, struct walker *task, struct origin at
 			      task->began[depth], at.ts, one_in(3) ? 0 : (uint64_t)-2, 0);
 }
 
+/* The leader dies, the thread goes on under its id, and later a new process takes the thread's. */
+static void step_exec(struct world *world, struct walker *thread, int tid)
+{
+	struct walker *leader = &world->tasks[thread->leader - FIRST_TID];
+	struct origin own = {CPUS, world->now, thread->leader, 0, any_of(task_names)};
+
+	thread->is_thread = false;
+	if (leader == thread || leader->is_thread)
+		return;
+	builder_event(&world->builder, own, BUILT_DEATH, (uint64_t)own.tid);
+	*leader = *thread;
+	for (uint64_t calls = unit_random() % 4; calls; calls--)
+		step_call(world, leader,
+			  (struct origin){leader->cpu, world->now += 3000, own.tid, 0, NULL},
+			  false);
+	own.ts = ++world->now;
+	own.name = any_of(task_names);
+	builder_event(&world->builder, own, BUILT_RENAME, (uint64_t)own.tid);
+	builder_event(&world->builder, own, BUILT_EXEC, (uint64_t)tid);
+	builder_event(&world->builder, own, BUILT_NEWTASK, (uint64_t)tid, 0);
+	thread->depth = 0;
+}
+
 static void step(struct world *world, bool loses)
 {
 	struct builder *builder = &world->builder;
@@ -110,9 +134,13 @@ static void step(struct world *world, bool loses)
 		builder_event(builder, own, BUILT_DEATH, (uint64_t)tid);
 		own.ts = ++world->now;
 		own.tid = FIRST_TID + (int)(unit_random() % TASKS);
+		task->is_thread = one_in(2);
+		task->leader = own.tid;
 		builder_event(builder, own, BUILT_NEWTASK, (uint64_t)tid,
-			      one_in(2) ? KERNEL_CLONE_THREAD : 0);
+			      task->is_thread ? KERNEL_CLONE_THREAD : 0);
 		task->depth = 0;
+	} else if (choice < 12 && task->is_thread) {
+		step_exec(world, task, tid);
 	} else {
 		step_call(world, task, at, loses && one_in(30));
 	}

@@ -291,14 +291,15 @@ static void on_event(void *self, const struct event *event)
 		if (event->syscall->state != SYSCALL_ENTERED)
 			put_syscall(chrome, event);
 	} else if (event->kind == EVENT_ENTER) {
-		struct track *track = tracks_get(&chrome->tracks, event, TRACK_MAIN);
+		struct track *own = tracks_get(&chrome->tracks, event, TRACK_MAIN);
+		struct track **track = sink_call(self, event->task);
 
-		vec_push(&track->starts, next_time(track, event->at.ts));
+		/* A tree stays on one row, though an exec changes the thread's id within it. */
+		*track = sink_depth(self, event->task) > 1 ? track[-1] : own;
+		vec_push(&(*track)->starts, next_time(*track, event->at.ts));
 	} else if (event->kind == EVENT_LEAVE) {
-		struct track *track = tracks_get(&chrome->tracks, event, TRACK_MAIN);
-
-		if (track->starts.len)
-			put_slice(chrome, track, event);
+		tracks_get(&chrome->tracks, event, TRACK_MAIN);
+		put_slice(chrome, *(struct track **)sink_call(self, event->task), event);
 	} else {
 		put_instant(chrome, event);
 	}
@@ -311,7 +312,7 @@ static void finish(void *self)
 	const struct trace_metadata *metadata = output_source(exporter)->metadata;
 	struct buf *out = &exporter->output.out->buf;
 
-	tracks_write_names(&chrome->tracks, &output_model(exporter)->tasks, exporter->output.out);
+	tracks_write_names(&chrome->tracks, exporter->output.out);
 	buf_puts(out, "\n],\n\"otherData\":{\"version\":\"kft " KFT_VERSION "\",\"command\":");
 	escape_json_str(out, metadata->command ?: "");
 	buf_puts(out, ",\"kernel\":");
@@ -335,6 +336,7 @@ static bool start(void *self)
 	struct chrome *chrome = self;
 
 	exporter_start(self);
+	chrome->tracks.tasks = &output_model(self)->tasks;
 	/* The process that marks of loss belong to; with it, every other event follows a comma. */
 	buf_puts(
 		&chrome->exporter.output.out->buf,
@@ -345,6 +347,7 @@ static bool start(void *self)
 
 const struct output_type chrome_output = {
 	.stage = {.size = sizeof(struct chrome),
+		  .call_size = sizeof(struct track *),
 		  .options = timeline_options,
 		  .start = start,
 		  .event = on_event,

@@ -5,19 +5,46 @@
 /* Above any id that a kernel gives out. The idle tasks' process has this one. */
 #define FIRST_MADE_UP_ID 5000000
 
+struct owner {
+	uint64_t birth;
+	int id;
+};
+
+/* Viewers know tasks by their ids alone, so only the first to have an id can keep it. */
+static int id_for(struct tracks *tracks, int id, const struct task *task)
+{
+	struct owner *owner = map_get(&tracks->owners, (uint32_t)id);
+
+	if (!owner) {
+		map_put(&tracks->owners, (uint32_t)id, owner = mem_zalloc(sizeof(*owner)));
+		*owner = (struct owner){task ? task->birth : 0, id};
+	} else if (task && owner->birth != task->birth) {
+		*owner = (struct owner){task->birth, FIRST_MADE_UP_ID + ++tracks->made_up};
+	}
+	return owner->id;
+}
+
 static struct track *add_track(struct tracks *tracks, const struct event *event, enum track_use use,
 			       const struct instance *instance)
 {
 	struct track *track = mem_zalloc(sizeof(*track));
 	const struct task *task = event->task;
-	bool is_real = task->tid && use == TRACK_MAIN && !instance;
+	int pid = task->tid ? task->pid ?: task->tid : FIRST_MADE_UP_ID;
+	const struct task *leader = tasks_find(tracks->tasks, pid);
 
-	*track = (struct track){.pid = task->tid ? task->pid ?: task->tid : FIRST_MADE_UP_ID,
-				.tid = is_real ? task->tid : FIRST_MADE_UP_ID + ++tracks->made_up,
+	*track = (struct track){.pid = id_for(tracks, pid, leader),
+				.real_pid = pid,
 				.real_tid = task->tid,
 				.cpu = event->at.cpu,
+				.birth = task->birth,
+				.leader_birth = leader ? leader->birth : 0,
 				.use = use,
 				.instance = instance};
+	track->tid = task->tid && use == TRACK_MAIN && !instance
+			     ? id_for(tracks, task->tid, task)
+			     : FIRST_MADE_UP_ID + ++tracks->made_up;
+	if (leader && leader->named)
+		memcpy(track->leader, leader->comm, COMM_SIZE);
 	buf_printf(&track->ids, ",\"pid\":%d,\"tid\":%d", track->pid, track->tid);
 	vec_push(&tracks->all, track);
 	return track;
@@ -34,8 +61,8 @@ struct track *tracks_get(struct tracks *tracks, const struct event *event, enum 
 		       (task->tid ? (uint32_t)task->tid : (uint64_t)(event->at.cpu + 1) << 32);
 	struct track *track = map_get(&tracks->by_key, key);
 
-	/* The id may have gone to a thread of another process. */
-	if (!track || (task->tid && task->pid && task->pid != track->pid && !track->starts.len)) {
+	if (!track || task->birth != track->birth ||
+	    (task->tid && task->pid && task->pid != track->real_pid && !track->starts.len)) {
 		track = add_track(tracks, event, use, is_apart ? instance : NULL);
 		map_put(&tracks->by_key, key, track);
 	}
@@ -50,6 +77,11 @@ static void write_name(struct writer *out, const struct track *track, const char
 	buf_add(&out->buf, track->ids.data, track->ids.len);
 	buf_puts(&out->buf, ",\"args\":{\"name\":");
 	escape_json_str(&out->buf, name);
+	if (track->pid != track->real_pid)
+		buf_printf(&out->buf, ",\"real_pid\":%d", track->real_pid);
+	if (track->tid != track->real_tid && track->real_tid && !track->instance &&
+	    track->use == TRACK_MAIN && str_eq(kind, "thread"))
+		buf_printf(&out->buf, ",\"real_tid\":%d", track->real_tid);
 	buf_puts(&out->buf, "}}");
 	writer_step(out);
 }
@@ -61,7 +93,7 @@ static void write_thread_name(struct writer *out, const struct track *track)
 	buf_puts(&name, track->comm);
 	if (!track->real_tid)
 		buf_printf(&name, " CPU %d", track->cpu);
-	else if (track->tid != track->real_tid)
+	else if (track->instance || track->use != TRACK_MAIN)
 		buf_printf(&name, "-%d", track->real_tid);
 	if (track->instance)
 		buf_printf(&name, " in %s", track->instance->name);
@@ -70,7 +102,7 @@ static void write_thread_name(struct writer *out, const struct track *track)
 	write_name(out, track, "thread", buf_str(&name));
 }
 
-void tracks_write_names(const struct tracks *tracks, const struct tasks *tasks, struct writer *out)
+void tracks_write_names(const struct tracks *tracks, struct writer *out)
 {
 	AUTO(map) struct map leaders = {0};
 
@@ -78,16 +110,18 @@ void tracks_write_names(const struct tracks *tracks, const struct tasks *tasks, 
 		struct track *track = *each;
 
 		write_thread_name(out, track);
-		if (track->real_tid == track->pid || !map_get(&leaders, (uint64_t)track->pid))
+		if (track->real_tid == track->real_pid || !map_get(&leaders, (uint64_t)track->pid))
 			map_put(&leaders, (uint64_t)track->pid, track);
 	}
 	map_each(slot, &leaders) {
 		const struct track *track = slot->value;
-		const struct task *first =
-			track->real_tid == track->pid ? NULL : tasks_find(tasks, track->pid);
+		const struct task *leader = tasks_find(tracks->tasks, track->real_pid);
+		const char *name = leader && leader->named && leader->birth == track->leader_birth
+					   ? leader->comm
+					   : track->leader;
 
 		write_name(out, track, "process",
-			   first && first->named ? first->comm : track->comm);
+			   track->real_tid == track->real_pid || !*name ? track->comm : name);
 	}
 }
 
@@ -100,4 +134,5 @@ void tracks_release(struct tracks *tracks)
 	}
 	vec_free(&tracks->all);
 	map_release(&tracks->by_key);
+	map_release_values(&tracks->owners);
 }

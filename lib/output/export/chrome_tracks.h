@@ -11,7 +11,10 @@ enum track_use {
 
 struct track {
 	int pid, tid; /* as they are written */
-	int real_tid, cpu;
+	int real_pid, real_tid, cpu;
+	uint64_t birth;
+	char leader[COMM_SIZE]; /* the name of its process when the row began, or "" */
+	uint64_t leader_birth;
 	enum track_use use;
 	const struct instance *instance;
 	char comm[COMM_SIZE];
@@ -22,9 +25,11 @@ struct track {
 	} starts; /* of its open slices */
 };
 
-/* Zeros are a valid start. */
+/* Set `tasks`, and leave the rest zero. */
 struct tracks {
+	const struct tasks *tasks;
 	struct map by_key;
+	struct map owners; /* by real id: its last owner, and the id that stands for that one */
 	struct {
 		VEC(struct track *);
 	} all;
@@ -33,5 +38,5 @@ struct tracks {
 
 struct track *tracks_get(struct tracks *tracks, const struct event *event, enum track_use use);
 /* Appends the events that name each track and process, each after a comma. */
-void tracks_write_names(const struct tracks *tracks, const struct tasks *tasks, struct writer *out);
+void tracks_write_names(const struct tracks *tracks, struct writer *out);
 void tracks_release(struct tracks *tracks);

@@ -79,6 +79,27 @@ static void pick_leave(struct picker *picker, const struct event *event)
 		pick(picker, event->at.record, PICK_SHOWN);
 }
 
+static void on_swap(void *self, const struct task *heir, int new_tid)
+{
+	struct event swap = {
+		.at.record = output_model(self)->records, .task = heir, .comm = heir->comm};
+
+	if (heir->open || heir->held.len)
+		*add_mark(self, &swap, MARK_EXEC, 1) = (uint32_t)new_tid;
+}
+
+/* Only the record of its fork tells a task from an earlier one that had its id. */
+static void pick_birth(struct picker *picker, const struct task *task)
+{
+	uint64_t *birth = map_get(&picker->births, (uint32_t)task->tid);
+
+	if (!birth)
+		map_put(&picker->births, (uint32_t)task->tid, birth = mem_zalloc(sizeof(*birth)));
+	else if (*birth != task->birth)
+		pick(picker, task->birth, PICK_CONTEXT);
+	*birth = task->birth;
+}
+
 static void on_event(void *self, const struct event *event)
 {
 	struct picker *picker = self;
@@ -95,7 +116,14 @@ static void on_event(void *self, const struct event *event)
 	else
 		pick(picker, event->at.record,
 		     event->excluded & ~EXCLUDED_BY_NAME ? PICK_CONTEXT : PICK_SHOWN);
-	if (!event->task || event->task_event)
+	if (!event->task)
+		return;
+	const struct task *leader = tasks_find(&output_model(self)->tasks, event->task->pid);
+
+	pick_birth(picker, event->task);
+	if (leader && leader != event->task)
+		pick_birth(picker, leader);
+	if (event->task_event)
 		return;
 	picker->first = MIN(picker->first ?: UINT64_MAX, event->at.record);
 	picker->last = MAX(picker->last, event->at.record);
@@ -107,6 +135,8 @@ static bool start(void *self)
 
 	pipeline->display.show_tasks = pipeline->display.show_mappings = true;
 	pipeline->keeps_history = pipeline->numbers_records = true;
+	pipeline->model->tasks.on_swap = on_swap;
+	pipeline->model->tasks.exec_watcher = self;
 	return true;
 }
 
@@ -130,6 +160,7 @@ static void release(void *self)
 
 	vec_free(&picker->picks);
 	vec_free(&picker->marks);
+	map_release_values(&picker->births);
 }
 
 const struct output_type picker_output = {

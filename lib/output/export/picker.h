@@ -31,6 +31,7 @@ struct picker {
 	struct {
 		VEC(struct picked_mark);
 	} marks;	      /* once finished, in the order of their records */
+	struct map births;    /* by tid: the birth of its last owner that had an event picked */
 	uint64_t first, last; /* of the shown records that are not of tasks; 0 if there is none */
 };
 

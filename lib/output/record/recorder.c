@@ -13,6 +13,34 @@ struct noted_type {
 	bool names_code;
 };
 
+/* A trace.dat has one name for each id, which other readers give to all of that id's events. */
+struct saved_comm {
+	char comm[COMM_SIZE];	 /* the last name of its last owner */
+	char earlier[COMM_SIZE]; /* that of the owner before */
+	uint64_t birth;
+	bool is_reused, is_ambiguous;
+};
+
+static bool is_ambiguous(const struct saved_comm *saved)
+{
+	return saved->is_ambiguous || (saved->is_reused && !str_eq(saved->comm, saved->earlier));
+}
+
+static void save_comm(struct recorder *recorder, const struct task *task)
+{
+	struct saved_comm *saved = map_get(&recorder->comms, (uint64_t)task->tid);
+
+	if (!saved) {
+		map_put(&recorder->comms, (uint64_t)task->tid, saved = mem_zalloc(sizeof(*saved)));
+	} else if (saved->birth != task->birth) {
+		saved->is_ambiguous = is_ambiguous(saved);
+		saved->is_reused = true;
+		memcpy(saved->earlier, saved->comm, COMM_SIZE);
+	}
+	saved->birth = task->birth;
+	memcpy(saved->comm, task->comm, COMM_SIZE);
+}
+
 static void add_symbol(struct recorder *recorder, uint64_t addr, const char *name,
 		       const char *module)
 {
@@ -182,11 +210,7 @@ static void note_task(struct recorder *recorder, const struct task *task,
 		.type = OWN_TYPE_TASK, .tid = task->tid, .pid = task->pid, .role = task->role};
 	memcpy(told->comm, task->comm, sizeof(task->comm));
 	write_task(recorder, *told, record);
-	char *comm =
-		map_get(&recorder->comms, (uint64_t)task->tid) ?: mem_zalloc(sizeof(task->comm));
-
-	map_put(&recorder->comms, (uint64_t)task->tid,
-		memcpy(comm, task->comm, sizeof(task->comm)));
+	save_comm(recorder, task);
 }
 
 static void write_user_stack(struct recorder *recorder, const struct event *event,
@@ -357,9 +381,13 @@ int64_t recorder_write_dat(struct recorder *recorder, int fd)
 	AUTO(buf) struct buf comms = {0};
 
 	map_each(slot, &recorder->comms) {
+		const struct saved_comm *saved = slot->value;
+
+		if (is_ambiguous(saved))
+			continue;
 		buf_printf(&comms, "%" PRIu64 " ", slot->key);
 		/* trace-cmd stops reading names at an empty one. */
-		escape_text_str(&comms, *(const char *)slot->value ? slot->value : "-");
+		escape_text_str(&comms, *saved->comm ? saved->comm : "-");
 		buf_putc(&comms, '\n');
 	}
 	if (recorder->metadata.events != recorder->totals_written)

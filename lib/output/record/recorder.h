@@ -20,7 +20,7 @@ struct recorder {
 	struct map types;	/* the formats that have been written, by id */
 	struct map addresses;	/* the name of each that has been looked up, or "" */
 	struct map symbols;	/* those that have been written, by address */
-	struct map comms;	/* each task's last name, by tid */
+	struct map comms;	/* a struct saved_comm for each tid */
 	struct map frames;	/* the user frames that have been written, by number */
 	struct symbolizer noting;
 	struct buf scratch;

@@ -96,6 +96,7 @@ static bool start(void *self)
 	struct pairs *pairs = &latency->pairs;
 
 	pairs->formats = output_source(self)->formats;
+	pairs->sink = self;
 	if (spec->input && spec->pairs_events) {
 		pairs->start = spec->events.at[0].patterns.at[0];
 		pairs->end = *vec_last(&vec_last(&spec->events)->patterns);
@@ -382,6 +383,7 @@ static const struct option_spec options[] = {
 
 const struct output_type latency_output = {
 	.stage = {.size = sizeof(struct latency),
+		  .task_size = sizeof(bool),
 		  .options = options,
 		  .start = start,
 		  .event = on_event,

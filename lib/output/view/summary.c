@@ -10,6 +10,7 @@
 struct count {
 	const struct label *label;
 	int tid; /* of a task */
+	uint64_t birth;
 	uint64_t events;
 };
 
@@ -21,7 +22,8 @@ struct summary {
 	struct output output;
 	const struct label *call_labels[EVENT_LEAVE + 1];
 	struct map by_event, by_task;
-	struct count *recent; /* of `by_task` */
+	struct counts earlier; /* of tasks whose id and name another has had since */
+	struct count *recent;  /* of `by_task` */
 	char recent_comm[COMM_SIZE];
 	uint64_t events, cut;
 	struct event_header first, last;
@@ -64,6 +66,12 @@ static void count_task(struct summary *summary, const struct event *event)
 			count_of(&summary->by_task, label_of_task(&summary->output.labeller, event),
 				 task->tid);
 	}
+	if (summary->recent->birth != task->birth) {
+		if (summary->recent->events)
+			vec_push(&summary->earlier, *summary->recent);
+		summary->recent->birth = task->birth;
+		summary->recent->events = 0;
+	}
 	summary->recent->events++;
 }
 
@@ -102,10 +110,12 @@ static void counts_release(struct counts *counts)
 	vec_free(counts);
 }
 
-static struct counts sorted(const struct map *map, int top)
+static struct counts sorted(const struct map *map, const struct counts *more, int top)
 {
 	struct counts counts = {0};
 
+	vec_each(count, more)
+		vec_push(&counts, *count);
 	map_each(slot, map)
 		vec_push(&counts, *(struct count *)slot->value);
 	vec_sort(&counts, compare_counts);
@@ -253,8 +263,10 @@ static void finish(void *self)
 	int64_t last = (int64_t)MIN(summary->last.ts, INT64_MAX);
 	bool any = summary->events;
 	bool is_timed = any && !counts_ticks(&summary->first) && !counts_ticks(&summary->last);
-	AUTO(counts) struct counts events = sorted(&summary->by_event, output->top);
-	AUTO(counts) struct counts tasks = sorted(&summary->by_task, output->top);
+	AUTO(counts)
+	struct counts events = sorted(&summary->by_event, &(struct counts){0}, output->top);
+	AUTO(counts)
+	struct counts tasks = sorted(&summary->by_task, &summary->earlier, output->top);
 	const struct sheet sheet = {
 		{[FACT_COMMAND] = {"command", output_source(output)->metadata->command, NO_NUMBER},
 		 [FACT_KERNEL] = {"kernel", output_source(output)->metadata->kernel, NO_NUMBER},
@@ -281,6 +293,7 @@ static void release(void *self)
 {
 	map_release_values(&((struct summary *)self)->by_event);
 	map_release_values(&((struct summary *)self)->by_task);
+	counts_release(&((struct summary *)self)->earlier);
 }
 
 const struct output_type summary_output = {

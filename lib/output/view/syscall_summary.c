@@ -21,6 +21,7 @@ struct tally {
 
 struct thread {
 	int tid; /* 0 for all */
+	uint64_t birth;
 	char comm[COMM_SIZE];
 	uint64_t count;
 	struct dict tallies; /* by name, which 32-bit calls share */
@@ -49,13 +50,16 @@ void syscall_summary_add(struct syscall_summary *summary, const struct event *ev
 	int tid = summary->sums_threads ? 0 : event->task->tid;
 	struct thread *thread = map_get(&summary->threads, (uint32_t)tid);
 
-	if (!thread)
+	if (!thread || (tid && thread->birth != event->task->birth)) {
 		map_put(&summary->threads, (uint32_t)tid, thread = mem_zalloc(sizeof(*thread)));
+		vec_push(&summary->all, thread);
+	}
 	struct tally *tally = dict_get(&thread->tallies, name);
 
 	if (!tally)
 		dict_put(&thread->tallies, name, tally = mem_zalloc(sizeof(*tally)));
 	thread->tid = tid;
+	thread->birth = event->task->birth;
 	thread->count++;
 	memcpy(thread->comm, event->comm, sizeof(thread->comm));
 	tally->name = name;
@@ -73,6 +77,8 @@ static int compare_threads(const void *left, const void *right)
 {
 	const struct thread *a = *(void *const *)left, *b = *(void *const *)right;
 
+	if (a->tid == b->tid)
+		return (a->birth > b->birth) - (a->birth < b->birth);
 	return (a->tid > b->tid) - (a->tid < b->tid);
 }
 
@@ -170,8 +176,8 @@ void syscall_summary_print(const struct syscall_summary *summary, struct writer 
 {
 	struct pointers threads = {0};
 
-	map_each(slot, &summary->threads)
-		vec_push(&threads, slot->value);
+	vec_each(thread, &summary->all)
+		vec_push(&threads, *thread);
 	vec_sort(&threads, compare_threads);
 	vec_each(each, &threads) {
 		const struct thread *thread = *each;
@@ -194,12 +200,14 @@ void syscall_summary_print(const struct syscall_summary *summary, struct writer 
 
 void syscall_summary_release(struct syscall_summary *summary)
 {
-	map_each(slot, &summary->threads) {
-		struct thread *thread = slot->value;
+	vec_each(each, &summary->all) {
+		struct thread *thread = *each;
 
 		vec_each(entry, &thread->tallies)
 			vec_free(&((struct tally *)(*entry)->value)->by_error);
 		dict_release_values(&thread->tallies);
+		free(thread);
 	}
-	map_release_values(&summary->threads);
+	vec_free(&summary->all);
+	map_release(&summary->threads);
 }

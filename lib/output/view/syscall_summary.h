@@ -8,7 +8,10 @@
 /* One that is all zeros is empty. */
 struct syscall_summary {
 	struct map threads; /* by tid */
-	bool sums_threads;  /* one table for all, in place of one for each */
+	struct {
+		VEC(void *);
+	} all;		   /* with those whose ids have been reused */
+	bool sums_threads; /* one table for all, in place of one for each */
 	bool with_errors;
 	bool is_incomplete;
 };

@@ -33,8 +33,7 @@ struct syscall_view {
 	struct {
 		VEC(struct waiting);
 	} waiting;
-	size_t waited;	      /* how many of those are done with */
-	struct map announced; /* by tid */
+	size_t waited; /* how many of those are done with */
 };
 
 static void print_ms(struct buf *out, uint64_t ns, int width)
@@ -78,10 +77,8 @@ static void print_line(struct syscall_view *self, const struct event *event)
 {
 	const struct syscall *call = event->syscall;
 	struct writer *output = self->view.out;
-	bool was_announced = map_get(&self->announced, (uint32_t)event->task->tid);
+	bool was_announced = *(uint64_t *)sink_task(self, event->task) == call->start.record;
 
-	if (was_announced)
-		map_remove(&self->announced, (uint32_t)event->task->tid);
 	print_call(self, event->comm, event->task->tid, call, was_announced || call->start_unknown);
 	syscall_print_ending(output, call);
 	buf_putc(&output->buf, '\n');
@@ -105,7 +102,7 @@ static void announce_until(struct syscall_view *self, uint64_t until)
 			continue;
 		print_call(self, task->comm, task->tid, call, false);
 		buf_puts(&self->view.out->buf, " ...\n");
-		map_put(&self->announced, (uint32_t)next->tid, self);
+		*(uint64_t *)sink_task(self, task) = call->start.record;
 	}
 	if (!self->waited || self->waited < self->waiting.len / 2)
 		return;
@@ -267,7 +264,6 @@ static void release(void *stage)
 
 	syscall_summary_release(&self->summary);
 	map_release(&self->chosen);
-	map_release(&self->announced);
 	vec_free(&self->waiting);
 }
 
@@ -289,6 +285,7 @@ static const struct option_spec options[] = {
 
 const struct output_type syscalls_output = {
 	.stage = {.size = sizeof(struct syscall_view),
+		  .task_size = sizeof(uint64_t), /* the record of its last announced call */
 		  .options = options,
 		  .event = on_event,
 		  .advance = advance,

@@ -4,14 +4,14 @@
  * each call ends, so little of it is ever held.
  */
 #include "event/outcome.h"
-#include "stage/calltree_buffer.h"
-#include "stage/stage.h"
+#include "stage/edge_probes.h"
 
 #define MAX_IN_DOUBT 100
 
 struct errors {
 	struct stage stage;
 	struct holder holder;
+	struct edge_probes probes;
 	uint64_t results; /* calls whose value could be judged */
 	uint64_t chains;
 	uint64_t unknown;	 /* calls in those chains with no value */
@@ -110,7 +110,7 @@ static void play_chains(struct errors *errors, struct held_tree *tree)
 			continue;
 		errors->chains++;
 		note_doubts(errors, node, end);
-		held_play(&errors->holder, tree, node, errors->stage.next);
+		edge_probes_play_inner(&errors->stage, &errors->holder, tree, node);
 	}
 	if (errors->chains > before)
 		errors->stage.pipeline->omitted_calls += tree->omitted;
@@ -131,6 +131,8 @@ static void leave(struct errors *errors, struct held_tree *tree, const struct ev
 	prune(errors, tree, call);
 	if (tree->open.len)
 		return;
+	edge_probes_end_root(&errors->probes, &errors->stage, event,
+			     tree->len && tree->at->outcome == OUTCOME_FAILED);
 	play_chains(errors, tree);
 	holder_end(&errors->holder, tree);
 }
@@ -153,6 +155,8 @@ static void on_event(void *self, const struct event *event)
 		held_add(&errors->holder, tree, event);
 	else if (tree && event->kind == EVENT_LEAVE)
 		leave(errors, tree, event);
+	else if (is_held_event(event))
+		edge_probes_take(&errors->probes, &errors->stage, event);
 }
 
 static bool start(void *self)
@@ -195,11 +199,13 @@ static void release(void *self)
 	struct errors *errors = self;
 
 	holder_release(&errors->holder);
+	edge_probes_release(&errors->probes);
 	strings_release(&errors->in_doubt);
 }
 
 const struct stage_type errors_stage = {
 	.size = sizeof(struct errors),
+	.task_size = sizeof(struct task_edges),
 	.start = start,
 	.event = on_event,
 	.explain = explain,

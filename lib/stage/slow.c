@@ -1,12 +1,13 @@
 /* --slower-than: passes on the whole trees of the root calls that took longer. */
 #include <inttypes.h>
 
+#include "stage/edge_probes.h"
 #include "stage/fold.h"
-#include "stage/stage.h"
 
 struct slow {
 	struct stage stage;
 	struct holder holder;
+	struct edge_probes probes;
 	uint64_t roots, slowest;
 	uint64_t passed, unsplit; /* trees, and those of them whose time is not split */
 };
@@ -30,7 +31,10 @@ static void judge(struct slow *slow, struct held_tree *tree, const struct event 
 		root->duration = time_split_total(leave->split);
 	slow->roots++;
 	slow->slowest = MAX(slow->slowest, root->duration);
-	if (root->duration <= pipeline->calltree.slower_than)
+	bool is_slow = root->duration > pipeline->calltree.slower_than;
+
+	edge_probes_end_root(&slow->probes, &slow->stage, leave, is_slow);
+	if (!is_slow)
 		return;
 	slow->passed++;
 	slow->unsplit += !leave->split && !root->entry_lost && !root->exit_lost;
@@ -56,6 +60,8 @@ static void on_event(void *self, const struct event *event)
 		held_add(&slow->holder, tree ?: holder_begin(&slow->holder, event->task), event);
 	} else if (tree && is_held_event(event)) {
 		held_add(&slow->holder, tree, event);
+	} else if (is_held_event(event)) {
+		edge_probes_take(&slow->probes, &slow->stage, event);
 	} else if (tree && event->kind == EVENT_LEAVE) {
 		held_close(&slow->holder, tree, event);
 		if (tree->open.len)
@@ -88,20 +94,30 @@ static void explain(void *self)
 		pipeline->say(DIAG_HINT, "the slowest of %" PRIu64 " took %.3f ms", slow->roots,
 			      (double)slow->slowest / NS_PER_MS);
 	}
-	if (slow->unsplit && pipeline->spec->input) {
+	if (!slow->unsplit || !pipeline->spec->input)
+		return;
+	if (pipeline->has_switches)
+		pipeline->say(
+			DIAG_NOTE,
+			"%" PRIu64
+			" calls ended before the first sched_switch of %s, so their times are not split",
+			slow->unsplit, pipeline->source->name);
+	else
 		pipeline->say(DIAG_NOTE, "%s lacks the scheduler's events, so times are not split",
 			      pipeline->source->name);
-		pipeline->say(DIAG_HINT, "'kft record --slower-than TIME', without -C, takes them");
-	}
+	pipeline->say(DIAG_HINT,
+		      "'kft record --slower-than TIME', without -C, splits every call's");
 }
 
 static void release(void *self)
 {
 	holder_release(&((struct slow *)self)->holder);
+	edge_probes_release(&((struct slow *)self)->probes);
 }
 
 const struct stage_type slow_stage = {
 	.size = sizeof(struct slow),
+	.task_size = sizeof(struct task_edges),
 	.start = start,
 	.event = on_event,
 	.check = check,

@@ -23,6 +23,7 @@ struct pipeline {
 
 	const struct timeline *timeline; /* NULL unless stage/history.c keeps one */
 	bool has_selectors;		 /* some stage marks events as excluded */
+	bool has_switches;		 /* the trace is known to have sched_switch */
 	bool is_done;			 /* a stage sets this to end the run early */
 	uint64_t traced;   /* events that are left by the filters of the run that traced them */
 	uint64_t selected; /* those of them that the selectors leave */

@@ -40,7 +40,7 @@ struct timing {
 	struct scheduler_formats formats;
 	struct map kinds; /* by format */
 	uint64_t losses;
-	bool has_switches, has_interrupts;
+	bool has_interrupts;
 };
 
 static bool is_hidden(const struct timing *timing, const struct format *format)
@@ -107,7 +107,7 @@ static void on_switch(struct timing *timing, const struct event *event, const st
 	struct clock *in = clock_of(timing, next_id ? tasks_find(tasks, next_id)
 						    : tasks_get(tasks, 0, event->at.cpu));
 
-	timing->has_switches = true;
+	timing->stage.pipeline->has_switches = true;
 	if (out) {
 		add_absence(&out->spent, out, event->at.ts, false);
 		end_interrupts(out, event->at.ts);
@@ -214,13 +214,23 @@ static struct time_split split_of(const struct timing *timing, const struct cloc
 	return split;
 }
 
+/* kft stores only the formats of events that it has recorded, where trace-cmd stores all. */
+static bool has_switches(const struct timing *timing)
+{
+	const struct pipeline *pipeline = timing->stage.pipeline;
+
+	return pipeline->has_switches || timing->metadata->filter.timed ||
+	       (pipeline->spec->input && timing->metadata->command &&
+		formats_by_name(pipeline->source->formats, "sched", "sched_switch"));
+}
+
 static void on_leave(struct timing *timing, const struct event *event)
 {
 	struct clock *clock = clock_of(timing, event->task);
 	struct time_split split = split_of(timing, clock, event);
 	struct event leave = *event;
 
-	if ((timing->has_switches || timing->metadata->filter.timed) && !event->call->entry_lost &&
+	if (has_switches(timing) && !event->call->entry_lost &&
 	    (!event->exit_lost || is_hung(timing, clock, event)))
 		leave.split = &split;
 	stage_pass(timing, &leave);

@@ -97,7 +97,7 @@ unmatched() {
 
 @test "a limit on a file's size is an error, and no signal" {
 	local words
-	for words in 'report -o out' 'report >out' 'report flame -o out' 'report tree -o out' \
+	for words in 'report -o out' 'report >out' 'report flame -o out' 'report tree --json -o out' \
 		'convert --to-chrome - >out' 'report -h >out'; do
 		run -1 bash -c "ulimit -f 1; kft $words"
 		matches "$output" $'^kft: cannot write .*: File too large\nhint: .ulimit -f. limits a file to 1024 bytes'
@@ -227,4 +227,12 @@ unmatched() {
 	cp "$ROOT/tests/recordings/v1-calls.dat" trace.dat
 	keeps '.event == "kft:syscall"' -e kft:syscall
 	keeps '.fields.name == "getsid"' -e sys_getsid
+}
+
+@test "--slower-than splits a call's time by the recording's switches, even before the first" {
+	for file in stream trace.dat; do
+		kft report --json --slower-than 10ms "$file" >out 2>err
+		equal "$(<err)" ''
+		equal "$(query 'map(.fields | select(.depth == 0 and .duration) | .duration == (.split | add)) | unique')" '[true]'
+	done
 }

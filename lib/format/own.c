@@ -89,6 +89,20 @@ bool own_has_stack(const struct format *format)
 	return own_is(format, "sample") || own_is(format, "blocked") || own_is(format, "part");
 }
 
+const struct format *own_wakeup_format(struct formats *formats)
+{
+	AUTO(mem)
+	char *text = str_format("name: sched_wakeup\nID: %d\n" COMMON_FIELDS
+				"\tfield:char comm[16];\toffset:8;\tsize:16;\tsigned:0;\n"
+				"\tfield:pid_t pid;\toffset:24;\tsize:4;\tsigned:1;\n"
+				"\nprint fmt: \"comm=%%s pid=%%d\", REC->comm, REC->pid\n",
+				OWN_TYPE_WAKEUP);
+	struct error ignored;
+
+	return formats_by_name(formats, "sched", "sched_wakeup")
+		       ?: formats_add(formats, "sched", text, strlen(text), &ignored);
+}
+
 bool own_is_stack_probe(const struct format *format)
 {
 	return str_eq(format->system, OWN_SYSTEM) && str_starts(format->name, OWN_STACK_PROBE);

@@ -20,6 +20,7 @@ enum {
 	OWN_TYPE_USER_STACK,
 	OWN_TYPE_VALUES,
 	OWN_TYPE_MARK,
+	OWN_TYPE_WAKEUP, /* no record has it */
 	OWN_TYPE_SAMPLE = 0xff10,
 	OWN_TYPE_BLOCKED,
 	OWN_TYPE_PART,
@@ -157,6 +158,8 @@ struct own_mark {
 
 /* The format of marks, which is added if it is missing. NULL if another format has its id. */
 const struct format *own_mark_format(struct formats *formats);
+/* The same for sched_wakeup. One that is added has only the fields that name the task. */
+const struct format *own_wakeup_format(struct formats *formats);
 /* Gives the mark in this machine's byte order, and returns the number of its values. */
 size_t own_mark_read(const struct payload *payload, struct own_mark *mark);
 /* Converts the mark to the byte order of `machine`, and returns the size of its record. */

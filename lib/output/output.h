@@ -39,7 +39,8 @@ struct output_type {
 struct output {
 	struct stage stage;
 	const struct output_type *type;
-	const struct output *first_pass; /* NULL unless there are filters */
+	const struct output *first_pass; /* NULL unless there are filters, or it needs one */
+	bool needs_first_pass;		 /* set in `prepare` */
 	int scratch_fd;			 /* if it takes records: an empty file beside the output */
 	enum table_format format;
 	int top;	   /* --top, or 0 */

@@ -96,7 +96,8 @@ int session_run_first_pass(struct session *session, struct error *err)
 			    !session->pipeline.source->may_wait &&
 			    !str_eq(session->spec->input, "-");
 
-	if (!stages_filter(session->spec) || (!type->first_pass && !is_rehearsed))
+	if ((!stages_filter(session->spec) && !session->output->needs_first_pass) ||
+	    (!type->first_pass && !is_rehearsed))
 		return 0;
 	struct session *first = session->first = mem_zalloc(sizeof(*first));
 

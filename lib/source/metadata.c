@@ -13,6 +13,8 @@ enum key_type {
 	KEY_TOTAL
 };
 
+#define KERNEL_MAP "kernel-map"
+
 #define KEY(name, type, member)                                           \
 	{                                                                 \
 		name, KEY_##type, offsetof(struct trace_metadata, member) \
@@ -43,6 +45,7 @@ static const struct key {
 	KEY("explained-above", U64, explained.threshold),
 	KEY("hidden", LIST, filter.hidden),
 	KEY("filtered-copy", FLAG, is_filtered_copy),
+	KEY("single-buffer", FLAG, is_single_buffer),
 	KEY("between", LIST, between),
 	KEY("last-cpu", INT, display.last_cpu),
 	KEY("show-times", FLAG, display.show_times),
@@ -58,7 +61,7 @@ static const struct key {
 	KEY(METADATA_INTERRUPTED, FLAG, interrupted),
 	KEY("dated", FLAG, is_dated),
 	KEY("date-offset", U64, date_offset),
-	KEY("kernel-map", LIST, kernel_maps),
+	KEY(KERNEL_MAP, LIST, kernel_maps),
 	KEY("events", TOTAL, events),
 	KEY("lost", TOTAL, lost),
 	KEY("until", TOTAL, until),
@@ -110,6 +113,11 @@ void metadata_write(struct buf *out, const struct trace_metadata *metadata)
 void metadata_write_totals(struct buf *out, const struct trace_metadata *metadata)
 {
 	write_keys(out, metadata, true);
+}
+
+void metadata_write_kernel_map(struct buf *out, const char *map)
+{
+	write_text(out, KERNEL_MAP, map);
 }
 
 /* "prototype vfs_read s8 p0:file p0:buf u8:count", then "..." if it has more. */

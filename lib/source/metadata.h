@@ -7,7 +7,7 @@
 #include "spec/stored_filter.h"
 
 struct display_options {
-	int last_cpu;	 /* the highest number, for the width of its column */
+	int last_cpu;	 /* the highest number, whether or not it has events */
 	bool show_times; /* on the lines of a graph, too */
 	bool show_flags; /* the state of interrupts and preemption */
 	bool show_lines; /* of user frames */
@@ -23,6 +23,7 @@ struct trace_metadata {
 	struct stored_filter filter;
 	struct display_options display;
 	bool is_filtered_copy; /* its marks say what to deliver, so the model infers nothing */
+	bool is_single_buffer; /* it is a copy without the records of tasks and mappings */
 	struct explain_request explained; /* if `on`, it holds those calls, and not their events */
 	struct strings between;		  /* the two events whose latency it was recorded for */
 	bool overwrite;			  /* it was a flight recorder, so its losses were meant */
@@ -44,6 +45,7 @@ struct trace_metadata {
 void metadata_release(struct trace_metadata *metadata);
 void metadata_write(struct buf *out, const struct trace_metadata *metadata);
 void metadata_write_totals(struct buf *out, const struct trace_metadata *metadata);
+void metadata_write_kernel_map(struct buf *out, const char *map);
 void metadata_write_prototype(struct buf *out, const char *function,
 			      const struct prototype *prototype);
 void metadata_write_frame(struct buf *out, uint32_t number, const struct user_frame *frame);

@@ -72,3 +72,20 @@ has_fprobes() {
 	fi
 	refused 1 'every function.*hint: name at most 200 with -T' --errors -- true
 }
+
+@test "a probe at a root's entry or return shows with each slow call, and with no other" {
+	echo text >file
+	local probes=(--probe 'in=vfs_read n=file:%pD' --probe 'out=vfs_read%return')
+	trace --json --slower-than 1ns -T vfs_read "${probes[@]}" -- dd if=file of=/dev/null status=none
+	equal "$(query 'map(.fields.n | select(. == "file")) | length')" 2
+	kft record --slower-than 150ms -T vfs_read "${probes[@]}" -- slow-reads 30 200 2>err
+	matches "$(<err)" "wrote trace.dat: ([0-9]+) events.*counts every event in the file"
+	local recorded=${BASH_REMATCH[1]} calls
+	kft report --json >out
+	calls=$(query "$EXITS | length")
+	((calls >= 2 && calls < 30))
+	equal "$(count ':in"') $(count ':out"') $(count '"n":"\[timerfd\]"')" "$calls $calls 2"
+	kft report summary --json >summary 2>err
+	equal "$(jq .events summary)" "$(count .)"
+	matches "$(<err)" "counts the $(count .) events that 'kft report' shows; trace.dat holds $recorded in all"
+}

@@ -204,6 +204,7 @@ pprof() {
 	refuses 2 "perf's JSON" --to-json a
 	refuses 2 'cannot go to a pipe' --to-ctf -
 	refuses 2 'needs a file' --to-dat a -C 0 -i - <stream
+	refuses 2 'needs a file' --to-dat a --single-buffer -i - <stream
 	refuses 1 'does not say when' --to-ctf a --tod
 	refuses 1 'cannot write no/a' --to-chrome no/a
 	refuses 1 'cannot read none' --to-chrome a -i none
@@ -226,4 +227,11 @@ pprof() {
 		<(jq -r '.traceEvents[] | select(.ph == "X" and .args.ret != null and .dur > 0).name' chrome.json | sort)
 	kft convert --to-ctf ctf calls.dat 2>err
 	babeltrace2 ctf | grep -q /etc/untouched
+}
+
+@test "an old recording says that it lacks the wall clock and the kernel's address" {
+	refuses 1 'does not say when it was recorded' --to-chrome a --tod stacks.dat
+	matches "$output" 'did not store the wall clock'
+	run -0 kft convert --all --to-ctf ctf stacks.dat
+	matches "$output" 'does not say where the kernel and its modules were loaded'
 }

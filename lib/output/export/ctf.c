@@ -271,6 +271,8 @@ static void finish(void *self)
 	AUTO(buf) struct buf metadata = {0};
 	AUTO(buf) struct buf clock = {0};
 
+	if (exporter->all)
+		ctf_put_kernel_maps(ctf);
 	add_environment(&clock, ctf);
 	buf_printf(&clock,
 		   "\nclock {\n\tname = perf_clock;\n\tfreq = 1000000000;\n\toffset_s = %" PRIu64
@@ -282,6 +284,18 @@ static void finish(void *self)
 	ctf_streams_finish(&ctf->streams, &metadata);
 	exporter->output.out->error = ctf->streams.error;
 	exporter->output.out->buf.len = 0;
+}
+
+static void explain(void *self)
+{
+	const struct ctf *ctf = self;
+
+	exporter_explain(self);
+	if (ctf->exporter.all && !ctf->kernel_maps)
+		ctf->exporter.output.stage.pipeline->say(
+			DIAG_NOTE,
+			"%s does not say where the kernel and its modules were loaded, so --all adds no perf_mmap",
+			output_source(self)->name);
 }
 
 static void release(void *self)
@@ -309,7 +323,7 @@ const struct output_type ctf_output = {
 		  .options = timeline_options,
 		  .start = start,
 		  .event = on_event,
-		  .explain = exporter_explain,
+		  .explain = explain,
 		  .release = release},
 	.name = "to-ctf",
 	.help = "CTF, for babeltrace and Trace Compass",

@@ -11,7 +11,7 @@ struct ctf {
 	struct ctf_streams streams;
 	struct map layouts; /* ctf_fields.c's, by format id */
 	struct map tasks;   /* ctf_tasks.c's, by tid */
-	bool has_kernel_maps;
+	size_t kernel_maps; /* how many have been written */
 };
 
 /* A class's key is one of these or a format's id, with bits for whatever changes its fields. */
@@ -62,3 +62,5 @@ void ctf_put_symbol(struct ctf *ctf, const char *name, uint64_t addr);
 
 /* ctf_tasks.c: what --all adds, before any event that has a task, or in place of kft's own. */
 void ctf_put_task_records(struct ctf *ctf, const struct event *event);
+/* Writes those that have not been written yet. */
+void ctf_put_kernel_maps(struct ctf *ctf);

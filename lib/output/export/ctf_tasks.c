@@ -91,12 +91,14 @@ static void put_user_map(struct ctf *ctf, const struct event_header *at, const s
 	ctf_emit(ctf, at->cpu, at->ts);
 }
 
-static void put_kernel_maps(struct ctf *ctf)
+/* A stream may name a module after its first events. The time of the load is not known. */
+void ctf_put_kernel_maps(struct ctf *ctf)
 {
-	ctf->has_kernel_maps = true;
-	vec_each(line, &output_source(ctf)->metadata->kernel_maps) {
+	const struct strings *maps = &output_source(ctf)->metadata->kernel_maps;
+
+	while (ctf->kernel_maps < maps->len) {
 		char *name;
-		uint64_t start = strtoull(*line, &name, 16);
+		uint64_t start = strtoull(maps->at[ctf->kernel_maps++], &name, 16);
 
 		begin(ctf, CLASS_KERNEL_MAP, "perf_mmap", 0, -1);
 		ctf_number(&ctf->record, "tid", CTF_S32, 0);
@@ -114,8 +116,7 @@ void ctf_put_task_records(struct ctf *ctf, const struct event *event)
 	size_t len;
 
 	at.ts = own && number_of(event, "from_proc") ? 0 : ctf_time(ctf, at.ts);
-	if (!ctf->has_kernel_maps)
-		put_kernel_maps(ctf);
+	ctf_put_kernel_maps(ctf);
 	if (own && str_eq(own, "comm")) {
 		const char *comm = payload_bytes(&event->payload,
 						 format_field(event->payload.format, "comm"), &len);

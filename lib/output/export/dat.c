@@ -8,7 +8,9 @@
 struct copier {
 	struct recorder recorder;
 	const char *version;
-	bool all;		     /* a copy always has the records of tasks and mappings */
+	bool all; /* a copy always has the records of tasks and mappings */
+	bool single_buffer;
+	bool has_clock[2];	     /* by whether it counts ticks: some record has such a clock */
 	const struct picker *picker; /* NULL to copy everything */
 	size_t marks_written;
 	uint64_t last_time;
@@ -27,6 +29,8 @@ static int prepare(void *self, struct spec *spec, struct error *err)
 	int version = word_find(versions, copier->version ?: "7", "value", err);
 
 	(void)spec;
+	/* Without the records of tasks, only marks can tell a reader which calls to show. */
+	copier->recorder.output.needs_first_pass = copier->single_buffer;
 	copier->recorder.writes_v6 = version == 0;
 	return version < 0 ? error_prefix(err, "--file-version") : 0;
 }
@@ -34,14 +38,16 @@ static int prepare(void *self, struct spec *spec, struct error *err)
 static int accepts(void *self, struct error *err)
 {
 	const struct spec *spec = ((struct stage *)self)->pipeline->spec;
+	bool is_single = ((struct copier *)self)->single_buffer;
 	struct stat file;
 
-	if (!stages_filter(spec) ||
+	if ((!stages_filter(spec) && !is_single) ||
 	    (!str_eq(spec->input, "-") && stat(output_source(self)->name, &file) == 0 &&
 	     S_ISREG(file.st_mode)))
 		return 0;
 	error_fill(err, ESPIPE, STATUS_USAGE,
-		   "with filters, --to-dat reads a recording twice, so it needs a file");
+		   "with %s, --to-dat reads a recording twice, so it needs a file",
+		   is_single ? "--single-buffer" : "filters");
 	return error_hint(err, "save the recording first, and give -i its name");
 }
 
@@ -73,6 +79,7 @@ static bool start(void *self)
 		metadata.filter = filter_of_copy(output->first_pass->stage.pipeline);
 		metadata.is_filtered_copy = true;
 	}
+	metadata.is_single_buffer |= copier->single_buffer;
 	recorder_start(self, &metadata, output->scratch_fd, true);
 	return true;
 }
@@ -103,7 +110,11 @@ static void write_mark(struct copier *copier, const struct record *place, struct
 	struct event event = {.kind = EVENT_RECORD,
 			      .task = tasks_get(&output_model(copier)->tasks, mark.tid, mark.cpu),
 			      .raw = &(struct raw_event){.record = &record}};
+	const struct cpu_buffer main_buffer = {.cpu = place->cpu_buffer->cpu};
 
+	/* A call that a task's exit has cut must still end, though the exit is left out. */
+	if (copier->single_buffer && place->cpu_buffer->internal && mark.kind != MARK_HIDE)
+		record.cpu_buffer = &main_buffer;
 	record.size = own_mark_encode(source->machine, &mark, values);
 	event.payload =
 		(struct payload){own_mark_format(source->formats), record.data, record.size};
@@ -150,7 +161,9 @@ static void copy_picked(struct copier *copier, const struct event *event)
 static void on_event(void *self, const struct event *event)
 {
 	struct copier *copier = self;
+	const struct cpu_buffer *buffer = event->raw->record->cpu_buffer;
 
+	copier->has_clock[buffer->instance && buffer->instance->counts_ticks] |= !buffer->internal;
 	if (copier->picker)
 		copy_picked(copier, event);
 	else if (recorder_wants(self, event))
@@ -161,12 +174,32 @@ static void on_event(void *self, const struct event *event)
 static int check(void *self, struct error *err)
 {
 	const struct output *first = ((struct output *)self)->first_pass;
+	const struct copier *copier = self;
 
+	if (copier->single_buffer && copier->has_clock[false] && copier->has_clock[true]) {
+		error_fill(
+			err, EINVAL, STATUS_FAILURE,
+			"--single-buffer: one buffer of %s counts nanoseconds, and another ticks",
+			output_source(self)->name);
+		return error_hint(err, "leave out --single-buffer");
+	}
 	if (!first || output_model(first)->records == output_model(self)->records)
 		return 0;
 	error_fill(err, EAGAIN, STATUS_FAILURE, "%s changed while it was read",
 		   output_source(self)->name);
 	return error_hint(err, "wait until it has been recorded, or convert a copy");
+}
+
+/* Without this format, trace-cmd's profile files each sched_switch under a made-up pid. */
+static void add_wakeup_format(struct recorder *recorder)
+{
+	struct formats *formats = output_source(recorder)->formats;
+	const struct format *wakeup = formats_by_name(formats, "sched", "sched_switch")
+					      ? own_wakeup_format(formats)
+					      : NULL;
+
+	if (wakeup)
+		recorder_add_format(recorder, wakeup);
 }
 
 static void finish(void *self)
@@ -186,6 +219,8 @@ static void finish(void *self)
 			   &(struct record){.ts = ++copier->last_time, .cpu_buffer = &buffer},
 			   next->mark, next->values);
 	}
+	if (copier->single_buffer)
+		add_wakeup_format(recorder);
 	if (output_source(self)->ends_early)
 		buf_puts(&recorder->stream.metadata.text, METADATA_INTERRUPTED " 1\n");
 	recorder_sync(recorder, UINT64_MAX);
@@ -193,6 +228,11 @@ static void finish(void *self)
 	out->error = recorder->stream.out.error;
 	if (!out->error && (recorder_write_dat(recorder, out->fd) < 0 || fsync(out->fd) < 0))
 		out->error = errno;
+}
+
+static void explain(void *self)
+{
+	recorder_explain_count(self);
 }
 
 static void release(void *self)
@@ -205,6 +245,8 @@ static const struct option_spec options[] = {
 	OPT_MEMBER(0, "file-version", "N", option_set_text, struct copier, version,
 		   "of a trace.dat: 7, or 6 for old readers", .complete = COMPLETE_WORDS,
 		   .words = versions),
+	OPT_MEMBER_FLAG(0, "single-buffer", struct copier, single_buffer,
+			"a trace.dat for 'trace-cmd report --profile'"),
 	OPT_END(),
 };
 
@@ -215,6 +257,7 @@ const struct output_type dat_output = {
 		  .start = start,
 		  .event = on_event,
 		  .check = check,
+		  .explain = explain,
 		  .release = release},
 	.name = "to-dat",
 	.help = "a recording again: filtered, finished or older",

@@ -17,6 +17,10 @@ int exporter_accepts(void *self, struct error *err)
 		return 0;
 	error_fill(err, ENODATA, STATUS_FAILURE, "--tod: %s does not say when it was recorded",
 		   source->name);
+	if (source->metadata->command)
+		return error_hint(
+			err,
+			"the kft that made it did not store the wall clock: leave out --tod, or record again");
 	return error_hint(
 		err, "leave out --tod, or record with 'kft record' or 'trace-cmd record --date'");
 }
@@ -38,7 +42,11 @@ void exporter_explain(void *self)
 		return;
 	if (!source->metadata->command)
 		say(DIAG_NOTE,
-		    "%s is not from kft record, so --all adds no mappings, forks or exits",
+		    "%s is not from kft record, so --all adds no forks, exits or mappings of programs",
+		    source->name);
+	else if (source->metadata->is_single_buffer)
+		say(DIAG_NOTE,
+		    "%s was written with --single-buffer, so --all adds no forks, exits or mappings of programs",
 		    source->name);
 	else if (source->metadata->overwrite)
 		say(DIAG_NOTE,

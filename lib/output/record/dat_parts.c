@@ -113,7 +113,8 @@ const struct written_buffer *dat_next_buffer(const struct stream_writer *stream,
 
 const char *dat_buffer_name(const struct stream_writer *stream, const struct written_buffer *buffer)
 {
-	const char *name = buffer->instance ? buffer->instance->name : "";
+	const char *name =
+		buffer->instance && !stream->is_single_buffer ? buffer->instance->name : "";
 
 	if (buffer == &stream->buffers.at[BUFFER_OWN])
 		return DAT_OWN_BUFFER;

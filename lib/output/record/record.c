@@ -144,6 +144,8 @@ int record_close(struct output *output, bool failed, struct error *err)
 	}
 	if (is_kept && publish(record, err) < 0)
 		return -1;
+	if (is_kept)
+		recorder_explain_count(&record->recorder);
 	record_file_remove_part(&record->file);
 	return 0;
 }

@@ -122,11 +122,15 @@ static bool has_name_changed(const struct recorder *recorder)
 static void catch_up(struct recorder *recorder)
 {
 	const struct source *source = output_source(recorder);
+	const struct strings *maps = &source->metadata->kernel_maps;
 	struct buf *strings = &recorder->stream.strings.text;
 
 	if (source->strings->len > strings->len)
 		buf_add(strings, source->strings->data + strings->len,
 			source->strings->len - strings->len);
+	while (recorder->maps_written < maps->len)
+		metadata_write_kernel_map(&recorder->stream.metadata.text,
+					  maps->at[recorder->maps_written++]);
 	if (recorder->name_releases != source->names.releases)
 		source->metadata->modules_moved |= has_name_changed(recorder);
 	recorder->name_releases = source->names.releases;
@@ -146,6 +150,11 @@ static const struct noted_type *note_format(struct recorder *recorder, const str
 	map_put(&recorder->types, (uint64_t)format->id, type);
 	vec_push(&recorder->stream.formats, format);
 	return type;
+}
+
+void recorder_add_format(struct recorder *recorder, const struct format *format)
+{
+	note_format(recorder, format);
 }
 
 static void note_names(struct recorder *recorder, const struct event *event)
@@ -336,11 +345,14 @@ void recorder_start(struct recorder *recorder, const struct trace_metadata *meta
 
 	recorder->metadata = *metadata;
 	recorder->metadata.events = recorder->metadata.lost = recorder->metadata.until = 0;
+	recorder->metadata.kernel_maps = (struct strings){0}; /* that list grows: see catch_up() */
 	recorder->noting = (struct symbolizer){note_printed_address, recorder};
 	recorder->machine = *source->machine;
 	recorder->machine.page_size = MAX(source->machine->page_size, source->largest_page);
 	stream_writer_init(&recorder->stream, &recorder->machine, fd, keeps_index);
-	metadata_write(&recorder->stream.metadata.text, metadata);
+	recorder->stream.cpus = (size_t)MIN(metadata->display.last_cpu, MAX_CPUS - 1) + 1;
+	recorder->stream.is_single_buffer = metadata->is_single_buffer;
+	metadata_write(&recorder->stream.metadata.text, &recorder->metadata);
 	catch_up(recorder);
 	/* libtraceevent finds an address only if some symbol lies above it. */
 	add_symbol(recorder, UINT64_MAX, NULL, NULL);
@@ -355,6 +367,18 @@ void recorder_release(struct recorder *recorder)
 	map_release(&recorder->frames);
 	map_release_values(&recorder->comms);
 	buf_release(&recorder->scratch);
+}
+
+void recorder_explain_count(const struct recorder *recorder)
+{
+	const struct trace_metadata *metadata = &recorder->metadata;
+	const struct stored_filter *filter = &metadata->filter;
+
+	if (metadata->events && (filter->calltree.slow || filter->calltree.errors ||
+				 filter->threshold || filter->no_interrupts || filter->hidden.len))
+		recorder->output.stage.pipeline->say(
+			DIAG_NOTE,
+			"that counts every event in the file; 'kft report' shows those that pass the run's filters");
 }
 
 static void write_totals(struct recorder *recorder)

@@ -26,6 +26,7 @@ struct recorder {
 	struct buf scratch;
 	uint64_t name_releases;
 	uint64_t totals_written;
+	size_t maps_written;
 };
 
 /* Its data for a task: what the file last said of it. */
@@ -41,6 +42,11 @@ void recorder_release(struct recorder *recorder);
 /* These take an EVENT_RECORD. The first tells whether it belongs to the target. */
 bool recorder_wants(const struct recorder *recorder, const struct event *event);
 void recorder_write(struct recorder *recorder, const struct event *event);
+
+/* Stores a format even if no record uses it. */
+void recorder_add_format(struct recorder *recorder, const struct format *format);
+/* After a message with `metadata.events`: says so if a report will show only some of them. */
+void recorder_explain_count(const struct recorder *recorder);
 
 /* Writes all that it has taken, which is everything up to `until`. UINT64_MAX ends the stream. */
 void recorder_sync(struct recorder *recorder, uint64_t until);

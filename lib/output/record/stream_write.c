@@ -123,10 +123,10 @@ static void put_pages(struct stream_writer *writer, struct written_cpu_buffer *c
 static struct written_cpu_buffer *cpu_buffer_of(struct stream_writer *writer,
 						const struct cpu_buffer *cpu_buffer)
 {
-	size_t index =
-		cpu_buffer->internal
-			? BUFFER_OWN
-			: BUFFER_MAIN + (cpu_buffer->instance ? cpu_buffer->instance->number : 0);
+	bool is_apart = cpu_buffer->instance && !writer->is_single_buffer;
+	size_t index = cpu_buffer->internal
+			       ? BUFFER_OWN
+			       : BUFFER_MAIN + (is_apart ? cpu_buffer->instance->number : 0);
 	size_t cpu = (size_t)cpu_buffer->cpu;
 
 	while (writer->buffers.len <= index)
@@ -162,6 +162,9 @@ static void begin_page(struct stream_writer *writer, struct written_cpu_buffer *
 void stream_write_record(struct stream_writer *writer, const struct record *record)
 {
 	const struct machine *machine = writer->machine;
+
+	if (writer->is_single_buffer && record->cpu_buffer->internal)
+		return;
 	struct written_cpu_buffer *cpu_buffer = cpu_buffer_of(writer, record->cpu_buffer);
 
 	if (!record->data) {

@@ -44,6 +44,7 @@ struct stream_writer {
 	const struct machine *machine;
 	struct writer out;
 	bool keeps_index;
+	bool is_single_buffer; /* BUFFER_OWN is left out, and instances go to BUFFER_MAIN */
 	uint64_t size;
 	struct written_text metadata, symbols, strings;
 	struct {
@@ -52,7 +53,7 @@ struct stream_writer {
 	struct {
 		VEC(struct written_buffer);
 	} buffers;
-	size_t cpus;	/* the highest CPU with a buffer, plus 1; at least 1 */
+	size_t cpus;	/* the machine's; at least 1, and above each CPU that has a buffer */
 	size_t waiting; /* bytes of pages since the last sync */
 
 	/* Private. */

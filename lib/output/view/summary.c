@@ -289,6 +289,20 @@ static void finish(void *self)
 		print_text(summary, &sheet);
 }
 
+/* `kft record` and `report --header` count what the file holds. */
+static void explain(void *self)
+{
+	const struct summary *summary = self;
+	const struct pipeline *pipeline = summary->output.stage.pipeline;
+	uint64_t recorded = pipeline->source->metadata->events;
+
+	if (recorded && recorded != summary->events && !stages_filter(pipeline->spec))
+		pipeline->say(DIAG_NOTE,
+			      "the summary counts the %" PRIu64
+			      " events that 'kft report' shows; %s holds %" PRIu64 " in all",
+			      summary->events, pipeline->source->name, recorded);
+}
+
 static void release(void *self)
 {
 	map_release_values(&((struct summary *)self)->by_event);
@@ -301,6 +315,7 @@ const struct output_type summary_output = {
 		  .options = (const struct option_spec[]){OPT_TOP, OPT_END()},
 		  .start = start,
 		  .event = on_event,
+		  .explain = explain,
 		  .release = release},
 	.name = "summary",
 	.help = "what was traced, and counts by event and task",

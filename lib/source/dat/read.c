@@ -2,6 +2,7 @@
 #include <zstd.h>
 
 #include "base/escape.h"
+#include "kernel/code_maps.h"
 #include "source/dat/reader.h"
 
 static int bad_header(const struct dat_cursor *header, struct error *err)
@@ -88,7 +89,7 @@ static int synthesize_metadata(struct dat_reader *reader, struct error *err)
 {
 	struct recording *recording = reader->recording;
 	AUTO(buf) struct buf metadata = {0};
-	int last_cpu = 0;
+	int last_cpu = reader->cpus && reader->cpus <= MAX_CPUS ? (int)reader->cpus - 1 : 0;
 
 	vec_each(cpu_buffer, &reader->cpu_buffers)
 		last_cpu = MAX(last_cpu, cpu_buffer->cpu);
@@ -99,6 +100,8 @@ static int synthesize_metadata(struct dat_reader *reader, struct error *err)
 		escape_text_str(&metadata, reader->kernel);
 	}
 	recording->catalog.has_all_symbols = true;
+	code_maps_add_symbols(&recording->catalog.metadata.kernel_maps,
+			      &recording->catalog.symbols);
 	return catalog_add(&recording->catalog, PART_METADATA, metadata.data, metadata.len, err);
 }
 

@@ -4,8 +4,10 @@
 #include <sys/utsname.h>
 
 #include "base/table.h"
+#include "kernel/code_maps.h"
 #include "kernel/procfs.h"
 #include "plan/script.h"
+#include "source/live/clock.h"
 #include "source/live/resolver.h"
 #include "source/live/run.h"
 
@@ -271,6 +273,7 @@ static void describe(struct live *live)
 			    .show_retval = spec->graph.retval,
 			    .retval_hex = spec->graph.retval_hex},
 		.overwrite = spec->overwrite,
+		.date_offset = event_clock_date(event_clock_find(), 0),
 	};
 	for (size_t i = 0; spec->pairs_events && i < spec->events.len; i++) {
 		if (spec->events.at[i].probe.spec)
@@ -278,9 +281,12 @@ static void describe(struct live *live)
 		vec_each(pattern, &spec->events.at[i].patterns)
 			strings_add(&metadata->between, *pattern);
 	}
-	if (spec->is_recording)
+	if (spec->is_recording) {
 		resolved_spec_probe_definitions(&live->resolved, &live->kernel.fs,
 						&metadata->probes);
+		code_maps_add_kernel(&metadata->kernel_maps);
+		code_maps_add_modules(&metadata->kernel_maps);
+	}
 	buf_puts(&live->strings, live->resolved.strings ?: "");
 }
 
@@ -291,6 +297,7 @@ static void start_resolver(struct live *live)
 	const struct value_probes *values = &live->resolved.values;
 
 	resolver_init(&live->resolver, kernel);
+	live->resolver.maps = spec->is_recording ? &live->metadata.kernel_maps : NULL;
 	live->resolver.only_traced = live->resolved.filter.only_traced && !spec->explain.on;
 	live->resolver.needs_symbols = live->resolved.waits.len;
 	/* A recording cannot look lines up later, so it has them whether or not they are shown. */

@@ -1,5 +1,6 @@
 #include "source/live/resolver.h"
 
+#include "kernel/code_maps.h"
 #include "kernel/kallsyms.h"
 #include "kernel/modules.h"
 #include "kernel/procfs.h"
@@ -22,14 +23,21 @@ void resolver_release(struct resolver *resolver)
 	mem_release(&resolver->modules);
 }
 
+static void note_modules(struct resolver *resolver)
+{
+	free(resolver->modules);
+	resolver->modules = modules_snapshot();
+	if (resolver->maps)
+		code_maps_add_modules(resolver->maps);
+}
+
 static void reload(struct resolver *resolver)
 {
 	struct error ignored;
 
 	symbols_release(&resolver->earlier);
 	resolver->earlier = resolver->reloaded;
-	free(resolver->modules);
-	resolver->modules = modules_snapshot();
+	note_modules(resolver);
 	resolver->symbols_hidden = kallsyms_load(&resolver->reloaded, &ignored) < 0;
 	resolver->symbols = &resolver->reloaded;
 }
@@ -46,10 +54,11 @@ bool resolver_refresh(struct resolver *resolver, const struct batch *batch)
 		return false;
 	resolver->checked = batch->time;
 	mem_release(&resolver->comms);
-	if (!resolver->symbols || !modules_changed(resolver->modules ?: resolver->kernel->modules))
+	if ((!resolver->symbols && !resolver->maps) ||
+	    !modules_changed(resolver->modules ?: resolver->kernel->modules))
 		return false;
-	reload(resolver);
-	return true;
+	(resolver->symbols ? reload : note_modules)(resolver);
+	return resolver->symbols;
 }
 
 static const char *find_symbol(void *context, uint64_t addr, uint64_t *offset, const char **module)

@@ -12,8 +12,9 @@ struct resolver {
 	const struct symbols *symbols; /* NULL until some address needs a name */
 	struct symbols reloaded;
 	struct symbols earlier; /* the previous table, for an unloaded module's last events */
-	char *modules;		/* modules_snapshot() at the last reload, or NULL */
+	char *modules;		/* modules_snapshot() at the last change, or NULL */
 	uint64_t checked;	/* the trace time at which `modules` was last known valid */
+	struct strings *maps;	/* NULL, or a list to which each module that loads is added */
 	struct kernel_types types;
 	struct programs programs;
 	struct value_join values; /* zeroed unless probes read arguments or return values */

@@ -6,7 +6,7 @@
 
 #include "model/model.h"
 
-void marks_take(struct model *model, const struct event *mark);
+void marks_take(struct model *model, const struct event *event);
 /* In place of calls_enter() and calls_leave(). */
 void marks_enter(struct model *model, struct task *task, const struct call *call);
 void marks_leave(struct model *model, struct task *task, struct event *leave, uint64_t func);

@@ -392,15 +392,15 @@ static void deliver(struct model *model, const struct record *record)
 		layout->keep(model, &event);
 		return;
 	}
-	bool is_graph = event.kind == EVENT_ENTER || event.kind == EVENT_LEAVE;
+	const enum event_kind kind = event.kind;
+	bool is_graph = kind == EVENT_ENTER || kind == EVENT_LEAVE;
 	bool is_probed = is_graph && (model->values.is_set || model->source->names.source.values);
 
 	raw.record = record;
 	raw.stack.data = raw.user_stack.data = NULL;
 	if (!is_graph)
 		attach_stacks(model, layout, &event, &raw);
-	if (event.kind != EVENT_PLAIN &&
-	    (event.kind != EVENT_LEAVE || model->is_raw || is_probed)) {
+	if (kind != EVENT_PLAIN && (kind != EVENT_LEAVE || model->is_raw || is_probed)) {
 		read_call(model, layout, record, &event, &call);
 		event.call = &call;
 	}
@@ -414,9 +414,9 @@ static void deliver(struct model *model, const struct record *record)
 		deliver_task_record(model, layout, task, &event);
 	else if (model->is_raw)
 		return;
-	else if (event.kind == EVENT_LEAVE)
+	else if (kind == EVENT_LEAVE)
 		deliver_leave(model, layout, task, record, &event);
-	else if (event.kind == EVENT_ENTER)
+	else if (kind == EVENT_ENTER)
 		deliver_enter(model, task, record, &call);
 	else if (layout->is_syscall)
 		syscalls_take(model, &event);

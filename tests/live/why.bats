@@ -85,7 +85,7 @@ has_fprobes() {
 	calls=$(query "$EXITS | length")
 	((calls >= 2 && calls < 30))
 	equal "$(count ':in"') $(count ':out"') $(count '"n":"\[timerfd\]"')" "$calls $calls 2"
-	kft report summary --json >summary 2>err
-	equal "$(jq .events summary)" "$(count .)"
+	kft report summary --json >counts 2>err
+	equal "$(jq .events counts)" "$(count .)"
 	matches "$(<err)" "counts the $(count .) events that 'kft report' shows; trace.dat holds $recorded in all"
 }

@@ -341,12 +341,19 @@ static void count_misses(struct run *run)
 
 static void warn_of_missing(struct run *run)
 {
+	uint64_t skipped = syscall_source_misses(run->request->syscalls);
+
 	if (run->capture.missing)
 		run->request->say(
 			DIAG_WARNING,
 			"the kernel recorded %llu events that never reached kft, which count as lost events",
 			(unsigned long long)run->capture.missing);
-	run->explained_loss += run->capture.missing;
+	if (skipped)
+		run->request->say(
+			DIAG_WARNING,
+			"the kernel skipped the BPF program %llu times, which count as lost events",
+			(unsigned long long)skipped);
+	run->explained_loss += run->capture.missing + skipped;
 }
 
 /* Keeps the first failure. */

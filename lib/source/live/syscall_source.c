@@ -173,6 +173,11 @@ void syscall_source_drain(struct syscall_source *source, struct batch *batch, si
 		cpu_buffer->writer = (struct page_writer){0};
 }
 
+uint64_t syscall_source_misses(const struct syscall_source *source)
+{
+	return source ? source->missed : 0;
+}
+
 static int refuse(struct error *err, int code)
 {
 	if (code == EPERM)

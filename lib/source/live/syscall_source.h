@@ -33,6 +33,10 @@ int syscall_source_add_task(struct syscall_source *source, const struct own_task
 int syscall_source_attach(struct syscall_source *source, struct error *err);
 void syscall_source_switch(struct syscall_source *source, bool on);
 
+/* After the last drain: how many of the lost events are runs of the program that the kernel
+ * skipped. */
+uint64_t syscall_source_misses(const struct syscall_source *source);
+
 /* Returns an fd that is readable when the ring needs draining, or -1 for a NULL source. */
 int syscall_source_fd(const struct syscall_source *source);
 /*

@@ -47,3 +47,11 @@ in_cgroup() {
 	run -1 unshare -m sh -c 'mount --bind meminfo /proc/meminfo && exec "$@"' sh kft probe add "${probes[@]}"
 	matches "$output" 'could take [0-9]+ MB.*return probes take'
 }
+
+@test "with many possible CPUs, a probe on every function has a fixed number of return slots" {
+	grep -qw fprobe_exit_handler /proc/kallsyms || skip "this kernel's fprobes have no slots"
+	echo 0-63 >possible
+	unshare -m sh -c 'mount --bind possible /sys/devices/system/cpu/possible && exec "$@"' sh \
+		kft ftrace --errors -G sys_openat --dry-run -- true >out
+	equal "$(grep -oE 'f[0-9]*:kft_[^ ]* [^ ]*%return' out | cut -d : -f 1 | sort -u)" f4096
+}

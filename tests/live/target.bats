@@ -126,6 +126,17 @@ traced_tasks() {
 }
 
 # bats test_tags=any-kernel
+@test "--comm takes a name as the output shows it, or one with a comma" {
+	local shown
+	kft record -e "$MARK_EVENT" -- renames $'a\e[2J\nb' 'a,b' a
+	shown=$(kft report | sed -En 's/^ *(a.*2J.*b)-[0-9]+ .*/\1/p')
+	kft report --json --comm "$shown" >out
+	equal "$(query 'map(.comm)')" '["a\u001b[2J\nb"]'
+	kft report --json --comm a,b >out
+	equal "$(query 'map(.comm)')" '["a,b","a"]'
+}
+
+# bats test_tags=any-kernel
 @test "the command's status is kft's" {
 	trace -7 -e "$MARK_EVENT" -- sh -c 'exit 7'
 	trace -139 -e "$MARK_EVENT" -- sh -c 'kill -SEGV $$'

@@ -124,7 +124,15 @@ FLATTEN void calls_enter(struct calls *calls, struct task *task,
 		free(call->stack);
 		return;
 	}
-	cut_from(calls, task, call->depth);
+	/*
+	 * The kernel lowers the depth before it writes an exit. An interrupt between the two makes
+	 * its calls at the depth of the call that is returning.
+	 */
+	bool interrupts = task->open && task->losses == calls->losses &&
+			  context_level(call->start.flags) >
+				  context_level(calls_innermost(task)->start.flags);
+
+	cut_from(calls, task, call->depth + interrupts);
 	reach(calls, task, cpu_buffer, &call->start, call->depth);
 	calls_push(calls, task, call, task->comm);
 }

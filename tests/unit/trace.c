@@ -171,6 +171,23 @@ TEST(graph_marks_what_a_loss_cut)
 		  "  [unknown]() {\n    lock();\n  } /* rw_verify_area: cut */\n");
 }
 
+TEST(an_interrupt_at_the_depth_of_a_returning_call_does_not_cut_it)
+{
+	AUTO(scene) struct scene scene = scene_new();
+
+	emit(&scene, BUILT_ENTRY, READ, 0);
+	emit(&scene, BUILT_ENTRY, VERIFY, 1);
+	scene.at.flags = FLAG_HARDIRQ;
+	leaf(&scene, LOCK, 1, 5);
+	leaf(&scene, LOCK, 1, 5);
+	scene.at.flags = 0;
+	emit(&scene, BUILT_EXIT, VERIFY, 1, 0, 50);
+	emit(&scene, BUILT_EXIT, READ, 0, 0, 90);
+	CHECK_STR(play_from(&scene, '|'),
+		  "  vfs_read() {\n    rw_verify_area() {\n      lock();\n      lock();\n"
+		  "    } /* rw_verify_area */\n  } /* vfs_read */\n");
+}
+
 static void check_filter(struct stored_filter spec, const char *root, const char *skip,
 			 const char *wanted)
 {

@@ -15,6 +15,7 @@ const struct arch arch_x86_64 = {
 	.has_syscall_bpf = true,
 	.newer_syscalls = {{"uretprobe", 335}, {"uprobe", 336}},
 	.perf_registers = 0xff01ff, /* ax, bx, cx, dx, si, di, bp, sp, ip, r8 to r15 */
+	.perf_result = 1,	    /* ax */
 	.syscall_result = 0,
 	.syscall_size = 2,
 	.unwind[0] = {.word_size = 8, .register_count = 17, .pc = 16, .sp = 7, .fp = 6},

@@ -31,6 +31,7 @@ struct arch {
 	bool has_syscall_bpf;		  /* kft's BPF program for system calls runs here */
 	struct syscall_number newer_syscalls[3]; /* older headers lack these; ends with {0} */
 	uint64_t perf_registers;		 /* the sample_regs_user that unwinding needs */
+	uint64_t perf_result;	     /* the sample_regs_intr for a kernel function's result */
 	uint8_t syscall_result;	     /* the DWARF register with a system call's result */
 	uint8_t syscall_size;	     /* the length of the system call instruction */
 	struct unwind_abi unwind[2]; /* by is_32_bit */

@@ -1,11 +1,14 @@
 /*
  * Chooses probes for a graph's arguments and return values, on kernels whose tracer records none.
  * One fprobe covers any number of functions. A kprobe covers one and is slow to arm and remove, so
- * the number of kprobes is limited.
+ * the number of kprobes is limited. For --errors in every function, one breakpoint replaces them.
  */
+#include "arch/arch.h"
 #include "base/dict.h"
 #include "base/pattern.h"
 #include "kernel/procfs.h"
+#include "kernel/return_hook.h"
+#include "kernel/users.h"
 #include "plan/budget.h"
 #include "probe/sites.h"
 
@@ -274,6 +277,85 @@ static int choose_kprobes(struct selector *selector, struct error *err)
 	return fits ? 0 : too_many(roots ?: traced, err);
 }
 
+/* Each hit of the breakpoint calls these. Hooked, they would fill the buffer. */
+#define BREAKPOINT_HANDLER                                                                     \
+	"hw_breakpoint_exceptions_notify perf_bp_event perf_exclude_event perf_swevent_event " \
+	"__perf_event_overflow __perf_event_account_interrupt perf_event_output_forward "      \
+	"perf_prepare_sample perf_prepare_header __perf_event_header__init_id perf_reg_abi "   \
+	"perf_reg_value perf_misc_flags perf_arch_misc_flags perf_output_begin_forward "       \
+	"perf_output_sample perf_output_sample_regs perf_output_copy perf_output_end "         \
+	"perf_output_put_handle __rcu_read_lock __rcu_read_unlock"
+/* These run as an interrupt ends, and would look like callees of the function that it hit. */
+#define INTERRUPT_TAIL "__do_softirq handle_softirqs idle_cpu"
+
+/* Unhooks the functions of that name. Unlike -g, this still traces their callees. */
+static void unhook(struct selector *selector, const char *name)
+{
+	struct function_set *set = &selector->resolved->sets[LIST_NOTRACE];
+	const struct function *function = functions_find_sole(&selector->kernel->functions, name);
+
+	if (!function || strings_has(&set->words, name) ||
+	    strings_has(&selector->resolved->filter.roots, name))
+		return;
+	strings_add(&set->words, name);
+	vec_push(&set->lines, (int)function->index);
+}
+
+/* Leaves out work that costs many traps and can give no error. */
+static void skip_needless_calls(struct selector *selector, const struct spec *spec)
+{
+	struct resolved_spec *resolved = selector->resolved;
+	AUTO(strings) struct strings names = {0};
+
+	strings_split(&names, BREAKPOINT_HANDLER " " INTERRUPT_TAIL, " ");
+	if (spec->syscalls.on && !spec->functions[LIST_GRAPH].len) {
+		strings_addf(&names, "%ssys_exit", host_arch->syscall_prefix);
+		strings_addf(&names, "%ssys_exit_group", host_arch->syscall_prefix);
+	}
+	vec_each(name, &names)
+		unhook(selector, *name);
+	/* An exec makes calls for each page that it frees. The caller has no value to spoil. */
+	if (functions_find_sole(&selector->kernel->functions, "exit_mmap") &&
+	    !strings_has(&resolved->filter.roots, "exit_mmap"))
+		strings_add(&resolved->sets[LIST_NOGRAPH].words, "exit_mmap");
+	resolved->filter.no_interrupts = true;
+}
+
+static bool is_graph_running(const struct kernel *kernel)
+{
+	AUTO(buffer_uses) struct buffer_uses uses = {0};
+	struct error ignored;
+	bool is_running = buffers_survey(&kernel->fs, &uses, &ignored) < 0;
+
+	vec_each(use, &uses)
+		is_running |= str_eq(use->tracer, "function_graph");
+	return is_running;
+}
+
+/*
+ * The breakpoint cannot serve -g, whose functions leave a sample with no record and so spoil their
+ * caller's value, nor --overwrite, as its buffer keeps the oldest. It would also trap the returns
+ * of any other graph. A script cannot set it, so --dry-run keeps the probes where they can serve.
+ */
+static bool choose_breakpoint(struct selector *selector, const struct spec *spec)
+{
+	struct resolved_spec *resolved = selector->resolved;
+	const struct function_set *sets = resolved->sets;
+
+	if (!spec->calltree.errors || selector->wants_args || spec->overwrite ||
+	    (spec->dry_run && !spec->syscalls.on) || sets[LIST_TRACE].words.len ||
+	    sets[LIST_NOGRAPH].words.len ||
+	    (!sets[LIST_GRAPH].words.len && !target_is_narrow(&spec->target)) ||
+	    is_graph_running(selector->kernel) ||
+	    !(selector->probes->return_hook = return_hook_find(selector->kernel)))
+		return false;
+	skip_needless_calls(selector, spec);
+	resolved_spec_add_note(
+		resolved,
+		"every kernel function is hooked until this run ends, which slows the whole machine, and the traced calls most");
+	return true;
+}
+
 static int missing_feature(const char *spec, const char *config, struct error *err)
 {
 	error_fill(err, ENOSYS, STATUS_FAILURE, "cannot %s: this kernel lacks %s", spec, config);
@@ -297,7 +379,7 @@ int resolve_values(struct resolved_spec *resolved, struct kernel *kernel, const 
 				       err);
 	if (selector.wants_args && !kernel_has_btf())
 		return missing_feature("show arguments", "CONFIG_DEBUG_INFO_BTF", err);
-	if (!selector.wants_args && !selector.wants_results)
+	if ((!selector.wants_args && !selector.wants_results) || choose_breakpoint(&selector, spec))
 		return 0;
 	if (!resolved->prober)
 		resolved->prober = prober_new(kernel);

@@ -93,7 +93,10 @@ static void list_settings(struct sharing *sharing, const struct spec *spec,
 	/* tracing_thresh drops entry records, so kft applies thresholds itself. */
 	add_setting(sharing, "tracing_thresh", str_dup("0"), false);
 	add_setting(sharing, "options/sleep-time", str_format("%d", !graph->no_sleep_time), false);
-	if (!graph->no_interrupts)
+	/* A trap at each return would make interrupts many times longer. */
+	if (resolved->values.return_hook)
+		add_setting(sharing, "options/funcgraph-irqs", str_dup("0"), false);
+	else if (!graph->no_interrupts)
 		add_setting(sharing, "options/funcgraph-irqs", str_dup("1"), false);
 	if (graph->retaddr)
 		add_setting(sharing, "options/funcgraph-retaddr", str_dup("1"), false);

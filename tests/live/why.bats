@@ -70,7 +70,7 @@ has_fprobes() {
 		matches "$(<err)$(<out)" 'a probe on every function.*f:kft_[0-9a-f_]+/returned \*%return'
 		return
 	fi
-	refused 1 'every function.*hint: name at most 200 with -T' --errors -- true
+	refused 1 'every function.*hint: name at most 200 with -T' --errors --graph-opts args -- true
 }
 
 @test "a probe at a root's entry or return shows with each slow call, and with no other" {

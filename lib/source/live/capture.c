@@ -84,6 +84,15 @@ int capture_add_buffer(struct capture *capture, const char *instance, struct cpu
 	return 0;
 }
 
+int capture_add_returns(struct capture *capture, uint64_t address, size_t size, struct error *err)
+{
+	if (return_sampler_open(&capture->returns, capture->kernel, address, size, err) < 0)
+		return -1;
+	vec_each(ring, &capture->returns.rings)
+		vec_push(&capture->polls, (struct pollfd){.fd = ring->fd, .events = POLLIN});
+	return 0;
+}
+
 void capture_add_own(struct capture *capture, const void *record, uint32_t size)
 {
 	const struct machine *machine = &capture->kernel->machine;
@@ -125,6 +134,7 @@ void capture_watch_sampler(struct capture *capture)
 void capture_release(struct capture *capture)
 {
 	sampler_release(&capture->sampler);
+	return_sampler_release(&capture->returns);
 	vec_each(ring, &capture->rings)
 		ring_release(ring);
 	vec_free(&capture->rings);
@@ -174,6 +184,8 @@ static int drain(struct capture *capture, uint64_t now, bool only_internal, stru
 	sampler_drain(&capture->sampler, capture->batch, !only_internal);
 	if (!only_internal)
 		syscall_source_drain(capture->syscalls, capture->batch, &capture->cpu_buffers, now);
+	if (!only_internal)
+		return_sampler_drain(&capture->returns, capture->batch, &capture->cpu_buffers);
 	vec_each(ring, &capture->rings) {
 		ring->drained = true;
 		if (result == 0 && (ring->internal || !only_internal))

@@ -3,6 +3,7 @@
 
 #include <poll.h>
 
+#include "source/live/return_sampler.h"
 #include "source/live/ring.h"
 #include "source/live/sampler.h"
 #include "source/live/syscall_source.h"
@@ -24,6 +25,7 @@ struct capture {
 		VEC(struct pollfd);
 	} polls; /* the caller's fd, the BPF ring, then one per ring */
 	struct sampler sampler;
+	struct return_sampler returns;
 	struct syscall_source *syscalls; /* owned by the caller; may be NULL */
 	size_t cpu_buffers;
 	struct batch *batch;	/* the one being filled */
@@ -44,6 +46,8 @@ void capture_init(struct capture *capture, const struct kernel *kernel, struct s
  */
 int capture_add_buffer(struct capture *capture, const char *instance, struct cpu_buffer kind,
 		       struct error *err);
+/* Samples return values at the graph's return hook, unless `address` is 0. */
+int capture_add_returns(struct capture *capture, uint64_t address, size_t size, struct error *err);
 /* Adds a synthesized record that describes the state before tracing began. */
 void capture_add_own(struct capture *capture, const void *record, uint32_t size);
 /* Reports events that never reached a ring buffer. The marker comes at the end of the trace. */

@@ -165,6 +165,8 @@ static void explain_silence(const struct source *source, diag_fn *say)
 		say(DIAG_HINT, "only the chosen CPUs were traced: try without -C");
 	else if (target->delay)
 		say(DIAG_HINT, "nothing was traced during the delay: try a shorter -D");
+	else if (spec->syscalls.only_failures && spec->calltree.errors)
+		say(DIAG_HINT, "the failure must happen while kft runs");
 	else if (spec->syscalls.only_failures || spec->syscalls.least_duration)
 		say(DIAG_HINT, "no call passed the filters: try without --failure and --duration");
 	else if (spec->syscalls.on)
@@ -306,10 +308,10 @@ static void start_resolver(struct live *live)
 	/* A flight recorder's pages are read too late to be matched with the mappings. */
 	if (resolved_spec_has_user_probes(&live->resolved) && !spec->overwrite)
 		programs_name_probes(&live->resolver.programs, kernel->formats);
-	if (value_probes_exist(values))
+	if (value_probes_exist(values) || values->return_hook)
 		value_join_init(&live->resolver.values, &kernel->machine, kernel->formats,
 				&(struct probed){values->at_entry.len, values->at_return.len,
-						 values->functions});
+						 values->functions, values->return_hook});
 }
 
 struct source *live_open(struct spec *spec, const char *tracefs, diag_fn *say, struct error *err)

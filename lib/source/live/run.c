@@ -291,7 +291,9 @@ static int trace(struct run *run, struct error *err)
 	/* This thread only copies pages, and events are lost while it waits for a CPU. */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), PRIO_MIN);
 	sampler_switch(&run->capture.sampler, true);
-	if (apply_phase(run, PHASE_START, err) < 0)
+	if (capture_add_returns(&run->capture, run->request->resolved->values.return_hook,
+				run->request->resolved->buffer_size, err) < 0 ||
+	    apply_phase(run, PHASE_START, err) < 0)
 		return -1;
 	if (run->watch.signal)
 		return 0;

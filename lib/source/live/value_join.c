@@ -1,5 +1,7 @@
 #include "source/live/value_join.h"
 
+#include "kernel/procfs.h"
+
 /* With this lead in votes, the order is final, so that a series of missed hits cannot flip it. */
 #define DECIDING_VOTES 16
 #define FIRST_CAP 1024
@@ -21,8 +23,11 @@ void value_join_init(struct value_join *join, const struct machine *machine,
 		.merge = merge_new(machine),
 		.machine = machine,
 		.formats = formats,
+		.is_sampled = probed->is_sampled,
+		.sampled.checks_tids = probed->is_sampled && procfs_ids_are_global(),
 		.entries = {.is_probed = probed->entries, .first = 1, .end = 1},
-		.returns = {.is_probed = probed->returns, .first = 1, .end = 1}};
+		.returns = {
+			.is_probed = probed->returns || probed->is_sampled, .first = 1, .end = 1}};
 	vec_each(name, &probed->functions)
 		dict_put(&join->functions, *name, join);
 }
@@ -41,6 +46,7 @@ void value_join_release(struct value_join *join)
 		merge_free(join->merge);
 	dict_release(&join->functions);
 	map_release(&join->function_ids);
+	return_join_release(&join->sampled);
 	hits_release(&join->entries);
 	hits_release(&join->returns);
 }
@@ -195,7 +201,12 @@ static void read_ahead(struct value_join *join, uint64_t now)
 void value_join_expire(struct value_join *join, struct names *names, uint64_t ts)
 {
 	join->names = names;
-	read_ahead(join, ts);
+	if (!join->is_sampled) {
+		read_ahead(join, ts);
+		return;
+	}
+	return_join_read(&join->sampled, join->merge, ts);
+	join->lost_at = join->sampled.lost_at;
 }
 
 /* Skips the hits up to `ts`. Returns the last of them, and the first hit after `ts`. */
@@ -241,6 +252,13 @@ bool value_join_find(struct value_join *join, struct names *names, const struct 
 		return false;
 	join->names = names;
 	bool is_entry = event->kind == EVENT_ENTER;
+
+	if (join->is_sampled) {
+		values->count =
+			return_join_find(&join->sampled, join->merge, event, values->values);
+		join->lost_at = join->sampled.lost_at;
+		return !(event->at.flags & FLAG_NMI) && expected_values(join, function, is_entry);
+	}
 	struct hits *hits = is_entry ? &join->entries : &join->returns;
 	uint64_t ts = event->at.ts;
 	uint64_t key =

@@ -10,7 +10,7 @@
 #include "base/dict.h"
 #include "event/event.h"
 #include "event/names.h"
-#include "source/merge.h"
+#include "source/live/return_join.h"
 
 /* The maximum time between a graph record and its hit. It allows for a descheduled virtual CPU. */
 #define VALUE_WINDOW (100 * NS_PER_MS)
@@ -40,6 +40,8 @@ struct value_join {
 	struct dict functions;	 /* the names that have probes; empty if all do */
 	struct map function_ids; /* by start address, counted from 1 */
 	struct hits entries, returns;
+	bool is_sampled; /* `merge` has the samples of a breakpoint, and no probe hits */
+	struct return_join sampled;
 	uint64_t lost_at; /* the time of the last loss */
 };
 
@@ -47,6 +49,7 @@ struct value_join {
 struct probed {
 	bool entries, returns;
 	struct strings functions; /* empty for all that are graphed */
+	bool is_sampled;	  /* a breakpoint takes the return values instead */
 };
 
 void value_join_init(struct value_join *join, const struct machine *machine,

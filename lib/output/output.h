@@ -23,7 +23,7 @@ struct output_type {
 	bool is_binary, is_folder;
 	/* If it takes records, this output gets the filtered events in an earlier session. */
 	const struct output_type *first_pass;
-	const struct output_type *for_errors; /* takes its place with --errors; or NULL */
+	const struct output_type *for_errors; /* replaces it with --errors, given or stored */
 
 	/* Before the source is opened: checks its options, and asks the spec for the data it needs.
 	 */
@@ -72,6 +72,8 @@ struct output {
 
 #define OUTPUT_DECLARE(name) extern const struct output_type name##_output;
 OUTPUTS(OUTPUT_DECLARE)
+/* `explain --errors` has no row, as it is no word of its own. */
+OUTPUT_DECLARE(failures)
 
 #define MAX_OUTPUTS 32
 /* NULL ends them. */

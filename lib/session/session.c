@@ -49,13 +49,21 @@ int session_adopt(struct session *session, struct source *source, struct error *
 	if (!(session->pipeline.source = source))
 		return -1;
 	session_tell_notes(session);
+	if (type->for_errors && source->metadata->filter.calltree.errors) {
+		output_free(session->output);
+		type = type->for_errors;
+		if (!(session->output = output_new(type, &session->pipeline, session->spec, err)))
+			return -1;
+	}
+	if (type->accepts && type->accepts(session->output, err) < 0)
+		return -1;
 	if (spec->calltree.errors && !source->metadata->display.show_retval) {
 		error_fill(err, EINVAL, STATUS_FAILURE,
 			   "cannot find errors: %s has no return values with their types",
 			   source->name);
 		return error_hint(err, "record with: kft record --errors -G FUNCTION");
 	}
-	return type->accepts ? type->accepts(session->output, err) : 0;
+	return 0;
 }
 
 /* Whether session_check() will give the same answer, whatever is still to come. */

@@ -575,3 +575,101 @@ TEST(both_filters_give_the_slow_failures_with_their_split)
 	CHECK_STR(play(&scene), "long(); /* ret=-ENOENT */\n/* on CPU 0.011 us, asleep 0.000 us, "
 				"waiting for a CPU 0.000 us, interrupts 0.000 us */\n");
 }
+
+static const char *explain(struct scene *scene)
+{
+	scene->replay.spec.format = scene->json ? TABLE_JSON : TABLE_TEXT;
+	const char *text = replay_to(&scene->replay, &scene->builder, &failures_output);
+
+	return strstr(text, "-7: ") ? strstr(text, "-7: ") + strlen("-7: ") : text;
+}
+
+TEST(an_error_is_explained_past_handled_ones_interrupts_and_a_false)
+{
+	AUTO(scene) struct scene scene = scene_new((struct calltree_filter){.errors = true});
+
+	enter(&scene, LONG);
+	enter(&scene, INT);
+	leaf(&scene, POINTER, 1, -EPERM);
+	leave(&scene, 0);
+	scene.at.flags = FLAG_HARDIRQ;
+	leaf(&scene, POINTER, 1, -EPERM);
+	scene.at.flags = 0;
+	enter(&scene, BOOL);
+	enter(&scene, INT);
+	leaf(&scene, LONG, 1, -ENOENT);
+	leave(&scene, -EPERM);
+	leave(&scene, false);
+	leaf(&scene, VOID, 1, -EPERM);
+	leave(&scene, -EPERM);
+	CHECK_STR(explain(&scene), "long() = -EPERM (Operation not permitted)\n"
+				   "    first returned by int, after long returned ENOENT\n"
+				   "    int < bool (false) < long\n");
+	scene.json = true;
+	CHECK(str_ends(
+		explain(&scene),
+		"\"origin\":\"int\",\"chain\":[{\"func\":\"int\",\"returned\":\"error\",\"after\":{\"func\":\"long\",\"error\":\"ENOENT\"}},"
+		"{\"func\":\"bool\",\"returned\":\"false\"},{\"func\":\"long\",\"returned\":\"error\"}],\"complete\":true,\"incomplete\":false}\n"));
+}
+
+TEST(two_callees_with_one_error_are_both_named)
+{
+	AUTO(scene) struct scene scene = scene_new((struct calltree_filter){.errors = true});
+
+	enter(&scene, LONG);
+	leaf(&scene, POINTER, 1, -EIO);
+	leaf(&scene, INT, 1, -EIO);
+	leave(&scene, -EIO);
+	CHECK(str_ends(explain(&scene),
+		       "    pointer < long\n    long also got this error from int\n"));
+}
+
+TEST(an_origin_is_not_claimed_where_a_value_or_an_event_was_lost)
+{
+	for (int loses_events = 0; loses_events < 2; loses_events++) {
+		AUTO(scene)
+		struct scene scene = scene_new((struct calltree_filter){.errors = true});
+
+		enter(&scene, LONG);
+		enter(&scene, INT);
+		if (loses_events)
+			builder_page(&scene.builder, 0, ++scene.at.ts, 5);
+		enter(&scene, POINTER);
+		if (loses_events)
+			leave(&scene, 1);
+		else
+			leave_unknown(&scene);
+		leave(&scene, -EIO);
+		leave(&scene, -EIO);
+		const char *text = explain(&scene);
+
+		CHECK(strstr(text, "seen first in int; some calls or their values are missing\n"));
+		CHECK_INT(strstr(text, "incomplete: 5 events were lost") != NULL, loses_events);
+		scene.json = true;
+		CHECK(strstr(explain(&scene), "\"complete\":false"));
+	}
+}
+
+TEST(long_chains_are_left_to_top_so_that_the_text_fits_a_screen)
+{
+	AUTO(scene) struct scene scene = scene_new((struct calltree_filter){.errors = true});
+	size_t lines = 0;
+
+	for (int error = EIO; error < EIO + 5; error++) {
+		for (int depth = 0; depth < 100; depth++)
+			enter(&scene, POINTER);
+		while (scene.open.len)
+			leave(&scene, -error);
+		scene.at.ts++;
+	}
+	const char *text = explain(&scene);
+
+	for (const char *at = text; *at; at++)
+		lines += *at == '\n';
+	CHECK(lines <= 40);
+	CHECK(str_ends(
+		text,
+		"and 3 more, which --top N shows: pointer E2BIG, pointer ENXIO, pointer EIO\n"));
+	replay_set(&scene.replay, "top", "5");
+	CHECK(strstr(explain(&scene), "pointer() = -EIO"));
+}

@@ -4,6 +4,8 @@
 
 #include "spec/options.h"
 
+#define MAX_CALL_WIDTH 110
+
 const struct word path_source_words[] = {
 	{"calls", "a graph's calls, by their time"},
 	{"stacks", "stacks, by their number"},
@@ -113,4 +115,21 @@ void print_caveats(struct writer *out, const char *gaps, uint64_t cut)
 	buf_printf(&out->buf, "incomplete: %s", gaps);
 	writer_color(out, COLOR_OFF);
 	buf_putc(&out->buf, '\n');
+}
+
+/* An argument's middle matters least: the first is the descriptor, and the result is last. */
+void print_call(struct buf *out, const char *text)
+{
+	size_t len = strlen(text), head = MAX_CALL_WIDTH * 2 / 3, tail = len - MAX_CALL_WIDTH / 3;
+
+	if (len <= MAX_CALL_WIDTH) {
+		buf_puts(out, text);
+		return;
+	}
+	/* Cut between characters. */
+	while ((text[head] & 0xc0) == 0x80)
+		head++;
+	while ((text[tail] & 0xc0) == 0x80)
+		tail++;
+	buf_printf(out, "%.*s ... %s", (int)head, text, text + tail);
 }

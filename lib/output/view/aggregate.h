@@ -43,6 +43,8 @@ int need_durations(void *self, struct spec *spec, struct error *err);
 int refuse_without_durations(struct error *err);
 /* Ends a table in text with what its figures leave out, if anything. */
 void print_caveats(struct writer *out, const char *gaps, uint64_t cut);
+/* Prints the text of a call or its arguments, without the middle if it is long. */
+void print_call(struct buf *out, const char *text);
 
 static inline const char *plural(uint64_t count)
 {

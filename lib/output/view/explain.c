@@ -9,7 +9,6 @@
 #define DEFAULT_TOP 5
 /* With the notes that may follow, this fits a screen of 40 lines. */
 #define MAX_LINES 37
-#define MAX_CALL_WIDTH 110
 /* With a threshold, further causes are only counted. */
 #define MAX_CAUSES 1024
 
@@ -106,23 +105,6 @@ static void on_event(void *self, const struct event *event)
 	}
 	if (top->len > view->output.stage.pipeline->explains)
 		explanation_release(&top->at[--top->len]);
-}
-
-/* An argument's middle matters least: the first is the descriptor, and the result is last. */
-static void print_call(struct buf *out, const char *text)
-{
-	size_t len = strlen(text), head = MAX_CALL_WIDTH * 2 / 3, tail = len - MAX_CALL_WIDTH / 3;
-
-	if (len <= MAX_CALL_WIDTH) {
-		buf_puts(out, text);
-		return;
-	}
-	/* Cut between characters. */
-	while ((text[head] & 0xc0) == 0x80)
-		head++;
-	while ((text[tail] & 0xc0) == 0x80)
-		tail++;
-	buf_printf(out, "%.*s ... %s", (int)head, text, text + tail);
 }
 
 static void add_heading(struct strings *lines, const struct cause *cause)
@@ -278,6 +260,7 @@ const struct output_type explain_output = {
 	.group = OUTPUT_VIEW,
 	.has_json = true,
 	.ignores_trees = true,
+	.for_errors = &failures_output,
 	.prepare = prepare,
 	.accepts = accepts,
 	.flush = flush,

@@ -130,6 +130,8 @@ const char *own_shown_name(const struct format *format)
 		{"sched_process_exit", "exit"},
 		{"comm", "comm"},
 		{"mmap", "mmap"},
+		{"signal", "signal"},
+		{"process_end", "process_end"},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)

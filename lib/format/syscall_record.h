@@ -16,12 +16,15 @@ enum {
 	SYSCALL_TYPE_ENTRY = 0xf800, /* plus the number, plus SYSCALL_NUMBERS for a 32-bit call */
 	SYSCALL_TYPE_EXIT = SYSCALL_TYPE_ENTRY + 2 * SYSCALL_NUMBERS,
 	SYSCALL_TYPE_MORE, /* the start of data that is too long for the record after it */
+	SIGNAL_TYPE_DELIVERED,
+	SIGNAL_TYPE_PROCESS_END,
 };
 
 enum syscall_record_flags {
 	RECORD_LATE = 1 << 0,	    /* the entry was missed, and was written at the exit */
 	RECORD_HELD = 1 << 1,	    /* the entry was delayed to the exit by PIECE_AGE */
 	RECORD_TRACEPOINT = 1 << 2, /* from ftrace, which may lose any record */
+	RECORD_FOUND = 1 << 3, /* the call was in progress at the start; RECORD_LATE is set too */
 };
 
 /* A record's header. The arguments or the result follow, 8 bytes each, and then the data. */
@@ -55,6 +58,36 @@ enum piece_kind {
 
 	PIECE_CUT = 0x10,
 	PIECE_UNREADABLE = 0x20,
+};
+
+enum {
+	SENDER_KERNEL = 0,
+	SENDER_UNKNOWN = -1, /* the signal was sent before the trace began */
+};
+
+struct signal_origin {
+	__s32 sig;
+	__s32 code;   /* si_code */
+	__s32 sender; /* the process that called kill() or the like, or a SENDER_ value */
+	char sender_comm[16];
+};
+
+/* A signal that a thread takes, or the end of its process. These count as records of tasks. */
+struct signal_record {
+	__u16 type;
+	__u8 common_flags;
+	__u8 preempt_count;
+	__s32 tid;
+	struct signal_origin origin; /* zeros for a process that exits */
+	__s32 pid;
+	union {
+		__u64 addr; /* of a fault */
+		struct {
+			__u32 exit_code;
+			__u32 core_dumped;
+			char comm[16];
+		};
+	};
 };
 
 /* A descriptor's slot is its number modulo this. */

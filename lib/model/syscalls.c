@@ -228,8 +228,18 @@ static void enter(struct model *model, struct caller *caller, struct event event
 	size_t count = known->signature.count;
 	size_t size = sizeof(struct syscall_record) + count * WORD;
 	struct syscall *call = &caller->call;
+	unsigned int flags = syscall_record_flags(payload);
 
-	infer_cut(model, caller);
+	if (flags & RECORD_FOUND && caller->is_open) {
+		caller->more.len = caller->more_records.len = 0;
+		return;
+	}
+	/* The exit of a call that was found in progress writes its entry again, with its memory. */
+	bool is_repeat = caller->is_open && call->is_found && call->nr == nr_of(payload) &&
+			 caller->losses == losses_of(model);
+
+	if (!is_repeat)
+		infer_cut(model, caller);
 	if (!known->is_valid || payload->size < size) {
 		deliver(model, &event);
 		return;
@@ -239,11 +249,12 @@ static void enter(struct model *model, struct caller *caller, struct event event
 	*call = (struct syscall){
 		.signature = &known->signature,
 		.nr = nr_of(payload),
-		.start = event.at,
-		.start_unknown = syscall_record_flags(payload) & RECORD_LATE,
+		.start = is_repeat && flags & RECORD_LATE ? call->start : event.at,
+		.start_unknown = flags & RECORD_LATE,
+		.is_found = flags & RECORD_FOUND,
 		.stack = keep_stack(caller, event.stack),
 		.entry = {payload->format, data_in(&caller->entry).bytes, (uint32_t)size},
-		.records = {call->records.at, 0, call->records.cap},
+		.records = {call->records.at, is_repeat ? call->records.len : 0, call->records.cap},
 	};
 	vec_push(&call->records, event.at.record);
 	for (size_t i = 0; i < count; i++)
@@ -252,6 +263,8 @@ static void enter(struct model *model, struct caller *caller, struct event event
 	keep_data(caller, whole_data(caller, data_of(payload, count)));
 	caller->is_open = true;
 	caller->losses = losses_of(model);
+	if (is_repeat)
+		return;
 	model->syscalls.count++;
 	event.syscall = call;
 	deliver(model, &event);

@@ -92,7 +92,8 @@ static size_t count_trace_buffers(const struct resolved_spec *resolved, const st
 	bool is_split = spec->tracer == TRACER_GRAPH && !kernel_graphs_in_instances(kernel);
 
 	return 1 + (has_events && is_split) + (resolved->waits.len > 0) +
-	       (value_probes_exist(&resolved->values) || resolved->values.return_hook);
+	       (value_probes_exist(&resolved->values) || resolved->values.return_hook) +
+	       resolved_spec_has_unfiltered(resolved);
 }
 
 /* What does not depend on the sizes of the buffers. */

@@ -347,7 +347,8 @@ static void start_events(struct planner *planner, const char *instance)
 {
 	set_pid_filter(planner, instance, "options/event-fork", "set_event_pid");
 	vec_each(event, &planner->resolved->events)
-		enable_event(planner, instance, event->name, event->filter);
+		if (!event->is_unfiltered)
+			enable_event(planner, instance, event->name, event->filter);
 	vec_each(event, &planner->resolved->syscalls.events)
 		enable_event(planner, instance, *event, NULL);
 	vec_each(event, &planner->plan->made)
@@ -364,6 +365,17 @@ static void start_waits(struct planner *planner, const char *instance)
 		set_pid_filter(planner, instance, "options/event-fork", "set_event_pid");
 	vec_each(event, &planner->resolved->waits)
 		enable_event(planner, instance, *event, NULL);
+}
+
+/* set_event_pid would drop what other tasks write about the target, so kft filters these itself. */
+static void start_unfiltered_events(struct planner *planner, const char *own)
+{
+	AUTO(mem) char *instance = str_format("%s-others", own);
+
+	open_trace_buffer(planner, instance);
+	vec_each(event, &planner->resolved->events)
+		if (event->is_unfiltered)
+			enable_event(planner, instance, event->name, event->filter);
 }
 
 static void enable_values(struct planner *planner, const char *instance)
@@ -457,6 +469,8 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct spec 
 		start_events(&planner, own);
 	if (resolved->waits.len)
 		start_waits(&planner, waits);
+	if (resolved_spec_has_unfiltered(resolved))
+		start_unfiltered_events(&planner, own);
 	planner.phase = PHASE_START;
 	if (plan->id_instance)
 		add(&planner, ACTION_GIVE_BACK, str_format("instances/%s", plan->id_instance),

@@ -1,6 +1,7 @@
 /* Resolves a spec's events, with their filters and formats. */
 #include "elf/path.h"
 #include "event/match.h"
+#include "event/subject.h"
 #include "format/filter.h"
 #include "kernel/events.h"
 #include "kernel/users.h"
@@ -28,8 +29,12 @@ static char *join_filters(char *left, const char *joint, char *right)
 }
 
 /* Takes over `filter`. If an event is selected twice, its filters are joined with OR. */
-static void add_event(struct resolved_spec *resolved, const char *name, char *filter)
+static void add_event(struct resolved_spec *resolved, const char *name, const struct format *format,
+		      char *filter)
 {
+	const struct subject_rule *subject = subject_rule_for(format);
+	bool is_unfiltered = resolved->filter.only_traced && subject && !subject->passes_filter;
+
 	vec_each(known, &resolved->events) {
 		if (!str_eq(known->name, name))
 			continue;
@@ -40,8 +45,9 @@ static void add_event(struct resolved_spec *resolved, const char *name, char *fi
 			mem_release(&known->filter);
 		return;
 	}
-	vec_push(&resolved->events,
-		 (struct resolved_event){.name = str_dup(name), .filter = filter});
+	vec_push(&resolved->events, (struct resolved_event){.name = str_dup(name),
+							    .filter = filter,
+							    .is_unfiltered = is_unfiltered});
 }
 
 char *check_filters(const struct strings *filters, const struct format *format, struct error *err)
@@ -69,7 +75,7 @@ static int choose_event(struct resolved_spec *resolved, struct kernel *kernel, c
 
 	if (!format || (filters->len && !filter))
 		return -1;
-	add_event(resolved, name, filter);
+	add_event(resolved, name, format, filter);
 	return 0;
 }
 
@@ -204,6 +210,25 @@ static int resolve_targets_probe(struct resolved_spec *resolved, struct kernel *
 	return resolve_probe(resolved, kernel, &request, err);
 }
 
+static void note_taskless(struct resolved_spec *resolved)
+{
+	const char *first = NULL;
+	size_t count = 0;
+
+	vec_each(event, &resolved->events)
+		if (event_is_taskless(event->name) && !count++)
+			first = event->name;
+	if (!count)
+		return;
+	AUTO(mem) char *more = count > 1 ? str_format(" and %zu more belong", count - 1) : NULL;
+	AUTO(mem)
+	char *note = str_format(
+		"%s%s to no task: only those that fire while the target runs are traced, and -a shows them all",
+		first, more ?: " belongs");
+
+	resolved_spec_add_note(resolved, note);
+}
+
 int resolve_events(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
 		   struct error *err)
 {
@@ -220,6 +245,8 @@ int resolve_events(struct resolved_spec *resolved, struct kernel *kernel, const 
 			if (choose_event(resolved, kernel, *name, &request->filters, err) < 0)
 				return -1;
 	}
+	if (resolved->filter.only_traced)
+		note_taskless(resolved);
 	if (find_probes(resolved, &kernel->fs, err) < 0)
 		return -1;
 	if (formats_need_strings(kernel->formats)) {

@@ -1,5 +1,6 @@
 #include "plan/resolve_syscalls.h"
 
+#include "event/signal.h"
 #include "kernel/events.h"
 #include "plan/syscall_format.h"
 #include "syscall/decoder.h"
@@ -77,6 +78,7 @@ int resolve_syscalls(struct resolved_syscalls *resolved, struct kernel *kernel,
 	}
 	resolved->rules = mem_zalloc(2 * SYSCALL_NUMBERS * sizeof(*resolved->rules));
 	if (syscall_formats_add(kernel->formats, err) < 0 ||
+	    signal_formats_add(kernel->formats, err) < 0 ||
 	    add_rules(resolved, kernel, request, false, err) < 0 ||
 	    add_rules(resolved, kernel, request, true, err) < 0)
 		return -1;

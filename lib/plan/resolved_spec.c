@@ -24,6 +24,14 @@ bool resolved_spec_has_events(const struct resolved_spec *resolved)
 	return resolved->events.len || resolved->probes.len || resolved->syscalls.events.len;
 }
 
+bool resolved_spec_has_unfiltered(const struct resolved_spec *resolved)
+{
+	vec_each(event, &resolved->events)
+		if (event->is_unfiltered)
+			return true;
+	return false;
+}
+
 static int check_cpus(const struct kernel *kernel, const struct target *target, struct error *err)
 {
 	vec_each(cpu, &target->cpus) {

@@ -26,7 +26,8 @@ struct resolved_event {
 	char *filter; /* or NULL */
 	char *hit;    /* for an emulated probe, the kprobe or uprobe behind it; or NULL */
 	bool is_probe;
-	bool is_hidden;		/* kft's own choice, so it gets no user stack */
+	bool is_unfiltered; /* other tasks write it about the target, so it gets no pid filter */
+	bool is_hidden;	    /* kft's own choice, so it gets no user stack */
 	struct strings uprobes; /* its lines, if it is a user probe */
 	bool is_armed;		/* such a probe has a user already */
 };
@@ -66,6 +67,7 @@ bool resolved_spec_has_user_probes(const struct resolved_spec *resolved);
 void resolved_spec_release(struct resolved_spec *resolved);
 
 bool resolved_spec_has_events(const struct resolved_spec *resolved);
+bool resolved_spec_has_unfiltered(const struct resolved_spec *resolved);
 
 /* Adds how each probe among its events is defined. */
 void resolved_spec_probe_definitions(const struct resolved_spec *resolved, const struct tracefs *fs,

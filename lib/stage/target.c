@@ -1,16 +1,6 @@
 #include "stage/target.h"
 
-/* Scheduler events that one task writes about another. The kernel keeps them for either's sake. */
-static const struct about_other {
-	const char *event;
-	const char *other;
-	bool is_work; /* of the task that writes it; a switch away from a task is not */
-} about_others[] = {
-	{"sched_switch", "next_pid", false},
-	{"sched_waking", "pid", true},
-	{"sched_wakeup", "pid", true},
-	{"sched_wakeup_new", "pid", true},
-};
+#include "event/subject.h"
 
 static bool wants_role(const struct pipeline *pipeline, unsigned int role)
 {
@@ -30,27 +20,22 @@ bool target_is_early(const struct pipeline *pipeline, const struct task *task)
 	       (task->role & ROLE_TRACED || !pipeline->source->metadata->filter.only_traced);
 }
 
-static const struct about_other *about_other(const struct event *event)
+static const struct subject_rule *about_other(const struct event *event)
 {
 	const struct format *format = event->payload.format;
 
-	if (event->call || !format || !str_eq(format->system, "sched"))
-		return NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(about_others); i++)
-		if (str_eq(format->name, about_others[i].event))
-			return &about_others[i];
-	return NULL;
+	return event->call || !format ? NULL : subject_rule_for(format);
 }
 
-static int other_id(const struct event *event, const struct about_other *about)
+static int other_id(const struct event *event, const struct subject_rule *about)
 {
 	return (int)payload_number(&event->payload,
-				   format_field(event->payload.format, about->other));
+				   format_field(event->payload.format, about->field));
 }
 
 int target_other_task(const struct event *event)
 {
-	const struct about_other *about = about_other(event);
+	const struct subject_rule *about = about_other(event);
 
 	return about ? other_id(event, about) : 0;
 }
@@ -67,7 +52,7 @@ bool target_wants(const struct pipeline *pipeline, const struct event *event)
 	/* The call that starts the command is the command's first. */
 	if (target_is_early(pipeline, event->task) && is_exec_record(event))
 		return true;
-	const struct about_other *about = about_other(event);
+	const struct subject_rule *about = about_other(event);
 
 	if (!about)
 		return false;

@@ -7,5 +7,5 @@
 bool target_wants(const struct pipeline *pipeline, const struct event *event);
 /* Whether it is the command before its exec, whose calls show if still under way after that. */
 bool target_is_early(const struct pipeline *pipeline, const struct task *task);
-/* The task that a switch goes to, or that a wake-up is of. 0 for any other event. */
+/* The task that an event such as a switch, a wake-up or a signal is about, or 0. */
 int target_other_task(const struct event *event);

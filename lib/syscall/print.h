@@ -15,6 +15,9 @@ void syscall_json_args(struct buf *out, const struct syscall *call);
 /* The `fields` of a kft:syscall event: name, args, ret, duration and the rest. */
 void syscall_describe(struct object *object, const struct syscall *call);
 
+/* `KILL`, `RT_2` or, for an invalid signal, its number. */
+void print_signal_name(struct buf *out, uint64_t signal);
+
 /* Print `name(arguments)` and ` = result` respectively, in colour if `out` asks for it. */
 void syscall_print_call(struct writer *out, const struct syscall *call);
 void syscall_print_ending(struct writer *out, const struct syscall *call);

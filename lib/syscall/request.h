@@ -10,6 +10,7 @@ struct syscall_request {
 	struct syscall_set set;
 	uint64_t data_size;  /* bytes per data buffer; 0 for the default */
 	bool without_memory; /* only names, results and times are needed */
+	bool signals;	     /* also signals, and the ends of processes */
 	/* Filters that the BPF program may apply. */
 	bool only_failures;
 	uint64_t least_duration;

@@ -1,6 +1,7 @@
 /* Decoders for signal system calls. */
 #include <signal.h>
 
+#include "syscall/print.h"
 #include "syscall/tables.h"
 
 #define SIGNALS 64
@@ -39,7 +40,7 @@ static const struct constant stack_flags[] = {
 	{0},
 };
 
-static void print_signal_name(struct buf *out, uint64_t signal)
+void print_signal_name(struct buf *out, uint64_t signal)
 {
 	const char *name = constant_name(signals, signal);
 

@@ -95,6 +95,7 @@ static int prepare(void *self, struct spec *spec, struct error *err)
 	record->file = RECORD_FILE_INIT;
 	record->say = record->recorder.output.stage.pipeline->say;
 	spec->is_recording = true;
+	spec->syscalls.signals = true;
 	return 0;
 }
 

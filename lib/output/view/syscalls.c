@@ -1,5 +1,6 @@
 /* The view of kft trace: a line for each system call as it ends, in the layout of perf trace. */
 #include "base/escape.h"
+#include "output/view/signal_line.h"
 #include "output/view/syscall_summary.h"
 #include "output/view/trace_json.h"
 #include "output/view/user_frames.h"
@@ -21,6 +22,7 @@ struct syscall_view {
 	const struct syscall_request *request;
 	bool absolute_times;
 	bool only_summary, with_summary, with_calls;
+	bool with_signals, without_signals;
 	const char *summary_mode;
 	int most; /* calls to show, or 0 */
 	struct syscall_summary summary;
@@ -101,7 +103,8 @@ static void announce_until(struct syscall_view *self, uint64_t until)
 		if (!call || !task || call->start.ts != next->ts)
 			continue;
 		print_call(self, task->comm, task->tid, call, false);
-		buf_puts(&self->view.out->buf, " ...\n");
+		buf_puts(&self->view.out->buf,
+			 call->is_found ? " ... [in progress at attach]\n" : " ...\n");
 		*(uint64_t *)sink_task(self, task) = call->start.record;
 	}
 	if (!self->waited || self->waited < self->waiting.len / 2)
@@ -150,6 +153,29 @@ static void take_loss(struct syscall_view *self, const struct event *event)
 	}
 }
 
+static void start_clock(struct syscall_view *self, uint64_t ts)
+{
+	if (!self->has_origin && !self->absolute_times)
+		self->origin = ts;
+	self->has_origin = true;
+}
+
+static void take_signal(struct syscall_view *self, const struct event *event)
+{
+	struct writer *output = self->view.out;
+
+	start_clock(self, event->at.ts);
+	if (self->view.format == TABLE_JSON) {
+		trace_json_event(self, event);
+		return;
+	}
+	print_time(self, event->at.ts);
+	buf_puts(&output->buf, NO_DURATION);
+	print_signal_line(output, event);
+	buf_putc(&output->buf, '\n');
+	writer_step(output);
+}
+
 static void take_end(struct syscall_view *self, const struct event *event)
 {
 	const struct syscall *call = event->syscall;
@@ -159,7 +185,8 @@ static void take_end(struct syscall_view *self, const struct event *event)
 	if (!passes(self->request, call))
 		return;
 	self->count++;
-	if (self->with_summary)
+	/* A call that outlasts the trace at both ends is no part of the work that it counts. */
+	if (self->with_summary && !call->is_found)
 		syscall_summary_add(&self->summary, event);
 	if (self->with_calls && self->view.format == TABLE_JSON)
 		trace_json_event(self, event);
@@ -177,11 +204,11 @@ static void on_event(void *stage, const struct event *event)
 		return;
 	if (event->kind == EVENT_LOST)
 		take_loss(self, event);
+	if (self->with_signals && is_signal_event(event))
+		take_signal(self, event);
 	if (!call || !is_chosen(self, call))
 		return;
-	if (!self->has_origin)
-		self->origin = self->absolute_times ? 0 : call->start.ts;
-	self->has_origin = true;
+	start_clock(self, call->start.ts);
 	if (call->state != SYSCALL_ENTERED)
 		take_end(self, event);
 	else if (self->shows_blocked)
@@ -218,17 +245,30 @@ static int prepare(void *stage, struct spec *spec, struct error *err)
 	self->with_summary |= asks_summary;
 	self->shows_blocked = self->with_calls && spec->format != TABLE_JSON &&
 			      !spec->syscalls.only_failures && !spec->syscalls.least_duration;
+	/* Scripts take each line of JSON for a call, so those get signals only if they ask. */
+	self->with_signals |= self->with_calls && spec->format != TABLE_JSON;
+	self->with_signals &= !self->without_signals;
+	spec->syscalls.signals = self->with_signals;
 	spec->tracer = TRACER_NONE;
 	spec->syscalls.on = true;
 	spec->syscalls.without_memory = !self->with_calls;
 	return 0;
 }
 
+static bool start(void *stage)
+{
+	struct syscall_view *self = stage;
+
+	self->view.stage.pipeline->display.show_tasks |= self->with_signals;
+	return true;
+}
+
 static int check(void *stage, struct error *err)
 {
 	const struct source *source = output_source(stage);
 
-	if (!source->form || source->faults || output_model(stage)->syscalls.count)
+	if (!source->form || source->faults || output_model(stage)->syscalls.count ||
+	    ((struct syscall_view *)stage)->has_origin)
 		return 0;
 	error_fill(err, ENOENT, STATUS_FAILURE, "%s has no decoded system calls", source->name);
 	return error_hint(
@@ -272,6 +312,10 @@ static const struct option_spec options[] = {
 		   "stop after this many calls"),
 	OPT_MEMBER_FLAG('T', "time", struct syscall_view, absolute_times,
 			"show the clock's time, not that since the first call"),
+	OPT_MEMBER_FLAG(0, "signals", struct syscall_view, with_signals,
+			"show signals and exits with --json or -s too"),
+	OPT_MEMBER_FLAG(0, "no-signals", struct syscall_view, without_signals,
+			"do not show signals, or how processes end"),
 	OPT_MEMBER_FLAG('s', "summary", struct syscall_view, only_summary,
 			"show only a summary of the calls"),
 	OPT_MEMBER_FLAG('S', "with-summary", struct syscall_view, with_summary,
@@ -287,6 +331,7 @@ const struct output_type syscalls_output = {
 	.stage = {.size = sizeof(struct syscall_view),
 		  .task_size = sizeof(uint64_t), /* the record of its last announced call */
 		  .options = options,
+		  .start = start,
 		  .event = on_event,
 		  .advance = advance,
 		  .check = check,

@@ -225,7 +225,7 @@ static int load_syscalls(struct live *live, const struct spec *spec, struct erro
 		return error_prefix(err, "%s", cause.message);
 	live->say(
 		DIAG_WARNING,
-		"%s, so strings, structures, the names of descriptors and 32-bit calls are missing",
+		"%s, so strings, structures, the names of descriptors, 32-bit calls and signals are missing",
 		cause.message);
 	if (cause.code == EPERM)
 		live->say(

@@ -15,11 +15,19 @@
 #define MAX_WAKEUP_BYTES ((uint64_t)256 << 10)
 /* The most data in one record. With its header, the record fits in the smallest page. */
 #define RECORD_DATA 3968
-#define PROGRAMS 4
+#define PROGRAMS 8
 
 static const char program[] __attribute__((aligned(8))) =
 #include "syscalls.bpf.h"
 	;
+
+/* Each CPU has a buffer of each kind. Found calls are written from another CPU, so out of order. */
+enum buffer_kind {
+	FOR_CALLS,
+	FOR_FOUND_CALLS,
+	FOR_SIGNALS,
+	BUFFER_KINDS
+};
 
 struct syscall_buffer {
 	size_t number; /* 0 until the CPU buffer is added */
@@ -30,6 +38,7 @@ struct syscall_source {
 	const struct machine *machine;
 	struct bpf_object *object;
 	struct bpf_link *links[PROGRAMS];
+	struct bpf_link *finder; /* among those, the iterator over tasks; or NULL */
 	struct control *control;
 	struct ring_buffer *ring;
 	int seeds;
@@ -46,15 +55,19 @@ struct syscall_source {
 	uint64_t now;
 };
 
-static struct syscall_buffer *cpu_buffer_of(struct syscall_source *source, uint32_t cpu)
+static struct syscall_buffer *cpu_buffer_of(struct syscall_source *source, uint32_t cpu,
+					    enum buffer_kind kind)
 {
-	while (source->cpus.len <= cpu)
+	size_t index = (size_t)cpu * BUFFER_KINDS + kind;
+
+	while (source->cpus.len <= index)
 		vec_push(&source->cpus, (struct syscall_buffer){0});
-	struct syscall_buffer *cpu_buffer = &source->cpus.at[cpu];
+	struct syscall_buffer *cpu_buffer = &source->cpus.at[index];
 
 	if (!cpu_buffer->number) {
 		cpu_buffer->number = (*source->cpu_buffers)++;
-		vec_push(&source->batch->new_cpu_buffers, (struct cpu_buffer){.cpu = (int)cpu});
+		vec_push(&source->batch->new_cpu_buffers,
+			 (struct cpu_buffer){.cpu = (int)cpu, .internal = kind == FOR_SIGNALS});
 	}
 	return cpu_buffer;
 }
@@ -104,7 +117,7 @@ static void put_in_parts(struct syscall_source *source, struct syscall_buffer *c
 static void mark_loss(struct syscall_source *source, uint32_t cpu, uint64_t ts, uint64_t lost)
 {
 	if (lost)
-		add_page(source, cpu_buffer_of(source, cpu),
+		add_page(source, cpu_buffer_of(source, cpu, FOR_CALLS),
 			 page_new_loss(source->machine, ts, lost));
 }
 
@@ -122,10 +135,14 @@ static int take_record(void *context, void *data, size_t size)
 	struct syscall_source *source = context;
 	const struct ring_head *head = data;
 	const struct syscall_record *record = (const void *)(head + 1);
-	struct syscall_buffer *cpu_buffer = cpu_buffer_of(source, head->cpu);
+	enum buffer_kind kind = record->type >= SIGNAL_TYPE_DELIVERED ? FOR_SIGNALS
+				: record->flags & RECORD_FOUND	      ? FOR_FOUND_CALLS
+								      : FOR_CALLS;
 
 	report_loss(source, head->cpu, head->ts, head->lost);
-	if (record->data_len > RECORD_DATA)
+	struct syscall_buffer *cpu_buffer = cpu_buffer_of(source, head->cpu, kind);
+
+	if (kind != FOR_SIGNALS && record->data_len > RECORD_DATA)
 		put_in_parts(source, cpu_buffer, head->ts, record, size - sizeof(*head));
 	else
 		put(source, cpu_buffer, head->ts, record, size - sizeof(*head));
@@ -187,7 +204,12 @@ static int refuse(struct error *err, int code)
 	return error_set(err, code, "the kernel refused kft's BPF program (%s)", strerror(code));
 }
 
-static int load(struct syscall_source *source, uint64_t ring_size, struct error *err)
+static void leave_out(struct syscall_source *source, const char *name)
+{
+	bpf_program__set_autoload(bpf_object__find_program_by_name(source->object, name), false);
+}
+
+static int load(struct syscall_source *source, uint64_t ring_size, bool signals, struct error *err)
 {
 	libbpf_set_print(NULL);
 	if (!(source->object = bpf_object__open_mem(
@@ -197,6 +219,16 @@ static int load(struct syscall_source *source, uint64_t ring_size, struct error 
 		return refuse(err, errno);
 	struct bpf_map *ring = bpf_object__find_map_by_name(source->object, "ring");
 
+	if (!signals) {
+		leave_out(source, "on_signal_sent");
+		leave_out(source, "on_signal_taken");
+		leave_out(source, "on_task_exit");
+		bpf_map__set_autocreate(bpf_object__find_map_by_name(source->object, "origins"),
+					false);
+	}
+	/* Linux 5.15 has the helper that it needs. */
+	if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_task_pt_regs, NULL) == 0)
+		leave_out(source, "find_call");
 	if (bpf_map__set_max_entries(ring, (uint32_t)ring_size) < 0 ||
 	    bpf_object__load(source->object) < 0)
 		return refuse(err, errno);
@@ -234,7 +266,7 @@ struct syscall_source *syscall_source_load(const struct kernel *kernel,
 
 	source->machine = &kernel->machine;
 	source->wakeups = -1;
-	if (check_kernel(err) < 0 || load(source, size, err) < 0) {
+	if (check_kernel(err) < 0 || load(source, size, scope->request->signals, err) < 0) {
 		syscall_source_free(source);
 		return NULL;
 	}
@@ -294,16 +326,33 @@ int syscall_source_attach(struct syscall_source *source, struct error *err)
 		return 0;
 	bpf_object__for_each_program(each, source->object)
 	{
+		if (!bpf_program__autoload(each))
+			continue;
 		if (!(source->links[count++] = bpf_program__attach(each)))
 			return error_errno(err, "cannot attach to the tracepoints of system calls");
+		if (bpf_program__expected_attach_type(each) == BPF_TRACE_ITER)
+			source->finder = source->links[count - 1];
 	}
 	return 0;
 }
 
+/* The iterator writes to the ring, so a read gives nothing, and ends after the last task. */
+static void find_calls(const struct syscall_source *source)
+{
+	AUTO(fd) int iterator = bpf_iter_create(bpf_link__fd(source->finder));
+	char nothing;
+
+	while (read(iterator, &nothing, 1) < 0 && errno == EAGAIN)
+		continue;
+}
+
 void syscall_source_switch(struct syscall_source *source, bool on)
 {
-	if (source)
-		__atomic_store_n(&source->control->on, on, __ATOMIC_SEQ_CST);
+	if (!source)
+		return;
+	__atomic_store_n(&source->control->on, on, __ATOMIC_SEQ_CST);
+	if (on && source->finder)
+		find_calls(source);
 }
 
 void syscall_source_raise_floor(struct syscall_source *source, uint64_t least_duration)

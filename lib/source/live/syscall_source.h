@@ -31,6 +31,7 @@ int syscall_source_add_task(struct syscall_source *source, const struct own_task
 			    bool from_exec, struct error *err);
 /* Attaches the program, which then follows forks. Add kft's own tasks first. */
 int syscall_source_attach(struct syscall_source *source, struct error *err);
+/* Switching on also records the calls that are in progress. */
 void syscall_source_switch(struct syscall_source *source, bool on);
 
 /* After the last drain: how many of the lost events are runs of the program that the kernel

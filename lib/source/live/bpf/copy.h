@@ -295,16 +295,12 @@ __noinline int put_path(struct scratch *s, __u64 inode)
 }
 
 /* Building a path is slow, so send it only if the descriptor refers to a different file now. */
-__noinline int put_file(struct scratch *s, struct state *state, __u32 fd)
+__noinline int put_open_file(struct scratch *s, struct state *state, __u32 fd, __u64 address)
 {
 	const __u64 odd = 0x9e3779b97f4a7c15;
-	struct fdtable *table = ((struct task_struct *)bpf_get_current_task_btf())->files->fdt;
-	struct file *file = NULL;
+	struct file *file = (void *)address;
 
-	if (!s || !state || fd >= table->max_fds)
-		return 0;
-	bpf_probe_read_kernel(&file, sizeof(file), table->fd + fd);
-	if (!file)
+	if (!s || !state || !file)
 		return 0;
 	struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
 	__u64 inode = BPF_CORE_READ(dentry, d_inode, i_ino);
@@ -320,6 +316,17 @@ __noinline int put_file(struct scratch *s, struct state *state, __u32 fd)
 	if (put_path(s, inode) == 0)
 		*known = hash;
 	return 0;
+}
+
+static __always_inline int put_file(struct scratch *s, struct state *state,
+				    const struct task_struct *task, __u32 fd)
+{
+	struct fdtable *table = task->files->fdt;
+	__u64 file = 0;
+
+	if (fd < table->max_fds)
+		bpf_probe_read_kernel(&file, sizeof(file), table->fd + fd);
+	return put_open_file(s, state, fd, file);
 }
 
 static __always_inline __u64 arg_of(const struct state *state, __u64 index)
@@ -350,7 +357,7 @@ __noinline int run_fetch(struct scratch *s, struct state *state, const struct fe
 	s->left = result;
 	s->faulted = 0;
 	if (fetch->how == FETCH_FILE)
-		return put_file(s, state, (__u32)at) & 0;
+		return put_file(s, state, bpf_get_current_task_btf(), (__u32)at) & 0;
 	switch (at ? fetch->how : FETCH_NOTHING) {
 	case FETCH_STRING:
 		put_string(s, PIECE_MEMORY, at, most);

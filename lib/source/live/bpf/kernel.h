@@ -10,8 +10,11 @@
 #include <bpf/bpf_helpers.h>
 
 #define CLONE_THREAD 0x10000
+#define PF_KTHREAD 0x200000
 #define TS_COMPAT 2 /* the call in progress is a 32-bit one */
 #define EINTR 4
+#define EEXIST 17
+#define ENOSYS 38
 #define ERESTART_RESTARTBLOCK 516
 #define MAX_ERRNO 4095
 #define NAME_MAX 255
@@ -19,7 +22,7 @@
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct pt_regs {
-	unsigned long bx, cx, dx, si, di, bp, r8, r9, r10, orig_ax;
+	unsigned long bx, cx, dx, si, di, bp, r8, r9, r10, ax, orig_ax;
 };
 
 struct super_block {
@@ -85,13 +88,43 @@ struct linux_binprm {
 
 struct thread_info {
 	__u32 status;
+	__u32 cpu;
+};
+
+struct signal_struct {
+	struct {
+		int counter;
+	} live;
+	int group_exit_code;
+	unsigned int flags;
+};
+
+struct kernel_siginfo {
+	int si_code;
+	union {
+		struct {
+			int _pid;
+		} _kill;
+		struct {
+			void *_addr;
+		} _sigfault;
+	} _sifields;
 };
 
 struct task_struct {
 	struct thread_info thread_info;
-	int pid;
+	int pid, tgid, exit_code;
+	unsigned int flags;
+	char comm[16];
+	__u64 start_time;
+	struct task_struct *group_leader;
+	struct signal_struct *signal;
 	struct files_struct *files;
 	struct mm_struct *mm;
+};
+
+struct bpf_iter__task {
+	struct task_struct *task;
 };
 
 #pragma clang attribute pop

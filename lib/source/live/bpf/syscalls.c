@@ -3,6 +3,7 @@
  * rules from user space say what to copy.
  */
 #include "source/live/bpf/copy.h"
+#include "source/live/bpf/signals.h"
 
 /* The helpers that read memory are available only to GPL programs. */
 const char licence_text[] SEC("license") = "GPL";
@@ -44,6 +45,19 @@ struct {
 	__type(value, struct scratch);
 } scratches SEC(".maps");
 
+/* The scratch of find_call(), which both of those programs can preempt. */
+struct finder {
+	struct state state;
+	struct scratch scratch;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct finder);
+} finders SEC(".maps");
+
 static __always_inline void count_loss(void)
 {
 	__sync_fetch_and_add(&control.lost, 1);
@@ -73,6 +87,11 @@ static __always_inline struct state *state_of(struct task_struct *task)
 	return seed || control.others ? new_state(task, seed ? *seed : control.others) : NULL;
 }
 
+static __always_inline int is_followed(const struct state *state)
+{
+	return state && (state->role & (FOLLOW_TASK | FOLLOW_FROM_EXEC)) == FOLLOW_TASK;
+}
+
 static __always_inline const struct syscall_rule *rule_of(const struct state *state)
 {
 	__u64 index = MIN((__u32)state->nr, SYSCALL_NUMBERS - 1);
@@ -82,9 +101,14 @@ static __always_inline const struct syscall_rule *rule_of(const struct state *st
 	return &control.rules[index % (2 * SYSCALL_NUMBERS)];
 }
 
-static __always_inline int is_wanted_cpu(void)
+static __always_inline int is_wanted_cpu(__u32 cpu)
 {
-	return !control.some_cpus || control.cpus[bpf_get_smp_processor_id() % MAX_BPF_CPUS];
+	return !control.some_cpus || control.cpus[cpu % MAX_BPF_CPUS];
+}
+
+static __always_inline int is_on_wanted_cpu(void)
+{
+	return !control.some_cpus || is_wanted_cpu(bpf_get_smp_processor_id());
 }
 
 static __always_inline void read_call(struct state *state, const struct task_struct *task,
@@ -224,7 +248,7 @@ int on_enter(const __u64 *args)
 		state->role &= ~FOLLOW_FROM_EXEC;
 		__builtin_memset(state->files, 0, sizeof(state->files));
 	}
-	if (!rule->type || state->role & FOLLOW_FROM_EXEC || !is_wanted_cpu())
+	if (!rule->type || state->role & FOLLOW_FROM_EXEC || !is_on_wanted_cpu())
 		return 0;
 	if ((control.only_failures || control.least_duration) && !(rule->flags & RULE_DESTROYS)) {
 		state->began = bpf_ktime_get_ns();
@@ -243,13 +267,18 @@ int on_exit(const __u64 *args)
 	const struct pt_regs *regs = (const struct pt_regs *)args[0];
 	const long ret = (long)args[1];
 
-	if (!state || (state->role & (FOLLOW_TASK | FOLLOW_FROM_EXEC)) != FOLLOW_TASK)
+	/* A task that was born before the start has now returned from its parent's call. */
+	if (!control.on && (state = bpf_task_storage_get(&states, task, NULL, 0))) {
+		state->phase = PHASE_OUTSIDE;
+		return 0;
+	}
+	if (!is_followed(state))
 		return 0;
 	struct scratch *s = state->phase == PHASE_SKIPPED ? NULL : scratch_at(1);
 
 	if (s && state->phase == PHASE_OUTSIDE) {
 		read_call(state, task, regs, (long)regs->orig_ax);
-		if (state->nr >= 0 && rule_of(state)->type && is_wanted_cpu())
+		if (state->nr >= 0 && rule_of(state)->type && is_on_wanted_cpu())
 			send_entry(s, state, task->pid, RECORD_LATE);
 	} else if (s && state->phase == PHASE_HELD &&
 		   s->head.ts - state->began >= control.least_duration &&
@@ -259,6 +288,102 @@ int on_exit(const __u64 *args)
 	if (s && state->phase == PHASE_SENT)
 		send_exit(s, state, task->pid, ret);
 	state->phase = PHASE_OUTSIDE;
+	return 0;
+}
+
+/*
+ * Runs for each task once, just after the start. The result register holds -ENOSYS from a call's
+ * entry until just before its exit, so that exit is later than the time taken here. Reading the
+ * task's memory could block, so only its files are named.
+ */
+SEC("iter/task")
+int find_call(struct bpf_iter__task *iterator)
+{
+	struct finder *finder = bpf_map_lookup_elem(&finders, &(__u32){0});
+	struct task_struct *task = iterator->task;
+	const __u64 now = bpf_ktime_get_ns();
+
+	if (!finder || !task || !task->mm)
+		return 0;
+	const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(task);
+	const long nr = (long)regs->orig_ax;
+	const struct state *real = nr >= 0 && (long)regs->ax == -ENOSYS ? state_of(task) : NULL;
+	const __u32 cpu = bpf_core_field_exists(task->thread_info.cpu) ? task->thread_info.cpu : 0;
+	struct state *state = &finder->state;
+	struct scratch *s = &finder->scratch;
+
+	if (!is_followed(real) || real->phase != PHASE_OUTSIDE || !is_wanted_cpu(cpu))
+		return 0;
+	read_call(state, task, regs, nr);
+	const struct syscall_rule *rule = rule_of(state);
+	const __u32 start = sizeof(struct syscall_record) + 8 * rule->arg_count;
+
+	if (!rule->type)
+		return 0;
+	__builtin_memset(state->files, 0, sizeof(state->files));
+	__builtin_memcpy(s->record + sizeof(struct syscall_record), state->args,
+			 sizeof(state->args));
+	s->head = (struct ring_head){.ts = now, .cpu = cpu};
+	s->len = start;
+	for (__u32 i = 0; i < MAX_FETCHES && i < rule->fetch_count; i++) {
+		s->arg = rule->fetches[i].arg;
+		if (rule->fetches[i].how == FETCH_FILE && rule->fetches[i].when & AT_ENTRY)
+			put_file(s, state, task, (__u32)arg_of(state, s->arg));
+	}
+	send(s, state,
+	     (struct syscall_record){
+		     .type = rule->type, .tid = task->pid, .flags = RECORD_LATE | RECORD_FOUND},
+	     start);
+	return 0;
+}
+
+static __always_inline void send_signal_record(struct signal_message *message, __u16 type,
+					       const struct task_struct *task)
+{
+	message->head =
+		(struct ring_head){bpf_ktime_get_ns(), control.lost, bpf_get_smp_processor_id(), 0};
+	message->record.type = type;
+	message->record.tid = task->pid;
+	message->record.pid = task->tgid;
+	if (is_wanted_cpu(message->head.cpu) &&
+	    bpf_ringbuf_output(&ring, message, sizeof(*message), BPF_RB_NO_WAKEUP))
+		count_loss();
+}
+
+/* This can run in an interrupt, where task storage may be busy, so it does not look at roles. */
+SEC("tp_btf/signal_generate")
+int on_signal_sent(const __u64 *args)
+{
+	if (control.on && is_queued((int)args[4]))
+		note_sender((const struct task_struct *)args[2], (int)args[0], args[1]);
+	return 0;
+}
+
+SEC("tp_btf/signal_deliver")
+int on_signal_taken(const __u64 *args)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct signal_message message = {0};
+
+	/* Whatever ends a process, its threads take a SIGKILL. */
+	if (!control.on || (int)args[0] == SIGKILL || !is_followed(state_of(task)))
+		return 0;
+	describe_signal(&message.record, task, (int)args[0], args[1]);
+	send_signal_record(&message, SIGNAL_TYPE_DELIVERED, task);
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int on_task_exit(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	const struct state *state = control.on ? state_of(task) : NULL;
+	struct signal_message message = {0};
+
+	/* Kernel threads have no parent that waits for a status. */
+	if (is_followed(state) && !(task->flags & PF_KTHREAD) &&
+	    describe_end(&message.record, task, state->role & FOLLOW_THREADS))
+		send_signal_record(&message, SIGNAL_TYPE_PROCESS_END, task);
 	return 0;
 }
 

@@ -107,6 +107,19 @@ is_taking_calls() {
 }
 
 # bats test_tags=any-kernel
+@test "processes with the highest ids are traced, as children and with -a" {
+	local ids=/proc/sys/kernel
+	later "echo $(<$ids/pid_max) >$ids/pid_max; echo $(<$ids/ns_last_pid) >$ids/ns_last_pid"
+	echo 4194304 >$ids/pid_max
+	calls -e getsid sh -c "echo 4194302 >$ids/ns_last_pid; marks 2; marks 1"
+	equal "$(count 'marks/4194303 getsid') $(count getsid)" '2 3'
+	mkfifo go over
+	spawn sh -c ": <go; echo 4194302 >$ids/ns_last_pid; marks 2; : >over"
+	calls -a -e getsid sh -c ': >go; : <over'
+	equal "$(count 'marks/4194303 getsid')" 2
+}
+
+# bats test_tags=any-kernel
 @test "calls that are delivered and calls that are reported lost add up" {
 	calls -m 4K --json -e read reads 20000
 	local lost

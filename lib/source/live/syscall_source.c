@@ -274,6 +274,8 @@ struct syscall_source *syscall_source_load(const struct kernel *kernel,
 
 	memcpy(control->rules, scope->rules, sizeof(control->rules));
 	control->others = scope->every_task ? FOLLOW_ALL : 0;
+	if (scope->every_task)
+		memset(control->watched, 0xff, sizeof(control->watched));
 	control->wake_bytes = (uint32_t)MIN(size / 16 / kernel->cpus.len, MAX_WAKEUP_BYTES);
 	control->only_failures = !scope->needs_entries && scope->request->only_failures;
 	control->least_duration = scope->needs_entries ? 0 : scope->request->least_duration;
@@ -309,6 +311,9 @@ int syscall_source_add_task(struct syscall_source *source, const struct own_task
 
 	if (task->role & ROLE_BEFORE_EXEC)
 		role |= source->control->others | (from_exec ? FOLLOW_FROM_EXEC : 0);
+	if (role)
+		__atomic_fetch_or(&WATCHED_WORD(source->control, task->pid),
+				  UINT64_C(1) << WATCHED_BIT(task->pid), __ATOMIC_SEQ_CST);
 	if (bpf_map_update_elem(source->seeds, &task->tid, &role, BPF_ANY) == 0)
 		return 0;
 	error_fill_errno(err, "cannot follow thread %d", task->tid);

@@ -319,9 +319,8 @@ __noinline int put_open_file(struct scratch *s, struct state *state, __u32 fd, _
 }
 
 static __always_inline int put_file(struct scratch *s, struct state *state,
-				    const struct task_struct *task, __u32 fd)
+				    const struct fdtable *table, __u32 fd)
 {
-	struct fdtable *table = task->files->fdt;
 	__u64 file = 0;
 
 	if (fd < table->max_fds)
@@ -356,8 +355,11 @@ __noinline int run_fetch(struct scratch *s, struct state *state, const struct fe
 	s->arg = fetch->arg;
 	s->left = result;
 	s->faulted = 0;
-	if (fetch->how == FETCH_FILE)
-		return put_file(s, state, bpf_get_current_task_btf(), (__u32)at) & 0;
+	if (fetch->how == FETCH_FILE) {
+		const struct task_struct *task = bpf_get_current_task_btf();
+
+		return put_file(s, state, task->files->fdt, (__u32)at) & 0;
+	}
 	switch (at ? fetch->how : FETCH_NOTHING) {
 	case FETCH_STRING:
 		put_string(s, PIECE_MEMORY, at, most);

@@ -5,6 +5,7 @@
 
 #define MAX_BPF_CPUS 8192
 #define MAX_SEEDS 65536
+#define PID_MAX_LIMIT (1 << 22)
 
 /* A task's role: which of the task and its descendants to trace. */
 enum {
@@ -17,6 +18,11 @@ enum {
 
 /* The program's only global variable. User space mmaps it. */
 struct control {
+	/*
+	 * A bit for each process id, which is clear only if no thread of the process has a role.
+	 * It is first because an offset would cost every system call two more instructions.
+	 */
+	__u64 watched[PID_MAX_LIMIT / 64];
 	__u32 on;
 	__u32 others;	  /* the role of a task that has no seed */
 	__u32 wake_bytes; /* each CPU wakes kft after writing this many bytes */
@@ -27,6 +33,9 @@ struct control {
 	__u8 cpus[MAX_BPF_CPUS];
 	struct syscall_rule rules[2 * SYSCALL_NUMBERS];
 };
+
+#define WATCHED_WORD(control, pid) ((control)->watched[(__u32)(pid) % PID_MAX_LIMIT / 64])
+#define WATCHED_BIT(pid) ((__u32)(pid) % 64)
 
 /* Precedes each record in the ring buffer. */
 struct ring_head {

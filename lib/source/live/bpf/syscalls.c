@@ -63,6 +63,29 @@ static __always_inline void count_loss(void)
 	__sync_fetch_and_add(&control.lost, 1);
 }
 
+static __always_inline int is_watched(const struct task_struct *task)
+{
+	const __u32 pid = (__u32)task->tgid;
+
+	return WATCHED_WORD(&control, pid) >> WATCHED_BIT(pid) & 1;
+}
+
+/* Looks at the bits of eight processes at once, which is quicker than picking one out. */
+static __always_inline int may_be_watched(const struct task_struct *task)
+{
+	return ((const __u8 *)control.watched)[(__u32)task->tgid % PID_MAX_LIMIT / 8];
+}
+
+static __always_inline void set_watched(const struct task_struct *task, int on)
+{
+	const __u32 pid = (__u32)task->tgid;
+
+	if (on)
+		__sync_fetch_and_or(&WATCHED_WORD(&control, pid), 1ULL << WATCHED_BIT(pid));
+	else
+		__sync_fetch_and_and(&WATCHED_WORD(&control, pid), ~(1ULL << WATCHED_BIT(pid)));
+}
+
 static __always_inline struct state *new_state(struct task_struct *task, __u32 role)
 {
 	struct state *state =
@@ -139,6 +162,15 @@ static __always_inline struct scratch *scratch_at(__u32 key)
 	return s;
 }
 
+/* clang would do a memcpy() byte by byte, and through more stack than Linux 6.1 allows. */
+static __always_inline void put_args(struct scratch *s, const struct state *state)
+{
+	__u64 *to = (__u64 *)(s->record + sizeof(struct syscall_record));
+
+	for (__u32 i = 0; i < sizeof(state->args) / sizeof(*to); i++)
+		to[i] = state->args[i];
+}
+
 /* The caller has set the type, flags and task of `record`. Its data starts at `start`. */
 static __always_inline long send(struct scratch *s, const struct state *state,
 				 struct syscall_record record, __u32 start)
@@ -169,8 +201,7 @@ __noinline int send_entry(struct scratch *s, struct state *state, int tid, __u32
 	const struct syscall_rule *rule = rule_of(state);
 	__u32 start = sizeof(struct syscall_record) + 8 * rule->arg_count;
 
-	__builtin_memcpy(s->record + sizeof(struct syscall_record), state->args,
-			 sizeof(state->args));
+	put_args(s, state);
 	s->len = start;
 	s->word = state->is_32 ? 4 : 8;
 	state->retries = 0;
@@ -231,11 +262,9 @@ static __always_inline void send_exit(struct scratch *s, struct state *state, in
 	send(s, state, (struct syscall_record){.type = SYSCALL_TYPE_EXIT, .tid = tid}, start);
 }
 
-SEC("tp_btf/sys_enter")
-int on_enter(const __u64 *args)
+static __noinline int enter_call(struct task_struct *task, const __u64 *args)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct state *state = control.on ? state_of(task) : NULL;
+	struct state *state = is_watched(task) && control.on ? state_of(task) : NULL;
 
 	if (!state || !(state->role & FOLLOW_TASK))
 		return 0;
@@ -259,10 +288,10 @@ int on_enter(const __u64 *args)
 	return 0;
 }
 
-SEC("tp_btf/sys_exit")
-int on_exit(const __u64 *args)
+static __noinline int exit_call(struct task_struct *task, const __u64 *args)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	if (!is_watched(task))
+		return 0;
 	struct state *state = control.on ? state_of(task) : NULL;
 	const struct pt_regs *regs = (const struct pt_regs *)args[0];
 	const long ret = (long)args[1];
@@ -292,6 +321,30 @@ int on_exit(const __u64 *args)
 }
 
 /*
+ * These two run at every system call of the machine. The work is in functions of its own, so that
+ * a task that is not traced pays for no stack frame, saved registers or map lookup.
+ */
+SEC("tp_btf/sys_enter")
+int on_enter(const __u64 *args)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	if (may_be_watched(task))
+		enter_call(task, args);
+	return 0;
+}
+
+SEC("tp_btf/sys_exit")
+int on_exit(const __u64 *args)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	if (may_be_watched(task))
+		exit_call(task, args);
+	return 0;
+}
+
+/*
  * Runs for each task once, just after the start. The result register holds -ENOSYS from a call's
  * entry until just before its exit, so that exit is later than the time taken here. Reading the
  * task's memory could block, so only its files are named.
@@ -305,7 +358,11 @@ int find_call(struct bpf_iter__task *iterator)
 
 	if (!finder || !task || !task->mm)
 		return 0;
+	/* Before any branch: the verifier searches all of BTF each time that it passes this. */
+	const struct fdtable *table = task->files->fdt;
 	const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(task);
+
+	KEEP(table);
 	const long nr = (long)regs->orig_ax;
 	const struct state *real = nr >= 0 && (long)regs->ax == -ENOSYS ? state_of(task) : NULL;
 	const __u32 cpu = bpf_core_field_exists(task->thread_info.cpu) ? task->thread_info.cpu : 0;
@@ -321,14 +378,13 @@ int find_call(struct bpf_iter__task *iterator)
 	if (!rule->type)
 		return 0;
 	__builtin_memset(state->files, 0, sizeof(state->files));
-	__builtin_memcpy(s->record + sizeof(struct syscall_record), state->args,
-			 sizeof(state->args));
+	put_args(s, state);
 	s->head = (struct ring_head){.ts = now, .cpu = cpu};
 	s->len = start;
 	for (__u32 i = 0; i < MAX_FETCHES && i < rule->fetch_count; i++) {
 		s->arg = rule->fetches[i].arg;
 		if (rule->fetches[i].how == FETCH_FILE && rule->fetches[i].when & AT_ENTRY)
-			put_file(s, state, task, (__u32)arg_of(state, s->arg));
+			put_file(s, state, table, (__u32)arg_of(state, s->arg));
 	}
 	send(s, state,
 	     (struct syscall_record){
@@ -354,8 +410,10 @@ static __always_inline void send_signal_record(struct signal_message *message, _
 SEC("tp_btf/signal_generate")
 int on_signal_sent(const __u64 *args)
 {
-	if (control.on && is_queued((int)args[4]))
-		note_sender((const struct task_struct *)args[2], (int)args[0], args[1]);
+	const struct task_struct *target = (const struct task_struct *)args[2];
+
+	if (control.on && is_watched(target) && is_queued((int)args[4]))
+		note_sender(target, (int)args[0], args[1]);
 	return 0;
 }
 
@@ -415,6 +473,8 @@ int on_new_task(const __u64 *args)
 		role = role & FOLLOW_CHILDREN ? role | FOLLOW_THREADS : 0;
 	struct state *state = role || control.others ? new_state(child, role) : NULL;
 
+	if (!(args[1] & CLONE_THREAD))
+		set_watched(child, role || control.others);
 	/* A new task starts by returning from its parent's system call. */
 	if (state)
 		state->phase = PHASE_SKIPPED;

@@ -1,0 +1,61 @@
+# What tracing one idle task costs an unrelated loop of reads, on a clock that counts instructions.
+SHORT=20000 LONG=520000
+
+# A wait for the host's files would make the clock jump.
+cp "$(command -v kft)" "$(command -v reads)" .
+
+# per_read: the instructions of the whole machine for each read. The difference cancels the start-up.
+per_read() {
+	local start middle end
+	./reads 1
+	start=${EPOCHREALTIME/./}
+	./reads "$SHORT"
+	middle=${EPOCHREALTIME/./}
+	./reads "$LONG"
+	end=${EPOCHREALTIME/./}
+	awk -v us="$((end - middle - (middle - start)))" -v reads="$((LONG - SHORT))" \
+		'BEGIN { print 1000 * us / reads }'
+}
+
+# show WHAT GOAL
+show() {
+	awk -v what="$1" -v goal="$2" -v cost="$(per_read)" -v bare="$bare" 'BEGIN {
+		printf "%-52s %7.1f instructions %6.3fx  goal: %s\n", what, cost, cost / bare, goal
+	}'
+}
+
+is_reading() {
+	find "/proc/$1/fd" -lname '*trace_pipe_raw' | grep -q .
+}
+
+# beside GOAL ARGS...: the loop's cost while `kft ARGS` watches the idle task.
+beside() {
+	./kft "${@:2}" -p "$idle" >out 2>&1 &
+	local kft=$!
+	until is_reading "$kft"; do
+		kill -0 "$kft" || { cat out && return 1; }
+		sleep 0.1
+	done
+	sleep 2
+	show "bystander, ${*:2} -p" "$1"
+	kill "$kft"
+	wait "$kft" || true
+}
+
+sleep infinity &
+idle=$!
+# The guest is still finishing its boot during the first run.
+per_read >/dev/null
+bare=$(per_read)
+show 'bystander, no tracing' -
+
+mkdir "$T/instances/bare"
+echo "$idle" >"$T/instances/bare/set_event_pid"
+echo 1 >"$T/instances/bare/events/raw_syscalls/enable"
+show 'bystander, raw_syscalls under a pid filter' -
+rmdir "$T/instances/bare"
+
+beside - trace
+beside '<= 1.35' ftrace explain
+beside '<= 1.02' ftrace explain -T vfs_fsync_range
+kill "$idle"

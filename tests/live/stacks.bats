@@ -47,6 +47,9 @@ tally() {
 	# there, and its kernel stack then comes on its own.
 	equal "$(query 'map(select(.ustack)) | group_by(.event) | map(map(.kstack[0].func) | unique[]) | .[:5]')" \
 		"[\"$MARK_FUNCTION\",\"$MARK_FUNCTION\",\"$MARK_FUNCTION\",\"do_syscall_64\",null]"
+	# Newer kernels inline the function that has the tracepoint.
+	matches "$(query "map(select(.event == \"$MARK_EVENT\").kstack[0].func // empty) | unique[]")" \
+		'^(syscall_trace_enter[a-z0-9.]*|do_syscall_64)$'
 }
 
 # bats test_tags=any-kernel

@@ -31,13 +31,18 @@ struct page *page_new(const struct machine *machine, uint64_t ts)
 {
 	struct page *page = mem_zalloc(sizeof(*page) + machine->page_size);
 
-	machine_put(machine, page->data, TIME_SIZE, ts);
+	page_set_time(machine, page, ts);
 	return page;
 }
 
 uint64_t page_time(const struct machine *machine, const struct page *page)
 {
 	return machine_number(machine, page->data, TIME_SIZE, false);
+}
+
+void page_set_time(const struct machine *machine, struct page *page, uint64_t ts)
+{
+	machine_put(machine, page->data, TIME_SIZE, ts);
 }
 
 void page_read_loss(const struct machine *machine, struct page *page)
@@ -210,7 +215,7 @@ int page_step(const struct machine *machine, struct page_reader *reader)
 	return 0;
 }
 
-FLATTEN uint64_t page_count_records(const struct machine *machine, struct page *page)
+FLATTEN uint64_t page_count_records(const struct machine *machine, struct page *page, uint64_t *end)
 {
 	struct page_reader reader;
 	uint64_t count = 0;
@@ -218,5 +223,6 @@ FLATTEN uint64_t page_count_records(const struct machine *machine, struct page *
 	page_open(machine, page, &reader);
 	while (page_step(machine, &reader) > 0)
 		count++;
+	*end = reader.ts;
 	return count;
 }

@@ -13,6 +13,7 @@ struct page {
 /* An empty page whose records start at `ts`. The caller frees it. */
 struct page *page_new(const struct machine *machine, uint64_t ts);
 uint64_t page_time(const struct machine *machine, const struct page *page);
+void page_set_time(const struct machine *machine, struct page *page, uint64_t ts);
 /* Sets `follows_loss` and `lost` from the header. A full page has no room for the count. */
 void page_read_loss(const struct machine *machine, struct page *page);
 /* An empty page that only marks a loss; 0 means that the count is not known. */
@@ -51,5 +52,5 @@ struct page_reader {
 /* These return -1 where a length does not fit the page. page_step() returns 0 at the end. */
 int page_open(const struct machine *machine, struct page *page, struct page_reader *reader);
 int page_step(const struct machine *machine, struct page_reader *reader);
-/* Counts the records, up to the first damaged one. */
-uint64_t page_count_records(const struct machine *machine, struct page *page);
+/* Counts the records, up to the first damaged one. `end` gets the time at which the page ends. */
+uint64_t page_count_records(const struct machine *machine, struct page *page, uint64_t *end);

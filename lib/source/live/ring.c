@@ -142,7 +142,12 @@ int ring_read(struct ring *ring, struct batch *batch, uint64_t now, int most, st
 			continue;
 		}
 		ring->spare = NULL;
-		uint64_t records = page_count_records(machine, page);
+		/*
+		 * The kernel dates the rest of a partly read page by the deltas that it has passed,
+		 * but leaves out those of discarded records. That time can be milliseconds early.
+		 */
+		page_set_time(machine, page, MAX(page_time(machine, page), ring->end_time));
+		uint64_t records = page_count_records(machine, page, &ring->end_time);
 
 		ring->read_events += records;
 		ring->unread -=

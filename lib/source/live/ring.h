@@ -12,8 +12,9 @@ struct ring {
 	size_t cpu_buffer;
 	bool holds_values;
 	bool internal;
-	bool drained;	 /* in this batch */
-	uint64_t unread; /* records that the kernel has promised to this batch */
+	bool drained;	   /* in this batch */
+	uint64_t unread;   /* records that the kernel has promised to this batch */
+	uint64_t end_time; /* of the last page that was read */
 	struct page *spare;
 
 	/* The kernel's stats as last read. `read_events` also counts the records received since. */

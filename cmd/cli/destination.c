@@ -61,7 +61,10 @@ int destination_open(struct destination *to, struct error *err)
 
 	if (fd < 0)
 		return -1;
-	to->out = (struct writer){.fd = fd, .truncates = !is_direct, .color = color_wanted(fd)};
+	to->out = (struct writer){.fd = fd,
+				  .truncates = !is_direct,
+				  .color = color_wanted(fd),
+				  .is_terminal = isatty(fd)};
 	return 0;
 }
 

@@ -79,11 +79,12 @@ static bool start_pager(const char *command)
 
 struct writer pager_open(void)
 {
-	struct writer out = {.fd = STDOUT_FILENO, .color = color_wanted(STDOUT_FILENO)};
+	struct writer out = {.fd = STDOUT_FILENO,
+			     .color = color_wanted(STDOUT_FILENO),
+			     .is_terminal = isatty(STDOUT_FILENO)};
 	const char *command = getenv("PAGER");
 
-	if (!globals.no_pager && isatty(STDOUT_FILENO) && (!command || *command) &&
-	    start_pager(command))
+	if (!globals.no_pager && out.is_terminal && (!command || *command) && start_pager(command))
 		out.fd = pager.fd;
 	return out;
 }

@@ -1,5 +1,6 @@
 #include "api/event.h"
 #include "api/json.h"
+#include "event/explanation.h"
 #include "event/syscall.h"
 
 #define ARENA_BLOCK ((size_t)64 << 10)
@@ -54,6 +55,18 @@ static const struct syscall *copy_syscall(struct arena *arena, const struct sysc
 	return copy;
 }
 
+static const struct parts *copy_parts(struct arena *arena, const struct parts *parts)
+{
+	struct parts *copy = arena_copy(arena, parts, sizeof(*parts));
+
+	if (!copy)
+		return NULL;
+	copy->at = arena_copy(arena, parts->at, parts->len * sizeof(*parts->at));
+	vec_each(part, copy)
+		part->stack = (struct stack *)copy_stack(arena, part->stack);
+	return copy;
+}
+
 /* With all that the JSON view reads through its pointers. */
 static const struct event *copy_event(struct arena *arena, const struct event *event)
 {
@@ -65,6 +78,7 @@ static const struct event *copy_event(struct arena *arena, const struct event *e
 	else
 		copy->payload.data = arena_copy(arena, event->payload.data, event->payload.size);
 	copy->split = arena_copy(arena, event->split, sizeof(*event->split));
+	copy->waits = copy_parts(arena, event->waits);
 	copy->stack = copy_stack(arena, event->stack);
 	copy->user_stack = copy_stack(arena, event->user_stack);
 	copy->syscall = copy_syscall(arena, event->syscall);

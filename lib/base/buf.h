@@ -88,3 +88,8 @@ char *buf_str(struct buf *buf);
 /* Returns the contents as a string that the caller frees, and empties the buffer. */
 char *buf_detach(struct buf *buf);
 void buf_release(struct buf *buf);
+
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}

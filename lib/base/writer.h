@@ -10,6 +10,7 @@ struct writer {
 	_Atomic uint64_t flushes; /* lets another thread detect blocked output */
 	bool truncates;		  /* the file keeps its old content until the first flush */
 	bool color;		  /* print colour escape sequences */
+	bool is_terminal;	  /* a person reads it, perhaps through a pager */
 	struct chunks *chunks;	  /* NULL unless writer_share() was given a pool */
 	struct buf gaps;
 };

@@ -138,6 +138,8 @@ struct event {
 	uint64_t retval;
 	const struct time_split *split; /* or NULL */
 	const struct repeat *repeat;	/* or NULL */
+	const struct parts *waits;	/* in a slow tree, the call's long waits; or NULL */
+	uint64_t folded; /* how many calls and events --fold has left out of this root's tree */
 };
 
 static inline size_t stack_size(const struct stack *stack)

@@ -8,6 +8,7 @@
 
 /* The default sizes for each CPU. They shrink to keep each kind's total within ALL_CPUS_BUFFER. */
 #define TRACE_BUFFER (8 * MB)
+#define EXPLAIN_BUFFER (2 * MB)
 #define STACK_BUFFER (32 * MB)
 #define TASK_BUFFER (1408 * KB)
 #define ALL_CPUS_BUFFER (256 * MB)
@@ -185,9 +186,11 @@ static int refuse(const char *what, struct cost cost, struct free_memory free, s
 }
 
 /* `limit` bounds each default size, and `asked` is -m or 0. */
-static void set_sizes(struct resolved_spec *resolved, uint64_t limit, uint64_t asked)
+static void set_sizes(struct resolved_spec *resolved, const struct spec *spec, uint64_t limit,
+		      uint64_t asked)
 {
-	resolved->buffer_size = asked ?: MIN(limit, TRACE_BUFFER);
+	resolved->buffer_size =
+		asked ?: MIN(limit, spec->explain.on ? EXPLAIN_BUFFER : TRACE_BUFFER);
 	resolved->stack_buffer_size = asked ?: MIN(limit, STACK_BUFFER);
 	resolved->task_buffer_size = MIN(MAX(limit / 4, MIN_BUFFER), TASK_BUFFER);
 }
@@ -201,7 +204,7 @@ int resolve_budget(struct resolved_spec *resolved, const struct kernel *kernel,
 	uint64_t asked = MIN(spec->buffer_size, MB * MB);
 
 	for (;; limit = MAX(limit / 2, MIN_BUFFER)) {
-		set_sizes(resolved, limit, 0);
+		set_sizes(resolved, spec, limit, 0);
 		struct cost cost = total_cost(fixed, resolved, kernel, spec);
 
 		/* Where the fixed cost is most of it, smaller buffers would only lose events. */
@@ -212,14 +215,14 @@ int resolve_budget(struct resolved_spec *resolved, const struct kernel *kernel,
 			  free, 1)))
 			break;
 	}
-	set_sizes(resolved, limit, asked);
+	set_sizes(resolved, spec, limit, asked);
 	struct cost cost = total_cost(fixed, resolved, kernel, spec);
 
 	if (fits(cost, free, MAX_SHARE))
 		return 0;
 	refuse("this run", cost, free, err);
 	for (uint64_t size = MB * MB; size >= MIN_BUFFER; size /= 2) {
-		set_sizes(resolved, limit, size);
+		set_sizes(resolved, spec, limit, size);
 		if (size < asked &&
 		    fits(total_cost(fixed, resolved, kernel, spec), free, MAX_SHARE)) {
 			*err->hint = '\0';

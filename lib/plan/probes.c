@@ -151,7 +151,7 @@ void plan_add_run_probes(struct plan *plan, const struct spec *spec,
 								 .comes_after = event->is_probe},
 					  &event->uprobes, event->is_armed);
 	vec_each(name, &resolved->waits)
-		if (!str_ends(*name, "migrate_task"))
+		if ((spec->explain.on || spec->off_cpu) && !str_ends(*name, "migrate_task"))
 			add_sampled_event(&run, (struct sampled_event){*name, .shown = *name},
 					  &(struct strings){0}, false);
 	if (spec->syscalls.on && !spec->explain.on)

@@ -24,30 +24,45 @@ static const struct resolved_event *find_chosen(const struct resolved_spec *reso
 	return NULL;
 }
 
+/* An event that the user has chosen stays in the run's first buffer, where it may have no stack. */
+static int add_wait(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
+		    const char *name, struct error *err)
+{
+	if (find_chosen(resolved, name) && spec->off_cpu) {
+		error_fill(err, EINVAL, STATUS_USAGE, "--off-cpu takes %s itself", name);
+		return error_hint(err, "leave it out here; 'kft report -e %s' shows it", name);
+	}
+	if (find_chosen(resolved, name))
+		return 0;
+	strings_add(&resolved->waits, name);
+	strings_add(&resolved->filter.hidden, name);
+	return event_format_load(&kernel->fs, name, NULL, kernel->formats, err) ? 0 : -1;
+}
+
 static int resolve_waits(struct resolved_spec *resolved, struct kernel *kernel,
 			 const struct spec *spec, struct error *err)
 {
 	bool is_whole = spec->explain.on || !target_is_narrow(&spec->target);
 
-	strings_split(&resolved->waits, "sched:sched_switch sched:sched_waking", " ");
-	if (spec->explain.on)
-		strings_add(&resolved->waits, "sched:sched_migrate_task");
 	resolved->filter.waits = is_whole ? WAITS_OF_ALL : WAITS_OF_TARGET;
-	vec_each(name, &resolved->waits) {
-		if (find_chosen(resolved, *name)) {
-			error_fill(err, EINVAL, STATUS_USAGE, "--off-cpu takes %s itself", *name);
-			return error_hint(err, "leave it out here; 'kft report -e %s' shows it",
-					  *name);
-		}
-		if (!event_format_load(&kernel->fs, *name, NULL, kernel->formats, err))
-			return -1;
-		strings_add(&resolved->filter.hidden, *name);
-	}
-	if (!spec->explain.on)
+	resolved->filter.hide_probes |= spec->tracer != TRACER_NONE && !spec->explain.on;
+	if (spec->off_cpu)
 		strings_add(&resolved->filter.hidden, OWN_SYSTEM ":blocked");
+	if (add_wait(resolved, kernel, spec, "sched:sched_switch", err) < 0 ||
+	    add_wait(resolved, kernel, spec, "sched:sched_waking", err) < 0 ||
+	    (spec->explain.on &&
+	     add_wait(resolved, kernel, spec, "sched:sched_migrate_task", err) < 0))
+		return -1;
 	return event_format_load(&kernel->fs, "ftrace:kernel_stack", NULL, kernel->formats, err)
 		       ? 0
 		       : -1;
+}
+
+static bool needs_waits(struct kernel *kernel, const struct spec *spec)
+{
+	return spec->explain.on || spec->off_cpu ||
+	       (spec->calltree.slow && !spec->target.cpus.len &&
+		kernel_has_option(kernel, "stacktrace"));
 }
 
 int resolve_timing(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
@@ -55,7 +70,7 @@ int resolve_timing(struct resolved_spec *resolved, struct kernel *kernel, const 
 {
 	AUTO(strings) struct strings names = {0};
 
-	if ((spec->explain.on || spec->off_cpu) && resolve_waits(resolved, kernel, spec, err) < 0)
+	if (needs_waits(kernel, spec) && resolve_waits(resolved, kernel, spec, err) < 0)
 		return -1;
 	if (!spec->calltree.slow && !spec->explain.on)
 		return 0;

@@ -22,6 +22,7 @@ static void free_extra(struct holder *holder, struct held_tree *tree, struct hel
 	free((void *)extra->event.stack);
 	free((void *)extra->event.user_stack);
 	free((void *)extra->event.payload.data);
+	parts_release(&extra->waits);
 	free(extra);
 }
 
@@ -310,6 +311,8 @@ static void play_end(const struct held_tree *tree, const struct replayed *open, 
 		.retval = node->retval,
 		.split = extra && time_split_total(&extra->split) ? &extra->split : NULL,
 		.repeat = extra && extra->repeat.times ? &extra->repeat : NULL,
+		.waits = extra && extra->waits.len ? &extra->waits : NULL,
+		.folded = extra ? extra->folded : 0,
 	};
 
 	play(tree, node->end_name, &leave, sink);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "event/explanation.h"
 #include "event/sink.h"
 
 #define HELD_TREE_LIMIT ((size_t)16 << 20)
@@ -18,6 +19,8 @@ struct held_extra {
 	struct call_args args;
 	struct time_split split;
 	struct repeat repeat;
+	struct parts waits;
+	uint64_t folded;
 };
 
 /* A call or, with `is_event`, an event within the call above it. */

@@ -2,6 +2,10 @@
 
 #include "base/dict.h"
 
+/* A long tree keeps at most this many calls, each with this share of the root's time or more. */
+#define KEPT_CALLS 16
+#define KEPT_SHARE 100
+
 /* A call, as one of its caller's. */
 struct sibling {
 	size_t at;
@@ -20,7 +24,7 @@ static void describe(struct buf *key, const struct held_tree *tree, size_t at, b
 	const struct held *node = &tree->at[at];
 	const struct held_extra *extra = node->extra;
 	bool is_unique = node->is_event || node->entry_lost || node->exit_lost ||
-			 (extra && extra->event.stack) ||
+			 (extra && (extra->event.stack || extra->waits.len)) ||
 			 node->duration > tree->at[0].duration / FOLD_SHARE;
 	bool has_value = by_value && node->has_retval;
 	const uint64_t parts[] = {is_unique ? at + 1 : 0,
@@ -102,4 +106,42 @@ void fold_repeats(struct holder *holder, struct held_tree *tree, bool by_value)
 	}
 	vec_free(&orphans);
 	held_sweep(holder, tree, tree->at);
+}
+
+static int longest_first(const void *left, const void *right)
+{
+	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+
+	return (a < b) - (a > b);
+}
+
+/* With nosleep-time a duration lacks the sleeps, and a call that hangs has none. */
+static uint64_t weight_of(const struct held *node)
+{
+	if (node->is_event)
+		return 0;
+	return node->exit_lost ? UINT64_MAX : node->end - MIN(node->start, node->end);
+}
+
+void fold_quick_calls(struct holder *holder, struct held_tree *tree)
+{
+	struct {
+		VEC(uint64_t);
+	} weights = {0};
+	uint64_t least = tree->at->duration / KEPT_SHARE;
+
+	if (tree->len <= KEPT_CALLS * 2)
+		return;
+	vec_each(node, tree)
+		if (weight_of(node) > least)
+			vec_push(&weights, weight_of(node));
+	vec_sort(&weights, longest_first);
+	if (weights.len > KEPT_CALLS)
+		least = MIN(weights.at[KEPT_CALLS], UINT64_MAX - 1);
+	vec_free(&weights);
+	vec_each(node, tree)
+		node->is_dropped = node != tree->at && weight_of(node) <= least;
+	size_t folded = held_sweep(holder, tree, tree->at);
+
+	held_extra(holder, tree, tree->at)->folded = folded;
 }

@@ -1,4 +1,4 @@
-/* Shortens a finished tree: calls that only repeat the ones before them become a count. */
+/* Shortens a finished tree for reading. */
 #pragma once
 
 #include "stage/calltree_buffer.h"
@@ -8,5 +8,10 @@
 /* A call that takes more than one part in this many of the root's time always shows. */
 #define FOLD_SHARE 10
 
-/* With `by_value`, calls that returned different values are not alike. */
+/*
+ * Calls that only repeat the ones before them become a count. With `by_value`, calls that returned
+ * different values are not alike.
+ */
 void fold_repeats(struct holder *holder, struct held_tree *tree, bool by_value);
+/* A long tree keeps only the calls that hold its time. Its root gets the count of the others. */
+void fold_quick_calls(struct holder *holder, struct held_tree *tree);

@@ -71,6 +71,9 @@ static void pass_off_cpu(struct history *history, const struct life *life, struc
 	}
 	const struct task *task = tasks_get(timeline->tasks, life->tid, 0);
 
+	/* Of other tasks, the trace has only the switches to and from the target. */
+	if (task->role & ROLE_KFT || (!timeline->is_whole && !(task->role & ROLE_TRACED)))
+		return;
 	at.flags = 0;
 	stage_pass(history, &(struct event){.at = at,
 					    .task = task,

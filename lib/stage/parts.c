@@ -1,4 +1,5 @@
 /* Splits a period of a task's time into parts, and follows each sleep to its waker. */
+#include "base/dict.h"
 #include "event/frames.h"
 #include "stage/timeline.h"
 
@@ -16,15 +17,11 @@ struct group {
 	struct periods periods;
 };
 
-struct hot_places {
-	struct parts parts;
-	struct map by_key; /* indexes of `parts` */
-};
-
 struct groups {
 	VEC(struct group *);
-	struct map by_key;
-	struct hot_places running, interrupted;
+	struct names *names;
+	struct dict by_stacks, by_functions;
+	struct dict running, interrupted; /* of parts: the places where samples fell */
 };
 
 struct explainer {
@@ -36,37 +33,6 @@ struct explainer {
 static void explain_task(const struct explainer *explainer, int tid, const struct periods *periods,
 			 uint32_t level);
 
-static void add_stretch(struct groups *groups, struct span like, struct period period)
-{
-	if (period.from >= period.to)
-		return;
-	if (like.kind != PART_ASLEEP && like.kind != PART_UNBORN)
-		like = (struct span){.kind = like.kind,
-				     .cpu = like.kind == PART_RUNNABLE ? like.cpu : 0};
-	const uint64_t words[] = {like.kind,
-				  like.cpu,
-				  like.has_waker,
-				  like.context,
-				  (uint32_t)like.waker,
-				  (uintptr_t)like.stack,
-				  (uintptr_t)like.waker_stack};
-	uint64_t key = hash_bytes(words, sizeof(words));
-	struct group *group = map_get(&groups->by_key, key);
-
-	if (!group) {
-		map_put(&groups->by_key, key, group = mem_zalloc(sizeof(*group)));
-		group->like = like;
-		vec_push(groups, group);
-	}
-	group->duration += period.to - period.from;
-	if (group->periods.len && vec_last(&group->periods)->to == period.from) {
-		vec_last(&group->periods)->to = period.to;
-		return;
-	}
-	group->count++;
-	vec_push(&group->periods, period);
-}
-
 static uint64_t function_of(struct names *names, const struct stack *stack, size_t i)
 {
 	if (i < stack->depth)
@@ -77,40 +43,102 @@ static uint64_t function_of(struct names *names, const struct stack *stack, size
 	return !frame ? 0 : frame->func ? frame->addr - frame->offset : frame->addr;
 }
 
-static void add_sample(struct names *names, struct groups *groups, const struct shared_stack *at)
+static void add_functions(struct buf *key, struct names *names, const struct shared_stack *shared)
+{
+	for (size_t i = 0; shared && i < shared->stack->depth + shared->stack->user_depth; i++)
+		buf_add(key, &(uint64_t){function_of(names, shared->stack, i)}, sizeof(uint64_t));
+	buf_add(key, &(uint64_t){UINT64_MAX}, sizeof(uint64_t));
+}
+
+/* Stacks count as the same if their functions are, wherever in them the calls were made. */
+static struct group *group_of(struct groups *groups, struct span like)
+{
+	const uint64_t words[] = {(uintptr_t)like.stack,
+				  (uintptr_t)like.waker_stack,
+				  like.kind,
+				  like.cpu,
+				  like.has_waker,
+				  like.context,
+				  (uint32_t)like.waker};
+	struct dict_entry *exact = dict_add(&groups->by_stacks, words, sizeof(words));
+	AUTO(buf) struct buf key = {0};
+
+	if (exact->value)
+		return exact->value;
+	buf_add(&key, words + 2, sizeof(words) - 2 * sizeof(*words));
+	add_functions(&key, groups->names, like.stack);
+	add_functions(&key, groups->names, like.waker_stack);
+	struct dict_entry *alike = dict_add(&groups->by_functions, key.data, key.len);
+
+	if (!alike->value) {
+		vec_push(groups, alike->value = mem_zalloc(sizeof(struct group)));
+		(*vec_last(groups))->like = like;
+	}
+	return exact->value = alike->value;
+}
+
+static void add_stretch(struct groups *groups, struct span like, struct period period)
+{
+	if (period.from >= period.to)
+		return;
+	if (like.kind != PART_ASLEEP && like.kind != PART_UNBORN)
+		like = (struct span){.kind = like.kind,
+				     .cpu = like.kind == PART_RUNNABLE ? like.cpu : 0};
+	struct group *group = group_of(groups, like);
+
+	group->duration += period.to - period.from;
+	if (group->periods.len && vec_last(&group->periods)->to == period.from) {
+		vec_last(&group->periods)->to = period.to;
+		return;
+	}
+	group->count++;
+	vec_push(&group->periods, period);
+}
+
+/* The innermost frames of the kernel, less its plumbing; or those of the program. */
+static struct stack *place_of(struct names *names, const struct stack *stack)
+{
+	struct stack *top = stack_copy(stack);
+
+	top->depth = 0;
+	for (size_t i = 0; i < stack->depth && top->depth < HOT_DEPTH; i++)
+		if (!i || !is_plumbing(names, stack->frames[i]))
+			top->frames[top->depth++] = stack->frames[i];
+	top->user_depth = stack->depth ? 0 : MIN(stack->user_depth, HOT_DEPTH);
+	top->user_end = top->user_depth ? USER_STACK_CUT : USER_STACK_NONE;
+	return top;
+}
+
+static void add_sample(struct groups *groups, const struct shared_stack *at)
 {
 	static const struct stack in_program = {0};
 	const struct stack *stack = at ? at->stack : &in_program;
-	size_t depth = MIN(stack->depth ?: stack->user_depth, HOT_DEPTH);
+	struct stack *top = place_of(groups->names, stack);
 	uint64_t functions[HOT_DEPTH] = {0};
-	struct hot_places *hot = &groups->running;
+	struct dict *places = &groups->running;
 
 	/* The timeline cannot tell, since every sample is taken in the timer's own interrupt. */
 	for (size_t i = 0; i < stack->depth; i++)
-		if (is_interrupt_entry(names, stack->frames[i]))
-			hot = &groups->interrupted;
-	for (size_t i = 0; i < depth; i++)
-		functions[i] = function_of(names, stack, i);
-	uint64_t key = hash_bytes(functions, sizeof(functions));
-	size_t *index = map_get(&hot->by_key, key);
+		if (is_interrupt_entry(groups->names, stack->frames[i]))
+			places = &groups->interrupted;
+	for (size_t i = 0; i < top->depth + top->user_depth; i++)
+		functions[i] = function_of(groups->names, top, i);
+	struct dict_entry *entry = dict_add(places, functions, sizeof(functions));
+	struct part *place = entry->value = entry->value ?: mem_zalloc(sizeof(*place));
 
-	if (!index) {
-		struct stack *top = stack_copy(stack);
-
-		top->user_depth = stack->depth ? 0 : depth;
-		top->user_end = top->user_depth ? USER_STACK_CUT : USER_STACK_NONE;
-		top->depth = depth - top->user_depth;
-		map_put(&hot->by_key, key, index = mem_zalloc(sizeof(*index)));
-		*index = hot->parts.len;
-		vec_push(&hot->parts, (struct part){.kind = PART_HOT, .stack = top});
-	}
-	hot->parts.at[*index].count++;
+	free(place->stack);
+	*place = (struct part){.kind = PART_HOT, .count = place->count + 1, .stack = top};
 }
 
-static void release_hot_places(struct hot_places *hot)
+/* Takes over the places. */
+static struct parts list_places(struct dict *places)
 {
-	map_release_values(&hot->by_key);
-	parts_release(&hot->parts);
+	struct parts list = {0};
+
+	vec_each(entry, places)
+		vec_push(&list, *(struct part *)(*entry)->value);
+	dict_release_values(places);
+	return list;
 }
 
 /* The index of the first of `len` items, each of `size` bytes and led by a time, after `ts`. */
@@ -157,7 +185,7 @@ static void gather(const struct timeline *timeline, const struct life *life, str
 		add_span(timeline, groups, *span, i + 1 < life->len ? span[1].start : period.to,
 			 period);
 		if (span->is_sample && span->start >= period.from)
-			add_sample(timeline->names, groups, span->stack);
+			add_sample(groups, span->stack);
 	}
 }
 
@@ -264,7 +292,7 @@ static void explain_task(const struct explainer *explainer, int tid, const struc
 {
 	const struct timeline *timeline = explainer->timeline;
 	const struct life *life = map_get(&timeline->lives, (uint32_t)tid);
-	struct groups groups = {0};
+	struct groups groups = {.names = timeline->names};
 
 	vec_each(period, periods) {
 		if (life && life->len)
@@ -273,6 +301,9 @@ static void explain_task(const struct explainer *explainer, int tid, const struc
 			add_span(timeline, &groups, (struct span){.start = period->from},
 				 period->to, *period);
 	}
+	struct parts running = list_places(&groups.running);
+	struct parts interrupted = list_places(&groups.interrupted);
+
 	vec_sort(&groups, longer_first);
 	vec_each(each, &groups) {
 		struct group *group = *each;
@@ -288,22 +319,24 @@ static void explain_task(const struct explainer *explainer, int tid, const struc
 		else if (like->kind == PART_RUNNABLE)
 			explain_runnable(explainer, group, level + 1);
 		else if (like->kind == PART_RUNNING)
-			add_causes(explainer, &groups.running.parts, level + 1);
+			add_causes(explainer, &running, level + 1);
 		else if (like->kind == PART_INTERRUPT)
-			add_causes(explainer, &groups.interrupted.parts, level + 1);
+			add_causes(explainer, &interrupted, level + 1);
 		vec_free(&group->periods);
 	}
-	map_release_values(&groups.by_key);
-	release_hot_places(&groups.running);
-	release_hot_places(&groups.interrupted);
+	dict_release(&groups.by_stacks);
+	dict_release_values(&groups.by_functions);
+	parts_release(&running);
+	parts_release(&interrupted);
 	vec_free(&groups);
 }
 
-void timeline_explain(const struct timeline *timeline, int tid, struct period period,
+void timeline_explain(const struct timeline *timeline, int tid, const struct periods *periods,
 		      struct parts *parts)
 {
-	const struct explainer explainer = {timeline, parts,
-					    (period.to - period.from) / LEAST_SHARE};
+	uint64_t total = 0;
 
-	explain_task(&explainer, tid, &(struct periods){&period, 1, 1}, 0);
+	vec_each(period, periods)
+		total += period->to - period->from;
+	explain_task(&(struct explainer){timeline, parts, total / LEAST_SHARE}, tid, periods, 0);
 }

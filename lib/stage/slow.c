@@ -3,6 +3,7 @@
 
 #include "stage/edge_probes.h"
 #include "stage/fold.h"
+#include "stage/tree_waits.h"
 
 struct slow {
 	struct stage stage;
@@ -41,6 +42,10 @@ static void judge(struct slow *slow, struct held_tree *tree, const struct event 
 	pipeline->omitted_calls += tree->omitted;
 	if (leave->split)
 		held_extra(&slow->holder, tree, root)->split = *leave->split;
+	if (pipeline->folds_quick_calls && !pipeline->calltree.errors)
+		fold_quick_calls(&slow->holder, tree);
+	if (pipeline->timeline)
+		tree_add_waits(&slow->holder, tree, pipeline->timeline);
 	if (pipeline->folds_repeats && !pipeline->calltree.errors)
 		fold_repeats(&slow->holder, tree, pipeline->display.show_retval);
 	held_play(&slow->holder, tree, root, slow->stage.next);

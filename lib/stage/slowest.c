@@ -77,12 +77,12 @@ static bool is_slow(struct slowest *slowest, const struct explanation *call)
 static void pass(struct slowest *slowest, const struct event *event, struct explanation *call)
 {
 	const struct timeline *timeline = slowest->stage.pipeline->timeline;
+	struct period period = {call->start, call->start + call->duration};
 
 	call->tid = event->task->tid;
 	memcpy(call->comm, event->comm, sizeof(call->comm));
 	if (timeline)
-		timeline_explain(timeline, call->tid,
-				 (struct period){call->start, call->start + call->duration},
+		timeline_explain(timeline, call->tid, &(struct periods){&period, 1, 1},
 				 &call->parts);
 	slowest->passed++;
 	stage_pass(slowest, &(struct event){.at = event->at,
@@ -92,10 +92,25 @@ static void pass(struct slowest *slowest, const struct event *event, struct expl
 	explanation_release(call);
 }
 
-static bool is_waiting_call(const struct slowest *slowest, const char *name)
+/* A futex that times out is how most runtimes sleep. */
+static bool is_waiting_call(const struct slowest *slowest, const struct syscall *syscall)
 {
+	const char *name = syscall->signature->name;
+
 	return !slowest->stage.pipeline->spec->syscalls.set.wanted.len &&
-	       has_word(WAITING_CALLS, name);
+	       (has_word(WAITING_CALLS, name) ||
+		(str_starts(name, "futex") && syscall_error(syscall) == ETIMEDOUT));
+}
+
+/* Most tasks of a whole machine are idle in some call. A stuck one waits for a lock, or in D. */
+static bool is_idle(const struct slowest *slowest, const char *name, unsigned int state)
+{
+	const struct pipeline *pipeline = slowest->stage.pipeline;
+
+	if (state & BLOCKED_UNINTERRUPTIBLE || pipeline->spec->syscalls.set.wanted.len)
+		return false;
+	return has_word(WAITING_CALLS, name) ||
+	       (!pipeline->source->metadata->filter.only_traced && !has_word("flock fcntl", name));
 }
 
 /* When the sleep began that the task was in as the trace started. */
@@ -113,7 +128,14 @@ static void on_syscall(struct slowest *slowest, const struct event *event)
 	const char *name = syscall->signature->name;
 	struct explanation call = {syscall->start.ts, syscall->duration, .flags = CALL_IS_SYSCALL};
 	struct writer text = {.fd = -1};
+	bool *was_found = sink_task(slowest, event->task);
+	bool began_earlier = *was_found;
 
+	if (syscall->state != SYSCALL_CUT)
+		*was_found = syscall->is_found;
+	/* Any other call without a start had its entry missed, or denied by seccomp. */
+	if (syscall->state != SYSCALL_RETURNED || (syscall->start_unknown && !began_earlier))
+		return;
 	if (syscall->start_unknown) {
 		call.start =
 			MIN(earliest_known(slowest->stage.pipeline->timeline, event->task->tid),
@@ -121,10 +143,7 @@ static void on_syscall(struct slowest *slowest, const struct event *event)
 		call.duration = event->at.ts - call.start;
 		call.flags |= CALL_BEGAN_EARLIER;
 	}
-	/* A futex that times out is how most runtimes sleep. */
-	if (is_waiting_call(slowest, name) ||
-	    (str_starts(name, "futex") && syscall_error(syscall) == ETIMEDOUT &&
-	     is_waiting_call(slowest, "pause"))) {
+	if (is_waiting_call(slowest, syscall)) {
 		if (call.duration <= slowest->longest_wait)
 			return;
 		slowest->longest_wait = call.duration;
@@ -143,10 +162,12 @@ static void on_syscall(struct slowest *slowest, const struct event *event)
 
 static void on_leave(struct slowest *slowest, const struct event *event)
 {
-	struct explanation call = {event->call->start.ts,
-				   .duration = event->at.ts - event->call->start.ts};
+	/* An exit knows its call's duration even if the entry was lost. */
+	uint64_t start = event->call->entry_lost ? event->at.ts - MIN(event->duration, event->at.ts)
+						 : event->call->start.ts;
+	struct explanation call = {start, .duration = event->at.ts - start};
 
-	if (event->exit_lost || event->call->entry_lost || !is_slow(slowest, &call))
+	if (event->exit_lost || !is_slow(slowest, &call))
 		return;
 	call.func = str_dup(names_get(stage_names(slowest), event->call->func)->text);
 	call.text = str_format("%s()", call.func);
@@ -192,12 +213,7 @@ static void on_blocked(struct slowest *slowest, const struct event *event)
 			       ? blocked.call
 			       : NULL;
 		call.flags |= CALL_IS_SYSCALL;
-		/* Most tasks of a machine are idle in some call, and the stuck ones are in state D.
-		 */
-		if (name && !(blocked.state & BLOCKED_UNINTERRUPTIBLE) &&
-		    (is_waiting_call(slowest, name) ||
-		     (!pipeline->source->metadata->filter.only_traced &&
-		      is_waiting_call(slowest, "pause"))))
+		if (name && is_idle(slowest, name, blocked.state))
 			call.flags |= CALL_WAITS;
 	}
 	call.start = MIN(sleep->start, event->at.ts);
@@ -244,7 +260,7 @@ static void on_event(void *self, const struct event *event)
 		return;
 	else if (event->kind == EVENT_LEAVE && sink_depth(self, event->task) == 1)
 		on_leave(slowest, event);
-	else if (event->syscall && event->syscall->state == SYSCALL_RETURNED)
+	else if (event->syscall)
 		on_syscall(slowest, event);
 	else if (event->kind == EVENT_PLAIN && format && format->id == OWN_TYPE_BLOCKED)
 		on_blocked(slowest, event);
@@ -309,6 +325,7 @@ static void release(void *self)
 
 const struct stage_type slowest_stage = {
 	.size = sizeof(struct slowest),
+	.task_size = sizeof(bool),
 	.call_size = sizeof(uint64_t),
 	.start = start,
 	.event = on_event,

@@ -17,9 +17,10 @@ struct pipeline {
 	struct calltree_filter calltree;
 	bool keeps_history; /* task and mapping records pass from any CPU, and before --time */
 	bool folds_repeats; /* in slow trees; this suits only an output with a line for each call */
-	bool wants_off_cpu; /* an event for each time that a task was off a CPU */
-	size_t explains;    /* the output takes explanations of this many calls; or 0 */
-	bool numbers_records; /* so the source must not skip any */
+	bool folds_quick_calls; /* likewise */
+	bool wants_off_cpu;	/* an event for each time that a task was off a CPU */
+	size_t explains;	/* the output takes explanations of this many calls; or 0 */
+	bool numbers_records;	/* so the source must not skip any */
 
 	const struct timeline *timeline; /* NULL unless stage/history.c keeps one */
 	bool has_selectors;		 /* some stage marks events as excluded */

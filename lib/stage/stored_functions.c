@@ -43,6 +43,8 @@ static const char *const probe_handlers[] = {
 	/* Those that record a system call. */
 	"__bpf_trace_*",
 	"bpf_trace_run*",
+	/* The one that takes a kernel stack at a tracepoint. */
+	"stack_trace_save",
 };
 
 struct stored_functions {

@@ -126,10 +126,11 @@ static void on_wakeup(struct timing *timing, const struct event *event, const st
 {
 	struct tasks *tasks = &timing->model->tasks;
 	struct clock *clock = clock_of(timing, tasks_find(tasks, target_other_task(event)));
+	/* The timeline ends a sleep where the wake-up begins, and the split must agree with it. */
+	bool replaces = kind->scheduler->meaning == MEANS_WAKEUP && !timing->metadata->filter.waits;
 
 	/* A recording has only the wanted ones, and must give the same answer. */
-	if (clock && (!clock->woken || kind->scheduler->meaning == MEANS_WAKEUP) &&
-	    target_wants(timing->stage.pipeline, event))
+	if (clock && (!clock->woken || replaces) && target_wants(timing->stage.pipeline, event))
 		clock->woken = event->at.ts;
 }
 

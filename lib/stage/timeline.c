@@ -57,8 +57,13 @@ struct shared_stack *timeline_share_stack(struct timeline *timeline, const struc
 		       stack->user_depth * sizeof(*stack->frames));
 	}
 	uint64_t hash = hash_bytes(stack, stack_size(stack));
-	struct shared_stack *shared = map_get(&timeline->stacks, hash);
+	struct shared_stack *shared;
 
+	/* A different stack with the same hash takes the next key. */
+	while ((shared = map_get(&timeline->stacks, hash)) &&
+	       (stack_size(shared->stack) != stack_size(stack) ||
+		memcmp(shared->stack, stack, stack_size(stack)) != 0))
+		hash++;
 	if (!shared) {
 		shared = mem_zalloc(sizeof(*shared));
 		*shared = (struct shared_stack){hash, 0, stack_copy(stack)};

@@ -90,6 +90,6 @@ void timeline_drop_stack(struct timeline *timeline, struct shared_stack *shared)
 void timeline_trim(struct timeline *timeline);
 void timeline_release(struct timeline *timeline);
 
-/* Adds the parts of the task's time in that period. See stage/parts.c. */
-void timeline_explain(const struct timeline *timeline, int tid, struct period period,
+/* Adds the parts of the task's time in those periods. See stage/parts.c. */
+void timeline_explain(const struct timeline *timeline, int tid, const struct periods *periods,
 		      struct parts *parts);

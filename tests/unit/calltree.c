@@ -207,6 +207,23 @@ TEST(repeats_fold_but_a_slow_one_among_them_shows)
 				"} /* long */\n");
 }
 
+TEST(a_long_tree_folds_to_the_calls_that_hold_its_time)
+{
+	AUTO(scene) struct scene scene = scene_new((struct calltree_filter){.slow = true});
+
+	enter(&scene, LONG);
+	for (int i = 0; i < 50; i++) {
+		enter(&scene, INT);
+		leaf(&scene, i == 20 ? VOID : BOOL, i == 20 ? 10000 : 1, 0);
+		leave(&scene, 0);
+	}
+	leave(&scene, 0);
+	CHECK(strstr(play(&scene), "bool"));
+	replay_set(&scene.replay, "fold", NULL);
+	CHECK_STR(play(&scene), "long() {\n  int() {\n    void();\n  } /* int */\n} /* long */\n"
+				"/* 98 quicker calls folded; --no-fold shows all */\n");
+}
+
 /* A view that writes calls as nested brackets, and writes out what was folded. */
 struct unfolder {
 	struct output view;

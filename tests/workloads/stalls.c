@@ -1,7 +1,8 @@
 /*
  * stalls SCENE MILLISECONDS [wait]: makes one slow call, whose cause is planted, and prints as JSON
  * the time that it measured and the tasks that it set up. With `wait` it starts at SIGUSR1. The
- * other processes are orphans by then, so that they are no part of a target.
+ * other processes are orphans by then, so that they are no part of a target. SCENE is a name, or a
+ * number that does not give the cause away.
  */
 #include <fcntl.h>
 #include <pthread.h>
@@ -227,7 +228,7 @@ int main(int argc, char **argv)
 	sigset_t start;
 
 	ms = count_at(argc, argv, 2);
-	while (scene->name && strcmp(scene->name, argv[1]) != 0)
+	while (scene->name && strcmp(scene->name, argv[1]) != 0 && *argv[1] != '1' + scene - scenes)
 		scene++;
 	if (!scene->name)
 		errx(2, "no scene is called %s", argv[1]);

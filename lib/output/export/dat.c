@@ -63,6 +63,7 @@ static struct stored_filter filter_of_copy(const struct pipeline *first)
 	filter.calltree.slow &= !filter.calltree.errors;
 	if (!first->spec->events.len) {
 		filter.timed = stored->timed;
+		filter.waits = stored->waits;
 		filter.hidden = stored->hidden;
 	}
 	return filter;

@@ -46,11 +46,6 @@ void print_caveats(struct writer *out, const char *gaps, uint64_t cut);
 /* Prints the text of a call or its arguments, without the middle if it is long. */
 void print_call(struct buf *out, const char *text);
 
-static inline const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 /* For qsort(), where the larger comes first. */
 static inline int descending(uint64_t a, uint64_t b)
 {

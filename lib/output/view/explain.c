@@ -184,9 +184,14 @@ static void print_causes(struct explain *view)
 static void finish(void *self)
 {
 	struct explain *view = self;
-	bool has_others = view->output.written || view->top[CLASS_UNFINISHED].len ||
-			  view->top[CLASS_RETURNED].len;
+	struct explanations *returned = &view->top[CLASS_RETURNED];
+	struct explanations *unfinished = &view->top[CLASS_UNFINISHED];
+	bool has_others = view->output.written || unfinished->len || returned->len;
 
+	/* Some call is always under way at the end, and a quick one is no finding. */
+	while (returned->len == view->output.stage.pipeline->explains && unfinished->len &&
+	       vec_last(unfinished)->duration < vec_last(returned)->duration)
+		explanation_release(&unfinished->at[--unfinished->len]);
 	for (size_t class = 0; class < (has_others ? CLASS_WAITING : CLASSES); class ++)
 		vec_each(call, &view->top[class])
 			show(view, call);

@@ -36,7 +36,7 @@ static void print_waker(const struct output *view, const struct parts *parts,
 	}
 	print_stack(view, waker->stack);
 	if (part_skip(parts, waker) != waker + 1) {
-		buf_putc(out, ',');
+		buf_puts(out, ",\"parts\":");
 		print_states(view, parts, waker);
 	}
 	buf_putc(out, '}');
@@ -80,7 +80,7 @@ static void print_states(const struct output *view, const struct parts *parts,
 	struct buf *out = &view->out->buf;
 	size_t count = 0;
 
-	buf_puts(out, "\"parts\":[");
+	buf_putc(out, '[');
 	parts_each(state, parts, waker) {
 		buf_printf(out, "%s{\"state\":\"%s\",\"duration\":%" PRIu64 ",\"count\":%" PRIu32,
 			   count++ ? "," : "", states[state->kind] ?: "unknown", state->duration,
@@ -112,6 +112,7 @@ void explanation_print_json(const struct output *view, const struct explanation 
 	buf_printf(out, ",\"duration\":%" PRIu64 ",", call->duration);
 	buf_puts(out, call->flags & CALL_BEGAN_EARLIER ? "\"began_earlier\":true," : "");
 	buf_puts(out, call->flags & CALL_UNFINISHED ? "\"unfinished\":true," : "");
+	buf_puts(out, "\"parts\":");
 	parts_print_json(view, &call->parts);
 	buf_puts(out, "}\n");
 	writer_step(view->out);

@@ -5,5 +5,5 @@
 #include "output/output.h"
 
 void explanation_print_json(const struct output *view, const struct explanation *call);
-/* `"parts":[...]` */
+/* An array. */
 void parts_print_json(const struct output *view, const struct parts *parts);

@@ -1,8 +1,11 @@
 #include "output/view/graph.h"
 
+#include <inttypes.h>
+
 #include "base/escape.h"
 #include "output/view/annotations.h"
 #include "output/view/columns.h"
+#include "output/view/parts_text.h"
 #include "output/view/values.h"
 
 /*
@@ -213,6 +216,7 @@ static struct buf *begin_remark(struct graph *graph, const struct event *leave,
 static void print_remarks(struct graph *graph, const struct event *leave)
 {
 	struct buf *out = &graph->view->out->buf;
+	AUTO(strings) struct strings lines = {0};
 
 	if (leave->repeat) {
 		print_repeat(begin_remark(graph, leave,
@@ -220,6 +224,15 @@ static void print_remarks(struct graph *graph, const struct event *leave)
 			     leave->repeat);
 		buf_puts(out, " */\n");
 	}
+	if (leave->waits)
+		parts_print(&lines, graph->view->names, leave->waits,
+			    leave->waits->at->duration / 20);
+	vec_each(line, &lines)
+		buf_printf(begin_remark(graph, leave, NULL), "%s */\n", *line);
+	if (leave->folded)
+		buf_printf(begin_remark(graph, leave, NULL),
+			   "%" PRIu64 " quicker call%s folded; --no-fold shows all */\n",
+			   leave->folded, plural(leave->folded));
 	if (leave->split) {
 		print_split(begin_remark(graph, leave, NULL), leave->split);
 		buf_puts(out, " */\n");
@@ -236,7 +249,8 @@ static void print_leave(struct graph *graph, const struct event *leave, bool is_
 		print_call(graph->view, call);
 	buf_putc(&graph->view->out->buf, is_leaf ? ';' : '}');
 	print_comment(graph->view, call, is_leaf, leave);
-	print_remarks(graph, leave);
+	if (leave->repeat || leave->waits || leave->folded || leave->split)
+		print_remarks(graph, leave);
 }
 
 void graph_advance(struct graph *graph, uint64_t until)

@@ -230,11 +230,10 @@ void parts_print_cause(struct buf *out, struct names *names, const struct parts 
 	for (size_t i = 0; i < parts->len && parts->at[i].level == i; i++) {
 		const struct part *part = &parts->at[i];
 
-		buf_printf(out, "\n%d %s", part->kind, part->comm);
-		/* A few samples fall in different places each time. */
-		if (part->kind != PART_HOT)
-			print_kernel_frames(out, names, part->stack, " ", true);
-		if (part->kind == PART_RUNNING || part->kind == PART_INTERRUPT)
+		/* What takes less than half of the time differs from call to call by chance. */
+		if (part->duration < parts->at->duration / 2)
 			break;
+		buf_printf(out, "\n%d %s", part->kind, part->comm);
+		print_kernel_frames(out, names, part->stack, " ", true);
 	}
 }

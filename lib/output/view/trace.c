@@ -15,6 +15,7 @@
 
 struct trace_text {
 	struct output view;
+	bool fold, no_fold;
 	struct graph graph;
 	struct who_column who[WHO_COLUMNS];
 	struct map name_texts; /* by the address of the name */
@@ -230,15 +231,42 @@ static bool start(void *self)
 	graph_init(&text->graph, &text->view);
 	if (text->view.out->fd >= 0)
 		writer_share(text->view.out, output_source(self)->pool);
-	if (text->view.format == TABLE_JSON)
+	if (text->view.format == TABLE_JSON) {
 		text->view.stage.sink.event = trace_json_event;
-	else
-		text->view.stage.pipeline->folds_repeats = true;
+		return true;
+	}
+	text->view.stage.pipeline->folds_repeats = true;
+	text->view.stage.pipeline->folds_quick_calls =
+		!text->no_fold && (text->fold || text->view.out->is_terminal);
 	return true;
 }
 
+static int prepare(void *self, struct spec *spec, struct error *err)
+{
+	const struct trace_text *text = self;
+
+	if (text->fold && text->view.format == TABLE_JSON) {
+		error_fill(err, EINVAL, STATUS_USAGE,
+			   "--fold shortens text, and JSON has every call");
+		return error_hint(err, "leave out --fold or --json");
+	}
+	if (!text->fold || spec->calltree.slow || spec->input)
+		return 0;
+	error_fill(err, EINVAL, STATUS_USAGE, "--fold shortens the trees of slow calls");
+	return error_hint(err, "add --slower-than TIME");
+}
+
+static const struct option_spec options[] = {
+	OPT_MEMBER_FLAG(0, "fold", struct trace_text, fold,
+			"only the longest calls of a slow tree, as on a terminal"),
+	OPT_MEMBER_FLAG(0, "no-fold", struct trace_text, no_fold,
+			"whole trees, even on a terminal"),
+	OPT_END(),
+};
+
 const struct output_type trace_output = {
 	.stage = {.size = sizeof(struct trace_text),
+		  .options = options,
 		  .start = start,
 		  .event = on_event,
 		  .advance = advance,
@@ -248,4 +276,5 @@ const struct output_type trace_output = {
 	.group = OUTPUT_VIEW,
 	.has_json = true,
 	.streams = true,
+	.prepare = prepare,
 };

@@ -5,6 +5,7 @@
 #include "event/syscall.h"
 #include "output/view/annotations.h"
 #include "output/view/columns.h"
+#include "output/view/explain_json.h"
 #include "output/view/user_frames.h"
 #include "output/view/values.h"
 #include "syscall/print.h"
@@ -140,6 +141,8 @@ static void describe_call(const struct output *view, const struct shown_event *s
 		describe_exit(view, event, object);
 	if (event->split && object_nest(object, "split"))
 		print_split_json(object->out, event->split);
+	if (event->waits && object_nest(object, "parts"))
+		parts_print_json(view, event->waits);
 }
 
 void trace_json_describe(const struct output *view, const struct shown_event *shown,

@@ -78,6 +78,9 @@ static void read_call(const struct finder *finder, int dir, struct own_blocked *
 	char *end = text;
 	long nr = text ? strtol(text, &end, 10) : -1;
 
+	/* A kernel thread shows as in call 0, and its user address, the last word, is 0. */
+	if (!text || str_ends(str_trim(text), " 0x0"))
+		return;
 	vec_each(call, &finder->numbers)
 		if (call->nr == nr && end != text)
 			snprintf(record->call, sizeof(record->call), "%s", call->name);

@@ -22,7 +22,7 @@
 /* A process that never stops making threads is left to the kernel's following of forks. */
 #define MAX_RESCANS 8
 /* `explain` promises to stay small, and would rather lose events than queue them. */
-#define EXPLAIN_SPOOL ((size_t)8 << 20)
+#define EXPLAIN_SPOOL ((size_t)4 << 20)
 
 struct run {
 	const struct run_request *request;
@@ -299,7 +299,7 @@ static int trace(struct run *run, struct error *err)
 		return 0;
 	run->on = true;
 	syscall_source_switch(run->request->syscalls, true);
-	if (run->request->resolved->waits.len)
+	if (run->request->spec->explain.on || run->request->spec->off_cpu)
 		blocked_find(&run->capture.sampler, &run->snapshot, false);
 	run->misses = kprobe_misses(run->fs, &run->plan.hit_events);
 	if (!target->delay && target->command && workload_start(&run->workload, err) < 0)

@@ -89,3 +89,10 @@ has_fprobes() {
 	equal "$(jq .events counts)" "$(count .)"
 	matches "$(<err)" "counts the $(count .) events that 'kft report' shows; trace.dat holds $recorded in all"
 }
+
+# bats test_tags=two-kernels
+@test "--errors shows the probe of the call that failed, and of no other" {
+	mkdir folder
+	trace -1 --json --errors -T vfs_read --probe 'in=vfs_read n=file:%pD' -- dd if=folder status=none
+	equal "$(query 'map(.fields | .n // .error // .func) | sort')" '["EISDIR","folder","vfs_read"]'
+}

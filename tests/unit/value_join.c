@@ -18,6 +18,7 @@ struct graph_record {
 	int tid;
 	uint64_t func;
 	uint64_t value; /* 0 if its hit is missing */
+	uint64_t delay; /* between it and its hit */
 };
 
 struct scene {
@@ -54,8 +55,9 @@ static void add_record(struct scene *scene, struct graph_record record)
 {
 	if (record.value && !scene->hits_come_after)
 		add_hit(scene, &record, record.value);
-	record.at.ts = scene->ts += 10;
+	record.at.ts = scene->ts += 10 + (scene->hits_come_after ? 0 : record.delay);
 	vec_push(scene, record);
+	scene->ts += scene->hits_come_after ? record.delay : 0;
 	if (record.value && scene->hits_come_after)
 		add_hit(scene, &record, record.value);
 	scene->ts += TICK;
@@ -152,5 +154,24 @@ TEST(an_exit_whose_hit_was_lost_takes_no_neighbours)
 			add_record(&scene, record);
 		}
 		CHECK_INT(join_all(&scene, &(struct probed){.returns = true}), 40);
+	}
+}
+
+TEST(a_first_exit_that_is_far_from_its_hit_shifts_no_values)
+{
+	for (int after = 0; after < 2; after++) {
+		AUTO(scene)
+		struct scene scene = {.hits.machine = {false, 8, 512}, .hits_come_after = after};
+
+		for (uint64_t call = 1; call <= 30; call++) {
+			struct graph_record record = {.kind = EVENT_ENTER, .tid = 1, .func = 0x104};
+
+			add_record(&scene, record);
+			record.kind = EVENT_LEAVE;
+			record.value = call;
+			record.delay = call == 1 ? 50 * TICK : 0;
+			add_record(&scene, record);
+		}
+		CHECK_INT(join_all(&scene, &(struct probed){.returns = true}), 30);
 	}
 }

@@ -14,6 +14,7 @@ struct hit {
 	uint64_t next;	  /* the next hit with the same key, or 0 */
 	uint64_t lost_at; /* the time of the last loss before this hit */
 	bool is_taken;
+	bool follows_entry; /* it is the first hit after an entry record */
 };
 
 void value_join_init(struct value_join *join, const struct machine *machine,
@@ -226,9 +227,31 @@ static struct hit *choose(struct hits *hits, uint64_t ts, struct hit *before, st
 {
 	before = before && !before->is_taken ? before : NULL;
 	after = after && after->lost_at <= ts ? after : NULL;
-	if (abs(hits->votes) < DECIDING_VOTES && (before || after))
-		hits->votes += after && (!before || after->ts - ts < ts - before->ts) ? 1 : -1;
+	if (abs(hits->votes) < DECIDING_VOTES && (before || after)) {
+		/* The first call runs on cold paths, so its own hit may not be the nearest. */
+		bool is_own = !hits->has_voted && before && before->follows_entry;
+
+		hits->votes +=
+			!is_own && after && (!before || after->ts - ts < ts - before->ts) ? 1 : -1;
+		hits->has_voted = true;
+	}
 	return hits->votes > 0 ? after : hits->votes < 0 ? before : NULL;
+}
+
+/*
+ * Takes a record that is not of these hits' kind. No hit crosses it, so an earlier one cannot match
+ * a later record. If an earlier record has taken a later hit, that was wrong, and so was its vote.
+ */
+static void pass_record(struct hits *hits, uint64_t key, uint64_t ts, bool is_entry)
+{
+	struct hit *before, *after;
+
+	skip_hits(hits, key, ts, &before, &after);
+	if (!after)
+		return;
+	hits->votes -= after->is_taken && hits->votes < DECIDING_VOTES;
+	after->is_taken = false;
+	after->follows_entry = is_entry;
 }
 
 /* Returns how many values to expect. Arguments cannot be shown without a prototype. */
@@ -266,8 +289,7 @@ bool value_join_find(struct value_join *join, struct names *names, const struct 
 	struct hit *before, *after;
 
 	read_ahead(join, ts);
-	/* Earlier hits of the other probe cannot match any later record, so skip them too. */
-	skip_hits(is_entry ? &join->returns : &join->entries, key, ts, &before, &after);
+	pass_record(is_entry ? &join->returns : &join->entries, key, ts, is_entry);
 	skip_hits(hits, key, ts, &before, &after);
 	struct hit *hit = choose(hits, ts, before, after);
 	size_t due = expected_values(join, function, is_entry);

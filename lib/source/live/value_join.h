@@ -30,6 +30,7 @@ struct hits {
 	struct map newest;   /* by task and function: the number of the last hit */
 	struct map oldest;   /* likewise, the first hit after the last graph record */
 	int votes;	     /* above 0 if hits come after their records */
+	bool has_voted;
 };
 
 struct value_join {

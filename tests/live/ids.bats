@@ -20,14 +20,17 @@ load ../helpers
 	jq -r "$processes" some.json | sort | diff <(grep '0 ' tasks) -
 
 	kft report summary --json | jq -r '.by_task[] | "\(.comm) \(.tid)"' | sort | diff tasks -
-	kft trace -i trace.dat -s --json -o - | jq -r '"\(.comm) \(.tid)"' | sort | diff tasks -
+	# A kernel may skip a BPF program that is preempted, so a few of these may be missing.
+	kft trace -i trace.dat -s --json -o - 2>err | jq -r 'select(.comm) | "\(.comm) \(.tid)"' | sort >callers
+	equal "$(comm -13 tasks callers)" ''
+	(($(count . callers) > 500))
 	# trace-cmd has one name for an id, so it gets none for an id that had several.
 	trace-cmd report -N | sed -nE 's/^ +([a-z]+-[0-9]+)-([0-9]+) .* sys_enter_getsid:.*/\1 \2/p' | sort >peer
 	equal "$(comm -13 tasks peer)" ''
 	id=$(sed -n 's/^child-1000 //p' tasks)
 	kft report -e "$MARK_EVENT" -p "$id" >out 2>err
-	equal "$(count .)" "$(count " $id\$" tasks)"
-	matches "$(<err)" "$(count .) tasks had the id $id"
+	equal "$(count getsid)" "$(count " $id\$" tasks)"
+	matches "$(<err)" "$(count getsid) tasks had the id $id"
 }
 
 @test "the execve of a second thread is one whole call" {

@@ -64,7 +64,7 @@ has_marks() {
 @test "a recording reads the same without root, tracefs or the module that it traced" {
 	later 'rmmod dummy 2>/dev/null || true'
 	record -T ':mod:dummy' -- sh -c 'modprobe dummy numdummies=1
-		until grep -qs dummy_setup trace.dat.part; do sleep 0.2; done; rmmod dummy'
+		until grep -qs "dummy_setu[p]" trace.dat.part; do sleep 0.2; done; rmmod dummy'
 	kft report >out
 	(($(count 'dummy_setup <-- alloc_netdev') == 1))
 	chmod 644 trace.dat
@@ -112,6 +112,13 @@ has_marks() {
 	run -1 kft report --json -i small/t.dat -o out
 	matches "$output" 'it ends at byte'
 	equal "$(head -n 1000 out | jq -s 'map(.fields.pid) == [range(1; 1001)]')" true
+}
+
+# bats test_tags=any-kernel
+@test "a limit on a file's size stops the run as a full disk does" {
+	(ulimit -f 64 && record -1 -e "$MARK_EVENT" -- marks 100000000)
+	matches "$(<err)" 'cannot write trace.dat.part: File too large.*ulimit -f'
+	(($(marks_in trace.dat.part) > 1000))
 }
 
 # bats test_tags=any-kernel

@@ -209,5 +209,6 @@ int view_show(const struct syntax *syntax, struct spec *spec, const struct outpu
 		return fail(&err);
 	if (!spec->input)
 		return spec->dry_run ? view_print_script(&session, &to) : show_live(&session, &to);
-	return type->streams ? stream_recording(&session, &to) : sum_up_recording(&session, &to);
+	return session.output->streams ? stream_recording(&session, &to)
+				       : sum_up_recording(&session, &to);
 }

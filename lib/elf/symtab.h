@@ -25,6 +25,6 @@ const struct elf_symbol *symtab_find(struct symtab *table, uint64_t offset);
 void symtab_release(struct symtab *table);
 
 /* A symbol's name without its version, and demangled without parameters. The caller frees it. */
-char *symbol_demangle(const char *name);
+char *symbol_demangle(const char *raw);
 /* Like strcmp(), but it ignores versions. */
 int symbol_compare_names(const char *a, const char *b);

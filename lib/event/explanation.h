@@ -42,9 +42,11 @@ struct parts {
 /* Recordings store these values. */
 enum explanation_flags {
 	CALL_BEGAN_EARLIER = 1 << 0, /* than the trace, so the duration is a lower bound */
-	CALL_UNFINISHED = 1 << 1,    /* the duration is that of its last sleep, so far */
+	CALL_UNFINISHED = 1 << 1,    /* the duration is its time so far */
 	CALL_WAITS = 1 << 2,	     /* a system call whose purpose is to wait */
 	CALL_IS_SYSCALL = 1 << 3,
+	CALL_IN_INTERRUPT = 1 << 4, /* so it has no task */
+	CALL_IS_NONE = 1 << 5,	    /* the task is asleep outside any system call */
 };
 
 struct explanation {

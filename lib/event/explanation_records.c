@@ -61,11 +61,11 @@ int explanation_formats_add(struct formats *formats, struct error *err)
 		       : -1;
 }
 
-void explanation_write(const struct explanation *call, record_writer *write, void *context)
+void explanation_write(const struct explanation *call, int tid, record_writer *write, void *context)
 {
 	vec_each(part, &call->parts) {
 		struct part_record record = {OWN_TYPE_PART,
-					     .call_tid = call->tid,
+					     .call_tid = tid,
 					     .kind = (uint8_t)part->kind,
 					     .level = (uint8_t)part->level,
 					     .context = (uint8_t)part->context,
@@ -85,7 +85,7 @@ void explanation_write(const struct explanation *call, record_writer *write, voi
 	}
 	size_t head = offsetof(struct call_record, text), len = strnlen(call->text, MAX_TEXT - 1);
 	struct call_record record = {
-		OWN_TYPE_SLOW_CALL,	   .tid = call->tid,
+		OWN_TYPE_SLOW_CALL,	   .tid = tid,
 		.start = call->start,	   .duration = call->duration,
 		.call_flags = call->flags, .text_place = (uint32_t)((len + 1) << 16 | head)};
 

@@ -8,6 +8,7 @@ typedef void record_writer(void *context, const void *record, uint32_t size,
 			   const struct stack *stack);
 
 int explanation_formats_add(struct formats *formats, struct error *err);
-void explanation_write(const struct explanation *call, record_writer *write, void *context);
+void explanation_write(const struct explanation *call, int tid, record_writer *write,
+		       void *context);
 /* Adds the event to `call` if it is such a record. True if that completes it. */
 bool explanation_read(struct explanation *call, const struct event *event);

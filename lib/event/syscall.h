@@ -47,7 +47,8 @@ struct syscall {
 	int nr;
 	struct event_header start;
 	bool start_unknown; /* entered before the trace began, so there is no duration */
-	bool is_found;	    /* in progress at the start, and its entry record has no memory */
+	bool is_found;	    /* in progress when kft looked, so its entry record has no memory */
+	bool is_at_end;	    /* kft looked as the run ended, and not as it started */
 	uint64_t duration;  /* 0 unless syscall_has_duration() */
 	int64_t ret;	    /* valid in SYSCALL_RETURNED */
 	uint64_t args[SYSCALL_MAX_ARGS];

@@ -115,6 +115,7 @@ struct own_sample {
 enum blocked_state {
 	BLOCKED_AT_END = 1 << 0, /* of the run; or else at its start */
 	BLOCKED_UNINTERRUPTIBLE = 1 << 1,
+	BLOCKED_ENTRY_FOLLOWS = 1 << 2, /* if it is in a system call, a record of that comes next */
 };
 
 /* A sleeping task, as /proc showed it. */

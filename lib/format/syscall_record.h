@@ -24,7 +24,8 @@ enum syscall_record_flags {
 	RECORD_LATE = 1 << 0,	    /* the entry was missed, and was written at the exit */
 	RECORD_HELD = 1 << 1,	    /* the entry was delayed to the exit by PIECE_AGE */
 	RECORD_TRACEPOINT = 1 << 2, /* from ftrace, which may lose any record */
-	RECORD_FOUND = 1 << 3, /* the call was in progress at the start; RECORD_LATE is set too */
+	RECORD_FOUND = 1 << 3,	/* the call was in progress at the start, or with RECORD_AT_END */
+	RECORD_AT_END = 1 << 4, /* of the run; this entry replaces any that the call has had */
 };
 
 /* A record's header. The arguments or the result follow, 8 bytes each, and then the data. */

@@ -30,7 +30,7 @@ void functions_release(struct functions *all);
 /* The functions that a pattern matched. */
 struct function_match {
 	VEC(const struct function *);
-	char *note; /* for the user, if the matches differ from the name typed; or NULL */
+	char *note;	   /* for the user, if the matches differ from the name typed; or NULL */
 	bool are_syscalls; /* the pattern is a sys_ glob, and does not match these names */
 };
 

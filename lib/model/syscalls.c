@@ -230,13 +230,13 @@ static void enter(struct model *model, struct caller *caller, struct event event
 	struct syscall *call = &caller->call;
 	unsigned int flags = syscall_record_flags(payload);
 
-	if (flags & RECORD_FOUND && caller->is_open) {
+	if (flags & RECORD_FOUND && !(flags & RECORD_AT_END) && caller->is_open) {
 		caller->more.len = caller->more_records.len = 0;
 		return;
 	}
 	/* The exit of a call that was found in progress writes its entry again, with its memory. */
 	bool is_repeat = caller->is_open && call->is_found && call->nr == nr_of(payload) &&
-			 caller->losses == losses_of(model);
+			 caller->losses == losses_of(model) && !(flags & RECORD_AT_END);
 
 	if (!is_repeat)
 		infer_cut(model, caller);
@@ -252,6 +252,7 @@ static void enter(struct model *model, struct caller *caller, struct event event
 		.start = is_repeat && flags & RECORD_LATE ? call->start : event.at,
 		.start_unknown = flags & RECORD_LATE,
 		.is_found = flags & RECORD_FOUND,
+		.is_at_end = flags & RECORD_AT_END,
 		.stack = keep_stack(caller, event.stack),
 		.entry = {payload->format, data_in(&caller->entry).bytes, (uint32_t)size},
 		.records = {call->records.at, is_repeat ? call->records.len : 0, call->records.cap},

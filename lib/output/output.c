@@ -62,6 +62,7 @@ struct output *output_new(const struct output_type *type, struct pipeline *pipel
 	if (!output)
 		return NULL;
 	output->type = type;
+	output->streams = type->streams;
 	output->format = spec->format;
 	output->labeller.labels = &output->labels;
 	if (!type->prepare || type->prepare(output, spec, err) == 0)

@@ -40,6 +40,7 @@ struct output {
 	struct stage stage;
 	const struct output_type *type;
 	const struct output *first_pass; /* NULL unless there are filters, or it needs one */
+	bool streams;			 /* its type's, unless `prepare` sets it */
 	bool needs_first_pass;		 /* set in `prepare` */
 	int scratch_fd;			 /* if it takes records: an empty file beside the output */
 	enum table_format format;

@@ -100,7 +100,7 @@ int session_run_first_pass(struct session *session, struct error *err)
 		.stage = {.size = sizeof(struct output), .event = stage_ignore},
 		.ignores_trees = true};
 	const struct output_type *type = session->output->type;
-	bool is_rehearsed = type->group == OUTPUT_VIEW && type->streams &&
+	bool is_rehearsed = type->group == OUTPUT_VIEW && session->output->streams &&
 			    !session->pipeline.source->may_wait &&
 			    !str_eq(session->spec->input, "-");
 
@@ -114,6 +114,7 @@ int session_run_first_pass(struct session *session, struct error *err)
 		return -1;
 	first->pipeline.say = session->pipeline.say;
 	first->activity = "filtering";
+	first->pipeline.explains = session->spec->explain.on;
 	session_start(first, NULL);
 	if (type->first_pass)
 		session_run(first, err);
@@ -218,7 +219,7 @@ static void end_batch(struct session *session)
 	}
 	if (output->type->flush)
 		output->type->flush(output, session->watermark);
-	else if (output->type->streams && source->may_wait)
+	else if (output->streams && source->may_wait)
 		writer_flush(output->out);
 }
 

@@ -70,6 +70,10 @@ int spec_explain(struct spec *spec, struct error *err)
 	if (roots->len && spec->syscalls.on)
 		return conflict(err, "explain takes either functions or system calls as its roots",
 				"leave out --syscalls, or -T and -G");
+	if (spec->off_cpu)
+		return conflict(
+			err, "explain keeps only the slow calls, and --off-cpu needs every switch",
+			"make a recording for each");
 	if (spec->overwrite)
 		return conflict(err,
 				"explain keeps only the slow calls, so it needs no --overwrite",

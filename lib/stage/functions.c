@@ -30,7 +30,8 @@ static bool start(void *self)
 	functions->rules.syscalls = true;
 	for (size_t list = 0; list < LIST_COUNT; list++)
 		rules_add_all(&functions->rules, &functions->spec->functions[list], 1U << list);
-	return spec_filters_functions(functions->spec);
+	/* Explained calls have no call records, so stage/slowest.c selects them by name. */
+	return spec_filters_functions(functions->spec) && !functions->stage.pipeline->explains;
 }
 
 static unsigned int marks_of(struct functions *functions, const struct call *call)

@@ -11,7 +11,6 @@ struct history {
 	struct stage stage;
 	struct timeline timeline;
 	struct scheduler_formats formats;
-	uint64_t now;
 };
 
 static enum part_kind state_of(const struct life *life)
@@ -23,7 +22,8 @@ static enum part_kind state_of(const struct life *life)
 static struct span *confirm(struct timeline *timeline, struct life *life, enum part_kind state)
 {
 	if (!life->len)
-		timeline_add_span(timeline, life, (struct span){timeline->began, .kind = state});
+		timeline_add_span(timeline, life,
+				  (struct span){timeline->began, .kind = (uint8_t)state});
 	struct span *last = vec_last(life);
 
 	if (last->kind != state && (state != PART_RUNNING || last->kind != PART_INTERRUPT))
@@ -35,6 +35,7 @@ static struct life *running_life(struct timeline *timeline, const struct event *
 {
 	struct life *life = timeline_life(timeline, event->task->tid);
 
+	life_note_name(life, event->comm, event->at.ts);
 	if (confirm(timeline, life, PART_RUNNING)->kind == PART_UNKNOWN) {
 		timeline_add_span(timeline, life,
 				  (struct span){event->at.ts, .kind = PART_RUNNING});
@@ -185,6 +186,9 @@ static void on_fork(struct timeline *timeline, const struct event *event,
 		timeline, (int)payload_number(&event->payload, format->other), event->at.ts);
 	struct span unborn = {.kind = PART_UNBORN};
 
+	if (event->task->tid)
+		life_note_name(timeline_life(timeline, event->task->tid), event->comm,
+			       event->at.ts);
 	set_waker(timeline, &unborn, event);
 	timeline_add_span(timeline, life, unborn);
 	timeline_add_span(
@@ -208,7 +212,7 @@ static void on_sample(struct timeline *timeline, const struct event *event)
 
 	timeline_add_span(timeline, life,
 			  (struct span){event->at.ts, timeline_share_stack(timeline, event),
-					.kind = state_of(life) & 7, .is_sample = true});
+					.kind = (uint8_t)state_of(life), .is_sample = true});
 }
 
 /* /proc is read just after the events have begun, and those know better. */
@@ -256,7 +260,7 @@ static void on_event(void *self, const struct event *event)
 
 	if (!timeline->began && !event->task_event)
 		timeline->began = event->at.ts;
-	history->now = MAX(history->now, event->at.ts);
+	timeline->now = MAX(timeline->now, event->at.ts);
 	timeline_trim(timeline);
 	/* A loss is marked where events resume, but it is known from where they stop. */
 	if (merge_take_gap(history->stage.pipeline->source->merge, &gap.from, &gap.to))
@@ -284,7 +288,7 @@ static void advance(void *self, uint64_t time)
 		vec_push(&lives, slot->value);
 	vec_sort(&lives, compare_lives);
 	vec_each(life, &lives)
-		pass_off_cpu(history, *life, (struct event_header){.ts = history->now});
+		pass_off_cpu(history, *life, (struct event_header){.ts = history->timeline.now});
 	vec_free(&lives);
 }
 

@@ -13,6 +13,7 @@
 struct group {
 	struct span like;
 	uint64_t duration;
+	uint64_t woken; /* when the last of them ended */
 	uint32_t count;
 	struct periods periods;
 };
@@ -77,6 +78,7 @@ static struct group *group_of(struct groups *groups, struct span like)
 	return exact->value = alike->value;
 }
 
+/* `like.start` is when the state ended, which may be after the period. */
 static void add_stretch(struct groups *groups, struct span like, struct period period)
 {
 	if (period.from >= period.to)
@@ -87,6 +89,7 @@ static void add_stretch(struct groups *groups, struct span like, struct period p
 	struct group *group = group_of(groups, like);
 
 	group->duration += period.to - period.from;
+	group->woken = like.start;
 	if (group->periods.len && vec_last(&group->periods)->to == period.from) {
 		vec_last(&group->periods)->to = period.to;
 		return;
@@ -165,8 +168,10 @@ static void add_span(const struct timeline *timeline, struct groups *groups, str
 
 	if (gap < end)
 		span = (struct span){span.start, span.stack, .kind = span.kind, .cpu = span.cpu};
-	add_stretch(groups, span,
-		    (struct period){MAX(span.start, period.from), MIN(gap, period.to)});
+	struct period known = {MAX(span.start, period.from), MIN(gap, period.to)};
+
+	span.start = end;
+	add_stretch(groups, span, known);
 	add_stretch(groups, (struct span){.kind = PART_UNKNOWN},
 		    (struct period){MAX(gap, period.from), MIN(end, period.to)});
 }
@@ -210,15 +215,17 @@ static void add_causes(const struct explainer *explainer, struct parts *causes, 
 	parts_release(causes);
 }
 
-static struct part part_of_task(const struct timeline *timeline, enum part_kind kind, int tid)
+static struct part part_of_task(enum part_kind kind, int tid, const char *comm)
 {
-	struct part part = {.kind = kind, .tid = tid};
+	struct part part = {.kind = kind, .tid = tid, .comm = "<...>"};
 
-	memcpy(part.comm, tasks_get(timeline->tasks, tid, 0)->comm, sizeof(part.comm));
+	if (comm)
+		memcpy(part.comm, comm, sizeof(part.comm));
 	return part;
 }
 
-static void add_turn(const struct timeline *timeline, struct parts *behind, int tid, uint64_t time)
+static void add_turn(const struct timeline *timeline, struct parts *behind, int tid,
+		     struct period turn)
 {
 	if (tid < 0 || tasks_get(timeline->tasks, tid, 0)->role & ROLE_KFT)
 		return;
@@ -227,8 +234,10 @@ static void add_turn(const struct timeline *timeline, struct parts *behind, int 
 	while (at < behind->len && behind->at[at].tid != tid)
 		at++;
 	if (at == behind->len)
-		vec_push(behind, part_of_task(timeline, PART_BEHIND, tid));
-	behind->at[at].duration += time;
+		vec_push(behind, part_of_task(PART_BEHIND, tid,
+					      tid ? timeline_name_at(timeline, tid, turn.to)
+						  : tasks_get(timeline->tasks, 0, 0)->comm));
+	behind->at[at].duration += turn.to - turn.from;
 	behind->at[at].count++;
 }
 
@@ -249,7 +258,8 @@ static void explain_runnable(const struct explainer *explainer, const struct gro
 			uint64_t end = i + 1 < turns->len ? turns->at[i + 1].start : period->to;
 
 			add_turn(timeline, &behind, turns->at[i].tid,
-				 MIN(end, period->to) - MAX(turns->at[i].start, period->from));
+				 (struct period){MAX(turns->at[i].start, period->from),
+						 MIN(end, period->to)});
 		}
 	}
 	add_causes(explainer, &behind, level);
@@ -259,22 +269,20 @@ static void explain_waker(const struct explainer *explainer, const struct group 
 			  uint32_t level)
 {
 	const struct span *sleep = &group->like;
-	const struct life *life = map_get(&explainer->timeline->lives, (uint32_t)sleep->waker);
-	/* The id may be another task's by now. */
-	bool is_same =
-		!life || life->born <= vec_last(&group->periods)->to || sleep->kind == PART_UNBORN;
-	struct part waker = {.kind = PART_WAKER, .tid = sleep->waker, .comm = "<...>"};
+	/* Without a name, the task is forgotten or its id is another's by now. */
+	const char *comm =
+		sleep->waker ? timeline_name_at(explainer->timeline, sleep->waker, group->woken)
+			     : NULL;
+	struct part waker = part_of_task(PART_WAKER, sleep->waker, comm);
 
-	if (sleep->waker && is_same)
-		waker = part_of_task(explainer->timeline, PART_WAKER, sleep->waker);
 	waker.level = level;
 	waker.context = sleep->context;
 	waker.count = group->count;
 	waker.duration = group->duration;
 	waker.stack = sleep->waker_stack ? stack_copy(sleep->waker_stack->stack) : NULL;
 	vec_push(explainer->parts, waker);
-	if (sleep->waker && is_same && explainer->timeline->is_whole &&
-	    group->duration >= explainer->least && level < 2 * MAX_WAKER_DEPTH)
+	if (comm && explainer->timeline->is_whole && group->duration >= explainer->least &&
+	    level < 2 * MAX_WAKER_DEPTH)
 		explain_task(explainer, sleep->waker, &group->periods, level + 1);
 }
 
@@ -298,7 +306,9 @@ static void explain_task(const struct explainer *explainer, int tid, const struc
 		if (life && life->len)
 			gather(timeline, life, *period, &groups);
 		else
-			add_span(timeline, &groups, (struct span){.start = period->from},
+			add_span(timeline, &groups,
+				 (struct span){period->from,
+					       .kind = level ? PART_UNKNOWN : PART_RUNNING},
 				 period->to, *period);
 	}
 	struct parts running = list_places(&groups.running);

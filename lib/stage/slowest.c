@@ -6,9 +6,9 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
-#include "base/pattern.h"
 #include "event/explanation_records.h"
 #include "event/syscall.h"
+#include "stage/rules.h"
 #include "stage/stage.h"
 #include "stage/timeline.h"
 #include "syscall/print.h"
@@ -25,8 +25,21 @@ struct ranking {
 	VEC(uint64_t);
 };
 
+struct caller {
+	bool was_found;	      /* in a system call at the start, which has not returned */
+	unsigned int blocked; /* its last blocked_state */
+};
+
+enum {
+	IS_WANTED = 1 << 0,
+	IS_UNWANTED = 1 << 1,
+};
+
 struct slowest {
 	struct stage stage;
+	struct rules rules; /* -T and -G, and -N and -g */
+	bool has_roots;
+	uint64_t stored_at; /* the time of the records of `stored` */
 	struct ranking returned, unfinished, waiting;
 	struct explanation stored; /* from a recording: the parts that precede their call */
 	uint64_t calls, longest;   /* of the roots that returned */
@@ -81,7 +94,14 @@ static void pass(struct slowest *slowest, const struct event *event, struct expl
 
 	call->tid = event->task->tid;
 	memcpy(call->comm, event->comm, sizeof(call->comm));
-	if (timeline)
+	if (call->flags & CALL_IN_INTERRUPT) {
+		call->tid = 0;
+		strcpy(call->comm, "<interrupt>");
+	}
+	if (timeline && call->flags & CALL_IN_INTERRUPT)
+		vec_push(&call->parts,
+			 (struct part){PART_INTERRUPT, .count = 1, .duration = call->duration});
+	else if (timeline)
 		timeline_explain(timeline, call->tid, &(struct periods){&period, 1, 1},
 				 &call->parts);
 	slowest->passed++;
@@ -122,39 +142,59 @@ static uint64_t earliest_known(const struct timeline *timeline, int tid)
 						: timeline->began;
 }
 
+static bool is_asleep(const struct timeline *timeline, int tid)
+{
+	const struct life *life = map_get(&timeline->lives, (uint32_t)tid);
+
+	return life && life->len && vec_last(life)->kind == PART_ASLEEP;
+}
+
+static void note_wait(struct slowest *slowest, const char *name, uint64_t duration)
+{
+	if (duration <= slowest->longest_wait)
+		return;
+	slowest->longest_wait = duration;
+	free(slowest->longest_waiter);
+	slowest->longest_waiter = str_dup(name);
+}
+
 static void on_syscall(struct slowest *slowest, const struct event *event)
 {
+	const struct timeline *timeline = slowest->stage.pipeline->timeline;
 	const struct syscall *syscall = event->syscall;
 	const char *name = syscall->signature->name;
-	struct explanation call = {syscall->start.ts, syscall->duration, .flags = CALL_IS_SYSCALL};
+	struct caller *caller = sink_task(slowest, event->task);
+	bool was_found = caller->was_found;
+	bool is_unfinished = syscall->state == SYSCALL_ENTERED && syscall->is_at_end;
+	struct explanation call = {syscall->start.ts, .flags = CALL_IS_SYSCALL};
 	struct writer text = {.fd = -1};
-	bool *was_found = sink_task(slowest, event->task);
-	bool began_earlier = *was_found;
 
 	if (syscall->state != SYSCALL_CUT)
-		*was_found = syscall->is_found;
+		caller->was_found = syscall->is_found && !syscall->is_at_end;
 	/* Any other call without a start had its entry missed, or denied by seccomp. */
-	if (syscall->state != SYSCALL_RETURNED || (syscall->start_unknown && !began_earlier))
+	if ((syscall->state != SYSCALL_RETURNED && !is_unfinished) ||
+	    (syscall->start_unknown && !was_found))
 		return;
 	if (syscall->start_unknown) {
-		call.start =
-			MIN(earliest_known(slowest->stage.pipeline->timeline, event->task->tid),
-			    event->at.ts);
-		call.duration = event->at.ts - call.start;
+		call.start = earliest_known(timeline, event->task->tid);
 		call.flags |= CALL_BEGAN_EARLIER;
 	}
-	if (is_waiting_call(slowest, syscall)) {
-		if (call.duration <= slowest->longest_wait)
-			return;
-		slowest->longest_wait = call.duration;
-		free(slowest->longest_waiter);
-		slowest->longest_waiter = str_dup(name);
+	call.duration = event->at.ts - MIN(call.start, event->at.ts);
+	if (is_unfinished) {
+		bool waits = is_asleep(timeline, event->task->tid)
+				     ? is_idle(slowest, name, caller->blocked)
+				     : is_waiting_call(slowest, syscall);
+
+		call.flags |= CALL_UNFINISHED | (waits ? CALL_WAITS : 0);
+	} else if (is_waiting_call(slowest, syscall)) {
+		note_wait(slowest, name, call.duration);
 		return;
 	}
 	if (!is_slow(slowest, &call))
 		return;
 	syscall_print_call(&text, syscall);
-	syscall_print_ending(&text, syscall);
+	if (!is_unfinished)
+		syscall_print_ending(&text, syscall);
 	call.func = str_dup(name);
 	call.text = buf_detach(&text.buf);
 	pass(slowest, event, &call);
@@ -162,85 +202,120 @@ static void on_syscall(struct slowest *slowest, const struct event *event)
 
 static void on_leave(struct slowest *slowest, const struct event *event)
 {
+	const struct pipeline *pipeline = slowest->stage.pipeline;
+	const struct call *root = event->call;
+	uint64_t end = event->exit_lost ? pipeline->timeline->now : event->at.ts;
 	/* An exit knows its call's duration even if the entry was lost. */
-	uint64_t start = event->call->entry_lost ? event->at.ts - MIN(event->duration, event->at.ts)
-						 : event->call->start.ts;
-	struct explanation call = {start, .duration = event->at.ts - start};
+	uint64_t start =
+		root->entry_lost ? end - MIN(event->duration, end) : MIN(root->start.ts, end);
+	struct explanation call = {
+		start, end - start,
+		.flags = (event->exit_lost ? CALL_UNFINISHED : 0) |
+			 (context_level(event->at.flags) ? CALL_IN_INTERRUPT : 0)};
 
-	if (event->exit_lost || !is_slow(slowest, &call))
+	/* Only the end of the trace cuts a call that is still under way. */
+	if (event->exit_lost && (!pipeline->model->has_ended || root->entry_lost ||
+				 event->task->death || context_level(root->start.flags)))
 		return;
-	call.func = str_dup(names_get(stage_names(slowest), event->call->func)->text);
+	if (event->exit_lost)
+		call.flags &= ~CALL_IN_INTERRUPT;
+	if (!is_slow(slowest, &call))
+		return;
+	call.func = str_dup(names_get(stage_names(slowest), root->func)->text);
 	call.text = str_format("%s()", call.func);
 	pass(slowest, event, &call);
 }
 
 /* The outermost function on the stack that -T selects; or NULL. */
-static const char *root_on_stack(const struct slowest *slowest, const struct stack *stack)
+static const char *root_on_stack(struct slowest *slowest, const struct stack *stack)
 {
-	const struct strings *roots = &slowest->stage.pipeline->spec->functions[LIST_TRACE];
-
 	for (size_t i = stack ? stack->depth : 0; i--;) {
-		const char *name = names_get(stage_names(slowest), stack->frames[i])->text;
+		const struct name *name = names_get(stage_names(slowest), stack->frames[i]);
 
-		vec_each(glob, roots)
-			if (glob_matches(*glob, name))
-				return name;
+		if (rules_match(&slowest->rules, name->text, name->module) == IS_WANTED)
+			return name->text;
 	}
 	return NULL;
 }
 
-/* A task that is asleep as the trace ends. Its call has no exit, and may have no entry either. */
-static void on_blocked(struct slowest *slowest, const struct event *event)
+/* What a task that is asleep at the end is blocked in, if nothing else is going to tell. */
+static const char *name_of_blocked(struct slowest *slowest, const struct event *event,
+				   const struct own_blocked *blocked, unsigned int *flags)
 {
 	const struct pipeline *pipeline = slowest->stage.pipeline;
-	const struct life *life = map_get(&pipeline->timeline->lives, (uint32_t)event->task->tid);
-	const struct span *sleep = life && life->len ? vec_last(life) : NULL;
-	struct explanation call = {.flags = CALL_UNFINISHED};
+	const struct syscall_set *set = &pipeline->spec->syscalls.set;
+
+	if (slowest->has_roots)
+		return sink_depth(slowest, event->task) ? NULL
+							: root_on_stack(slowest, event->stack);
+	if (!*blocked->call) {
+		*flags |= CALL_IS_NONE;
+		return !set->wanted.len && (blocked->state & BLOCKED_UNINTERRUPTIBLE ||
+					    pipeline->source->metadata->filter.only_traced)
+			       ? "[outside a system call]"
+			       : NULL;
+	}
+	*flags |= CALL_IS_SYSCALL |
+		  (is_idle(slowest, blocked->call, blocked->state) ? CALL_WAITS : 0);
+	return !(blocked->state & BLOCKED_ENTRY_FOLLOWS) && syscall_set_has(set, blocked->call)
+		       ? blocked->call
+		       : NULL;
+}
+
+/* The call's entry is not known, so its time is at least that of the last sleep. */
+static void on_blocked(struct slowest *slowest, const struct event *event)
+{
+	const struct timeline *timeline = slowest->stage.pipeline->timeline;
+	struct explanation call = {.flags = CALL_UNFINISHED | CALL_BEGAN_EARLIER};
 	struct own_blocked blocked;
 
 	own_blocked_read(&event->payload, &blocked);
-	if (!(blocked.state & BLOCKED_AT_END) || !sleep || sleep->kind != PART_ASLEEP)
+	((struct caller *)sink_task(slowest, event->task))->blocked = blocked.state;
+	if (!(blocked.state & BLOCKED_AT_END) || !is_asleep(timeline, event->task->tid))
 		return;
-	const uint64_t *root = sink_depth(slowest, event->task)
-				       ? (uint64_t *)sink_call(slowest, event->task) + 1 -
-						 sink_depth(slowest, event->task)
-				       : NULL;
-	const char *name = root ? names_get(stage_names(slowest), *root)->text
-				: root_on_stack(slowest, event->stack);
+	const struct life *life = map_get(&timeline->lives, (uint32_t)event->task->tid);
+	const char *name = name_of_blocked(slowest, event, &blocked, &call.flags);
 
-	if (!root && !pipeline->spec->functions[LIST_TRACE].len) {
-		name = *blocked.call && syscall_set_has(&pipeline->spec->syscalls.set, blocked.call)
-			       ? blocked.call
-			       : NULL;
-		call.flags |= CALL_IS_SYSCALL;
-		if (name && is_idle(slowest, name, blocked.state))
-			call.flags |= CALL_WAITS;
-	}
-	call.start = MIN(sleep->start, event->at.ts);
-	call.duration = event->at.ts - call.start;
-	if (call.start <= pipeline->timeline->began)
-		call.flags |= CALL_BEGAN_EARLIER;
+	/* It may have run while events were lost. */
+	call.start =
+		MAX(vec_last(life)->start, timeline->gaps.len ? vec_last(&timeline->gaps)->to : 0);
+	call.duration = event->at.ts - MIN(call.start, event->at.ts);
 	if (!name || !is_slow(slowest, &call))
 		return;
 	AUTO(buf) struct buf text = {0};
 
 	escape_text_str(&text, name);
 	call.func = str_dup(buf_str(&text));
-	buf_putc(&text, '(');
-	escape_text_str(&text, call.flags & CALL_IS_SYSCALL ? blocked.file : "");
-	buf_putc(&text, ')');
+	if (!(call.flags & CALL_IS_NONE)) {
+		buf_putc(&text, '(');
+		escape_text_str(&text, call.flags & CALL_IS_SYSCALL ? blocked.file : "");
+		buf_putc(&text, ')');
+	}
 	call.text = buf_detach(&text);
 	pass(slowest, event, &call);
 }
 
+static bool is_selected(struct slowest *slowest, const struct explanation *call)
+{
+	AUTO(mem)
+	char *name = str_format("%s%s", call->flags & CALL_IS_SYSCALL ? "sys_" : "", call->func);
+	unsigned int marks = rules_match(&slowest->rules, name, NULL);
+
+	return marks == (slowest->has_roots ? IS_WANTED : 0);
+}
+
 static void on_stored(struct slowest *slowest, const struct event *event)
 {
-	const struct syscall_set *set = &slowest->stage.pipeline->spec->syscalls.set;
 	struct explanation *call = &slowest->stored;
 
+	/* In a damaged recording, the call that these parts were for may be missing. */
+	if (event->at.ts != slowest->stored_at || event->task->tid != call->tid)
+		parts_release(&call->parts);
+	slowest->stored_at = event->at.ts;
+	call->tid = event->task->tid;
 	if (!explanation_read(call, event))
 		return;
-	if ((syscall_set_is_all(set) || syscall_set_has(set, call->func)) && is_slow(slowest, call))
+	if (is_selected(slowest, call) && is_slow(slowest, call))
 		pass(slowest, event, call);
 	explanation_release(call);
 }
@@ -250,8 +325,6 @@ static void on_event(void *self, const struct event *event)
 	struct slowest *slowest = self;
 	const struct format *format = event->payload.format;
 
-	if (event->kind == EVENT_ENTER)
-		*(uint64_t *)sink_call(self, event->task) = event->call->func;
 	if (event->kind == EVENT_LOST)
 		stage_pass(self, event);
 	else if (!slowest->stage.pipeline->timeline && event->kind == EVENT_PLAIN && format)
@@ -268,7 +341,17 @@ static void on_event(void *self, const struct event *event)
 
 static bool start(void *self)
 {
-	return ((struct stage *)self)->pipeline->explains;
+	struct slowest *slowest = self;
+	const struct strings *lists = slowest->stage.pipeline->spec->functions;
+
+	if (!slowest->stage.pipeline->explains)
+		return false;
+	slowest->rules.syscalls = true;
+	slowest->has_roots = lists[LIST_TRACE].len || lists[LIST_GRAPH].len;
+	for (size_t list = 0; list < LIST_COUNT; list++)
+		rules_add_all(&slowest->rules, &lists[list],
+			      list == LIST_TRACE || list == LIST_GRAPH ? IS_WANTED : IS_UNWANTED);
+	return true;
 }
 
 /* A question can reach past the calls that the run kept. */
@@ -279,8 +362,8 @@ static void note_omissions(const struct pipeline *pipeline)
 	AUTO(buf) struct buf time = {0};
 
 	buf_duration(&time, (int64_t)kept->threshold);
-	if (kept->top &&
-	    (pipeline->has_selectors || asked->has_threshold || asked->top > kept->top))
+	if (kept->top && (pipeline->has_selectors || spec_filters_functions(pipeline->spec) ||
+			  asked->has_threshold || asked->top > kept->top))
 		pipeline->say(DIAG_NOTE, "%s may lack any call but the %d slowest of its run",
 			      pipeline->source->name, kept->top);
 	if (asked->has_threshold && asked->threshold < kept->threshold)
@@ -316,6 +399,7 @@ static void release(void *self)
 {
 	struct slowest *slowest = self;
 
+	rules_release(&slowest->rules);
 	vec_free(&slowest->returned);
 	vec_free(&slowest->unfinished);
 	vec_free(&slowest->waiting);
@@ -325,8 +409,8 @@ static void release(void *self)
 
 const struct stage_type slowest_stage = {
 	.size = sizeof(struct slowest),
-	.task_size = sizeof(bool),
-	.call_size = sizeof(uint64_t),
+	.task_size = sizeof(struct caller),
+	.call_size = 1, /* for sink_depth() */
 	.start = start,
 	.event = on_event,
 	.explain = explain,

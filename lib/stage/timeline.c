@@ -115,6 +115,30 @@ struct life *timeline_birth(struct timeline *timeline, int tid, uint64_t ts)
 	return life;
 }
 
+void life_note_name(struct life *life, const char *comm, uint64_t ts)
+{
+	if (memcmp(life->names->comm, comm, COMM_SIZE) == 0)
+		return;
+	memmove(life->names + 1, life->names, (KEPT_NAMES - 1) * sizeof(*life->names));
+	life->names->since = ts;
+	memcpy(life->names->comm, comm, COMM_SIZE);
+}
+
+const char *timeline_name_at(const struct timeline *timeline, int tid, uint64_t ts)
+{
+	const struct life *life = map_get(&timeline->lives, (uint32_t)tid);
+
+	if (!life || life->born > ts)
+		return NULL;
+	for (const struct past_name *name = life->names; name < life->names + KEPT_NAMES; name++) {
+		bool is_first = name + 1 < life->names + KEPT_NAMES && !name[1].since;
+
+		if (name->since && (name->since <= ts || is_first))
+			return name->comm;
+	}
+	return life->names->since ? NULL : tasks_get(timeline->tasks, tid, 0)->comm;
+}
+
 void timeline_add_span(struct timeline *timeline, struct life *life, struct span span)
 {
 	if (life->len)

@@ -21,13 +21,15 @@ struct span {
 	uint64_t start;
 	struct shared_stack *stack; /* where it left the CPU; with `is_sample`, where it was */
 	struct shared_stack *waker_stack;
-	int waker;	  /* a tid, or 0 for an interrupt */
-	uint16_t cpu;	  /* PART_RUNNABLE: the one that it waits for */
-	uint8_t kind : 3; /* an enum part_kind */
+	int waker;    /* a tid, or 0 for an interrupt */
+	uint16_t cpu; /* PART_RUNNABLE: the one that it waits for */
+	uint8_t kind; /* an enum part_kind */
 	uint8_t context : 2;
 	bool has_waker : 1;
 	bool is_sample : 1; /* a timed sample at `start`, within the state of the span before */
 };
+
+#define KEPT_NAMES 4
 
 struct life {
 	VEC(struct span);
@@ -37,6 +39,10 @@ struct life {
 	uint32_t interrupts; /* that are under way */
 	bool is_woken;	     /* since it last got a CPU, so its next sleep may be over already */
 	struct shared_stack *left_at;
+	struct past_name {
+		uint64_t since;
+		char comm[COMM_SIZE];
+	} names[KEPT_NAMES]; /* the newest first */
 };
 
 struct turn {
@@ -59,9 +65,9 @@ struct periods {
 struct timeline {
 	struct tasks *tasks;
 	struct names *names;
-	bool is_whole;	/* it has the events of all tasks, and not only of the target */
-	uint64_t began; /* the time of the first event */
-	size_t limit;	/* of `bytes` */
+	bool is_whole;	     /* it has the events of all tasks, and not only of the target */
+	uint64_t began, now; /* the times of the first event and of the latest */
+	size_t limit;	     /* of `bytes` */
 
 	struct map lives; /* by tid */
 	struct {
@@ -75,6 +81,9 @@ struct timeline {
 struct life *timeline_life(struct timeline *timeline, int tid);
 /* Forgets an earlier task that had the id. */
 struct life *timeline_birth(struct timeline *timeline, int tid, uint64_t ts);
+void life_note_name(struct life *life, const char *comm, uint64_t ts);
+/* The name that the task had at that time. NULL if it is not known, or the id was another's. */
+const char *timeline_name_at(const struct timeline *timeline, int tid, uint64_t ts);
 /* The span takes over one use of each of its stacks. */
 void timeline_add_span(struct timeline *timeline, struct life *life, struct span span);
 void timeline_add_turn(struct timeline *timeline, int cpu, uint64_t start, int from, int to);

@@ -18,14 +18,16 @@ without_ids() {
 	later 'umount fs'
 	touch fs/file
 	chattr +i fs/file
-	# One run has all three, since hooking every function is slow under emulation.
+	# One run has all three, since hooking every function is slow under emulation. Each fails twice,
+	# since an interrupt at the wrong moment costs a chain one of its values.
 	kft record --for explain --errors -- sh -c \
-		'rm -f fs/file; mount -t tmpfs -o size=banana none point; keepidle 0 5 0' 2>said
-	equal "$(grep -c -e '^rm: .*not permitted' -e '^mount: .*bad option' -e ' 0: EINVAL' said)" 4
+		'rm -f fs/file fs/file; for i in 1 2; do mount -t tmpfs -o size=banana none point; done
+		keepidle 0 5 0' 2>said
+	equal "$(grep -c -e '^rm: .*not permitted' -e '^mount: .*bad option' -e ' 0: EINVAL' said)" 6
 
 	kft report explain --errors >text 2>err
 	# Newer kernels skip a BPF program while it is preempted, and kft counts that as a loss.
-	equal "$(grep -v -e 'lost [0-9]* events' -e 'larger buffer' err)" ''
+	equal "$(grep -v -e 'lost [0-9]* events' -e 'larger buffer' -e 'lost the return values' -e 'narrow -T' err)" ''
 	(($(wc -l <text) <= 40))
 	matches "$(grep '^[a-z]' text | head -n 3 | xargs -d '\n')" \
 		'^keepidle-.*KEEPIDLE.* = -1 EINVAL .* mount-.*size=banana.* = -1 EINVAL .* rm-.*fs/file.* = -1 EPERM '
@@ -34,9 +36,9 @@ without_ids() {
 	kft report explain | diff text -
 
 	kft report explain --errors --json >out
-	matches "$(origin_of unlinkat EPERM)" '^1 (may_delete[a-z_]* ){2}__x64_sys_unlinkat true$'
+	matches "$(origin_of unlinkat EPERM)" '^2 (may_delete[a-z_]* ){2}__x64_sys_unlinkat true$'
 	matches "$(origin_of mount EINVAL)$(origin_of fsconfig EINVAL)" \
-		'^1 (shmem_parse_one ){2}__x64_sys_(mount|fsconfig) true$'
+		'^2 (shmem_parse_one ){2}__x64_sys_(mount|fsconfig) true$'
 	matches "$(origin_of setsockopt EINVAL)" \
 		'^2 (tcp_sock_set_keepidle_locked ){2}__x64_sys_setsockopt true$'
 }

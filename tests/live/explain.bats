@@ -125,7 +125,7 @@ assert_woken_by_first() {
 	sleep 2
 	before=$(cut -d ' ' -f 22 "/proc/$pid/stat")
 	trace explain -p "$pid" --timeout 100ms
-	matches "$(<out)" "^cat-$pid: read\\(fd: 0<[^>]*/pipe>\\) has not returned: blocked for at least .* so far
+	matches "$(<out)" "^cat-$pid: read\\(fd: 0<[^>]*/pipe>.*\\) has not returned: blocked for at least .* so far
  .* asleep in [a-z_]*pipe_read"
 	trace explain --json -p "$pid" --timeout 100ms
 	equal "$(query 'map([.func, .unfinished, .began_earlier])')" '[["read",true,true]]'
@@ -142,6 +142,49 @@ assert_woken_by_first() {
 	trace explain --json -a --timeout 100ms
 	equal "$(query 'map(select(.unfinished and (.parts[0].kstack | tostring | test("p9_") | not)) |
 		[.tid, .func])')" "[[$pid,\"flock\"]]"
+}
+
+@test "a call that is under way at the end has its whole time, asleep or not" {
+	mkfifo gate
+	cat >busy <<-'END'
+		: <gate
+		perl -e 'open(I, "/dev/urandom"); open(O, ">/dev/null"); open(F, ">sending");
+			syscall(40, fileno(O), fileno(I), 0, 2e9)' &
+		perl -e '$bytes = 1 x 2e7; syswrite(STDOUT, $bytes)' |
+			perl -e 'while (sysread(STDIN, $_, 4096)) { open(F, ">reading"); select(undef, undef, undef, 0.05) }'
+	END
+	spawn sh busy
+	trace explain --json --slower-than 1s --syscalls=write,sendfile -p "$!" -- \
+		sh -c ': >gate; until [ -e sending -a -e reading ]; do sleep 0.5; done; sleep 2'
+	equal "$(query "$DEFINITIONS"' map([.func, .unfinished, .began_earlier, adds_up]) | sort')" \
+		'[["sendfile",true,null,true],["write",true,null,true]]'
+	equal "$(query "$DEFINITIONS"' map(select(.func == "write") | longest("asleep").count > 1)')" '[true]'
+}
+
+# bats test_tags=any-kernel
+@test "a blocked task is found by a function on its stack, and outside any system call" {
+	spawn flock lock sleep 1000
+	wait_until grep -q FLOCK /proc/locks
+	spawn flock lock true
+	local pid=$!
+	wait_until grep -q sys_flock "/proc/$pid/stack"
+	kft record --for explain -T sys_flock -p "$pid" --timeout 100ms
+	kft report explain -T '*flock' >out
+	matches "$(<out)" 'sys_flock\(\) has not returned: blocked for at least'
+	kft report explain -N '*flock' --json >out
+	equal "$(<out)" ''
+	run -1 kft report tree
+	spawn sh -c 'kill -STOP $$'
+	pid=$!
+	wait_until grep -q do_signal_stop "/proc/$pid/stack"
+	trace explain -p "$pid" --timeout 100ms
+	matches "$(<out)" 'outside a system call] blocked for at least .*asleep in do_signal_stop'
+}
+
+# bats test_tags=any-kernel
+@test "a root that runs in an interrupt is not the work of the task that it landed on" {
+	trace explain --json -a -T hrtimer_interrupt -- sleep 0.1
+	equal "$(query 'map([.tid, .comm, .parts[].state]) | unique')" '[[0,"<interrupt>","interrupt"]]'
 }
 
 # bats test_tags=any-kernel

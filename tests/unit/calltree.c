@@ -60,10 +60,10 @@ static bool find_prototype(void *context, const char *function, const char *modu
 
 static struct scene scene_new(struct calltree_filter filter)
 {
-	struct scene scene = {
-		.builder.machine = {unit_random() % 2, 8, 4096},
-		.at = {.ts = 1000, .tid = TID},
-		.replay = REPLAY_INIT(CPUS, {find_symbol, NULL}, .prototype = find_prototype)};
+	struct scene scene = {.builder.machine = {unit_random() % 2, 8, 4096},
+			      .at = {.ts = 1000, .tid = TID},
+			      .replay = REPLAY_INIT(CPUS, .symbols = {find_symbol, NULL},
+						    .prototype = find_prototype)};
 
 	scene.replay.spec.calltree = filter;
 	scene.replay.metadata.display.show_retval = filter.errors;
@@ -123,7 +123,7 @@ static void by_other(struct scene *scene, enum built_type type, uint64_t first, 
 }
 
 static struct buf said;
-static diag_fn note_down;
+__attribute__((format(printf, 2, 3))) static diag_fn note_down;
 
 static void note_down(enum diag_level level, const char *format, ...)
 {

@@ -173,9 +173,9 @@ static void export_to(struct session *session, int fd)
 /* Returns the time of its last event. */
 static uint64_t make_recording(int fd)
 {
-	struct world world = {
-		.builder.machine = {one_in(2), 8, 512},
-		.replay = REPLAY_INIT(CPUS, {find_symbol, NULL}, .prototype = find_prototype)};
+	struct world world = {.builder.machine = {one_in(2), 8, 512},
+			      .replay = REPLAY_INIT(CPUS, .symbols = {find_symbol, NULL},
+						    .prototype = find_prototype)};
 	bool loses = one_in(2);
 	struct error err;
 

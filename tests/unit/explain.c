@@ -163,7 +163,7 @@ static const char *find_symbol(void *context, uint64_t addr, uint64_t *offset, c
 
 static struct account explain(struct machine_state *sim, size_t limit)
 {
-	AUTO(replay) struct replay replay = REPLAY_INIT(1, {find_symbol, NULL});
+	AUTO(replay) struct replay replay = REPLAY_INIT(1, .symbols = {find_symbol, NULL});
 	struct account account = {0};
 
 	replay.spec.format = TABLE_JSON;

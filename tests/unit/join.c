@@ -186,8 +186,8 @@ static const char *play(struct scene *scene)
 	static const struct output_type checker = {
 		.stage = {.size = sizeof(struct output), .event = on_event}};
 
-	scene->replay =
-		(struct replay)REPLAY_INIT(CPUS, {find_symbol, scene}, .user_stack = find_stack);
+	scene->replay = (struct replay)REPLAY_INIT(CPUS, .symbols = {find_symbol, scene},
+						   .user_stack = find_stack);
 	scene->replay.feed = feed;
 	vec_sort(&scene->samples, compare_samples);
 	replay_open(&scene->replay, &scene->builder, &checker);

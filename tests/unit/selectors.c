@@ -20,7 +20,7 @@ struct story {
 #define STORY_INIT                                          \
 	((struct story){.builder.machine = {false, 8, 512}, \
 			.at = {.tid = SHELL},               \
-			.replay = REPLAY_INIT(CPUS, {find_symbol, NULL})})
+			.replay = REPLAY_INIT(CPUS, .symbols = {find_symbol, NULL})})
 
 static void story_release(struct story *story)
 {

@@ -66,10 +66,10 @@ static void task_event(struct scene *scene, int tid, enum built_type type, const
 
 static struct scene scene_new(void)
 {
-	struct scene scene = {
-		.replay = REPLAY_INIT(CPUS, {find_symbol, NULL}, .prototype = find_prototype),
-		.builder.machine = {unit_random() % 2, 8, 512},
-		.at = {.cpu_buffer = 1, .tid = CAT}};
+	struct scene scene = {.replay = REPLAY_INIT(CPUS, .symbols = {find_symbol, NULL},
+						    .prototype = find_prototype),
+			      .builder.machine = {unit_random() % 2, 8, 512},
+			      .at = {.cpu_buffer = 1, .tid = CAT}};
 
 	task_event(&scene, CAT, BUILT_FOUND, "cat", CAT, ROLE_TRACED | ROLE_WITH_THREADS);
 	return scene;

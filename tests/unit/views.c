@@ -46,7 +46,7 @@ static struct scene scene_new(void)
 {
 	struct scene scene = {.builder.machine = {unit_random() % 2, 8, 512},
 			      .at = {.tid = FIRST_TID},
-			      .replay = REPLAY_INIT(CPUS, {find_symbol, NULL})};
+			      .replay = REPLAY_INIT(CPUS, .symbols = {find_symbol, NULL})};
 
 	scene.replay.spec.format = TABLE_CSV;
 	return scene;

@@ -210,7 +210,7 @@ static void on_explained(void *self, const struct event *event)
 	record->explained = event;
 	record->now = MAX(record->now, event->at.ts);
 	if (event->explanation)
-		explanation_write(event->explanation, write_own, self);
+		explanation_write(event->explanation, event->task->tid, write_own, self);
 	else
 		recorder_write(
 			self,

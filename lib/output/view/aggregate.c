@@ -44,6 +44,11 @@ int path_view_accepts(void *self, struct error *err)
 {
 	const struct source *source = output_source(self);
 
+	if (source->metadata->explained.on) {
+		error_fill(err, ENODATA, STATUS_FAILURE, "%s has only explained calls",
+			   source->name);
+		return error_hint(err, "'kft report explain' shows them");
+	}
 	if (!((struct path_view *)self)->off_cpu ||
 	    (source->metadata->filter.waits && !source->metadata->is_filtered_copy))
 		return 0;

@@ -89,9 +89,7 @@ static void on_event(void *self, const struct event *event)
 		return;
 	struct explanations *top = &view->top[class_of(call)];
 
-	/* A recording's output file is opened only at the end. */
-	if (view->keeps_all && class_of(call) != CLASS_WAITING &&
-	    (view->output.format == TABLE_TEXT || view->output.out->fd >= 0)) {
+	if (view->keeps_all && class_of(call) != CLASS_WAITING) {
 		show(view, call);
 		view->output.written++;
 		return;
@@ -107,16 +105,31 @@ static void on_event(void *self, const struct event *event)
 		explanation_release(&top->at[--top->len]);
 }
 
+static const char *verb_for(const struct explanation *call)
+{
+	const struct part *longest = call->parts.len ? call->parts.at : NULL;
+
+	if (!(call->flags & CALL_UNFINISHED))
+		return " took ";
+	if (call->flags & CALL_IS_NONE)
+		return " blocked for ";
+	return longest && longest->kind == PART_ASLEEP && longest->count == 1 &&
+			       longest->duration > call->duration - call->duration / 10
+		       ? " has not returned: blocked for "
+		       : " has not returned: it has taken ";
+}
+
 static void add_heading(struct strings *lines, const struct cause *cause)
 {
 	const struct explanation *call = &cause->slowest;
 	AUTO(buf) struct buf line = {0};
 
 	escape_text_str(&line, call->comm);
-	buf_printf(&line, "-%d: ", call->tid);
+	if (!(call->flags & CALL_IN_INTERRUPT))
+		buf_printf(&line, "-%d", call->tid);
+	buf_puts(&line, ": ");
 	print_call(&line, call->text);
-	buf_puts(&line,
-		 call->flags & CALL_UNFINISHED ? " has not returned: blocked for " : " took ");
+	buf_puts(&line, verb_for(call));
 	buf_puts(&line, call->flags & CALL_BEGAN_EARLIER ? "at least " : "");
 	buf_duration(&line, (int64_t)call->duration);
 	buf_puts(&line, call->flags & CALL_UNFINISHED ? " so far" : "");
@@ -199,18 +212,12 @@ static void finish(void *self)
 		print_causes(view);
 }
 
-static void flush(void *self, uint64_t watermark)
+static int prepare(void *self, struct spec *spec, struct error *err)
 {
 	struct output *output = self;
 
-	(void)watermark;
-	if (output->out->fd >= 0)
-		writer_flush(output->out);
-}
-
-static int prepare(void *self, struct spec *spec, struct error *err)
-{
-	spec->explain.top = ((struct output *)self)->top;
+	output->streams = output->format == TABLE_JSON;
+	spec->explain.top = output->top;
 	return spec_explain(spec, err);
 }
 
@@ -268,6 +275,5 @@ const struct output_type explain_output = {
 	.for_errors = &failures_output,
 	.prepare = prepare,
 	.accepts = accepts,
-	.flush = flush,
 	.finish = finish,
 };

@@ -89,6 +89,16 @@ static enum interest interest_of(const char *name, int error, const char *args)
 		       : INTEREST_UNUSUAL;
 }
 
+/* A value is lost now and then, so of several failures the example is one with a whole chain. */
+static int worth_of(const struct error_link *chain)
+{
+	int worth = chain ? 2 : 0;
+
+	for (; chain; chain = chain->callee)
+		worth = chain->has_gap || chain->outcome == OUTCOME_UNKNOWN ? 1 : worth;
+	return worth;
+}
+
 static void count_failure(struct failures *self, const struct event *event, const char *name,
 			  int error, const struct error_link *chain)
 {
@@ -114,7 +124,8 @@ static void count_failure(struct failures *self, const struct event *event, cons
 		syscall_print_args(&self->text, call);
 	enum interest interest = interest_of(name, error, buf_str(&self->text));
 
-	if (interest < group->interest || (interest == group->interest && group->chain && !chain))
+	if (interest < group->interest ||
+	    (interest == group->interest && worth_of(chain) < worth_of(group->chain)))
 		return;
 	group->interest = interest;
 	group->ts = call ? call->start.ts : event->call->start.ts;

@@ -19,8 +19,9 @@
 
 struct finder {
 	struct sampler *sampler;
-	struct syscall_numbers numbers;
-	struct map clocks; /* by CPU: the scheduler's clock, less the events' */
+	unsigned int flags;
+	struct syscall_numbers numbers[2]; /* native, and 32-bit */
+	struct map clocks;		   /* by CPU: the scheduler's clock, less the events' */
 };
 
 /* When the task last ran, by the scheduler's clock on its CPU; or 0. */
@@ -72,7 +73,8 @@ static uint64_t age_of(struct finder *finder, int dir, const char *fields)
 	return now > ran ? now - ran : 0;
 }
 
-static void read_call(const struct finder *finder, int dir, struct own_blocked *record)
+static void read_call(const struct finder *finder, int dir, const char *stack,
+		      struct own_blocked *record)
 {
 	AUTO(mem) char *text = file_read(dir, "syscall");
 	char *end = text;
@@ -81,7 +83,7 @@ static void read_call(const struct finder *finder, int dir, struct own_blocked *
 	/* A kernel thread shows as in call 0, and its user address, the last word, is 0. */
 	if (!text || str_ends(str_trim(text), " 0x0"))
 		return;
-	vec_each(call, &finder->numbers)
+	vec_each(call, &finder->numbers[strstr(stack, "syscall_32") || strstr(stack, "int80")])
 		if (call->nr == nr && end != text)
 			snprintf(record->call, sizeof(record->call), "%s", call->name);
 	if (!has_word(CALLS_ON_FILES, record->call))
@@ -95,7 +97,7 @@ static void read_call(const struct finder *finder, int dir, struct own_blocked *
 }
 
 /* The stack of a task that has run meanwhile is of no use, and the events tell of that one. */
-static void add_task(struct finder *finder, int local, int global, bool is_target, bool at_end)
+static void add_task(struct finder *finder, int local, int global, bool is_target)
 {
 	AUTO(fd) int dir = procfs_open(local);
 	AUTO(mem) char *stat = dir < 0 ? NULL : file_read(dir, "stat");
@@ -106,13 +108,14 @@ static void add_task(struct finder *finder, int local, int global, bool is_targe
 	AUTO(mem) char *stack = file_read(dir, "stack");
 	struct own_blocked record = {.type = OWN_TYPE_BLOCKED,
 				     .tid = global,
-				     .state = (at_end ? BLOCKED_AT_END : 0) |
+				     .state = finder->flags |
 					      (state[2] == 'D' ? BLOCKED_UNINTERRUPTIBLE : 0)};
 	size_t head = offsetof(struct own_blocked, depth), len = strlen(stack ?: "") + 1;
 
-	if (at_end)
-		read_call(finder, dir, &record);
-	else if (is_target)
+	/* A stopped task has left its last call, though /proc still shows that. */
+	if (finder->flags & BLOCKED_AT_END && !strchr("Tt", state[2]))
+		read_call(finder, dir, stack ?: "", &record);
+	if (!(finder->flags & BLOCKED_AT_END) && is_target)
 		record.age = age_of(finder, dir, state + 2);
 	struct sample *sample = mem_zalloc(sizeof(*sample) + head + len);
 
@@ -133,13 +136,14 @@ static void add_new_tasks(struct finder *finder, const struct task_snapshot *sna
 		procfs_threads(*pid, &tids);
 	vec_each(tid, &tids)
 		if (!map_get(&snapshot->seen, (uint64_t)*tid))
-			add_task(finder, *tid, *tid, true, true);
+			add_task(finder, *tid, *tid, true);
 }
 
-void blocked_find(struct sampler *sampler, const struct task_snapshot *snapshot, bool at_end)
+void blocked_find(struct sampler *sampler, const struct task_snapshot *snapshot, unsigned int flags)
 {
-	struct finder finder = {sampler, syscall_numbers(false), {0}};
-	bool is_narrow = false;
+	struct finder finder = {
+		sampler, flags, {syscall_numbers(false), syscall_numbers(true)}, {0}};
+	bool is_narrow = false, at_end = flags & BLOCKED_AT_END;
 
 	vec_each(task, snapshot)
 		is_narrow |= task->role & ROLE_TRACED;
@@ -148,11 +152,12 @@ void blocked_find(struct sampler *sampler, const struct task_snapshot *snapshot,
 		bool is_target = !is_narrow || task->role & ROLE_TRACED;
 
 		if (!(task->role & ROLE_KFT) && (is_target || !at_end))
-			add_task(&finder, snapshot->locals.at[i].tid, task->tid, is_target, at_end);
+			add_task(&finder, snapshot->locals.at[i].tid, task->tid, is_target);
 	}
 	if (at_end && procfs_ids_are_global())
 		add_new_tasks(&finder, snapshot);
-	vec_free(&finder.numbers);
+	vec_free(&finder.numbers[0]);
+	vec_free(&finder.numbers[1]);
 	map_release_values(&finder.clocks);
 }
 

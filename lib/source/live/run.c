@@ -300,7 +300,7 @@ static int trace(struct run *run, struct error *err)
 	run->on = true;
 	syscall_source_switch(run->request->syscalls, true);
 	if (run->request->spec->explain.on || run->request->spec->off_cpu)
-		blocked_find(&run->capture.sampler, &run->snapshot, false);
+		blocked_find(&run->capture.sampler, &run->snapshot, 0);
 	run->misses = kprobe_misses(run->fs, &run->plan.hit_events);
 	if (!target->delay && target->command && workload_start(&run->workload, err) < 0)
 		return -1;
@@ -371,8 +371,13 @@ static int tear_down(struct run *run, int result, struct error *err)
 {
 	struct error next;
 
-	if (run->on && run->request->spec->explain.on)
-		blocked_find(&run->capture.sampler, &run->snapshot, true);
+	if (run->on && run->request->spec->explain.on) {
+		blocked_find(&run->capture.sampler, &run->snapshot,
+			     BLOCKED_AT_END | (syscall_source_can_find(run->request->syscalls)
+						       ? BLOCKED_ENTRY_FOLLOWS
+						       : 0));
+		syscall_source_find_unfinished(run->request->syscalls);
+	}
 	syscall_source_switch(run->request->syscalls, false);
 	if (run->on) {
 		check_undisturbed(run);

@@ -360,6 +360,19 @@ void syscall_source_switch(struct syscall_source *source, bool on)
 		find_calls(source);
 }
 
+bool syscall_source_can_find(const struct syscall_source *source)
+{
+	return source && source->finder;
+}
+
+void syscall_source_find_unfinished(struct syscall_source *source)
+{
+	if (!syscall_source_can_find(source))
+		return;
+	__atomic_store_n(&source->control->is_ending, true, __ATOMIC_SEQ_CST);
+	find_calls(source);
+}
+
 void syscall_source_raise_floor(struct syscall_source *source, uint64_t least_duration)
 {
 	if (source && least_duration > source->control->least_duration)

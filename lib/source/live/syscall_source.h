@@ -47,5 +47,8 @@ int syscall_source_fd(const struct syscall_source *source);
 void syscall_source_drain(struct syscall_source *source, struct batch *batch, size_t *cpu_buffers,
 			  uint64_t now);
 
+bool syscall_source_can_find(const struct syscall_source *source);
+/* If it can, it writes an entry for each call that is in progress. */
+void syscall_source_find_unfinished(struct syscall_source *source);
 /* From now on, quicker calls may be left out. Any thread may call it. */
 void syscall_source_raise_floor(struct syscall_source *source, uint64_t least_duration);

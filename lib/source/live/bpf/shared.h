@@ -24,6 +24,7 @@ struct control {
 	 */
 	__u64 watched[PID_MAX_LIMIT / 64];
 	__u32 on;
+	__u32 is_ending;  /* find_call() is to report the held calls too */
 	__u32 others;	  /* the role of a task that has no seed */
 	__u32 wake_bytes; /* each CPU wakes kft after writing this many bytes */
 	__u16 only_failures;

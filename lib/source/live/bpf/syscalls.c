@@ -194,6 +194,17 @@ static __always_inline long send(struct scratch *s, const struct state *state,
 	return -1;
 }
 
+static __always_inline void put_age(struct scratch *s, __u64 began)
+{
+	struct piece *age = next_piece(s);
+
+	if (!age)
+		return;
+	*(__u64 *)(age + 1) = s->head.ts - began;
+	s->arg = 6;
+	end_piece(s, age, PIECE_AGE, sizeof(__u64));
+}
+
 __noinline int send_entry(struct scratch *s, struct state *state, int tid, __u32 flags)
 {
 	if (!s || !state)
@@ -209,13 +220,8 @@ __noinline int send_entry(struct scratch *s, struct state *state, int tid, __u32
 	for (__u32 i = 0; i < MAX_FETCHES && i < rule->fetch_count; i++)
 		if (rule->fetches[i].when & AT_ENTRY)
 			state->retries |= (run_fetch(s, state, &rule->fetches[i], ~0ULL) & 1) << i;
-	struct piece *age = flags & RECORD_HELD ? next_piece(s) : NULL;
-
-	if (age) {
-		*(__u64 *)(age + 1) = s->head.ts - state->began;
-		s->arg = 6;
-		end_piece(s, age, PIECE_AGE, sizeof(__u64));
-	}
+	if (flags & RECORD_HELD)
+		put_age(s, state->began);
 	struct syscall_record record = {.type = rule->type, .tid = tid, .flags = (__u16)flags};
 
 	state->phase = send(s, state, record, start) ? PHASE_SKIPPED : PHASE_SENT;
@@ -345,9 +351,9 @@ int on_exit(const __u64 *args)
 }
 
 /*
- * Runs for each task once, just after the start. The result register holds -ENOSYS from a call's
- * entry until just before its exit, so that exit is later than the time taken here. Reading the
- * task's memory could block, so only its files are named.
+ * Runs for each task just after the start and, for `explain`, just before the end. The result
+ * register holds -ENOSYS from a call's entry until just before its exit, so that exit is later than
+ * the time taken here. Reading the task's memory could block, so only its files are named.
  */
 SEC("iter/task")
 int find_call(struct bpf_iter__task *iterator)
@@ -369,7 +375,12 @@ int find_call(struct bpf_iter__task *iterator)
 	struct state *state = &finder->state;
 	struct scratch *s = &finder->scratch;
 
-	if (!is_followed(real) || real->phase != PHASE_OUTSIDE || !is_wanted_cpu(cpu))
+	if (!is_followed(real) || !is_wanted_cpu(cpu))
+		return 0;
+	const __u64 began = real->began;
+	const int is_held = real->phase == PHASE_HELD && control.is_ending;
+
+	if (real->phase != PHASE_OUTSIDE && !is_held)
 		return 0;
 	read_call(state, task, regs, nr);
 	const struct syscall_rule *rule = rule_of(state);
@@ -386,10 +397,13 @@ int find_call(struct bpf_iter__task *iterator)
 		if (rule->fetches[i].how == FETCH_FILE && rule->fetches[i].when & AT_ENTRY)
 			put_file(s, state, table, (__u32)arg_of(state, s->arg));
 	}
+	if (is_held)
+		put_age(s, MIN(began, now));
+	const __u16 flags = RECORD_FOUND | (is_held ? RECORD_HELD : RECORD_LATE) |
+			    (control.is_ending ? RECORD_AT_END : 0);
+
 	send(s, state,
-	     (struct syscall_record){
-		     .type = rule->type, .tid = task->pid, .flags = RECORD_LATE | RECORD_FOUND},
-	     start);
+	     (struct syscall_record){.type = rule->type, .tid = task->pid, .flags = flags}, start);
 	return 0;
 }
 

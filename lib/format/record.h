@@ -18,7 +18,8 @@ struct cpu_buffer {
 	int cpu;
 	bool internal;			 /* kft enabled its events for its own use */
 	const struct instance *instance; /* NULL if kft made the trace */
-	bool holds_values; /* live only: it has the probe hits with a graph's values */
+	bool holds_values;   /* live only: it has the probe hits with a graph's values */
+	bool holds_syscalls; /* live only: it has nothing else */
 };
 
 /* An event's bytes. If `data` is NULL, it marks lost events instead. */

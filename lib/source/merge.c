@@ -117,7 +117,7 @@ static void open_page(struct merge *merge, struct cursor *cursor)
 	/* A mark on its own comes no earlier than what it follows. */
 	if (cursor->at_loss && cursor->reader.next == cursor->reader.end)
 		cursor->reader.ts = MAX(cursor->reader.ts, before);
-	if (!cursor->at_loss || cursor->cpu_buffer.internal)
+	if (!cursor->at_loss || cursor->cpu_buffer.internal || cursor->cpu_buffer.holds_syscalls)
 		return;
 	merge->gap_from = merge->gap_to ? MIN(merge->gap_from, cursor->ts) : cursor->ts;
 	merge->gap_to = MAX(merge->gap_to, time_of(cursor, &cursor->reader));

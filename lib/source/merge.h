@@ -48,7 +48,8 @@ size_t merge_waiting_pages(const struct merge *merge);
 uint64_t merge_damaged_pages(const struct merge *merge);
 
 /*
- * A period that covers the losses found since the last call; false if there are none. A loss is
- * found as soon as the record before it has been given, which may be long before its mark.
+ * A period that covers the losses found since the last call; false if there are none. Those of
+ * system calls hide no task's state, and are left out. A loss is found as soon as the record before
+ * it has been given, which may be long before its mark.
  */
 bool merge_take_gap(struct merge *merge, uint64_t *from, uint64_t *to);

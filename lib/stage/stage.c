@@ -25,7 +25,7 @@ static void select_event(void *self, const struct event *event)
 {
 	const struct stage_type *type = ((struct stage *)self)->type;
 
-	if (!event->task || type->selects(self, event)) {
+	if (event->kind == EVENT_LOST || type->selects(self, event)) {
 		stage_pass(self, event);
 		return;
 	}

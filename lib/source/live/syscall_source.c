@@ -67,7 +67,9 @@ static struct syscall_buffer *cpu_buffer_of(struct syscall_source *source, uint3
 	if (!cpu_buffer->number) {
 		cpu_buffer->number = (*source->cpu_buffers)++;
 		vec_push(&source->batch->new_cpu_buffers,
-			 (struct cpu_buffer){.cpu = (int)cpu, .internal = kind == FOR_SIGNALS});
+			 (struct cpu_buffer){.cpu = (int)cpu,
+					     .internal = kind == FOR_SIGNALS,
+					     .holds_syscalls = true});
 	}
 	return cpu_buffer;
 }

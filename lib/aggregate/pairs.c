@@ -3,6 +3,9 @@
 #include "event/match.h"
 #include "event/sink.h"
 
+/* Starts that wait for an end with their key. Beyond this, all of them count as unpaired. */
+#define MAX_WAITING 1000000
+
 struct role {
 	bool starts, ends;
 	bool nests; /* it is where a function is entered, which may call itself */
@@ -12,6 +15,13 @@ struct start {
 	const struct label *label;
 	uint64_t ts;
 	int context;
+	uint32_t tag;
+};
+
+struct keyed_start {
+	struct start start;
+	size_t len;
+	char key[];
 };
 
 /* One task's starts that have no end yet, oldest first. */
@@ -28,6 +38,8 @@ static const struct role *role_of(struct pairs *pairs, const struct format *form
 		role->starts = event_matches(pairs->formats, pairs->start, format);
 		role->ends = event_matches(pairs->formats, pairs->end, format);
 		role->nests = str_ends(pairs->end, RETURN_SUFFIX) && !role->ends;
+		if (role->starts)
+			pairs->crosses_tasks |= pair_keys_choose(&pairs->keys, format, pairs->end);
 		map_put(&pairs->roles, (uintptr_t)format, role);
 	}
 	return role;
@@ -68,6 +80,7 @@ static void forget_starts(struct pairs *pairs)
 	map_each(slot, &pairs->waiting)
 		vec_free((struct waiting *)slot->value);
 	map_release_values(&pairs->waiting);
+	map_release_values(&pairs->by_key);
 }
 
 /* An interrupt may have pairs of its own within a task's, so the same context goes first. */
@@ -77,7 +90,8 @@ static bool end_pair(struct waiting *waiting, const struct start *now, struct pa
 		return false;
 	struct start *start = newest_in(waiting, now->context) ?: vec_last(waiting);
 
-	*pair = (struct pair){start->label, now->label, now->ts - MIN(start->ts, now->ts)};
+	*pair = (struct pair){start->label, now->label, now->ts - MIN(start->ts, now->ts),
+			      start->tag};
 	drop(waiting, start);
 	return true;
 }
@@ -91,25 +105,88 @@ static void start_pair(struct waiting *waiting, const struct start *now, bool ne
 	vec_push(waiting, *now);
 }
 
+/* Takes the start that has this key out of those that wait; or NULL. */
+static struct keyed_start *take_start(struct pairs *pairs, const struct buf *key)
+{
+	uint64_t hash = key ? hash_bytes(key->data, key->len) : 0;
+	struct keyed_start *start = key ? map_get(&pairs->by_key, hash) : NULL;
+
+	if (!start || start->len != key->len || memcmp(start->key, key->data, key->len) != 0)
+		return NULL;
+	map_remove(&pairs->by_key, hash);
+	return start;
+}
+
+static void put_start(struct pairs *pairs, const struct buf *key, const struct start *now)
+{
+	uint64_t hash = hash_bytes(key->data, key->len);
+	struct keyed_start *start = mem_zalloc(sizeof(*start) + key->len);
+
+	if (pairs->by_key.len == MAX_WAITING)
+		map_release_values(&pairs->by_key);
+	*start = (struct keyed_start){*now, key->len};
+	memcpy(start->key, key->data, key->len);
+	free(map_get(&pairs->by_key, hash));
+	map_put(&pairs->by_key, hash, start);
+}
+
+static bool pair_by_key(struct pairs *pairs, const struct role *role, const struct event *event,
+			const struct start *now, struct pair *pair)
+{
+	AUTO(mem)
+	struct keyed_start *start = take_start(
+		pairs, role->ends ? pair_keys_read(&pairs->keys, event, PAIR_END) : NULL);
+
+	if (start)
+		*pair = (struct pair){start->start.label, now->label,
+				      now->ts - MIN(start->start.ts, now->ts), start->start.tag};
+	free(take_start(pairs, pair_keys_read_cancelled(&pairs->keys, event)));
+	const struct buf *key =
+		role->starts ? pair_keys_read(&pairs->keys, event, PAIR_START) : NULL;
+
+	if (key)
+		put_start(pairs, key, now);
+	return start;
+}
+
+static bool pair_in_task(struct pairs *pairs, const struct role *role, const struct event *event,
+			 const struct start *now, struct pair *pair)
+{
+	struct waiting *waiting = waiting_of(pairs, event->task);
+	bool paired = role->ends && end_pair(waiting, now, pair);
+
+	if (role->starts)
+		start_pair(waiting, now, role->nests);
+	return paired;
+}
+
+static bool can_pair(const struct event *event)
+{
+	return event->kind == EVENT_PLAIN && event->payload.format && !event->task_event;
+}
+
+bool pairs_starts(struct pairs *pairs, const struct event *event)
+{
+	return can_pair(event) && role_of(pairs, event->payload.format)->starts;
+}
+
 bool pairs_take(struct pairs *pairs, struct labeller *labeller, const struct event *event,
-		struct pair *pair)
+		uint32_t tag, struct pair *pair)
 {
 	/* Any task may have moved to that CPU, and had an end and another start there. */
 	if (event->kind == EVENT_LOST)
 		forget_starts(pairs);
-	if (event->kind != EVENT_PLAIN || !event->payload.format || event->task_event)
+	if (!can_pair(event))
 		return false;
 	const struct role *role = role_of(pairs, event->payload.format);
 
 	if (!role->starts && !role->ends)
 		return false;
-	struct waiting *waiting = waiting_of(pairs, event->task);
 	const struct start now = {label_of_event(labeller, event), event->at.ts,
-				  context_level(event->at.flags)};
-	bool paired = role->ends && end_pair(waiting, &now, pair);
+				  context_level(event->at.flags), tag};
+	bool paired =
+		(pairs->crosses_tasks ? pair_by_key : pair_in_task)(pairs, role, event, &now, pair);
 
-	if (role->starts)
-		start_pair(waiting, &now, role->nests);
 	pairs->starts += role->starts;
 	pairs->ends += role->ends;
 	pairs->paired += paired;
@@ -117,8 +194,20 @@ bool pairs_take(struct pairs *pairs, struct labeller *labeller, const struct eve
 	return paired;
 }
 
+int pairs_set_key(struct pairs *pairs, const char *text, struct error *err)
+{
+	pairs->crosses_tasks = true;
+	return pair_keys_parse(&pairs->keys, text, err);
+}
+
+int pairs_check_key(const struct pairs *pairs, struct error *err)
+{
+	return pair_keys_check(&pairs->keys, err);
+}
+
 void pairs_release(struct pairs *pairs)
 {
 	forget_starts(pairs);
 	map_release_values(&pairs->roles);
+	pair_keys_release(&pairs->keys);
 }

@@ -1,5 +1,7 @@
 #include "base/table.h"
 
+#include <ctype.h>
+
 #include "base/escape.h"
 
 #define GAP 2
@@ -72,11 +74,76 @@ static void add_cell(struct buf *out, enum table_format format, enum column_type
 		spellings[format].escape(out, cell.text);
 }
 
+static size_t count_keys(const struct table *table)
+{
+	return table->keys ? table->keys->len : 0;
+}
+
+void table_print_key(struct buf *out, enum table_format format, struct datum value)
+{
+	if (value.kind == DATUM_NULL) {
+		buf_puts(out, spellings[format].none);
+	} else if (format == TABLE_CSV && (value.kind == DATUM_TEXT || value.kind == DATUM_WORD)) {
+		AUTO(mem) char *text = str_ndup(value.text, value.len);
+
+		escape_csv(out, text);
+	} else {
+		/* A label has backslashes where its name had control characters. */
+		value.kind =
+			format == TABLE_JSON && value.kind == DATUM_WORD ? DATUM_TEXT : value.kind;
+		datum_print(out, value, format == TABLE_JSON);
+	}
+}
+
+static void add_key_title(struct table *table, const char *name)
+{
+	AUTO(buf) struct buf title = {0};
+	const struct column *same = table->columns;
+
+	while (same->key && !str_eq(same->key, name))
+		same++;
+	buf_puts(&title, same->key ? "by." : "");
+	escape_text_str(&title, name);
+	if (table->format == TABLE_CSV) {
+		escape_csv(&table->out->buf, buf_str(&title));
+		buf_putc(&table->out->buf, ',');
+	}
+	for (size_t i = 0; i < title.len; i++)
+		title.data[i] = (char)toupper((unsigned char)title.data[i]);
+	if (table->format == TABLE_TEXT)
+		strings_add(&table->held, buf_str(&title));
+}
+
+static void print_keys(const struct table *table)
+{
+	struct buf *out = &table->out->buf;
+	bool json = table->format == TABLE_JSON;
+
+	if (table->interval) {
+		buf_puts(out, json ? "\"interval\":" : "");
+		buf_u64(out, *table->interval);
+		buf_putc(out, ',');
+	}
+	for (size_t i = 0; i < count_keys(table); i++) {
+		if (json) {
+			buf_puts(out, i ? "" : "\"by\":{");
+			escape_json_str(out, table->keys->at[i]);
+			buf_putc(out, ':');
+		}
+		table_print_key(out, table->format, table->values[i]);
+		buf_puts(out, json && i + 1 == count_keys(table) ? "}," : ",");
+	}
+}
+
 static void start(struct table *table)
 {
 	if (table->started)
 		return;
 	table->started = true;
+	if (table->format == TABLE_CSV && table->interval)
+		buf_puts(&table->out->buf, "interval,");
+	for (size_t i = 0; i < count_keys(table); i++)
+		add_key_title(table, table->keys->at[i]);
 	if (table->format == TABLE_TEXT && table->columns->title)
 		for (size_t i = 0, count = count_columns(table); i < count; i++)
 			strings_add(&table->held, table->columns[i].title);
@@ -92,6 +159,11 @@ static void hold_row(struct table *table, const union cell *cells)
 {
 	AUTO(buf) struct buf text = {0};
 
+	for (size_t i = 0; i < count_keys(table); i++) {
+		text.len = 0;
+		table_print_key(&text, TABLE_TEXT, table->values[i]);
+		strings_add(&table->held, buf_str(&text));
+	}
 	for (size_t i = 0, count = count_columns(table); i < count; i++) {
 		text.len = 0;
 		add_cell(&text, TABLE_TEXT, table->columns[i].type, cells[i]);
@@ -105,6 +177,7 @@ static void print_row(struct table *table, const union cell *cells)
 	bool json = table->format == TABLE_JSON;
 
 	buf_puts(out, json ? "{" : "");
+	print_keys(table);
 	for (const struct column *column = table->columns; column->key; column++) {
 		if (json) {
 			escape_json_str(out, column->key);
@@ -140,9 +213,9 @@ static void print_aligned(const struct table *table, char *const *row, const ptr
 	struct buf *out = &table->out->buf;
 	ptrdiff_t blanks = 0; /* pending padding; deferred to avoid trailing spaces */
 
-	for (size_t i = 0, count = count_columns(table); i < count; i++) {
+	for (size_t i = 0, keys = count_keys(table); i < keys + count_columns(table); i++) {
 		ptrdiff_t spare = widths[i] - width_of(row[i]);
-		bool right = is_numeric(table->columns[i].type);
+		bool right = i >= keys && is_numeric(table->columns[i - keys].type);
 
 		blanks += right ? spare : 0;
 		if (*row[i]) {
@@ -156,7 +229,7 @@ static void print_aligned(const struct table *table, char *const *row, const ptr
 
 void table_finish(struct table *table)
 {
-	size_t count = count_columns(table);
+	size_t count = count_keys(table) + count_columns(table);
 
 	start(table);
 	AUTO(mem) ptrdiff_t *widths = mem_zalloc(count * sizeof(*widths));

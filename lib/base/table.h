@@ -1,6 +1,7 @@
 /* A table, declared once by its columns and printed as aligned text, JSON Lines or CSV. */
 #pragma once
 
+#include "base/object.h"
 #include "base/vec.h"
 #include "base/writer.h"
 
@@ -39,6 +40,10 @@ struct table {
 	enum table_format format;
 	struct writer *out;
 	size_t text_columns; /* optional: the text format prints only this many columns */
+	/* Optional: what each row starts with. The text format has no interval. */
+	const uint64_t *interval;
+	const struct strings *keys;
+	const struct datum *values; /* one for each key, for the row that is being added */
 	bool started;
 	struct strings held; /* text cells, kept until table_finish() knows the widths */
 };
@@ -47,6 +52,8 @@ struct table {
 void buf_duration(struct buf *out, int64_t ns);
 /* A timestamp as "   12.345678": padded, and rounded to a microsecond. */
 void buf_seconds(struct buf *out, uint64_t ts);
+
+void table_print_key(struct buf *out, enum table_format format, struct datum value);
 
 /* Adds a row, with a cell for each column. Returns -1 once a write has failed. */
 int table_add(struct table *table, const union cell *cells);

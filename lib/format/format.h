@@ -119,3 +119,6 @@ void payload_json(struct buf *out, const struct payload *payload, const struct s
 struct object;
 void payload_list(struct object *object, const struct payload *payload,
 		  const struct symbolizer *symbols);
+/* One of them. An array becomes text, in `scratch`. */
+struct datum payload_datum(const struct payload *payload, const struct field *field,
+			   const struct symbolizer *symbols, struct buf *scratch);

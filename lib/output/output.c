@@ -62,7 +62,7 @@ struct output *output_new(const struct output_type *type, struct pipeline *pipel
 	if (!output)
 		return NULL;
 	output->type = type;
-	output->streams = type->streams;
+	output->streams = type->streams || output->interval.length;
 	output->format = spec->format;
 	output->labeller.labels = &output->labels;
 	if (!type->prepare || type->prepare(output, spec, err) == 0)
@@ -78,11 +78,38 @@ void output_start(struct output *output, struct writer *out)
 	output->names = output->labeller.names = stage_names(output);
 	if (output->type->stage.start)
 		output->type->stage.start(output);
+	if (output->interval.length)
+		interval_start(output);
 }
 
 int output_check(struct output *output, struct error *err)
 {
+	if (output->interval.has_printed)
+		return 0;
 	return output->type->stage.check ? output->type->stage.check(output, err) : 0;
+}
+
+void output_finish(struct output *output)
+{
+	if (output->interval.length)
+		interval_print(output);
+	else if (output->type->finish)
+		output->type->finish(output);
+}
+
+struct table output_table(const struct output *output, const struct column *columns,
+			  size_t text_columns, const struct strings *keys,
+			  const struct datum *values)
+{
+	return (struct table){.columns = columns,
+			      .format = output->format,
+			      .out = output->out,
+			      .text_columns = text_columns,
+			      .interval = output->interval.length ? &output->interval.start : NULL,
+			      .keys = keys,
+			      .values = values,
+			      .started =
+				      output->format == TABLE_CSV && output->interval.has_printed};
 }
 
 void output_free(struct output *output)

@@ -3,6 +3,7 @@
 
 #include "aggregate/labels.h"
 #include "base/writer.h"
+#include "output/interval.h"
 #include "stage/stage.h"
 
 enum output_group {
@@ -34,6 +35,7 @@ struct output_type {
 	void (*flush)(void *self, uint64_t watermark);
 	void (*finish)(
 		void *self); /* writes what had to wait for the end, once `check` has passed */
+	void (*reset)(void *self); /* for OPT_INTERVAL: forgets what `finish` has printed */
 };
 
 struct output {
@@ -44,7 +46,8 @@ struct output {
 	bool needs_first_pass;		 /* set in `prepare` */
 	int scratch_fd;			 /* if it takes records: an empty file beside the output */
 	enum table_format format;
-	int top;	   /* --top, or 0 */
+	int top; /* --top, or 0 */
+	struct interval interval;
 	bool keeps_stdout; /* set in `prepare`: nothing else may write to its file, nor a terminal
 			      show it */
 
@@ -63,12 +66,14 @@ struct output {
 /* clang-format off */
 #define OUTPUTS(row)                                                                   \
 	row(trace) row(summary) row(profile) row(tree) row(latency) row(flame) row(diff) \
-	row(explain)                                                                   \
+	row(explain) row(count)                                                        \
 	row(ctf) row(chrome) row(pprof) row(dat)                                       \
 	row(syscalls) row(header) row(record) row(explained)
 
 #define OPT_TOP OPT_MEMBER(0, "top", "N", option_set_count, struct output, top, \
 			   "only the first N of a table")
+#define OPT_INTERVAL OPT_MEMBER(0, "interval", "TIME", set_interval, struct output, interval, \
+				"print and reset a table this often")
 /* clang-format on */
 
 #define OUTPUT_DECLARE(name) extern const struct output_type name##_output;
@@ -85,6 +90,11 @@ struct output *output_new(const struct output_type *type, struct pipeline *pipel
 			  struct spec *spec, struct error *err);
 void output_start(struct output *output, struct writer *out);
 int output_check(struct output *output, struct error *err);
+void output_finish(struct output *output);
+/* A table in the output's format. Before each row, put a value for each key in `values`. */
+struct table output_table(const struct output *output, const struct column *columns,
+			  size_t text_columns, const struct strings *keys,
+			  const struct datum *values);
 void output_free(struct output *output);
 
 /* NULL if there is none of that name. */

@@ -189,6 +189,7 @@ static void advance(const struct session *session, uint64_t time)
 	vec_each(stage, &session->chain)
 		if ((*stage)->type->advance)
 			(*stage)->type->advance(*stage, time);
+	interval_advance(session->output, time);
 }
 
 /*
@@ -283,8 +284,7 @@ void session_finish(struct session *session)
 
 	session->gaps = session_gaps(session);
 	output->gaps = output->gaps ?: session->gaps;
-	if (output->type->finish)
-		output->type->finish(output);
+	output_finish(output);
 	writer_flush(output->out);
 }
 

@@ -207,6 +207,18 @@ void fields_list(struct object *object, const struct print_context *context,
 	}
 }
 
+struct datum fields_datum(const struct print_context *context, const struct field *field,
+			  const struct field_plan *plan, struct buf *scratch)
+{
+	struct datum datum = field_datum(context, field, plan);
+
+	if (datum.kind != DATUM_NESTED)
+		return datum;
+	scratch->len = 0;
+	write_array(&(struct writer){scratch, context, false}, field, plan->use);
+	return (struct datum){DATUM_WORD, .text = scratch->data, scratch->len};
+}
+
 void fields_print(struct buf *out, const struct print_context *context,
 		  const struct field_plan *plans)
 {

@@ -12,5 +12,7 @@ void fields_print(struct buf *out, const struct print_context *context,
 		  const struct field_plan *plans);
 void fields_list(struct object *object, const struct print_context *context,
 		 const struct field_plan *plans);
+struct datum fields_datum(const struct print_context *context, const struct field *field,
+			  const struct field_plan *plan, struct buf *scratch);
 void fields_json(struct buf *out, const struct print_context *context,
 		 const struct field_plan *plans);

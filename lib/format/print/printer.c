@@ -158,3 +158,15 @@ void payload_list(struct object *object, const struct payload *payload,
 	fields_list(object, &(struct print_context){payload, symbols, printer->strings},
 		    printer->plans);
 }
+
+struct datum payload_datum(const struct payload *payload, const struct field *field,
+			   const struct symbolizer *symbols, struct buf *scratch)
+{
+	const struct printer *printer = prepare(payload->format->printer);
+	size_t index = (size_t)(field - payload->format->fields);
+	const struct field_plan common = {.type = {(uint8_t)field->size, field->is_signed}};
+
+	return fields_datum(
+		&(struct print_context){payload, symbols, printer->strings}, field,
+		index < payload->format->common_count ? &common : &printer->plans[index], scratch);
+}

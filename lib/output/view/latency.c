@@ -6,6 +6,7 @@
 #include "aggregate/pairs.h"
 #include "base/units.h"
 #include "output/view/aggregate.h"
+#include "output/view/keys.h"
 
 #define EDGE_WIDTH 10
 #define BAR_WIDTH 40
@@ -13,6 +14,7 @@
 struct histogram {
 	const struct label *label;
 	const struct label *end; /* NULL for a function */
+	uint32_t by;
 	struct log_histogram durations;
 	uint64_t cut;
 	struct {
@@ -26,7 +28,9 @@ struct latency {
 	struct buckets buckets;
 	bool hide_empty;
 	struct pairs pairs; /* its `start` is NULL for functions */
-	struct map histograms;
+	const char *key;
+	struct keys by;
+	struct dict histograms;
 };
 
 static int parse_edge(const char *option, const char *text, const struct buckets *buckets,
@@ -84,7 +88,17 @@ static int prepare(void *self, struct spec *spec, struct error *err)
 	    !spec->graph.depth)
 		spec->graph.depth = 1;
 	spec->pairs_events = spec->events.len;
-	return spec->pairs_events ? 0 : need_durations(self, spec, err);
+	if (latency->key && !spec->pairs_events && (!spec->input || names_functions(spec))) {
+		error_fill(err, EINVAL, STATUS_USAGE, "--key pairs two events");
+		return error_hint(err,
+				  "name them with -e START,END; --by splits a function's times");
+	}
+	if (latency->key && pairs_set_key(&latency->pairs, latency->key, err) < 0)
+		return error_prefix(err, "--key");
+	if (!spec->pairs_events && need_durations(self, spec, err) < 0)
+		return -1;
+	keys_prepare(&latency->by, spec);
+	return 0;
 }
 
 /* The events to pair are the reader's, or else those that the trace was made for. */
@@ -108,18 +122,15 @@ static bool start(void *self)
 }
 
 static struct histogram *histogram_of(struct latency *latency, const struct label *label,
-				      const struct label *end)
+				      const struct label *end, uint32_t by)
 {
-	uint64_t key = (end ? (uint64_t)end->id << 32 : 0) | label->id;
-	struct histogram *histogram = map_get(&latency->histograms, key);
+	const uintptr_t key[] = {(uintptr_t)label, (uintptr_t)end, by};
+	struct dict_entry *entry = dict_add(&latency->histograms, key, sizeof(key));
 
-	if (!histogram) {
-		histogram = mem_zalloc(sizeof(*histogram));
-		histogram->label = label;
-		histogram->end = end;
-		map_put(&latency->histograms, key, histogram);
-	}
-	return histogram;
+	if (!entry->value)
+		*(struct histogram *)(entry->value = mem_zalloc(sizeof(struct histogram))) =
+			(struct histogram){label, end, .by = by};
+	return entry->value;
 }
 
 static void add(const struct latency *latency, struct histogram *histogram, uint64_t ns)
@@ -132,18 +143,32 @@ static void add(const struct latency *latency, struct histogram *histogram, uint
 	log_histogram_add(&histogram->durations, ns);
 }
 
+/* A key has the value of the pair's start or, if that lacks it, of its end. */
+static void take_for_pairs(struct latency *latency, const struct event *event)
+{
+	struct output *view = &latency->output;
+	struct pair pair;
+	bool starts = pairs_starts(&latency->pairs, event);
+
+	latency->by.prefers_fields = latency->pairs.crosses_tasks;
+	if (pairs_take(&latency->pairs, &view->labeller, event,
+		       starts ? keys_find(&latency->by, view, event) : 0, &pair))
+		add(latency,
+		    histogram_of(latency, pair.start, pair.end,
+				 keys_complete(&latency->by, pair.tag, view, event)),
+		    pair.duration);
+}
+
 static void on_event(void *self, const struct event *event)
 {
 	struct latency *latency = self;
-	struct labeller *labeller = &latency->output.labeller;
-	struct pair pair;
 
 	if (latency->pairs.start) {
-		if (pairs_take(&latency->pairs, labeller, event, &pair))
-			add(latency, histogram_of(latency, pair.start, pair.end), pair.duration);
+		take_for_pairs(latency, event);
 	} else if (event->kind == EVENT_LEAVE && event->call->func) {
-		struct histogram *histogram =
-			histogram_of(latency, label_of_address(labeller, event->call->func), NULL);
+		struct histogram *histogram = histogram_of(
+			latency, label_of_address(&latency->output.labeller, event->call->func),
+			NULL, keys_find(&latency->by, self, event));
 
 		if (call_is_whole(event))
 			add(latency, histogram, event->duration);
@@ -161,17 +186,21 @@ static int check(void *self, struct error *err)
 		error_fill(err, EINVAL, STATUS_FAILURE, "the trace's clock counts ticks, not time");
 		return error_hint(err, "record it with kft, or with trace-cmd's default clock");
 	}
+	if (pairs_check_key(pairs, err) < 0)
+		return error_prefix(err, "--key");
 	if (latency->histograms.len)
-		return 0;
+		return keys_check(&latency->by, err);
 	if (!pairs->start) {
 		refuse_without_durations(err);
 		return error_hint(err, "for the time between two events, name them with -e A,B");
 	}
 	error_fill(err, ENODATA, STATUS_FAILURE,
-		   "no '%s' (%" PRIu64 " seen) came after a '%s' (%" PRIu64
-		   " seen) in the same task",
-		   pairs->end, pairs->ends, pairs->start, pairs->starts);
-	return error_hint(err, "name the earlier event first; both must happen in one task");
+		   "no '%s' (%" PRIu64 " seen) came after a '%s' (%" PRIu64 " seen) %s", pairs->end,
+		   pairs->ends, pairs->start, pairs->starts,
+		   pairs->crosses_tasks ? "with the same key" : "in the same task");
+	if (pairs->crosses_tasks)
+		return error_hint(err, "name the earlier event first");
+	return error_hint(err, "name the earlier event first; --key pairs them across tasks");
 }
 
 /* Empty buckets at either end show only as far as an edge that was asked for. */
@@ -207,7 +236,8 @@ static void print_figure(struct buf *out, const char *name, uint64_t ns)
 	buf_duration(out, (int64_t)ns);
 }
 
-static void print_heading(struct writer *out, const struct histogram *histogram)
+static void print_heading(struct writer *out, const struct histogram *histogram,
+			  const struct keys *keys)
 {
 	const struct log_histogram *durations = &histogram->durations;
 
@@ -215,6 +245,7 @@ static void print_heading(struct writer *out, const struct histogram *histogram)
 	label_print(&out->buf, histogram->label);
 	if (histogram->end)
 		buf_printf(&out->buf, " to %s", histogram->end->text);
+	keys_print(&out->buf, keys, histogram->by);
 	writer_color(out, COLOR_OFF);
 	buf_printf(&out->buf, ": %" PRIu64 " %s%s", durations->count,
 		   histogram->end ? "pair" : "call", plural(durations->count));
@@ -297,13 +328,15 @@ static void add_rows(const struct latency *latency, struct table *table,
 	}
 }
 
-static int compare_histograms(const void *a, const void *b)
+static int compare_histograms(const void *a, const void *b, void *keys)
 {
 	const struct histogram *x = *(struct histogram *const *)a,
 			       *y = *(struct histogram *const *)b;
 
 	if (x->durations.sum != y->durations.sum)
 		return descending(x->durations.sum, y->durations.sum);
+	if (x->label == y->label && x->end == y->end)
+		return keys_compare(keys, x->by, y->by);
 	return x->label == y->label ? label_compare(x->end, y->end)
 				    : label_compare(x->label, y->label);
 }
@@ -323,26 +356,28 @@ static void print_left_out(struct writer *out, const struct pairs *pairs, const 
 static void finish(void *self)
 {
 	const struct output *output = self;
-	const struct latency *latency = self;
+	struct latency *latency = self;
 	struct writer *out = output->out;
+	struct datum values[MAX_KEYS] = {0};
 	AUTO(table)
-	struct table table = {.columns = latency->pairs.start ? pair_columns : function_columns,
-			      .format = output->format,
-			      .out = out};
+	struct table table =
+		output_table(output, latency->pairs.start ? pair_columns : function_columns, 0,
+			     &latency->by.names, values);
 	AUTO(mem) struct histogram **all = mem_zalloc(latency->histograms.len * sizeof(*all));
 	size_t count = 0;
 
-	map_each(slot, &latency->histograms)
-		all[count++] = slot->value;
-	qsort(all, count, sizeof(*all), compare_histograms);
+	vec_each(entry, &latency->histograms)
+		all[count++] = (*entry)->value;
+	qsort_r(all, count, sizeof(*all), compare_histograms, &latency->by);
 	count = output->top ? MIN(count, (size_t)output->top) : count;
 	for (size_t i = 0; i < count && writer_step(out) == 0; i++) {
 		if (output->format != TABLE_TEXT) {
+			keys_decode(&latency->by, all[i]->by, values);
 			add_rows(latency, &table, all[i], output->gaps);
 			continue;
 		}
 		buf_fill(&out->buf, '\n', i > 0);
-		print_heading(out, all[i]);
+		print_heading(out, all[i], &latency->by);
 		print_bars(latency, all[i]);
 	}
 	if (output->format == TABLE_TEXT)
@@ -351,23 +386,48 @@ static void finish(void *self)
 		table_finish(&table);
 }
 
-static void release(void *self)
+static void reset(void *self)
 {
 	struct latency *latency = self;
 
-	map_each(slot, &latency->histograms) {
-		struct histogram *histogram = slot->value;
+	vec_each(entry, &latency->histograms) {
+		struct histogram *histogram = (*entry)->value;
 
 		log_histogram_release(&histogram->durations);
 		vec_free(&histogram->counts);
 	}
-	map_release_values(&latency->histograms);
+	dict_release_values(&latency->histograms);
+	/* A start that waits for its end holds its keys' number. */
+	if (!latency->pairs.start)
+		keys_reset(&latency->by);
+}
+
+static void release(void *self)
+{
+	struct latency *latency = self;
+
+	reset(latency);
+	keys_release(&latency->by);
 	pairs_release(&latency->pairs);
 	buckets_release(&latency->buckets);
 }
 
+static int accepts(void *self, struct error *err)
+{
+	return keys_accept(&((struct latency *)self)->by, self, err);
+}
+
+static void explain(void *self)
+{
+	keys_explain(&((struct latency *)self)->by, ((struct stage *)self)->pipeline->say);
+}
+
 static const struct option_spec options[] = {
+	OPT_BY(struct latency, by),
 	OPT_TOP,
+	OPT_INTERVAL,
+	OPT_MEMBER(0, "key", "FIELDS", option_set_text, struct latency, key,
+		   "latency: pair two events by these fields, across tasks"),
 	OPT_MEMBER_FLAG('n', "use-nsec", struct latency, buckets.from_ns,
 			"latency: count from nanoseconds, not microseconds"),
 	OPT_MEMBER(0, "bucket-range", "TIME", option_set_text, struct latency, range,
@@ -388,6 +448,7 @@ const struct output_type latency_output = {
 		  .start = start,
 		  .event = on_event,
 		  .check = check,
+		  .explain = explain,
 		  .release = release},
 	.name = "latency",
 	.help = "a histogram of calls, or between two events",
@@ -395,5 +456,7 @@ const struct output_type latency_output = {
 	.has_json = true,
 	.has_csv = true,
 	.prepare = prepare,
+	.accepts = accepts,
 	.finish = finish,
+	.reset = reset,
 };

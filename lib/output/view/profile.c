@@ -1,6 +1,7 @@
 /* The profile view: a row for each function. */
 #include "aggregate/log_histogram.h"
 #include "output/view/aggregate.h"
+#include "output/view/keys.h"
 
 /* The columns, in order. */
 enum profile_key {
@@ -24,6 +25,7 @@ static const struct word sort_words[] = {
 
 struct function {
 	const struct label *label;
+	uint32_t by;
 	uint64_t total, self, cut;
 	uint64_t open; /* in all tasks together */
 	struct log_histogram durations;
@@ -31,20 +33,24 @@ struct function {
 
 struct profile {
 	struct output output;
-	struct map functions; /* by their labels' ids */
+	struct map functions; /* by their keys' numbers and their labels' ids */
+	struct keys by;
+	bool has_calls; /* since the last reset */
 	const char *sort;
 	enum profile_key key;
 };
 
-static struct function *function_at(struct profile *profile, uint64_t addr)
+static struct function *function_at(struct profile *profile, uint64_t addr, uint32_t by)
 {
 	const struct label *label = label_of_address(&profile->output.labeller, addr);
-	struct function *function = map_get(&profile->functions, label->id);
+	uint64_t id = (uint64_t)by << 32 | label->id;
+	struct function *function = map_get(&profile->functions, id);
 
 	if (!function) {
 		function = mem_zalloc(sizeof(*function));
 		function->label = label;
-		map_put(&profile->functions, label->id, function);
+		function->by = by;
+		map_put(&profile->functions, id, function);
 	}
 	return function;
 }
@@ -68,15 +74,21 @@ static void leave(struct profile *profile, const struct event *event)
 	struct open_call *call = sink_call(profile, event->task);
 	struct function *function = call->tally;
 	uint64_t self = open_call_end(profile, event), counted = call->inner;
+	/* Where the entry was lost, only the exit says which function it is. */
+	struct function *row =
+		call_is_whole(event) && !profile->by.names.len
+			? function
+			: function_at(profile, event->call->func,
+				      keys_find(&profile->by, &profile->output, event));
 
+	profile->has_calls = true;
 	if (call_is_whole(event)) {
 		counted = MAX(event->duration, call->inner);
-		function->total = sum_of(function->total, counted - call->inner);
-		function->self = sum_of(function->self, self);
-		log_histogram_add(&function->durations, event->duration);
+		row->total = sum_of(row->total, counted - call->inner);
+		row->self = sum_of(row->self, self);
+		log_histogram_add(&row->durations, event->duration);
 	} else {
-		/* Where the entry was lost, only the exit says which function it is. */
-		function_at(profile, event->call->func)->cut++;
+		row->cut++;
 	}
 	if (--function->open)
 		tell_outer_call(call, sink_depth(profile, event->task), counted);
@@ -87,7 +99,7 @@ static void on_event(void *self, const struct event *event)
 	struct profile *profile = self;
 
 	if (event->kind == EVENT_ENTER) {
-		struct function *function = function_at(profile, event->call->func);
+		struct function *function = function_at(profile, event->call->func, 0);
 
 		function->open++;
 		*(struct open_call *)sink_call(self, event->task) =
@@ -99,7 +111,9 @@ static void on_event(void *self, const struct event *event)
 
 static int check(void *self, struct error *err)
 {
-	return ((struct profile *)self)->functions.len ? 0 : refuse_without_durations(err);
+	const struct profile *profile = self;
+
+	return profile->has_calls ? keys_check(&profile->by, err) : refuse_without_durations(err);
 }
 
 struct row {
@@ -131,13 +145,14 @@ static struct row row_of(const struct function *function, enum profile_key sort)
 	return row;
 }
 
-static int compare_rows(const void *a, const void *b)
+static int compare_rows(const void *a, const void *b, void *keys)
 {
 	const struct row *x = a, *y = b;
 
 	if (x->key != y->key)
 		return x->key < y->key ? 1 : -1;
-	return label_compare(x->function->label, y->function->label);
+	return label_compare(x->function->label, y->function->label)
+		       ?: keys_compare(keys, x->function->by, y->function->by);
 }
 
 static const struct column columns[] = {
@@ -177,12 +192,12 @@ static int print_row(struct table *table, const struct row *row, bool incomplete
 static void finish(void *self)
 {
 	const struct output *output = self;
-	const struct map *functions = &((struct profile *)self)->functions;
+	struct profile *profile = self;
+	const struct map *functions = &profile->functions;
+	struct datum values[MAX_KEYS] = {0};
 	AUTO(table)
-	struct table table = {.columns = columns,
-			      .format = output->format,
-			      .out = output->out,
-			      .text_columns = TEXT_COLUMNS};
+	struct table table =
+		output_table(output, columns, TEXT_COLUMNS, &profile->by.names, values);
 	AUTO(mem) struct row *rows = mem_zalloc(functions->len * sizeof(*rows));
 	size_t count = 0;
 	uint64_t cut = 0;
@@ -191,25 +206,49 @@ static void finish(void *self)
 		const struct function *function = slot->value;
 
 		cut += function->cut;
-		if (function->label->kind != LABEL_GAP)
-			rows[count++] = row_of(function, ((struct profile *)self)->key);
+		if (function->label->kind != LABEL_GAP &&
+		    (function->durations.count || function->cut))
+			rows[count++] = row_of(function, profile->key);
 	}
-	qsort(rows, count, sizeof(*rows), compare_rows);
-	for (size_t i = 0; i < count && (!output->top || i < (size_t)output->top); i++)
+	qsort_r(rows, count, sizeof(*rows), compare_rows, &profile->by);
+	for (size_t i = 0; i < count && (!output->top || i < (size_t)output->top); i++) {
+		keys_decode(&profile->by, rows[i].function->by, values);
 		if (print_row(&table, &rows[i], output->gaps) < 0)
 			return;
+	}
 	table_finish(&table);
 	if (output->format == TABLE_TEXT)
 		print_caveats(table.out, output->gaps, cut);
+}
+
+/* The open calls point at their functions, so those stay. */
+static void reset(void *self)
+{
+	struct profile *profile = self;
+
+	map_each(slot, &profile->functions) {
+		struct function *function = slot->value;
+
+		log_histogram_release(&function->durations);
+		*function =
+			(struct function){function->label, function->by, .open = function->open};
+	}
+	keys_reset(&profile->by);
+	profile->has_calls = false;
 }
 
 static void release(void *self)
 {
 	struct profile *profile = self;
 
-	map_each(slot, &profile->functions)
-		log_histogram_release(&((struct function *)slot->value)->durations);
+	reset(profile);
 	map_release_values(&profile->functions);
+	keys_release(&profile->by);
+}
+
+static void explain(void *self)
+{
+	keys_explain(&((struct profile *)self)->by, ((struct stage *)self)->pipeline->say);
 }
 
 static int prepare(void *self, struct spec *spec, struct error *err)
@@ -220,14 +259,19 @@ static int prepare(void *self, struct spec *spec, struct error *err)
 	if (key < 0)
 		return error_prefix(err, "--sort");
 	profile->key = (enum profile_key)key;
-	return need_durations(self, spec, err);
+	if (need_durations(self, spec, err) < 0)
+		return -1;
+	keys_prepare(&profile->by, spec);
+	return 0;
 }
 
 static const struct option_spec options[] = {
 	OPT_MEMBER('s', "sort", "KEY", option_set_text, struct profile, sort,
 		   "profile: total, self, count, avg, min, max, p50, p99 or func",
 		   .complete = COMPLETE_WORDS, .words = sort_words),
+	OPT_BY(struct profile, by),
 	OPT_TOP,
+	OPT_INTERVAL,
 	OPT_END(),
 };
 
@@ -237,6 +281,7 @@ const struct output_type profile_output = {
 		  .options = options,
 		  .event = on_event,
 		  .check = check,
+		  .explain = explain,
 		  .release = release},
 	.name = "profile",
 	.help = "calls and time for each function",
@@ -245,4 +290,5 @@ const struct output_type profile_output = {
 	.has_csv = true,
 	.prepare = prepare,
 	.finish = finish,
+	.reset = reset,
 };

@@ -42,6 +42,16 @@ void print_args(const struct output *view, const struct call *call, bool json)
 		buf_puts(out, count ? ", ..." : "...");
 }
 
+struct datum argument_datum(const struct output *view, const struct call *call, const char *name)
+{
+	const struct prototype *prototype = call->args.count ? prototype_of(view, call) : NULL;
+
+	for (size_t i = 0; prototype && i < MIN(prototype->count, call->args.count); i++)
+		if (str_eq(prototype->parameters[i].name, name))
+			return typed(call->args.values[i], prototype->parameters[i].type);
+	return (struct datum){.kind = DATUM_NULL};
+}
+
 bool has_result(const struct output *view, const struct event *leave)
 {
 	if (!(leave->has_retval || leave->retval_missing) || !view->display->show_retval)

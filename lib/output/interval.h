@@ -1,0 +1,20 @@
+/* --interval: prints an output and resets it whenever the trace's clock passes a multiple. */
+#pragma once
+
+#include "base/option.h"
+
+struct output;
+
+struct interval {
+	uint64_t length; /* or 0 */
+	uint64_t start;
+	bool has_begun, has_printed, has_loss;
+};
+
+option_setter set_interval;
+/* Puts itself before the output's own `event` hook. */
+void interval_start(struct output *output);
+/* No event up to `time` is still to come. */
+void interval_advance(struct output *output, uint64_t time);
+/* Prints the current interval, unless it has nothing. */
+void interval_print(struct output *output);

@@ -1,0 +1,425 @@
+#include "output/view/keys.h"
+
+#include "base/errnos.h"
+#include "base/suggest.h"
+#include "event/frames.h"
+#include "event/syscall.h"
+#include "format/own.h"
+#include "output/view/values.h"
+
+/* It names a field even if a built-in key has the same name. */
+#define FIELD_PREFIX "fields."
+#define REST "[other]"
+
+enum builtin {
+	KEY_COMM,
+	KEY_PID,
+	KEY_TID,
+	KEY_CPU,
+	KEY_FUNC,
+	KEY_EVENT,
+	KEY_CALLER,
+	KEY_RETVAL,
+	KEY_ERROR,
+	KEY_DURATION,
+};
+
+const struct word key_words[] = {
+	[KEY_COMM] = {"comm", "the task's name"},
+	[KEY_PID] = {"pid", "its process"},
+	[KEY_TID] = {"tid", "its thread"},
+	[KEY_CPU] = {"cpu", NULL},
+	[KEY_FUNC] = {"func", "the function or system call"},
+	[KEY_EVENT] = {"event", NULL},
+	[KEY_CALLER] = {"caller", "the function that called it"},
+	[KEY_RETVAL] = {"retval", "its return value"},
+	[KEY_ERROR] = {"error", "the name of its error"},
+	[KEY_DURATION] = {"duration", "its nanoseconds"},
+	{0},
+};
+
+static const struct datum missing = {.kind = DATUM_NULL};
+
+int keys_add(struct keys *keys, const char *list, struct error *err)
+{
+	AUTO(strings) struct strings names = {0};
+
+	strings_split(&names, list, ", \t\r\n");
+	if (!names.len) {
+		error_fill(err, EINVAL, STATUS_USAGE, "no key is given");
+		return hint_choices(key_words, err);
+	}
+	vec_each(name, &names) {
+		if (strings_has(&keys->names, *name))
+			continue;
+		if (keys->names.len == MAX_KEYS) {
+			error_fill(err, E2BIG, STATUS_USAGE, "there are more than %d keys",
+				   MAX_KEYS);
+			return error_hint(err, "leave some out");
+		}
+		strings_add(&keys->names, *name);
+		const char *kept = *vec_last(&keys->names);
+
+		keys->at[keys->names.len - 1] = (struct key){
+			word_index(key_words, kept),
+			.field =
+				kept + (str_starts(kept, FIELD_PREFIX) ? strlen(FIELD_PREFIX) : 0)};
+	}
+	return 0;
+}
+
+int set_keys(const struct option_spec *option, const char *text, struct error *err)
+{
+	return keys_add(option->target, text, err);
+}
+
+void keys_prepare(const struct keys *keys, struct spec *spec)
+{
+	if (spec->input || spec->events.len || spec->tracer == TRACER_NONE)
+		return;
+	for (const struct key *key = keys->at; key < keys->at + keys->names.len; key++) {
+		spec->graph.retval |= key->builtin == KEY_RETVAL || key->builtin == KEY_ERROR;
+		spec->graph.args |= key->builtin < 0;
+		spec->graph.given |=
+			spec->graph.retval || spec->graph.args || key->builtin == KEY_DURATION;
+	}
+	/* Only the function tracer gives callers for nothing. */
+	spec->kernel_stacks |= strings_has(&keys->names, "caller") &&
+			       (spec->graph.given || spec->tracer == TRACER_GRAPH);
+}
+
+static void offer_fields(struct suggest *near, const struct format *format)
+{
+	for (size_t i = format->common_count; i < format->field_count; i++)
+		suggest_offer(near, format->fields[i].name);
+}
+
+static int refuse(const struct key *key, struct suggest *near, struct error *err)
+{
+	error_fill(err, EINVAL, STATUS_USAGE, "no event or call here has the key '%s'", key->field);
+	if (key->builtin == KEY_RETVAL || key->builtin == KEY_ERROR)
+		return error_hint(err, "record with --graph-opts retval, or a %%return probe");
+	if (key->builtin == KEY_CALLER)
+		return error_hint(err, "record with --call-graph");
+	for (const struct word *word = key_words; key->builtin < 0 && word->name; word++)
+		suggest_offer(near, word->name);
+	if (suggest_hint(near, err))
+		return -1;
+	return error_hint(err, "a key is comm, pid, tid, cpu, func, event, caller, retval, error, "
+			       "duration, an event's field or a function's argument");
+}
+
+int keys_accept(const struct keys *keys, const struct output *view, struct error *err)
+{
+	const struct spec *spec = view->stage.pipeline->spec;
+
+	/* A recording may bring formats later, and a function's arguments have none. */
+	if (spec->input || spec->graph.args)
+		return 0;
+	for (const struct key *key = keys->at; key < keys->at + keys->names.len; key++) {
+		struct suggest near = {.typed = key->field};
+		bool is_known = key->builtin >= 0;
+
+		/* A probe has its format only once it is in place. */
+		vec_each(event, &spec->events)
+			is_known |= event->probe.spec && strstr(event->probe.spec, key->field);
+		for (int id = 0; !is_known && id <= UINT16_MAX; id++) {
+			const struct format *format =
+				formats_by_id(output_source(view)->formats, id);
+
+			if (!format || str_eq(format->system, OWN_SYSTEM))
+				continue;
+			is_known = format_field(format, key->field);
+			offer_fields(&near, format);
+		}
+		if (!is_known)
+			return refuse(key, &near, err);
+	}
+	return 0;
+}
+
+int keys_check(const struct keys *keys, struct error *err)
+{
+	for (const struct key *key = keys->at; key < keys->at + keys->names.len; key++) {
+		struct suggest near = {.typed = key->field};
+
+		if (key->is_met)
+			continue;
+		map_each(slot, &keys->formats)
+			offer_fields(&near, slot->value);
+		return refuse(key, &near, err);
+	}
+	return 0;
+}
+
+static struct datum text_datum(const char *text)
+{
+	return text ? (struct datum){DATUM_TEXT, .text = text, strlen(text)} : missing;
+}
+
+static struct datum function_datum(const struct output *view, uint64_t addr)
+{
+	return addr ? WORD_DATUM(names_get(view->names, addr)->text) : missing;
+}
+
+static struct datum named_field(struct keys *keys, const struct output *view,
+				const struct event *event, const char *name)
+{
+	const struct field *field = event->payload.format && !event->call
+					    ? format_field(event->payload.format, name)
+					    : NULL;
+
+	return field ? payload_datum(&event->payload, field, &view->names->source.symbols,
+				     &keys->scratch)
+		     : missing;
+}
+
+static struct datum caller_of(struct keys *keys, const struct output *view,
+			      const struct event *event)
+{
+	const struct stack *stack = event->call ? event->call->stack : event->stack;
+	struct event traced = *event;
+
+	if (event->call && event->call->caller)
+		return function_datum(view, event->call->caller);
+	if (!(traced.stack = stack))
+		return named_field(keys, view, event, "__probe_ret_ip");
+	/* The first frame that is not the tracer's is the traced function itself. */
+	for (size_t i = tracer_frames(view->names, &traced) + 1; i < stack->depth; i++)
+		if (!is_return_hook(view->names, stack->frames[i]))
+			return function_datum(view, stack->frames[i]);
+	return missing;
+}
+
+/* `error` gets the name of the value if that is an errno. */
+static struct datum result_of(struct keys *keys, const struct output *view,
+			      const struct event *event, const char **error)
+{
+	struct datum result = missing;
+
+	if (event->kind == EVENT_LEAVE)
+		return has_result(view, event) ? result_datum(view, event, true, error) : missing;
+	if (!event->syscall)
+		result = named_field(keys, view, event, "ret");
+	else if (event->syscall->state == SYSCALL_RETURNED)
+		result = NUMBER_DATUM(DATUM_SIGNED, event->syscall->ret);
+	if (result.kind == DATUM_SIGNED && -result.number <= MAX_ERRNO)
+		*error = errno_name((int)-result.number);
+	return result;
+}
+
+static struct datum duration_of(const struct event *event)
+{
+	if (event->kind == EVENT_LEAVE && !event->exit_lost)
+		return NUMBER_DATUM(DATUM_UNSIGNED, event->duration);
+	return event->syscall && syscall_has_duration(event->syscall)
+		       ? NUMBER_DATUM(DATUM_UNSIGNED, event->syscall->duration)
+		       : missing;
+}
+
+static struct datum builtin_value(struct keys *keys, struct key *key, const struct output *view,
+				  const struct event *event)
+{
+	const char *error = NULL;
+
+	switch ((enum builtin)key->builtin) {
+	case KEY_COMM:
+		return (struct datum){DATUM_TEXT, .text = event->comm,
+				      strnlen(event->comm, COMM_SIZE)};
+	case KEY_PID:
+		key->is_met = true;
+		return event->task->pid || !event->task->tid
+			       ? NUMBER_DATUM(DATUM_SIGNED, event->task->pid)
+			       : missing;
+	case KEY_TID:
+		return NUMBER_DATUM(DATUM_SIGNED, event->task->tid);
+	case KEY_CPU:
+		return NUMBER_DATUM(DATUM_SIGNED, event->at.cpu);
+	case KEY_FUNC:
+		if (event->syscall)
+			return text_datum(event->syscall->signature->name);
+		return event->call ? function_datum(view, event->call->func) : missing;
+	case KEY_EVENT:
+		return event->call || event->syscall
+			       ? missing
+			       : WORD_DATUM(
+					 label_of_event((struct labeller *)&view->labeller, event)
+						 ->text);
+	case KEY_CALLER:
+		return caller_of(keys, view, event);
+	case KEY_RETVAL:
+		return result_of(keys, view, event, &error);
+	case KEY_ERROR:
+		key->is_met |= result_of(keys, view, event, &error).kind != DATUM_NULL;
+		return text_datum(error);
+	case KEY_DURATION:
+		return duration_of(event);
+	}
+	return missing;
+}
+
+static struct datum field_value(struct keys *keys, struct key *key, const struct output *view,
+				const struct event *event)
+{
+	const struct format *format = event->payload.format;
+
+	if (event->call)
+		return argument_datum(view, event->call, key->field);
+	if (!format || event->syscall)
+		return missing;
+	const void *field = map_get(&key->fields, (uintptr_t)format);
+
+	/* The format itself stands for a field that it lacks. */
+	if (!field) {
+		field = (const void *)format_field(format, key->field) ?: format;
+		map_put(&key->fields, (uintptr_t)format, (void *)field);
+		map_put(&keys->formats, (uintptr_t)format, (void *)format);
+	}
+	return field == format ? missing
+			       : payload_datum(&event->payload, field, &view->names->source.symbols,
+					       &keys->scratch);
+}
+
+struct datum keys_value(struct keys *keys, size_t index, const struct output *view,
+			const struct event *event)
+{
+	struct key *key = &keys->at[index];
+	struct datum value = missing;
+
+	if (key->builtin < 0 || keys->prefers_fields)
+		value = field_value(keys, key, view, event);
+	if (key->builtin >= 0 && value.kind == DATUM_NULL)
+		value = builtin_value(keys, key, view, event);
+	key->is_met |= value.kind != DATUM_NULL;
+	return value;
+}
+
+static bool has_text(struct datum value)
+{
+	return value.kind == DATUM_TEXT || value.kind == DATUM_WORD;
+}
+
+/* Its kind, its number or length, and any text. */
+static void encode(struct buf *out, struct datum value)
+{
+	uint64_t word = has_text(value) ? value.len : value.number;
+
+	buf_putc(out, (char)value.kind);
+	buf_add(out, &word, sizeof(word));
+	if (has_text(value))
+		buf_add(out, value.text, value.len);
+}
+
+static uint32_t number_encoded(struct keys *keys)
+{
+	const struct buf *key = &keys->encoded;
+	struct dict_entry *entry = keys->values.len < MAX_KEY_VALUES
+					   ? dict_add(&keys->values, key->data, key->len)
+					   : dict_find(&keys->values, key->data, key->len);
+
+	keys->encoded.len = 0;
+	keys->has_rest |= !entry;
+	if (!entry)
+		return KEYS_REST;
+	entry->value = entry->value ?: (void *)keys->values.len;
+	return (uint32_t)((uintptr_t)entry->value - 1);
+}
+
+uint32_t keys_find(struct keys *keys, const struct output *view, const struct event *event)
+{
+	for (size_t i = 0; i < keys->names.len; i++)
+		encode(&keys->encoded, keys_value(keys, i, view, event));
+	return keys->names.len ? number_encoded(keys) : 0;
+}
+
+uint32_t keys_complete(struct keys *keys, uint32_t number, const struct output *view,
+		       const struct event *event)
+{
+	struct datum values[MAX_KEYS];
+
+	if (number == KEYS_REST || !keys->names.len)
+		return number;
+	keys_decode(keys, number, values);
+	for (size_t i = 0; i < keys->names.len; i++)
+		encode(&keys->encoded,
+		       values[i].kind == DATUM_NULL ? keys_value(keys, i, view, event) : values[i]);
+	return number_encoded(keys);
+}
+
+void keys_decode(const struct keys *keys, uint32_t number, struct datum *values)
+{
+	const char *at = number < keys->values.len ? keys->values.at[number]->key : NULL;
+
+	for (struct datum *value = values; value < values + keys->names.len; value++) {
+		*value = WORD_DATUM(REST);
+		if (!at)
+			continue;
+		value->kind = (enum datum_kind)(unsigned char)*at++;
+		memcpy(&value->number, at, sizeof(value->number));
+		at += sizeof(value->number);
+		if (!has_text(*value))
+			continue;
+		value->len = (size_t)value->number;
+		value->text = at;
+		at += value->len;
+	}
+}
+
+void keys_print(struct buf *out, const struct keys *keys, uint32_t number)
+{
+	struct datum values[MAX_KEYS];
+
+	keys_decode(keys, number, values);
+	for (size_t i = 0; i < keys->names.len; i++) {
+		buf_puts(out, i ? ", " : " (");
+		escape_text_str(out, keys->names.at[i]);
+		buf_putc(out, '=');
+		table_print_key(out, TABLE_TEXT, values[i]);
+	}
+	buf_puts(out, keys->names.len ? ")" : "");
+}
+
+int keys_compare(const struct keys *keys, uint32_t a, uint32_t b)
+{
+	struct datum left[MAX_KEYS], right[MAX_KEYS];
+	int order = 0;
+
+	keys_decode(keys, a, left);
+	keys_decode(keys, b, right);
+	for (size_t i = 0; !order && i < keys->names.len; i++) {
+		const struct datum *x = &left[i], *y = &right[i];
+
+		if (x->kind != y->kind)
+			order = (int)x->kind - (int)y->kind;
+		else if (has_text(*x))
+			order = memcmp(x->text, y->text, MIN(x->len, y->len))
+					?: (x->len > y->len) - (x->len < y->len);
+		else if (x->number != y->number)
+			order = (int64_t)x->number < (int64_t)y->number ? -1 : 1;
+	}
+	return order;
+}
+
+void keys_explain(const struct keys *keys, diag_fn *say)
+{
+	if (keys->has_rest)
+		say(DIAG_NOTE,
+		    "the keys have more than %d values, so the row " REST " has the rest",
+		    MAX_KEY_VALUES);
+}
+
+void keys_reset(struct keys *keys)
+{
+	dict_release(&keys->values);
+}
+
+void keys_release(struct keys *keys)
+{
+	for (size_t i = 0; i < keys->names.len; i++)
+		map_release(&keys->at[i].fields);
+	strings_release(&keys->names);
+	dict_release(&keys->values);
+	map_release(&keys->formats);
+	buf_release(&keys->encoded);
+	buf_release(&keys->scratch);
+}

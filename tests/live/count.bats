@@ -1,0 +1,63 @@
+#!/usr/bin/env bats
+# count, --by and --key, against the workload's own counts and jq's pairing of the same file.
+# shellcheck disable=SC2016 # jq has variables of its own
+load ../helpers
+
+# paired START START_KEY END END_KEY: the durations, where a later start replaces an earlier one.
+paired() {
+	query 'reduce .[] as $e ({open: {}, times: []};
+		if $e.event == "'"$1"'" then .open[$e.fields | '"$2"' | tostring] = $e.ts
+		elif $e.event == "'"$3"'" then ($e.fields | '"$4"' | tostring) as $key |
+			(if .open[$key] then .times += [$e.ts - .open[$key]] | del(.open[$key]) else . end) |
+			if $e.fields.prev_state and $e.fields.prev_state % 256 == 0
+			then del(.open[$e.fields.prev_pid | tostring]) else . end
+		else . end) | .times | [length, (map(select(. >= 1e6)) | length)]' events
+}
+
+histogram() {
+	query '[(map(.count) | add), (map(select(.from >= 1e6).count) | add // 0)]'
+}
+
+@test "bytes are summed by process and file name, and errors counted by system call" {
+	local name=$'=a\e,"b'
+	head -c 3000 /dev/zero >"$name"
+	trace count --probe 'vfs_read name=file:%pD count' --by comm,name --sum count --json -- \
+		dd if="$name" of=/dev/null bs=1000 count=3 status=none
+	equal "$(query 'map(select(.by.name | startswith("=a")) | [.by.comm, .count, .sum])')" '[["dd",3,3000]]'
+	trace count --syscalls=setsockopt --by func,error --csv -- keepidle 0 5 0
+	equal "$(xargs <out)" 'func,error,count,incomplete setsockopt,EINVAL,2,false setsockopt,,1,false'
+	refused 2 "the key 'next_com'.*next_comm" count -e sched_switch --by next_com -- true
+}
+
+# bats test_tags=any-kernel
+@test "a function's calls are counted by argument, return value and caller" {
+	trace count -T tcp_sock_set_keepidle_locked --by val,error --json -- keepidle 0 5 0
+	equal "$(query 'map([.by.val, .by.error, .count])')" '[[0,"EINVAL",2],[5,null,1]]'
+	trace count -T tcp_sock_set_keepidle_locked --by caller --json -- keepidle 0 5 0
+	equal "$(query 'map([.by.caller, .count])')" '[["do_tcp_setsockopt",3]]'
+	trace profile -T tcp_sock_set_keepidle_locked --by caller --json -- keepidle 0 5 0
+	equal "$(query 'map([.by.caller, .count])')" '[["do_tcp_setsockopt",3]]'
+}
+
+@test "the scheduler's and the block layer's events pair across tasks" {
+	modprobe null_blk nr_devices=0
+	later 'rmdir /sys/kernel/config/nullb/paired'
+	mountpoint -q /sys/kernel/config || mount -t configfs none /sys/kernel/config
+	local device=/sys/kernel/config/nullb/paired setting
+	mkdir "$device"
+	for setting in size=8 irqmode=2 completion_nsec=2000000 power=1; do
+		echo "${setting#*=}" >"$device/${setting%=*}"
+	done
+	device=/dev/paired
+	[[ -b $device ]] || device=/dev/nullb0
+	kft record -a -e sched_waking,sched_switch,block_rq_issue,block_rq_complete -- \
+		dd if="$device" of=/dev/null iflag=direct bs=4k count=20
+	kft report --json >events
+	kft report latency -e block_rq_issue,block_rq_complete --json >out
+	equal "$(histogram)" '[20,20]'
+	equal "$(paired block:block_rq_issue .sector block:block_rq_complete .sector)" '[20,20]'
+	kft report latency -e sched_waking,sched_switch --json >out
+	equal "$(histogram)" "$(paired sched:sched_waking .pid sched:sched_switch .next_pid)"
+	kft report latency -e sched_waking,sched_switch --by comm --json >out
+	(($(query 'map(select(.by.comm == "dd").count) | add') > 0))
+}

@@ -1,0 +1,64 @@
+#!/usr/bin/env bats
+# count, --by and --interval on stored recordings, against jq's tally of the events.
+# shellcheck disable=SC2016,SC2154 # jq has variables of its own, and `run` sets $stderr
+load ../helpers
+
+EXITS='map(select(.event == "ftrace:funcgraph_exit"))'
+
+setup() {
+	export KFT_TRACEFS=$BATS_TEST_TMPDIR/no-tracefs
+	cd "$BATS_TEST_TMPDIR" || return
+	cp "$ROOT/tests/native/report.stream" trace.dat
+	kft report --json >events
+}
+
+@test "count --by has a row for each combination of keys, largest first, with its sum" {
+	kft report count -e sched_switch --by 'comm, next_comm' --by cpu --sum next_pid --json >out
+	equal "$(query 'map([.by.comm, .by.next_comm, .by.cpu, .count, .sum]) | sort')" \
+		"$(query 'map(select(.event == "sched:sched_switch")) | group_by([.comm, .fields.next_comm, .cpu]) |
+			map([.[0].comm, .[0].fields.next_comm, .[0].cpu, length, (map(.fields.next_pid) | add)])' events)"
+	equal "$(query 'length > 1 and map(-.sum) == (map(-.sum) | sort)')" true
+}
+
+@test "without keys, count has a row for each event and each function" {
+	kft report count --json >out
+	equal "$(query 'map(select(.by.func) | [.by.func, .count]) | sort')" \
+		"$(query "$EXITS"' | group_by(.fields.func) | map([.[0].fields.func, length])' events)"
+	equal "$(query 'map(select(.by.event == "sched:sched_switch").count)')" \
+		"[$(count '"sched:sched_switch"' events)]"
+}
+
+@test "profile and latency split each function's calls by key" {
+	local want
+	want=$(query "$EXITS"' | map(select(.fields.cut | not)) | group_by([.fields.func, .tid]) |
+		map([.[0].fields.func, .[0].tid, length])' events)
+	kft report profile --by tid --json >out
+	equal "$(query 'map(select(.count > 0) | [.func, .by.tid, .count]) | sort')" "$want"
+	kft report latency --by tid --json >out
+	equal "$(query 'group_by([.func, .by.tid]) | map([.[0].func, .[0].by.tid, (map(.count) | add)] |
+		select(.[2] > 0))')" "$want"
+}
+
+@test "--interval puts each call in the interval of its return, under one CSV header" {
+	local view want
+	want=$(query "$EXITS"' | map(select(.fields.cut | not) | (.ts / 1e6 | floor) * 1e6) | group_by(.) |
+		map([.[0], length])' events)
+	(($(jq length <<<"$want") > 1))
+	for view in profile latency; do
+		kft report "$view" --interval 1MS --json >out
+		equal "$(query 'group_by(.interval) | map([.[0].interval, (map(.count) | add)] | select(.[1] > 0))')" "$want"
+	done
+	kft report count --interval 1ms --by comm --csv >out
+	equal "$(grep -n interval out)" 1:interval,comm,count,incomplete
+}
+
+@test "an unknown key gets the nearest, and a sum needs numbers" {
+	run -2 --separate-stderr kft report count -e sched_switch --by next_com
+	matches "$stderr" "no event or call here has the key 'next_com'.*did you mean.*next_comm"
+	run -2 --separate-stderr kft report count --sum comm
+	matches "$stderr" "'comm' is not a number"
+	run -2 --separate-stderr kft report latency -e sched_switch,sched_switch --key prev_pid=nxt_pid
+	matches "$stderr" "sched:sched_switch has no field 'nxt_pid'.*next_pid"
+	run -2 --separate-stderr kft report tree --by comm
+	matches "$stderr" "the view 'tree' has no --by"
+}

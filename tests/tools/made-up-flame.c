@@ -40,6 +40,8 @@ static void send(struct trace *trace, struct event event, uint64_t func)
 {
 	struct call call = {.func = func};
 
+	if (!trace->sink)
+		abort();
 	event.task = &trace->task;
 	event.call = &call;
 	event.comm = trace->task.comm;
@@ -98,6 +100,8 @@ int main(int argc, char **argv)
 	struct error error;
 	struct output *flame = output_new(&flame_output, &pipeline, &spec, &error);
 
+	if (!flame)
+		return 1;
 	output_start(flame, &out);
 	trace.sink = &flame->stage.sink;
 	if (text && str_eq(argv[1], "named"))

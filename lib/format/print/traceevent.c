@@ -98,7 +98,7 @@ static void reply_with_text(struct tep_handle *tep, const struct message *format
 	if (event && event == tep_find_event_by_record(tep, &record))
 		tep_print_event(tep, &out, &record, "%s", TEP_PRINT_INFO);
 	/* A plugin's handler prints an event even if its print format did not parse. */
-	bool failed = !out.len || (event->flags & TEP_EVENT_FL_FAILED && !event->handler);
+	bool failed = !event || !out.len || (event->flags & TEP_EVENT_FL_FAILED && !event->handler);
 
 	if (!send_message(STDIN_FILENO, failed ? FAILED : TEXT, 0, out.buffer, out.len))
 		_exit(1);

@@ -321,7 +321,8 @@ static uint32_t number_encoded(struct keys *keys)
 	keys->has_rest |= !entry;
 	if (!entry)
 		return KEYS_REST;
-	entry->value = entry->value ?: (void *)keys->values.len;
+	entry->value =
+		entry->value ?: (void *)keys->values.len; /* NOLINT(performance-no-int-to-ptr) */
 	return (uint32_t)((uintptr_t)entry->value - 1);
 }
 

@@ -76,12 +76,13 @@ faulty_run() {
 	local PATIENCE=$((PATIENCE * 8))
 	# shellcheck disable=SC2016 # for the inner shell
 	local gated=(sh -c ': >began.$0; read -r _ <gate; exec marks $0')
-	mkfifo gate
+	mkfifo gate last
 	later 'trace-cmd reset -B peer -d 2>/dev/null || true'
 	spawn perf record -q -o perf.data -e "$MARK_EVENT" -- "${gated[@]}" 20
 	ids+=("$!")
-	spawn trace-cmd record -o peer.dat -B peer -e "$MARK_EVENT" -F "${gated[@]}" 21 &>peer.err
-	ids+=("$!")
+	spawn trace-cmd record -o peer.dat -B peer -e "$MARK_EVENT" -F -c \
+		sh -c ': >began.21; read -r _ <gate; marks 21; : <last' &>peer.err
+	local peer=$!
 	wait_until test -e began.21
 	for i in "${!ways[@]}"; do
 		# shellcheck disable=SC2086 # several words
@@ -92,6 +93,10 @@ faulty_run() {
 	exec 8<>gate
 	seq 10 >&8
 	for i in "${ids[@]}"; do PACE=1 finish "$i"; done
+	# trace-cmd fails if kallsyms changes while it reads, as when a BPF program is freed.
+	PACE=1 wait_until sh -c '! grep -q "bpf_prog_.*_on_" /proc/kallsyms'
+	timeout "$PATIENCE" tee last </dev/null
+	PACE=1 finish "$peer"
 	for i in 5 6; do kft report -i - <"$i.out" >text && mv text "$i.out"; done
 	equal "$(grep -c getsid {0..7}.out | cut -d : -f 2 | xargs)" '1 2 3 4 5 6 7 8'
 	equal "$(perf script | grep -c getsid) $(trace-cmd report peer.dat | grep -c getsid)" '20 21'

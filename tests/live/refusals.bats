@@ -2,6 +2,9 @@
 # bats file_tags=any-kernel
 load ../helpers
 
+# perf and trace-cmd mount it unasked, in earlier tests, and it offers a tracefs too.
+WITHOUT_DEBUGFS='! mountpoint -q /sys/kernel/debug || umount -l /sys/kernel/debug'
+
 @test "bad values and options that conflict are wrong usage" {
 	local words
 	while read -ra words; do
@@ -62,7 +65,7 @@ load ../helpers
 }
 
 @test "without tracefs, the error says how to mount it, and kft does not" {
-	unshare -m sh -ec "umount $T
+	unshare -m sh -ec "umount $T; $WITHOUT_DEBUGFS
 		kft ftrace -G vfs_read -- true 2>err || echo \$? >status
 		kft status >out 2>&1 || true
 		kft clean || true
@@ -86,7 +89,7 @@ load ../helpers
 
 # bats test_tags=two-kernels
 @test "a tracefs that only debugfs offers works at the first run" {
-	unshare -m sh -ec "umount $T; mount -t debugfs none /sys/kernel/debug
+	unshare -m sh -ec "umount $T; $WITHOUT_DEBUGFS; mount -t debugfs debugfs /sys/kernel/debug
 		kft ftrace -T read_zero -- reads 2" >out
 	equal "$(count read_zero)" 2
 }

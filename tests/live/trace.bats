@@ -142,3 +142,14 @@ is_taking_calls() {
 	equal "$(query 'map(.fields.args.filename)')" '["","true","/bin/true"]'
 	equal "$(query 'map(.fields.args.argv) | unique')" '[["far","","near"]]'
 }
+
+# bats test_tags=any-kernel
+@test "the kernel's skips of the BPF program are no loss on a CPU where no target runs" {
+	# These preempt each other, and spend much of their time in the program.
+	spawn taskset -c 0 dd if=/dev/zero of=/dev/null bs=1
+	spawn taskset -c 0 dd if=/dev/zero of=/dev/null bs=1
+	mkfifo gate
+	spawn taskset -c 1 chrt -f 1 sh -c ': <gate; exec marks 100'
+	run -143 taskset -c 0 kft trace -e getsid -o out -p "$!" -- sh -c 'sleep 2; : >gate; exec sleep 100'
+	equal "$(count getsid) $(count LOST)" '100 0'
+}

@@ -15,7 +15,6 @@
 #define MAX_WAKEUP_BYTES ((uint64_t)256 << 10)
 /* The most data in one record. With its header, the record fits in the smallest page. */
 #define RECORD_DATA 3968
-#define PROGRAMS 8
 
 static const char program[] __attribute__((aligned(8))) =
 #include "syscalls.bpf.h"
@@ -37,7 +36,9 @@ struct syscall_buffer {
 struct syscall_source {
 	const struct machine *machine;
 	struct bpf_object *object;
-	struct bpf_link *links[PROGRAMS];
+	struct {
+		VEC(struct bpf_link *);
+	} links;
 	struct bpf_link *finder; /* among those, the iterator over tasks; or NULL */
 	struct control *control;
 	struct ring_buffer *ring;
@@ -151,7 +152,7 @@ static int take_record(void *context, void *data, size_t size)
 	return head->ts > source->now ? -EAGAIN : 0;
 }
 
-/* The kernel skips a BPF program on a CPU where that program is preempted. */
+/* The kernel skips a BPF program on a CPU where it is preempted. See on_switch(). */
 static uint64_t count_misses(const struct syscall_source *source)
 {
 	struct bpf_program *each;
@@ -161,8 +162,10 @@ static uint64_t count_misses(const struct syscall_source *source)
 	{
 		struct bpf_prog_info info = {0};
 		uint32_t size = sizeof(info);
+		bool is_for_calls = has_word("on_enter on_exit", bpf_program__name(each));
 
-		if (bpf_obj_get_info_by_fd(bpf_program__fd(each), &info, &size) == 0)
+		if ((!is_for_calls || source->control->may_have_missed) &&
+		    bpf_obj_get_info_by_fd(bpf_program__fd(each), &info, &size) == 0)
 			misses += info.recursion_misses;
 	}
 	return misses;
@@ -291,8 +294,9 @@ void syscall_source_free(struct syscall_source *source)
 {
 	if (!source)
 		return;
-	for (size_t i = 0; i < PROGRAMS; i++)
-		bpf_link__destroy(source->links[i]);
+	vec_each(link, &source->links)
+		bpf_link__destroy(*link);
+	vec_free(&source->links);
 	ring_buffer__free(source->ring);
 	if (source->control)
 		munmap(source->control, sizeof(*source->control));
@@ -313,7 +317,7 @@ int syscall_source_add_task(struct syscall_source *source, const struct own_task
 
 	if (task->role & ROLE_BEFORE_EXEC)
 		role |= source->control->others | (from_exec ? FOLLOW_FROM_EXEC : 0);
-	if (role)
+	if (role & ~FOLLOW_FROM_EXEC)
 		__atomic_fetch_or(&WATCHED_WORD(source->control, task->pid),
 				  UINT64_C(1) << WATCHED_BIT(task->pid), __ATOMIC_SEQ_CST);
 	if (bpf_map_update_elem(source->seeds, &task->tid, &role, BPF_ANY) == 0)
@@ -327,7 +331,6 @@ int syscall_source_add_task(struct syscall_source *source, const struct own_task
 int syscall_source_attach(struct syscall_source *source, struct error *err)
 {
 	struct bpf_program *each;
-	size_t count = 0;
 
 	if (!source)
 		return 0;
@@ -335,10 +338,11 @@ int syscall_source_attach(struct syscall_source *source, struct error *err)
 	{
 		if (!bpf_program__autoload(each))
 			continue;
-		if (!(source->links[count++] = bpf_program__attach(each)))
+		vec_push(&source->links, bpf_program__attach(each));
+		if (!*vec_last(&source->links))
 			return error_errno(err, "cannot attach to the tracepoints of system calls");
 		if (bpf_program__expected_attach_type(each) == BPF_TRACE_ITER)
-			source->finder = source->links[count - 1];
+			source->finder = *vec_last(&source->links);
 	}
 	return 0;
 }

@@ -115,6 +115,7 @@ struct task_struct {
 	struct thread_info thread_info;
 	int pid, tgid, exit_code;
 	unsigned int flags;
+	unsigned short migration_disabled;
 	char comm[16];
 	__u64 start_time;
 	struct task_struct *group_leader;

@@ -24,9 +24,10 @@ struct control {
 	 */
 	__u64 watched[PID_MAX_LIMIT / 64];
 	__u32 on;
-	__u32 is_ending;  /* find_call() is to report the held calls too */
-	__u32 others;	  /* the role of a task that has no seed */
-	__u32 wake_bytes; /* each CPU wakes kft after writing this many bytes */
+	__u32 is_ending;       /* find_call() is to report the held calls too */
+	__u32 may_have_missed; /* a traced task has run where the kernel may skip the programs */
+	__u32 others;	       /* the role of a task that has no seed */
+	__u32 wake_bytes;      /* each CPU wakes kft after writing this many bytes */
 	__u16 only_failures;
 	__u16 some_cpus;
 	__u64 least_duration;

@@ -58,6 +58,14 @@ struct {
 	__type(value, struct finder);
 } finders SEC(".maps");
 
+/* How many tasks on this CPU may have been preempted in a BPF program. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u32);
+} preemptions SEC(".maps");
+
 static __always_inline void count_loss(void)
 {
 	__sync_fetch_and_add(&control.lost, 1);
@@ -323,6 +331,33 @@ static __noinline int exit_call(struct task_struct *task, const __u64 *args)
 	if (s && state->phase == PHASE_SENT)
 		send_exit(s, state, task->pid, ret);
 	state->phase = PHASE_OUTSIDE;
+	return 0;
+}
+
+/*
+ * Newer kernels may preempt on_enter() and on_exit(), and skip them for every other task on that
+ * CPU until they resume. The kernel counts those skips, but not whose they were. They cost the
+ * trace nothing unless a traced task ran meanwhile, which this finds out. A task in a BPF program
+ * cannot migrate, and this program itself accounts for one level of that.
+ */
+SEC("tp_btf/sched_switch")
+int on_switch(const __u64 *args)
+{
+	const struct task_struct *prev = (const struct task_struct *)args[1];
+	const struct task_struct *next = (const struct task_struct *)args[2];
+	__u32 *preempted =
+		control.may_have_missed ? NULL : bpf_map_lookup_elem(&preemptions, &(__u32){0});
+
+	if (!preempted)
+		return 0;
+	if (!bpf_core_field_exists(prev->migration_disabled) || !prev->migration_disabled) {
+		control.may_have_missed = 1;
+		return 0;
+	}
+	*preempted += prev->migration_disabled > 1;
+	*preempted -= next->migration_disabled && *preempted;
+	if (*preempted && is_watched(next))
+		control.may_have_missed = 1;
 	return 0;
 }
 

@@ -119,6 +119,10 @@ as_nobody() {
 	setpriv --reuid 65534 --regid 65534 --clear-groups /proc/self/fd/7 "$@" 7<"$(command -v kft)"
 }
 
+graphs_in_instances() {
+	grep -qw allocate_fgraph_ops /proc/kallsyms
+}
+
 # guardian_of PID
 guardian_of() {
 	pgrep -x -P "$1" kft-guardian

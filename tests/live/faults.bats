@@ -72,6 +72,8 @@ faulty_run() {
 	local ways=("ftrace -T $MARK_FUNCTION" "ftrace -e $MARK_EVENT" "ftrace --probe $MARK_FUNCTION"
 		"ftrace -t function_graph -T $MARK_FUNCTION" 'trace -e getsid -o -' "record -o - -T $MARK_FUNCTION"
 		"record -o - -e $MARK_EVENT" "ftrace -e $MARK_EVENT --call-graph u --json") ids=() i
+	# Otherwise a graph needs the top-level buffer, which trace-cmd holds.
+	graphs_in_instances || ways[3]="ftrace -T $MARK_FUNCTION --json"
 	# The runs set up and undo one at a time, so one wait may last for all ten.
 	local PATIENCE=$((PATIENCE * 8))
 	# shellcheck disable=SC2016 # for the inner shell

@@ -1,10 +1,6 @@
 # Ways in which a trace could miss something without saying so.
 load ../helpers
 
-graphs_in_instances() {
-	grep -qw allocate_fgraph_ops /proc/kallsyms
-}
-
 @test "a graph does not rely on a setting that another run will put back" {
 	graphs_in_instances || skip "this kernel runs one graph at a time"
 	echo vfs_write >"$T/set_graph_function"

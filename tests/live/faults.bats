@@ -82,8 +82,8 @@ faulty_run() {
 	later 'trace-cmd reset -B peer -d 2>/dev/null || true'
 	spawn perf record -q -o perf.data -e "$MARK_EVENT" -- "${gated[@]}" 20
 	ids+=("$!")
-	spawn trace-cmd record -o peer.dat -B peer -e "$MARK_EVENT" -F -c \
-		sh -c ': >began.21; read -r _ <gate; marks 21; : <last' &>peer.err
+	spawn trace-cmd record -o peer.dat -B peer -e "$MARK_EVENT" -F \
+		sh -c ': >began.21; : <last; exec marks 21' &>peer.err
 	local peer=$!
 	wait_until test -e began.21
 	for i in "${!ways[@]}"; do
@@ -93,12 +93,12 @@ faulty_run() {
 	done
 	for i in {1..8} 20; do PACE=1 wait_until test -e "began.$i"; done
 	exec 8<>gate
-	seq 10 >&8
+	seq 9 >&8
 	for i in "${ids[@]}"; do PACE=1 finish "$i"; done
 	# trace-cmd fails if kallsyms changes while it reads, as when a BPF program is freed.
-	PACE=1 wait_until sh -c '! grep -q "bpf_prog_.*_on_" /proc/kallsyms'
-	timeout "$PATIENCE" tee last </dev/null
-	PACE=1 finish "$peer"
+	PATIENCE=90 PACE=1 wait_until sh -c '! grep -q "bpf_prog_.*_on_" /proc/kallsyms'
+	timeout 90 tee last </dev/null
+	PATIENCE=90 PACE=1 finish "$peer"
 	for i in 5 6; do kft report -i - <"$i.out" >text && mv text "$i.out"; done
 	equal "$(grep -c getsid {0..7}.out | cut -d : -f 2 | xargs)" '1 2 3 4 5 6 7 8'
 	equal "$(perf script | grep -c getsid) $(trace-cmd report peer.dat | grep -c getsid)" '20 21'

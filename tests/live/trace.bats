@@ -150,6 +150,14 @@ is_taking_calls() {
 	spawn taskset -c 0 dd if=/dev/zero of=/dev/null bs=1
 	mkfifo gate
 	spawn taskset -c 1 chrt -f 1 sh -c ': <gate; exec marks 100'
-	run -143 taskset -c 0 kft trace -e getsid -o out -p "$!" -- sh -c 'sleep 2; : >gate; exec sleep 100'
-	equal "$(count getsid) $(count LOST)" '100 0'
+	run -143 taskset -c 0 kft trace --call-graph u -e getsid -o out -p "$!" -- sh -c 'sleep 2; : >gate; exec sleep 100'
+	equal "$(count ' getsid\(pid') $(count LOST)" '100 0'
+}
+
+@test "no call is lost among tasks that preempt each other" {
+	spawn taskset -c 0 dd if=/dev/zero of=/dev/null bs=1
+	spawn taskset -c 0 dd if=/dev/zero of=/dev/null bs=1
+	kft trace -e getsid -o out -- taskset -c 0 perl -e \
+		'for (1..1000) { syscall(124, 1); select(undef, undef, undef, 0.001) if $_ % 10 == 0 }'
+	equal "$(count getsid) $(count LOST)" '1000 0'
 }

@@ -1,6 +1,7 @@
 #include "source/live/syscall_source.h"
 
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
@@ -8,7 +9,9 @@
 
 #include "arch/arch.h"
 #include "kernel/btf.h"
+#include "kernel/events.h"
 #include "source/live/bpf/shared.h"
+#include "source/live/perf_ring.h"
 
 #define MIN_RING_SIZE ((uint64_t)64 << 10)
 #define MAX_RING_SIZE ((uint64_t)1 << 30)
@@ -40,8 +43,10 @@ struct syscall_source {
 		VEC(struct bpf_link *);
 	} links;
 	struct bpf_link *finder; /* among those, the iterator over tasks; or NULL */
+	struct ints perf_hooks; /* the entry's and the exit's perf event, until attached; or none */
 	struct control *control;
 	struct ring_buffer *ring;
+	bool watches_switches; /* so `control` says whether skipped calls matter */
 	int seeds;
 	int wakeups;
 	struct {
@@ -164,7 +169,8 @@ static uint64_t count_misses(const struct syscall_source *source)
 		uint32_t size = sizeof(info);
 		bool is_for_calls = has_word("on_enter on_exit", bpf_program__name(each));
 
-		if ((!is_for_calls || source->control->may_have_missed) &&
+		if ((!is_for_calls || !source->watches_switches ||
+		     source->control->may_have_missed) &&
 		    bpf_obj_get_info_by_fd(bpf_program__fd(each), &info, &size) == 0)
 			misses += info.recursion_misses;
 	}
@@ -214,7 +220,65 @@ static void leave_out(struct syscall_source *source, const char *name)
 	bpf_program__set_autoload(bpf_object__find_program_by_name(source->object, name), false);
 }
 
-static int load(struct syscall_source *source, uint64_t ring_size, bool signals, struct error *err)
+/* System call tracepoints can be preempted from the version that added this type. */
+static bool may_preempt_programs(void)
+{
+	struct btf *types = btf__load_vmlinux_btf();
+	bool found = types && btf__find_by_name_kind(types, "tracepoint_ext", BTF_KIND_STRUCT) > 0;
+
+	btf__free(types);
+	return found;
+}
+
+static void close_perf_hooks(struct syscall_source *source)
+{
+	vec_each(fd, &source->perf_hooks)
+		fd_release(fd);
+	vec_free(&source->perf_hooks);
+}
+
+static void open_perf_hooks(struct syscall_source *source, const struct kernel *kernel)
+{
+	static const char *const events[] = {"raw_syscalls:sys_enter", "raw_syscalls:sys_exit"};
+	struct error ignored;
+
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
+		const struct format *format =
+			event_format_load(&kernel->fs, events[i], NULL, kernel->formats, &ignored);
+		struct perf_event_attr attr = {.type = PERF_TYPE_TRACEPOINT,
+					       .config = format ? (uint64_t)format->id : 0};
+		/* A program on a tracepoint runs for every task, whichever one the event is for. */
+		int fd = format ? perf_open(&attr, 0, -1, &ignored) : -1;
+
+		if (fd < 0) {
+			close_perf_hooks(source);
+			return;
+		}
+		vec_push(&source->perf_hooks, fd);
+	}
+}
+
+/*
+ * A program that can be preempted makes the kernel skip calls, so perf's hook is then better. User
+ * stacks rule that out: the program would run before their samples are taken.
+ */
+static void choose_hooks(struct syscall_source *source, const struct kernel *kernel,
+			 const struct syscall_scope *scope)
+{
+	bool may_preempt = may_preempt_programs();
+
+	if (may_preempt && !scope->needs_entries)
+		open_perf_hooks(source, kernel);
+	leave_out(source, source->perf_hooks.len ? "on_enter" : "on_perf_enter");
+	leave_out(source, source->perf_hooks.len ? "on_exit" : "on_perf_exit");
+	if (!may_preempt || source->perf_hooks.len)
+		leave_out(source, "on_switch");
+	else
+		source->watches_switches = true;
+}
+
+static int load(struct syscall_source *source, const struct kernel *kernel,
+		const struct syscall_scope *scope, uint64_t ring_size, struct error *err)
 {
 	libbpf_set_print(NULL);
 	if (!(source->object = bpf_object__open_mem(
@@ -224,7 +288,8 @@ static int load(struct syscall_source *source, uint64_t ring_size, bool signals,
 		return refuse(err, errno);
 	struct bpf_map *ring = bpf_object__find_map_by_name(source->object, "ring");
 
-	if (!signals) {
+	choose_hooks(source, kernel, scope);
+	if (!scope->request->signals) {
 		leave_out(source, "on_signal_sent");
 		leave_out(source, "on_signal_taken");
 		leave_out(source, "on_task_exit");
@@ -271,7 +336,7 @@ struct syscall_source *syscall_source_load(const struct kernel *kernel,
 
 	source->machine = &kernel->machine;
 	source->wakeups = -1;
-	if (check_kernel(err) < 0 || load(source, size, scope->request->signals, err) < 0) {
+	if (check_kernel(err) < 0 || load(source, kernel, scope, size, err) < 0) {
 		syscall_source_free(source);
 		return NULL;
 	}
@@ -297,6 +362,7 @@ void syscall_source_free(struct syscall_source *source)
 	vec_each(link, &source->links)
 		bpf_link__destroy(*link);
 	vec_free(&source->links);
+	close_perf_hooks(source);
 	ring_buffer__free(source->ring);
 	if (source->control)
 		munmap(source->control, sizeof(*source->control));
@@ -328,6 +394,19 @@ int syscall_source_add_task(struct syscall_source *source, const struct own_task
 	return error_hint(err, "the limit is %d threads at the start: use -a", MAX_SEEDS);
 }
 
+static struct bpf_link *attach(struct syscall_source *source, const struct bpf_program *each)
+{
+	if (bpf_program__type(each) != BPF_PROG_TYPE_TRACEPOINT)
+		return bpf_program__attach(each);
+	int *fd = &source->perf_hooks.at[str_eq(bpf_program__name(each), "on_perf_exit")];
+	struct bpf_link *link = bpf_program__attach_perf_event(each, *fd);
+
+	/* The link closes it. */
+	if (link)
+		*fd = -1;
+	return link;
+}
+
 int syscall_source_attach(struct syscall_source *source, struct error *err)
 {
 	struct bpf_program *each;
@@ -338,7 +417,7 @@ int syscall_source_attach(struct syscall_source *source, struct error *err)
 	{
 		if (!bpf_program__autoload(each))
 			continue;
-		vec_push(&source->links, bpf_program__attach(each));
+		vec_push(&source->links, attach(source, each));
 		if (!*vec_last(&source->links))
 			return error_errno(err, "cannot attach to the tracepoints of system calls");
 		if (bpf_program__expected_attach_type(each) == BPF_TRACE_ITER)

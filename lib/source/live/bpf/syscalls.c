@@ -276,13 +276,13 @@ static __always_inline void send_exit(struct scratch *s, struct state *state, in
 	send(s, state, (struct syscall_record){.type = SYSCALL_TYPE_EXIT, .tid = tid}, start);
 }
 
-static __noinline int enter_call(struct task_struct *task, const __u64 *args)
+static __noinline int enter_call(struct task_struct *task, const struct pt_regs *regs, long nr)
 {
 	struct state *state = is_watched(task) && control.on ? state_of(task) : NULL;
 
 	if (!state || !(state->role & FOLLOW_TASK))
 		return 0;
-	read_call(state, task, (const struct pt_regs *)args[0], (long)args[1]);
+	read_call(state, task, regs, nr);
 	const struct syscall_rule *rule = rule_of(state);
 
 	state->phase = PHASE_SKIPPED;
@@ -302,13 +302,11 @@ static __noinline int enter_call(struct task_struct *task, const __u64 *args)
 	return 0;
 }
 
-static __noinline int exit_call(struct task_struct *task, const __u64 *args)
+static __noinline int exit_call(struct task_struct *task, const struct pt_regs *regs, long ret)
 {
 	if (!is_watched(task))
 		return 0;
 	struct state *state = control.on ? state_of(task) : NULL;
-	const struct pt_regs *regs = (const struct pt_regs *)args[0];
-	const long ret = (long)args[1];
 
 	/* A task that was born before the start has now returned from its parent's call. */
 	if (!control.on && (state = bpf_task_storage_get(&states, task, NULL, 0))) {
@@ -371,7 +369,7 @@ int on_enter(const __u64 *args)
 	struct task_struct *task = bpf_get_current_task_btf();
 
 	if (may_be_watched(task))
-		enter_call(task, args);
+		enter_call(task, (const struct pt_regs *)args[0], (long)args[1]);
 	return 0;
 }
 
@@ -381,8 +379,38 @@ int on_exit(const __u64 *args)
 	struct task_struct *task = bpf_get_current_task_btf();
 
 	if (may_be_watched(task))
-		exit_call(task, args);
+		exit_call(task, (const struct pt_regs *)args[0], (long)args[1]);
 	return 0;
+}
+
+/*
+ * The same two, for perf's hook on those tracepoints. That costs more, but is never preempted.
+ * Returning 0 would hide the event from every perf session.
+ */
+SEC("tracepoint")
+int on_perf_enter(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	if (!may_be_watched(task))
+		return 1;
+	const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(task);
+
+	enter_call(task, regs, (int)regs->orig_ax);
+	return 1;
+}
+
+SEC("tracepoint")
+int on_perf_exit(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	if (!may_be_watched(task))
+		return 1;
+	const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(task);
+
+	exit_call(task, regs, (long)regs->ax);
+	return 1;
 }
 
 /*

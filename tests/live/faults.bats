@@ -96,7 +96,7 @@ faulty_run() {
 	seq 9 >&8
 	for i in "${ids[@]}"; do PACE=1 finish "$i"; done
 	# trace-cmd fails if kallsyms changes while it reads, as when a BPF program is freed.
-	PATIENCE=90 PACE=1 wait_until sh -c '! grep -q "bpf_prog_.*_on_" /proc/kallsyms'
+	PATIENCE=90 PACE=1 wait_until sh -c '! grep -q "bpf_prog_[0-9a-f]*_on_" /proc/kallsyms'
 	timeout 90 tee last </dev/null
 	PATIENCE=90 PACE=1 finish "$peer"
 	for i in 5 6; do kft report -i - <"$i.out" >text && mv text "$i.out"; done

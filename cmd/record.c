@@ -4,6 +4,7 @@
 #include "cmd/cli/trace_options.h"
 #include "cmd/cli/views.h"
 #include "cmd/cmd.h"
+#include "output/view/keys.h"
 #include "run/workload.h"
 
 static int record(struct spec *spec, const struct output_type *view, const char *path)
@@ -67,6 +68,7 @@ int cmd_record(int argc, char **argv)
 		OPT_FILE('o', "output", &output, "write to this file, not trace.dat; - for a pipe"),
 		OPT_VALUE(0, "for", "VIEW", option_set_word, &view, "record what this view needs",
 			  .complete = COMPLETE_WORDS, .words = views.at),
+		RECORD_KEY_OPTIONS(&spec),
 		OPT_FLAG(0, "overwrite", &spec.overwrite,
 			 "keep only the newest events, until the end or SIGUSR2"),
 		OPT_DRY_RUN(&spec),

@@ -45,7 +45,10 @@ static int check_option(const struct output_type *type, const char *name, struct
 		return error_hint(err, "leave it out: it is for %s", list);
 	}
 	error_fill(err, EINVAL, STATUS_USAGE, "the view '%s' has no --%s", type->name, name);
-	return error_hint(err, "it is for %s; a view is the first word after the command", list);
+	return error_hint(err,
+			  "it is for %s; a view is the first word after the command, or follows "
+			  "record's --for",
+			  list);
 }
 
 struct output *output_new(const struct output_type *type, struct pipeline *pipeline,

@@ -61,3 +61,13 @@ histogram() {
 	kft report latency -e sched_waking,sched_switch --by comm --json >out
 	(($(query 'map(select(.by.comm == "dd").count) | add') > 0))
 }
+
+# bats test_tags=two-kernels
+@test "record --for records what the view's keys need" {
+	local keys=(--by 'val,error,caller' --sum retval)
+	trace count -T tcp_sock_set_keepidle_locked "${keys[@]}" --json -- keepidle 0 5 0
+	equal "$(query 'map([.by[], .count]) | sort')" \
+		'[[0,"EINVAL","do_tcp_setsockopt",2],[5,null,"do_tcp_setsockopt",1]]'
+	kft record --for count -T tcp_sock_set_keepidle_locked "${keys[@]}" -- keepidle 0 5 0
+	kft report count "${keys[@]}" --json | diff out -
+}

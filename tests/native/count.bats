@@ -62,3 +62,10 @@ setup() {
 	run -2 --separate-stderr kft report tree --by comm
 	matches "$stderr" "the view 'tree' has no --by"
 }
+
+@test "record takes keys only for a view that has them" {
+	run -2 --separate-stderr kft record --by comm -- true
+	matches "$stderr" "the view 'trace' has no --by.*record's --for"
+	run -2 --separate-stderr kft record --for latency -T vfs_read --key pid -- true
+	matches "$stderr" '--key pairs two events'
+}

@@ -202,6 +202,8 @@ static void weigh(struct path_tree *tree)
 	for (size_t i = tree->all.len; i--;) {
 		struct path *path = tree->all.at[i], *parent = path->parent;
 
+		path->is_counted |= path->count || path->cut || path->self;
+		parent->is_counted |= path->is_counted;
 		path->total = sum_of(path->total, path->self);
 		parent->total = sum_of(parent->total, path->total);
 		if (!tree->is_timed)
@@ -213,9 +215,12 @@ static void weigh(struct path_tree *tree)
 
 static void link_children(struct path_tree *tree)
 {
-	size_t count = tree->all.len, size = count * sizeof(struct path *);
-	AUTO(mem) struct path **sorted = memcpy(mem_zalloc(size), tree->all.at, size);
+	AUTO(mem) struct path **sorted = mem_zalloc(tree->all.len * sizeof(struct path *));
+	size_t count = 0;
 
+	vec_each(path, &tree->all)
+		if ((*path)->is_counted)
+			sorted[count++] = *path;
 	qsort(sorted, count, sizeof(*sorted), lightest_first);
 	for (size_t i = 0; i < count; i++) {
 		sorted[i]->sibling = sorted[i]->parent->child;
@@ -238,28 +243,43 @@ static void explain_emptiness(enum path_source source, struct error *err)
 const struct path_tree *paths_finish(struct paths *paths, enum path_source source,
 				     struct error *err)
 {
-	bool of_stacks = source == PATHS_EITHER ? paths->stacks.all.len : source == PATHS_OF_STACKS;
+	bool of_stacks = source == PATHS_EITHER ? paths->stacks.all.len || paths->had_stacks
+						: source == PATHS_OF_STACKS;
 	struct path_tree *tree = of_stacks ? &paths->stacks : &paths->calls;
 
 	if (paths->stacks.is_timed && !paths->stacks.all.len) {
 		error_fill(err, ENODATA, STATUS_FAILURE, "the trace has no task that left a CPU");
 		return NULL;
 	}
-	if (!tree->all.len) {
-		explain_emptiness(source, err);
-		return NULL;
-	}
 	if (!tree->root.child) {
 		weigh(tree);
 		link_children(tree);
 	}
-	return tree;
+	if (tree->root.child)
+		return tree;
+	explain_emptiness(source, err);
+	return NULL;
 }
 
 static void release_tree(struct path_tree *tree)
 {
 	map_release_values(&tree->by_step);
 	vec_free(&tree->all);
+}
+
+/* The open calls point at their paths, so the paths of calls stay. */
+void paths_reset(struct paths *paths)
+{
+	vec_each(each, &paths->calls.all) {
+		struct path *path = *each;
+
+		*path = (struct path){path->label, path->parent, .depth = path->depth,
+				      .id = path->id};
+	}
+	paths->calls.root = paths->stacks.root = (struct path){0};
+	paths->calls.cut = 0;
+	paths->had_stacks |= paths->stacks.all.len > 0;
+	release_tree(&paths->stacks);
 }
 
 void paths_release(struct paths *paths)

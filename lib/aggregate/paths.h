@@ -17,7 +17,8 @@ struct path {
 	uint64_t count; /* whole calls, or the stacks that pass through; a task has its callees' */
 	uint64_t cut;	/* calls that have no time, because an end was not seen */
 	uint64_t self;
-	uint64_t total; /* once finished: exactly `self` and its children's totals */
+	uint64_t total;	 /* once finished: exactly `self` and its children's totals */
+	bool is_counted; /* something has ended in it or below it, since the last reset */
 };
 
 struct path_tree {
@@ -35,6 +36,7 @@ struct paths {
 	struct path_tree calls, stacks;
 	bool by_task;	  /* each path starts with its task's name */
 	bool with_wakers; /* time off a CPU goes on to the stack that ended it */
+	bool had_stacks;  /* before the last reset */
 	struct labeller *labeller;
 	const struct sink *sink;
 };
@@ -57,6 +59,8 @@ void paths_take(struct paths *paths, const struct event *event);
  */
 const struct path_tree *paths_finish(struct paths *paths, enum path_source source,
 				     struct error *err);
+/* Forgets the figures. A call that is open counts when it returns. */
+void paths_reset(struct paths *paths);
 void paths_release(struct paths *paths);
 
 /* The child of `parent` with that label, or NULL. */

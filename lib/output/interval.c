@@ -1,5 +1,8 @@
 #include "output/interval.h"
 
+#include <sys/ioctl.h>
+#include <unistd.h>
+
 #include "base/units.h"
 #include "output/output.h"
 
@@ -19,30 +22,69 @@ int set_interval(const struct option_spec *option, const char *text, struct erro
 
 static bool redraws(const struct output *output)
 {
-	return output->format == TABLE_TEXT && output->out->is_terminal &&
-	       !output->stage.pipeline->spec->input;
+	return output->format == TABLE_TEXT && !output->interval.scrolls &&
+	       !output->stage.pipeline->spec->input && isatty(output->out->fd);
 }
 
-void interval_print(struct output *output)
+static void print_table(struct output *output, const char *before, bool has_rows)
 {
-	struct interval *interval = &output->interval;
-	struct buf *out = &output->out->buf;
 	AUTO(buf) struct buf time = {0};
-	struct error lack;
-	bool has_rows = output->type->stage.check(output, &lack) == 0;
 
-	if (!has_rows && !(redraws(output) && interval->has_begun))
-		return;
-	buf_seconds(&time, interval->start);
+	buf_seconds(&time, output->interval.start);
 	if (output->format == TABLE_TEXT)
-		buf_printf(out, "%sfrom %s:\n",
-			   redraws(output)	   ? CLEAR_SCREEN
-			   : interval->has_printed ? "\n"
-						   : "",
-			   str_trim(buf_str(&time)));
+		buf_printf(&output->out->buf, "%sfrom %s:\n", before, str_trim(buf_str(&time)));
 	if (has_rows)
 		output->type->finish(output);
-	interval->has_printed |= has_rows;
+	output->interval.has_printed |= has_rows;
+}
+
+/* The largest rows are first, so a table that is taller than the terminal loses its end. */
+static void redraw(struct output *output, bool has_rows)
+{
+	struct writer *terminal = output->out;
+	struct writer whole = {.fd = -1, .color = terminal->color};
+	struct winsize size = {0};
+	size_t lines = 0, kept = 0;
+
+	output->out = &whole;
+	print_table(output, CLEAR_SCREEN, has_rows);
+	output->out = terminal;
+	ioctl(terminal->fd, TIOCGWINSZ, &size);
+	/* One line is for the cursor, and one says how many are left out. */
+	size_t room = size.ws_row > 2 ? size.ws_row - 2U : SIZE_MAX - 1;
+
+	for (size_t at = 0; at < whole.buf.len; at++)
+		if (whole.buf.data[at] == '\n' && ++lines == room)
+			kept = at + 1;
+	buf_add(&terminal->buf, whole.buf.data, lines > room + 1 ? kept : whole.buf.len);
+	if (lines > room + 1)
+		buf_printf(&terminal->buf, "... %zu more lines\n", lines - room);
+	writer_release(&whole);
+}
+
+static const char *separator(const struct output *output)
+{
+	return output->interval.has_printed || output->interval.scrolls ? "\n" : "";
+}
+
+/* The last table is whole. If it is empty, the one before it stays on a terminal. */
+void interval_finish(struct output *output)
+{
+	if (output->type->has_rows(output))
+		print_table(output, redraws(output) ? CLEAR_SCREEN : separator(output), true);
+}
+
+static void end_interval(struct output *output)
+{
+	bool has_rows = output->type->has_rows(output);
+
+	output->gaps = output->interval.has_loss ? "events were lost" : NULL;
+	if (redraws(output))
+		redraw(output, has_rows);
+	else if (has_rows)
+		print_table(output, separator(output), true);
+	output->gaps = NULL;
+	output->type->reset(output);
 }
 
 static void move_to(struct output *output, uint64_t time)
@@ -51,12 +93,8 @@ static void move_to(struct output *output, uint64_t time)
 
 	if (interval->has_begun && time - MIN(time, interval->start) < interval->length)
 		return;
-	if (interval->has_begun) {
-		output->gaps = interval->has_loss ? "events were lost" : NULL;
-		interval_print(output);
-		output->gaps = NULL;
-		output->type->reset(output);
-	}
+	if (interval->has_begun)
+		end_interval(output);
 	interval->start = time - time % interval->length;
 	interval->has_begun = true;
 	interval->has_loss = false;
@@ -80,6 +118,7 @@ void interval_start(struct output *output)
 
 void interval_advance(struct output *output, uint64_t time)
 {
-	if (output->interval.has_begun && time != UINT64_MAX)
+	/* The end of the trace comes as the largest times, before the calls that it cuts. */
+	if (output->interval.has_begun && time <= INT64_MAX)
 		move_to(output, time);
 }

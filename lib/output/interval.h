@@ -8,6 +8,7 @@ struct output;
 struct interval {
 	uint64_t length; /* or 0 */
 	uint64_t start;
+	bool scrolls; /* the output prints lines between its tables, which a redraw would erase */
 	bool has_begun, has_printed, has_loss;
 };
 
@@ -16,5 +17,11 @@ option_setter set_interval;
 void interval_start(struct output *output);
 /* No event up to `time` is still to come. */
 void interval_advance(struct output *output, uint64_t time);
-/* Prints the current interval, unless it has nothing. */
-void interval_print(struct output *output);
+/* Prints the last interval, unless it has nothing. */
+void interval_finish(struct output *output);
+
+/* When the current interval began, or NULL without --interval. */
+static inline const uint64_t *interval_of(const struct interval *interval)
+{
+	return interval->length ? &interval->start : NULL;
+}

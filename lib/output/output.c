@@ -87,15 +87,13 @@ void output_start(struct output *output, struct writer *out)
 
 int output_check(struct output *output, struct error *err)
 {
-	if (output->interval.has_printed)
-		return 0;
 	return output->type->stage.check ? output->type->stage.check(output, err) : 0;
 }
 
 void output_finish(struct output *output)
 {
 	if (output->interval.length)
-		interval_print(output);
+		interval_finish(output);
 	else if (output->type->finish)
 		output->type->finish(output);
 }
@@ -108,7 +106,7 @@ struct table output_table(const struct output *output, const struct column *colu
 			      .format = output->format,
 			      .out = output->out,
 			      .text_columns = text_columns,
-			      .interval = output->interval.length ? &output->interval.start : NULL,
+			      .interval = interval_of(&output->interval),
 			      .keys = keys,
 			      .values = values,
 			      .started =

@@ -35,7 +35,10 @@ struct output_type {
 	void (*flush)(void *self, uint64_t watermark);
 	void (*finish)(
 		void *self); /* writes what had to wait for the end, once `check` has passed */
-	void (*reset)(void *self); /* for OPT_INTERVAL: forgets what `finish` has printed */
+
+	/* OPT_INTERVAL needs both. `check` is then asked once, about all intervals together. */
+	bool (*has_rows)(void *self); /* whether `finish` has anything to print */
+	void (*reset)(void *self);    /* forgets what `finish` has printed */
 };
 
 struct output {

@@ -71,3 +71,23 @@ histogram() {
 	kft record --for count -T tcp_sock_set_keepidle_locked "${keys[@]}" -- keepidle 0 5 0
 	kft report count "${keys[@]}" --json | diff out -
 }
+
+# bats test_tags=any-kernel
+@test "a live table is redrawn on a terminal, and appended on a pipe or between calls" {
+	local clear=$'\e\\[H\e\\[2Jfrom [0-9.]+:' count="kft ftrace count -e $MARK_EVENT --by fields.pid --interval 200ms"
+	export NO_COLOR=1
+	# on_terminal ROWS COMMAND
+	on_terminal() { script -qec "stty rows $1; $2" /dev/null </dev/null | tr -d '\r' >out; }
+
+	on_terminal 6 "$count -- sh -c 'marks 20; sleep 0.5; marks 1'"
+	(($(count "$clear") >= 3))
+	equal "$(count 'from [0-9]')" "$(count "$clear")"
+	(($(count '^\.\.\. [0-9]+ more lines$') > 0))
+	on_terminal 50 "$count -- marks 3 250 | cat"
+	equal "$(count '^from ') $(count '^[123] +1$') $(count $'\e')" '3 3 0'
+	on_terminal 50 'kft trace -s -e getsid --interval 200ms marks 3 250'
+	(($(count "$clear") >= 3))
+	equal "$(count '^getsid +1 ')" 3
+	on_terminal 50 'kft trace -S -e getsid --interval 200ms marks 3 250'
+	equal "$(count '^from ') $(count '^getsid +1 ') $(count 'getsid\(pid') $(count $'\e')" '3 3 3 0'
+}

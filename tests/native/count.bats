@@ -69,3 +69,54 @@ setup() {
 	run -2 --separate-stderr kft record --for latency -T vfs_read --key pid -- true
 	matches "$stderr" '--key pairs two events'
 }
+
+# adds_up TALLY COMMAND...: jq's TALLY of its rows is the same with --interval as without.
+adds_up() {
+	"${@:2}" --json >whole
+	"${@:2}" --json --interval 10us >out
+	equal "$(query 'map(.interval) | [all(. % 1e4 == 0), . == sort, (unique | length > 1)]')" '[true,true,true]'
+	equal "$(query "$1")" "$(query "$1" whole)"
+}
+
+@test "the intervals of every table add up to the whole" {
+	local sums='def sums(key; figures): group_by(key) | map([(.[0] | key), (map(figures) | transpose | map(add))]);'
+	local paths="$sums"'sums(.path; [.count, .total, .self, .cut])'
+	local summary="$sums"'[sums(0; [.events, .lost, .cut]), (map(.by_event[]) | sums(.event; [.count])),
+		(map(.by_task[]) | sums([.tid, .comm]; [.count])), (map(.first // empty) | min), (map(.last) | max)]'
+	odd-recording calls >lossy
+	adds_up "$paths" kft report tree --by-task
+	adds_up "$paths" kft report tree -i "$ROOT/tests/recordings/v1-calls.dat"
+	adds_up "$paths" kft report tree -i lossy
+	adds_up "$summary" kft report summary
+	adds_up "$summary" kft report summary -i lossy
+	# The first intervals have no event with this key.
+	adds_up "$sums"'sums(.by; [.count])' kft report count --by fields.pid
+	adds_up "$sums"'map(.fields + {tid}) | sums([.tid, .name]; [.count, .errors, .total])' \
+		kft trace -s -o - -i "$ROOT/tests/recordings/v1-calls.dat"
+}
+
+@test "an interval's summary and tree have what ended in it, and nothing else" {
+	kft report summary --interval 1ms --json -e sched_switch >out
+	equal "$(query 'map([.interval, .events])')" "$(query 'map(select(.event == "sched:sched_switch") |
+		(.ts / 1e6 | floor) * 1e6) | group_by(.) | map([.[0], length])' events)"
+	kft report tree --interval 1ms --json >out
+	equal "$(query 'map(select(.count + .cut + .total == 0))')" '[]'
+	equal "$(query 'map(select(.count > 0)) | group_by(.interval) | map([.[0].interval, (map(.count) | add)])')" \
+		"$(query "$EXITS"' | map(select(.fields.cut | not) | (.ts / 1e6 | floor) * 1e6) | group_by(.) |
+			map([.[0], length])' events)"
+	for view in summary tree; do
+		kft report "$view" --interval 1ms --csv >out
+		equal "$(grep -n ^interval, out | cut -d, -f1)" 1:interval
+	done
+}
+
+@test "--interval is refused where there is no table, and does not hide an unknown key" {
+	for view in trace flame explain; do
+		run -2 --separate-stderr kft report "$view" --interval 1s
+		matches "$stderr" "the view '$view' has no --interval.*summary, profile, tree, latency, count"
+	done
+	run -2 --separate-stderr kft trace --interval 1s -i trace.dat
+	matches "$stderr" '--interval repeats the summary.*add -s'
+	run -2 --separate-stderr kft report count --interval 1s --by next_com
+	matches "$stderr" "the key 'next_com'"
+}

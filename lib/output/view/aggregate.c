@@ -78,7 +78,7 @@ int path_view_check(void *self, struct error *err)
 	struct path_view *view = self;
 
 	view->tree = paths_finish(&view->paths, view->source, err);
-	return view->tree ? 0 : -1;
+	return view->tree || view->output.interval.has_printed ? 0 : -1;
 }
 
 void path_view_release(void *self)

@@ -59,11 +59,18 @@ static void on_event(void *self, const struct event *event)
 		add_to_sum(view, tally, keys_value(&view->sum, 0, self, event));
 }
 
+static bool has_rows(void *self)
+{
+	const struct count *view = self;
+
+	return view->tallies.len && !view->sums_text;
+}
+
 static int check(void *self, struct error *err)
 {
 	const struct count *view = self;
 
-	if (!view->tallies.len)
+	if (!view->has_events && !view->has_calls)
 		return error_set(err, ENODATA, "the trace has no events or calls to count");
 	if ((!view->by_name && keys_check(&view->by, err) < 0) || keys_check(&view->sum, err) < 0)
 		return -1;
@@ -193,5 +200,6 @@ const struct output_type count_output = {
 	.prepare = prepare,
 	.accepts = accepts,
 	.finish = finish,
+	.has_rows = has_rows,
 	.reset = reset,
 };

@@ -177,6 +177,13 @@ static void on_event(void *self, const struct event *event)
 	}
 }
 
+static bool has_rows(void *self)
+{
+	const struct latency *latency = self;
+
+	return latency->histograms.len && !latency->pairs.counts_ticks;
+}
+
 static int check(void *self, struct error *err)
 {
 	const struct latency *latency = self;
@@ -188,7 +195,7 @@ static int check(void *self, struct error *err)
 	}
 	if (pairs_check_key(pairs, err) < 0)
 		return error_prefix(err, "--key");
-	if (latency->histograms.len)
+	if (latency->histograms.len || latency->output.interval.has_printed)
 		return keys_check(&latency->by, err);
 	if (!pairs->start) {
 		refuse_without_durations(err);
@@ -458,5 +465,6 @@ const struct output_type latency_output = {
 	.prepare = prepare,
 	.accepts = accepts,
 	.finish = finish,
+	.has_rows = has_rows,
 	.reset = reset,
 };

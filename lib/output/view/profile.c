@@ -109,11 +109,18 @@ static void on_event(void *self, const struct event *event)
 	}
 }
 
+static bool has_rows(void *self)
+{
+	return ((struct profile *)self)->has_calls;
+}
+
 static int check(void *self, struct error *err)
 {
 	const struct profile *profile = self;
 
-	return profile->has_calls ? keys_check(&profile->by, err) : refuse_without_durations(err);
+	if (profile->has_calls || profile->output.interval.has_printed)
+		return keys_check(&profile->by, err);
+	return refuse_without_durations(err);
 }
 
 struct row {
@@ -290,5 +297,6 @@ const struct output_type profile_output = {
 	.has_csv = true,
 	.prepare = prepare,
 	.finish = finish,
+	.has_rows = has_rows,
 	.reset = reset,
 };

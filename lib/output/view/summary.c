@@ -26,6 +26,7 @@ struct summary {
 	struct count *recent;  /* of `by_task` */
 	char recent_comm[COMM_SIZE];
 	uint64_t events, cut;
+	uint64_t events_before, lost_before; /* in earlier intervals */
 	struct event_header first, last;
 };
 
@@ -164,10 +165,15 @@ static void print_counts_json(struct buf *out, const char *key, const struct cou
 	buf_putc(out, ']');
 }
 
-static void print_json(struct buf *out, const struct sheet *sheet)
+static void print_json(const struct output *output, const struct sheet *sheet)
 {
+	struct buf *out = &output->out->buf;
+
+	buf_putc(out, '{');
+	if (output->interval.length)
+		buf_printf(out, "\"interval\":%" PRIu64 ",", output->interval.start);
 	for (const struct fact *fact = sheet->facts; fact < sheet->facts + FACT_COUNT; fact++) {
-		buf_printf(out, "%c\"%s\":", fact == sheet->facts ? '{' : ',', fact->key);
+		buf_printf(out, "%s\"%s\":", fact == sheet->facts ? "" : ",", fact->key);
 		if (fact->text)
 			escape_json_str(out, fact->text);
 		else if (fact->number == NO_NUMBER)
@@ -189,14 +195,14 @@ static void add_csv_row(struct table *table, const char *kind, const char *name,
 		(union cell[]){{.text = kind}, {.text = name}, {.number = tid}, {.number = value}});
 }
 
-static void print_csv(struct writer *out, const struct sheet *sheet)
+static void print_csv(const struct output *output, const struct sheet *sheet)
 {
 	static const struct column columns[] = {{"kind", NULL, COLUMN_TEXT},
 						{"name", NULL, COLUMN_TEXT},
 						{"tid", NULL, COLUMN_NUMBER},
 						{"value", NULL, COLUMN_NUMBER},
 						{0}};
-	AUTO(table) struct table table = {.columns = columns, .format = TABLE_CSV, .out = out};
+	AUTO(table) struct table table = output_table(output, columns, 0, NULL, NULL);
 
 	for (const struct fact *fact = sheet->facts; fact < sheet->facts + FACT_COUNT; fact++)
 		add_csv_row(&table, fact->key, fact->text, NO_NUMBER, fact->number);
@@ -255,6 +261,11 @@ static bool counts_ticks(const struct event_header *at)
 	return at->instance && at->instance->counts_ticks;
 }
 
+static uint64_t count_lost(const struct summary *summary)
+{
+	return output_model(summary)->lost - summary->lost_before;
+}
+
 static void finish(void *self)
 {
 	const struct output *output = self;
@@ -274,7 +285,7 @@ static void finish(void *self)
 		 [FACT_LAST] = {"last", NULL, any ? last : NO_NUMBER},
 		 [FACT_DURATION] = {"duration", NULL, is_timed ? last - first : NO_NUMBER},
 		 [FACT_EVENTS] = {"events", NULL, (int64_t)summary->events},
-		 [FACT_LOST] = {"lost", NULL, (int64_t)MIN(output_model(output)->lost, INT64_MAX)},
+		 [FACT_LOST] = {"lost", NULL, (int64_t)MIN(count_lost(summary), INT64_MAX)},
 		 [FACT_CUT] = {"cut", NULL, (int64_t)summary->cut}},
 		events,
 		tasks,
@@ -282,9 +293,9 @@ static void finish(void *self)
 	};
 
 	if (output->format == TABLE_JSON)
-		print_json(&output->out->buf, &sheet);
+		print_json(output, &sheet);
 	else if (output->format == TABLE_CSV)
-		print_csv(output->out, &sheet);
+		print_csv(output, &sheet);
 	else
 		print_text(summary, &sheet);
 }
@@ -295,12 +306,13 @@ static void explain(void *self)
 	const struct summary *summary = self;
 	const struct pipeline *pipeline = summary->output.stage.pipeline;
 	uint64_t recorded = pipeline->source->metadata->events;
+	uint64_t counted = summary->events_before + summary->events;
 
-	if (recorded && recorded != summary->events && !stages_filter(pipeline->spec))
+	if (recorded && recorded != counted && !stages_filter(pipeline->spec))
 		pipeline->say(DIAG_NOTE,
 			      "the summary counts the %" PRIu64
 			      " events that 'kft report' shows; %s holds %" PRIu64 " in all",
-			      summary->events, pipeline->source->name, recorded);
+			      counted, pipeline->source->name, recorded);
 }
 
 static void release(void *self)
@@ -310,9 +322,28 @@ static void release(void *self)
 	counts_release(&((struct summary *)self)->earlier);
 }
 
+static bool has_rows(void *self)
+{
+	const struct summary *summary = self;
+
+	return summary->events || summary->cut || count_lost(summary);
+}
+
+static void reset(void *self)
+{
+	struct summary *summary = self;
+
+	release(summary);
+	summary->recent = NULL;
+	summary->events_before += summary->events;
+	summary->lost_before = output_model(summary)->lost;
+	summary->events = summary->cut = 0;
+	summary->last = (struct event_header){0};
+}
+
 const struct output_type summary_output = {
 	.stage = {.size = sizeof(struct summary),
-		  .options = (const struct option_spec[]){OPT_TOP, OPT_END()},
+		  .options = (const struct option_spec[]){OPT_TOP, OPT_INTERVAL, OPT_END()},
 		  .start = start,
 		  .event = on_event,
 		  .explain = explain,
@@ -323,4 +354,6 @@ const struct output_type summary_output = {
 	.has_json = true,
 	.has_csv = true,
 	.finish = finish,
+	.has_rows = has_rows,
+	.reset = reset,
 };

@@ -101,9 +101,11 @@ static void print_errors(struct buf *out, const struct tally *tally, bool json)
 }
 
 static void print_json(struct buf *out, const struct thread *thread, const struct tally *tally,
-		       bool is_incomplete)
+		       const struct syscall_summary *summary)
 {
 	buf_putc(out, '{');
+	if (summary->interval)
+		buf_printf(out, "\"interval\":%llu,", (unsigned long long)*summary->interval);
 	if (thread->tid) {
 		buf_printf(out, "\"tid\":%d,\"comm\":", thread->tid);
 		escape_json_str(out, thread->comm);
@@ -121,7 +123,7 @@ static void print_json(struct buf *out, const struct thread *thread, const struc
 			   (unsigned long long)tally->total, (unsigned long long)tally->least,
 			   (unsigned long long)(tally->total / tally->timed),
 			   (unsigned long long)tally->most);
-	buf_puts(out, is_incomplete ? ",\"incomplete\":true}}\n" : "}}\n");
+	buf_puts(out, summary->is_incomplete ? ",\"incomplete\":true}}\n" : "}}\n");
 }
 
 static void add_row(struct table *table, const struct tally *tally)
@@ -187,7 +189,7 @@ void syscall_summary_print(const struct syscall_summary *summary, struct writer 
 			vec_push(&tallies, (*entry)->value);
 		vec_sort(&tallies, compare_tallies);
 		for (size_t i = 0; json && i < tallies.len; i++)
-			print_json(&out->buf, thread, tallies.at[i], summary->is_incomplete);
+			print_json(&out->buf, thread, tallies.at[i], summary);
 		if (!json)
 			print_table(out, thread, &tallies, summary->with_errors);
 		vec_free(&tallies);

@@ -248,6 +248,12 @@ static int prepare(void *stage, struct spec *spec, struct error *err)
 	/* Scripts take each line of JSON for a call, so those get signals only if they ask. */
 	self->with_signals |= self->with_calls && spec->format != TABLE_JSON;
 	self->with_signals &= !self->without_signals;
+	if (self->view.interval.length && !self->with_summary) {
+		error_fill(err, EINVAL, STATUS_USAGE,
+			   "--interval repeats the summary, and there is none");
+		return error_hint(err, "add -s for the summary alone, or -S for the calls too");
+	}
+	self->view.interval.scrolls = self->with_calls || self->with_signals;
 	spec->syscalls.signals = self->with_signals;
 	spec->tracer = TRACER_NONE;
 	spec->syscalls.on = true;
@@ -277,11 +283,26 @@ static int check(void *stage, struct error *err)
 
 static void finish(void *stage)
 {
-	const struct syscall_view *self = stage;
+	struct syscall_view *self = stage;
 
+	self->summary.is_incomplete |= self->view.interval.has_loss;
+	self->summary.interval = interval_of(&self->view.interval);
 	if (self->with_summary)
 		syscall_summary_print(&self->summary, self->view.out,
 				      self->view.format == TABLE_JSON);
+}
+
+static bool has_rows(void *stage)
+{
+	return ((struct syscall_view *)stage)->summary.all.len;
+}
+
+static void reset(void *stage)
+{
+	struct syscall_view *self = stage;
+
+	syscall_summary_release(&self->summary);
+	self->summary.is_incomplete = false;
 }
 
 static void explain(void *stage)
@@ -324,6 +345,7 @@ static const struct option_spec options[] = {
 			"count each error in the summary"),
 	OPT_MEMBER(0, "summary-mode", "MODE", option_set_text, struct syscall_view, summary_mode,
 		   "thread or total", .complete = COMPLETE_WORDS, .words = summary_modes),
+	OPT_INTERVAL,
 	OPT_END(),
 };
 
@@ -343,4 +365,6 @@ const struct output_type syscalls_output = {
 	.ignores_trees = true,
 	.prepare = prepare,
 	.finish = finish,
+	.has_rows = has_rows,
+	.reset = reset,
 };

@@ -114,13 +114,11 @@ static void finish(void *self)
 	const struct output *output = self;
 	const struct path_tree *tree = ((struct path_view *)self)->tree;
 	bool is_text = output->format == TABLE_TEXT;
-	AUTO(table)
-	struct table table = {.columns = !is_text	    ? record_columns
-					 : !tree->of_stacks ? call_columns
-					 : tree->is_timed   ? off_cpu_columns
-							    : stack_columns,
-			      .format = output->format,
-			      .out = output->out};
+	const struct column *columns = !is_text		  ? record_columns
+				       : !tree->of_stacks ? call_columns
+				       : tree->is_timed	  ? off_cpu_columns
+							  : stack_columns;
+	AUTO(table) struct table table = output_table(output, columns, 0, NULL, NULL);
 
 	if (!is_text)
 		add_records(&table, tree, output->gaps);
@@ -133,9 +131,24 @@ static void finish(void *self)
 		print_caveats(table.out, output->gaps, tree->cut);
 }
 
+static bool has_rows(void *self)
+{
+	struct error lack;
+
+	path_view_check(self, &lack);
+	return ((struct path_view *)self)->tree;
+}
+
+static void reset(void *self)
+{
+	paths_reset(&((struct path_view *)self)->paths);
+}
+
+static const struct option_spec options[] = {PATH_OPTIONS, OFF_CPU_OPTIONS, OPT_INTERVAL,
+					     OPT_END()};
+
 const struct output_type tree_output = {
-	.stage = {PATH_VIEW_STAGE, .size = sizeof(struct path_view),
-		  .options = (const struct option_spec[]){PATH_OPTIONS, OFF_CPU_OPTIONS, OPT_END()},
+	.stage = {PATH_VIEW_STAGE, .size = sizeof(struct path_view), .options = options,
 		  .check = path_view_check},
 	.name = "tree",
 	.help = "calls merged by path, or stacks by caller",
@@ -145,4 +158,6 @@ const struct output_type tree_output = {
 	.prepare = path_view_prepare,
 	.accepts = path_view_accepts,
 	.finish = finish,
+	.has_rows = has_rows,
+	.reset = reset,
 };

@@ -5,6 +5,8 @@
 #include "base/escape.h"
 
 #define GAP 2
+/* A key that is wider than this shifts its own row, and does not widen its column. */
+#define MAX_KEY_WIDTH 80
 
 static const struct {
 	const char *none, *no, *yes;
@@ -79,8 +81,10 @@ static size_t count_keys(const struct table *table)
 	return table->keys ? table->keys->len : 0;
 }
 
-void table_print_key(struct buf *out, enum table_format format, struct datum value)
+void table_print_key(struct buf *out, enum table_format format, struct key_value key)
 {
+	struct datum value = key.name && format != TABLE_JSON ? WORD_DATUM(key.name) : key.datum;
+
 	if (value.kind == DATUM_NULL) {
 		buf_puts(out, spellings[format].none);
 	} else if (format == TABLE_CSV && (value.kind == DATUM_TEXT || value.kind == DATUM_WORD)) {
@@ -114,6 +118,22 @@ static void add_key_title(struct table *table, const char *name)
 		strings_add(&table->held, buf_str(&title));
 }
 
+static void print_key_names(const struct table *table)
+{
+	struct buf *out = &table->out->buf;
+	size_t start = out->len;
+
+	for (size_t i = 0; i < count_keys(table); i++) {
+		if (!table->values[i].name)
+			continue;
+		buf_puts(out, out->len == start ? "\"names\":{" : ",");
+		escape_json_str(out, table->keys->at[i]);
+		buf_putc(out, ':');
+		escape_json_str(out, table->values[i].name);
+	}
+	buf_puts(out, out->len == start ? "" : "},");
+}
+
 static void print_keys(const struct table *table)
 {
 	struct buf *out = &table->out->buf;
@@ -133,6 +153,8 @@ static void print_keys(const struct table *table)
 		table_print_key(out, table->format, table->values[i]);
 		buf_puts(out, json && i + 1 == count_keys(table) ? "}," : ",");
 	}
+	if (json)
+		print_key_names(table);
 }
 
 static void start(struct table *table)
@@ -214,7 +236,7 @@ static void print_aligned(const struct table *table, char *const *row, const ptr
 	ptrdiff_t blanks = 0; /* pending padding; deferred to avoid trailing spaces */
 
 	for (size_t i = 0, keys = count_keys(table); i < keys + count_columns(table); i++) {
-		ptrdiff_t spare = widths[i] - width_of(row[i]);
+		ptrdiff_t spare = MAX(widths[i] - width_of(row[i]), 0);
 		bool right = i >= keys && is_numeric(table->columns[i - keys].type);
 
 		blanks += right ? spare : 0;
@@ -234,8 +256,12 @@ void table_finish(struct table *table)
 	start(table);
 	AUTO(mem) ptrdiff_t *widths = mem_zalloc(count * sizeof(*widths));
 
-	for (size_t i = 0; i < table->held.len; i++)
-		widths[i % count] = MAX(widths[i % count], width_of(table->held.at[i]));
+	for (size_t i = 0; i < table->held.len; i++) {
+		ptrdiff_t width = width_of(table->held.at[i]);
+
+		if (i % count >= count_keys(table) || width <= MAX_KEY_WIDTH)
+			widths[i % count] = MAX(widths[i % count], width);
+	}
 	for (size_t i = 0; i < table->held.len && writer_step(table->out) == 0; i += count) {
 		bool titles = i == 0 && table->columns->title;
 

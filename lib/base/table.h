@@ -34,6 +34,11 @@ union cell {
 	bool flag;
 };
 
+struct key_value {
+	struct datum datum;
+	const char *name; /* of a number, or NULL. Text and CSV show it, and JSON has both. */
+};
+
 /* Set the first three members, and leave the rest zero. */
 struct table {
 	const struct column *columns;
@@ -43,7 +48,7 @@ struct table {
 	/* Optional: what each row starts with. The text format has no interval. */
 	const uint64_t *interval;
 	const struct strings *keys;
-	const struct datum *values; /* one for each key, for the row that is being added */
+	const struct key_value *values; /* one for each key, for the row that is being added */
 	bool started;
 	struct strings held; /* text cells, kept until table_finish() knows the widths */
 };
@@ -53,7 +58,7 @@ void buf_duration(struct buf *out, int64_t ns);
 /* A timestamp as "   12.345678": padded, and rounded to a microsecond. */
 void buf_seconds(struct buf *out, uint64_t ts);
 
-void table_print_key(struct buf *out, enum table_format format, struct datum value);
+void table_print_key(struct buf *out, enum table_format format, struct key_value key);
 
 /* Adds a row, with a cell for each column. Returns -1 once a write has failed. */
 int table_add(struct table *table, const union cell *cells);

@@ -100,7 +100,7 @@ void output_finish(struct output *output)
 
 struct table output_table(const struct output *output, const struct column *columns,
 			  size_t text_columns, const struct strings *keys,
-			  const struct datum *values)
+			  const struct key_value *values)
 {
 	return (struct table){.columns = columns,
 			      .format = output->format,

@@ -97,7 +97,7 @@ void output_finish(struct output *output);
 /* A table in the output's format. Before each row, put a value for each key in `values`. */
 struct table output_table(const struct output *output, const struct column *columns,
 			  size_t text_columns, const struct strings *keys,
-			  const struct datum *values);
+			  const struct key_value *values);
 void output_free(struct output *output);
 
 /* NULL if there is none of that name. */

@@ -42,6 +42,42 @@ void syscall_print_args(struct buf *out, const struct syscall *call)
 	print_args(&(struct emitter){.out = out, .is_first = true, .call = call});
 }
 
+static struct datum integer_datum(const struct emitter *to, const struct decoder *decoder)
+{
+	unsigned int spare = 64 - 8 * (unsigned int)decoder_size(decoder, emitter_word(to));
+	uint64_t value = to->call->args[to->arg] << spare;
+
+	return decoder->is_signed ? NUMBER_DATUM(DATUM_SIGNED, (int64_t)value >> spare)
+				  : NUMBER_DATUM(DATUM_UNSIGNED, value >> spare);
+}
+
+struct datum syscall_arg_datum(const struct syscall *call, const char *name, bool bare_strings,
+			       struct buf *scratch)
+{
+	struct emitter to = {.out = scratch, .is_first = true, .call = call};
+	struct memory string;
+	size_t arg = 0;
+
+	while (arg < call->signature->count && !str_eq(call->signature->args[arg].name, name))
+		arg++;
+	signature_decode(call->signature);
+	const struct decoder *decoder = arg < call->signature->count ? decoder_of(call, arg) : NULL;
+
+	if (!decoder)
+		return (struct datum){.kind = DATUM_NULL};
+	emitter_seek(&to, arg);
+	if (decoder->print == print_decimal)
+		return integer_datum(&to, decoder);
+	if (bare_strings && decoder->print == print_string &&
+	    emitter_take(&to, PIECE_MEMORY, &string) && !string.is_cut && !string.is_unreadable)
+		return (struct datum){DATUM_TEXT, .text = (const char *)string.bytes,
+				      strnlen((const char *)string.bytes, string.len)};
+	scratch->len = 0;
+	emitter_seek(&to, arg);
+	decoder_print(&to, decoder, call->args[arg]);
+	return (struct datum){DATUM_WORD, .text = scratch->data, scratch->len};
+}
+
 void syscall_print_result(struct buf *out, const struct syscall *call)
 {
 	int error = syscall_error(call);

@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
 # count, --by and --key, against the workload's own counts and jq's pairing of the same file.
-# shellcheck disable=SC2016 # jq has variables of its own
+# shellcheck disable=SC2016,SC2153 # jq has variables of its own, and disk.bash sets DISK
 load ../helpers
+load disk
 
 # paired START START_KEY END END_KEY: the durations, where a later start replaces an earlier one.
 paired() {
@@ -11,11 +12,13 @@ paired() {
 			(if .open[$key] then .times += [$e.ts - .open[$key]] | del(.open[$key]) else . end) |
 			if $e.fields.prev_state and $e.fields.prev_state % 256 == 0
 			then del(.open[$e.fields.prev_pid | tostring]) else . end
-		else . end) | .times | [length, (map(select(. >= 1e6)) | length)]' events
+		else . end) | .times' events
 }
 
-histogram() {
-	query '[(map(.count) | add), (map(select(.from >= 1e6).count) | add // 0)]'
+# has_buckets DURATIONS: the histogram in out has all of them, each in its bucket.
+has_buckets() {
+	equal "$(query 'map(.count) | [add, .]')" "$(query "$1"' as $times | [($times | length),
+		map(. as $row | $times | map(select(. >= $row.from and . < $row.to)) | length)]')"
 }
 
 @test "bytes are summed by process and file name, and errors counted by system call" {
@@ -39,25 +42,42 @@ histogram() {
 	equal "$(query 'map([.by.caller, .count])')" '[["do_tcp_setsockopt",3]]'
 }
 
+@test "system calls are counted by their arguments, live and from a recording" {
+	local script='dd if=data of=/dev/null bs=1000 count=9; cat "no such" "no such" .; true'
+	local keys=(--by 'comm,fd' --sum retval --json) long
+	head -c 2500 /dev/zero >data
+	trace count --syscalls=read "${keys[@]}" -- sh -c "$script"
+	# The last read of `data` returns 0, and that of the folder fails.
+	equal "$(query "map(select(.by.fd | contains(\"$PWD\")) | [.by[], .count, .sum])")" \
+		"[[\"dd\",\"0<$PWD/data>\",4,2500],[\"cat\",\"3<$PWD>\",1,0]]"
+	kft record --for count --syscalls=read "${keys[@]::4}" -- sh -c "$script" 3>&- 4>&-
+	kft report count "${keys[@]}" | diff out -
+	printf -v long '%0200d' 0
+	trace -1 count --syscalls=openat --by filename,comm,error -- cat 'no such' 'no such' "$long"
+	equal "$(count '^"no such" {1,80}cat +ENOENT +2$') $(count "^$long  cat +ENOENT +1$")" '1 1'
+	refused 2 "the key 'ubuff'.*ubuf" count --syscalls=ustat --by ubuff -- true
+}
+
+@test "drops are counted by the name of their reason" {
+	local send='for i in 1 2 3; do echo x >/dev/udp/127.0.0.1/9; done'
+	trace count -e skb:kfree_skb --by reason -- bash -c "$send"
+	equal "$(count '^NO_SOCKET +3$')" 1
+	trace count -e skb:kfree_skb --by reason --json -- bash -c "$send"
+	equal "$(query 'map(select(.names.reason == "NO_SOCKET") | "{ \(.by.reason), \"NO_SOCKET\" }")[]')" \
+		"$(grep -o '{ [0-9]*, "NO_SOCKET" }' "$T/events/skb/kfree_skb/format")"
+}
+
 @test "the scheduler's and the block layer's events pair across tasks" {
-	modprobe null_blk nr_devices=0
-	later 'rmdir /sys/kernel/config/nullb/paired'
-	mountpoint -q /sys/kernel/config || mount -t configfs none /sys/kernel/config
-	local device=/sys/kernel/config/nullb/paired setting
-	mkdir "$device"
-	for setting in size=8 irqmode=2 completion_nsec=2000000 power=1; do
-		echo "${setting#*=}" >"$device/${setting%=*}"
-	done
-	device=/dev/paired
-	[[ -b $device ]] || device=/dev/nullb0
+	make_slow_disk
 	kft record -a -e sched_waking,sched_switch,block_rq_issue,block_rq_complete -- \
-		dd if="$device" of=/dev/null iflag=direct bs=4k count=20
+		dd if="$DISK" of=/dev/null iflag=direct bs=4k count=20
 	kft report --json >events
-	kft report latency -e block_rq_issue,block_rq_complete --json >out
-	equal "$(histogram)" '[20,20]'
-	equal "$(paired block:block_rq_issue .sector block:block_rq_complete .sector)" '[20,20]'
-	kft report latency -e sched_waking,sched_switch --json >out
-	equal "$(histogram)" "$(paired sched:sched_waking .pid sched:sched_switch .next_pid)"
+	kft report latency -n -e block_rq_issue,block_rq_complete --json >out
+	equal "$(query 'map(select(.from >= 1e6).count) | add')" 20
+	has_buckets "$(paired block:block_rq_issue .sector block:block_rq_complete .sector)"
+	kft report latency -n -e sched_waking,sched_switch --json >out
+	has_buckets "$(paired sched:sched_waking .pid sched:sched_switch .next_pid)"
+	kft report latency -n -e sched_waking,sched_switch --key pid=next_pid --json | diff out -
 	kft report latency -e sched_waking,sched_switch --by comm --json >out
 	(($(query 'map(select(.by.comm == "dd").count) | add') > 0))
 }

@@ -120,3 +120,40 @@ adds_up() {
 	run -2 --separate-stderr kft report count --interval 1s --by next_com
 	matches "$stderr" "the key 'next_com'"
 }
+
+@test "a system call's arguments are keys, with the text that kft trace prints" {
+	cp "$ROOT/tests/recordings/v1-calls.dat" trace.dat
+	kft trace -i trace.dat --json -o - >events
+	kft report count --by func,filename,fields.pid --json >out
+	equal "$(query 'map(select(.by.func) | [.by[], .count]) | sort')" \
+		"$(query 'map(.fields | [.name, .args.filename, .args.pid]) | group_by(.) | map(.[0] + [length])' events)"
+	kft report count --by argv >out
+	equal "$(sed -nE 's/^(\[.*\]) +1$/\1/p' out | sort)" \
+		"$(kft trace -i trace.dat -o - | sed -nE 's/.*argv: (\[[^]]*\]).*/\1/p' | sort)"
+	(($(count '^\["') > 0))
+	run -2 --separate-stderr kft report count --by filenam
+	matches "$stderr" "did you mean 'filename'"
+}
+
+@test "beyond the limit of values, the rest are counted in one row, with a note" {
+	odd-recording crowd 2000007 1 1 >trace.dat
+	kft report count --by n --sum n --top 2 --csv >out 2>err
+	equal "$(xargs <out)" 'n,count,sum,incomplete [other],7,14000021,false 1999999,1,1999999,false'
+	matches "$(<err)" 'more than 2000000 values, so the row \[other\] has the rest'
+	kft report count --by n --top 1 --interval 1s >out 2>err
+	equal "$(count other out) $(count other err)" '0 0'
+}
+
+@test "a key's text stays text in a terminal, in CSV and in JSON" {
+	odd-recording formula >trace.dat
+	kft report count --by comm,text >out
+	equal "$(wc -l <out) $(LC_ALL=C count $'[\x01-\x1f\x9b\xff]')" '2 0'
+	equal "$(sed -n '2s/ .*//p' out)" '=\x1b[2J",\n\xff\xc2\x9b;'
+	kft report count --by comm,text --csv >out
+	equal "$(python3 -c 'import csv
+rows = list(csv.reader(open("out", encoding="utf-8", newline=""), strict=True))
+print([len(row) for row in rows], rows[1][0])')" "[4, 4] '"'=\x1b[2J",\n\xff\xc2\x9b;'
+	kft report count --by comm,text --json >out
+	equal "$(wc -l <out) $(LC_ALL=C count $'[\x01-\x1f\x9b\xff]')" '1 0'
+	equal "$(query '.[0].by.comm')" $'=\e[2J",\n\\xff\\xc2\\x9b;'
+}

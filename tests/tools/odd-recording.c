@@ -1,7 +1,8 @@
 /*
- * odd-recording fields|names|calls [big]: writes a made-up stream to stdout.
+ * odd-recording fields|names|formula|calls [big]: writes a made-up stream to stdout.
  *   fields  every kind of field, with extreme values, and a record that ends too soon
  *   names   names and strings that are syntax in some format or other
+ *   formula a task whose name a spreadsheet would evaluate, and a terminal obey
  *   calls   a graph of several tasks, with equal times, losses, a threshold, and 60 days of uptime
  * With `big`, it is from a big-endian machine with 32-bit longs.
  *
@@ -164,6 +165,14 @@ static void make_names(struct maker *maker)
 		 "command " NASTY "\nkernel " NASTY "\nkernel-map 10 " NASTY "\n");
 }
 
+static void make_formula(struct maker *maker)
+{
+	name_task(maker, 7, 7, "=\033[2J\",\n\xff\xc2\x9b;\0\0\0");
+	begin(maker, 1, 7);
+	dynamic(maker, "__data_loc char[] text", NASTY "\n", sizeof(NASTY "\n"));
+	end(maker, "odd", "formula", "\"\"");
+}
+
 static void put_call(struct maker *maker, int tid, size_t depth, uint64_t func,
 		     const uint64_t *began)
 {
@@ -242,7 +251,7 @@ int main(int argc, char **argv)
 	static struct maker maker = {.ts = NS_PER_S};
 
 	if (argc < 2)
-		errx(2, "usage: odd-recording fields|names|calls [big]");
+		errx(2, "usage: odd-recording fields|names|formula|calls [big]");
 	maker.machine = (struct machine){argc == 3, argc == 3 ? 4 : 8, 4096};
 	maker.formats = formats_new(&maker.machine);
 	stream_writer_init(&maker.stream, &maker.machine, STDOUT_FILENO, false);
@@ -253,9 +262,10 @@ int main(int argc, char **argv)
 		make_crowd(&maker, strtol(argv[2], NULL, 10), strtol(argv[3], NULL, 10),
 			   strtol(argv[4], NULL, 10));
 	else
-		(str_eq(argv[1], "fields")  ? make_fields
-		 : str_eq(argv[1], "names") ? make_names
-					    : make_calls)(&maker);
+		(str_eq(argv[1], "fields")    ? make_fields
+		 : str_eq(argv[1], "names")   ? make_names
+		 : str_eq(argv[1], "formula") ? make_formula
+					      : make_calls)(&maker);
 	stream_write_end(&maker.stream);
 	return maker.stream.out.error != 0;
 }

@@ -24,8 +24,9 @@ struct count {
 /* A call counts as it ends, when all its keys are known. */
 static bool is_counted(const struct event *event)
 {
+	/* As in the summary of kft trace, one that outlasts the trace at both ends is left out. */
 	if (event->syscall)
-		return event->syscall->state != SYSCALL_ENTERED;
+		return event->syscall->state != SYSCALL_ENTERED && !event->syscall->is_found;
 	return event->kind == EVENT_PLAIN || event->kind == EVENT_FUNCTION ||
 	       (event->kind == EVENT_LEAVE && event->call->func);
 }
@@ -56,7 +57,7 @@ static void on_event(void *self, const struct event *event)
 	*(event->call || event->syscall ? &view->has_calls : &view->has_events) = true;
 	tally->count++;
 	if (view->sum.names.len)
-		add_to_sum(view, tally, keys_value(&view->sum, 0, self, event));
+		add_to_sum(view, tally, keys_amount(&view->sum, self, event));
 }
 
 static bool has_rows(void *self)
@@ -99,7 +100,7 @@ static void finish(void *self)
 				   {"sum", "SUM", sums_time ? COLUMN_TIME : COLUMN_NUMBER},
 				   {"incomplete", NULL, COLUMN_FLAG},
 				   {0}};
-	struct datum values[MAX_KEYS] = {0};
+	struct key_value values[MAX_KEYS] = {0};
 	/* A column that no row fills is left out, but CSV keeps one header for all intervals. */
 	bool trims = view->by_name && output->format != TABLE_CSV;
 	size_t first = trims && !view->has_events, unused = trims && !view->has_calls;

@@ -1,11 +1,13 @@
 #include "output/view/keys.h"
 
+#include "aggregate/enum_names.h"
 #include "base/errnos.h"
 #include "base/suggest.h"
 #include "event/frames.h"
 #include "event/syscall.h"
 #include "format/own.h"
 #include "output/view/values.h"
+#include "syscall/print.h"
 
 /* It names a field even if a built-in key has the same name. */
 #define FIELD_PREFIX "fields."
@@ -36,6 +38,12 @@ const struct word key_words[] = {
 	[KEY_ERROR] = {"error", "the name of its error"},
 	[KEY_DURATION] = {"duration", "its nanoseconds"},
 	{0},
+};
+
+/* What a key is in the events of one format. */
+struct key_field {
+	const struct field *field; /* or NULL */
+	struct enum_names names;
 };
 
 static const struct datum missing = {.kind = DATUM_NULL};
@@ -88,9 +96,18 @@ void keys_prepare(const struct keys *keys, struct spec *spec)
 			       (spec->graph.given || spec->tracer == TRACER_GRAPH);
 }
 
+static bool is_syscall_entry(const struct format *format)
+{
+	struct signature signature;
+
+	return is_syscall_record(format) && signature_read(&signature, format);
+}
+
 static void offer_fields(struct suggest *near, const struct format *format)
 {
-	for (size_t i = format->common_count; i < format->field_count; i++)
+	/* A system call's first field is its number. */
+	for (size_t i = format->common_count + is_syscall_record(format); i < format->field_count;
+	     i++)
 		suggest_offer(near, format->fields[i].name);
 }
 
@@ -106,7 +123,7 @@ static int refuse(const struct key *key, struct suggest *near, struct error *err
 	if (suggest_hint(near, err))
 		return -1;
 	return error_hint(err, "a key is comm, pid, tid, cpu, func, event, caller, retval, error, "
-			       "duration, an event's field or a function's argument");
+			       "duration, an event's field or a call's argument");
 }
 
 int keys_accept(const struct keys *keys, const struct output *view, struct error *err)
@@ -127,7 +144,8 @@ int keys_accept(const struct keys *keys, const struct output *view, struct error
 			const struct format *format =
 				formats_by_id(output_source(view)->formats, id);
 
-			if (!format || str_eq(format->system, OWN_SYSTEM))
+			if (!format ||
+			    (str_eq(format->system, OWN_SYSTEM) && !is_syscall_entry(format)))
 				continue;
 			is_known = format_field(format, key->field);
 			offer_fields(&near, format);
@@ -258,40 +276,66 @@ static struct datum builtin_value(struct keys *keys, struct key *key, const stru
 	return missing;
 }
 
-static struct datum field_value(struct keys *keys, struct key *key, const struct output *view,
-				const struct event *event)
+static const struct key_field *find_field(struct keys *keys, struct key *key,
+					  const struct format *format)
 {
-	const struct format *format = event->payload.format;
+	struct key_field *found = map_get(&key->fields, (uintptr_t)format);
 
-	if (event->call)
-		return argument_datum(view, event->call, key->field);
-	if (!format || event->syscall)
-		return missing;
-	const void *field = map_get(&key->fields, (uintptr_t)format);
-
-	/* The format itself stands for a field that it lacks. */
-	if (!field) {
-		field = (const void *)format_field(format, key->field) ?: format;
-		map_put(&key->fields, (uintptr_t)format, (void *)field);
-		map_put(&keys->formats, (uintptr_t)format, (void *)format);
-	}
-	return field == format ? missing
-			       : payload_datum(&event->payload, field, &view->names->source.symbols,
-					       &keys->scratch);
+	if (found)
+		return found;
+	found = mem_zalloc(sizeof(*found));
+	map_put(&key->fields, (uintptr_t)format, found);
+	map_put(&keys->formats, (uintptr_t)format, (void *)format);
+	if ((found->field = format_field(format, key->field)))
+		enum_names_read(&found->names, format, found->field);
+	return found;
 }
 
-struct datum keys_value(struct keys *keys, size_t index, const struct output *view,
-			const struct event *event)
+static struct key_value field_value(struct keys *keys, struct key *key, const struct output *view,
+				    const struct event *event)
 {
-	struct key *key = &keys->at[index];
-	struct datum value = missing;
+	const struct format *format =
+		event->syscall ? event->syscall->entry.format : event->payload.format;
+	struct key_value value = {0};
+
+	if (event->call)
+		return (struct key_value){.datum = argument_datum(view, event->call, key->field)};
+	const struct key_field *found = format ? find_field(keys, key, format) : NULL;
+
+	if (!found || !found->field)
+		return value;
+	if (event->syscall)
+		value.datum = syscall_arg_datum(event->syscall, key->field,
+						view->format != TABLE_TEXT, &keys->scratch);
+	else
+		value.datum = payload_datum(&event->payload, found->field,
+					    &view->names->source.symbols, &keys->scratch);
+	if (value.datum.kind == DATUM_SIGNED || value.datum.kind == DATUM_UNSIGNED)
+		value.name = enum_names_find(&found->names, value.datum.number);
+	return value;
+}
+
+static struct key_value value_of(struct keys *keys, struct key *key, const struct output *view,
+				 const struct event *event)
+{
+	struct key_value value = {0};
 
 	if (key->builtin < 0 || keys->prefers_fields)
 		value = field_value(keys, key, view, event);
-	if (key->builtin >= 0 && value.kind == DATUM_NULL)
-		value = builtin_value(keys, key, view, event);
-	key->is_met |= value.kind != DATUM_NULL;
+	if (key->builtin >= 0 && value.datum.kind == DATUM_NULL)
+		value.datum = builtin_value(keys, key, view, event);
+	key->is_met |= value.datum.kind != DATUM_NULL;
 	return value;
+}
+
+struct datum keys_amount(struct keys *keys, const struct output *view, const struct event *event)
+{
+	struct datum amount = value_of(keys, keys->at, view, event).datum;
+	const char *error = NULL;
+
+	if (keys->at->builtin == KEY_RETVAL)
+		result_of(keys, view, event, &error);
+	return error ? missing : amount;
 }
 
 static bool has_text(struct datum value)
@@ -299,15 +343,19 @@ static bool has_text(struct datum value)
 	return value.kind == DATUM_TEXT || value.kind == DATUM_WORD;
 }
 
-/* Its kind, its number or length, and any text. */
-static void encode(struct buf *out, struct datum value)
+/* Its kind, its number or length, any text, and its name with a NUL. */
+static void encode(struct buf *out, struct key_value key)
 {
+	struct datum value = key.datum;
 	uint64_t word = has_text(value) ? value.len : value.number;
 
 	buf_putc(out, (char)value.kind);
 	buf_add(out, &word, sizeof(word));
 	if (has_text(value))
 		buf_add(out, value.text, value.len);
+	if (key.name)
+		buf_puts(out, key.name);
+	buf_putc(out, '\0');
 }
 
 static uint32_t number_encoded(struct keys *keys)
@@ -329,46 +377,51 @@ static uint32_t number_encoded(struct keys *keys)
 uint32_t keys_find(struct keys *keys, const struct output *view, const struct event *event)
 {
 	for (size_t i = 0; i < keys->names.len; i++)
-		encode(&keys->encoded, keys_value(keys, i, view, event));
+		encode(&keys->encoded, value_of(keys, &keys->at[i], view, event));
 	return keys->names.len ? number_encoded(keys) : 0;
 }
 
 uint32_t keys_complete(struct keys *keys, uint32_t number, const struct output *view,
 		       const struct event *event)
 {
-	struct datum values[MAX_KEYS];
+	struct key_value values[MAX_KEYS];
 
 	if (number == KEYS_REST || !keys->names.len)
 		return number;
 	keys_decode(keys, number, values);
 	for (size_t i = 0; i < keys->names.len; i++)
-		encode(&keys->encoded,
-		       values[i].kind == DATUM_NULL ? keys_value(keys, i, view, event) : values[i]);
+		encode(&keys->encoded, values[i].datum.kind == DATUM_NULL
+					       ? value_of(keys, &keys->at[i], view, event)
+					       : values[i]);
 	return number_encoded(keys);
 }
 
-void keys_decode(const struct keys *keys, uint32_t number, struct datum *values)
+void keys_decode(const struct keys *keys, uint32_t number, struct key_value *values)
 {
 	const char *at = number < keys->values.len ? keys->values.at[number]->key : NULL;
 
-	for (struct datum *value = values; value < values + keys->names.len; value++) {
-		*value = WORD_DATUM(REST);
+	for (struct key_value *key = values; key < values + keys->names.len; key++) {
+		struct datum *value = &key->datum;
+
+		*key = (struct key_value){.datum = WORD_DATUM(REST)};
 		if (!at)
 			continue;
 		value->kind = (enum datum_kind)(unsigned char)*at++;
 		memcpy(&value->number, at, sizeof(value->number));
 		at += sizeof(value->number);
-		if (!has_text(*value))
-			continue;
-		value->len = (size_t)value->number;
-		value->text = at;
-		at += value->len;
+		if (has_text(*value)) {
+			value->len = (size_t)value->number;
+			value->text = at;
+			at += value->len;
+		}
+		key->name = *at ? at : NULL;
+		at += strlen(at) + 1;
 	}
 }
 
 void keys_print(struct buf *out, const struct keys *keys, uint32_t number)
 {
-	struct datum values[MAX_KEYS];
+	struct key_value values[MAX_KEYS];
 
 	keys_decode(keys, number, values);
 	for (size_t i = 0; i < keys->names.len; i++) {
@@ -382,13 +435,13 @@ void keys_print(struct buf *out, const struct keys *keys, uint32_t number)
 
 int keys_compare(const struct keys *keys, uint32_t a, uint32_t b)
 {
-	struct datum left[MAX_KEYS], right[MAX_KEYS];
+	struct key_value left[MAX_KEYS], right[MAX_KEYS];
 	int order = 0;
 
 	keys_decode(keys, a, left);
 	keys_decode(keys, b, right);
 	for (size_t i = 0; !order && i < keys->names.len; i++) {
-		const struct datum *x = &left[i], *y = &right[i];
+		const struct datum *x = &left[i].datum, *y = &right[i].datum;
 
 		if (x->kind != y->kind)
 			order = (int)x->kind - (int)y->kind;
@@ -397,6 +450,8 @@ int keys_compare(const struct keys *keys, uint32_t a, uint32_t b)
 					?: (x->len > y->len) - (x->len < y->len);
 		else if (x->number != y->number)
 			order = (int64_t)x->number < (int64_t)y->number ? -1 : 1;
+		else
+			order = strcmp(left[i].name ?: "", right[i].name ?: "");
 	}
 	return order;
 }
@@ -416,8 +471,11 @@ void keys_reset(struct keys *keys)
 
 void keys_release(struct keys *keys)
 {
-	for (size_t i = 0; i < keys->names.len; i++)
-		map_release(&keys->at[i].fields);
+	for (size_t i = 0; i < keys->names.len; i++) {
+		map_each(slot, &keys->at[i].fields)
+			enum_names_release(&((struct key_field *)slot->value)->names);
+		map_release_values(&keys->at[i].fields);
+	}
 	strings_release(&keys->names);
 	dict_release(&keys->values);
 	map_release(&keys->formats);

@@ -53,16 +53,15 @@ int keys_accept(const struct keys *keys, const struct output *view, struct error
 /* Refuses a key that no event has had. */
 int keys_check(const struct keys *keys, struct error *err);
 
-/* The event's value for one key. Its text lasts until the next call. */
-struct datum keys_value(struct keys *keys, size_t index, const struct output *view,
-			const struct event *event);
+/* For --sum: the event's value for the first key. An error is no amount, so it is DATUM_NULL. */
+struct datum keys_amount(struct keys *keys, const struct output *view, const struct event *event);
 uint32_t keys_find(struct keys *keys, const struct output *view, const struct event *event);
 /* The values of `number`, with the event's in place of those that are missing. */
 uint32_t keys_complete(struct keys *keys, uint32_t number, const struct output *view,
 		       const struct event *event);
 
 /* Fills in a value for each key. They last until the next keys_reset(). */
-void keys_decode(const struct keys *keys, uint32_t number, struct datum *values);
+void keys_decode(const struct keys *keys, uint32_t number, struct key_value *values);
 /* " (comm=cat, fd=3)", or nothing if there are no keys. */
 void keys_print(struct buf *out, const struct keys *keys, uint32_t number);
 /* An order that does not depend on which came first. */

@@ -365,7 +365,7 @@ static void finish(void *self)
 	const struct output *output = self;
 	struct latency *latency = self;
 	struct writer *out = output->out;
-	struct datum values[MAX_KEYS] = {0};
+	struct key_value values[MAX_KEYS] = {0};
 	AUTO(table)
 	struct table table =
 		output_table(output, latency->pairs.start ? pair_columns : function_columns, 0,

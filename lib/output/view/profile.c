@@ -201,7 +201,7 @@ static void finish(void *self)
 	const struct output *output = self;
 	struct profile *profile = self;
 	const struct map *functions = &profile->functions;
-	struct datum values[MAX_KEYS] = {0};
+	struct key_value values[MAX_KEYS] = {0};
 	AUTO(table)
 	struct table table =
 		output_table(output, columns, TEXT_COLUMNS, &profile->by.names, values);

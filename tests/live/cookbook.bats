@@ -1,8 +1,11 @@
 #!/usr/bin/env bats
 # Each `sh` block of the cookbook runs as root in an empty folder. It may fail, as the commands that
 # it asks about do, but must print the lines of the `text` block after it, in their order.
+# The lines for bcc's tools are held to what their workloads are known to do.
+# shellcheck disable=SC2016 # the traced shells expand these
 # bats file_tags=any-kernel
 load ../helpers
+load disk
 
 # Drops what differs from run to run: figures, their units and signs, marks for slow calls, spacing.
 plain() {
@@ -40,11 +43,65 @@ quoted() {
 		file { print >file }
 		$0 == "```sh" { file = stem (++count) ".sh" }
 		$0 == "```text" { file = stem count ".text" }' "$ROOT/Documentation/cookbook.md"
-	equal "$(find "$examples" -name '*.text' | wc -l)" "$(count '^## ' "$ROOT/Documentation/cookbook.md")"
+	equal "$(find "$examples" -name '*.text' | wc -l)" "$(count '^## .*\?$' "$ROOT/Documentation/cookbook.md")"
 	for example in "$examples"/*.sh; do
 		cd "$(mktemp -d -p "$BATS_TEST_TMPDIR")"
 		timeout 120 bash -e "$example" </dev/null >printed 2>&1 3>&- || true
 		has_lines "${example%.sh}.text" printed || { cat "$example" printed && failed=1; }
 	done
 	((!failed))
+}
+
+# like TOOL [OPTION]... -- COMMAND...: runs the cookbook's line for that bcc tool, with JSON in out.
+like() {
+	local line
+	line=$(awk -F '`' -v tool="$1" '/^\| `/ && index($2 " ", tool " ") == 1 { print $4 }' \
+		"$ROOT/Documentation/cookbook.md")
+	matches "$line" '^kft '
+	shift
+	eval "timeout $PATIENCE $line --json -o out \"\$@\"" >printed 2>err 3>&- 4>&-
+}
+
+# bats test_tags=slow
+@test "the lines for bcc's funccount, funclatency, funcslower, stackcount and argdist" {
+	like funccount -- dd if=/dev/zero of=/dev/null count=37 status=none
+	equal "$(query 'map(select(.by.func == "vfs_write").count)')" '[37]'
+	like funclatency -- marks 6 20
+	equal "$(query '[(map(.count) | add), (map(.from) | min >= 16e6)]')" '[5,true]'
+	like funcslower -- slow-reads 30 300
+	equal "$(query 'map(select(.event == "ftrace:funcgraph_exit").fields | [.func, .duration > 2.5e8])')" \
+		'[["vfs_read",true],["vfs_read",true]]'
+	like stackcount -- reads 23
+	equal "$(query 'map(select(.path | test("do_syscall_64;.*ksys_read;vfs_read$")).count) | add')" 23
+	like argdist -- dd if=/dev/zero of=/dev/null bs=777 count=9 status=none
+	equal "$(query 'map(select(.by.size == 777).count)')" '[9]'
+}
+
+@test "the lines for bcc's biolatency, runqlat and offcputime" {
+	make_slow_disk
+	like biolatency -- dd if="$DISK" of=/dev/null iflag=direct bs=4k count=20
+	equal "$(query '[(map(.count) | add), (map(.from) | min >= 1e6)]')" '[20,true]'
+	# The first round pages the shell in, so that it wakes only from its timer under the second name.
+	mkfifo idle
+	like runqlat --by comm -- bash -c 'for name in warm napper; do
+		printf $name >/proc/self/comm; for i in {1..7}; do read -t 0.1; done; printf done >/proc/self/comm
+	done <>idle'
+	equal "$(query 'map(select(.by.comm == "napper").count) | add')" 7
+	like offcputime -- naps 3 100
+	equal "$(query 'map(select(.func == "do_nanosleep") |
+		[.count, .total > 2.7e8, .total <= '"$(grep -Eom1 '[0-9]{9,}' err)"'])')" '[[3,true,true]]'
+}
+
+@test "the lines for bcc's opensnoop, execsnoop, syscount and killsnoop" {
+	: >here
+	like opensnoop -- sh -c 'cat here absent here; true'
+	equal "$(query 'map(select(.fields.args.filename | IN("here", "absent")) |
+		[.comm, .fields.args.filename, .fields.errno // .fields.ret])')" \
+		'[["cat","here",3],["cat","absent","ENOENT"],["cat","here",3]]'
+	like execsnoop -- /bin/sh -c '/bin/echo one two; /bin/true'
+	equal "$(query 'map(.fields.args.argv)[1:]')" '[["/bin/echo","one","two"],["/bin/true"]]'
+	like syscount -- marks 41
+	equal "$(query 'map(select(.by.func == "getsid").count)')" '[41]'
+	like killsnoop -- sh -c 'echo $$; kill -CONT $$; kill -WINCH $$'
+	equal "$(query 'map(.fields | [.args.pid, .args.sig, .ret])')" "[[$(<printed),\"CONT\",0],[$(<printed),\"WINCH\",0]]"
 }

@@ -343,38 +343,84 @@ static bool has_text(struct datum value)
 	return value.kind == DATUM_TEXT || value.kind == DATUM_WORD;
 }
 
-/* Its kind, its number or length, any text, and its name with a NUL. */
-static void encode(struct buf *out, struct key_value key)
-{
-	struct datum value = key.datum;
-	uint64_t word = has_text(value) ? value.len : value.number;
+/* An encoded value is whole words: this header, its number or text, and any name with its NUL. */
+#define HEADER(kind, name_size, len) ((uint64_t)(len) << 32 | (uint64_t)(name_size) << 8 | (kind))
+#define WORD sizeof(uint64_t)
 
-	buf_putc(out, (char)value.kind);
-	buf_add(out, &word, sizeof(word));
-	if (has_text(value))
-		buf_add(out, value.text, value.len);
-	if (key.name)
-		buf_puts(out, key.name);
-	buf_putc(out, '\0');
+static size_t padded(size_t len)
+{
+	return (len + WORD - 1) & ~(WORD - 1);
 }
 
-static uint32_t number_encoded(struct keys *keys)
+static void encode_bytes(struct buf *out, const char *bytes, size_t len)
+{
+	size_t end = out->len + padded(len);
+
+	memset(buf_reserve(out, len + WORD) + (len & ~(WORD - 1)), 0, WORD);
+	buf_add(out, bytes, len);
+	out->len = end;
+}
+
+static void encode(struct buf *out, struct key_value key)
+{
+	size_t name_size = key.name ? strlen(key.name) + 1 : 0;
+	uint64_t header =
+		HEADER(key.datum.kind, name_size, has_text(key.datum) ? key.datum.len : 0);
+
+	buf_add(out, &header, WORD);
+	if (has_text(key.datum))
+		encode_bytes(out, key.datum.text, key.datum.len);
+	else
+		buf_add(out, &key.datum.number, WORD);
+	if (key.name)
+		encode_bytes(out, key.name, name_size);
+}
+
+static uint64_t word_at(const char *at)
+{
+	uint64_t word;
+
+	memcpy(&word, at, WORD);
+	return word;
+}
+
+/* The dict hashes byte by byte, which takes as long as reading the event. This takes words. */
+static const struct dict_entry **recent_slot(struct keys *keys)
+{
+	uint64_t hash = 0;
+
+	for (size_t at = 0; at < keys->encoded.len; at += WORD)
+		hash = ((hash << 23 | hash >> 41) ^ word_at(keys->encoded.data + at)) *
+		       UINT64_C(0x9e3779b97f4a7c15);
+	return &keys->recent[hash >> (64 - RECENT_KEY_BITS)];
+}
+
+static const struct dict_entry *add_encoded(struct keys *keys)
 {
 	const struct buf *key = &keys->encoded;
 	struct dict_entry *entry = keys->values.len < MAX_KEY_VALUES
 					   ? dict_add(&keys->values, key->data, key->len)
 					   : dict_find(&keys->values, key->data, key->len);
 
-	keys->encoded.len = 0;
 	keys->has_rest |= !entry;
-	if (!entry)
-		return KEYS_REST;
-	entry->value =
-		entry->value ?: (void *)keys->values.len; /* NOLINT(performance-no-int-to-ptr) */
-	return (uint32_t)((uintptr_t)entry->value - 1);
+	if (entry && !entry->value)
+		entry->value = (void *)keys->values.len; /* NOLINT(performance-no-int-to-ptr) */
+	return entry;
 }
 
-uint32_t keys_find(struct keys *keys, const struct output *view, const struct event *event)
+static uint32_t number_encoded(struct keys *keys)
+{
+	struct buf *key = &keys->encoded;
+	const struct dict_entry **recent = recent_slot(keys);
+
+	if (!*recent || (*recent)->len != key->len ||
+	    memcmp((*recent)->key, key->data, key->len) != 0)
+		*recent = add_encoded(keys);
+	key->len = 0;
+	return *recent ? (uint32_t)((uintptr_t)(*recent)->value - 1) : KEYS_REST;
+}
+
+FLATTEN uint32_t keys_find(struct keys *keys, const struct output *view, const struct event *event)
 {
 	for (size_t i = 0; i < keys->names.len; i++)
 		encode(&keys->encoded, value_of(keys, &keys->at[i], view, event));
@@ -406,16 +452,16 @@ void keys_decode(const struct keys *keys, uint32_t number, struct key_value *val
 		*key = (struct key_value){.datum = WORD_DATUM(REST)};
 		if (!at)
 			continue;
-		value->kind = (enum datum_kind)(unsigned char)*at++;
-		memcpy(&value->number, at, sizeof(value->number));
-		at += sizeof(value->number);
-		if (has_text(*value)) {
-			value->len = (size_t)value->number;
-			value->text = at;
-			at += value->len;
-		}
-		key->name = *at ? at : NULL;
-		at += strlen(at) + 1;
+		uint64_t header = word_at(at);
+		size_t name_size = (uint32_t)header >> 8;
+
+		at += WORD;
+		*value = (struct datum){(enum datum_kind)(header & 0xff), .text = at, header >> 32};
+		if (!has_text(*value))
+			value->number = word_at(at);
+		at += has_text(*value) ? padded(value->len) : WORD;
+		key->name = name_size ? at : NULL;
+		at += padded(name_size);
 	}
 }
 
@@ -466,6 +512,8 @@ void keys_explain(const struct keys *keys, diag_fn *say)
 
 void keys_reset(struct keys *keys)
 {
+	if (keys->values.len)
+		memset(keys->recent, 0, sizeof(keys->recent));
 	dict_release(&keys->values);
 }
 

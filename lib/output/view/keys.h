@@ -9,6 +9,7 @@
 /* Further combinations all get the number KEYS_REST. */
 #define MAX_KEY_VALUES 2000000
 #define KEYS_REST UINT32_MAX
+#define RECENT_KEY_BITS 11
 
 struct key {
 	int builtin; /* an index in the table of keys.c, or -1 */
@@ -23,7 +24,8 @@ struct keys {
 	struct key at[MAX_KEYS];
 	bool prefers_fields; /* to the built-in keys of the same name */
 	struct dict values;  /* an entry's value is its number, plus 1 */
-	struct map formats;  /* of the events that it was asked about */
+	const struct dict_entry *recent[1 << RECENT_KEY_BITS]; /* a cache of `values` */
+	struct map formats; /* of the events that it was asked about */
 	struct buf encoded, scratch;
 	bool has_rest;
 };

@@ -93,6 +93,23 @@ has_buckets() {
 }
 
 # bats test_tags=any-kernel
+@test "record --for latency and profile take keys too" {
+	for view in latency profile; do
+		kft record --for "$view" -T tcp_sock_set_keepidle_locked --by error -- keepidle 0 5 0
+		kft report "$view" --by error --json >out
+		equal "$(query 'group_by(.by.error) | map([.[0].by.error, (map(.count) | add)])')" '[[null,1],["EINVAL",2]]'
+	done
+}
+
+# bats test_tags=any-kernel
+@test "a system call that outlasts the run at both ends is not counted" {
+	spawn sleep 1000
+	wait_until grep -q nanosleep "/proc/$!/stack"
+	trace count -a --syscalls=clock_nanosleep,getsid --by func,comm --json -- marks 2
+	equal "$(query 'map(select(.by.comm | IN("sleep", "marks")) | [.by.func, .count])')" '[["getsid",2]]'
+}
+
+# bats test_tags=any-kernel
 @test "a live table is redrawn on a terminal, and appended on a pipe or between calls" {
 	local clear=$'\e\\[H\e\\[2Jfrom [0-9.]+:' count="kft ftrace count -e $MARK_EVENT --by fields.pid --interval 200ms"
 	export NO_COLOR=1

@@ -31,7 +31,7 @@ int cmd_ftrace(int argc, char **argv)
 	options_add(
 		&options, SELECTION_OPTIONS(&spec), CALLTREE_OPTIONS(&spec),
 		OPT_SYSCALLS(&spec.syscalls, "explain these system calls, or show them in a trace"),
-		OPT_HEADING("Views"));
+		STOP_OPTIONS(&spec), OPT_MAX_EVENTS(&spec), OPT_HEADING("Views"));
 	outputs_add_options(OUTPUT_VIEW, &options, &spec);
 	options_add(&options, OPT_HEADING("Output"),
 		    OPT_FILE('o', "output", &output, "write to this file"),

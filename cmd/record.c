@@ -31,11 +31,11 @@ static int record(struct spec *spec, const struct output_type *view, const char 
 
 	/* The summary line says how much a flight recorder overwrote. */
 	if (session.output->out->error != EPIPE &&
-	    !(spec->overwrite && session.pipeline.model->lost))
+	    !(spec_overwrites_in_kernel(spec) && session.pipeline.model->lost))
 		session_explain(&session);
 	int status = record_close(session.output, failed, &err) < 0 ? fail(&err) : 0;
 
-	return failed ? fail(&failure) : status ?: session.pipeline.source->status;
+	return failed ? fail(&failure) : status ?: view_command_status(&session);
 }
 
 static int refuse_bare_view(const char *view)
@@ -64,6 +64,8 @@ int cmd_record(int argc, char **argv)
 		OPT_SYSCALLS(&spec.syscalls,
 			     "decoded system calls, with the kernel's work under each"),
 		OPT_DATA_SIZE(&spec.syscalls),
+		STOP_OPTIONS(&spec),
+		OPT_MAX_EVENTS(&spec),
 		OPT_HEADING("Output"),
 		OPT_FILE('o', "output", &output, "write to this file, not trace.dat; - for a pipe"),
 		OPT_VALUE(0, "for", "VIEW", option_set_word, &view, "record what this view needs",
@@ -71,6 +73,8 @@ int cmd_record(int argc, char **argv)
 		RECORD_KEY_OPTIONS(&spec),
 		OPT_FLAG(0, "overwrite", &spec.overwrite,
 			 "keep only the newest events, until the end or SIGUSR2"),
+		OPT_FLAG(0, "only-matches", &spec.only_matches,
+			 "keep only the trees that pass the filters"),
 		OPT_DRY_RUN(&spec),
 		OPT_END(),
 	};

@@ -57,6 +57,7 @@ int cmd_trace(int argc, char **argv)
 		OPT_FLAG(0, "failure", &spec.syscalls.only_failures, "only calls that fail"),
 		OPT_VALUE(0, "duration", "MS", set_delay, &spec.syscalls.least_duration,
 			  "only calls that take at least this long"),
+		STOP_OPTIONS(&spec),
 		OPT_HEADING("Capture"),
 		OPT_VALUE(0, "call-graph", "u", set_stacks, &spec.user_stacks,
 			  "the user stack of each call", .complete = COMPLETE_WORDS,

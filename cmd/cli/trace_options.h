@@ -36,6 +36,7 @@
 		  .complete = COMPLETE_PID, .flags = OPTION_LIST), \
 	OPT_VALUE(tid_letter, "tid", "LIST", set_ids, &(target)->tids, "single threads", \
 		  .complete = COMPLETE_TID, .flags = OPTION_LIST), \
+	OPT_CGROUP(target), \
 	OPT_FLAG('a', "all-cpus", &(target)->all, "the whole system; the default with no target"), \
 	OPT_VALUE('C', "cpu", "LIST", set_cpus, &(target)->cpus, "only these CPUs, such as 0,2-3", \
 		  .complete = COMPLETE_CPU, .flags = OPTION_LIST), \

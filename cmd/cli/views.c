@@ -70,6 +70,16 @@ int view_run_live(struct session *session, struct error *err)
 	_exit(result < 0 ? fail(err) : STATUS_FAILURE);
 }
 
+int view_command_status(const struct session *session)
+{
+	const struct pipeline *pipeline = &session->pipeline;
+	bool was_ended = pipeline->is_done || pipeline_has_stopped(pipeline);
+
+	return was_ended && pipeline->source->status == STATUS_SIGNAL + SIGTERM
+		       ? 0
+		       : pipeline->source->status;
+}
+
 /* As in strace, system calls go to stderr unless -o says otherwise. */
 static int open_unpaged(struct destination *to, const struct output *output, struct error *err)
 {
@@ -103,11 +113,8 @@ static int show_live(struct session *session, struct destination *to)
 	}
 	if (!to->out.error)
 		session_explain(session);
-	int status = failed ? fail(&err) : pipeline->source->status;
+	int status = failed ? fail(&err) : view_command_status(session);
 
-	/* A command that kft has ended itself has no status of its own. */
-	if (pipeline->is_done && status == STATUS_SIGNAL + SIGTERM)
-		status = 0;
 	return destination_close(to) ?: status;
 }
 

@@ -30,6 +30,8 @@ int view_show(const struct syntax *syntax, struct spec *spec, const struct outpu
 int view_print_script(const struct session *session, struct destination *to);
 /* Runs a live session. If its output is stuck when kft is told to end, this does not return. */
 int view_run_live(struct session *session, struct error *err);
+/* After that: the command's status, or 0 if kft has ended the command itself. */
+int view_command_status(const struct session *session);
 /* After a recording has been read: says its notes, and refuses filters that do not fit it. */
 int view_check_filters(const struct session *session);
 int view_check_damage(const struct session *session);

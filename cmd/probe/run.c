@@ -61,6 +61,8 @@ int probe_run(int argc, char **argv)
 		OPT_UNSAFE_RETURNS(&place.unsafe_returns),
 		TARGET_OPTIONS(&spec.target),
 		SELECTION_OPTIONS(&spec),
+		STOP_OPTIONS(&spec),
+		OPT_MAX_EVENTS(&spec),
 		OPT_HEADING("Output"),
 		OPT_FILE('o', "output", &output, "write to this file"),
 		OPT_VALUE(0, "json", NULL, option_set_format, &spec.format,

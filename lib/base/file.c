@@ -55,6 +55,15 @@ char *file_read_value(int dir, const char *path)
 	return text;
 }
 
+void file_read_ids(int dir, const char *path, struct ints *ids)
+{
+	AUTO(mem) char *list = file_read(dir, path);
+	int id;
+
+	for (char *at = list; at && (id = (int)strtol(at, &at, 10)) > 0;)
+		vec_push(ids, id);
+}
+
 int dir_list(int dir, const char *path, struct strings *names)
 {
 	struct dirent **entries;

@@ -14,6 +14,8 @@ int fd_write_all(int fd, const void *bytes, size_t len);
 char *file_read(int dir, const char *path);
 /* Like file_read(), but strips trailing white space. */
 char *file_read_value(int dir, const char *path);
+/* Appends the positive numbers that the file starts with, which white space separates. */
+void file_read_ids(int dir, const char *path, struct ints *ids);
 
 /* Appends the names in a directory, except dot files, and sorts the list. */
 int dir_list(int dir, const char *path, struct strings *names);

@@ -61,6 +61,8 @@ struct task {
 	char comm[COMM_SIZE];
 	bool named; /* or else `comm` is a placeholder */
 	unsigned int role;
+	int ns_tid; /* its id in its own PID namespace; 0 in the first, or if it is not known */
+	const char *cgroup;  /* the path, at one address for all tasks; NULL if it is not known */
 	uint64_t birth;	     /* the number of the record that gave its id a new owner, or 0 */
 	uint64_t death;	     /* its number among the tasks that have exited, or 0 */
 	uint64_t event_gaps; /* tasks->event_gaps when comm was last set */
@@ -123,6 +125,7 @@ struct event {
 	const char *task_event;		/* for a record of tasks or mappings, shown as kft:NAME */
 	const struct syscall *syscall;	/* or NULL; see event/syscall.h */
 	const struct call_args *probed; /* a call's values, if a probe is to give them; or NULL */
+	bool is_trigger;		/* live only: the kernel has matched it with --stop-on */
 	const struct raw_event *raw;
 	uint64_t lost;
 	const struct explanation *explanation; /* for `explain`; the event has nothing else */

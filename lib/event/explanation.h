@@ -52,7 +52,7 @@ enum explanation_flags {
 struct explanation {
 	uint64_t start, duration;
 	unsigned int flags;
-	int tid;
+	int tid, ns_tid;
 	char comm[COMM_SIZE];
 	char *func;
 	char *text; /* the call with its arguments and result, escaped for a terminal */

@@ -37,6 +37,11 @@ struct name_source {
 	/* Live traces only. False if no probe provides values for this call entry or exit. */
 	bool (*values)(void *context, struct names *names, const struct event *event,
 		       struct call_args *values);
+	/* Live traces only. A running task's cgroup, to free, or NULL; and its `ns_tid`. */
+	char *(*task_cgroup)(void *context, int tid, int *ns_tid);
+	/* Live traces only. The path, to free, of the cgroup with this id; NULL outside the target.
+	 */
+	char *(*cgroup_path)(void *context, uint64_t id);
 };
 
 struct names {

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "base/errnos.h"
 #include "base/escape.h"
 #include "base/suggest.h"
 #include "format/filter_number.h"
@@ -54,6 +55,7 @@ struct parser {
 	const char *text;
 	const char *at;
 	const struct format *format;
+	struct operands *operands; /* in place of a format */
 	struct error *err;
 	int depth;
 	enum notation notation; /* of the last number */
@@ -208,6 +210,8 @@ static int parse_number(struct parser *parser, struct expr *expr)
 	const char *digits = parser->at + negative;
 	char *end;
 
+	expr->is_negative = negative;
+	is_signed &= !parser->operands || negative;
 	if (!isdigit((unsigned char)*digits))
 		return fail(parser, "expected a number");
 	if (negative && !is_signed && !field_printed_type(parser->format, expr->field).is_signed)
@@ -341,6 +345,69 @@ static int parse_comparison(struct parser *parser, struct expr *expr)
 	return fail(parser, "%s", allowed[expr->value].rule);
 }
 
+static size_t operand_length(const char *text)
+{
+	const char *at = text;
+
+	for (int depth = 0; *at && (depth || !strchr(SPACES "=!<>&~|)\"'", *at)); at++) {
+		depth += (*at == '(') - (*at == ')');
+		at += str_starts(at, "->");
+	}
+	return (size_t)(at - text);
+}
+
+static int parse_errno(struct parser *parser, struct expr *expr)
+{
+	AUTO(mem) char *name = str_ndup(parser->at + 1, strspn(parser->at + 1, NAME_CHARS));
+
+	for (int code = 1; code <= MAX_ERRNO; code++) {
+		if (!errno_name(code) || !str_eq(errno_name(code), name))
+			continue;
+		expr->number = -(uint64_t)code;
+		expr->is_negative = true;
+		parser->at += 1 + strlen(name);
+		return 0;
+	}
+	return fail(parser, "no error has that name");
+}
+
+/* An operand's value has no type yet, so the right side says which it is to have. */
+static int parse_operand_comparison(struct parser *parser, struct expr *expr)
+{
+	struct operands *operands = parser->operands;
+	AUTO(mem) char *text = str_ndup(parser->at, operand_length(parser->at));
+	size_t known = operands->texts.len;
+
+	if (!*text || isdigit((unsigned char)*text))
+		return fail(parser, "expected an argument, such as count, file->f_mode or $retval");
+	while (expr->operand < known && !str_eq(operands->texts.at[expr->operand], text))
+		expr->operand++;
+	if (expr->operand == MAX_OPERANDS || operands->count == MAX_COMPARISONS)
+		return fail(parser, "it has over %d arguments or %d comparisons", MAX_OPERANDS,
+			    MAX_COMPARISONS);
+	expr->subject = EXPR_OPERAND;
+	operands->comparisons[expr->comparison = operands->count++] = expr;
+	parser->at += strlen(text);
+	skip_spaces(parser);
+	if (parse_operator(parser, expr) < 0)
+		return -1;
+	skip_spaces(parser);
+	bool is_text = *parser->at == '"' || *parser->at == '\'';
+
+	if (expr->operand == known) {
+		strings_add(&operands->texts, text);
+		operands->is_text[known] = is_text;
+	}
+	expr->value = is_text ? EXPR_STRING : EXPR_NUMBER;
+	if (!is_text && (expr->op == EXPR_GLOB || isalpha((unsigned char)*parser->at)))
+		return fail(parser, "expected a number, -ERRNO, or a string in quotes");
+	if (operands->is_text[expr->operand] != is_text)
+		return fail(parser, "%s cannot be both a number and a string", text);
+	if (!(allowed[expr->value].ops & 1U << expr->op))
+		return fail(parser, "%s", allowed[expr->value].rule);
+	return str_starts(parser->at, "-E") ? parse_errno(parser, expr) : parse_value(parser, expr);
+}
+
 static int parse_list(struct parser *parser, enum expr_op op, struct expr **result);
 
 /* Replaces the comparison that starts at `start`, if the kernel would get it wrong. */
@@ -375,6 +442,8 @@ static int parse_operand(struct parser *parser, struct expr **result)
 
 	if (*start != '(' && *start != '!') {
 		*result = mem_zalloc(sizeof(**result));
+		if (parser->operands)
+			return parse_operand_comparison(parser, *result);
 		return parse_comparison(parser, *result) < 0
 			       ? -1
 			       : rewrite_comparison(parser, start, result);
@@ -485,6 +554,22 @@ struct expr *expr_parse(const char *text, const struct format *format, struct er
 	AUTO(mem) char *line = NULL;
 
 	return parse_text(text, format, false, &line, err);
+}
+
+struct expr *expr_parse_operands(const char *text, struct operands *operands, struct error *err)
+{
+	struct parser parser = {.text = text, .at = text, .operands = operands, .err = err};
+	struct expr *expr = NULL;
+
+	if (parse_all(&parser, &expr) == 0)
+		return expr;
+	expr_free(expr);
+	return NULL;
+}
+
+void operands_release(struct operands *operands)
+{
+	strings_release(&operands->texts);
 }
 
 void expr_free(struct expr *expr)

@@ -27,6 +27,7 @@ enum expr_subject {
 	EXPR_FIELD,
 	EXPR_CPU,
 	EXPR_COMM,
+	EXPR_OPERAND, /* of --where */
 };
 
 /* The type of its right side. */
@@ -51,7 +52,9 @@ struct expr {
 	struct expr *next;
 
 	enum expr_subject subject;
-	const struct field *field; /* for EXPR_FIELD; it belongs to the format */
+	const struct field *field;  /* for EXPR_FIELD; it belongs to the format */
+	size_t operand, comparison; /* for EXPR_OPERAND: its index, and this node's number */
+	bool is_negative;
 	enum expr_value value;
 	uint64_t number;
 	char *text;
@@ -66,6 +69,20 @@ struct expr {
  * The grammar is the newest kernel's: Linux 6.1 has neither .function nor CPUS{}.
  */
 struct expr *expr_parse(const char *text, const struct format *format, struct error *err);
+#define MAX_OPERANDS 16
+#define MAX_COMPARISONS 64
+
+/* The distinct left sides of a condition, in the order in which they come. */
+struct operands {
+	struct strings texts;
+	bool is_text[MAX_OPERANDS]; /* it is compared with a string */
+	size_t count;
+	const struct expr *comparisons[MAX_COMPARISONS];
+};
+
+/* The same grammar, with a probe's arguments in place of fields, and -ENOENT for a number. */
+struct expr *expr_parse_operands(const char *text, struct operands *operands, struct error *err);
+void operands_release(struct operands *operands);
 void expr_free(struct expr *expr);
 
 /*

@@ -82,6 +82,12 @@ static inline uint64_t payload_number(const struct payload *payload, const struc
 			      field->is_signed);
 }
 
+/* The same, by the field's name. */
+static inline uint64_t payload_named(const struct payload *payload, const char *field)
+{
+	return payload_number(payload, format_field(payload->format, field));
+}
+
 /* The unsigned number at that offset; 0 if it lies outside the record. */
 static inline uint64_t payload_number_at(const struct payload *payload, uint32_t at, uint32_t size)
 {

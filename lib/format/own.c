@@ -34,6 +34,10 @@ static const struct {
 	 "\tfield:__data_loc char[] filename;\toffset:40;\tsize:4;\tsigned:0;\n",
 	 "\"pid=%d start=0x%llx size=0x%llx offset=0x%llx filename=%s%s\", REC->pid, "
 	 "REC->start, REC->size, REC->offset, __get_str(filename), " FROM_PROC},
+	{"cgroup", OWN_TYPE_CGROUP,
+	 "\tfield:int ns_tid;\toffset:8;\tsize:4;\tsigned:1;\n"
+	 "\tfield:__data_loc char[] path;\toffset:12;\tsize:4;\tsigned:0;\n",
+	 "\"ns_tid=%d path=%s\", REC->ns_tid, __get_str(path)"},
 	{"user_frames", OWN_TYPE_USER_STACK,
 	 "\tfield:unsigned int end;\toffset:8;\tsize:4;\tsigned:0;\n"
 	 "\tfield:u32 frames[];\toffset:12;\tsize:0;\tsigned:0;\n",
@@ -106,6 +110,27 @@ const struct format *own_wakeup_format(struct formats *formats)
 bool own_is_stack_probe(const struct format *format)
 {
 	return str_eq(format->system, OWN_SYSTEM) && str_starts(format->name, OWN_STACK_PROBE);
+}
+
+bool own_is_where_probe(const struct format *format)
+{
+	return str_eq(format->system, OWN_SYSTEM) && str_starts(format->name, OWN_WHERE_PROBE);
+}
+
+uint32_t own_cgroup_encode(const struct machine *machine, struct own_cgroup *record, int tid,
+			   int ns_tid, const char *path)
+{
+	size_t len = path ? strnlen(path, OWN_PATH_MAX - 1) : 0;
+	size_t head = offsetof(struct own_cgroup, path);
+
+	memset(record, 0, head + len + 1);
+	machine_put(machine, &record->type, sizeof(record->type), OWN_TYPE_CGROUP);
+	machine_put(machine, &record->tid, sizeof(record->tid), (uint32_t)tid);
+	machine_put(machine, &record->ns_tid, sizeof(record->ns_tid), (uint32_t)ns_tid);
+	machine_put(machine, &record->path_place, sizeof(record->path_place),
+		    (len + 1) << 16 | head);
+	memcpy(record->path, path ?: "", len);
+	return (uint32_t)(head + len + 1);
 }
 
 void own_blocked_read(const struct payload *payload, struct own_blocked *blocked)

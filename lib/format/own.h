@@ -12,6 +12,13 @@
 #define OWN_ENTRY_PROBE "entered"
 #define OWN_RETURN_PROBE "returned"
 
+/* A probe named where_N in that system has operands of --where. That of index N is the field wN. */
+#define OWN_WHERE_PROBE "where_"
+#define OWN_WHERE_FIELD "w"
+#define OWN_KEY_FIELD "k" /* likewise, for the probe arguments of --by */
+/* The probe in that system that gives a new task's cgroup, and its ids in PID namespaces. */
+#define OWN_BIRTH_PROBE "born"
+
 /* The kernel assigns the lowest free event id, so it never reaches these. */
 enum {
 	OWN_TYPE_TASK = 0xff00,
@@ -21,6 +28,7 @@ enum {
 	OWN_TYPE_VALUES,
 	OWN_TYPE_MARK,
 	OWN_TYPE_WAKEUP, /* no record has it */
+	OWN_TYPE_CGROUP,
 	OWN_TYPE_SAMPLE = 0xff10,
 	OWN_TYPE_BLOCKED,
 	OWN_TYPE_PART,
@@ -60,6 +68,17 @@ struct own_comm {
 
 /* The longest path that fits in the smallest page. */
 #define OWN_PATH_MAX 3968
+
+/* Where a task is from now on. The record ends with the cgroup's path, which is "" if unknown. */
+struct own_cgroup {
+	uint16_t type;
+	uint8_t flags;
+	uint8_t preempt_count;
+	int32_t tid;
+	int32_t ns_tid;
+	uint32_t path_place;
+	char path[OWN_PATH_MAX];
+};
 
 /* An executable mapping. The record ends with the path. */
 struct own_mmap {
@@ -165,12 +184,16 @@ const struct format *own_wakeup_format(struct formats *formats);
 size_t own_mark_read(const struct payload *payload, struct own_mark *mark);
 /* Converts the mark to the byte order of `machine`, and returns the size of its record. */
 uint32_t own_mark_encode(const struct machine *machine, struct own_mark *mark, size_t values);
+/* Fills in the record, in the byte order of `machine`, and returns its size. `path` may be NULL. */
+uint32_t own_cgroup_encode(const struct machine *machine, struct own_cgroup *record, int tid,
+			   int ns_tid, const char *path);
 /* Gives `state`, `call` and `file`. */
 void own_blocked_read(const struct payload *payload, struct own_blocked *blocked);
 bool own_is(const struct format *format, const char *name);
 /* The display name of an internal record, such as "exec" for kft:exec; or NULL. */
 const char *own_shown_name(const struct format *format);
 bool own_has_stack(const struct format *format);
+bool own_is_where_probe(const struct format *format);
 bool own_is_stack_probe(const struct format *format);
 int own_formats_add(struct formats *formats, struct error *err);
 /* `fields` are the lines after the common ones, and `print` is the print format. */

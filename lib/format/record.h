@@ -19,6 +19,7 @@ struct cpu_buffer {
 	bool internal;			 /* kft enabled its events for its own use */
 	const struct instance *instance; /* NULL if kft made the trace */
 	bool holds_values;   /* live only: it has the probe hits with a graph's values */
+	bool holds_triggers; /* live only: it has the events of --stop-on */
 	bool holds_syscalls; /* live only: it has nothing else */
 };
 

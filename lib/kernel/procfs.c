@@ -99,11 +99,8 @@ void procfs_children(int pid, struct ints *pids)
 	procfs_threads(pid, &tids);
 	vec_each(tid, &tids) {
 		AUTO(mem) char *path = str_format("/proc/%d/task/%d/children", pid, *tid);
-		AUTO(mem) char *list = file_read(AT_FDCWD, path);
-		int child;
 
-		for (char *at = list; at && (child = (int)strtol(at, &at, 10)) > 0;)
-			vec_push(pids, child);
+		file_read_ids(AT_FDCWD, path, pids);
 	}
 }
 
@@ -114,6 +111,27 @@ int procfs_process_of(int tid)
 	int pid = (int)strtol(status_value(status, "Tgid"), NULL, 10);
 
 	return pid > 0 ? pid : -1;
+}
+
+char *procfs_cgroup(int tid)
+{
+	AUTO(mem) char *path = str_format("/proc/%d/cgroup", tid);
+	AUTO(mem) char *text = file_read(AT_FDCWD, path);
+	AUTO(mem) char *lines = str_format("\n%s", text ?: "");
+	const char *line = strstr(lines, "\n0::");
+
+	return line ? str_ndup(line + strlen("\n0::"), strcspn(line + strlen("\n0::"), "\n"))
+		    : NULL;
+}
+
+int procfs_inner_id(int tid)
+{
+	AUTO(mem) char *path = str_format("/proc/%d/status", tid);
+	AUTO(mem) char *status = file_read(AT_FDCWD, path);
+	const char *ids = status_value(status, "NSpid");
+	const char *last = memrchr(ids, '\t', strcspn(ids, "\n"));
+
+	return last ? (int)strtol(last, NULL, 10) : 0;
 }
 
 int procfs_comm(int tid, char comm[COMM_SIZE])

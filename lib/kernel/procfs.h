@@ -23,6 +23,10 @@ void procfs_threads(int pid, struct ints *tids);
 void procfs_children(int pid, struct ints *pids);
 /* The process of a thread, or -1 if there is no such thread. */
 int procfs_process_of(int tid);
+/* The path of its cgroup in the hierarchy of version 2, to free; or NULL. */
+char *procfs_cgroup(int tid);
+/* The id that a thread has in its own PID namespace, if that lies below this one; or 0. */
+int procfs_inner_id(int tid);
 /* The name that the kernel would put in an event. Fails if the thread is gone. */
 int procfs_comm(int tid, char comm[COMM_SIZE]);
 /* True if `matches` accepts a link in /proc/PID/fd. It may overwrite the link's `target`. */

@@ -39,13 +39,15 @@ struct model *model_new(struct source *source, bool is_raw)
 				  (MAX_STACK_DEPTH + MAX_USER_DEPTH) * sizeof(uint64_t));
 	model->user_stack = mem_zalloc(sizeof(*model->stack) + MAX_STACK_DEPTH * sizeof(uint64_t));
 	calls_init(&model->calls, &model->records);
+	model->tasks.traced_cgroup = source->metadata->filter.cgroup;
 	model->tasks.calls = &model->calls;
 	model->tasks.source = &source->names.source;
 	return model;
 }
 
-void model_connect(struct model *model, struct sink *first, size_t slots)
+void model_connect(struct model *model, struct sink *first, size_t slots, struct sink *records)
 {
+	model->raw_sink = records;
 	model->calls.sink = first;
 	model->tasks.slots = slots;
 }
@@ -296,7 +298,7 @@ static void deliver_raw(struct model *model, struct event event, struct raw_even
 	raw.kind = event.kind;
 	event.kind = EVENT_RECORD;
 	event.raw = &raw;
-	sink_take(model->calls.sink, &event);
+	sink_take(model->raw_sink, &event);
 }
 
 static void deliver_loss(struct model *model, const struct record *record)
@@ -307,7 +309,7 @@ static void deliver_loss(struct model *model, const struct record *record)
 		.at = {record->ts, buffer->cpu, .instance = buffer->instance, model->records},
 		.lost = record->lost};
 
-	if (model->is_raw)
+	if (model->raw_sink)
 		deliver_raw(model, event, (struct raw_event){.record = record});
 	if (buffer->internal) {
 		model->lost_tasks += record->lost;
@@ -328,6 +330,8 @@ static void deliver_task_record(struct model *model, const struct layout *layout
 {
 	if (layout->task_rule)
 		layout->task_rule(&model->tasks, task, &event->payload);
+	model->source->metadata->has_late_joins |=
+		model->tasks.joins && model->source->joins_are_late;
 	if (layout->task_rule && !model->is_raw)
 		syscalls_follow(model, event);
 	event->task_event = layout->task_event;
@@ -384,6 +388,7 @@ static void deliver(struct model *model, const struct record *record)
 		.task = task,
 		.comm = task->comm,
 		.payload = {layout->format, data, record->size},
+		.is_trigger = buffer->holds_triggers,
 	};
 	struct raw_event raw;
 	struct call call;
@@ -400,7 +405,7 @@ static void deliver(struct model *model, const struct record *record)
 	raw.stack.data = raw.user_stack.data = NULL;
 	if (!is_graph)
 		attach_stacks(model, layout, &event, &raw);
-	if (kind != EVENT_PLAIN && (kind != EVENT_LEAVE || model->is_raw || is_probed)) {
+	if (kind != EVENT_PLAIN && (kind != EVENT_LEAVE || model->raw_sink || is_probed)) {
 		read_call(model, layout, record, &event, &call);
 		event.call = &call;
 	}
@@ -408,7 +413,7 @@ static void deliver(struct model *model, const struct record *record)
 		probed_values_attach(model, &event, &call);
 	if (!is_graph && !buffer->internal)
 		user_stack_attach(model, &event);
-	if (model->is_raw)
+	if (model->raw_sink)
 		deliver_raw(model, event, raw);
 	if (buffer->internal)
 		deliver_task_record(model, layout, task, &event);

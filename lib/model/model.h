@@ -43,6 +43,7 @@ struct model {
 
 	/* Private. */
 	bool is_raw, follows_marks;
+	struct sink *raw_sink;
 	struct map layouts;
 	struct kept_user_stack kept;
 	struct kept_values values;
@@ -51,13 +52,13 @@ struct model {
 	struct stack *stack, *user_stack; /* with room for the deepest */
 };
 
-/*
- * With `is_raw`, the only events are an EVENT_RECORD for each record. A record of tasks is then
- * delivered before it has changed any task.
- */
+/* With `is_raw`, it follows tasks and makes no events. */
 struct model *model_new(struct source *source, bool is_raw);
-/* Call it before the first record. `slots` is the number of sinks in the chain from `first`. */
-void model_connect(struct model *model, struct sink *first, size_t slots);
+/*
+ * Call it before the first record. `slots` is the number of sinks in the chain from `first`. Unless
+ * it is NULL, `records` gets an EVENT_RECORD for each record, before that has had any effect.
+ */
+void model_connect(struct model *model, struct sink *first, size_t slots, struct sink *records);
 void model_free(struct model *model);
 
 /* Call it whenever the source may have gained formats. */

@@ -280,8 +280,12 @@ static void leave(struct model *model, struct caller *caller, struct event event
 	struct syscall_data data = whole_data(caller, data_of(payload, 1));
 	struct syscall *call = &caller->call;
 
-	if (nr_of(payload) != call->nr || (syscall_record_flags(payload) & RECORD_TRACEPOINT &&
-					   caller->losses != losses_of(model)))
+	/* The BPF program sends no exit whose entry it has lost, but others may lose a whole pair.
+	 */
+	bool may_be_anothers = syscall_record_flags(payload) & RECORD_TRACEPOINT ||
+			       model->source->metadata->overwrite;
+
+	if (nr_of(payload) != call->nr || (may_be_anothers && caller->losses != losses_of(model)))
 		infer_cut(model, caller);
 	if (!caller->is_open)
 		return;

@@ -1,5 +1,7 @@
 #include "model/tasks.h"
 
+#include "model/cgroups.h"
+
 static void set_comm(struct task *task, const char *comm, size_t len)
 {
 	memset(task->comm, 0, sizeof(task->comm));
@@ -72,11 +74,7 @@ void tasks_release(struct tasks *tasks)
 	map_each(slot, &tasks->by_id)
 		free_task(tasks, slot->value);
 	map_release(&tasks->by_id);
-}
-
-static uint64_t number_of(const struct payload *payload, const char *field)
-{
-	return payload_number(payload, format_field(payload->format, field));
+	dict_release(&tasks->cgroups);
 }
 
 static void name_from(const struct tasks *tasks, struct task *task, const struct payload *payload,
@@ -96,15 +94,15 @@ static void name_from(const struct tasks *tasks, struct task *task, const struct
 
 static void on_found(struct tasks *tasks, struct task *current, const struct payload *payload)
 {
-	current->pid = (int)number_of(payload, "pid");
-	current->role = (unsigned int)number_of(payload, "role");
+	current->pid = (int)payload_named(payload, "pid");
+	current->role = (unsigned int)payload_named(payload, "role");
 	name_from(tasks, current, payload, "comm");
 }
 
 static void on_new(struct tasks *tasks, struct task *parent, const struct payload *payload)
 {
-	struct task *child = find_or_add(tasks, (int)number_of(payload, "pid"), 0);
-	bool is_thread = number_of(payload, "clone_flags") & KERNEL_CLONE_THREAD;
+	struct task *child = find_or_add(tasks, (int)payload_named(payload, "pid"), 0);
+	bool is_thread = payload_named(payload, "clone_flags") & KERNEL_CLONE_THREAD;
 	unsigned int role = parent->role;
 
 	if (tasks->watcher)
@@ -126,13 +124,14 @@ static void on_new(struct tasks *tasks, struct task *parent, const struct payloa
 		child->role = role & (ROLE_WITH_THREADS | ROLE_KFT) ? role : 0;
 	else
 		child->role = role & ROLE_WITH_CHILDREN ? role | ROLE_WITH_THREADS : 0;
+	cgroups_inherit(tasks, child, parent, payload_named(payload, "clone_flags"));
 	name_from(tasks, child, payload, "comm");
 }
 
 static void on_rename(struct tasks *tasks, struct task *current, const struct payload *payload)
 {
 	/* Some kernels leave out the id; a task nearly always renames itself. */
-	int tid = (int)number_of(payload, "pid");
+	int tid = (int)payload_named(payload, "pid");
 	struct task *task = tid ? find_or_add(tasks, tid, 0) : current;
 
 	/* An exec renames the task once the old program is gone, well before its own record. */
@@ -159,6 +158,7 @@ static void bury(struct tasks *tasks, struct task *task)
 static void take_identity(struct tasks *tasks, struct task *task, const struct task *from)
 {
 	task->tid = from->tid;
+	task->ns_tid = from->ns_tid;
 	task->birth = from->birth;
 	task->named = from->named;
 	task->event_gaps = from->event_gaps;
@@ -186,7 +186,7 @@ bool tasks_swap_ids(struct tasks *tasks, struct task *heir, struct task *leader)
 
 static void on_exec(struct tasks *tasks, struct task *current, const struct payload *payload)
 {
-	struct task *before = map_get(&tasks->by_id, (uint32_t)number_of(payload, "old_pid"));
+	struct task *before = map_get(&tasks->by_id, (uint32_t)payload_named(payload, "old_pid"));
 
 	tasks->thread_execs += before && before != current && before->role & ROLE_TRACED;
 	current->pid = current->tid;
@@ -221,5 +221,5 @@ task_rule *task_rule_for(const struct format *format)
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
 		if (str_eq(format->name, rules[i].name) && str_eq(format->system, rules[i].system))
 			return rules[i].rule;
-	return NULL;
+	return cgroup_rule_for(format);
 }

@@ -1,6 +1,7 @@
 /* Follows each task's name, process and role through forks, execs, renames and exits. */
 #pragma once
 
+#include "base/dict.h"
 #include "event/names.h"
 #include "model/calls.h"
 
@@ -27,6 +28,9 @@ struct tasks {
 	int graveyard[GRAVEYARD_SIZE];
 	uint64_t deaths;
 	uint64_t event_gaps; /* losses of task records, after which names and roles may be stale */
+	struct dict cgroups; /* the paths that tasks have had */
+	const char *traced_cgroup; /* NULL, or the path that decides ROLE_TRACED */
+	uint64_t joins;		   /* how often a task has entered that from outside */
 };
 
 /* Never NULL. `cpu` tells the idle tasks apart, which all have id 0. */

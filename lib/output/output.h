@@ -46,8 +46,9 @@ struct output {
 	const struct output_type *type;
 	const struct output *first_pass; /* NULL unless there are filters, or it needs one */
 	bool streams;			 /* its type's, unless `prepare` sets it */
-	bool needs_first_pass;		 /* set in `prepare` */
-	int scratch_fd;			 /* if it takes records: an empty file beside the output */
+	bool takes_events;     /* set in `prepare`: as well as records, and so through the stages */
+	bool needs_first_pass; /* set in `prepare` */
+	int scratch_fd;	       /* if it takes records: an empty file beside the output */
 	enum table_format format;
 	int top; /* --top, or 0 */
 	struct interval interval;

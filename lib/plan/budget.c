@@ -94,7 +94,7 @@ static size_t count_trace_buffers(const struct resolved_spec *resolved, const st
 
 	return 1 + (has_events && is_split) + (resolved->waits.len > 0) +
 	       (value_probes_exist(&resolved->values) || resolved->values.return_hook) +
-	       resolved_spec_has_unfiltered(resolved);
+	       resolved_spec_has_unfiltered(resolved) + (spec->stop.on == STOP_ON_EVENT);
 }
 
 /* What does not depend on the sizes of the buffers. */
@@ -111,7 +111,7 @@ static struct cost fixed_cost(const struct resolved_spec *resolved, const struct
 	/* Beside the task events, a container needs an instance for ids and one for the journal. */
 	size_t instances = instances_in_plan(&probes) +
 			   count_trace_buffers(resolved, kernel, spec) +
-			   (procfs_in_container() ? 3 : 1);
+			   (procfs_in_container() ? 3 : 1) + (resolved->cgroup.path != NULL);
 
 	cost.kernel = cost.slots + instances_cost(kernel, instances);
 	/* The graph tracer gives every task a stack of return addresses. */
@@ -152,7 +152,8 @@ static struct cost total_cost(struct cost cost, const struct resolved_spec *reso
 		cost.kernel -= bpf_ring;
 	else
 		cost.process += 2 * bpf_ring;
-	cost.process += bpf_ring;
+	/* A history is copied once as it is written. */
+	cost.process += bpf_ring + 2 * resolved->history_size;
 	return cost;
 }
 
@@ -186,9 +187,15 @@ static int refuse(const char *what, struct cost cost, struct free_memory free, s
 }
 
 /* `limit` bounds each default size, and `asked` is -m or 0. */
-static void set_sizes(struct resolved_spec *resolved, const struct spec *spec, uint64_t limit,
-		      uint64_t asked)
+static void set_sizes(struct resolved_spec *resolved, const struct kernel *kernel,
+		      const struct spec *spec, uint64_t limit, uint64_t asked)
 {
+	/* Then -m is the size of kft's own history, and the kernel's buffers are only in transit.
+	 */
+	if (spec->overwrite && !spec_overwrites_in_kernel(spec)) {
+		resolved->history_size = (asked ?: MIN(limit, TRACE_BUFFER)) * kernel->cpus.len;
+		asked = 0;
+	}
 	resolved->buffer_size =
 		asked ?: MIN(limit, spec->explain.on ? EXPLAIN_BUFFER : TRACE_BUFFER);
 	resolved->stack_buffer_size = asked ?: MIN(limit, STACK_BUFFER);
@@ -204,7 +211,7 @@ int resolve_budget(struct resolved_spec *resolved, const struct kernel *kernel,
 	uint64_t asked = MIN(spec->buffer_size, MB * MB);
 
 	for (;; limit = MAX(limit / 2, MIN_BUFFER)) {
-		set_sizes(resolved, spec, limit, 0);
+		set_sizes(resolved, kernel, spec, limit, 0);
 		struct cost cost = total_cost(fixed, resolved, kernel, spec);
 
 		/* Where the fixed cost is most of it, smaller buffers would only lose events. */
@@ -215,14 +222,14 @@ int resolve_budget(struct resolved_spec *resolved, const struct kernel *kernel,
 			  free, 1)))
 			break;
 	}
-	set_sizes(resolved, spec, limit, asked);
+	set_sizes(resolved, kernel, spec, limit, asked);
 	struct cost cost = total_cost(fixed, resolved, kernel, spec);
 
 	if (fits(cost, free, MAX_SHARE))
 		return 0;
 	refuse("this run", cost, free, err);
 	for (uint64_t size = MB * MB; size >= MIN_BUFFER; size /= 2) {
-		set_sizes(resolved, spec, limit, size);
+		set_sizes(resolved, kernel, spec, limit, size);
 		if (size < asked &&
 		    fits(total_cost(fixed, resolved, kernel, spec), free, MAX_SHARE)) {
 			*err->hint = '\0';

@@ -11,6 +11,7 @@
 
 /* How full a buffer gets before kft is woken to drain it. The kernel's default is half. */
 #define WAKE_PERCENT "10"
+#define CLONED_INTO_CGROUP "clone_flags & 0x200000000"
 #define MAX_NARROW_FUNCTIONS 100
 /* The kernel scans every function for each name, so a longer list is restored by index. */
 #define MAX_RESTORED_NAMES 4
@@ -136,7 +137,8 @@ static void open_buffer(struct planner *planner, const char *instance, bool inte
 	set_option(planner, instance, "userstacktrace", false);
 	set_option(planner, instance, "stacktrace",
 		   *instance && !internal && planner->spec->kernel_stacks);
-	vec_push(&planner->plan->buffers, (struct plan_buffer){str_dup(instance), internal, false});
+	vec_push(&planner->plan->buffers,
+		 (struct plan_buffer){str_dup(instance), .internal = internal});
 }
 
 static void enable_event(struct planner *planner, const char *instance, const char *event,
@@ -156,6 +158,11 @@ static void enable_task_events(struct planner *planner, const char *run_id)
 	open_buffer(planner, planner->tasks, true);
 	for (const char *const *event = task_events; *event; event++)
 		enable_event(planner, planner->tasks, *event, NULL);
+	if (planner->resolved->follows_cgroups)
+		enable_event(planner, planner->tasks, CGROUP_EVENT, CGROUP_FILTER);
+	vec_each(event, &planner->plan->made)
+		if (event->buffer == FOR_TASKS)
+			enable_event(planner, planner->tasks, event->name, NULL);
 	if (procfs_ids_are_global())
 		return;
 	const char *ids = planner->plan->id_instance = str_format(INSTANCE_PREFIX "%s-ids", run_id);
@@ -347,12 +354,12 @@ static void start_events(struct planner *planner, const char *instance)
 {
 	set_pid_filter(planner, instance, "options/event-fork", "set_event_pid");
 	vec_each(event, &planner->resolved->events)
-		if (!event->is_unfiltered)
+		if (!event->is_unfiltered && !event->is_trigger)
 			enable_event(planner, instance, event->name, event->filter);
 	vec_each(event, &planner->resolved->syscalls.events)
 		enable_event(planner, instance, *event, NULL);
 	vec_each(event, &planner->plan->made)
-		if (event->shown_group && !event->takes_values)
+		if (event->shown_group && event->buffer == FOR_TRACE)
 			enable_event(planner, instance, event->name, event->filter);
 }
 
@@ -374,14 +381,54 @@ static void start_unfiltered_events(struct planner *planner, const char *own)
 
 	open_trace_buffer(planner, instance);
 	vec_each(event, &planner->resolved->events)
-		if (event->is_unfiltered)
+		if (event->is_unfiltered && !event->is_trigger)
 			enable_event(planner, instance, event->name, event->filter);
+}
+
+/* The events of --stop-on have a buffer that wakes kft at once, and that no flood can fill. */
+static void start_triggers(struct planner *planner, const char *own)
+{
+	AUTO(mem) char *instance = str_format("%s-trigger", own);
+	bool is_unfiltered = false;
+
+	open_trace_buffer(planner, instance);
+	vec_last(&planner->plan->buffers)->holds_triggers = true;
+	if (tracefs_has(&planner->kernel->fs, "buffer_percent"))
+		set(planner, instance, "buffer_percent", "0");
+	vec_each(event, &planner->resolved->events)
+		is_unfiltered |= event->is_trigger && event->is_unfiltered;
+	if (!is_unfiltered)
+		set_pid_filter(planner, instance, "options/event-fork", "set_event_pid");
+	vec_each(event, &planner->resolved->events)
+		if (event->is_trigger)
+			enable_event(planner, instance, event->name, event->filter);
+	vec_each(event, &planner->plan->made)
+		if (event->buffer == FOR_TRIGGER)
+			enable_event(planner, instance, event->name, event->filter);
+}
+
+/* Ftrace filters by ids, so the run has to add each task that joins a cgroup, and at once. */
+static void watch_joins(struct planner *planner, const char *own)
+{
+	AUTO(mem) char *instance = str_format("%s-joins", own);
+	bool has_pid_filter = false;
+
+	vec_each(step, planner->plan)
+		has_pid_filter |= step->action == ACTION_WRITE_TARGETS;
+	if (!has_pid_filter)
+		return;
+	plan_add_instance(planner->plan, instance, SMALL_INSTANCE);
+	if (tracefs_has(&planner->kernel->fs, "buffer_percent"))
+		set(planner, instance, "buffer_percent", "0");
+	enable_event(planner, instance, CGROUP_EVENT, CGROUP_FILTER);
+	enable_event(planner, instance, "task:task_newtask", CLONED_INTO_CGROUP);
+	planner->plan->joins_pipe = buffer_path(instance, "trace_pipe");
 }
 
 static void enable_values(struct planner *planner, const char *instance)
 {
 	vec_each(event, &planner->plan->made) {
-		if (!event->takes_values)
+		if (event->buffer != FOR_VALUES)
 			continue;
 		struct step *step = add(planner, ACTION_WRITE,
 					buffer_event_path(instance, event->name, "enable"), "1");
@@ -471,6 +518,10 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct spec 
 		start_waits(&planner, waits);
 	if (resolved_spec_has_unfiltered(resolved))
 		start_unfiltered_events(&planner, own);
+	if (spec->stop.on == STOP_ON_EVENT)
+		start_triggers(&planner, own);
+	if (resolved->cgroup.path && !spec->dry_run)
+		watch_joins(&planner, own);
 	planner.phase = PHASE_START;
 	if (plan->id_instance)
 		add(&planner, ACTION_GIVE_BACK, str_format("instances/%s", plan->id_instance),
@@ -495,6 +546,7 @@ void plan_release(struct plan *plan)
 		free(buffer->instance);
 	vec_free(&plan->buffers);
 	mem_release(&plan->id_instance);
+	mem_release(&plan->joins_pipe);
 	vec_free(&plan->relies_on);
 	vec_each(event, &plan->made)
 		free(event->name);

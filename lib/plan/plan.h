@@ -45,6 +45,7 @@ struct plan_buffer {
 	char *instance; /* "" for the top-level buffer */
 	bool internal;
 	bool holds_values;
+	bool holds_triggers;
 };
 
 /* A shared file that affects what the run records, and that other tools can change. */
@@ -58,7 +59,12 @@ struct made_event {
 	char *name;		 /* "group:event" */
 	const char *shown_group; /* NULL for one that only perf uses */
 	const char *filter;
-	bool takes_values; /* it is enabled in the value probes' buffer */
+	enum made_for {
+		FOR_TRACE,
+		FOR_VALUES,
+		FOR_TRIGGER,
+		FOR_TASKS
+	} buffer; /* the one that it is enabled in */
 };
 
 /* An event at which perf is to copy the user stack. */
@@ -77,6 +83,7 @@ struct plan {
 		VEC(struct plan_buffer);
 	} buffers;	    /* the ones to read */
 	char *id_instance;  /* the instance that finds global pids, or NULL */
+	char *joins_pipe;   /* it has a line whenever a task may have joined the cgroup; or NULL */
 	bool needs_modules; /* a quick_value is invalid if a module loads or unloads */
 	struct {
 		VEC(struct reliance);

@@ -103,24 +103,51 @@ static void add_run_probe(const struct run_probes *run, const struct resolved_pr
 {
 	AUTO(probe_lowered) struct probe_lowered lowered = {0};
 	AUTO(strings) struct strings uprobes = {0};
-	bool perf_only = chosen->for_stacks && run->spec->tracer == TRACER_FUNCTION;
+	bool perf_only = chosen->use == PROBE_FOR_STACKS && run->spec->tracer == TRACER_FUNCTION;
 	struct made_event made = {str_format("%s:%s", run->group, chosen->probe.name),
-				  chosen->for_stacks ? OWN_SYSTEM : chosen->probe.group,
+				  chosen->use == PROBE_FOR_USER ? chosen->probe.group : OWN_SYSTEM,
 				  .filter = chosen->filter};
 
 	probe_lower(&chosen->probe, run->group, &lowered);
 	plan_add_probe(run->plan, &lowered, instance);
 	if (perf_only)
 		made.shown_group = NULL;
+	if (chosen->is_trigger) {
+		struct made_event trigger = {made.name, made.shown_group, chosen->trigger_filter,
+					     FOR_TRIGGER};
+
+		/* Without a filter of its own, the trigger takes every hit. */
+		if (chosen->trigger_filter) {
+			trigger.name = str_dup(made.name);
+			vec_push(&run->plan->made, trigger);
+		} else {
+			made = trigger;
+		}
+	}
 	vec_push(&run->plan->made, made);
+	if (chosen->use == PROBE_FOR_WHERE) {
+		strings_add(&run->plan->hit_events, lowered.hit_event);
+		return;
+	}
 	vec_each(line, &lowered)
 		if (chosen->probe.is_user && strchr("pr", line->add[0]))
 			strings_add(&uprobes, line->add);
 	add_sampled_event(run,
-			  (struct sampled_event){lowered.hit_event, perf_only ? NULL : made.name,
-						 lowered.trigger ? NULL : chosen->filter,
-						 .comes_after = true},
+			  (struct sampled_event){
+				  lowered.hit_event, perf_only ? NULL : made.name,
+				  lowered.trigger || chosen->is_trigger ? NULL : chosen->filter,
+				  .comes_after = true},
 			  &uprobes, lowered.trigger);
+}
+
+static void add_birth_probe(const struct run_probes *run, const struct probe *probe)
+{
+	AUTO(probe_lowered) struct probe_lowered lowered = {0};
+
+	probe_lower(probe, run->group, &lowered);
+	plan_add_probe(run->plan, &lowered, NULL);
+	vec_push(&run->plan->made, (struct made_event){str_format("%s:%s", run->group, probe->name),
+						       OWN_SYSTEM, .buffer = FOR_TASKS});
 }
 
 static char *run_group(const char *own)
@@ -140,6 +167,8 @@ void plan_add_run_probes(struct plan *plan, const struct spec *spec,
 	const struct run_probes run = {plan, spec, group};
 
 	plan_add_value_probes(plan, &resolved->values, group);
+	if (resolved->birth_probe.spec)
+		add_birth_probe(&run, &resolved->birth_probe);
 	vec_each(chosen, &resolved->probes)
 		add_run_probe(&run, chosen, instance);
 	vec_each(event, &resolved->events)

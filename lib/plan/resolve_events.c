@@ -210,6 +210,79 @@ static int resolve_targets_probe(struct resolved_spec *resolved, struct kernel *
 	return resolve_probe(resolved, kernel, &request, err);
 }
 
+/* The trigger's buffer gets those events, so the run's other buffers must not. */
+static void exclude_trigger(char **filter, const char *trigger)
+{
+	*filter = join_filters(*filter, "&&", str_format("!(%s)", trigger));
+}
+
+static int add_trigger(struct resolved_spec *resolved, struct kernel *kernel, const char *name,
+		       const struct strings *filters, struct error *err)
+{
+	struct resolved_spec alone = {.filter.only_traced = resolved->filter.only_traced};
+
+	if (choose_event(&alone, kernel, name, filters, err) < 0)
+		return -1;
+	AUTO(mem) struct resolved_event *trigger = alone.events.at;
+
+	trigger->is_trigger = true;
+	vec_each(known, &resolved->events) {
+		if (!str_eq(known->name, name))
+			continue;
+		if (trigger->filter && !known->is_trigger) {
+			exclude_trigger(&known->filter, trigger->filter);
+			break;
+		}
+		free(known->name);
+		free(known->filter);
+		*known = *trigger;
+		return 0;
+	}
+	vec_push(&resolved->events, *trigger);
+	return 0;
+}
+
+/* Returns 1 if the pattern names one of the run's probes, which it then makes a trigger. */
+static int make_probe_trigger(struct resolved_spec *resolved, const struct kernel *kernel,
+			      const char *pattern, const struct strings *filters, struct error *err)
+{
+	vec_each(chosen, &resolved->probes) {
+		AUTO(mem) char *full = str_format("%s:%s", chosen->probe.group, chosen->probe.name);
+
+		if (chosen->is_trigger ||
+		    (!str_eq(pattern, chosen->probe.name) && !str_eq(pattern, full)))
+			continue;
+		chosen->is_trigger = true;
+		if (!filters->len)
+			return 1;
+		if (!(chosen->trigger_filter =
+			      check_probe_filters(&chosen->probe, kernel, filters, err)))
+			return -1;
+		exclude_trigger(&chosen->filter, chosen->trigger_filter);
+		return 1;
+	}
+	return 0;
+}
+
+static int resolve_trigger(struct resolved_spec *resolved, struct kernel *kernel,
+			   const struct event_request *request, struct error *err)
+{
+	AUTO(strings) struct strings names = {0};
+
+	vec_each(pattern, &request->patterns) {
+		int is_probe =
+			make_probe_trigger(resolved, kernel, *pattern, &request->filters, err);
+
+		if (is_probe < 0 ||
+		    (!is_probe && select_events(&kernel->fs, *pattern, &names, err) < 0))
+			return -1;
+	}
+	vec_each(name, &names)
+		if (add_trigger(resolved, kernel, *name, &request->filters, err) < 0)
+			return -1;
+	return 0;
+}
+
 static void note_taskless(struct resolved_spec *resolved)
 {
 	const char *first = NULL;
@@ -245,6 +318,9 @@ int resolve_events(struct resolved_spec *resolved, struct kernel *kernel, const 
 			if (choose_event(resolved, kernel, *name, &request->filters, err) < 0)
 				return -1;
 	}
+	if (spec->stop.on == STOP_ON_EVENT &&
+	    resolve_trigger(resolved, kernel, &spec->stop.event, err) < 0)
+		return error_prefix(err, "--stop-on");
 	if (resolved->filter.only_traced)
 		note_taskless(resolved);
 	if (find_probes(resolved, &kernel->fs, err) < 0)

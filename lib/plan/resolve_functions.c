@@ -6,7 +6,7 @@
 
 struct selector {
 	struct resolved_spec *resolved;
-	const struct kernel *kernel;
+	struct kernel *kernel;
 	uint8_t *lists; /* for each function, a bit for each list that has it */
 };
 
@@ -194,6 +194,20 @@ static int list_stack_functions(const struct selector *selector, struct error *e
 			  MAX_STACK_PROBES);
 }
 
+static int probe_roots(const struct selector *selector, const struct spec *spec, struct error *err)
+{
+	enum function_list list =
+		selector->resolved->sets[LIST_GRAPH].words.len ? LIST_GRAPH : LIST_TRACE;
+	AUTO(strings) struct strings roots = {0};
+
+	for (size_t i = 0; i < selector->kernel->functions.len; i++)
+		if (in_list(selector, i, list) && !in_list(selector, i, LIST_NOTRACE) &&
+		    !in_list(selector, i, LIST_NOGRAPH))
+			strings_add(&roots, selector->kernel->functions.at[i].name);
+	strings_sort_unique(&roots);
+	return resolve_where(selector->resolved, selector->kernel, spec, &roots, err);
+}
+
 int resolve_functions(struct resolved_spec *resolved, struct kernel *kernel,
 		      const struct spec *spec, struct error *err)
 {
@@ -217,7 +231,8 @@ int resolve_functions(struct resolved_spec *resolved, struct kernel *kernel,
 		return -1;
 	for (size_t list = 0; list < LIST_COUNT; list++)
 		strings_sort_unique(&resolved->sets[list].words);
-	if (check_lists(&selector, spec, err) < 0)
+	if (check_lists(&selector, spec, err) < 0 ||
+	    (spec_probes_roots(spec) && probe_roots(&selector, spec, err) < 0))
 		return -1;
 	if (spec->explain.on ||
 	    (!spec->user_stacks && (spec->tracer != TRACER_GRAPH || !spec->kernel_stacks)))

@@ -27,6 +27,30 @@ static int check_name_is_new(const struct resolved_spec *resolved, struct error 
 	return 0;
 }
 
+int resolve_own_probe(struct resolved_spec *resolved, struct kernel *kernel, const char *spec,
+		      enum probe_use use, struct error *err)
+{
+	int result = resolve(resolved, kernel, &(struct probe_request){.spec = spec}, err);
+
+	/* The lines after the first quote a spec that the user did not write. */
+	if (result < 0)
+		*strchrnul(err->message, '\n') = '\0';
+	vec_last(&resolved->probes)->use = use;
+	return result;
+}
+
+char *check_probe_filters(const struct probe *probe, const struct kernel *kernel,
+			  const struct strings *filters, struct error *err)
+{
+	AUTO(mem) char *text = probe_format_preview(probe);
+	struct formats *preview = formats_new(&kernel->machine);
+	const struct format *format = formats_add(preview, probe->group, text, strlen(text), err);
+	char *filter = format ? check_filters(filters, format, err) : NULL;
+
+	formats_free(preview);
+	return filter;
+}
+
 int resolve_probe(struct resolved_spec *resolved, struct kernel *kernel,
 		  const struct event_request *request, struct error *err)
 {
@@ -39,13 +63,7 @@ int resolve_probe(struct resolved_spec *resolved, struct kernel *kernel,
 		resolved_spec_add_note(resolved, *note);
 	if (!request->filters.len)
 		return 0;
-	AUTO(mem) char *text = probe_format_preview(&chosen->probe);
-	struct formats *preview = formats_new(&kernel->machine);
-	const struct format *format =
-		formats_add(preview, chosen->probe.group, text, strlen(text), err);
-
-	chosen->filter = format ? check_filters(&request->filters, format, err) : NULL;
-	formats_free(preview);
+	chosen->filter = check_probe_filters(&chosen->probe, kernel, &request->filters, err);
 	return chosen->filter ? 0 : -1;
 }
 
@@ -78,8 +96,7 @@ bool resolved_spec_has_user_probes(const struct resolved_spec *resolved)
 	return found;
 }
 
-/* A probe on a function also covers its clones, so they need no probe of their own. */
-static bool is_covered(const struct strings *names, const char *name)
+bool is_covered_clone(const struct strings *names, const char *name)
 {
 	AUTO(mem) char *original = str_ndup(name, strcspn(name, "."));
 
@@ -95,13 +112,10 @@ int resolve_stack_probes(struct resolved_spec *resolved, struct kernel *kernel, 
 		AUTO(mem)
 		char *spec = str_format(OWN_STACK_PROBE "%td=%s", name - names->at, *name);
 
-		if (is_covered(names, *name))
+		if (is_covered_clone(names, *name))
 			continue;
-		if (resolve(resolved, kernel, &(struct probe_request){.spec = spec}, err) < 0) {
-			*strchrnul(err->message, '\n') = '\0';
+		if (resolve_own_probe(resolved, kernel, spec, PROBE_FOR_STACKS, err) < 0)
 			return error_prefix(err, "a stack there needs a probe on %s", *name);
-		}
-		vec_last(&resolved->probes)->for_stacks = true;
 	}
 	return 0;
 }
@@ -112,7 +126,7 @@ void resolved_spec_probe_definitions(const struct resolved_spec *resolved, const
 	AUTO(mem) char *text = resolved->events.len ? file_read(fs->fd, "dynamic_events") : NULL;
 
 	vec_each(chosen, &resolved->probes)
-		if (!chosen->for_stacks)
+		if (chosen->use == PROBE_FOR_USER)
 			strings_add(definitions, chosen->probe.spec);
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
 		AUTO(mem) char *name = dynamic_event_name(line);

@@ -277,6 +277,17 @@ static int choose_kprobes(struct selector *selector, struct error *err)
 	return fits ? 0 : too_many(roots ?: traced, err);
 }
 
+static void choose_roots(struct selector *selector)
+{
+	struct candidates list = {0};
+
+	add_listed(selector, &list, LIST_GRAPH);
+	add_kprobes(selector, &list);
+	selector->probes->max_active =
+		(int)MIN(MAX_RETURN_SLOTS, MAX_ACTIVE_TOTAL / MAX(list.len, 1));
+	vec_free(&list);
+}
+
 /* Each hit of the breakpoint calls these. Hooked, they would fill the buffer. */
 #define BREAKPOINT_HANDLER                                                                     \
 	"hw_breakpoint_exceptions_notify perf_bp_event perf_exclude_event perf_swevent_event " \
@@ -342,7 +353,7 @@ static bool choose_breakpoint(struct selector *selector, const struct spec *spec
 	struct resolved_spec *resolved = selector->resolved;
 	const struct function_set *sets = resolved->sets;
 
-	if (!spec->calltree.errors || selector->wants_args || spec->overwrite ||
+	if (!spec->calltree.errors || selector->wants_args || spec_overwrites_in_kernel(spec) ||
 	    (spec->dry_run && !spec->syscalls.on) || sets[LIST_TRACE].words.len ||
 	    sets[LIST_NOGRAPH].words.len ||
 	    (!sets[LIST_GRAPH].words.len && !target_is_narrow(&spec->target)) ||
@@ -389,7 +400,10 @@ int resolve_values(struct resolved_spec *resolved, struct kernel *kernel, const 
 		return missing_feature("take a graph's values", "CONFIG_KPROBE_EVENTS", err);
 	if (selector.wants_args && !prober_has(resolved->prober, FEATURE_ARGS))
 		return missing_feature("show arguments", "$argN in probes", err);
-	if (has_fprobes)
+	if (spec->graph.retval_of_roots &&
+	    resolved->sets[LIST_GRAPH].lines.len <= MAX_VALUE_KPROBES && !selector.wants_args)
+		choose_roots(&selector);
+	else if (has_fprobes)
 		choose_fprobes(&selector);
 	else if (choose_kprobes(&selector, err) < 0)
 		return -1;

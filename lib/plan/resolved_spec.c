@@ -27,7 +27,7 @@ bool resolved_spec_has_events(const struct resolved_spec *resolved)
 bool resolved_spec_has_unfiltered(const struct resolved_spec *resolved)
 {
 	vec_each(event, &resolved->events)
-		if (event->is_unfiltered)
+		if (event->is_unfiltered && !event->is_trigger)
 			return true;
 	return false;
 }
@@ -127,6 +127,7 @@ int resolved_spec_make(struct resolved_spec *resolved, struct kernel *kernel,
 	if (spec->tracer != TRACER_NONE && tracefs_check_functions(&kernel->fs, err) < 0)
 		return -1;
 	if (check_features(kernel, spec, err) < 0 ||
+	    resolve_cgroups(resolved, kernel, spec, err) < 0 ||
 	    resolve_events(resolved, kernel, spec, err) < 0 ||
 	    check_return_probes(resolved, &spec->target, err) < 0)
 		return -1;
@@ -161,8 +162,11 @@ void resolved_spec_release(struct resolved_spec *resolved)
 	vec_each(chosen, &resolved->probes) {
 		probe_release(&chosen->probe);
 		free(chosen->filter);
+		free(chosen->trigger_filter);
 	}
 	vec_free(&resolved->probes);
+	cgroup_tree_release(&resolved->cgroup);
+	probe_release(&resolved->birth_probe);
 	prober_free(resolved->prober);
 	mem_release(&resolved->strings);
 	stored_filter_release(&resolved->filter);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/own.h"
+#include "kernel/cgroups.h"
 #include "kernel/kernel.h"
 #include "plan/resolve_syscalls.h"
 #include "plan/value_probes.h"
@@ -27,6 +28,7 @@ struct resolved_event {
 	char *hit;    /* for an emulated probe, the kprobe or uprobe behind it; or NULL */
 	bool is_probe;
 	bool is_unfiltered; /* other tasks write it about the target, so it gets no pid filter */
+	bool is_trigger;    /* of --stop-on: it has a buffer that no flood can fill */
 	bool is_hidden;	    /* kft's own choice, so it gets no user stack */
 	struct strings uprobes; /* its lines, if it is a user probe */
 	bool is_armed;		/* such a probe has a user already */
@@ -36,7 +38,13 @@ struct resolved_probe {
 	struct probe probe;
 	char *filter; /* or NULL */
 	bool unsafe_returns;
-	bool for_stacks; /* kft's own, since the graph tracer takes none */
+	enum probe_use {
+		PROBE_FOR_USER,
+		PROBE_FOR_STACKS, /* since the graph tracer takes none */
+		PROBE_FOR_WHERE
+	} use;
+	bool is_trigger;      /* of --stop-on */
+	char *trigger_filter; /* or NULL for every hit */
 };
 
 struct resolved_spec {
@@ -47,13 +55,17 @@ struct resolved_spec {
 	struct {
 		VEC(struct resolved_probe);
 	} probes;
-	struct strings waits; /* events that get kernel stacks, in a buffer of their own */
-	bool unwinds;	      /* some event or sample gets a user stack */
+	struct strings waits;	   /* events that get kernel stacks, in a buffer of their own */
+	bool unwinds;		   /* some event or sample gets a user stack */
+	struct cgroup_tree cgroup; /* the target, if it has a path */
+	bool follows_cgroups;	   /* of every task */
+	struct probe birth_probe;  /* if it has a spec */
 	struct prober *prober;
 	char *strings;		   /* the text of printk_formats, if the events need it */
 	uint64_t task_buffer_size; /* these three are for each CPU */
 	uint64_t buffer_size;
 	uint64_t stack_buffer_size; /* of perf's, for the copies of user stacks */
+	uint64_t history_size;	    /* of a flight recorder that is in kft, for all CPUs; or 0 */
 	struct stored_filter filter;
 	struct value_probes values;
 	struct resolved_syscalls syscalls;
@@ -78,6 +90,8 @@ int resolve_functions(struct resolved_spec *resolved, struct kernel *kernel,
 		      const struct spec *spec, struct error *err);
 int resolve_events(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
 		   struct error *err);
+int resolve_cgroups(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
+		    struct error *err);
 int resolve_timing(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
 		   struct error *err);
 int resolve_values(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
@@ -85,6 +99,15 @@ int resolve_values(struct resolved_spec *resolved, struct kernel *kernel, const 
 
 int resolve_probe(struct resolved_spec *resolved, struct kernel *kernel,
 		  const struct event_request *request, struct error *err);
+int resolve_own_probe(struct resolved_spec *resolved, struct kernel *kernel, const char *spec,
+		      enum probe_use use, struct error *err);
+/* One filter on the probe's event, to free, that holds where all of these do. */
+char *check_probe_filters(const struct probe *probe, const struct kernel *kernel,
+			  const struct strings *filters, struct error *err);
+/* Whether a probe on another of the functions covers this one, as a clone of it. */
+bool is_covered_clone(const struct strings *names, const char *name);
+int resolve_where(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
+		  const struct strings *roots, struct error *err);
 int check_return_probes(const struct resolved_spec *resolved, const struct target *target,
 			struct error *err);
 int resolve_stack_probes(struct resolved_spec *resolved, struct kernel *kernel, struct error *err);
@@ -94,5 +117,8 @@ void resolved_spec_add_note(struct resolved_spec *resolved, const char *note);
 
 /* The tracepoints that tell of tasks' names, births and deaths. NULL ends them. */
 extern const char *const task_events[];
+/* The tracepoint at which a task moves, and its filter for the hierarchy of version 2. */
+#define CGROUP_EVENT "cgroup:cgroup_attach_task"
+#define CGROUP_FILTER "dst_root == 0"
 /* The tracepoint that gives away a task's global id. */
 #define WAIT_EVENT "sched:sched_process_wait"

@@ -65,6 +65,11 @@ static void put_targets(struct buf *out, const struct target *target)
 		buf_printf(out, " $(ls /proc/%d/task)", *pid);
 	vec_each(tid, &target->tids)
 		buf_printf(out, " %d", *tid);
+	if (target->cgroup) {
+		buf_puts(out, " $(find ");
+		escape_shell(out, target->cgroup);
+		buf_puts(out, " -name cgroup.threads -exec cat {} +)");
+	}
 }
 
 static void put_step(struct buf *out, const struct plan *plan, const struct step *step,
@@ -136,9 +141,9 @@ static void put_wait(struct buf *out, const struct target *target)
 		buf_putc(out, ' ');
 		escape_shell(out, *word);
 	}
-	if (!target->command && !target_is_narrow(target))
+	if (!target->command && !target->pids.len && !target->tids.len) {
 		buf_puts(out, " sleep infinity");
-	if (!target->command && target_is_narrow(target)) {
+	} else if (!target->command) {
 		buf_puts(out,
 			 " sh -c 'for id; do while [ -d /proc/$id ]; do sleep 0.1; done; done' sh");
 		vec_each(pid, &target->pids)

@@ -29,7 +29,7 @@ static void add_event(struct plan *plan, const char *kind, const char *group, co
 	if (places->len)
 		vec_push(&plan->made, (struct made_event){.name = str_format("%s:%s", group, name),
 							  .shown_group = OWN_SYSTEM,
-							  .takes_values = true});
+							  .buffer = FOR_VALUES});
 }
 
 void plan_add_value_probes(struct plan *plan, const struct value_probes *probes, const char *group)

@@ -133,6 +133,14 @@ void probe_release(struct probe *probe)
 	*probe = (struct probe){0};
 }
 
+const struct field_type *probe_field_type(const struct probe *probe, const char *name)
+{
+	vec_each(field, &probe->detail->fields)
+		if (str_eq(field->name, name))
+			return &field->type;
+	return NULL;
+}
+
 static void preview_field(struct buf *text, uint32_t *offset, const char *type, const char *name,
 			  uint32_t size, bool is_signed)
 {

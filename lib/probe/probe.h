@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernel/kernel.h"
+#include "probe/field.h"
 #include "spec/spec.h"
 
 /* Caches what resolving reads from the kernel, so that many probes share the cost. */
@@ -36,6 +37,8 @@ int probe_resolve(struct probe *probe, struct prober *prober, const struct probe
 		  struct error *err);
 void probe_release(struct probe *probe);
 
+/* NULL if the probe has no field of that name. */
+const struct field_type *probe_field_type(const struct probe *probe, const char *name);
 /*
  * A format file with the fields and types that the event will have, so that a filter can be checked
  * before the event exists. Its id and offsets are placeholders. The caller frees it.

@@ -17,7 +17,11 @@ static int write_ids(const struct applier *applier, const struct step *step, str
 	unsigned int role = step->action == ACTION_WRITE_OWN ? ROLE_KFT : ROLE_TRACED;
 	AUTO(mem) char *ids = task_snapshot_ids(applier->snapshot, 0, role);
 
-	/* To the kernel, an empty list means every task. */
+	/* To the kernel, an empty list means every task. So a cgroup's starts with an idle one. */
+	if (!*ids && applier->snapshot->cgroup->path) {
+		free(ids);
+		ids = str_format("%d", applier->idle_task);
+	}
 	if (*ids)
 		return tracefs_write(&applier->kernel->fs, step->path, ids, false, err);
 	error_fill(err, ESRCH, STATUS_FAILURE, "the target ended before tracing could start");

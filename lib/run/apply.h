@@ -9,6 +9,7 @@ struct applier {
 	const struct plan *plan;
 	struct journal *journal;
 	const struct task_snapshot *snapshot; /* for the lists of ids */
+	int idle_task;			      /* one of kft's that only waits */
 };
 
 int apply_step(const struct applier *applier, const struct step *step, struct error *err);

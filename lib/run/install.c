@@ -146,7 +146,7 @@ int install_probes(struct installation *probes, const struct kernel *kernel, str
 
 	if (plan_probes(&plan, probes, kernel, id, err) < 0)
 		return -1;
-	const struct applier applier = {kernel, &plan, &journal, NULL};
+	const struct applier applier = {kernel, &plan, .journal = &journal};
 	int guardian = -1, result = journal_create(&journal, &kernel->fs, id, err);
 
 	if (result == 0) {

@@ -1,6 +1,20 @@
 #include "run/task_snapshot.h"
 
 #include "kernel/procfs.h"
+#include "spec/cgroup_name.h"
+
+/* For the task that was added last. */
+static void find_cgroup(struct task_snapshot *snapshot, bool is_nested)
+{
+	struct local_task *local = vec_last(&snapshot->locals);
+	struct own_task *task = vec_last(snapshot);
+
+	local->cgroup = procfs_cgroup(local->tid);
+	local->ns_tid = is_nested ? procfs_inner_id(local->tid) : 0;
+	if (snapshot->cgroup->path && local->cgroup && !(task->role & ROLE_KFT) &&
+	    cgroup_is_within(local->cgroup, snapshot->cgroup->path))
+		task->role |= ROLE_TRACED;
+}
 
 static int add_threads(struct task_snapshot *snapshot, int pid, const struct ints *tids,
 		       unsigned int role, struct error *err)
@@ -20,6 +34,8 @@ static int add_threads(struct task_snapshot *snapshot, int pid, const struct int
 	vec_push(&global, pid);
 	if (ids_translate(&snapshot->ids, &global, err) < 0)
 		return -1;
+	bool is_nested = snapshot->takes_cgroups && procfs_inner_id(pid);
+
 	for (size_t i = 0; i < local.len; i++) {
 		struct own_task task = {.type = OWN_TYPE_TASK,
 					.tid = global.at[i],
@@ -32,7 +48,9 @@ static int add_threads(struct task_snapshot *snapshot, int pid, const struct int
 		if (!task.tid || (!is_ours && procfs_comm(local.at[i], task.comm) < 0))
 			continue;
 		vec_push(snapshot, task);
-		vec_push(&snapshot->locals, (struct local_id){pid, local.at[i]});
+		vec_push(&snapshot->locals, (struct local_task){pid, .tid = local.at[i]});
+		if (snapshot->takes_cgroups)
+			find_cgroup(snapshot, is_nested);
 	}
 	return 0;
 }
@@ -82,7 +100,8 @@ int task_snapshot_add_target(struct task_snapshot *snapshot, const struct target
 		if (pid > 0 && task_snapshot_add(snapshot, pid, *tid, role, err) < 0)
 			return -1;
 	}
-	return 0;
+	/* Any task may join a cgroup later, so all are needed. */
+	return target->cgroup ? task_snapshot_add_rest(snapshot, err) : 0;
 }
 
 int task_snapshot_add_rest(struct task_snapshot *snapshot, struct error *err)
@@ -110,6 +129,8 @@ char *task_snapshot_ids(const struct task_snapshot *snapshot, size_t first, unsi
 void task_snapshot_release(struct task_snapshot *snapshot)
 {
 	vec_free(snapshot);
+	vec_each(local, &snapshot->locals)
+		free(local->cgroup);
 	vec_free(&snapshot->locals);
 	map_release(&snapshot->seen);
 }

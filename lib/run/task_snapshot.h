@@ -3,27 +3,34 @@
 #pragma once
 
 #include "format/own.h"
+#include "kernel/cgroups.h"
 #include "run/ids.h"
 #include "spec/spec.h"
 
-struct local_id {
+/* What /proc shows of a task, beside its record. */
+struct local_task {
 	int pid;
 	int tid;
+	int ns_tid;
+	char *cgroup; /* or NULL */
 };
 
 struct task_snapshot {
 	VEC(struct own_task); /* by global id */
 	struct {
-		VEC(struct local_id);
+		VEC(struct local_task);
 	} locals; /* for the same tasks */
 	struct ids ids;
-	struct map seen; /* local ids */
+	bool takes_cgroups;
+	const struct cgroup_tree *cgroup; /* if it has a path, its tasks are traced */
+	struct map seen;		  /* local ids */
 };
 
 /* Adds one thread of process `pid`, unless it is there already. Both ids are local. */
 int task_snapshot_add(struct task_snapshot *snapshot, int pid, int tid, unsigned int role,
 		      struct error *err);
-/* Adds the threads of -p and --tid. Threads come and go, so a second call may find more. */
+/* Adds the threads of -p, --tid and --cgroup. Threads come and go, so a second call may find more.
+ */
 int task_snapshot_add_target(struct task_snapshot *snapshot, const struct target *target,
 			     struct error *err);
 /* Adds every other task, for its name. */

@@ -37,7 +37,8 @@ static void warn_of_gaps(const struct session *session)
 	const char *lost_hint = hint_for_loss(session);
 	diag_fn *say = pipeline->say;
 
-	if (model->lost && pipeline->source->metadata->overwrite) {
+	if (model->lost && pipeline->source->metadata->overwrite &&
+	    !pipeline->source->history_size) {
 		say(DIAG_NOTE, "%" PRIu64 " older events were overwritten", model->lost);
 	} else if (model->lost) {
 		say(DIAG_WARNING, "lost %" PRIu64 " events", model->lost);
@@ -78,6 +79,9 @@ static void warn_of_gaps(const struct session *session)
 	    session->spec->tracer != TRACER_NONE)
 		say(DIAG_WARNING,
 		    "a thread took its process's id in an exec, so the kernel's pid filter may have hidden its calls until its next context switch");
+	if (pipeline->source->metadata->has_late_joins)
+		say(DIAG_WARNING,
+		    "tasks joined the cgroup, and ftrace takes a moment to include one, so their first events may be missing");
 	if (model->calls.too_deep)
 		say(DIAG_WARNING, "%" PRIu64 " calls were nested too deep for the kernel to trace",
 		    model->calls.too_deep);
@@ -105,6 +109,9 @@ char *session_gaps(const struct session *session)
 	if (pipeline->omitted_calls)
 		strings_addf(&gaps, "%" PRIu64 " quick calls are left out",
 			     pipeline->omitted_calls);
+	if (pipeline->source->metadata->has_late_joins)
+		strings_add(&gaps,
+			    "the first events of tasks that joined the cgroup may be missing");
 	if (pipeline->source->incomplete)
 		strings_add(&gaps, pipeline->source->incomplete);
 	return gaps.len ? strings_join(&gaps, "; ") : NULL;

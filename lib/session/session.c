@@ -20,8 +20,9 @@ static void say_nothing(enum diag_level level, const char *format, ...)
 int session_init(struct session *session, struct spec *spec, const struct output_type *type,
 		 diag_fn *say, struct error *err)
 {
-	*session = (struct session){.pipeline = {.spec = spec, .say = say ?: say_nothing},
-				    .spec = spec};
+	*session = (struct session){
+		.pipeline = {.spec = spec, .say = say ?: say_nothing, .last_time = UINT64_MAX},
+		.spec = spec};
 	for (const struct stage_type *const *each = stage_types; *each; each++) {
 		vec_push(&session->stages, stage_new(*each, &session->pipeline, err));
 		if (!*vec_last(&session->stages))
@@ -30,7 +31,7 @@ int session_init(struct session *session, struct spec *spec, const struct output
 	if (type->for_errors && spec->calltree.errors)
 		type = type->for_errors;
 	session->output = output_new(type, &session->pipeline, spec, err);
-	return session->output ? 0 : -1;
+	return session->output ? spec_settle_stop(spec, err) : -1;
 }
 
 int session_open(struct session *session, struct error *err)
@@ -138,9 +139,12 @@ static void combine_options(struct pipeline *pipeline, const struct output_type 
 
 	pipeline->display = metadata->display;
 	pipeline->display.show_times |= spec->show_times;
+	pipeline->display.show_ns_tids |= spec->target.cgroup != NULL;
 	pipeline->display.show_lines |= spec->show_lines;
 	pipeline->display.show_tasks |= spec->show_task_events;
 	pipeline->display.show_mappings |= spec->show_mmap_events;
+	pipeline->judges_trees =
+		spec->explain.on || (!type->ignores_trees && spec_wants_calls(spec));
 	if (type->ignores_trees)
 		return;
 	if (spec_wants_calls(spec))
@@ -157,12 +161,13 @@ void session_start(struct session *session, struct writer *out)
 	struct source *source = pipeline->source;
 	struct stages *chain = &session->chain;
 	bool takes_records = session->output->type->takes_records;
+	bool is_raw = takes_records && !session->output->takes_events;
 
-	pipeline->model = model_new(source, takes_records);
+	pipeline->model = model_new(source, is_raw);
 	combine_options(pipeline, session->output->type);
 	session->nowhere.fd = -1;
 	output_start(session->output, out ?: &session->nowhere);
-	for (size_t i = 0; i < session->stages.len && !takes_records; i++) {
+	for (size_t i = 0; i < session->stages.len && !is_raw; i++) {
 		struct stage *stage = session->stages.at[i];
 		const struct stage_type *type = stage->type;
 
@@ -177,7 +182,8 @@ void session_start(struct session *session, struct writer *out)
 		chain->at[i]->sink.slot = i;
 		chain->at[i]->next = i + 1 < chain->len ? &chain->at[i + 1]->sink : NULL;
 	}
-	model_connect(pipeline->model, &chain->at[0]->sink, chain->len);
+	model_connect(pipeline->model, &chain->at[0]->sink, chain->len,
+		      takes_records ? &session->output->stage.sink : NULL);
 	/* Until the filters are decided, a name in one might be met only at another time. */
 	if (source->type->seek && !takes_records && !pipeline->numbers_records &&
 	    is_decided(session))
@@ -211,8 +217,12 @@ static void end_batch(struct session *session)
 	struct source *source = session->pipeline.source;
 	struct output *output = session->output;
 
-	advance_before(session, session->watermark);
-	if (session->watermark == UINT64_MAX) {
+	uint64_t last_time = session->pipeline.last_time;
+
+	advance_before(session, MIN(session->watermark, last_time));
+	if (session->watermark >= last_time) {
+		session->watermark = UINT64_MAX;
+		source->metadata->until = MIN(source->metadata->until, last_time);
 		model_end(session->pipeline.model);
 		advance(session, UINT64_MAX);
 		if (source->type->end)
@@ -236,7 +246,8 @@ bool session_step(struct session *session)
 	if (!session->is_behind)
 		model_find_formats(pipeline->model);
 	for (size_t left = session->step_records ?: STEP_RECORDS; left; left--) {
-		session->is_behind = merge_next(source->merge, session->watermark, &record);
+		session->is_behind = merge_next(
+			source->merge, MIN(session->watermark, pipeline->last_time), &record);
 		if (!session->is_behind)
 			break;
 		advance_before(session, record.ts);

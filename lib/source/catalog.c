@@ -143,6 +143,6 @@ static const struct user_frame *find_user_frame(void *context, uint32_t number)
 
 struct name_source catalog_source(struct catalog *catalog)
 {
-	return (struct name_source){{find_symbol, catalog}, find_prototype, find_comm,
-				    find_user_frame,	    NULL,	    NULL};
+	return (struct name_source){
+		{find_symbol, catalog}, find_prototype, find_comm, .user_frame = find_user_frame};
 }

@@ -12,6 +12,7 @@ struct display_options {
 	bool show_flags; /* the state of interrupts and preemption */
 	bool show_lines; /* of user frames */
 	bool show_tasks, show_mappings;
+	bool show_ns_tids; /* in text, the id that a task has in its own PID namespace */
 	bool show_args, show_retval, retval_hex;
 };
 
@@ -27,6 +28,8 @@ struct trace_metadata {
 	struct explain_request explained; /* if `on`, it holds those calls, and not their events */
 	struct strings between;		  /* the two events whose latency it was recorded for */
 	bool overwrite;			  /* it was a flight recorder, so its losses were meant */
+	bool only_matches;		  /* it has only the trees that passed its filters */
+	bool has_late_joins; /* tasks joined the cgroup, and ftrace took a moment to trace them */
 	bool modules_moved;
 	bool interrupted;	    /* it was made from a stream that had no end */
 	bool is_dated;		    /* its times count from 1970 */
@@ -38,6 +41,7 @@ struct trace_metadata {
 };
 
 #define METADATA_INTERRUPTED "interrupted"
+#define METADATA_LATE_JOINS "late-joins"
 #define METADATA_MODULES_MOVED "modules-moved"
 #define MODULES_MOVED_WARNING \
 	"a module took the place of another during the recording, so their functions may have each other's names"

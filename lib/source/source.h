@@ -50,6 +50,9 @@ struct source {
 	const struct buf *strings; /* the text of printk_formats */
 	bool may_wait;		   /* so the output is flushed after each batch */
 	uint64_t least_duration;   /* a stage may raise it: quicker system calls can be left out */
+	uint64_t history_size;	   /* live: how many bytes of events the recorder may hold; or 0 */
+	uint64_t snapshot_time;	   /* live: when it was asked to write them, until it has; or 0 */
+	bool joins_are_late;	   /* live: a task that joins the cgroup is not traced at once */
 	struct pool *pool;	   /* NULL, or threads that the output may use too */
 
 	struct strings notes;	/* what the user should know, though nothing is wrong */

@@ -1,7 +1,9 @@
 #include "spec/options.h"
 
+#include "base/escape.h"
 #include "base/units.h"
 #include "event/event.h"
+#include "format/filter.h"
 #include "spec/patterns.h"
 #include "syscall/fetch.h"
 
@@ -77,6 +79,14 @@ int set_ids(const struct option_spec *option, const char *text, struct error *er
 		return error_hint(err, "that is trace-cmd's spelling; kft's is -t %s", text);
 	}
 	return -1;
+}
+
+int set_cgroup(const struct option_spec *option, const char *text, struct error *err)
+{
+	if (!*(const char **)option->target)
+		return option_set_text(option, text, err);
+	error_fill(err, EINVAL, STATUS_USAGE, "it takes one cgroup");
+	return error_hint(err, "name one that holds both, or run kft once for each");
 }
 
 int set_cpus(const struct option_spec *option, const char *text, struct error *err)
@@ -190,6 +200,10 @@ int set_event_filter(const struct option_spec *option, const char *text, struct 
 {
 	struct spec *spec = option->target;
 
+	if (spec->stop.on == STOP_ON_EVENT && spec->stop.events_before == spec->events.len) {
+		strings_add(&spec->stop.event.filters, text);
+		return 0;
+	}
 	if (!spec->events.len) {
 		error_fill(err, EINVAL, STATUS_USAGE, "there is no event before it to filter");
 		return error_hint(err, "write -e EVENT -f EXPR; functions are chosen with -T");
@@ -310,6 +324,56 @@ int set_slower_than(const struct option_spec *option, const char *text, struct e
 	filter->slow = true;
 	/* A bare number would be microseconds to thresh= and milliseconds to --duration. */
 	return parse_time(text, 0, &filter->slower_than, err);
+}
+
+int set_where(const struct option_spec *option, const char *text, struct error *err)
+{
+	char **where = option->target;
+	AUTO(operands) struct operands operands = {0};
+	AUTO(buf) struct buf shown = {0};
+	AUTO(mem) char *line = *where ? str_format("(%s) && (%s)", *where, text) : str_dup(text);
+	struct expr *expr = expr_parse_operands(*where ? line : text, &operands, err);
+
+	if (!expr)
+		return -1;
+	expr_free(expr);
+	for (char *space = line; (space = strpbrk(space, "\t\r\n"));)
+		*space = ' ';
+	/* A recording stores it as a line of text. */
+	escape_text_str(&shown, line);
+	if (!str_eq(buf_str(&shown), line)) {
+		error_fill(err, EINVAL, STATUS_USAGE,
+			   "a string has an invisible or invalid character");
+		return error_hint(err, "match it with * in a glob");
+	}
+	free(*where);
+	*where = str_dup(str_trim(line));
+	return 0;
+}
+
+int set_stop_on(const struct option_spec *option, const char *text, struct error *err)
+{
+	struct spec *spec = option->target;
+	struct stop_request *stop = &spec->stop;
+
+	if (stop->on) {
+		error_fill(err, EINVAL, STATUS_USAGE, "it is given twice");
+		return error_hint(err, "list several events with commas between them");
+	}
+	if (split_list(text, &stop->event.patterns, err) < 0)
+		return -1;
+	const char *sole = stop->event.patterns.len == 1 ? *stop->event.patterns.at : "";
+
+	stop->on = strcasecmp(sole, "slow") == 0    ? STOP_ON_SLOW
+		   : strcasecmp(sole, "error") == 0 ? STOP_ON_ERROR
+						    : STOP_ON_EVENT;
+	stop->events_before = spec->events.len;
+	return 0;
+}
+
+int set_after(const struct option_spec *option, const char *text, struct error *err)
+{
+	return parse_time(text, 0, option->target, err);
 }
 
 int set_later(const struct option_spec *option, const char *text, struct error *err)

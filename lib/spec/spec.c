@@ -5,17 +5,34 @@
 
 bool target_is_command(const struct target *target)
 {
-	return target->command && !target->all && !target->pids.len && !target->tids.len;
+	return target->command && !target->all && !target->pids.len && !target->tids.len &&
+	       !target->cgroup;
 }
 
 bool target_is_narrow(const struct target *target)
 {
-	return target_is_command(target) || target->pids.len || target->tids.len;
+	return target_is_command(target) || target->pids.len || target->tids.len || target->cgroup;
 }
 
 void spec_add_probe(struct spec *spec, struct probe_request request)
 {
 	vec_push(&spec->events, (struct event_request){.probe = request});
+}
+
+bool spec_stops(const struct spec *spec)
+{
+	return spec->stop.on || spec->stop.max_events;
+}
+
+bool spec_overwrites_in_kernel(const struct spec *spec)
+{
+	return spec->overwrite && !spec_stops(spec) && !spec->syscalls.on && !spec->user_stacks &&
+	       !spec->sample_hz;
+}
+
+bool spec_probes_roots(const struct spec *spec)
+{
+	return spec->where || spec->probed_keys.len;
 }
 
 bool spec_has_stacks(const struct spec *spec)
@@ -37,7 +54,7 @@ bool spec_filters_functions(const struct spec *spec)
 
 bool spec_wants_calls(const struct spec *spec)
 {
-	return !spec->events.len || spec_filters_functions(spec) ||
+	return !spec->events.len || spec_filters_functions(spec) || spec->where ||
 	       calltree_is_filtered(&spec->calltree);
 }
 
@@ -93,8 +110,8 @@ int spec_explain(struct spec *spec, struct error *err)
 
 static bool wants_graph(const struct spec *spec)
 {
-	return spec->graph.given || calltree_is_filtered(&spec->calltree) ||
-	       spec_filters_nesting(spec);
+	return spec->graph.given || spec_probes_roots(spec) ||
+	       calltree_is_filtered(&spec->calltree) || spec_filters_nesting(spec);
 }
 
 static enum tracer default_tracer(const struct spec *spec)
@@ -135,10 +152,59 @@ static int check_no_tracer(const struct spec *spec, struct error *err)
 	return 0;
 }
 
+int spec_settle_stop(struct spec *spec, struct error *err)
+{
+	const struct stop_request *stop = &spec->stop;
+
+	if (stop->after && !stop->on)
+		return conflict(err, "--after counts from --stop-on, which is not given",
+				"add it, or use --timeout");
+	if (spec->input)
+		return 0;
+	if (stop->on == STOP_ON_SLOW && !spec->calltree.slow && !spec->explain.has_threshold &&
+	    !spec->syscalls.least_duration)
+		return conflict(err, SLOW_IS_UNDEFINED, SLOW_IS_UNDEFINED_HINT);
+	if (stop->on != STOP_ON_ERROR || spec->syscalls.on || spec->graph.retval ||
+	    spec->calltree.errors)
+		return 0;
+	if (spec->explain.on)
+		return conflict(err,
+				"--stop-on error needs return values, which explain does not take",
+				"add --errors");
+	spec->graph.given = spec->graph.retval = true;
+	spec->graph.retval_of_roots = spec->functions[LIST_GRAPH].len;
+	return 0;
+}
+
+static int check_matching(const struct spec *spec, struct error *err)
+{
+	if (spec->where && !spec->functions[LIST_GRAPH].len && !spec->functions[LIST_TRACE].len)
+		return conflict(err,
+				"--where tests the arguments of a function, and none is chosen",
+				"add -G or -T; an event is filtered with -f");
+	if (spec->where && spec->tracer == TRACER_FUNCTION)
+		return conflict(err, "--where needs the graph tracer", "leave out '-t function'");
+	if (spec->only_matches && spec->explain.on)
+		return conflict(err,
+				"explain keeps only the slow calls, so it needs no --only-matches",
+				"leave it out");
+	if (spec->only_matches && !spec->where && !calltree_is_filtered(&spec->calltree))
+		return conflict(err, "--only-matches needs something to match",
+				"add --slower-than, --errors or --where");
+	if (spec->only_matches && (spec->overwrite || spec->syscalls.on || spec->off_cpu))
+		return conflict(
+			err,
+			"--only-matches keeps trees of calls alone, so it cannot go with --overwrite, --syscalls or --off-cpu",
+			"leave out one or the other");
+	return 0;
+}
+
 int spec_finish(struct spec *spec, struct error *err)
 {
 	const struct target *target = &spec->target;
 
+	if (check_matching(spec, err) < 0)
+		return -1;
 	if (calltree_is_filtered(&spec->calltree) && spec->tracer == TRACER_FUNCTION)
 		return conflict(err, "--slower-than and --errors need the graph tracer",
 				"leave out '-t function'");
@@ -150,6 +216,12 @@ int spec_finish(struct spec *spec, struct error *err)
 	if (target->all && (target->pids.len || target->tids.len))
 		return conflict(err, "-a traces every task, so it cannot go with -p or --tid",
 				"leave one of them out");
+	if (target->cgroup &&
+	    (target->all || target->pids.len || target->tids.len || target->no_inherit))
+		return conflict(
+			err,
+			"--cgroup chooses the tasks, so it cannot go with -a, -p, --tid or --no-inherit",
+			"leave out one or the other");
 	if (target->no_inherit && !target_is_narrow(target))
 		return conflict(err, "--no-inherit means nothing when the whole system is traced",
 				"give a command, -p or --tid, without -a");
@@ -158,21 +230,10 @@ int spec_finish(struct spec *spec, struct error *err)
 				"leave out '-t function', or choose functions with -T and -N");
 	if (spec->show_lines && !spec->user_stacks && !spec->sample_hz)
 		return conflict(err, "--show-lines is for user stacks", "add --call-graph u");
-	if (spec->overwrite && spec->user_stacks)
-		return conflict(
-			err,
-			"user stacks must be unwound as they come, and --overwrite reads nothing until the end",
-			"use --call-graph k, or leave out --overwrite");
-	if (spec->overwrite && spec->sample_hz)
-		return conflict(err, "the buffer of samples cannot overwrite its oldest",
-				"leave out --sample or --overwrite");
 	if (spec->off_cpu && target->cpus.len)
 		return conflict(err,
 				"a task may come back on any CPU, so --off-cpu cannot go with -C",
 				"choose tasks with -p");
-	if (spec->overwrite && spec->syscalls.on)
-		return conflict(err, "the buffer of system calls cannot overwrite its oldest",
-				"use -e 'syscalls:*', or leave out --overwrite");
 	if (spec->syscalls.data_size && !spec->syscalls.on)
 		return conflict(err, "--data-size is for system calls", "add --syscalls");
 	return check_stacks(spec, err);
@@ -190,6 +251,10 @@ void spec_release(struct spec *spec)
 		strings_release(&event->filters);
 	}
 	vec_free(&spec->events);
+	strings_release(&spec->stop.event.patterns);
+	strings_release(&spec->stop.event.filters);
+	mem_release(&spec->where);
+	strings_release(&spec->probed_keys);
 	vec_free(&spec->settings);
 	syscall_set_release(&spec->syscalls.set);
 }

@@ -8,7 +8,8 @@ struct target {
 	char **command; /* NULL, or words that NULL ends */
 	struct ints pids;
 	struct ints tids;
-	struct ints cpus; /* empty for all */
+	const char *cgroup; /* as the user named it; or NULL */
+	struct ints cpus;   /* empty for all */
 	bool all;
 	bool no_inherit;
 	uint64_t delay;	  /* in nanoseconds */
@@ -50,6 +51,7 @@ struct graph_options {
 	int depth; /* or 0 */
 	uint64_t threshold;
 	bool no_sleep_time, no_interrupts, verbose, args, retval, retval_hex, retaddr;
+	bool retval_of_roots; /* only the -G functions need their return values */
 };
 
 /* --slower-than and --errors, which judge a whole tree of calls once its root has returned. */
@@ -67,6 +69,23 @@ struct explain_request {
 	int top;	    /* or 0 */
 };
 
+/* What ends a run early. */
+struct stop_request {
+	enum stop_kind {
+		STOP_NEVER,
+		STOP_ON_EVENT,
+		STOP_ON_SLOW,
+		STOP_ON_ERROR
+	} on;
+	struct event_request event;
+	size_t events_before; /* how many -e came before it, which tells whose an -f is */
+	uint64_t after;	      /* in nanoseconds */
+	int max_events;	      /* or 0 */
+};
+
+#define SLOW_IS_UNDEFINED "--stop-on slow needs to know what is slow"
+#define SLOW_IS_UNDEFINED_HINT "add --slower-than TIME or, in 'kft trace', --duration MS"
+
 /* An option that a stage or an output declares. The strings are the caller's. */
 struct setting {
 	const char *name;
@@ -82,6 +101,10 @@ struct spec {
 	struct strings functions[LIST_COUNT];
 	struct graph_options graph;
 	struct calltree_filter calltree;
+	char *where; /* the condition on a root call; or NULL */
+	struct strings
+		probed_keys; /* the keys of --by that a probe on the root calls has to take */
+	struct stop_request stop;
 	struct explain_request explain;
 	bool off_cpu;	   /* stacks at switches and wake-ups */
 	int sample_hz;	   /* timed stacks on each CPU; or 0 */
@@ -98,11 +121,13 @@ struct spec {
 	bool user_stacks;   /* likewise */
 	bool show_times, show_lines, show_task_events, show_mmap_events;
 	bool is_recording;    /* so it takes mappings and lines, whether or not they are shown */
+	bool wants_cgroups;   /* an output needs the cgroup of each task */
 	bool function_stacks; /* at functions only */
 	bool irq_info;
 	bool pairs_events; /* the time between the two `events` is what is wanted */
 	bool dry_run;
-	bool overwrite;	      /* leave events in the kernel until they are asked for */
+	bool overwrite;	      /* keep only the newest events */
+	bool only_matches;    /* record only the trees that pass the filters */
 	uint64_t buffer_size; /* for each CPU; 0 for the default */
 };
 
@@ -111,10 +136,20 @@ struct spec {
 void spec_add_probe(struct spec *spec, struct probe_request request);
 /* Turns the spec into one for `explain`, whose roots are the only calls that are traced. */
 int spec_explain(struct spec *spec, struct error *err);
+/* Refuses a --stop-on that nothing could fire, and asks for the return values that one needs. */
+int spec_settle_stop(struct spec *spec, struct error *err);
 /* Settles the tracer, and refuses options that contradict each other. It needs no kernel. */
 int spec_finish(struct spec *spec, struct error *err);
 void spec_release(struct spec *spec);
 
+/* Whether --stop-on or --max-events may end the run. */
+bool spec_stops(const struct spec *spec);
+/*
+ * With --overwrite: whether the events wait in the kernel's buffers until they are asked for. If
+ * they have to be examined as they come, kft keeps the newest itself.
+ */
+bool spec_overwrites_in_kernel(const struct spec *spec);
+bool spec_probes_roots(const struct spec *spec);
 bool spec_has_stacks(const struct spec *spec);
 /* -G, -g or --depth; and those, -T or -N. */
 bool spec_filters_nesting(const struct spec *spec);

@@ -1,10 +1,6 @@
 #include "stage/edge_probes.h"
 
-#define AT_ENTRY "__probe_ip"
-#define AT_RETURN "__probe_func"
-
-/* 0 unless the event is from that kind of probe. */
-static uint64_t probed_function(struct stage *stage, const struct event *event, const char *kind)
+uint64_t probed_function(struct stage *stage, const struct event *event, const char *kind)
 {
 	const struct format *format = event->payload.format;
 	const struct field *field = format ? format_field(format, kind) : NULL;

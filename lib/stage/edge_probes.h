@@ -8,6 +8,8 @@
 #include "stage/stage.h"
 
 #define CONTEXT_LEVELS 4
+#define AT_ENTRY "__probe_ip"
+#define AT_RETURN "__probe_func"
 
 /* Zeros are a valid start. Each context is apart, as an interrupt may follow a hit. */
 struct edge_probes {
@@ -23,6 +25,8 @@ struct task_edges {
 	} at[CONTEXT_LEVELS];
 };
 
+/* 0 unless the event is from a probe of that kind: AT_ENTRY or AT_RETURN. */
+uint64_t probed_function(struct stage *stage, const struct event *event, const char *kind);
 /* Takes an event that is in no tree. It holds it, passes it on or drops it. */
 void edge_probes_take(struct edge_probes *probes, struct stage *stage, const struct event *event);
 /* Call it as each root ends, before the tree is played. */

@@ -4,6 +4,8 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
+#include "base/errnos.h"
+
 int eval_check(const struct expr *expr, struct error *err)
 {
 	bool is_string = expr->value == EXPR_STRING || expr->value == EXPR_USER_STRING;
@@ -161,4 +163,58 @@ bool eval_holds(const struct expr *expr, const struct event *event,
 	default:
 		return string_holds(expr, event);
 	}
+}
+
+static bool datum_holds(const struct expr *expr, struct datum value)
+{
+	if (expr->value == EXPR_STRING) {
+		AUTO(mem) char *text = str_ndup(value.text, value.len);
+
+		return expr->op == EXPR_GLOB ? !fnmatch(expr->text, text, 0)
+					     : str_eq(expr->text, text) == (expr->op == EXPR_EQ);
+	}
+	/* An error in a pointer or an unsigned long is below 0 too. */
+	bool is_error =
+		value.number >= -(uint64_t)MAX_ERRNO && (expr->is_negative || !expr->number);
+	bool is_negative = (value.kind == DATUM_SIGNED || is_error) && (int64_t)value.number < 0;
+
+	if (expr->op != EXPR_BITS && is_negative != (expr->is_negative && expr->number))
+		return compare(expr->op, !is_negative, is_negative, false);
+	return compare(expr->op, value.number, expr->number, false);
+}
+
+bool eval_operand(const struct operands *operands, size_t operand, struct datum value,
+		  struct findings *findings)
+{
+	if (operands->is_text[operand] != (value.kind == DATUM_TEXT || value.kind == DATUM_WORD))
+		return false;
+	for (size_t i = 0; i < operands->count; i++) {
+		uint64_t bit = UINT64_C(1) << i;
+
+		if (operands->comparisons[i]->operand != operand)
+			continue;
+		findings->known |= bit;
+		findings->holds &= ~bit;
+		findings->holds |= datum_holds(operands->comparisons[i], value) ? bit : 0;
+	}
+	return true;
+}
+
+enum truth eval_findings(const struct expr *expr, struct findings findings)
+{
+	if (expr->op == EXPR_NOT)
+		return TRUTH_YES - eval_findings(expr->operands, findings);
+	if (expr->op != EXPR_AND && expr->op != EXPR_OR)
+		return !(findings.known >> expr->comparison & 1) ? TRUTH_UNKNOWN
+		       : findings.holds >> expr->comparison & 1	 ? TRUTH_YES
+								 : TRUTH_NO;
+	enum truth all = TRUTH_YES, any = TRUTH_NO;
+
+	for (const struct expr *operand = expr->operands; operand; operand = operand->next) {
+		enum truth truth = eval_findings(operand, findings);
+
+		all = MIN(all, truth);
+		any = MAX(any, truth);
+	}
+	return expr->op == EXPR_AND ? all : any;
 }

@@ -93,6 +93,7 @@ static void pass(struct slowest *slowest, const struct event *event, struct expl
 	struct period period = {call->start, call->start + call->duration};
 
 	call->tid = event->task->tid;
+	call->ns_tid = event->task->ns_tid;
 	memcpy(call->comm, event->comm, sizeof(call->comm));
 	if (call->flags & CALL_IN_INTERRUPT) {
 		call->tid = 0;

@@ -7,12 +7,15 @@
 #define STAGES(row)                                                                      \
 	/* What the run that made the trace asked for, and the kernel could not do. */   \
 	row(history) row(time_split) row(target) row(stored_functions) row(defer)        \
+	row(trigger) row(stored_where)                                                   \
 	/* The selectors, and the stage that drops what they exclude. */                 \
-	row(functions) row(events) row(pid) row(cpu) row(comm) row(time_range) row(cut)  \
+	row(functions) row(events) row(pid) row(cgroup) row(cpu) row(comm)               \
+	row(time_range) row(cut)                                                         \
 	/* These hold a tree of calls until its root has returned. */                    \
-	row(slow) row(errors)                                                            \
+	row(where) row(slow) row(errors)                                                 \
 	/* This one puts explanations in place of the events. */                         \
-	row(slowest)
+	row(slowest)                                                                     \
+	row(stop)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct stage_type name##_stage;
@@ -95,6 +98,7 @@ bool stages_filter(const struct spec *spec)
 			if (option_find((*type)->options, setting->name))
 				return true;
 	return spec_filters_functions(spec) || spec->events.len || target->pids.len ||
-	       target->tids.len || target->cpus.len || spec->from || spec->to != UINT64_MAX ||
-	       calltree_is_filtered(&spec->calltree);
+	       target->tids.len || target->cgroup || target->cpus.len || spec->from ||
+	       spec->to != UINT64_MAX || calltree_is_filtered(&spec->calltree) || spec->where ||
+	       spec_stops(spec);
 }

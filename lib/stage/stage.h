@@ -15,6 +15,7 @@ struct pipeline {
 	 */
 	struct display_options display;
 	struct calltree_filter calltree;
+	bool judges_trees;  /* or else no filter of whole trees applies */
 	bool keeps_history; /* task and mapping records pass from any CPU, and before --time */
 	bool folds_repeats; /* in slow trees; this suits only an output with a line for each call */
 	bool folds_quick_calls; /* likewise */
@@ -23,9 +24,15 @@ struct pipeline {
 	bool numbers_records;	/* so the source must not skip any */
 
 	const struct timeline *timeline; /* NULL unless stage/history.c keeps one */
-	bool has_selectors;		 /* some stage marks events as excluded */
-	bool has_switches;		 /* the trace is known to have sched_switch */
-	bool is_done;			 /* a stage sets this to end the run early */
+	const struct payload
+		*root_hit;	/* while stage/where.c plays a tree: its entry probe, or NULL */
+	bool has_selectors;	/* some stage marks events as excluded */
+	bool has_switches;	/* the trace is known to have sched_switch */
+	bool has_applied_where; /* to the values that the recording's own --where took */
+	bool wants_hits; /* --where reads the probes that -G or -T has excluded, and drops them itself */
+	uint64_t fired_at;	/* when --stop-on did; or 0 */
+	uint64_t last_time;	/* a stage lowers this to end the trace, with its open calls cut */
+	bool is_done;		/* a stage sets this to end the run early */
 	uint64_t traced;   /* events that are left by the filters of the run that traced them */
 	uint64_t selected; /* those of them that the selectors leave */
 	uint64_t lost_values;
@@ -83,6 +90,11 @@ bool stages_filter(const struct spec *spec);
 
 /* An `event` hook that drops everything. */
 void stage_ignore(void *self, const struct event *event);
+
+static inline bool pipeline_has_stopped(const struct pipeline *pipeline)
+{
+	return pipeline->last_time != UINT64_MAX && pipeline->model->has_ended;
+}
 
 static inline void stage_pass(const void *self, const struct event *event)
 {

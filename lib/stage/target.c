@@ -49,6 +49,13 @@ bool target_wants(const struct pipeline *pipeline, const struct event *event)
 	if (wants_role(pipeline, role) || metadata->is_filtered_copy ||
 	    (!metadata->filter.only_traced && context_level(event->at.flags)))
 		return true;
+	/* A call that began in the cgroup may end outside it. The BPF program sends no other exit.
+	 */
+	if (metadata->filter.cgroup && is_syscall_record(event->payload.format) &&
+	    event->payload.format->id == SYSCALL_TYPE_EXIT &&
+	    !(role & (ROLE_KFT | ROLE_BEFORE_EXEC)) &&
+	    !(syscall_record_flags(&event->payload) & RECORD_TRACEPOINT))
+		return true;
 	/* The call that starts the command is the command's first. */
 	if (target_is_early(pipeline, event->task) && is_exec_record(event))
 		return true;

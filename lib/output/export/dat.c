@@ -151,7 +151,9 @@ static void copy_picked(struct copier *copier, const struct event *event)
 					     pick == PICK_HELD ? MARK_HOLD : MARK_HIDE,
 					     event->at.cpu},
 			   0);
-	if (pick || !event->task || is_for_timing(copier, event))
+	bool is_loss = !event->task && event->at.record < output_model(copier->picker)->records;
+
+	if (pick || is_loss || is_for_timing(copier, event))
 		recorder_write(&copier->recorder, event);
 	else
 		copier->recorder.skipped_tasks += event->raw->record->cpu_buffer->internal;
@@ -184,7 +186,8 @@ static int check(void *self, struct error *err)
 			output_source(self)->name);
 		return error_hint(err, "leave out --single-buffer");
 	}
-	if (!first || output_model(first)->records == output_model(self)->records)
+	if (!first || pipeline_has_stopped(first->stage.pipeline) ||
+	    output_model(first)->records == output_model(self)->records)
 		return 0;
 	error_fill(err, EAGAIN, STATUS_FAILURE, "%s changed while it was read",
 		   output_source(self)->name);
@@ -253,7 +256,6 @@ static const struct option_spec options[] = {
 
 const struct output_type dat_output = {
 	.stage = {.size = sizeof(struct copier),
-		  .task_size = sizeof(struct described_task),
 		  .options = options,
 		  .start = start,
 		  .event = on_event,

@@ -6,6 +6,7 @@
 #include "event/explanation_records.h"
 #include "output/output_file.h"
 #include "output/record/record_file.h"
+#include "output/record/retention.h"
 
 /* How long events may wait in kft: a crash loses no more, and a pipe's reader is no later. */
 #define FILE_SYNC_INTERVAL (500 * NS_PER_MS)
@@ -16,6 +17,7 @@
 
 struct record_run {
 	struct recorder recorder;
+	struct retention retention;
 	struct record_file file;
 	diag_fn *say;
 	bool has_begun;
@@ -67,17 +69,23 @@ static void flush(void *self, uint64_t watermark)
 	struct record_run *record = self;
 	uint64_t interval = record->file.part ? FILE_SYNC_INTERVAL : PIPE_SYNC_INTERVAL;
 	uint64_t now = monotonic_ns();
+	struct source *source = output_source(self);
 	bool overwrites = record->recorder.metadata.overwrite, is_last = watermark == UINT64_MAX;
+	bool is_snapshot = source->snapshot_time &&
+			   (source->snapshot_time <= watermark || !source->history_size);
+	uint64_t until = retention_advance(&record->retention, watermark, is_snapshot);
 	struct error err;
 
 	record->has_begun = true;
-	record->recorder.output.stage.pipeline->traced = record->recorder.metadata.events;
-	/* A flight recorder has a batch only when it is asked for one. */
-	if (is_last || overwrites || now - record->synced_at >= interval)
-		sync_to(record, watermark);
+	if (is_snapshot)
+		source->snapshot_time = 0;
+	if (!record->recorder.output.takes_events)
+		record->recorder.output.stage.pipeline->traced = record->recorder.metadata.events;
+	if (is_last || is_snapshot || now - record->synced_at >= interval)
+		sync_to(record, until);
 	if (record->recorder.stream.out.error)
 		return;
-	if (overwrites && !is_last && publish(record, &err) < 0)
+	if (is_snapshot && !is_last && publish(record, &err) < 0)
 		record->say(DIAG_WARNING, "%s", err.message);
 	if (!overwrites && now - record->shown_at >= PROGRESS_INTERVAL) {
 		AUTO(mem) char *totals = describe(record, record->recorder.stream.size);
@@ -94,6 +102,7 @@ static int prepare(void *self, struct spec *spec, struct error *err)
 	(void)err;
 	record->file = RECORD_FILE_INIT;
 	record->say = record->recorder.output.stage.pipeline->say;
+	record->recorder.output.takes_events = spec->only_matches || spec_stops(spec);
 	spec->is_recording = true;
 	spec->syscalls.signals = true;
 	return 0;
@@ -116,14 +125,14 @@ static bool start(void *self)
 	struct record_run *record = self;
 
 	recorder_start(self, output_source(self)->metadata, record->file.fd, record->file.part);
+	retention_start(&record->retention, self);
 	record->recorder.output.out = &record->recorder.stream.out;
 	return true;
 }
 
 static void on_event(void *self, const struct event *event)
 {
-	if (recorder_wants(self, event))
-		recorder_write(self, event);
+	retention_take(&((struct record_run *)self)->retention, event);
 }
 
 int record_close(struct output *output, bool failed, struct error *err)
@@ -147,6 +156,12 @@ int record_close(struct output *output, bool failed, struct error *err)
 		return -1;
 	if (is_kept)
 		recorder_explain_count(&record->recorder);
+	if (is_kept && record->retention.matches.unjudged)
+		record->say(
+			DIAG_NOTE,
+			"%" PRIu64
+			" trees were too long or too large to wait for, and are stored whether or not they match",
+			record->retention.matches.unjudged);
 	record_file_remove_part(&record->file);
 	return 0;
 }
@@ -154,12 +169,12 @@ int record_close(struct output *output, bool failed, struct error *err)
 static void release(void *self)
 {
 	recorder_release(self);
+	retention_release(&((struct record_run *)self)->retention);
 	record_file_release(&((struct record_run *)self)->file);
 }
 
 const struct output_type record_output = {
 	.stage = {.size = sizeof(struct record_run),
-		  .task_size = sizeof(struct described_task),
 		  .start = start,
 		  .event = on_event,
 		  .release = release},
@@ -225,7 +240,6 @@ static void on_explained(void *self, const struct event *event)
  * them. */
 const struct output_type explained_output = {
 	.stage = {.size = sizeof(struct record_run),
-		  .task_size = sizeof(struct described_task),
 		  .start = start_explained,
 		  .event = on_explained,
 		  .release = release},

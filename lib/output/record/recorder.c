@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "model/cgroups.h"
 #include "output/record/dat_write.h"
 #include "stage/target.h"
 
@@ -14,31 +15,16 @@ struct noted_type {
 };
 
 /* A trace.dat has one name for each id, which other readers give to all of that id's events. */
-struct saved_comm {
-	char comm[COMM_SIZE];	 /* the last name of its last owner */
-	char earlier[COMM_SIZE]; /* that of the owner before */
-	uint64_t birth;
+struct saved_task {
+	struct task_description told; /* what the file last said of the id's last owner */
+	char earlier[COMM_SIZE];      /* the name of the owner before */
 	bool is_reused, is_ambiguous;
 };
 
-static bool is_ambiguous(const struct saved_comm *saved)
+static bool is_ambiguous(const struct saved_task *saved)
 {
-	return saved->is_ambiguous || (saved->is_reused && !str_eq(saved->comm, saved->earlier));
-}
-
-static void save_comm(struct recorder *recorder, const struct task *task)
-{
-	struct saved_comm *saved = map_get(&recorder->comms, (uint64_t)task->tid);
-
-	if (!saved) {
-		map_put(&recorder->comms, (uint64_t)task->tid, saved = mem_zalloc(sizeof(*saved)));
-	} else if (saved->birth != task->birth) {
-		saved->is_ambiguous = is_ambiguous(saved);
-		saved->is_reused = true;
-		memcpy(saved->earlier, saved->comm, COMM_SIZE);
-	}
-	saved->birth = task->birth;
-	memcpy(saved->comm, task->comm, COMM_SIZE);
+	return saved->is_ambiguous ||
+	       (saved->is_reused && !str_eq(saved->told.comm, saved->earlier));
 }
 
 static void add_symbol(struct recorder *recorder, uint64_t addr, const char *name,
@@ -137,6 +123,9 @@ static void catch_up(struct recorder *recorder)
 	if (source->metadata->modules_moved && !recorder->metadata.modules_moved)
 		buf_puts(&recorder->stream.metadata.text, METADATA_MODULES_MOVED " 1\n");
 	recorder->metadata.modules_moved = source->metadata->modules_moved;
+	if (source->metadata->has_late_joins && !recorder->metadata.has_late_joins)
+		buf_puts(&recorder->stream.metadata.text, METADATA_LATE_JOINS " 1\n");
+	recorder->metadata.has_late_joins = source->metadata->has_late_joins;
 }
 
 static const struct noted_type *note_format(struct recorder *recorder, const struct format *format)
@@ -181,45 +170,87 @@ static void note_names(struct recorder *recorder, const struct event *event)
 		note_address(recorder, event->stack->frames[i]);
 }
 
-/* trace-cmd's files have no such records, and keep just the last name of each task. */
-static void write_task(struct recorder *recorder, struct own_task task, const struct record *record)
+static void write_own(struct recorder *recorder, const struct record *beside, int type,
+		      const void *data, uint32_t size)
 {
-	const struct format *format =
-		formats_by_id(output_source(recorder)->formats, OWN_TYPE_TASK);
-	const struct machine *machine = recorder->stream.machine;
+	const struct format *format = formats_by_id(output_source(recorder)->formats, type);
+	const struct cpu_buffer buffer = {.cpu = beside->cpu_buffer->cpu, .internal = true};
 
-	if (!format || record->cpu_buffer->instance)
+	/* trace-cmd's files have no such records, and keep just the last name of each task. */
+	if (!format || beside->cpu_buffer->instance)
 		return;
-	machine_put(machine, &task.type, sizeof(task.type), task.type);
-	machine_put(machine, &task.tid, sizeof(task.tid), (uint32_t)task.tid);
-	machine_put(machine, &task.pid, sizeof(task.pid), (uint32_t)task.pid);
-	machine_put(machine, &task.role, sizeof(task.role), task.role);
 	note_format(recorder, format);
 	stream_write_record(&recorder->stream,
-			    &(struct record){record->ts,
-					     &(struct cpu_buffer){.cpu = record->cpu_buffer->cpu,
-								  .internal = true},
-					     (const unsigned char *)&task, sizeof(task), 0});
+			    &(struct record){beside->ts, &buffer, data, size, 0});
+}
+
+static void write_task(struct recorder *recorder, const struct task_description *task,
+		       const struct record *record, bool with_cgroup)
+{
+	const struct machine *machine = recorder->stream.machine;
+	struct own_task own = {0};
+	struct own_cgroup cgroup;
+
+	machine_put(machine, &own.type, sizeof(own.type), OWN_TYPE_TASK);
+	machine_put(machine, &own.tid, sizeof(own.tid), (uint32_t)task->tid);
+	machine_put(machine, &own.pid, sizeof(own.pid), (uint32_t)task->pid);
+	machine_put(machine, &own.role, sizeof(own.role), task->role);
+	memcpy(own.comm, task->comm, sizeof(own.comm));
+	write_own(recorder, record, OWN_TYPE_TASK, &own, sizeof(own));
+	if (with_cgroup)
+		write_own(
+			recorder, record, OWN_TYPE_CGROUP, &cgroup,
+			own_cgroup_encode(machine, &cgroup, task->tid, task->ns_tid, task->cgroup));
+}
+
+static struct task_description describe(const struct task *task)
+{
+	struct task_description description = {task->named || task->role ? task->tid : 0,
+					       task->pid,
+					       task->ns_tid,
+					       task->role,
+					       "",
+					       task->cgroup,
+					       task->birth,
+					       task->event_gaps};
+
+	memcpy(description.comm, task->comm, COMM_SIZE);
+	return description;
 }
 
 /* Whenever a task is not as the file last described it, it is described again. */
-static void note_task(struct recorder *recorder, const struct task *task,
+static void note_task(struct recorder *recorder, struct task_description task,
 		      const struct record *record)
 {
-	struct described_task *described = sink_task(recorder, task);
-	struct own_task *told = &described->record;
-	uint64_t gaps = task->event_gaps + recorder->skipped_tasks;
+	struct saved_task *saved = map_get(&recorder->tasks, (uint64_t)task.tid);
 
-	if (!task->tid || (!task->named && !task->role) ||
-	    (told->tid && described->gaps == gaps && told->pid == task->pid &&
-	     told->role == task->role && memcmp(told->comm, task->comm, sizeof(task->comm)) == 0))
+	task.gaps += recorder->skipped_tasks;
+	if (!task.tid || (saved && memcmp(&saved->told, &task, sizeof(task)) == 0))
 		return;
-	described->gaps = gaps;
-	*told = (struct own_task){
-		.type = OWN_TYPE_TASK, .tid = task->tid, .pid = task->pid, .role = task->role};
-	memcpy(told->comm, task->comm, sizeof(task->comm));
-	write_task(recorder, *told, record);
-	save_comm(recorder, task);
+	if (!saved) {
+		map_put(&recorder->tasks, (uint64_t)task.tid, saved = mem_zalloc(sizeof(*saved)));
+	} else if (saved->told.birth != task.birth) {
+		saved->is_ambiguous = is_ambiguous(saved);
+		saved->is_reused = true;
+		memcpy(saved->earlier, saved->told.comm, COMM_SIZE);
+	}
+	write_task(recorder, &task, record,
+		   task.cgroup || task.ns_tid || saved->told.cgroup || saved->told.ns_tid);
+	saved->told = task;
+}
+
+/* Writes a record that goes in the same place as `beside`. */
+static void put(struct recorder *recorder, const struct record *beside, const void *data,
+		uint32_t size)
+{
+	if (recorder->packing) {
+		buf_add(recorder->packing, &size, sizeof(size));
+		buf_add(recorder->packing, data, size);
+	} else {
+		stream_write_record(
+			&recorder->stream,
+			&(struct record){beside->ts, beside->cpu_buffer, data, size, 0});
+	}
 }
 
 static void write_user_stack(struct recorder *recorder, const struct event *event,
@@ -254,9 +285,7 @@ static void write_user_stack(struct recorder *recorder, const struct event *even
 			metadata_write_frame(&recorder->stream.metadata.text, number, frame);
 	}
 	note_format(recorder, format);
-	stream_write_record(&recorder->stream,
-			    &(struct record){record->ts, record->cpu_buffer,
-					     (const unsigned char *)&own, (uint32_t)size, 0});
+	put(recorder, record, &own, (uint32_t)size);
 }
 
 static void write_values(struct recorder *recorder, const struct event *event,
@@ -276,9 +305,7 @@ static void write_values(struct recorder *recorder, const struct event *event,
 	for (size_t i = 0; i < probed->count; i++)
 		machine_put(machine, &own.values[i], sizeof(own.values[i]), probed->values[i]);
 	note_format(recorder, format);
-	stream_write_record(&recorder->stream,
-			    &(struct record){record->ts, record->cpu_buffer,
-					     (const unsigned char *)&own, (uint32_t)size, 0});
+	put(recorder, record, &own, (uint32_t)size);
 }
 
 bool recorder_wants(const struct recorder *recorder, const struct event *event)
@@ -291,7 +318,7 @@ bool recorder_wants(const struct recorder *recorder, const struct event *event)
 	if (!event->task)
 		return true;
 	/* Tasks from /proc are described as they first turn up, and most never do. */
-	if (is_internal && (!format || format->id == OWN_TYPE_TASK))
+	if (is_internal && (!format || format->id == OWN_TYPE_TASK || cgroup_rule_for(format)))
 		return false;
 	if (target_wants(pipeline, event))
 		return true;
@@ -309,8 +336,34 @@ static void write_trailing_stack(struct recorder *recorder, const struct record 
 	int type = (int)machine_number(&recorder->machine, stack->data + COMMON_TYPE, 2, false);
 
 	note_format(recorder, formats_by_id(output_source(recorder)->formats, type));
-	stream_write_record(&recorder->stream, &(struct record){record->ts, record->cpu_buffer,
-								stack->data, stack->size, 0});
+	put(recorder, record, stack->data, stack->size);
+}
+
+static void put_records(struct recorder *recorder, const struct event *event)
+{
+	const struct record *record = event->raw->record;
+
+	note_names(recorder, event);
+	if (event->stack && event->stack->user_end)
+		write_user_stack(recorder, event, record);
+	if (event->probed)
+		write_values(recorder, event, record);
+	put(recorder, record, record->data, record->size);
+	write_trailing_stack(recorder, record, &event->raw->stack);
+	write_trailing_stack(recorder, record, &event->raw->user_stack);
+}
+
+static void sync_before(struct recorder *recorder, const struct record *record)
+{
+	if (recorder->stream.waiting >= SYNC_SIZE && record->ts)
+		stream_write_sync(&recorder->stream, record->ts - 1);
+}
+
+static void write_loss(struct recorder *recorder, const struct record *record)
+{
+	sync_before(recorder, record);
+	recorder->metadata.lost += record->cpu_buffer->internal ? 0 : record->lost;
+	stream_write_record(&recorder->stream, record);
 }
 
 void recorder_write(struct recorder *recorder, const struct event *event)
@@ -318,24 +371,56 @@ void recorder_write(struct recorder *recorder, const struct event *event)
 	const struct record *record = event->raw->record;
 	const struct format *format = event->payload.format;
 
-	if (recorder->stream.waiting >= SYNC_SIZE && record->ts)
-		stream_write_sync(&recorder->stream, record->ts - 1);
-	if (event->task) {
-		note_task(recorder, event->task, record);
-		note_names(recorder, event);
-		if (event->stack && event->stack->user_end)
-			write_user_stack(recorder, event, record);
-		if (event->probed)
-			write_values(recorder, event, record);
+	if (!event->task) {
+		write_loss(recorder, record);
+		return;
 	}
-	if (!record->cpu_buffer->internal) {
-		recorder->metadata.events +=
-			event->task && !(format && format->id == OWN_TYPE_MARK);
-		recorder->metadata.lost += record->lost;
+	sync_before(recorder, record);
+	note_task(recorder, describe(event->task), record);
+	recorder->metadata.events +=
+		!record->cpu_buffer->internal && !(format && format->id == OWN_TYPE_MARK);
+	put_records(recorder, event);
+}
+
+void recorder_pack(struct recorder *recorder, const struct event *event, struct buf *out)
+{
+	const struct record *record = event->raw->record;
+	struct packed_event packed = {record->ts,
+				      event->at.record,
+				      record->lost,
+				      .cpu = (uint16_t)record->cpu_buffer->cpu,
+				      .is_internal = record->cpu_buffer->internal,
+				      .is_loss = !event->task};
+	size_t start = out->len;
+
+	if (event->task)
+		packed.task = describe(event->task);
+	buf_add(out, &packed, sizeof(packed));
+	recorder->packing = out;
+	if (event->task)
+		put_records(recorder, event);
+	recorder->packing = NULL;
+	/* A size of 0 ends the records. */
+	buf_fill(out, 0, (ptrdiff_t)(sizeof(uint32_t) + (-(out->len + sizeof(uint32_t)) & 7)));
+	((struct packed_event *)(out->data + start))->size = (uint32_t)(out->len - start);
+}
+
+void recorder_write_packed(struct recorder *recorder, const struct packed_event *packed)
+{
+	const struct cpu_buffer buffer = {.cpu = packed->cpu, .internal = packed->is_internal};
+	const struct record place = {packed->ts, &buffer, .lost = packed->lost};
+	const char *at = (const char *)(packed + 1);
+	uint32_t size;
+
+	if (packed->is_loss) {
+		write_loss(recorder, &place);
+		return;
 	}
-	stream_write_record(&recorder->stream, record);
-	write_trailing_stack(recorder, record, &event->raw->stack);
-	write_trailing_stack(recorder, record, &event->raw->user_stack);
+	sync_before(recorder, &place);
+	note_task(recorder, packed->task, &place);
+	recorder->metadata.events += packed_count(packed);
+	for (; memcpy(&size, at, sizeof(size)), size; at += sizeof(size) + size)
+		put(recorder, &place, at + sizeof(size), size);
 }
 
 void recorder_start(struct recorder *recorder, const struct trace_metadata *metadata, int fd,
@@ -365,7 +450,7 @@ void recorder_release(struct recorder *recorder)
 	map_release_values(&recorder->addresses);
 	map_release(&recorder->symbols);
 	map_release(&recorder->frames);
-	map_release_values(&recorder->comms);
+	map_release_values(&recorder->tasks);
 	buf_release(&recorder->scratch);
 }
 
@@ -374,8 +459,9 @@ void recorder_explain_count(const struct recorder *recorder)
 	const struct trace_metadata *metadata = &recorder->metadata;
 	const struct stored_filter *filter = &metadata->filter;
 
-	if (metadata->events && (filter->calltree.slow || filter->calltree.errors ||
-				 filter->threshold || filter->no_interrupts || filter->hidden.len))
+	if (metadata->events &&
+	    (filter->calltree.slow || filter->calltree.errors || filter->where ||
+	     filter->threshold || filter->no_interrupts || filter->hidden.len))
 		recorder->output.stage.pipeline->say(
 			DIAG_NOTE,
 			"that counts every event in the file; 'kft report' shows those that pass the run's filters");
@@ -404,14 +490,14 @@ int64_t recorder_write_dat(struct recorder *recorder, int fd)
 {
 	AUTO(buf) struct buf comms = {0};
 
-	map_each(slot, &recorder->comms) {
-		const struct saved_comm *saved = slot->value;
+	map_each(slot, &recorder->tasks) {
+		const struct saved_task *saved = slot->value;
 
 		if (is_ambiguous(saved))
 			continue;
 		buf_printf(&comms, "%" PRIu64 " ", slot->key);
 		/* trace-cmd stops reading names at an empty one. */
-		escape_text_str(&comms, *saved->comm ? saved->comm : "-");
+		escape_text_str(&comms, *saved->told.comm ? saved->told.comm : "-");
 		buf_putc(&comms, '\n');
 	}
 	if (recorder->metadata.events != recorder->totals_written)

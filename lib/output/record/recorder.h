@@ -20,7 +20,8 @@ struct recorder {
 	struct map types;	/* the formats that have been written, by id */
 	struct map addresses;	/* the name of each that has been looked up, or "" */
 	struct map symbols;	/* those that have been written, by address */
-	struct map comms;	/* a struct saved_comm for each tid */
+	struct map tasks;	/* a struct saved_task for each tid */
+	struct buf *packing;	/* where records go in place of the stream; or NULL */
 	struct map frames;	/* the user frames that have been written, by number */
 	struct symbolizer noting;
 	struct buf scratch;
@@ -29,11 +30,34 @@ struct recorder {
 	size_t maps_written;
 };
 
-/* Its data for a task: what the file last said of it. */
-struct described_task {
-	struct own_task record;
-	uint64_t gaps;
+/* A task, as a recording describes it. It has no padding, so that memcmp() can compare two. */
+struct task_description {
+	int tid, pid, ns_tid;
+	unsigned int role;
+	char comm[COMM_SIZE];
+	const char *cgroup;
+	uint64_t birth, gaps;
 };
+
+/* An event that is put aside, to be written later or never. Its records follow it. */
+struct packed_event {
+	uint64_t ts, number, lost;
+	struct task_description task; /* `tid` is 0 if there is nothing to describe */
+	uint32_t size;		      /* of the whole, a multiple of 8 */
+	uint16_t cpu;
+	bool is_internal, is_loss;
+};
+
+#define packed_each(packed, buf)                                            \
+	for (const struct packed_event *packed = (const void *)(buf)->data; \
+	     packed && (const char *)packed < (buf)->data + (buf)->len;     \
+	     packed = (const void *)((const char *)packed + packed->size))
+
+/* How many events it stands for, as the totals count them. */
+static inline uint64_t packed_count(const struct packed_event *packed)
+{
+	return packed->is_internal ? 0 : packed->is_loss ? packed->lost : 1;
+}
 
 void recorder_start(struct recorder *recorder, const struct trace_metadata *metadata, int fd,
 		    bool keeps_index);
@@ -42,6 +66,9 @@ void recorder_release(struct recorder *recorder);
 /* These take an EVENT_RECORD. The first tells whether it belongs to the target. */
 bool recorder_wants(const struct recorder *recorder, const struct event *event);
 void recorder_write(struct recorder *recorder, const struct event *event);
+/* In two steps, for a live run. The first appends to `out`, and writes only the event's symbols. */
+void recorder_pack(struct recorder *recorder, const struct event *event, struct buf *out);
+void recorder_write_packed(struct recorder *recorder, const struct packed_event *packed);
 
 /* Stores a format even if no record uses it. */
 void recorder_add_format(struct recorder *recorder, const struct format *format);

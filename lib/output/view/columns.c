@@ -2,6 +2,13 @@
 
 #include "base/table.h"
 
+void column_tid(struct buf *out, struct shown_tid id)
+{
+	buf_i64(out, id.tid);
+	if (id.ns_tid)
+		buf_printf(out, "(%d)", id.ns_tid);
+}
+
 void column_timestamp(struct buf *out, const struct event_header *at)
 {
 	if (at->instance && at->instance->counts_ticks)

@@ -3,6 +3,7 @@
 
 #include "base/escape.h"
 #include "output/view/aggregate.h"
+#include "output/view/columns.h"
 #include "output/view/explain_json.h"
 #include "output/view/parts_text.h"
 
@@ -125,8 +126,10 @@ static void add_heading(struct strings *lines, const struct cause *cause)
 	AUTO(buf) struct buf line = {0};
 
 	escape_text_str(&line, call->comm);
-	if (!(call->flags & CALL_IN_INTERRUPT))
-		buf_printf(&line, "-%d", call->tid);
+	if (!(call->flags & CALL_IN_INTERRUPT)) {
+		buf_putc(&line, '-');
+		column_tid(&line, (struct shown_tid){call->tid, call->ns_tid});
+	}
 	buf_puts(&line, ": ");
 	print_call(&line, call->text);
 	buf_puts(&line, verb_for(call));

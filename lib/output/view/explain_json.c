@@ -105,6 +105,8 @@ void explanation_print_json(const struct output *view, const struct explanation 
 
 	buf_printf(out, "{\"ts\":%" PRIu64 ",", call->start);
 	print_task(out, call->tid, call->comm);
+	if (call->ns_tid)
+		buf_printf(out, ",\"ns_tid\":%d", call->ns_tid);
 	buf_puts(out, ",\"func\":");
 	escape_json_str(out, call->func);
 	buf_puts(out, ",\"call\":");

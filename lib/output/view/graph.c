@@ -19,7 +19,7 @@
 struct waiting {
 	int cpu;
 	const struct task *task; /* only compared: a task is not freed while it is in a call */
-	int tid;
+	struct shown_tid tid;
 	char comm[COMM_SIZE];
 	int level;
 	struct call call;
@@ -40,13 +40,13 @@ void graph_release(struct graph *graph)
 }
 
 /* Centred. The kernel cuts a name to seven letters; here the column widens instead. */
-static void print_task(struct graph *graph, struct buf *out, const char *comm, int tid)
+static void print_task(struct graph *graph, struct buf *out, const char *comm, struct shown_tid tid)
 {
 	size_t start = out->len;
 
 	escape_text_str(out, comm);
 	buf_putc(out, '-');
-	buf_i64(out, tid);
+	column_tid(out, tid);
 	ptrdiff_t len = (ptrdiff_t)(out->len - start);
 
 	for (size_t i = 0; len > graph->task_width && i < WHO_COLUMNS; i++)
@@ -101,7 +101,7 @@ static void print_duration(struct writer *output, uint64_t ns)
 
 /* Everything up to the function's name. `leave` may be NULL. */
 static void print_columns(struct graph *graph, const struct event_header *at, const char *comm,
-			  int tid, const struct event *leave, int level)
+			  struct shown_tid tid, const struct event *leave, int level)
 {
 	const struct display_options *options = graph->view->display;
 	struct buf *out = &graph->view->out->buf;
@@ -207,7 +207,7 @@ static void print_entry(struct graph *graph, struct waiting *entry)
 static struct buf *begin_remark(struct graph *graph, const struct event *leave,
 				const struct event *timed)
 {
-	print_columns(graph, &leave->at, leave->comm, leave->task->tid, timed,
+	print_columns(graph, &leave->at, leave->comm, shown_tid_of(graph->view, leave->task), timed,
 		      (int)sink_depth(graph->view, leave->task));
 	buf_puts(&graph->view->out->buf, "/* ");
 	return &graph->view->out->buf;
@@ -243,8 +243,9 @@ static void print_leave(struct graph *graph, const struct event *leave, bool is_
 {
 	const struct call *call = leave->call;
 
-	print_columns(graph, is_leaf ? &call->start : &leave->at, leave->comm, leave->task->tid,
-		      leave, (int)sink_depth(graph->view, leave->task));
+	print_columns(graph, is_leaf ? &call->start : &leave->at, leave->comm,
+		      shown_tid_of(graph->view, leave->task), leave,
+		      (int)sink_depth(graph->view, leave->task));
 	if (is_leaf)
 		print_call(graph->view, call);
 	buf_putc(&graph->view->out->buf, is_leaf ? ';' : '}');
@@ -287,7 +288,7 @@ void graph_event(struct graph *graph, const struct event *event)
 	vec_push(&graph->waiting,
 		 (struct waiting){.cpu = event->at.cpu,
 				  .task = event->task,
-				  .tid = event->task->tid,
+				  .tid = shown_tid_of(graph->view, event->task),
 				  .level = (int)sink_depth(graph->view, event->task),
 				  .call = *event->call});
 	memcpy(vec_last(&graph->waiting)->comm, event->comm, COMM_SIZE);

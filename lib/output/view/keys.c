@@ -3,6 +3,7 @@
 #include "aggregate/enum_names.h"
 #include "base/errnos.h"
 #include "base/suggest.h"
+#include "event/call_values.h"
 #include "event/frames.h"
 #include "event/syscall.h"
 #include "format/own.h"
@@ -18,6 +19,7 @@ enum builtin {
 	KEY_PID,
 	KEY_TID,
 	KEY_CPU,
+	KEY_CGROUP,
 	KEY_FUNC,
 	KEY_EVENT,
 	KEY_CALLER,
@@ -31,6 +33,7 @@ const struct word key_words[] = {
 	[KEY_PID] = {"pid", "its process"},
 	[KEY_TID] = {"tid", "its thread"},
 	[KEY_CPU] = {"cpu", NULL},
+	[KEY_CGROUP] = {"cgroup", "the path of its cgroup"},
 	[KEY_FUNC] = {"func", "the function or system call"},
 	[KEY_EVENT] = {"event", NULL},
 	[KEY_CALLER] = {"caller", "the function that called it"},
@@ -81,13 +84,25 @@ int set_keys(const struct option_spec *option, const char *text, struct error *e
 	return keys_add(option->target, text, err);
 }
 
+/* More than a parameter's name, which the graph's own arguments serve. */
+static bool is_probe_argument(const struct key *key)
+{
+	return key->builtin < 0 && strpbrk(key->field, ">.:$%[(@");
+}
+
 void keys_prepare(const struct keys *keys, struct spec *spec)
 {
+	bool has_roots = spec->functions[LIST_GRAPH].len || spec->functions[LIST_TRACE].len;
+
+	spec->wants_cgroups |= strings_has(&keys->names, "cgroup");
 	if (spec->input || spec->events.len || spec->tracer == TRACER_NONE)
 		return;
 	for (const struct key *key = keys->at; key < keys->at + keys->names.len; key++) {
 		spec->graph.retval |= key->builtin == KEY_RETVAL || key->builtin == KEY_ERROR;
-		spec->graph.args |= key->builtin < 0;
+		spec->graph.args |= key->builtin < 0 && !is_probe_argument(key);
+		if (has_roots && is_probe_argument(key) &&
+		    !strings_has(&spec->probed_keys, key->field))
+			strings_add(&spec->probed_keys, key->field);
 		spec->graph.given |=
 			spec->graph.retval || spec->graph.args || key->builtin == KEY_DURATION;
 	}
@@ -116,14 +131,23 @@ static int refuse(const struct key *key, struct suggest *near, struct error *err
 	error_fill(err, EINVAL, STATUS_USAGE, "no event or call here has the key '%s'", key->field);
 	if (key->builtin == KEY_RETVAL || key->builtin == KEY_ERROR)
 		return error_hint(err, "record with --graph-opts retval, or a %%return probe");
+	if (key->builtin == KEY_CGROUP)
+		return error_hint(
+			err,
+			"'kft record' keeps tasks' cgroups, on a host that has those of version 2");
+	if (is_probe_argument(key))
+		return error_hint(
+			err,
+			"it needs a root function, and the same --by in 'kft record --for VIEW'");
 	if (key->builtin == KEY_CALLER)
 		return error_hint(err, "record with --call-graph");
 	for (const struct word *word = key_words; key->builtin < 0 && word->name; word++)
 		suggest_offer(near, word->name);
 	if (suggest_hint(near, err))
 		return -1;
-	return error_hint(err, "a key is comm, pid, tid, cpu, func, event, caller, retval, error, "
-			       "duration, an event's field or a call's argument");
+	return error_hint(
+		err, "a key is comm, pid, tid, cpu, cgroup, func, event, caller, retval, error, "
+		     "duration, an event's field or a call's argument");
 }
 
 int keys_accept(const struct keys *keys, const struct output *view, struct error *err)
@@ -135,7 +159,7 @@ int keys_accept(const struct keys *keys, const struct output *view, struct error
 		return 0;
 	for (const struct key *key = keys->at; key < keys->at + keys->names.len; key++) {
 		struct suggest near = {.typed = key->field};
-		bool is_known = key->builtin >= 0;
+		bool is_known = key->builtin >= 0 || strings_has(&spec->probed_keys, key->field);
 
 		/* A probe has its format only once it is in place. */
 		vec_each(event, &spec->events)
@@ -253,6 +277,8 @@ static struct datum builtin_value(struct keys *keys, struct key *key, const stru
 		return NUMBER_DATUM(DATUM_SIGNED, event->task->tid);
 	case KEY_CPU:
 		return NUMBER_DATUM(DATUM_SIGNED, event->at.cpu);
+	case KEY_CGROUP:
+		return text_datum(event->task->cgroup);
 	case KEY_FUNC:
 		if (event->syscall)
 			return text_datum(event->syscall->signature->name);
@@ -291,6 +317,26 @@ static const struct key_field *find_field(struct keys *keys, struct key *key,
 	return found;
 }
 
+/* A probe argument is that of the root, for every call in its tree. */
+static struct datum argument_of(struct keys *keys, const struct key *key, const struct output *view,
+				const struct call *call)
+{
+	const struct strings *probed = &output_source(view)->metadata->filter.probed_keys;
+	const struct payload *hit = view->stage.pipeline->root_hit;
+
+	for (size_t i = 0; hit && i < probed->len; i++) {
+		if (!str_eq(probed->at[i], key->field))
+			continue;
+		AUTO(mem) char *name = str_format(OWN_KEY_FIELD "%zu", i);
+		const struct field *field = format_field(hit->format, name);
+
+		return field ? payload_datum(hit, field, &view->names->source.symbols,
+					     &keys->scratch)
+			     : missing;
+	}
+	return call_argument(view->names, call, key->field);
+}
+
 static struct key_value field_value(struct keys *keys, struct key *key, const struct output *view,
 				    const struct event *event)
 {
@@ -299,7 +345,7 @@ static struct key_value field_value(struct keys *keys, struct key *key, const st
 	struct key_value value = {0};
 
 	if (event->call)
-		return (struct key_value){.datum = argument_datum(view, event->call, key->field)};
+		return (struct key_value){.datum = argument_of(keys, key, view, event->call)};
 	const struct key_field *found = format ? find_field(keys, key, format) : NULL;
 
 	if (!found || !found->field)

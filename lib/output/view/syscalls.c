@@ -1,5 +1,6 @@
 /* The view of kft trace: a line for each system call as it ends, in the layout of perf trace. */
 #include "base/escape.h"
+#include "output/view/columns.h"
 #include "output/view/signal_line.h"
 #include "output/view/syscall_summary.h"
 #include "output/view/trace_json.h"
@@ -51,7 +52,7 @@ static void print_time(const struct syscall_view *self, uint64_t ts)
 }
 
 /* Up to the closing parenthesis. */
-static void print_call(struct syscall_view *self, const char *comm, int tid,
+static void print_call(struct syscall_view *self, const char *comm, const struct task *task,
 		       const struct syscall *call, bool is_continued)
 {
 	struct writer *output = self->view.out;
@@ -70,7 +71,7 @@ static void print_call(struct syscall_view *self, const char *comm, int tid,
 	}
 	escape_text_str(out, comm);
 	buf_putc(out, '/');
-	buf_i64(out, tid);
+	column_tid(out, shown_tid_of(&self->view, task));
 	buf_puts(out, is_continued ? " ... [continued]: " : " ");
 	syscall_print_call(output, call);
 }
@@ -81,7 +82,7 @@ static void print_line(struct syscall_view *self, const struct event *event)
 	struct writer *output = self->view.out;
 	bool was_announced = *(uint64_t *)sink_task(self, event->task) == call->start.record;
 
-	print_call(self, event->comm, event->task->tid, call, was_announced || call->start_unknown);
+	print_call(self, event->comm, event->task, call, was_announced || call->start_unknown);
 	syscall_print_ending(output, call);
 	buf_putc(&output->buf, '\n');
 	if (call->stack)
@@ -102,7 +103,7 @@ static void announce_until(struct syscall_view *self, uint64_t until)
 
 		if (!call || !task || call->start.ts != next->ts)
 			continue;
-		print_call(self, task->comm, task->tid, call, false);
+		print_call(self, task->comm, task, call, false);
 		buf_puts(&self->view.out->buf,
 			 call->is_found ? " ... [in progress at attach]\n" : " ...\n");
 		*(uint64_t *)sink_task(self, task) = call->start.record;

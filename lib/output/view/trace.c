@@ -21,18 +21,19 @@ struct trace_text {
 	struct map name_texts; /* by the address of the name */
 };
 
-static const struct buf *who_text(struct who_column *who, const struct event *event)
+static const struct buf *who_text(struct who_column *who, const struct event *event,
+				  struct shown_tid id)
 {
 	struct buf *out = &who->text;
 
-	if (who_column_holds(who, event->comm, event->task->tid, event->at.cpu))
+	if (who_column_holds(who, event->comm, id, event->at.cpu))
 		return out;
 	buf_fill(out, ' ', COMM_WIDTH - (ptrdiff_t)strlen(event->comm));
 	escape_text_str(out, event->comm);
 	buf_putc(out, '-');
 	size_t start = out->len;
 
-	buf_i64(out, event->task->tid);
+	column_tid(out, id);
 	buf_fill(out, ' ', TID_WIDTH - (ptrdiff_t)(out->len - start));
 	buf_puts(out, " [");
 	buf_u64_padded(out, (uint64_t)event->at.cpu, 3, '0');
@@ -63,8 +64,8 @@ static const struct buf *name_text(struct trace_text *text, const char *name)
 
 static void print_head(struct trace_text *text, const struct event *event, const char *name)
 {
-	const struct buf *who =
-		who_text(&text->who[(unsigned int)event->at.cpu % WHO_COLUMNS], event);
+	const struct buf *who = who_text(&text->who[(unsigned int)event->at.cpu % WHO_COLUMNS],
+					 event, shown_tid_of(&text->view, event->task));
 	const struct buf *what = name_text(text, name);
 	struct buf *out = &text->view.out->buf;
 

@@ -33,6 +33,7 @@ bool trace_json_shows(const struct output *view, const struct event *event,
 		.has_task = task,
 		.has_pid = task && (task->pid || !task->tid),
 		.tid = task ? task->tid : -1,
+		.ns_tid = task ? task->ns_tid : 0,
 		.pid = task ? task->pid : -1,
 		.depth = task && event->call ? (int)sink_depth(view, task) - 1 : 0,
 	};
@@ -82,6 +83,8 @@ static void print_head(const struct output *view, const struct shown_event *show
 	if (shown->has_task) {
 		buf_puts(out, ",\"tid\":");
 		buf_i64(out, shown->tid);
+		if (shown->ns_tid)
+			buf_printf(out, ",\"ns_tid\":%d", shown->ns_tid);
 		if (shown->has_pid) {
 			buf_puts(out, ",\"pid\":");
 			buf_i64(out, shown->pid);

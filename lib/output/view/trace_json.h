@@ -11,7 +11,7 @@ struct shown_event {
 	/* Each may be NULL. The second is for its user frames, and the third is trace-cmd's. */
 	const struct stack *kernel_stack, *unwound_stack, *user_stack;
 	bool has_task, has_pid;
-	int tid, pid, depth;
+	int tid, ns_tid, pid, depth;
 };
 
 /* An `event` hook for any output. It prints a line, unless the event has no object of its own. */

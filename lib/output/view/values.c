@@ -2,25 +2,12 @@
 
 #include "base/errnos.h"
 #include "base/escape.h"
+#include "event/call_values.h"
 #include "event/outcome.h"
 
 static const struct prototype *prototype_of(const struct output *view, const struct call *call)
 {
 	return names_prototype(view->names, names_get(view->names, call->func));
-}
-
-/* A value narrower than its register has rubbish above it. */
-static struct datum typed(uint64_t value, struct value_type type)
-{
-	unsigned int spare = type.size && type.size < 8 ? 64 - 8 * type.size : 0;
-
-	value <<= spare;
-	if (type.kind == VALUE_SIGNED)
-		return NUMBER_DATUM(DATUM_SIGNED, (int64_t)value >> spare);
-	if (type.kind == VALUE_BOOL)
-		return NUMBER_DATUM(DATUM_BOOL, value != 0);
-	return NUMBER_DATUM(type.kind == VALUE_UNSIGNED ? DATUM_UNSIGNED : DATUM_ADDRESS,
-			    value >> spare);
 }
 
 void print_args(const struct output *view, const struct call *call, bool json)
@@ -36,20 +23,10 @@ void print_args(const struct output *view, const struct call *call, bool json)
 			buf_puts(out, json ? "," : ", ");
 		(json ? escape_json_str : escape_text_str)(out, parameter->name);
 		buf_putc(out, json ? ':' : '=');
-		datum_print(out, typed(call->args.values[i], parameter->type), json);
+		datum_print(out, typed_datum(call->args.values[i], parameter->type), json);
 	}
 	if (!json && (!prototype || prototype->has_more || count < prototype->count))
 		buf_puts(out, count ? ", ..." : "...");
-}
-
-struct datum argument_datum(const struct output *view, const struct call *call, const char *name)
-{
-	const struct prototype *prototype = call->args.count ? prototype_of(view, call) : NULL;
-
-	for (size_t i = 0; prototype && i < MIN(prototype->count, call->args.count); i++)
-		if (str_eq(prototype->parameters[i].name, name))
-			return typed(call->args.values[i], prototype->parameters[i].type);
-	return (struct datum){.kind = DATUM_NULL};
 }
 
 bool has_result(const struct output *view, const struct event *leave)
@@ -76,7 +53,7 @@ struct datum result_datum(const struct output *view, const struct event *leave, 
 	if (!leave->has_retval)
 		return (struct datum){.kind = DATUM_NULL};
 	return error && !prototype ? NUMBER_DATUM(DATUM_SIGNED, -error)
-				   : typed(leave->retval, type);
+				   : typed_datum(leave->retval, type);
 }
 
 void print_result(const struct output *view, const struct event *leave, bool json)

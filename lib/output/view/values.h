@@ -6,8 +6,6 @@
 
 /* "file=0xffff8881, count=1" or, as JSON, the members of an object. */
 void print_args(const struct output *view, const struct call *call, bool json);
-/* DATUM_NULL if the call has no argument of that name. */
-struct datum argument_datum(const struct output *view, const struct call *call, const char *name);
 /* Whether the event has a return value that means something, or lacks one that was asked for. */
 bool has_result(const struct output *view, const struct event *leave);
 /* `error_name` gets the errno's name, or NULL if the value is no error. */

@@ -67,6 +67,7 @@ static int add_ring(struct capture *capture, const char *instance, struct cpu_bu
 	}
 	ring.cpu_buffer = capture->cpu_buffers++;
 	ring.internal = cpu_buffer.internal;
+	ring.holds_triggers = cpu_buffer.holds_triggers;
 	ring.holds_values = cpu_buffer.holds_values;
 	vec_push(&capture->rings, ring);
 	vec_push(&capture->batch->new_cpu_buffers, cpu_buffer);
@@ -228,16 +229,27 @@ static int add_new_cpus(struct capture *capture, uint64_t now, struct error *err
 	return 0;
 }
 
+/* True once, when the first event of --stop-on is waiting in the kernel. */
+static bool takes_trigger(struct capture *capture)
+{
+	vec_each(ring, &capture->rings)
+		if (ring->holds_triggers && !capture->has_triggered &&
+		    poll(&(struct pollfd){.fd = ring->fd, .events = POLLIN}, 1, 0) > 0)
+			return capture->has_triggered = true;
+	return false;
+}
+
 int capture_batch(struct capture *capture, struct error *err)
 {
 	size_t queued = spool_bytes(capture->spool);
 	uint64_t now = capture_time(capture);
 
 	fit_spool(capture, queued);
-	bool full = queued >= capture->spool_limit;
+	/* What led up to a trigger is about to be overwritten, so it cannot wait for room. */
+	bool full = queued >= capture->spool_limit && !takes_trigger(capture);
 
 	/* Task records are few and essential, so they may exceed the limit by an eighth. */
-	if (queued >= capture->spool_limit + capture->spool_limit / 8)
+	if (full && queued >= capture->spool_limit + capture->spool_limit / 8)
 		return 0;
 	if (add_new_cpus(capture, now, err) < 0 || drain(capture, now, full, err) < 0)
 		return -1;
@@ -250,6 +262,7 @@ int capture_batch(struct capture *capture, struct error *err)
 
 int capture_snapshot(struct capture *capture, struct error *err)
 {
+	capture->batch->snapshot_time = capture_time(capture);
 	/* Wait, so that the batch's watermark is no earlier than the current time. */
 	usleep(COMMIT_SLACK / NS_PER_US);
 	return capture_batch(capture, err);

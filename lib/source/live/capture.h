@@ -36,6 +36,7 @@ struct capture {
 	struct ints cpus; /* the CPUs that have rings */
 	uint64_t cpus_checked;
 	struct event_clock clock;
+	bool has_triggered;
 	uint64_t until;
 	uint64_t missing; /* after the finish: events that the kernel counted and never gave */
 };

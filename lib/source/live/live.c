@@ -72,6 +72,7 @@ static bool fill(struct source *source, uint64_t *watermark)
 	if (!batch)
 		return false;
 	syscall_source_raise_floor(live->syscalls, source->least_duration);
+	source->snapshot_time = source->snapshot_time ?: batch->snapshot_time;
 	push_pages(live, batch);
 	if (resolver_refresh(resolver, batch))
 		names_release(&source->names);
@@ -79,7 +80,7 @@ static bool fill(struct source *source, uint64_t *watermark)
 		programs_take(&resolver->programs, batch, source->merge, resolver->symbols);
 
 	/* A snapshot is wanted up to its last moment, even if a value is then missing. */
-	if (resolver->values.merge && until != UINT64_MAX && !live->spec->overwrite)
+	if (resolver->values.merge && until != UINT64_MAX && !spec_overwrites_in_kernel(live->spec))
 		until -= MIN(until, VALUE_WINDOW);
 	if (until != UINT64_MAX)
 		live->metadata.until = until;
@@ -133,7 +134,8 @@ static void warn(const struct source *source, diag_fn *say)
 		say(DIAG_WARNING,
 		    "lost records of mappings, so some are missing, and user stacks of that time have no names");
 	/* Only a reader knows which of the calls show. */
-	if (live->spec->is_recording && !live->spec->overwrite && live->resolver.values.lost_at)
+	if (live->spec->is_recording && !spec_overwrites_in_kernel(live->spec) &&
+	    live->resolver.values.lost_at)
 		say(DIAG_WARNING,
 		    "the buffer of values overflowed, so calls may lack theirs; 'kft report' counts them");
 	if (live->resolver.symbols_hidden)
@@ -208,6 +210,8 @@ static int load_syscalls(struct live *live, const struct spec *spec, struct erro
 		.request = &spec->syscalls,
 		.cpus = &spec->target.cpus,
 		.every_task = !target_is_narrow(&spec->target),
+		.cgroup = &live->resolved.cgroup,
+		.repeats_paths = spec->overwrite,
 		.needs_entries = spec->user_stacks && !spec->explain.on,
 		.buffer_size = live->resolved.buffer_size,
 	};
@@ -271,10 +275,12 @@ static void describe(struct live *live)
 			    .show_lines = spec->show_lines,
 			    .show_tasks = spec->show_task_events,
 			    .show_mappings = spec->show_mmap_events,
+			    .show_ns_tids = spec->target.cgroup,
 			    .show_args = spec->graph.args,
 			    .show_retval = spec->graph.retval,
 			    .retval_hex = spec->graph.retval_hex},
 		.overwrite = spec->overwrite,
+		.only_matches = spec->only_matches,
 		.date_offset = event_clock_date(event_clock_find(), 0),
 	};
 	for (size_t i = 0; spec->pairs_events && i < spec->events.len; i++) {
@@ -301,12 +307,14 @@ static void start_resolver(struct live *live)
 	resolver_init(&live->resolver, kernel);
 	live->resolver.maps = spec->is_recording ? &live->metadata.kernel_maps : NULL;
 	live->resolver.only_traced = live->resolved.filter.only_traced && !spec->explain.on;
+	live->resolver.follows_cgroups = live->resolved.follows_cgroups;
+	live->resolver.cgroup = &live->resolved.cgroup;
 	live->resolver.needs_symbols = live->resolved.waits.len;
 	/* A recording cannot look lines up later, so it has them whether or not they are shown. */
 	programs_init(&live->resolver.programs, &kernel->machine, live->resolved.unwinds,
 		      spec->show_lines || spec->is_recording);
 	/* A flight recorder's pages are read too late to be matched with the mappings. */
-	if (resolved_spec_has_user_probes(&live->resolved) && !spec->overwrite)
+	if (resolved_spec_has_user_probes(&live->resolved) && !spec_overwrites_in_kernel(spec))
 		programs_name_probes(&live->resolver.programs, kernel->formats);
 	if (value_probes_exist(values) || values->return_hook)
 		value_join_init(&live->resolver.values, &kernel->machine, kernel->formats,
@@ -341,6 +349,9 @@ struct source *live_open(struct spec *spec, const char *tracefs, diag_fn *say, s
 				       .names.source = resolver_source(&live->resolver),
 				       .metadata = &live->metadata,
 				       .strings = &live->strings,
+				       .history_size = live->resolved.history_size,
+				       .joins_are_late = spec->tracer != TRACER_NONE ||
+							 resolved_spec_has_events(&live->resolved),
 				       .may_wait = true};
 	return &live->source;
 }
@@ -350,9 +361,12 @@ int live_script(struct source *source, struct buf *script, struct error *err)
 	struct live *live = (struct live *)source;
 	AUTO(mem) char *id = run_id_new();
 	AUTO(plan) struct plan plan = {0};
+	struct target target = live->spec->target;
 
+	/* The script lists the cgroup's tasks from its folder. */
+	target.cgroup = live->resolved.cgroup.dir;
 	if (plan_make(&plan, &live->kernel, live->spec, &live->resolved, id, err) < 0 ||
-	    plan_script(script, &plan, live->kernel.fs.path, &live->spec->target, err) < 0)
+	    plan_script(script, &plan, live->kernel.fs.path, &target, err) < 0)
 		return -1;
 	vec_each(text, &plan.notes)
 		live->say(DIAG_NOTE, "%s", *text);

@@ -5,14 +5,15 @@
 #include <time.h>
 #include <unistd.h>
 
-int perf_open(struct perf_event_attr *attr, int tid, int cpu, struct error *err)
+int perf_open(struct perf_event_attr *attr, struct perf_target target, int cpu, struct error *err)
 {
 	attr->size = sizeof(*attr);
 	attr->use_clockid = 1;
 	attr->clockid = CLOCK_MONOTONIC;
 	attr->sample_id_all = 1;
 	attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	int fd = (int)syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	int fd = (int)syscall(SYS_perf_event_open, attr, target.id, cpu, -1,
+			      PERF_FLAG_FD_CLOEXEC | (target.is_cgroup ? PERF_FLAG_PID_CGROUP : 0));
 
 	if (fd >= 0)
 		return fd;
@@ -34,7 +35,7 @@ int perf_ring_open(struct perf_ring *ring, struct perf_event_attr *attr, int cpu
 	*ring = (struct perf_ring){.cpu = cpu, .size = (size_t)1 << (63 - __builtin_clzll(size))};
 	attr->watermark = 1;
 	attr->wakeup_watermark = (uint32_t)(ring->size / 8);
-	if ((ring->fd = perf_open(attr, -1, cpu, err)) < 0)
+	if ((ring->fd = perf_open(attr, (struct perf_target){.id = -1}, cpu, err)) < 0)
 		return -1;
 	void *map = mmap(NULL, (size_t)getpagesize() + ring->size, PROT_READ | PROT_WRITE,
 			 MAP_SHARED, ring->fd, 0);

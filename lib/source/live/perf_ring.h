@@ -15,8 +15,13 @@ struct perf_ring {
 	struct buf whole; /* a contiguous copy of a record that wraps around */
 };
 
+struct perf_target {
+	int id; /* a thread, 0 for the calling one, -1 for all; or the descriptor of a cgroup */
+	bool is_cgroup;
+};
+
 /* Opens a perf event on the trace clock, for task `tid`, or for all tasks if that is -1. */
-int perf_open(struct perf_event_attr *attr, int tid, int cpu, struct error *err);
+int perf_open(struct perf_event_attr *attr, struct perf_target target, int cpu, struct error *err);
 
 /* `attr` describes the event that owns the ring. `size` is rounded down to a power of two. */
 int perf_ring_open(struct perf_ring *ring, struct perf_event_attr *attr, int cpu, size_t size,

@@ -142,6 +142,18 @@ static bool find_values(void *context, struct names *names, const struct event *
 	return value_join_find(&((struct resolver *)context)->values, names, event, values);
 }
 
+static char *find_task_cgroup(void *context, int tid, int *ns_tid)
+{
+	(void)context;
+	*ns_tid = procfs_inner_id(tid);
+	return procfs_cgroup(tid);
+}
+
+static char *find_cgroup_path(void *context, uint64_t id)
+{
+	return cgroup_tree_path_of(((struct resolver *)context)->cgroup, id);
+}
+
 struct name_source resolver_source(struct resolver *resolver)
 {
 	return (struct name_source){{find_symbol, resolver},
@@ -149,5 +161,7 @@ struct name_source resolver_source(struct resolver *resolver)
 				    find_comm,
 				    find_user_frame,
 				    resolver->programs.takes_stacks ? find_user_stack : NULL,
-				    resolver->values.merge ? find_values : NULL};
+				    resolver->values.merge ? find_values : NULL,
+				    resolver->follows_cgroups ? find_task_cgroup : NULL,
+				    resolver->cgroup->path ? find_cgroup_path : NULL};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/btf.h"
+#include "kernel/cgroups.h"
 #include "kernel/kernel.h"
 #include "source/live/programs.h"
 #include "source/live/spool.h"
@@ -20,7 +21,9 @@ struct resolver {
 	struct value_join values; /* zeroed unless probes read arguments or return values */
 	bool needs_symbols;	  /* from the start, to find the functions that /proc names */
 	bool only_traced;	  /* only target tasks are sampled */
-	char *comms;		  /* saved_cmdlines, cached until the next check */
+	bool follows_cgroups;
+	const struct cgroup_tree *cgroup; /* the target, if it has a path */
+	char *comms;			  /* saved_cmdlines, cached until the next check */
 	char comm[16];
 	bool global_ids;
 	bool symbols_hidden;

@@ -10,7 +10,7 @@ struct ring {
 	int fd;
 	int stats_fd;
 	size_t cpu_buffer;
-	bool holds_values;
+	bool holds_values, holds_triggers;
 	bool internal;
 	bool drained;	   /* in this batch */
 	uint64_t unread;   /* records that the kernel has promised to this batch */

@@ -8,6 +8,7 @@
 #include "kernel/events.h"
 #include "run/apply.h"
 #include "run/guardian.h"
+#include "run/joins.h"
 #include "run/neighbours.h"
 #include "run/undo.h"
 #include "run/watch.h"
@@ -35,6 +36,7 @@ struct run {
 	struct task_snapshot snapshot;
 	struct capture capture;
 	struct spool *spool;
+	struct joins *joins; /* or NULL */
 	int lock;
 	int guardian;
 	uint64_t misses; /* the probes' count as tracing started */
@@ -52,7 +54,8 @@ static void warn(const struct run *run, const struct error *problem)
 
 static struct applier applier_of(struct run *run)
 {
-	return (struct applier){run->request->kernel, &run->plan, &run->journal, &run->snapshot};
+	return (struct applier){run->request->kernel, &run->plan, &run->journal, &run->snapshot,
+				run->guardian};
 }
 
 /* A signal cuts the set-up short, which is no failure. */
@@ -117,6 +120,8 @@ static int snapshot_tasks(struct run *run, struct error *err)
 
 	snapshot->ids =
 		(struct ids){.kernel = run->request->kernel, .instance = run->plan.id_instance};
+	snapshot->takes_cgroups = run->request->resolved->follows_cgroups;
+	snapshot->cgroup = &run->request->resolved->cgroup;
 	if (target_is_command(target))
 		role |= ROLE_TRACED | ROLE_WITH_THREADS |
 			(target->no_inherit ? 0 : ROLE_WITH_CHILDREN);
@@ -156,7 +161,7 @@ static int catch_new_threads(struct run *run, struct error *err)
 			break;
 		if (apply_more_targets(&applier, known, err) < 0 ||
 		    follow_syscalls(run, known, err) < 0 ||
-		    (!run->request->spec->explain.on &&
+		    (!run->request->spec->explain.on && !run->target->cgroup &&
 		     sampling_add_targets(&run->capture, &run->plan, &run->snapshot, known, err) <
 			     0))
 			return -1;
@@ -167,7 +172,7 @@ static int catch_new_threads(struct run *run, struct error *err)
 /* What a run that can do without perf would lack; NULL if it has no use for perf. */
 static const char *loss_without_perf(const struct run_request *request)
 {
-	if (request->spec->overwrite)
+	if (spec_overwrites_in_kernel(request->spec))
 		return NULL;
 	if (request->spec->explain.on)
 		return "time on a CPU is not sampled";
@@ -200,6 +205,12 @@ static int start_sampling(struct run *run, struct error *err)
 		warn(run, &problem);
 		return 0;
 	}
+	if (unwinds && spec->target.cgroup && !spec->explain.on &&
+	    !sampler_limit_to_cgroup(&run->capture.sampler, request->resolved->cgroup.dir,
+				     *request->kernel->cpus.at))
+		request->say(
+			DIAG_NOTE,
+			"the cgroup lacks the perf_event controller, so tasks outside it pay for user stacks too");
 	if (spec->user_stacks && sampling_arm(&run->capture, &run->plan, &run->snapshot, spec,
 					      request->resolved->stack_buffer_size, err) < 0)
 		return -1;
@@ -208,6 +219,32 @@ static int start_sampling(struct run *run, struct error *err)
 		return -1;
 	capture_watch_sampler(&run->capture);
 	return 0;
+}
+
+static int follow_joins(struct run *run, struct error *err)
+{
+	const struct ints own = {(int[]){getpid(), run->guardian}, 2, 0};
+
+	if (!run->plan.joins_pipe)
+		return 0;
+	run->joins = joins_start(run->fs, &run->plan, &run->request->resolved->cgroup, &own, err);
+	return run->joins ? 0 : -1;
+}
+
+static void describe_tasks(struct run *run)
+{
+	struct own_cgroup record;
+
+	for (size_t i = 0; i < run->snapshot.len; i++) {
+		const struct own_task *task = &run->snapshot.at[i];
+		const struct local_task *local = &run->snapshot.locals.at[i];
+
+		capture_add_own(&run->capture, task, sizeof(*task));
+		if (local->cgroup || local->ns_tid)
+			capture_add_own(&run->capture, &record,
+					own_cgroup_encode(&run->request->kernel->machine, &record,
+							  task->tid, local->ns_tid, local->cgroup));
+	}
 }
 
 static int set_up(struct run *run, struct error *err)
@@ -224,22 +261,22 @@ static int set_up(struct run *run, struct error *err)
 		return 0;
 	if (follow_syscalls(run, 0, err) < 0 ||
 	    syscall_source_attach(run->request->syscalls, err) < 0 ||
-	    catch_new_threads(run, err) < 0)
+	    catch_new_threads(run, err) < 0 || follow_joins(run, err) < 0)
 		return -1;
 	vec_each(event, &run->plan.made)
 		if (event->shown_group &&
 		    !event_format_load(run->fs, event->name, event->shown_group,
 				       run->request->kernel->formats, err))
 			return -1;
+	describe_tasks(run);
 	/* Only now: the kernel will not change the tracer of a buffer that has a reader. */
-
-	vec_each(task, &run->snapshot)
-		capture_add_own(&run->capture, task, sizeof(*task));
 	vec_each(buffer, &run->plan.buffers)
-		if (capture_add_buffer(&run->capture, buffer->instance,
-				       (struct cpu_buffer){.internal = buffer->internal,
-							   .holds_values = buffer->holds_values},
-				       err) < 0)
+		if (capture_add_buffer(
+			    &run->capture, buffer->instance,
+			    (struct cpu_buffer){.internal = buffer->internal,
+						.holds_values = buffer->holds_values,
+						.holds_triggers = buffer->holds_triggers},
+			    err) < 0)
 			return -1;
 	neighbours_watch(run->fs, &run->plan);
 	fd_release(&run->lock);
@@ -255,12 +292,14 @@ static bool is_over(struct run *run)
 
 static int drain_once(struct run *run, uint64_t longest_wait, struct error *err)
 {
-	if (!run->request->spec->overwrite) {
+	bool in_kernel = spec_overwrites_in_kernel(run->request->spec);
+
+	if (!in_kernel && !run->watch.wants_snapshot) {
 		capture_wait(&run->capture, run->watch.signal_fd, longest_wait);
 		return capture_batch(&run->capture, err);
 	}
 	/* One snapshot at a time: the next waits until the last has been written. */
-	if (!run->watch.wants_snapshot || spool_bytes(run->spool)) {
+	if (in_kernel && (!run->watch.wants_snapshot || spool_bytes(run->spool))) {
 		watch_sleep(&run->watch, longest_wait);
 		return 0;
 	}
@@ -384,6 +423,7 @@ static int tear_down(struct run *run, int result, struct error *err)
 		count_misses(run);
 		also(&result, err, apply_phase(run, PHASE_STOP, &next), &next);
 	}
+	also(&result, err, joins_stop(run->joins, &next), &next);
 	sampler_switch(&run->capture.sampler, false);
 	if (!run->watch.from_a_tty)
 		workload_signal(&run->workload, run->watch.signal ? run->watch.signal : SIGTERM);

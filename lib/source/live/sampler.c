@@ -11,8 +11,8 @@
 #define MAX_TASK_RECORD 8192
 #define MAX_SAMPLE (SAMPLED_STACK_SIZE + 16384)
 
-static int open_into(struct perf_event_attr attr, int tid, const struct perf_ring *ring,
-		     struct ints *fds, struct error *err)
+static int open_into(struct perf_event_attr attr, struct perf_target target,
+		     const struct perf_ring *ring, struct ints *fds, struct error *err)
 {
 	if (attr.type == PERF_TYPE_TRACEPOINT) {
 		attr.sample_period = 1;
@@ -20,7 +20,7 @@ static int open_into(struct perf_event_attr attr, int tid, const struct perf_rin
 		 */
 		attr.sample_type |= PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW;
 	}
-	int fd = perf_open(&attr, tid, ring->cpu, err);
+	int fd = perf_open(&attr, target, ring->cpu, err);
 
 	if (fd < 0)
 		return -1;
@@ -62,7 +62,8 @@ static int follow_cpu(struct sampler *sampler, int cpu, struct error *err)
 		if (points[i] &&
 		    open_into((struct perf_event_attr){.type = PERF_TYPE_TRACEPOINT,
 						       .config = (uint64_t)points[i]->id},
-			      -1, vec_last(&sampler->task_rings), &sampler->point_fds, err) < 0)
+			      (struct perf_target){.id = -1}, vec_last(&sampler->task_rings),
+			      &sampler->point_fds, err) < 0)
 			return -1;
 	return 0;
 }
@@ -106,6 +107,18 @@ bool sampler_add_task(struct sampler *sampler, struct sample like, bool mappings
 	return task->has_mappings;
 }
 
+bool sampler_limit_to_cgroup(struct sampler *sampler, const char *dir, int any_cpu)
+{
+	struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY};
+	struct error ignored;
+	AUTO(fd) int cgroup = open(dir, O_RDONLY | O_CLOEXEC);
+	AUTO(fd)
+	int trial = perf_open(&attr, (struct perf_target){cgroup, true}, any_cpu, &ignored);
+
+	sampler->cgroup_dir = trial >= 0 ? dir : NULL;
+	return sampler->cgroup_dir;
+}
+
 int sampler_open_rings(struct sampler *sampler, const struct ints *cpus, size_t size,
 		       struct error *err)
 {
@@ -120,10 +133,16 @@ static int open_for_tasks(struct sampler *sampler, struct perf_event_attr attr,
 			  const struct perf_rings *rings, const char *filter,
 			  const struct ints *tids, struct error *err)
 {
+	AUTO(fd)
+	int cgroup = sampler->cgroup_dir ? open(sampler->cgroup_dir, O_RDONLY | O_CLOEXEC) : -1;
+
+	if (sampler->cgroup_dir && cgroup < 0)
+		return error_errno(err, "cannot open %s", sampler->cgroup_dir);
 	for (size_t i = 0; i < MAX(tids->len, 1); i++) {
+		const struct perf_target target = {tids->len ? tids->at[i] : cgroup, cgroup >= 0};
+
 		vec_each(ring, rings) {
-			int opened = open_into(attr, tids->len ? tids->at[i] : -1, ring,
-					       &sampler->stack_fds, err);
+			int opened = open_into(attr, target, ring, &sampler->stack_fds, err);
 
 			/* A thread may have ended since it was listed. */
 			if (opened < 0 && err->code != ESRCH)

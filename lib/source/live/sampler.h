@@ -27,6 +27,7 @@ struct timer_request {
 struct sampler {
 	struct event_clock clock;
 	bool for_stacks;
+	const char *cgroup_dir; /* or NULL */
 	struct task_points points;
 	struct perf_rings task_rings;
 	struct perf_rings stack_rings;
@@ -45,6 +46,8 @@ int sampler_add_cpu(struct sampler *sampler, int cpu, uint64_t since, struct err
 /* Synthesizes samples for a running task and, with `mappings`, its maps. True if it found maps. */
 bool sampler_add_task(struct sampler *sampler, struct sample like, bool mappings);
 
+/* Makes "every task" mean those of the cgroup. False if perf's controller is not enabled there. */
+bool sampler_limit_to_cgroup(struct sampler *sampler, const char *dir, int any_cpu);
 int sampler_open_rings(struct sampler *sampler, const struct ints *cpus, size_t size,
 		       struct error *err);
 /* Samples the event in `tids` and their descendants, or in every task if `tids` is empty. */

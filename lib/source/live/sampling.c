@@ -12,7 +12,7 @@ int sampling_follow(struct capture *capture, const struct task_snapshot *snapsho
 		return -1;
 	for (size_t i = 0; i < snapshot->len; i++) {
 		const struct own_task *task = &snapshot->at[i];
-		const struct local_id *local = &snapshot->locals.at[i];
+		const struct local_task *local = &snapshot->locals.at[i];
 		struct sample like = {
 			.pid = local->pid, .tid = local->tid, .global_tid = task->tid};
 
@@ -76,7 +76,7 @@ int sampling_arm(struct capture *capture, const struct plan *plan,
 {
 	AUTO(ints) struct ints tids = {0};
 
-	if (!spec->explain.on)
+	if (!spec->explain.on && !spec->target.cgroup)
 		list_targets(snapshot, 0, &tids);
 	if (sampler_open_rings(&capture->sampler,
 			       spec->target.cpus.len ? &spec->target.cpus : &capture->kernel->cpus,
@@ -105,7 +105,7 @@ int sampling_start_timer(struct capture *capture, const struct task_snapshot *sn
 	AUTO(ints) struct ints tids = {0};
 
 	/* `explain` also tells what a waker was running. */
-	if (!spec->explain.on)
+	if (!spec->explain.on && !spec->target.cgroup)
 		list_targets(snapshot, 0, &tids);
 	if (resolved->unwinds)
 		vec_push(&capture->batch->join_rules,

@@ -47,6 +47,7 @@ struct batch {
 	struct join_rules join_rules; /* in the first batch */
 	uint64_t time;		      /* when it was handed on, by the clock of the events */
 	uint64_t until; /* no later batch has an event up to this time; UINT64_MAX in the last */
+	uint64_t snapshot_time; /* when SIGUSR2 asked for the events so far; or 0 */
 	size_t bytes;
 };
 

@@ -38,6 +38,7 @@ struct syscall_buffer {
 
 struct syscall_source {
 	const struct machine *machine;
+	const struct cgroup_tree *cgroup;
 	struct bpf_object *object;
 	struct {
 		VEC(struct bpf_link *);
@@ -248,7 +249,7 @@ static void open_perf_hooks(struct syscall_source *source, const struct kernel *
 		struct perf_event_attr attr = {.type = PERF_TYPE_TRACEPOINT,
 					       .config = format ? (uint64_t)format->id : 0};
 		/* A program on a tracepoint runs for every task, whichever one the event is for. */
-		int fd = format ? perf_open(&attr, 0, -1, &ignored) : -1;
+		int fd = format ? perf_open(&attr, (struct perf_target){0}, -1, &ignored) : -1;
 
 		if (fd < 0) {
 			close_perf_hooks(source);
@@ -289,6 +290,10 @@ static int load(struct syscall_source *source, const struct kernel *kernel,
 	struct bpf_map *ring = bpf_object__find_map_by_name(source->object, "ring");
 
 	choose_hooks(source, kernel, scope);
+	if (!scope->cgroup->path) {
+		leave_out(source, "on_cgroup_joined");
+		leave_out(source, "on_cgroup_made");
+	}
 	if (!scope->request->signals) {
 		leave_out(source, "on_signal_sent");
 		leave_out(source, "on_signal_taken");
@@ -335,6 +340,7 @@ struct syscall_source *syscall_source_load(const struct kernel *kernel,
 	uint64_t size = UINT64_C(1) << (63 - __builtin_clzll(wanted));
 
 	source->machine = &kernel->machine;
+	source->cgroup = scope->cgroup;
 	source->wakeups = -1;
 	if (check_kernel(err) < 0 || load(source, kernel, scope, size, err) < 0) {
 		syscall_source_free(source);
@@ -343,12 +349,18 @@ struct syscall_source *syscall_source_load(const struct kernel *kernel,
 	struct control *control = source->control;
 
 	memcpy(control->rules, scope->rules, sizeof(control->rules));
-	control->others = scope->every_task ? FOLLOW_ALL : 0;
+	control->others = scope->every_task || scope->cgroup->path ? FOLLOW_ALL : 0;
+	if (scope->cgroup->path) {
+		control->cgroup = cgroup_tree_id(scope->cgroup) ?: UINT64_MAX;
+		strncpy(control->cgroup_path, scope->cgroup->path,
+			sizeof(control->cgroup_path) - 1);
+	}
 	if (scope->every_task)
 		memset(control->watched, 0xff, sizeof(control->watched));
 	control->wake_bytes = (uint32_t)MIN(size / 16 / kernel->cpus.len, MAX_WAKEUP_BYTES);
 	control->only_failures = !scope->needs_entries && scope->request->only_failures;
 	control->least_duration = scope->needs_entries ? 0 : scope->request->least_duration;
+	control->repeats_paths = scope->repeats_paths;
 	control->some_cpus = scope->cpus->len > 0;
 	vec_each(cpu, scope->cpus)
 		control->cpus[*cpu % MAX_BPF_CPUS] = 1;
@@ -372,6 +384,22 @@ void syscall_source_free(struct syscall_source *source)
 	free(source);
 }
 
+static void watch_process(struct syscall_source *source, int pid)
+{
+	__atomic_fetch_or(&WATCHED_WORD(source->control, pid), UINT64_C(1) << WATCHED_BIT(pid),
+			  __ATOMIC_SEQ_CST);
+}
+
+/* Those that joined after the task snapshot, while no program was there to see it. */
+static void watch_members(struct syscall_source *source)
+{
+	AUTO(ints) struct ints members = {0};
+
+	cgroup_tree_threads(source->cgroup, &members);
+	vec_each(tid, &members)
+		watch_process(source, *tid);
+}
+
 int syscall_source_add_task(struct syscall_source *source, const struct own_task *task,
 			    bool from_exec, struct error *err)
 {
@@ -381,12 +409,16 @@ int syscall_source_add_task(struct syscall_source *source, const struct own_task
 			(task->role & ROLE_WITH_THREADS ? FOLLOW_THREADS : 0) |
 			(task->role & ROLE_WITH_CHILDREN ? FOLLOW_CHILDREN : 0);
 
+	bool by_cgroup = source->control->cgroup;
+
+	if (by_cgroup && task->role == ROLE_BEFORE_EXEC)
+		return 0;
 	if (task->role & ROLE_BEFORE_EXEC)
 		role |= source->control->others | (from_exec ? FOLLOW_FROM_EXEC : 0);
 	if (role & ~FOLLOW_FROM_EXEC)
-		__atomic_fetch_or(&WATCHED_WORD(source->control, task->pid),
-				  UINT64_C(1) << WATCHED_BIT(task->pid), __ATOMIC_SEQ_CST);
-	if (bpf_map_update_elem(source->seeds, &task->tid, &role, BPF_ANY) == 0)
+		watch_process(source, task->pid);
+	if ((by_cgroup && task->role == ROLE_TRACED) ||
+	    bpf_map_update_elem(source->seeds, &task->tid, &role, BPF_ANY) == 0)
 		return 0;
 	error_fill_errno(err, "cannot follow thread %d", task->tid);
 	if (err->code != E2BIG)
@@ -423,6 +455,8 @@ int syscall_source_attach(struct syscall_source *source, struct error *err)
 		if (bpf_program__expected_attach_type(each) == BPF_TRACE_ITER)
 			source->finder = *vec_last(&source->links);
 	}
+	if (source->cgroup->path)
+		watch_members(source);
 	return 0;
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "format/own.h"
+#include "kernel/cgroups.h"
 #include "kernel/kernel.h"
 #include "source/live/spool.h"
 #include "syscall/fetch.h"
@@ -17,7 +18,9 @@ struct syscall_scope {
 	const struct syscall_request *request;
 	const struct ints *cpus; /* empty for all */
 	bool every_task;
-	bool needs_entries;   /* write every entry at once, even for filtered-out calls */
+	const struct cgroup_tree *cgroup; /* if it has a path, its tasks are followed */
+	bool needs_entries; /* write every entry at once, even for filtered-out calls */
+	bool repeats_paths; /* name a descriptor in every call, as earlier records may be dropped */
 	uint64_t buffer_size; /* for each CPU */
 };
 

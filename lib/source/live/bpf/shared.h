@@ -4,6 +4,7 @@
 #include "syscall/fetch.h"
 
 #define MAX_BPF_CPUS 8192
+#define CGROUP_PATH_SIZE 1024 /* as much as the kernel's tracepoints have */
 #define MAX_SEEDS 65536
 #define PID_MAX_LIMIT (1 << 22)
 
@@ -28,10 +29,14 @@ struct control {
 	__u32 may_have_missed; /* a traced task has run where the kernel may skip the programs */
 	__u32 others;	       /* the role of a task that has no seed */
 	__u32 wake_bytes;      /* each CPU wakes kft after writing this many bytes */
+	__u32 repeats_paths;
 	__u16 only_failures;
 	__u16 some_cpus;
 	__u64 least_duration;
-	__u64 lost; /* the number of lost calls */
+	__u64 lost;   /* the number of lost calls */
+	__u64 cgroup; /* if not 0, only tasks within the cgroup of this id have a role */
+	char cgroup_path[CGROUP_PATH_SIZE];
+	char made_path[CGROUP_PATH_SIZE]; /* scratch, under the kernel's cgroup_mutex */
 	__u8 cpus[MAX_BPF_CPUS];
 	struct syscall_rule rules[2 * SYSCALL_NUMBERS];
 };

@@ -8,6 +8,9 @@
 /* The helpers that read memory are available only to GPL programs. */
 const char licence_text[] SEC("license") = "GPL";
 
+/* How far below the traced cgroup a task may be. */
+#define MAX_CGROUP_LEVELS 64
+
 enum phase {
 	PHASE_OUTSIDE, /* not in a call; an exit now has no recorded entry */
 	PHASE_SKIPPED,
@@ -94,6 +97,30 @@ static __always_inline void set_watched(const struct task_struct *task, int on)
 		__sync_fetch_and_and(&WATCHED_WORD(&control, pid), ~(1ULL << WATCHED_BIT(pid)));
 }
 
+/* The verifier checks a global function once, however many places call it. */
+__noinline int is_within_cgroup(__u64 address)
+{
+	const struct cgroup *cgroup = (const struct cgroup *)address;
+
+	for (int level = 0; cgroup && level < MAX_CGROUP_LEVELS; level++) {
+		if (BPF_CORE_READ(cgroup, kn, id) == control.cgroup)
+			return 1;
+		cgroup = (const struct cgroup *)BPF_CORE_READ(cgroup, self.parent);
+	}
+	return 0;
+}
+
+static __always_inline int is_in_cgroup(const struct task_struct *task)
+{
+	return is_within_cgroup((__u64)BPF_CORE_READ(task, cgroups, dfl_cgrp));
+}
+
+/* A process that has left the cgroup stays watched, as some of its threads may not have. */
+static __always_inline int is_outside(const struct task_struct *task)
+{
+	return control.cgroup && !(is_watched(task) && is_in_cgroup(task));
+}
+
 static __always_inline struct state *new_state(struct task_struct *task, __u32 role)
 {
 	struct state *state =
@@ -111,7 +138,7 @@ static __always_inline struct state *state_of(struct task_struct *task)
 	struct state *state = bpf_task_storage_get(&states, task, NULL, 0);
 	__u32 tid = (__u32)task->pid;
 
-	if (state)
+	if (state || is_outside(task))
 		return state;
 	const __u32 *seed = bpf_map_lookup_elem(&seeds, &tid);
 
@@ -233,7 +260,7 @@ __noinline int send_entry(struct scratch *s, struct state *state, int tid, __u32
 	struct syscall_record record = {.type = rule->type, .tid = tid, .flags = (__u16)flags};
 
 	state->phase = send(s, state, record, start) ? PHASE_SKIPPED : PHASE_SENT;
-	if (state->phase == PHASE_SKIPPED)
+	if (state->phase == PHASE_SKIPPED || control.repeats_paths)
 		__builtin_memset(state->files, 0, sizeof(state->files));
 	return 0;
 }
@@ -291,7 +318,8 @@ static __noinline int enter_call(struct task_struct *task, const struct pt_regs 
 		state->role &= ~FOLLOW_FROM_EXEC;
 		__builtin_memset(state->files, 0, sizeof(state->files));
 	}
-	if (!rule->type || state->role & FOLLOW_FROM_EXEC || !is_on_wanted_cpu())
+	if (!rule->type || state->role & FOLLOW_FROM_EXEC || !is_on_wanted_cpu() ||
+	    is_outside(task))
 		return 0;
 	if ((control.only_failures || control.least_duration) && !(rule->flags & RULE_DESTROYS)) {
 		state->began = bpf_ktime_get_ns();
@@ -319,7 +347,8 @@ static __noinline int exit_call(struct task_struct *task, const struct pt_regs *
 
 	if (s && state->phase == PHASE_OUTSIDE) {
 		read_call(state, task, regs, (long)regs->orig_ax);
-		if (state->nr >= 0 && rule_of(state)->type && is_on_wanted_cpu())
+		if (state->nr >= 0 && rule_of(state)->type && is_on_wanted_cpu() &&
+		    !is_outside(task))
 			send_entry(s, state, task->pid, RECORD_LATE);
 	} else if (s && state->phase == PHASE_HELD &&
 		   s->head.ts - state->began >= control.least_duration &&
@@ -544,8 +573,15 @@ int on_new_task(const __u64 *args)
 
 	/* The tid may be reused from a seeded task that has exited. */
 	bpf_map_delete_elem(&seeds, &tid);
+	if (control.cgroup && !is_in_cgroup(child)) {
+		if (!(args[1] & CLONE_THREAD))
+			set_watched(child, 0);
+		return 0;
+	}
 	if (args[1] & CLONE_THREAD)
 		role = role & FOLLOW_THREADS ? role : 0;
+	else if (control.cgroup)
+		role = FOLLOW_ALL;
 	else
 		role = role & FOLLOW_CHILDREN ? role | FOLLOW_THREADS : 0;
 	struct state *state = role || control.others ? new_state(child, role) : NULL;
@@ -555,5 +591,35 @@ int on_new_task(const __u64 *args)
 	/* A new task starts by returning from its parent's system call. */
 	if (state)
 		state->phase = PHASE_SKIPPED;
+	return 0;
+}
+
+SEC("tp_btf/cgroup_attach_task")
+int on_cgroup_joined(const __u64 *args)
+{
+	const struct task_struct *task = (const struct task_struct *)args[2];
+
+	if (is_in_cgroup(task))
+		set_watched(task, 1);
+	return 0;
+}
+
+/* A service that restarts gets a new cgroup of the same path. */
+SEC("tp_btf/cgroup_mkdir")
+int on_cgroup_made(const __u64 *args)
+{
+	const struct cgroup *cgroup = (const struct cgroup *)args[0];
+
+	if (cgroup->root->hierarchy_id ||
+	    bpf_probe_read_kernel_str(control.made_path, CGROUP_PATH_SIZE, (const void *)args[1]) <
+		    0)
+		return 0;
+	for (int i = 0; i < CGROUP_PATH_SIZE && control.made_path[i] == control.cgroup_path[i];
+	     i++) {
+		if (!control.made_path[i]) {
+			control.cgroup = cgroup->kn->id;
+			break;
+		}
+	}
 	return 0;
 }

@@ -1,0 +1,104 @@
+/* Puts probes on the root functions, for the operands of --where and the probe arguments of --by.
+ */
+#include "format/filter.h"
+#include "plan/resolved_spec.h"
+
+/* The type to ask for, where the one that an operand gets by itself does not fit its comparisons.
+ */
+typedef const char *operand_types[MAX_OPERANDS];
+
+static char *spec_for(const struct resolved_spec *resolved, const char *function, bool at_return,
+		      const struct operands *operands, const operand_types types)
+{
+	const struct strings *keys = &resolved->filter.probed_keys;
+	AUTO(buf) struct buf arguments = {0};
+
+	for (size_t i = 0; i < operands->texts.len; i++)
+		if (at_return == (strstr(operands->texts.at[i], "$retval") != NULL))
+			buf_printf(&arguments, " " OWN_WHERE_FIELD "%zu=%s%s", i,
+				   operands->texts.at[i], types[i] ?: "");
+	for (size_t i = 0; !at_return && i < keys->len; i++)
+		buf_printf(&arguments, " " OWN_KEY_FIELD "%zu=%s", i, keys->at[i]);
+	return arguments.len ? str_format(OWN_WHERE_PROBE "%zu=%s%s%s", resolved->probes.len,
+					  function, at_return ? "%return" : "", buf_str(&arguments))
+			     : NULL;
+}
+
+/* Returns how many operands need another type. */
+static int fit_types(const struct probe *probe, const struct operands *operands,
+		     operand_types types, struct error *err)
+{
+	int misfits = 0;
+
+	for (size_t i = 0; i < operands->texts.len; i++) {
+		AUTO(mem) char *name = str_format(OWN_WHERE_FIELD "%zu", i);
+		const struct field_type *type = probe_field_type(probe, name);
+		const char *operand = operands->texts.at[i];
+		bool is_text = operands->is_text[i];
+
+		if (!type || (!type->count && is_text == field_type_is_text(type)))
+			continue;
+		/* Only a pointer can be either. */
+		if (types[i] || strchr(operand, ':') || type->count ||
+		    (is_text && type->kind != TYPE_HEX)) {
+			error_fill(err, EINVAL, STATUS_FAILURE, "'%s' is not %s", operand,
+				   is_text ? "a string" : "a number");
+			return error_hint(
+				err,
+				"'kft probe vars' shows each argument's type, and ARG:TYPE gives it another");
+		}
+		types[i] = is_text ? ":string" : ":x64";
+		misfits++;
+	}
+	return misfits;
+}
+
+static int add_probe(struct resolved_spec *resolved, struct kernel *kernel, const char *function,
+		     bool at_return, const struct operands *operands, struct error *err)
+{
+	operand_types types = {0};
+	int misfits;
+
+	do {
+		AUTO(mem) char *spec = spec_for(resolved, function, at_return, operands, types);
+
+		if (!spec)
+			return 0;
+		if (resolve_own_probe(resolved, kernel, spec, PROBE_FOR_WHERE, err) < 0)
+			return -1;
+		misfits = fit_types(&vec_last(&resolved->probes)->probe, operands, types, err);
+		if (misfits > 0)
+			probe_release(&resolved->probes.at[--resolved->probes.len].probe);
+	} while (misfits > 0);
+	return misfits;
+}
+
+int resolve_where(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
+		  const struct strings *roots, struct error *err)
+{
+	AUTO(operands) struct operands operands = {0};
+	const char *option = !spec->probed_keys.len ? "--where"
+			     : spec->where	    ? "--where or --by"
+						    : "--by";
+
+	if (roots->len > MAX_STACK_PROBES) {
+		error_fill(err, E2BIG, STATUS_FAILURE, "%s would need probes on %zu functions",
+			   option, roots->len);
+		return error_hint(err, "choose at most %d roots with -G", MAX_STACK_PROBES);
+	}
+	if (!roots->len) {
+		error_fill(err, ENOENT, STATUS_FAILURE,
+			   "%s needs a probe on the function, which is not there yet", option);
+		return error_hint(err, "load its module first");
+	}
+	if ((resolved->filter.where = spec->where))
+		expr_free(expr_parse_operands(spec->where, &operands, err));
+	vec_each(key, &spec->probed_keys)
+		strings_add(&resolved->filter.probed_keys, *key);
+	vec_each(root, roots)
+		if (!is_covered_clone(roots, *root) &&
+		    (add_probe(resolved, kernel, *root, false, &operands, err) < 0 ||
+		     add_probe(resolved, kernel, *root, true, &operands, err) < 0))
+			return error_prefix(err, "%s", option);
+	return 0;
+}

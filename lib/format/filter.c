@@ -345,15 +345,42 @@ static int parse_comparison(struct parser *parser, struct expr *expr)
 	return fail(parser, "%s", allowed[expr->value].rule);
 }
 
-static size_t operand_length(const char *text)
+/* Whether the ')' at `end` closes a type's name. */
+static bool is_cast_end(const char *text, const char *end)
+{
+	while (end > text && strchr(NAME_CHARS SPACES "*", end[-1]))
+		end--;
+	return end > text && end[-1] == '(' && (end - 1 == text || strchr("() ", end[-2]));
+}
+
+size_t operand_length(const char *text)
 {
 	const char *at = text;
 
-	for (int depth = 0; *at && (depth || !strchr(SPACES "=!<>&~|)\"'", *at)); at++) {
+	for (int depth = 0; *at && !strchr("=!<>&~|,\"'", *at); at++) {
+		const char *next = at + strspn(at, SPACES);
+		/* A cast may be followed by a space. */
+		bool follows_cast = next > at && *text == '(' && at[-1] == ')' && *next &&
+				    strchr(NAME_CHARS "$@%(", *next) && is_cast_end(text, at - 1);
+
+		if (!depth && (*at == ')' || (next > at && !follows_cast)))
+			break;
 		depth += (*at == '(') - (*at == ')');
-		at += str_starts(at, "->");
+		at = follows_cast ? next - 1 : at + str_starts(at, "->");
 	}
 	return (size_t)(at - text);
+}
+
+/* Whether a '(' starts an operand, such as a cast, and not a group of comparisons. */
+static bool starts_operand(const char *text)
+{
+	size_t len = operand_length(text);
+	const char *next = text + len + strspn(text + len, SPACES);
+	int depth = 0;
+
+	for (size_t i = 0; i < len; i++)
+		depth += (text[i] == '(') - (text[i] == ')');
+	return !depth && *next && strchr("=!<>&~", *next) && !str_starts(next, "&&");
 }
 
 static int parse_errno(struct parser *parser, struct expr *expr)
@@ -440,7 +467,7 @@ static int parse_operand(struct parser *parser, struct expr **result)
 	skip_spaces(parser);
 	const char *start = parser->at;
 
-	if (*start != '(' && *start != '!') {
+	if (*start != '!' && (*start != '(' || (parser->operands && starts_operand(start)))) {
 		*result = mem_zalloc(sizeof(**result));
 		if (parser->operands)
 			return parse_operand_comparison(parser, *result);

@@ -82,6 +82,8 @@ struct operands {
 
 /* The same grammar, with a probe's arguments in place of fields, and -ENOENT for a number. */
 struct expr *expr_parse_operands(const char *text, struct operands *operands, struct error *err);
+/* The length of the probe argument at `text`. It has spaces only in a cast, or just after one. */
+size_t operand_length(const char *text);
 void operands_release(struct operands *operands);
 void expr_free(struct expr *expr);
 

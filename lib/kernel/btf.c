@@ -4,6 +4,8 @@
 #include <bpf/libbpf.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
 #define BTF_DIR "/sys/kernel/btf/"
 
 bool kernel_has_btf(void)
@@ -62,6 +64,19 @@ static const struct btf_unit *unit_of(struct kernel_types *types, const char *mo
 const struct btf *kernel_types_btf(struct kernel_types *types, const char *module)
 {
 	return unit_of(types, module)->btf;
+}
+
+void kernel_types_load_modules(struct kernel_types *types)
+{
+	AUTO(strings) struct strings names = {0};
+
+	if (!unit_of(types, NULL)->btf || types->has_modules)
+		return;
+	types->has_modules = true;
+	dir_list(AT_FDCWD, BTF_DIR, &names);
+	vec_each(name, &names)
+		if (!str_eq(*name, "vmlinux"))
+			unit_of(types, *name);
 }
 
 const struct btf_type *kernel_types_function(struct kernel_types *types, const char *function,

@@ -16,6 +16,7 @@ struct btf_unit {
 /* Each unit is loaded on first use. Initialize it with zeros. */
 struct kernel_types {
 	VEC(struct btf_unit);
+	bool has_modules; /* every module's unit is there */
 };
 
 bool kernel_has_btf(void);
@@ -23,6 +24,8 @@ bool kernel_has_btf(void);
 void kernel_types_add(struct kernel_types *types, const char *module, struct btf *btf);
 /* A module's types include the core kernel's. NULL if there are none. */
 const struct btf *kernel_types_btf(struct kernel_types *types, const char *module);
+/* Loads the unit of every module that has BTF. */
+void kernel_types_load_modules(struct kernel_types *types);
 /* NULL if the function has no BTF, and void if it has several that differ. */
 const struct btf_type *kernel_types_function(struct kernel_types *types, const char *function,
 					     const char *module);

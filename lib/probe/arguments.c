@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "probe/cast.h"
 #include "probe/roots.h"
 
 static const char *const reserved_names[] = {
@@ -41,6 +42,20 @@ static int check_name(const struct probe_fields *fields, const char *name, struc
 	return error_hint(err, "give the argument another, as NAME=ARG");
 }
 
+static int apply_cast(struct value *value, struct scope *scope, const struct spec_step *cast,
+		      struct error *err)
+{
+	const struct sites *sites = scope->sites;
+	struct type_scope types = {&scope->prober->types,
+				   .is_user =
+					   sites->binary && value->field.source != SOURCE_CURRENT,
+				   .is_32_bit = value->is_in_32_bit_program};
+
+	if (!sites->binary && sites->at[0].module)
+		types.own = kernel_types_btf(types.kernel, sites->at[0].module);
+	return value_cast(value, cast, &types, err);
+}
+
 /* On failure, `at` is the position of the error in the spec. */
 static int evaluate(struct value *value, struct scope *scope, const struct spec_arg *arg,
 		    size_t *at, struct error *err)
@@ -50,7 +65,8 @@ static int evaluate(struct value *value, struct scope *scope, const struct spec_
 		return -1;
 	vec_each(step, arg) {
 		*at = step->at;
-		if (value_step(value, step, err) < 0)
+		if ((step->kind == STEP_CAST ? apply_cast(value, scope, step, err)
+					     : value_step(value, step, err)) < 0)
 			return -1;
 	}
 	*at = arg->type.kind ? arg->type_at : *at;

@@ -187,7 +187,7 @@ static int resolve_parameter(struct value *value, struct scope *scope, const cha
 
 static bool takes_member(const struct spec_arg *arg)
 {
-	return arg->len && arg->at[0].kind != STEP_LOAD;
+	return spec_arg_takes_member(arg);
 }
 
 /* A plain $argN is the raw register. Only access to a member needs the prototype. */

@@ -7,6 +7,9 @@
 
 #define MAX_TEXT 8192
 #define MAX_STACK_SLOT 2048
+#define MAX_PARENTHESES 32
+#define MAX_STARS 4
+
 static const struct variable {
 	const char *name;
 	enum spec_root root;
@@ -158,19 +161,92 @@ static int parse_members(struct parser *p, struct spec_arg *arg)
 	}
 }
 
-static int parse_value(struct parser *p, struct spec_arg *arg, int depth)
+/* After a '(': whether a type follows. One word is a type if a value comes after it. */
+static bool starts_cast(const struct parser *p)
+{
+	size_t word = strspn(here(p), NAME_CHARS), len = strspn(here(p), NAME_CHARS " *");
+	const char *next = here(p) + len + (here(p)[len] == ')');
+
+	if (!word || isdigit((unsigned char)*here(p)))
+		return false;
+	return len > word ||
+	       (here(p)[len] == ')' && *next && !strchr(").[:", *next) && !str_starts(next, "->"));
+}
+
+static int parse_type_name(struct parser *p, struct spec_step *cast, struct strings *words)
+{
+	while (!spec_accept(p, ")")) {
+		AUTO(mem) char *word = NULL;
+
+		if (spec_accept(p, " "))
+			continue;
+		if (spec_accept(p, "*")) {
+			if (++cast->number > MAX_STARS)
+				return fail_at(p, p->at - 1, "a cast can have at most %d stars",
+					       MAX_STARS);
+			continue;
+		}
+		size_t start = p->at;
+
+		if (spec_take_word(p, NAME_CHARS, "the cast's ')'", &word) < 0)
+			return -1;
+		cast->is_user |= str_eq(word, "__user");
+		if (str_eq(word, "const") || str_eq(word, "volatile") || str_eq(word, "__user"))
+			continue;
+		if (cast->number)
+			return fail_at(p, start, "the cast's ')' is missing");
+		strings_add(words, word);
+	}
+	return words->len ? 0 : fail_at(p, cast->at, "the cast names no type");
+}
+
+/* How many loads and parentheses are around a value. */
+struct nesting {
+	int loads, parentheses;
+};
+
+static int parse_value(struct parser *p, struct spec_arg *arg, struct nesting around);
+
+/* As in C, members bind more tightly than a cast. */
+static int parse_parenthesis(struct parser *p, struct spec_arg *arg, struct nesting around)
+{
+	struct spec_step cast = {.kind = STEP_CAST, .at = p->at};
+	AUTO(strings) struct strings words = {0};
+
+	if (++around.parentheses > MAX_PARENTHESES)
+		return fail_at(p, p->at - 1,
+			       "an argument can nest at most %d parentheses and casts",
+			       MAX_PARENTHESES);
+	if (!starts_cast(p))
+		return parse_value(p, arg, around) < 0 || spec_require(p, ")") < 0
+			       ? -1
+			       : parse_members(p, arg);
+	if (parse_type_name(p, &cast, &words) < 0)
+		return -1;
+	spec_accept(p, " ");
+	if (parse_value(p, arg, around) < 0)
+		return -1;
+	cast.type_name = strings_join(&words, " ");
+	vec_push(arg, cast);
+	return 0;
+}
+
+static int parse_value(struct parser *p, struct spec_arg *arg, struct nesting around)
 {
 	struct spec_step load = {.kind = STEP_LOAD, .at = p->at};
+
+	if (spec_accept(p, "("))
+		return parse_parenthesis(p, arg, around);
 	bool is_negative = spec_accept(p, "-");
 
 	if (!is_negative && !spec_accept(p, "+"))
 		return parse_root(p, arg) < 0 ? -1 : parse_members(p, arg);
-	if (depth == FIELD_MAX_LOADS)
-		return fail_at(p, load.at, "an argument can follow at most %d pointers", depth);
+	if (around.loads++ == FIELD_MAX_LOADS)
+		return fail_at(p, load.at, "an argument can follow at most %d pointers",
+			       FIELD_MAX_LOADS);
 	load.is_user = spec_accept(p, "u");
 	if (spec_take_offset(p, "an offset", is_negative, &load.number) < 0 ||
-	    spec_require(p, "(") < 0 || parse_value(p, arg, depth + 1) < 0 ||
-	    spec_require(p, ")") < 0)
+	    spec_require(p, "(") < 0 || parse_value(p, arg, around) < 0 || spec_require(p, ")") < 0)
 		return -1;
 	vec_push(arg, load);
 	return parse_members(p, arg);
@@ -236,7 +312,7 @@ static int parse_arg(struct parser *p, struct spec_arg *arg)
 	    (spec_take_name(p, "a field's name", FIELD_MAX_NAME, &arg->name) < 0 ||
 	     spec_require(p, "=") < 0))
 		return -1;
-	if (parse_value(p, arg, 0) < 0)
+	if (parse_value(p, arg, (struct nesting){0}) < 0)
 		return -1;
 	bool has_type = spec_accept(p, ":");
 
@@ -278,8 +354,10 @@ int probe_spec_parse(struct probe_spec *spec, const char *text, bool is_user, st
 void probe_spec_release(struct probe_spec *spec)
 {
 	vec_each(arg, spec) {
-		vec_each(step, arg)
+		vec_each(step, arg) {
 			free(step->member);
+			free(step->type_name);
+		}
 		vec_free(arg);
 		free(arg->name);
 		free(arg->word);

@@ -13,8 +13,10 @@ struct spec_step {
 		STEP_DOT,
 		STEP_INDEX,
 		STEP_LOAD, /* +OFFSET(...), applied to the value so far */
+		STEP_CAST, /* to `type_name` with `number` stars */
 	} kind;
 	char *member;
+	char *type_name;
 	int64_t number;
 	bool is_user;
 	size_t at;
@@ -46,6 +48,12 @@ struct spec_arg {
 	struct field_type type;
 	size_t name_at, root_at, type_at;
 };
+
+/* Whether the argument needs the type of its root. */
+static inline bool spec_arg_takes_member(const struct spec_arg *arg)
+{
+	return arg->len && arg->at[0].kind != STEP_LOAD && arg->at[0].kind != STEP_CAST;
+}
 
 struct probe_spec {
 	VEC(struct spec_arg);

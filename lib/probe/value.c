@@ -28,6 +28,9 @@ void value_release(struct value *value)
 
 static struct ktype_info info_of(const struct value *value)
 {
+	if (value->pointee.btf)
+		return (struct ktype_info){KTYPE_POINTER, value->is_in_32_bit_program ? 4 : WORD,
+					   .target = value->pointee};
 	return value->type.btf ? ktype_info(value->type) : (struct ktype_info){0};
 }
 
@@ -38,11 +41,17 @@ static bool is_aggregate(const struct value *value)
 	return class == KTYPE_STRUCT || class == KTYPE_ARRAY;
 }
 
+static int select_part(struct value *value, int64_t offset, struct error *err);
+
 /* Dereferences the value at `offset`. */
 static int dereference(struct value *value, int64_t offset, bool is_user, struct error *err)
 {
 	struct probe_field *field = &value->field;
 
+	if (value->is_address) {
+		value->is_address = false;
+		return select_part(value, offset, err);
+	}
 	if (value->member.bit_size)
 		return error_set(err, EINVAL, "a bit-field is not an address");
 	if (value->is_in_32_bit_program && value->is_in_memory)
@@ -90,6 +99,7 @@ static int take(struct value *value, const struct kmember *member, struct error 
 					: select_part(value, member->offset, err)) < 0)
 		return -1;
 	value->type = member->type;
+	value->pointee = (struct ktype){0};
 	value->member = *member;
 	return 0;
 }
@@ -102,6 +112,45 @@ static int load(struct value *value, int64_t offset, bool is_user, struct error 
 	return dereference(value, offset, is_user, err);
 }
 
+int value_retype(struct value *value, struct ktype type, struct ktype pointee, bool is_user,
+		 struct error *err)
+{
+	uint32_t size = value->type.btf ? info_of(value).size : 0;
+
+	value->is_address |= is_aggregate(value);
+	value->points_to_user |= is_user || info_of(value).is_user;
+	value->type = type;
+	value->pointee = pointee;
+	value->usual = (struct field_type){0};
+	if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ && value->field.load_count &&
+	    !value->is_address && size > info_of(value).size)
+		return select_part(value, size - info_of(value).size, err);
+	return 0;
+}
+
+/* Steps through a pointer of which only the target's type is known. */
+static int through_cast(struct kmember *member, const struct value *value,
+			const struct spec_step *step, struct error *err)
+{
+	struct ktype_info target = ktype_info(value->pointee);
+
+	if (step->kind == STEP_DOT) {
+		error_fill(err, EINVAL, STATUS_FAILURE, "the cast gives a pointer");
+		return error_hint(err, "write '->%s'", step->member);
+	}
+	if (step->kind == STEP_ARROW && target.class != KTYPE_STRUCT)
+		return ktype_arrow(member, value->type, step->member, err);
+	if (step->kind == STEP_INDEX && !target.size)
+		return error_set(err, EINVAL, "what the cast points to has no known size");
+	*member = (struct kmember){.type = value->pointee, .offset = step->number * target.size};
+	if (step->kind == STEP_ARROW && ktype_dot(member, value->pointee, step->member, err) < 0)
+		return -1;
+	if (member->offset > INT32_MAX || member->offset < -INT32_MAX)
+		return error_set(err, ERANGE, "the offset does not fit in 32 bits");
+	member->is_through_pointer = true;
+	return 0;
+}
+
 int value_step(struct value *value, const struct spec_step *step, struct error *err)
 {
 	struct kmember member;
@@ -111,17 +160,21 @@ int value_step(struct value *value, const struct spec_step *step, struct error *
 		return error_set(err, EINVAL, "a string has no members, and is not an address");
 	if (step->kind == STEP_LOAD) {
 		result = load(value, step->number, step->is_user, err);
-		value->type = (struct ktype){0};
+		value->type = value->pointee = (struct ktype){0};
 		value->usual = (struct field_type){0};
 		return result;
 	}
 	if (!value->type.btf) {
 		error_fill(err, EINVAL, STATUS_FAILURE,
 			   "the type of what comes before is not known");
-		return error_hint(err, "members are of a kernel function's parameters, its $retval "
-				       "or $current; elsewhere write +OFFSET(ARG):TYPE");
+		return error_hint(
+			err,
+			"members are of a kernel function's parameters, its $retval "
+			"or $current; elsewhere write ((struct NAME *)ARG)->MEMBER or +OFFSET(ARG):TYPE");
 	}
-	if (step->kind == STEP_INDEX)
+	if (value->pointee.btf)
+		result = through_cast(&member, value, step, err);
+	else if (step->kind == STEP_INDEX)
 		result = ktype_index(&member, value->type, step->number, err);
 	else if (step->kind == STEP_DOT)
 		result = ktype_dot(&member, value->type, step->member, err);
@@ -288,6 +341,11 @@ int value_finish(struct value *value, struct field_type wanted, struct prober *p
 		*type = wanted;
 	if (type->kind >= TYPE_DENTRY_NAME && load_dentry_name(value, type, prober, err) < 0)
 		return -1;
+	if (value->is_address && !field_type_needs_address(type)) {
+		error_fill(err, ENOTSUP, STATUS_FAILURE,
+			   "the kernel can read at a member's address, but cannot record it");
+		return error_hint(err, "follow the pointer, with ->MEMBER or [INDEX]");
+	}
 	if (!field_type_needs_address(type) || value->usual.kind == TYPE_STRING)
 		return 0;
 	return load_address(value, type, err);

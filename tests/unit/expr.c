@@ -158,3 +158,23 @@ TEST(any_run_of_tokens_is_accepted_as_one_line_or_refused_with_a_cause)
 		CHECK(line ? !strchr(line, '\n') : str_starts(err.message, "bad filter"));
 	}
 }
+
+TEST(a_cast_in_a_condition_is_not_a_group)
+{
+	static const char *const cases[][2] = {
+		{"((struct a *)p)->x == 1", "((struct a *)p)->x"},
+		{"(((struct a *)p)->x==1 || (n > 2))&&!((u8) n&4)", "((struct a *)p)->x;n;(u8) n"},
+		{"( (struct a *) +8(p) )->s:string ~ \")<\"", "( (struct a *) +8(p) )->s:string"},
+		{"(s == \")<\") && (n<1)", "s;n"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		AUTO(operands) struct operands operands = {0};
+		struct error err;
+		struct expr *expr = expr_parse_operands(cases[i][0], &operands, &err);
+		AUTO(mem) char *texts = strings_join(&operands.texts, ";");
+
+		CHECK_STR(expr ? texts : err.message, cases[i][1]);
+		expr_free(expr);
+	}
+}

@@ -65,5 +65,6 @@ struct prober *made_prober(struct kernel *kernel, const char *readme, bool has_b
 	prober->readme = str_dup(readme);
 	kernel_types_add(&prober->types, NULL, has_btf ? make_types() : NULL);
 	kernel_types_add(&prober->types, "my_mod", NULL);
+	prober->types.has_modules = true;
 	return prober;
 }

@@ -81,6 +81,38 @@ TEST(probe_takes_types_from_btf)
 		      {"work @ticks-8:u8[2]", " arg1=@ticks-8:u8[2]\n"}));
 }
 
+TEST(probe_casts_as_c_does)
+{
+	check_cases(
+		OLD_README, true,
+		CASES({"work ((struct task_struct *)$arg3)->next->pid",
+		       " pid=+0(+16($arg3)):s32\n"},
+		      {"twin ( (const struct task_struct*) %di )->comm", " comm=+8(%di):string\n"},
+		      {"work ((struct task_struct *)task->path)->pid count",
+		       "=+0(+24($arg1)):s32 count="},
+		      {"work ((struct task_struct *)task->comm)->pair[1]",
+		       " pair=+44($arg1):s32\n"},
+		      {"work ((int *)task->path)[3]", " path=+12(+24($arg1)):s32\n"},
+		      {"work ((int __user *)$arg1)[1]", " arg1=+u4($arg1):s32\n"},
+		      {"work ((struct task_struct **)$arg1)[1]->pid", " pid=+0(+8($arg1)):s32\n"},
+		      {"work (char *)task->pair:string", " pair=+32($arg1):string\n"},
+		      {"work (unsigned) count (task)->pid", " count=$arg2:u32 pid=+0($arg1):s32\n"},
+		      {"work (int)task", " task=$arg1:s32\n"},
+		      {"work ((struct task_strcut *)task)->pid", "did you mean 'task_struct'?"},
+		      {"work ((task_struct *)task)->pid", "did you mean 'struct task_struct'?"},
+		      {"work ((struct task_struct *)task)->pdi", "did you mean 'pid'?"},
+		      {"work ((struct task_struct *)task).pid", "write '->pid'"},
+		      {"work ((struct task_struct *)count)->pid", "cannot widen it to 8"},
+		      {"work (struct task_struct)task", "put a * after"},
+		      {"work (struct task_struct *task", "the cast's ')' is missing"},
+		      {"work (int *)task->comm", "cannot record it"},
+		      {"work (int)task->flag", "a bit-field cannot be cast"},
+		      {"work ((struct task_struct *)task)->next->next->next->next->next->next->next"
+		       "->next->next->next->next->pid",
+		       "at most 11 pointers"}));
+	check_gives(OLD_README, false, "work ((struct task_struct *)$arg1)->pid", "needs BTF");
+}
+
 TEST(probe_finds_every_site)
 {
 	check_cases(
@@ -209,8 +241,11 @@ static char *random_spec(int faults)
 		"\\\"a.b\"",
 		"task->pair[1]",
 		"@0x3200:symbol",
+		"((struct task_struct *)$arg4)->next->pid",
+		"( (int *) task->comm )[1]",
+		"(unsigned int) count",
 	};
-	static const char marks[] = "\n#; \"\\()[]:=$%@+-.>/0a\xa0\x01";
+	static const char marks[] = "\n#; \"\\()[]:=$%@+-.>/*0a\xa0\x01";
 	struct buf text = {0};
 
 	buf_puts(&text, PICK(places));

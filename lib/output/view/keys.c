@@ -6,6 +6,7 @@
 #include "event/call_values.h"
 #include "event/frames.h"
 #include "event/syscall.h"
+#include "format/filter.h"
 #include "format/own.h"
 #include "output/view/values.h"
 #include "syscall/print.h"
@@ -51,11 +52,28 @@ struct key_field {
 
 static const struct datum missing = {.kind = DATUM_NULL};
 
+#define SEPARATORS ", \t\r\n"
+
+/* A cast's spaces are part of its key, which a recording stores as one line. */
+static void split_keys(struct strings *names, const char *list)
+{
+	while (*(list += strspn(list, SEPARATORS))) {
+		size_t len =
+			strcspn(list, "(") < strcspn(list, SEPARATORS) ? operand_length(list) : 0;
+
+		len += strcspn(list + len, SEPARATORS);
+		vec_push(names, str_ndup(list, len));
+		for (char *space = *vec_last(names); (space = strpbrk(space, "\t\r\n"));)
+			*space = ' ';
+		list += len;
+	}
+}
+
 int keys_add(struct keys *keys, const char *list, struct error *err)
 {
 	AUTO(strings) struct strings names = {0};
 
-	strings_split(&names, list, ", \t\r\n");
+	split_keys(&names, list);
 	if (!names.len) {
 		error_fill(err, EINVAL, STATUS_USAGE, "no key is given");
 		return hint_choices(key_words, err);

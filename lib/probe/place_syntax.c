@@ -19,10 +19,59 @@ int parse_event(struct parser *p)
 	return spec_require(p, "=");
 }
 
-static int needs_debug_info(struct parser *p)
+/* perf's FUNC@FILE and FUNC;PATTERN. */
+static int unknown_source_form(struct parser *p)
 {
-	(void)fail_at(p, p->at, "source files and lines need debug information");
-	return error_hint(p->err, "name a function, or FUNC+OFFSET");
+	(void)fail_at(p, p->at, "kft does not take '%c' after a function", *here(p));
+	return error_hint(p->err, "write FUNC:LINE or FILE:LINE");
+}
+
+static bool at_line(const char *text)
+{
+	return *text == ':' && isdigit((unsigned char)text[1]);
+}
+
+/* Only its suffix tells a file from a function, since Go's names have dots and slashes too. */
+bool spec_is_source_file(const char *word)
+{
+	static const char *const suffixes[] = {".c",  ".h",  ".cc",  ".cpp", ".cxx", ".c++",
+					       ".C",  ".hh", ".hpp", ".hxx", ".tcc", ".inc",
+					       ".rs", ".go", ".S",   ".s",   ".y",   ".zig"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
+		if (str_ends(word, suffixes[i]))
+			return true;
+	return false;
+}
+
+/* Takes the FILE of FILE:LINE, if that is what comes next. */
+static bool accept_file(struct parser *p)
+{
+	size_t len = strspn(here(p), NAME_CHARS "./+-@");
+	AUTO(mem) char *word = str_ndup(here(p), len);
+
+	if (!at_line(here(p) + len) || !spec_is_source_file(word))
+		return false;
+	p->spec->function = str_dup(word);
+	p->spec->is_file = true;
+	p->at += len;
+	return true;
+}
+
+static int parse_line(struct parser *p)
+{
+	struct probe_spec *spec = p->spec;
+
+	if (!spec->function)
+		return fail_at(p, p->at,
+			       "a line needs a function's name or a file, not an address");
+	spec->has_line = true;
+	spec->offset_at = ++p->at;
+	if (spec_take_small(p, "a line", spec->is_file, INT32_MAX / 2, &spec->line) < 0)
+		return -1;
+	if (str_starts(here(p), "%return"))
+		return fail_at(p, p->at, "a return probe cannot have a line");
+	return at_word_end(p) ? 0 : spec_expected(p, "a space");
 }
 
 static int parse_kernel_function(struct parser *p)
@@ -35,13 +84,15 @@ static int parse_kernel_function(struct parser *p)
 			return -1;
 		spec->function_at = ++p->at;
 	}
+	if (accept_file(p))
+		return 0;
 	if (!spec->module && str_starts(here(p), "0x"))
 		return spec_take_number(p, "an address", 1, UINT64_MAX, &spec->address);
 	if (spec_take_word(p, NAME_CHARS ".", "a function", &spec->function) < 0)
 		return -1;
 	if (!spec->module && spec_accept(p, ":mod:"))
 		return spec_take_word(p, NAME_CHARS "-", "a module", &spec->module);
-	return *here(p) == '@' ? needs_debug_info(p) : 0;
+	return *here(p) == '@' ? unknown_source_form(p) : 0;
 }
 
 /* A symbol, or a qualified C++ or Rust name. A single colon ends it, as in FUNC:LINE. */
@@ -49,6 +100,8 @@ static int parse_user_function(struct parser *p)
 {
 	size_t start = p->at;
 
+	if (accept_file(p))
+		return 0;
 	do
 		p->at += strspn(here(p), NAME_CHARS ".@$<>~");
 	while (spec_accept(p, "::"));
@@ -58,8 +111,8 @@ static int parse_user_function(struct parser *p)
 
 static int bad_place_end(struct parser *p)
 {
-	if (*here(p) == ';' || (*here(p) == ':' && isdigit((unsigned char)here(p)[1])))
-		return needs_debug_info(p);
+	if (*here(p) == ';')
+		return unknown_source_form(p);
 	if (strchr("*?[", *here(p))) {
 		(void)fail_at(p, p->at, "a probe takes one function, not a pattern");
 		return error_hint(p->err, "'kft probe funcs PATTERN' lists what matches");
@@ -76,6 +129,8 @@ int parse_place(struct parser *p, bool is_user)
 	spec->function_at = p->at;
 	if ((is_user ? parse_user_function(p) : parse_kernel_function(p)) < 0)
 		return -1;
+	if (at_line(here(p)))
+		return parse_line(p);
 	spec->offset_at = p->at;
 	spec->has_offset = spec_accept(p, "+");
 	if (spec->has_offset && spec_take_number(p, "an offset", 0, INT32_MAX, &spec->offset) < 0)

@@ -63,6 +63,9 @@ static int find_sites(struct probe *probe, struct prober *prober, const struct p
 
 	if (request->binary && request->module)
 		return error_usage(err, "a probe is in a binary or in a module, not in both");
+	if (spec->has_line)
+		return spec_refuse(spec, spec->offset_at, err,
+				   "source files and lines need debug information");
 	if (!prober_has(prober, probe->is_user ? FEATURE_UPROBES : FEATURE_KPROBES)) {
 		if (!prober->readme)
 			return tracefs_error(&prober->kernel->fs, "read", "README", err);

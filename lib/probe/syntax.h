@@ -63,6 +63,9 @@ struct probe_spec {
 	uint64_t address;
 	uint64_t offset;
 	bool has_offset;
+	uint32_t line; /* of the file, or counted from the function's own; it is at `offset_at` */
+	bool has_line;
+	bool is_file; /* `function` is the FILE of FILE:LINE */
 	bool is_return;
 	size_t function_at, offset_at;
 };
@@ -70,6 +73,7 @@ struct probe_spec {
 /* Release the spec whether or not this fails. */
 int probe_spec_parse(struct probe_spec *spec, const char *text, bool is_user, struct error *err);
 void probe_spec_release(struct probe_spec *spec);
+bool spec_is_source_file(const char *word);
 
 /* Appends the spec, with a caret under `at`, to the message of an error that is already set. */
 #define spec_error_at(spec, at, err) (spec_add_caret(spec, at, err), -1)

@@ -4,6 +4,7 @@
 #include "cmd/cli/options.h"
 #include "cmd/cli/pager.h"
 #include "cmd/cmd.h"
+#include "cmd/list_fields.h"
 #include "kernel/events.h"
 #include "kernel/functions.h"
 #include "syscall/numbers.h"
@@ -151,12 +152,18 @@ int cmd_list(int argc, char **argv)
 		[LIST_SYSCALLS] = COMPLETE_SYSCALL,
 	};
 	enum table_format format = TABLE_TEXT;
-	const struct option_spec options[] = {TABLE_OPTIONS(&format), OPT_END()};
+	bool with_fields = false;
+	const struct option_spec options[] = {
+		OPT_FLAG(0, "fields", &with_fields, "with events: show each field and its type"),
+		TABLE_OPTIONS(&format),
+		OPT_END(),
+	};
 	const struct syntax syntax = {
 		.name = "list",
 		.usage =
 			(const char *const[]){
-				"funcs|events|tracers|syscalls [--json | --csv] [PATTERN]", NULL},
+				"funcs|events|tracers|syscalls [--json | --csv] [PATTERN]",
+				"events --fields [--json | --csv] [PATTERN]", NULL},
 		.options = options,
 		.verbs = verbs,
 		.verb_required = true,
@@ -168,5 +175,13 @@ int cmd_list(int argc, char **argv)
 
 	if (!options_parse(&syntax, argc, argv, &rest, &status))
 		return status;
+	if (with_fields && rest.verb == LIST_EVENTS)
+		return list_fields(rest.argv[0] ?: "*", format);
+	if (with_fields) {
+		struct error err;
+
+		error_fill(&err, EINVAL, STATUS_USAGE, "--fields is only for 'kft list events'");
+		return fail(&err);
+	}
 	return list(&listings[rest.verb], rest.argv[0], format);
 }

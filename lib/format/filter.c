@@ -3,9 +3,11 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "base/errnos.h"
 #include "base/escape.h"
 #include "base/suggest.h"
+#include "format/decoding.h"
+#include "format/enum_names.h"
+#include "format/filter_name.h"
 #include "format/filter_number.h"
 
 #define NAME_CHARS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
@@ -59,6 +61,7 @@ struct parser {
 	struct error *err;
 	int depth;
 	enum notation notation; /* of the last number */
+	bool is_named;		/* the last number was written as a name */
 	bool keeps_equalities;	/* see parse_text() */
 	struct buf rewritten;	/* the text up to `copied`, as the kernel gets it */
 	const char *copied;
@@ -214,7 +217,8 @@ static int parse_number(struct parser *parser, struct expr *expr)
 	is_signed &= !parser->operands || negative;
 	if (!isdigit((unsigned char)*digits))
 		return fail(parser, "expected a number");
-	if (negative && !is_signed && !field_printed_type(parser->format, expr->field).is_signed)
+	if (negative && !is_signed && expr->field && expr->field->decoding != DECODE_SIGNED_BITS &&
+	    !field_printed_type(parser->format, expr->field).is_signed)
 		return fail(parser, "this field is unsigned, so write a negative value in hex");
 	errno = 0;
 	expr->number = strtoull(digits, &end, 0);
@@ -233,6 +237,62 @@ static int parse_number(struct parser *parser, struct expr *expr)
 		return fail(parser, "write 0 without a sign");
 	parser->at = end;
 	return 0;
+}
+
+static int parse_name(struct parser *parser, struct expr *expr)
+{
+	bool is_quoted = *parser->at == '"' || *parser->at == '\'';
+	const char *start = parser->at;
+	size_t len = value_name_length(start);
+	struct error cause;
+
+	if (is_quoted && parse_string(parser, expr) < 0)
+		return -1;
+	expr->text = expr->text ?: str_ndup(start, len);
+	parser->at += len;
+	/* An operand's names are known only once it has a probe; see operands_bind(). */
+	if (parser->operands || value_bind_name(expr, parser->format, expr->field,
+						expr->field->name, expr->text, &cause) == 0)
+		return 0;
+	parser->at = start;
+	fail(parser, "%s", cause.message);
+	return *cause.hint ? error_hint(parser->err, "%s", cause.hint) : -1;
+}
+
+static bool starts_name(const struct parser *parser, const struct expr *expr)
+{
+	char first = *parser->at;
+
+	if (parser->operands)
+		return isupper((unsigned char)first) || first == '_';
+	return expr->field && field_has_names(parser->format, expr->field) &&
+	       (value_name_length(parser->at) || first == '"' || first == '\'');
+}
+
+/* A number, or something that stands for one. */
+static int parse_numeric(struct parser *parser, struct expr *expr)
+{
+	size_t len = 0;
+
+	parser->is_named = true;
+	if (starts_name(parser, expr)) {
+		int result = parse_name(parser, expr);
+
+		parser->notation = expr->is_negative ? NOTATION_NEGATIVE : NOTATION_HEX;
+		return result;
+	}
+	if (str_starts(parser->at, "-E") && (parser->operands || expr->field)) {
+		if (!(len = value_read_errno(expr, parser->at)))
+			return fail(parser, "no error has that name");
+		parser->notation = NOTATION_NEGATIVE;
+	} else if (parser->operands || (expr->field && field_is_big_endian(expr->field))) {
+		len = value_read_ipv4(expr, parser->at);
+		expr->text = len ? str_ndup(parser->at, len) : NULL;
+		parser->notation = NOTATION_PLAIN;
+	}
+	parser->at += len;
+	parser->is_named = len;
+	return len ? 0 : parse_number(parser, expr);
 }
 
 static int parse_function(struct parser *parser, struct expr *expr)
@@ -307,7 +367,7 @@ static int parse_value(struct parser *parser, struct expr *expr)
 {
 	switch (expr->value) {
 	case EXPR_NUMBER:
-		return parse_number(parser, expr);
+		return parse_numeric(parser, expr);
 	case EXPR_FUNCTION:
 		return parse_function(parser, expr);
 	case EXPR_CPUS:
@@ -323,6 +383,8 @@ static int parse_comparison(struct parser *parser, struct expr *expr)
 		return -1;
 	enum field_class class = class_of(expr);
 	/* The kernel accepts a number here, and then never looks at the field. */
+	if (class == CLASS_OTHER && expr->field->decoding)
+		return fail(parser, "the kernel cannot compare an IPv6 or MAC address");
 	if (class == CLASS_OTHER)
 		return fail(parser, "the kernel cannot compare a field of type %s",
 			    expr->field->type);
@@ -383,21 +445,6 @@ static bool starts_operand(const char *text)
 	return !depth && *next && strchr("=!<>&~", *next) && !str_starts(next, "&&");
 }
 
-static int parse_errno(struct parser *parser, struct expr *expr)
-{
-	AUTO(mem) char *name = str_ndup(parser->at + 1, strspn(parser->at + 1, NAME_CHARS));
-
-	for (int code = 1; code <= MAX_ERRNO; code++) {
-		if (!errno_name(code) || !str_eq(errno_name(code), name))
-			continue;
-		expr->number = -(uint64_t)code;
-		expr->is_negative = true;
-		parser->at += 1 + strlen(name);
-		return 0;
-	}
-	return fail(parser, "no error has that name");
-}
-
 /* An operand's value has no type yet, so the right side says which it is to have. */
 static int parse_operand_comparison(struct parser *parser, struct expr *expr)
 {
@@ -426,13 +473,13 @@ static int parse_operand_comparison(struct parser *parser, struct expr *expr)
 		operands->is_text[known] = is_text;
 	}
 	expr->value = is_text ? EXPR_STRING : EXPR_NUMBER;
-	if (!is_text && (expr->op == EXPR_GLOB || isalpha((unsigned char)*parser->at)))
+	if (!is_text && (expr->op == EXPR_GLOB || islower((unsigned char)*parser->at)))
 		return fail(parser, "expected a number, -ERRNO, or a string in quotes");
 	if (operands->is_text[expr->operand] != is_text)
 		return fail(parser, "%s cannot be both a number and a string", text);
 	if (!(allowed[expr->value].ops & 1U << expr->op))
 		return fail(parser, "%s", allowed[expr->value].rule);
-	return str_starts(parser->at, "-E") ? parse_errno(parser, expr) : parse_value(parser, expr);
+	return parse_value(parser, expr);
 }
 
 static int parse_list(struct parser *parser, enum expr_op op, struct expr **result);
@@ -444,9 +491,11 @@ static int rewrite_comparison(struct parser *parser, const char *start, struct e
 
 	if (expr->value != EXPR_NUMBER || class_of(expr) != CLASS_NUMBER || !expr->field ||
 	    (parser->keeps_equalities && parser->notation == NOTATION_PLAIN &&
-	     EQUALITY & 1U << expr->op))
+	     !expr->field->decoding && EQUALITY & 1U << expr->op))
 		return 0;
-	AUTO(mem) char *text = comparison_rewrite(expr, parser->format, parser->notation);
+	AUTO(mem)
+	char *text = parser->is_named ? comparison_spell(expr, parser->format, parser->notation)
+				      : comparison_rewrite(expr, parser->format, parser->notation);
 
 	if (!text)
 		return 0;

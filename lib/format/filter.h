@@ -57,7 +57,7 @@ struct expr {
 	bool is_negative;
 	enum expr_value value;
 	uint64_t number;
-	char *text;
+	char *text; /* for a number, the enum's name or IPv4 address that was typed, or NULL */
 	struct {
 		VEC(struct cpu_range);
 	} cpus;
@@ -66,6 +66,7 @@ struct expr {
 /*
  * Wrong syntax is a usage error. A field that the event lacks gives ENOENT, with the nearest names.
  * A decimal number is compared with the value that kft prints; see filter_number.h.
+ * A number can also be written as a name; see filter_name.h.
  * The grammar is the newest kernel's: Linux 6.1 has neither .function nor CPUS{}.
  */
 struct expr *expr_parse(const char *text, const struct format *format, struct error *err);
@@ -77,10 +78,10 @@ struct operands {
 	struct strings texts;
 	bool is_text[MAX_OPERANDS]; /* it is compared with a string */
 	size_t count;
-	const struct expr *comparisons[MAX_COMPARISONS];
+	struct expr *comparisons[MAX_COMPARISONS];
 };
 
-/* The same grammar, with a probe's arguments in place of fields, and -ENOENT for a number. */
+/* The same grammar, with a probe's arguments in place of fields. */
 struct expr *expr_parse_operands(const char *text, struct operands *operands, struct error *err);
 /* The length of the probe argument at `text`. It has spaces only in a cast, or just after one. */
 size_t operand_length(const char *text);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "format/decoding.h"
 #include "format/print/printer.h"
 
 static uint64_t all_bits(struct c_type type)
@@ -55,29 +56,43 @@ static void put_low_equal(struct buf *out, const char *name, uint64_t number, st
 	}
 }
 
-/* The highest bit in which the field differs from the number decides. */
-static void put_low_less(struct buf *out, const char *name, uint64_t number, struct c_type type)
+/* The bits of a field that are its number. */
+struct bits {
+	uint64_t top;
+	bool is_signed;
+	const struct format *format; /* for a field that may have another byte order */
+};
+
+static uint64_t as_stored(const struct field *field, struct bits bits, uint64_t mask)
 {
-	uint64_t inverted = type.is_signed ? top_bit(type) : 0, zeros = 0;
-	uint64_t left = (number ^ inverted) & all_bits(type);
+	return bits.format ? field_host_order(bits.format, field, mask) : mask;
+}
+
+/* The highest bit in which the field differs from the number decides. */
+static void put_low_less(struct buf *out, const struct field *field, uint64_t number,
+			 struct bits bits)
+{
+	const char *name = field->name;
+	uint64_t inverted = bits.is_signed ? bits.top : 0, zeros = 0;
+	uint64_t left = (number ^ inverted) & (bits.top * 2 - 1);
 	int open = 0;
 
 	if (!left)
 		put_constant(out, name, false);
-	for (uint64_t bit = top_bit(type); left; bit >>= 1) {
+	for (uint64_t bit = bits.top; left; bit >>= 1) {
 		if (!(left & bit) && bit == inverted) {
-			put_test(out, name, true, bit);
+			put_test(out, name, true, as_stored(field, bits, bit));
 			buf_puts(out, "&&(");
 			open++;
 		} else if (!(left & bit)) {
 			zeros |= bit;
 		} else {
 			if (zeros) {
-				put_test(out, name, false, zeros);
+				put_test(out, name, false, as_stored(field, bits, zeros));
 				buf_puts(out, "&&(");
 				open++;
 			}
-			put_test(out, name, bit == inverted, bit);
+			put_test(out, name, bit == inverted, as_stored(field, bits, bit));
 			zeros = 0;
 			left &= ~bit;
 			buf_puts(out, left ? "||" : "");
@@ -109,7 +124,8 @@ static void put_less(struct buf *out, const struct expr *expr, struct c_type typ
 	if (or_equal && expr->number == (type.is_signed ? top_bit(type) - 1 : all_bits(type)))
 		put_constant(out, name, true);
 	else if (type.size < expr->field->size)
-		put_low_less(out, name, expr->number + or_equal, type);
+		put_low_less(out, expr->field, expr->number + or_equal,
+			     (struct bits){top_bit(type), type.is_signed, NULL});
 	else
 		put_other_less(out, name, expr->number + or_equal, type);
 }
@@ -144,6 +160,36 @@ static char *compare_beyond(const struct expr *expr, bool is_below)
 	return buf_detach(&out);
 }
 
+static const char *const operators[] = {
+	[EXPR_EQ] = "==", [EXPR_NE] = "!=", [EXPR_LT] = "<",   [EXPR_LE] = "<=",
+	[EXPR_GT] = ">",  [EXPR_GE] = ">=", [EXPR_BITS] = "&",
+};
+
+/* For a big-endian field or a signed bit-field, which the kernel holds as an unsigned number. */
+static char *compare_decoded(const struct expr *expr, const struct format *format, bool negative)
+{
+	const struct field *field = expr->field;
+	const struct bits bits = {UINT64_C(1) << ((field->bits ?: field->size * 8) - 1),
+				  field->decoding == DECODE_SIGNED_BITS, format};
+	uint64_t all = bits.top * 2 - 1, largest = bits.is_signed ? bits.top - 1 : all;
+	bool or_equal = expr->op == EXPR_LE || expr->op == EXPR_GT;
+	struct buf out = {0};
+
+	if (expr->op != EXPR_BITS &&
+	    (negative ? !bits.is_signed || -expr->number > bits.top : expr->number > largest))
+		return compare_beyond(expr, negative);
+	if (expr->op == EXPR_EQ || expr->op == EXPR_NE || expr->op == EXPR_BITS)
+		return str_format("%s%s0x%" PRIx64, field->name, operators[expr->op],
+				  as_stored(field, bits, expr->number & all));
+	buf_puts(&out, expr->op == EXPR_GT || expr->op == EXPR_GE ? "!(" : "(");
+	if (or_equal && expr->number == largest)
+		put_constant(&out, field->name, true);
+	else
+		put_low_less(&out, field, expr->number + or_equal, bits);
+	buf_putc(&out, ')');
+	return buf_detach(&out);
+}
+
 char *comparison_rewrite(const struct expr *expr, const struct format *format,
 			 enum notation notation)
 {
@@ -154,6 +200,8 @@ char *comparison_rewrite(const struct expr *expr, const struct format *format,
 
 	if (notation == NOTATION_HEX)
 		return NULL;
+	if (field_is_big_endian(expr->field) || expr->field->decoding == DECODE_SIGNED_BITS)
+		return compare_decoded(expr, format, negative);
 	if (expr->op == EXPR_BITS)
 		return negative && !stored.is_signed ? compare_as(expr, printed) : NULL;
 	if (!fits(expr->number, negative, printed)) {
@@ -168,4 +216,21 @@ char *comparison_rewrite(const struct expr *expr, const struct format *format,
 					    (!is_order && fits(expr->number, negative, stored))))
 		return NULL;
 	return compare_as(expr, printed);
+}
+
+char *comparison_spell(const struct expr *expr, const struct format *format, enum notation notation)
+{
+	const struct field *field = expr->field;
+	/* An error in a pointer or an unsigned number is its bits. */
+	bool are_bits = notation == NOTATION_NEGATIVE && !field->is_signed &&
+			!field_printed_type(format, field).is_signed;
+	char *text = are_bits ? NULL : comparison_rewrite(expr, format, notation);
+
+	if (text)
+		return text;
+	if (field->is_signed && expr->is_negative)
+		return str_format("%s%s%" PRId64, field->name, operators[expr->op],
+				  (int64_t)expr->number);
+	return str_format("%s%s0x%" PRIx64, field->name, operators[expr->op],
+			  expr->number & all_bits((struct c_type){(uint8_t)field->size, false}));
 }

@@ -24,3 +24,6 @@ struct c_type field_printed_type(const struct format *format, const struct field
  */
 char *comparison_rewrite(const struct expr *expr, const struct format *format,
 			 enum notation notation);
+/* The same for a number that was written as a name, which the kernel cannot read. Never NULL. */
+char *comparison_spell(const struct expr *expr, const struct format *format,
+		       enum notation notation);

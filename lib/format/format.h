@@ -25,6 +25,17 @@ enum field_kind {
 	FIELD_STRINGS, /* a probe's array of strings: a fixed array of FIELD_DATA_LOC words */
 };
 
+/* See decoding.h. */
+enum decoding {
+	DECODE_NONE,
+	DECODE_BIG_ENDIAN,
+	DECODE_IPV4,
+	DECODE_IPV6,
+	DECODE_MAC,
+	DECODE_ERRNO,
+	DECODE_SIGNED_BITS,
+};
+
 struct field {
 	const char *name;
 	const char *type; /* as the kernel spells it, with an array's brackets */
@@ -34,6 +45,8 @@ struct field {
 	uint32_t size;
 	uint32_t element_size;
 	bool is_signed;
+	uint8_t bits; /* of DECODE_SIGNED_BITS */
+	enum decoding decoding;
 };
 
 struct format {
@@ -121,7 +134,9 @@ void payload_print(struct buf *out, const struct payload *payload,
 		   const struct symbolizer *symbols);
 /* The fields after the common ones, as a JSON object with its braces. */
 void payload_json(struct buf *out, const struct payload *payload, const struct symbolizer *symbols);
-/* The same fields, for an object that has a list. */
+/* Appends `,"names":{...}` with the values that have a name or a decoded form, if there are any. */
+void payload_names_json(struct buf *out, const struct payload *payload);
+/* The same fields as payload_json(), for an object that has a list. */
 struct object;
 void payload_list(struct object *object, const struct payload *payload,
 		  const struct symbolizer *symbols);

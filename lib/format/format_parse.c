@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/vec.h"
+#include "format/decoding.h"
 #include "format/print/types.h"
 
 #define PRINT_KEY "print fmt:"
@@ -123,6 +124,7 @@ static int parse_field(struct parsed *parsed, char *line, struct error *err)
 				 parsed->fields.len + 1);
 	field.is_signed = number_after(rest, "signed:", 1, &is_signed) && is_signed;
 	classify(&field, parsed->format.machine);
+	field_find_decoding(&field);
 	if (parsed->format.common_count == parsed->fields.len && str_starts(field.name, "common_"))
 		parsed->format.common_count++;
 	vec_push(&parsed->fields, field);

@@ -5,6 +5,8 @@
 
 #include "base/pattern.h"
 #include "base/suggest.h"
+#include "format/decoding.h"
+#include "kernel/enums.h"
 
 char *event_glob(const char *pattern)
 {
@@ -100,18 +102,50 @@ static char *rename_probe_fields(char *text)
 	return text;
 }
 
+static char *read_format(const struct tracefs *fs, const char *event, struct error *err)
+{
+	AUTO(mem) char *path = event_path(event, "format");
+	char *text = rename_probe_fields(file_read(fs->fd, path));
+
+	if (!text)
+		tracefs_error(fs, "read", path, err);
+	return text;
+}
+
+static const struct format *add_format(struct formats *formats, const char *event,
+				       const char *shown_system, const char *text,
+				       struct error *err)
+{
+	AUTO(mem) char *system = str_ndup(event, strcspn(event, ":"));
+
+	return text ? formats_add(formats, shown_system ?: system, text, strlen(text), err) : NULL;
+}
+
 const struct format *event_format_load(const struct tracefs *fs, const char *event,
 				       const char *shown_system, struct formats *formats,
 				       struct error *err)
 {
-	AUTO(mem) char *path = event_path(event, "format");
-	AUTO(mem) char *system = str_ndup(event, strcspn(event, ":"));
-	AUTO(mem) char *text = rename_probe_fields(file_read(fs->fd, path));
+	AUTO(mem) char *text = read_format(fs, event, err);
 
-	if (text)
-		return formats_add(formats, shown_system ?: system, text, strlen(text), err);
-	tracefs_error(fs, "read", path, err);
-	return NULL;
+	return add_format(formats, event, shown_system, text, err);
+}
+
+const struct format *probe_format_load(const struct kernel *kernel, const char *event,
+				       const char *shown_system, const char *decodings,
+				       struct error *err)
+{
+	AUTO(mem) char *text = decodings_apply(read_format(&kernel->fs, event, err), decodings);
+
+	return add_format(kernel->formats, event, shown_system, text, err);
+}
+
+const struct format *chosen_format_load(struct kernel *kernel, const char *event, struct error *err)
+{
+	AUTO(mem) char *text = read_format(&kernel->fs, event, err);
+
+	text = enums_resolve(text, strchr(event, ':') + 1, &kernel->enums);
+	text = decodings_apply(text, dict_get(&kernel->decodings, event));
+	return add_format(kernel->formats, event, NULL, text, err);
 }
 
 char *dynamic_event_name(const char *line)

@@ -1,8 +1,7 @@
 /* The kernel's tracepoints and dynamic events, and its tracers. */
 #pragma once
 
-#include "format/format.h"
-#include "kernel/tracefs.h"
+#include "kernel/kernel.h"
 
 /* Expands "[SYSTEM:]NAME" or "SYSTEM/NAME" to a "SYSTEM:NAME" glob. The caller frees it. */
 char *event_glob(const char *pattern);
@@ -23,6 +22,13 @@ char *event_path(const char *event, const char *file);
 const struct format *event_format_load(const struct tracefs *fs, const char *event,
 				       const char *shown_system, struct formats *formats,
 				       struct error *err);
+/* The same for a run's probe, with its decodings, which may be NULL; see format/decoding.h. */
+const struct format *probe_format_load(const struct kernel *kernel, const char *event,
+				       const char *shown_system, const char *decodings,
+				       struct error *err);
+/* The same for an event that the user chose: with its enums' values, and `kernel`'s decodings. */
+const struct format *chosen_format_load(struct kernel *kernel, const char *event,
+					struct error *err);
 
 /* Returns "group:name" for a line such as "r64:group/name func". The caller frees it. */
 char *dynamic_event_name(const char *line);

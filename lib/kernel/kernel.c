@@ -97,6 +97,8 @@ void kernel_release(struct kernel *kernel)
 	ints_release(&kernel->possible_cpus);
 	if (kernel->formats)
 		formats_free(kernel->formats);
+	dict_release_values(&kernel->decodings);
+	kernel_types_release(&kernel->enums);
 	functions_release(&kernel->functions);
 	symbols_release(&kernel->symbols);
 	free(kernel->modules);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/format.h"
+#include "kernel/btf.h"
 #include "kernel/functions.h"
 
 struct kernel {
@@ -9,7 +10,9 @@ struct kernel {
 	struct machine machine;
 	struct ints cpus; /* online, in order */
 	struct ints possible_cpus;
-	struct formats *formats; /* of the events loaded so far */
+	struct formats *formats;   /* of the events loaded so far */
+	struct dict decodings;	   /* of added probes, by event; see registry_read_decodings() */
+	struct kernel_types enums; /* for the constants in those formats */
 	/* Empty until kernel_load_functions(). */
 	struct functions functions;
 	struct symbols symbols;

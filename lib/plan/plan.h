@@ -64,7 +64,8 @@ struct made_event {
 		FOR_VALUES,
 		FOR_TRIGGER,
 		FOR_TASKS
-	} buffer; /* the one that it is enabled in */
+	} buffer;	       /* the one that it is enabled in */
+	const char *decodings; /* see format/decoding.h; may be NULL */
 };
 
 /* An event at which perf is to copy the user stack. */

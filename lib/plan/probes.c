@@ -106,7 +106,7 @@ static void add_run_probe(const struct run_probes *run, const struct resolved_pr
 	bool perf_only = chosen->use == PROBE_FOR_STACKS && run->spec->tracer == TRACER_FUNCTION;
 	struct made_event made = {str_format("%s:%s", run->group, chosen->probe.name),
 				  chosen->use == PROBE_FOR_USER ? chosen->probe.group : OWN_SYSTEM,
-				  .filter = chosen->filter};
+				  .filter = chosen->filter, .decodings = chosen->probe.decodings};
 
 	probe_lower(&chosen->probe, run->group, &lowered);
 	plan_add_probe(run->plan, &lowered, instance);
@@ -114,7 +114,7 @@ static void add_run_probe(const struct run_probes *run, const struct resolved_pr
 		made.shown_group = NULL;
 	if (chosen->is_trigger) {
 		struct made_event trigger = {made.name, made.shown_group, chosen->trigger_filter,
-					     FOR_TRIGGER};
+					     FOR_TRIGGER, made.decodings};
 
 		/* Without a filter of its own, the trigger takes every hit. */
 		if (chosen->trigger_filter) {

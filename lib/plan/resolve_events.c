@@ -69,8 +69,7 @@ char *check_filters(const struct strings *filters, const struct format *format, 
 static int choose_event(struct resolved_spec *resolved, struct kernel *kernel, const char *name,
 			const struct strings *filters, struct error *err)
 {
-	const struct format *format =
-		event_format_load(&kernel->fs, name, NULL, kernel->formats, err);
+	const struct format *format = chosen_format_load(kernel, name, err);
 	char *filter = format && filters->len ? check_filters(filters, format, err) : NULL;
 
 	if (!format || (filters->len && !filter))
@@ -305,6 +304,8 @@ static void note_taskless(struct resolved_spec *resolved)
 int resolve_events(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
 		   struct error *err)
 {
+	if (spec->events.len || spec->stop.on == STOP_ON_EVENT)
+		registry_read_decodings(&kernel->fs, &kernel->decodings);
 	vec_each(request, &spec->events) {
 		AUTO(strings) struct strings names = {0};
 

@@ -1,6 +1,6 @@
 /* Puts probes on the root functions, for the operands of --where and the probe arguments of --by.
  */
-#include "format/filter.h"
+#include "format/filter_name.h"
 #include "plan/resolved_spec.h"
 
 /* The type to ask for, where the one that an operand gets by itself does not fit its comparisons.
@@ -36,6 +36,9 @@ static int fit_types(const struct probe *probe, const struct operands *operands,
 		const char *operand = operands->texts.at[i];
 		bool is_text = operands->is_text[i];
 
+		if (type && is_text &&
+		    (type->decoding == DECODE_IPV6 || type->decoding == DECODE_MAC))
+			continue;
 		if (!type || (!type->count && is_text == field_type_is_text(type)))
 			continue;
 		/* Only a pointer can be either. */
@@ -53,8 +56,27 @@ static int fit_types(const struct probe *probe, const struct operands *operands,
 	return misfits;
 }
 
+/* Refuses an enum's name that its operand lacks. */
+static int check_names(const struct probe *probe, const struct kernel *kernel,
+		       struct operands *operands, struct error *err)
+{
+	AUTO(mem) char *text = probe_format_preview(probe);
+	struct formats *preview = formats_new(&kernel->machine);
+	const struct format *format = formats_add(preview, probe->group, text, strlen(text), err);
+	int result = format ? 0 : -1;
+
+	for (size_t i = 0; result == 0 && i < operands->texts.len; i++) {
+		AUTO(mem) char *name = str_format(OWN_WHERE_FIELD "%zu", i);
+		const struct field *field = format_field(format, name);
+
+		result = field ? operands_bind(operands, i, format, field, err) : 0;
+	}
+	formats_free(preview);
+	return result;
+}
+
 static int add_probe(struct resolved_spec *resolved, struct kernel *kernel, const char *function,
-		     bool at_return, const struct operands *operands, struct error *err)
+		     bool at_return, struct operands *operands, struct error *err)
 {
 	operand_types types = {0};
 	int misfits;
@@ -70,7 +92,7 @@ static int add_probe(struct resolved_spec *resolved, struct kernel *kernel, cons
 		if (misfits > 0)
 			probe_release(&resolved->probes.at[--resolved->probes.len].probe);
 	} while (misfits > 0);
-	return misfits;
+	return misfits ?: check_names(&vec_last(&resolved->probes)->probe, kernel, operands, err);
 }
 
 int resolve_where(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
@@ -91,14 +113,17 @@ int resolve_where(struct resolved_spec *resolved, struct kernel *kernel, const s
 			   "%s needs a probe on the function, which is not there yet", option);
 		return error_hint(err, "load its module first");
 	}
-	if ((resolved->filter.where = spec->where))
-		expr_free(expr_parse_operands(spec->where, &operands, err));
+	resolved->filter.where = spec->where;
+	struct expr *expr = spec->where ? expr_parse_operands(spec->where, &operands, err) : NULL;
+	int result = 0;
+
 	vec_each(key, &spec->probed_keys)
 		strings_add(&resolved->filter.probed_keys, *key);
 	vec_each(root, roots)
-		if (!is_covered_clone(roots, *root) &&
+		if (result == 0 && !is_covered_clone(roots, *root) &&
 		    (add_probe(resolved, kernel, *root, false, &operands, err) < 0 ||
 		     add_probe(resolved, kernel, *root, true, &operands, err) < 0))
-			return error_prefix(err, "%s", option);
-	return 0;
+			result = error_prefix(err, "%s", option);
+	expr_free(expr);
+	return result;
 }

@@ -85,9 +85,6 @@ static int add_field(struct probe_fields *fields, struct value *value, struct sc
 	field->name = arg->name ? str_dup(arg->name) : default_name(arg, fields->len + 1);
 	if (check_name(fields, field->name, err) < 0)
 		return spec_error_at(scope->spec, arg->name_at, err);
-	if (value->member.bit_size && ktype_info(value->type).is_signed)
-		strings_addf(scope->notes, "'%s' is a signed bit-field, which is recorded unsigned",
-			     field->name);
 	vec_push(fields, *field);
 	*field = (struct probe_field){0};
 	return 0;

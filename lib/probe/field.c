@@ -26,15 +26,32 @@ const struct named_type named_types[] = {
 	{"symstr", {.kind = TYPE_SYMSTR}},
 	{"%pd", {.kind = TYPE_DENTRY_NAME}},
 	{"%pD", {.kind = TYPE_FILE_NAME}},
+	{"be16", {.kind = TYPE_UNSIGNED, .size = 2, .decoding = DECODE_BIG_ENDIAN}},
+	{"be32", {.kind = TYPE_UNSIGNED, .size = 4, .decoding = DECODE_BIG_ENDIAN}},
+	{"be64", {.kind = TYPE_UNSIGNED, .size = 8, .decoding = DECODE_BIG_ENDIAN}},
+	{"ipv4", {.kind = TYPE_UNSIGNED, .size = 4, .decoding = DECODE_IPV4}},
+	{"ipv6", {.kind = TYPE_UNSIGNED, .size = 1, .count = 16, .decoding = DECODE_IPV6}},
+	{"mac", {.kind = TYPE_UNSIGNED, .size = 1, .count = 6, .decoding = DECODE_MAC}},
+	{"errno", {.kind = TYPE_SIGNED, .decoding = DECODE_ERRNO}},
 	{0},
 };
+
+struct field_type field_type_named(const char *name)
+{
+	const struct named_type *row = named_types;
+
+	while (row->name && !str_eq(row->name, name))
+		row++;
+	return row->type;
+}
 
 void field_type_spell(struct buf *out, const struct field_type *type)
 {
 	if (type->kind == TYPE_BITS)
 		buf_printf(out, "b%u@%u/%u", type->bit_size, type->bit_offset, type->size * 8);
 	for (const struct named_type *row = named_types; row->name; row++)
-		if (row->type.kind == type->kind && row->type.size == type->size)
+		if (row->type.kind == type->kind && row->type.size == type->size &&
+		    !row->type.decoding)
 			buf_puts(out, row->name);
 	if (type->count)
 		buf_printf(out, "[%u]", type->count);
@@ -73,6 +90,8 @@ void probe_field_release(struct probe_field *field)
 {
 	mem_release(&field->name);
 	mem_release(&field->root);
+	mem_release(&field->enum_type);
+	mem_release(&field->names);
 }
 
 void probe_fields_release(struct probe_fields *fields)

@@ -1,8 +1,8 @@
 /* A field of a probe's event: how its value is fetched and what type it has, in tracefs's terms. */
 #pragma once
 
-#include "base/buf.h"
 #include "base/vec.h"
+#include "format/format.h"
 
 /* The kernel's limits. */
 #define PROBE_MAX_NAME 63
@@ -33,6 +33,7 @@ struct field_type {
 	uint32_t size;	/* of a number, in bytes */
 	uint32_t count; /* of an array, or 0 */
 	uint32_t bit_size, bit_offset;
+	enum decoding decoding; /* kft does this; the kernel sees only the rest */
 };
 
 /* The types that are a plain name. The last row's name is NULL. */
@@ -41,6 +42,9 @@ extern const struct named_type {
 	struct field_type type;
 } named_types[];
 
+/* TYPE_NONE if there is none of that name. */
+struct field_type field_type_named(const char *name);
+/* As the kernel takes it. */
 void field_type_spell(struct buf *out, const struct field_type *type);
 /* True if the kernel reads this type from an address, and does not convert a value. */
 bool field_type_needs_address(const struct field_type *type);
@@ -63,6 +67,8 @@ struct probe_field {
 	} loads[FIELD_MAX_LOADS];
 	size_t load_count;
 	struct field_type type;
+	char *enum_type, *names; /* "enum NAME" and its table for __print_symbolic, or NULL */
+	size_t name_count;
 	size_t at; /* its position in the spec */
 };
 

@@ -3,7 +3,9 @@
 #include <ctype.h>
 
 #include "event/match.h"
+#include "format/decoding.h"
 #include "probe/arguments.h"
+#include "probe/decode.h"
 #include "probe/lower.h"
 
 static bool is_name_char(char c)
@@ -108,6 +110,7 @@ static int resolve(struct probe *probe, struct prober *prober, const struct prob
 	    arguments_resolve(&detail->fields, prober, &spec, &detail->sites, &probe->notes, err) <
 		    0)
 		return -1;
+	probe->decodings = decode_list(&detail->fields, &probe->notes);
 	return lower_prepare(probe, prober, &spec, err);
 }
 
@@ -132,6 +135,7 @@ void probe_release(struct probe *probe)
 	free(probe->spec);
 	free(probe->group);
 	free(probe->name);
+	free(probe->decodings);
 	strings_release(&probe->notes);
 	*probe = (struct probe){0};
 }
@@ -188,6 +192,15 @@ char *probe_format_preview(const struct probe *probe)
 			      false);
 	vec_each(field, &probe->detail->fields)
 		preview_own_field(&text, &offset, field);
-	buf_puts(&text, "\nprint fmt: \"\"\n");
-	return buf_detach(&text);
+	buf_puts(&text, "\nprint fmt: \"");
+	vec_each(field, &probe->detail->fields)
+		if (field->names)
+			buf_printf(&text, " %s=%%l%c", field->name,
+				   field->type.kind == TYPE_SIGNED ? 'd' : 'u');
+	buf_putc(&text, '"');
+	vec_each(field, &probe->detail->fields)
+		if (field->names)
+			buf_printf(&text, ", REC->%s", field->name);
+	buf_putc(&text, '\n');
+	return decodings_apply(buf_detach(&text), probe->decodings);
 }

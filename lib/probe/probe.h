@@ -27,8 +27,9 @@ struct probe {
 	char *name;
 	bool is_user;
 	bool is_return;
-	bool is_emulated;	     /* $cpu or $current needs the chain of probe_lower() */
-	struct strings notes;	     /* explains any match that differs from what was typed */
+	bool is_emulated;     /* $cpu or $current needs the chain of probe_lower() */
+	char *decodings;      /* for its format; see format/decoding.h. NULL if there are none. */
+	struct strings notes; /* explains any match that differs from what was typed */
 	struct probe_detail *detail; /* private */
 };
 

@@ -173,6 +173,7 @@ void registry_release(struct registry *registry)
 {
 	vec_each(probe, registry) {
 		free(probe->spec);
+		free(probe->decodings);
 		free(probe->instance);
 		free(probe->trigger);
 	}
@@ -256,4 +257,16 @@ int registry_select_own(const struct registry *registry, const char *pattern, st
 	error_fill(err, ENOENT, STATUS_FAILURE, "no probe that kft added matches '%s'", pattern);
 	return error_hint(err, "any other is deleted only by its whole name, such as '%s'",
 			  matches.len ? matches.at[0]->event : "GROUP:NAME");
+}
+
+void registry_read_decodings(const struct tracefs *fs, struct dict *decodings)
+{
+	AUTO(registry) struct registry registry = {0};
+	struct error ignored;
+
+	if (!tracefs_has(fs, "dynamic_events") || registry_load(&registry, fs, &ignored) < 0)
+		return;
+	vec_each(probe, &registry)
+		if (probe->decodings && !dict_get(decodings, probe->event))
+			dict_put(decodings, probe->event, str_dup(probe->decodings));
 }

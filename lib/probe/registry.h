@@ -1,6 +1,7 @@
 /* The probes that the kernel has now, and whose each one is. Nothing here changes tracefs. */
 #pragma once
 
+#include "base/dict.h"
 #include "kernel/tracefs.h"
 
 /* Starts the name of an instance that holds the triggers of added probes. */
@@ -24,7 +25,8 @@ enum probe_owner {
 struct placed_probe {
 	const char *event;
 	enum probe_owner owner;
-	char *spec; /* NULL unless kft has a record of it */
+	char *spec;	 /* NULL unless kft has a record of it */
+	char *decodings; /* from that record, or NULL; see format/decoding.h */
 	const struct dynamic_event *hit;
 	char *instance;
 	char *trigger; /* on `hit`, in `instance` */
@@ -41,6 +43,8 @@ struct registry {
 
 int registry_load(struct registry *registry, const struct tracefs *fs, struct error *err);
 void registry_release(struct registry *registry);
+/* Maps each added probe that has decodings to them. If the registry cannot be read, none has. */
+void registry_read_decodings(const struct tracefs *fs, struct dict *decodings);
 
 /* Whether a group has the name that a run gives to its own. */
 bool group_is_temporary(const char *group);

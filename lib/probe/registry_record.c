@@ -3,6 +3,7 @@
  *
  *   kft-probes-1  BOOT_ID
  *   GROUP:NAME  HASH  SPEC		the hash is of the kernel's definition
+ *   +  GROUP:NAME  HASH  DECODINGS	if it has any; older versions skip this line
  */
 #include "probe/registry_record.h"
 
@@ -16,6 +17,7 @@
 #define RECORD_DIR "/run/kft"
 #define RECORD RECORD_DIR "/probes"
 #define RECORD_DRAFT RECORD ".new"
+#define DECODINGS_MARK "+\t"
 #define RECORD_LIMIT ((size_t)64 << 20)
 
 static char *header(void)
@@ -51,17 +53,23 @@ static bool is_trusted(const char *path)
 	       !(status.st_mode & 022);
 }
 
+/* The rest of the line that starts with `mark` and `key`, or NULL. */
+static char *find_entry(const char *text, const char *mark, const char *key)
+{
+	AUTO(mem) char *start = str_format("\n%s%s", mark, key);
+	const char *line = strstr(text, start);
+
+	return line ? str_ndup(line + strlen(start), strcspn(line + strlen(start), "\n")) : NULL;
+}
+
 static void apply_entries(struct registry *registry, const char *text)
 {
 	vec_each(probe, registry) {
 		AUTO(mem) char *key = entry_key(probe);
-		AUTO(mem) char *start = str_format("\n%s", key);
-		const char *spec = strstr(text, start);
 
-		if (!spec)
+		if (!(probe->spec = find_entry(text, "", key)))
 			continue;
-		spec += strlen(start);
-		probe->spec = str_ndup(spec, strcspn(spec, "\n"));
+		probe->decodings = find_entry(text, DECODINGS_MARK, key);
 		probe->owner = OWNER_KFT;
 	}
 }
@@ -110,6 +118,8 @@ int record_save(const struct registry *registry, struct error *err)
 
 		if (probe->spec)
 			buf_printf(&text, "%s%s\n", key, probe->spec);
+		if (probe->spec && probe->decodings)
+			buf_printf(&text, DECODINGS_MARK "%s%s\n", key, probe->decodings);
 	}
 	if ((text.len > strlen(first) ? replace_record(&text) : unlink(RECORD)) == 0)
 		return 0;

@@ -289,7 +289,8 @@ static int parse_named_type(struct parser *p, struct field_type *type)
 	(void)fail_at(p, start, "unknown type '%s'", name);
 	suggest_hint(&near, p->err);
 	return error_hint(p->err, "there are u8..u64, s8..s64, x8..x64, char, string, ustring, "
-				  "symbol, symstr, %%pd, %%pD, bWIDTH@OFFSET/SIZE and TYPE[N]");
+				  "symbol, symstr, %%pd, %%pD, be16..be64, ipv4, ipv6, mac, errno, "
+				  "bWIDTH@OFFSET/SIZE and TYPE[N]");
 }
 
 static int parse_type(struct parser *p, struct field_type *type)
@@ -298,7 +299,7 @@ static int parse_type(struct parser *p, struct field_type *type)
 		return -1;
 	if (!spec_accept(p, "["))
 		return 0;
-	if (type->kind == TYPE_BITS || type->kind >= TYPE_SYMSTR)
+	if (type->kind == TYPE_BITS || type->kind >= TYPE_SYMSTR || type->decoding)
 		return fail_at(p, p->at - 1, "the kernel has no arrays of this type");
 	if (spec_take_small(p, "an array's length", 1, FIELD_MAX_COUNT, &type->count) < 0)
 		return -1;

@@ -2,6 +2,8 @@
 
 #include <bpf/btf.h>
 
+#include "probe/decode.h"
+
 #define WORD ((int64_t)sizeof(long))
 
 struct ktype ktype_pointer_to(struct ktype target)
@@ -199,7 +201,7 @@ static struct field_type number_type(struct ktype_info info)
 /* Unwraps a struct that holds only a number, such as atomic_t or kuid_t. */
 static int unwrap(struct value *value, struct error *err)
 {
-	while (info_of(value).class == KTYPE_STRUCT) {
+	while (info_of(value).class == KTYPE_STRUCT && !decode_address_type(value->type).kind) {
 		AUTO(kmembers) struct kmembers members = {0};
 
 		ktype_members(&members, value->type);
@@ -237,7 +239,7 @@ static int default_type(struct value *value, struct field_type *type, struct err
 		return -1;
 	struct ktype_info info = info_of(value);
 
-	*type = number_type(info);
+	*type = info.class == KTYPE_STRUCT ? decode_address_type(value->type) : number_type(info);
 	if (value->member.bit_size) {
 		*type = (struct field_type){.kind = TYPE_BITS,
 					    .size = value->member.unit_size,
@@ -323,6 +325,18 @@ static int check_wanted(const struct value *value, const struct field_type *type
 	return 0;
 }
 
+/* An errno has the size of its value, which is an int unless that is known. */
+static int fit_errno(const struct value *value, struct field_type *wanted,
+		     const struct field_type *own, struct error *err)
+{
+	if (own->count || field_type_is_text(own) || own->size < 2)
+		return error_set(err, EINVAL, "an errno is in a number or a pointer");
+	wanted->size = value->type.btf || value->usual.kind ? own->size : 4;
+	if (info_of(value).class == KTYPE_POINTER && own->size == WORD)
+		wanted->kind = TYPE_HEX;
+	return 0;
+}
+
 int value_finish(struct value *value, struct field_type wanted, struct prober *prober,
 		 struct error *err)
 {
@@ -333,12 +347,21 @@ int value_finish(struct value *value, struct field_type wanted, struct prober *p
 		return -1;
 	if (wanted.kind && check_wanted(value, &wanted, prober, err) < 0)
 		return -1;
-	if (wanted.kind && lacks_size) {
+	if (wanted.decoding == DECODE_ERRNO) {
+		if (fit_errno(value, &wanted, type, err) < 0)
+			return -1;
+	} else if (wanted.kind && lacks_size) {
 		wanted.size = type->size ? type->size : 1;
 		wanted.count = wanted.count ? wanted.count : type->count;
 	}
 	if (wanted.kind)
 		*type = wanted;
+	else if (value->type.btf)
+		decode_number(&value->field, value->type);
+	/* As a pointer stands for its string, it stands for its address or port. */
+	if ((wanted.decoding == DECODE_IPV4 || wanted.decoding == DECODE_BIG_ENDIAN) &&
+	    info_of(value).class == KTYPE_POINTER && dereference(value, 0, false, err) < 0)
+		return -1;
 	if (type->kind >= TYPE_DENTRY_NAME && load_dentry_name(value, type, prober, err) < 0)
 		return -1;
 	if (value->is_address && !field_type_needs_address(type)) {

@@ -116,6 +116,8 @@ static int record(const struct installation *probes, const struct tracefs *fs, s
 				continue;
 			free(placed->spec);
 			placed->spec = str_dup(probe->spec);
+			free(placed->decodings);
+			placed->decodings = probe->decodings ? str_dup(probe->decodings) : NULL;
 		}
 	}
 	return record_save(&registry, err);

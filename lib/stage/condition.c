@@ -3,6 +3,8 @@
 #include "base/suggest.h"
 #include "event/call_values.h"
 #include "event/outcome.h"
+#include "format/decoding.h"
+#include "format/filter_name.h"
 
 #define RETVAL "$retval"
 /* The nearest names are looked for among this many. */
@@ -45,6 +47,20 @@ static void take(struct condition *condition, size_t operand, struct datum value
 		condition->misfit |= 1U << operand;
 }
 
+/* False if the operand is compared with a name that `field` lacks. */
+static bool bind_names(struct condition *condition, size_t operand, const struct format *format,
+		       const struct field *field)
+{
+	if (field && condition->bound[operand] == field)
+		return true;
+	bool is_bound = operands_bind(&condition->operands, operand, format, field,
+				      &condition->failure) == 0;
+
+	condition->bound[operand] = is_bound ? field : NULL;
+	condition->lacks_name |= !is_bound;
+	return is_bound;
+}
+
 static const struct operand_fields *fields_of(struct condition *condition,
 					      const struct format *format)
 {
@@ -74,12 +90,17 @@ void condition_take_hit(struct condition *condition, struct names *names, const 
 {
 	const struct operand_fields *fields = fields_of(condition, hit->payload.format);
 
-	for (size_t i = 0; i < condition->operands.texts.len; i++)
-		if (fields->at[i])
+	for (size_t i = 0; i < condition->operands.texts.len; i++) {
+		const struct field *field = fields->at[i];
+
+		if (field && bind_names(condition, i, hit->payload.format, field))
 			take(condition, i,
-			     payload_datum(&hit->payload, fields->at[i], &names->source.symbols,
-					   &condition->scratch),
+			     field->decoding
+				     ? payload_decoded(&hit->payload, field, &condition->scratch)
+				     : payload_datum(&hit->payload, field, &names->source.symbols,
+						     &condition->scratch),
 			     findings);
+	}
 }
 
 static struct datum result_of(struct names *names, const struct event *leave)
@@ -100,11 +121,14 @@ void condition_take_call(struct condition *condition, struct names *names,
 
 	if (condition->is_probed)
 		return;
-	for (size_t i = 0; i < texts->len; i++)
-		take(condition, i,
-		     str_eq(texts->at[i], RETVAL) ? result_of(names, event)
-						  : call_argument(names, call, texts->at[i]),
-		     findings);
+	for (size_t i = 0; i < texts->len; i++) {
+		struct datum value = str_eq(texts->at[i], RETVAL)
+					     ? result_of(names, event)
+					     : call_argument(names, call, texts->at[i]);
+
+		if (value.kind != DATUM_NULL && bind_names(condition, i, NULL, NULL))
+			take(condition, i, value, findings);
+	}
 	if (condition->met + 1 == 1U << texts->len || !call->args.count)
 		return;
 	const struct prototype *prototype = names_prototype(names, names_get(names, call->func));
@@ -119,6 +143,10 @@ static int refuse(const struct condition *condition, size_t operand, const char 
 	const char *text = condition->operands.texts.at[operand];
 	struct suggest near = {.typed = text};
 
+	if (condition->lacks_name) {
+		*err = condition->failure;
+		return error_prefix(err, "--where: in %s", source);
+	}
 	if (condition->misfit >> operand & 1) {
 		bool is_text = condition->operands.is_text[operand];
 

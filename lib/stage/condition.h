@@ -13,6 +13,9 @@ struct condition {
 	struct map fields;	/* by format: the field of each operand */
 	struct strings offered; /* the names that the root calls had values for */
 	struct buf scratch;
+	const struct field *bound[MAX_OPERANDS]; /* whose enum names the comparisons have now */
+	bool lacks_name;			 /* `failure` says which */
+	struct error failure;
 };
 
 int condition_init(struct condition *condition, const char *text, bool is_probed,

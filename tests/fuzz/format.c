@@ -22,8 +22,10 @@ static void run(const unsigned char *data, size_t size)
 		payload_print(&out, &payload, &sample_symbols);
 		require_text(out.data, out.len);
 		out.len = 0;
+		buf_puts(&out, "{\"fields\":");
 		payload_json(&out, &payload, &sample_symbols);
-		buf_putc(&out, '\n');
+		payload_names_json(&out, &payload);
+		buf_puts(&out, "}\n");
 		require_json(out.data, out.len);
 	} else {
 		require_cause(&err);

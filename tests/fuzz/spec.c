@@ -59,14 +59,18 @@ static void seed(struct seeds *seeds)
 {
 	seeds_add_texts(
 		seeds,
-		(const char *[]){"work $params", "g:e=work%return r=$retval:s32 $arg1 $comm",
-				 "work task->next->comm:string task->flag task->pair[1] count:x16",
-				 "work+4 %ax $stack $stack3 +8(-16(%di)):u8[4] +u0($arg2):ustring",
-				 "split%return pid=$current->pid $cpu",
-				 "twin @ticks+8:b4@2/32 @0x3000:symbol",
-				 "my_mod:first \\42 \\\"text\" task->path:string[2]",
-				 "0x1100 @+0x10:char", "lone task->pid:symstr $arg1:%pd",
-				 "sys_work", "again", "banned", NULL});
+		(const char *[]){
+			"work $params", "g:e=work%return r=$retval:s32 $arg1 $comm",
+			"work task->next->comm:string task->flag task->pair[1] count:x16",
+			"work+4 %ax $stack $stack3 +8(-16(%di)):u8[4] +u0($arg2):ustring",
+			"split%return pid=$current->pid $cpu",
+			"twin @ticks+8:b4@2/32 @0x3000:symbol",
+			"my_mod:first \\42 \\\"text\" task->path:string[2]", "0x1100 @+0x10:char",
+			"lone task->pid:symstr $arg1:%pd",
+			"work ((const struct task_struct *) task->comm)->next->port (enum mood)count",
+			"twin ((unsigned int __user **)%di)[1][2] a=$arg1:ipv6 b=$arg2:be32 c=$arg3:mac",
+			"work%return $retval:errno ((struct task_struct *)$current)->level @ticks:ipv4",
+			"sys_work", "again", "banned", NULL});
 }
 
 const struct fuzz_target spec_target = {"spec", run, seed};

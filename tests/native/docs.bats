@@ -42,7 +42,7 @@ page_options() {
 }
 
 @test "each page documents exactly the options of its table" {
-	[ "$(table_options list | xargs)" = '--csv --json' ]
+	[ "$(table_options list | xargs)" = '--csv --fields --json' ]
 	diff <(table_options) <(page_options "$docs/kft.1")
 	for command in $(commands); do
 		diff -u --label "$command" <(table_options "$command") \

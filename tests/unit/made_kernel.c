@@ -27,7 +27,8 @@ const char made_functions[] = "work\ntwin\ntwin\nsplit\nsplit.part.0\nlone.isra.
 
 /*
  * struct task_struct { int pid; unsigned flag:3; char comm[8]; struct task_struct *next;
- *			char *path; int pair[2]; };
+ *			char *path; int pair[2]; __be16 port; enum mood mood; };
+ * It also has an int level:3, after flag.
  * Each function is int NAME(struct task_struct *task, int count).
  */
 static struct btf *make_types(void)
@@ -37,15 +38,23 @@ static struct btf *make_types(void)
 	int natural = btf__add_int(btf, "unsigned int", 4, 0);
 	int letter = btf__add_int(btf, "char", 1, 0);
 	int text = btf__add_ptr(btf, letter), name = btf__add_array(btf, number, letter, 8);
+	int port = btf__add_typedef(btf, "__be16", btf__add_int(btf, "unsigned short", 2, 0));
+	int mood = btf__add_enum(btf, "mood", 4);
+
+	btf__add_enum_value(btf, "MOOD_CALM", 0);
+	btf__add_enum_value(btf, "MOOD_SAD", 7);
 	int pair = btf__add_array(btf, number, number, 2), task = btf__add_ptr(btf, pair + 2);
 
-	btf__add_struct(btf, "task_struct", 40);
+	btf__add_struct(btf, "task_struct", 48);
 	btf__add_field(btf, "pid", number, 0, 0);
 	btf__add_field(btf, "flag", natural, 34, 3);
+	btf__add_field(btf, "level", number, 37, 3);
 	btf__add_field(btf, "comm", name, 64, 0);
 	btf__add_field(btf, "next", task, 128, 0);
 	btf__add_field(btf, "path", text, 192, 0);
 	btf__add_field(btf, "pair", pair, 256, 0);
+	btf__add_field(btf, "port", port, 320, 0);
+	btf__add_field(btf, "mood", mood, 352, 0);
 	int prototype = btf__add_func_proto(btf, number);
 
 	btf__add_func_param(btf, "task", task);

@@ -113,6 +113,35 @@ TEST(probe_casts_as_c_does)
 	check_gives(OLD_README, false, "work ((struct task_struct *)$arg1)->pid", "needs BTF");
 }
 
+TEST(probe_decodes_by_type)
+{
+	static const char *const cases[][3] = {
+		{"work task->port", ":u16\n", "kft_be16 port;"},
+		{"work task->port:u16", ":u16\n", "u16 port;"},
+		{"work task->level", "b3@5/32\n", "kft_signed3 level;"},
+		{"work task->mood", ":u32\n",
+		 "(REC->mood, { 0, \"MOOD_CALM\" }, { 7, \"MOOD_SAD\" })"},
+		{"work a=count:ipv4", " a=$arg2:u32\n", "kft_ipv4 a;"},
+		{"work task->path:ipv4", "=+0(+24($arg1)):u32\n", "kft_ipv4 path;"},
+		{"work task->path:mac", "=+0(+24($arg1)):u8[6]\n", "kft_mac[6] path;"},
+		{"work task->comm:ipv6", "=+8($arg1):u8[16]\n", "kft_ipv6[16] comm;"},
+		{"work task:errno $arg3:errno", ":x64 arg3=$arg3:s32\n", "kft_errno * task;"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		AUTO(outcome) struct outcome outcome = compile(OLD_README, true, cases[i][0]);
+
+		check_gives(OLD_README, true, cases[i][0], cases[i][1]);
+		if (outcome.preview && !strstr(outcome.preview, cases[i][2]))
+			CHECK_STR(outcome.preview, cases[i][2]);
+	}
+	check_cases(OLD_README, true,
+		    CASES({"work count:mac", "is not an array"},
+			  {"work count:be16[2]", "no arrays"},
+			  {"work task->comm:errno", "an errno is in a number"},
+			  {"work count:ipv5", "did you mean"}));
+}
+
 TEST(probe_finds_every_site)
 {
 	check_cases(
@@ -244,6 +273,10 @@ static char *random_spec(int faults)
 		"((struct task_struct *)$arg4)->next->pid",
 		"( (int *) task->comm )[1]",
 		"(unsigned int) count",
+		"(enum mood)count",
+		"task->port",
+		"task->path:mac",
+		"$arg2:errno",
 	};
 	static const char marks[] = "\n#; \"\\()[]:=$%@+-.>/*0a\xa0\x01";
 	struct buf text = {0};

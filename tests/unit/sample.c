@@ -130,5 +130,11 @@ struct payload sample_of_every_kind(struct sample *sample, const struct machine 
 	sample_dynamic(sample, "__data_loc char[] path", "1/a*b", 6);
 	sample_put(sample, &mask, machine->long_size, 0x5);
 	sample_dynamic(sample, "__data_loc cpumask_t mask", mask.data, mask.len);
-	return sample_payload(sample, "test", "\"\"");
+	sample_bytes(sample, "kft_be16 dport", "\x15\xb3", 2);
+	sample_bytes(sample, "kft_ipv4 daddr", "\x7f\0\0\1", 4);
+	sample_number(sample, "kft_signed3 level", 1, false, 5);
+	sample_number(sample, "enum mode mode", 4, true, 1);
+	return sample_payload(
+		sample, "test",
+		"\"%s\", __print_symbolic(REC->mode, { -1, \"MODE_OFF\" }, { 1, \"A|B\" })");
 }

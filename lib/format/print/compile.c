@@ -129,6 +129,9 @@ static void note_uses(struct program *program, const struct format *format,
 	vec_each(step, &program->steps) {
 		const struct conversion *conversion = &step->conversion;
 
+		/* An IPv4 address is a number, though it is printed with %pI4. */
+		if (step->value->field && step->value->field->decoding)
+			continue;
 		if (strchr("diu", conversion->kind) && !program->failure)
 			note_decimal(format, plans, step->value, conversion->type);
 		if (conversion->kind == 's')

@@ -18,4 +18,7 @@ struct field_plan {
 	struct c_type type; /* of a number's value, which may be narrower than its field */
 	struct c_type
 		printed; /* the type that it has in decimal; its size is 0 if that is `type` */
+	/* These belong to the compiled print format, and may be NULL. */
+	const struct term *name;  /* prints the name of its value */
+	const struct term *table; /* has names for its own numbers, or for its bits */
 };

@@ -2,7 +2,7 @@
 
 #include "base/escape.h"
 #include "format/print/printk.h"
-#include "format/print/program.h"
+#include "format/print/value_names.h"
 
 /* The events that carry a message. Its trailing newline is not printed. */
 static const struct message {
@@ -46,6 +46,7 @@ static void compile(struct printer *printer)
 
 	printer->plans = fields_plan(format);
 	program_compile(&printer->program, format, printer->plans);
+	value_names_plan(&printer->program, format, printer->plans);
 	for (const struct message *message = messages; message < messages + ARRAY_SIZE(messages);
 	     message++) {
 		if (!str_eq(format->system, "ftrace") || !str_eq(format->name, message->event))
@@ -148,6 +149,14 @@ void payload_json(struct buf *out, const struct payload *payload, const struct s
 
 	fields_json(out, &(struct print_context){payload, symbols, printer->strings},
 		    printer->plans);
+}
+
+void payload_names_json(struct buf *out, const struct payload *payload)
+{
+	const struct printer *printer = prepare(payload->format->printer);
+
+	value_names_json(out, &(struct print_context){payload, NULL, printer->strings},
+			 printer->plans);
 }
 
 void payload_list(struct object *object, const struct payload *payload,

@@ -1,5 +1,6 @@
 #include "format/print/program.h"
 
+#include "format/decoding.h"
 #include "format/print/limits.h"
 
 static void print_pointer(struct buf *out, struct evaluation *evaluation, const struct term *term,
@@ -22,6 +23,9 @@ static void run_step(struct buf *out, const struct step *step, const struct prin
 	struct conversion adjusted;
 	size_t start = out->len;
 
+	if (step->value->field && step->value->field->decoding &&
+	    payload_print_decoded(out, context->payload, step->value->field))
+		return;
 	if (step->width || step->precision) {
 		adjusted = *conversion;
 		conversion = &adjusted;

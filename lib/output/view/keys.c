@@ -1,11 +1,12 @@
 #include "output/view/keys.h"
 
-#include "aggregate/enum_names.h"
 #include "base/errnos.h"
 #include "base/suggest.h"
 #include "event/call_values.h"
 #include "event/frames.h"
 #include "event/syscall.h"
+#include "format/decoding.h"
+#include "format/enum_names.h"
 #include "format/filter.h"
 #include "format/own.h"
 #include "output/view/values.h"
@@ -320,8 +321,9 @@ static struct datum builtin_value(struct keys *keys, struct key *key, const stru
 	return missing;
 }
 
+/* `name` is NULL for the key's own. */
 static const struct key_field *find_field(struct keys *keys, struct key *key,
-					  const struct format *format)
+					  const struct format *format, const char *name)
 {
 	struct key_field *found = map_get(&key->fields, (uintptr_t)format);
 
@@ -329,15 +331,39 @@ static const struct key_field *find_field(struct keys *keys, struct key *key,
 		return found;
 	found = mem_zalloc(sizeof(*found));
 	map_put(&key->fields, (uintptr_t)format, found);
-	map_put(&keys->formats, (uintptr_t)format, (void *)format);
-	if ((found->field = format_field(format, key->field)))
+	if (!name)
+		map_put(&keys->formats, (uintptr_t)format, (void *)format);
+	if ((found->field = format_field(format, name ?: key->field)))
 		enum_names_read(&found->names, format, found->field);
 	return found;
 }
 
+static struct key_value with_name(const struct key_field *found, struct datum datum)
+{
+	bool is_number = datum.kind == DATUM_SIGNED || datum.kind == DATUM_UNSIGNED;
+
+	return (struct key_value){datum,
+				  is_number ? enum_names_find(&found->names, datum.number) : NULL};
+}
+
+static struct key_value payload_value(struct keys *keys, const struct key_field *found,
+				      const struct output *view, const struct payload *payload)
+{
+	if (!found->field)
+		return (struct key_value){0};
+	struct key_value value =
+		with_name(found, payload_datum(payload, found->field, &view->names->source.symbols,
+					       &keys->scratch));
+
+	keys->decoded.len = 0;
+	if (found->field->decoding && payload_print_decoded(&keys->decoded, payload, found->field))
+		value.name = buf_str(&keys->decoded);
+	return value;
+}
+
 /* A probe argument is that of the root, for every call in its tree. */
-static struct datum argument_of(struct keys *keys, const struct key *key, const struct output *view,
-				const struct call *call)
+static struct key_value argument_of(struct keys *keys, struct key *key, const struct output *view,
+				    const struct call *call)
 {
 	const struct strings *probed = &output_source(view)->metadata->filter.probed_keys;
 	const struct payload *hit = view->stage.pipeline->root_hit;
@@ -346,13 +372,10 @@ static struct datum argument_of(struct keys *keys, const struct key *key, const 
 		if (!str_eq(probed->at[i], key->field))
 			continue;
 		AUTO(mem) char *name = str_format(OWN_KEY_FIELD "%zu", i);
-		const struct field *field = format_field(hit->format, name);
 
-		return field ? payload_datum(hit, field, &view->names->source.symbols,
-					     &keys->scratch)
-			     : missing;
+		return payload_value(keys, find_field(keys, key, hit->format, name), view, hit);
 	}
-	return call_argument(view->names, call, key->field);
+	return (struct key_value){.datum = call_argument(view->names, call, key->field)};
 }
 
 static struct key_value field_value(struct keys *keys, struct key *key, const struct output *view,
@@ -360,23 +383,17 @@ static struct key_value field_value(struct keys *keys, struct key *key, const st
 {
 	const struct format *format =
 		event->syscall ? event->syscall->entry.format : event->payload.format;
-	struct key_value value = {0};
 
 	if (event->call)
-		return (struct key_value){.datum = argument_of(keys, key, view, event->call)};
-	const struct key_field *found = format ? find_field(keys, key, format) : NULL;
+		return argument_of(keys, key, view, event->call);
+	const struct key_field *found = format ? find_field(keys, key, format, NULL) : NULL;
 
 	if (!found || !found->field)
-		return value;
-	if (event->syscall)
-		value.datum = syscall_arg_datum(event->syscall, key->field,
-						view->format != TABLE_TEXT, &keys->scratch);
-	else
-		value.datum = payload_datum(&event->payload, found->field,
-					    &view->names->source.symbols, &keys->scratch);
-	if (value.datum.kind == DATUM_SIGNED || value.datum.kind == DATUM_UNSIGNED)
-		value.name = enum_names_find(&found->names, value.datum.number);
-	return value;
+		return (struct key_value){0};
+	if (!event->syscall)
+		return payload_value(keys, found, view, &event->payload);
+	return with_name(found, syscall_arg_datum(event->syscall, key->field,
+						  view->format != TABLE_TEXT, &keys->scratch));
 }
 
 static struct key_value value_of(struct keys *keys, struct key *key, const struct output *view,
@@ -593,4 +610,5 @@ void keys_release(struct keys *keys)
 	map_release(&keys->formats);
 	buf_release(&keys->encoded);
 	buf_release(&keys->scratch);
+	buf_release(&keys->decoded);
 }

@@ -26,7 +26,7 @@ struct keys {
 	struct dict values;  /* an entry's value is its number, plus 1 */
 	const struct dict_entry *recent[1 << RECENT_KEY_BITS]; /* a cache of `values` */
 	struct map formats; /* of the events that it was asked about */
-	struct buf encoded, scratch;
+	struct buf encoded, scratch, decoded;
 	bool has_rest;
 };
 

@@ -75,8 +75,10 @@ static void fill_text(struct buf *out, const struct filling *filling)
 
 static void fill_json(struct buf *out, const struct filling *filling)
 {
-	payload_json(out, &(struct payload){filling->what, filling->bytes, (uint32_t)filling->len},
-		     filling->context);
+	const struct payload payload = {filling->what, filling->bytes, (uint32_t)filling->len};
+
+	payload_json(out, &payload, filling->context);
+	payload_names_json(out, &payload);
 }
 
 void print_payload(const struct output *view, const struct payload *payload, bool json)

@@ -265,8 +265,8 @@ static int set_up(struct run *run, struct error *err)
 		return -1;
 	vec_each(event, &run->plan.made)
 		if (event->shown_group &&
-		    !event_format_load(run->fs, event->name, event->shown_group,
-				       run->request->kernel->formats, err))
+		    !probe_format_load(run->request->kernel, event->name, event->shown_group,
+				       event->decodings, err))
 			return -1;
 	describe_tasks(run);
 	/* Only now: the kernel will not change the tracer of a buffer that has a reader. */

@@ -1,0 +1,70 @@
+# Casts, decoded values and enums' names, against what the workload sent.
+# shellcheck disable=SC2016 # a spec's $ is kft's
+load ../helpers
+
+# first NAME FILTER: asks jq about the first event of one probe.
+first() {
+	query "map(select(.event | endswith(\":$1\")))[0] | $2"
+}
+
+# bats test_tags=two-kernels
+@test "casts and decoded values give what was sent, also from a recording" {
+	kft record \
+		--probe 'udp_sendmsg port=sk->__sk_common.skc_dport
+			ip=((struct inet_sock *)$arg1)->sk.__sk_common.skc_daddr:ipv4' \
+		-f 'port > 5000 && port < 6000 && ip == 127.0.0.9' \
+		--probe 'udpv6_sendmsg ip=sk->__sk_common.skc_v6_daddr' \
+		--probe 'ip_rcv mac=dev->dev_addr:mac skb->protocol state=(enum netdev_state_t)\1' \
+		--probe 'sys_openat%return ret=$retval:errno' -f 'ret == -ENOENT' -- datagrams 2>err
+	kft report --json >out
+	equal "$(first udp_sendmsg '[.fields.port, .names]')" '[45845,{"port":"5555","ip":"127.0.0.9"}]'
+	equal "$(first udpv6_sendmsg .names)" '{"ip":"::1"}'
+	equal "$(first ip_rcv .names)" \
+		'{"mac":"00:00:00:00:00:00","protocol":"2048","state":"__LINK_STATE_PRESENT"}'
+	equal "$(first sys_openat__return '[.fields.ret, .names.ret]')" '[-2,"-ENOENT"]'
+	matches "$(kft report -e ip_rcv -f 'state == PRESENT')" ' protocol=2048 state=__LINK_STATE_PRESENT$'
+	trace-cmd report >out
+	# ip_rcv gets the datagram, and the ICMP error that answers it.
+	equal "$(count 'ip=127.0.0.9$|ip=::1$|state=__LINK_STATE_PRESENT$')" 4
+}
+
+# bats test_tags=any-kernel
+@test "an added probe keeps its decodings, and --fields shows them" {
+	later 'kft probe del udp_sendmsg'
+	kft probe add 'udp_sendmsg port=sk->__sk_common.skc_dport'
+	kft list events --fields --json probe:udp_sendmsg >out
+	equal "$(query 'last | [.field, .type, .size]')" '["port","be16",2]'
+	trace -e probe:udp_sendmsg -f 'port == 5555' -e skb:kfree_skb -f 'reason == NO_SOCKET' -- datagrams
+	equal "$(count ' port=5555$') $(count 'reason: NO_SOCKET$')" '1 2'
+}
+
+# bats test_tags=any-kernel,slow
+@test "--where and --by take casts and names" {
+	local port='((struct inet_sock *)sk)->sk.__sk_common.skc_dport'
+	trace count --json -T udp_sendmsg,udpv6_sendmsg --by "$port comm" \
+		--where "($port < 5556) && (enum sock_type)len == STREAM" -- datagrams
+	equal "$(query 'map([.by.comm, .names[]])')" '[["datagrams","5555"]]'
+	refused 1 "did you mean 'STREAM'" -T udp_sendmsg --where '(enum sock_type)len == STRAEM' -- true
+}
+
+# bats test_tags=any-kernel,slow
+@test "a cast finds a module's type from a function of the core kernel" {
+	run -0 kft probe add -n 'vfs_read ((struct v9fs_session_info *)$arg1)->uname:string'
+	matches "$output" 'uname=\+0\(\+[0-9]+\(\$arg1\)\):string'
+	run -1 kft probe add -n 'vfs_read ((struct v9fs_sesion_info *)$arg1)->uname'
+	matches "$output" "did you mean 'v9fs_session_info'"
+}
+
+# bats test_tags=any-kernel
+@test "a tracepoint's enums print as in the kernel's own text" {
+	local instance=$T/instances/enums
+	mkdir "$instance"
+	later "rmdir $instance"
+	echo 1 >"$instance/events/timer/hrtimer_start/enable"
+	kft record -e hrtimer_start -- sleep 0.01 2>err
+	echo 0 >"$instance/tracing_on"
+	kft report | grep -o 'hrtimer=.*hrtimer_wakeup.*' | sed 's/^[^ ]* //' >ours
+	matches "$(<ours)" 'mode=(ABS|REL)'
+	grep -qFf ours "$instance/trace"
+	matches "$(trace-cmd report -N)" 'mode=(ABS|REL)'
+}

@@ -29,7 +29,7 @@ int cmd_ftrace(int argc, char **argv)
 	options_add(&options, TARGET_OPTIONS(&spec.target));
 	filters_add_common(&options, &spec);
 	options_add(
-		&options, SELECTION_OPTIONS(&spec), CALLTREE_OPTIONS(&spec),
+		&options, PROGRAM_OPTIONS(&spec), SELECTION_OPTIONS(&spec), CALLTREE_OPTIONS(&spec),
 		OPT_SYSCALLS(&spec.syscalls, "explain these system calls, or show them in a trace"),
 		STOP_OPTIONS(&spec), OPT_MAX_EVENTS(&spec), OPT_HEADING("Views"));
 	outputs_add_options(OUTPUT_VIEW, &options, &spec);

@@ -56,6 +56,7 @@ int cmd_record(int argc, char **argv)
 	int view = 0;
 	const struct option_spec options[] = {
 		TARGET_OPTIONS(&spec.target),
+		PROGRAM_OPTIONS(&spec),
 		SELECTION_OPTIONS(&spec),
 		CALLTREE_OPTIONS(&spec),
 		OPT_FLAG(0, "off-cpu", &spec.off_cpu,

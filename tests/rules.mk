@@ -30,7 +30,7 @@ bench:
 	@B='$(B)' tests/bench/run
 
 test-programs: all $(B)/unit $(WORKLOADS) $(TOOLS) $(CALLERS) $(B)/workloads/libtriples.so \
-	$(B)/libfaults.so $(B)/workloads/throws
+	$(B)/libfaults.so $(B)/workloads/throws $(B)/workloads/wal
 
 unit: $(B)/unit
 	@$(B)/unit $(FILTER)
@@ -44,7 +44,7 @@ $(B)/workloads/libtriples.so: tests/workloads/triples.c
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) $(LDFLAGS) -shared -fPIC -s -o $@ $<
 
-$(B)/workloads/throws: tests/workloads/throws.cc
+$(B)/workloads/throws $(B)/workloads/wal: $(B)/%: tests/%.cc
 	$(call say,LINK)
 	@mkdir -p $(@D)
 	$(Q)$(CXX) -O2 -o $@ $<

@@ -1,8 +1,8 @@
 #include "cmd/cli/complete_probe.h"
 
 #include "cmd/cli/complete.h"
+#include "cmd/cli/complete_program.h"
 #include "cmd/cmd.h"
-#include "elf/binary.h"
 #include "probe/describe.h"
 #include "probe/field.h"
 
@@ -16,24 +16,6 @@ static bool skip_past(struct completions *all, const char *marks)
 	return all->typed != start;
 }
 
-static void offer_binary_functions(struct completions *all, const char *path)
-{
-	AUTO(binary) struct binary binary = {0};
-	bool with_version = strchr(all->typed, '@');
-	struct error err;
-
-	if (binary_open(&binary, path, &err) < 0)
-		return;
-	vec_each(function, &binary.functions) {
-		AUTO(mem)
-		char *name =
-			str_ndup(function->name, strcspn(function->name, with_version ? "" : "@"));
-
-		if (function->type == STT_FUNC)
-			completions_offer(all, name, NULL);
-	}
-}
-
 static void complete_place(struct completions *all, const char *binary, const char *module)
 {
 	skip_past(all, "=");
@@ -41,7 +23,7 @@ static void complete_place(struct completions *all, const char *binary, const ch
 		all->typed = strchr(all->typed, '%');
 		completions_offer(all, "%return", "when the function returns");
 	} else if (binary) {
-		offer_binary_functions(all, binary);
+		complete_in_binary(all, binary);
 	} else if (!strpbrk(all->typed, ":+")) {
 		complete_functions_in(all, module);
 	}

@@ -2,12 +2,16 @@
 #pragma once
 
 #include "cmd/cli/complete_probe.h"
+#include "cmd/cli/complete_program.h"
 #include "cmd/cli/options.h"
 #include "spec/options.h"
 
 /* clang-format off */
 #define OPT_PATTERNS(l, n, to, text) \
 	OPT_VALUE(l, n, "PAT", set_patterns, to, text, .complete = COMPLETE_FUNCTION, .flags = OPTION_LIST)
+#define OPT_FUNCTIONS(l, n, spec, text) \
+	OPT_VALUE(l, n, "PAT", set_functions, spec, text, .completer = complete_traced_functions, \
+		  .flags = OPTION_LIST)
 #define OPT_FOREIGN(l, n, instead) \
 	OPT_VALUE(l, n, "VALUE", set_foreign, NULL, instead, .flags = OPTION_HIDDEN | OPTION_OPTIONAL)
 
@@ -46,15 +50,22 @@
 	OPT_VALUE('D', "delay", "MS", set_delay, &(target)->delay, "start tracing this late"), \
 	OPT_VALUE(0, "timeout", "TIME", set_timeout, &(target)->timeout, "stop after this long")
 
+#define OPT_UNSAFE_RETURNS(to) \
+	OPT_FLAG(0, "unsafe-returns", to, "allow a return probe where an exception may pass")
+#define PROGRAM_OPTIONS(spec) \
+	OPT_HEADING("Programs"), \
+	OPT_VALUE('x', "exec", "BINARY", set_program, spec, \
+		  "the -G, -T and --probe after it are this program's", .complete = COMPLETE_FILE), \
+	OPT_UNSAFE_RETURNS(&(spec)->programs.unsafe_returns)
+
 #define SELECTION_OPTIONS(spec) \
 	OPT_HEADING("Functions"), \
-	OPT_PATTERNS('G', "graph-funcs", &(spec)->functions[LIST_GRAPH], \
-		     "graph these functions and what they call"), \
+	OPT_FUNCTIONS('G', "graph-funcs", spec, "graph these functions and what they call"), \
 	OPT_PATTERNS('g', "nograph-funcs", &(spec)->functions[LIST_NOGRAPH], \
 		     "leave out these and what they call"), \
 	OPT_VALUE(0, "depth", "N", set_depth, &(spec)->graph, "levels shown; the root is level 1", \
 		  .alias = "graph-depth"), \
-	OPT_PATTERNS('T', "trace-funcs", &(spec)->functions[LIST_TRACE], "only these functions"), \
+	OPT_FUNCTIONS('T', "trace-funcs", spec, "only these functions"), \
 	OPT_PATTERNS('N', "notrace-funcs", &(spec)->functions[LIST_NOTRACE], "never these functions"), \
 	OPT_VALUE('t', "tracer", "NAME", option_set_word, &(spec)->tracer, \
 		  "function, function_graph or nop", .complete = COMPLETE_WORDS, .words = tracer_words), \

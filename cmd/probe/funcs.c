@@ -1,9 +1,11 @@
+#include "base/dict.h"
 #include "base/pattern.h"
 #include "cmd/cli/complete.h"
 #include "cmd/cli/pager.h"
 #include "cmd/cmd.h"
 #include "cmd/probe/verbs.h"
 #include "elf/binary_match.h"
+#include "elf/spelling.h"
 #include "kernel/kernel.h"
 
 #define MODULE_MARK ":mod:"
@@ -80,7 +82,7 @@ static int add_binary_matches(const struct binary *binary, const char *glob, str
 
 		if (function->type == STT_FUNC &&
 		    (glob_matches(glob, demangled) || glob_matches(glob, bare) ||
-		     glob_matches(glob, function->name)))
+		     glob_matches(glob, function->name) || spelling_is_short(glob, function->name)))
 			strings_add(names, function->name);
 	}
 	if (names->len > before)
@@ -107,10 +109,63 @@ static int find_in_binary(const struct strings *patterns, const char *path, stru
 	return 0;
 }
 
+/* Replaces each symbol with its demangled name or, if it is overloaded, its signature. */
+static void spell_shortest(struct strings *symbols)
+{
+	AUTO(dict) struct dict owners = {0};
+	AUTO(strings) struct strings spellings = {0};
+
+	vec_each(symbol, symbols) {
+		vec_push(&spellings, symbol_demangle(*symbol));
+		vec_push(&spellings, symbol_signature(*symbol));
+		/* A spelling that two symbols have gets the dictionary as its owner. */
+		for (size_t i = spellings.len - 2; i < spellings.len; i++) {
+			void *owner = dict_get(&owners, spellings.at[i]);
+
+			if (!symbol_is_clone(*symbol) && !strstr(*symbol, ".cold"))
+				dict_put(&owners, spellings.at[i],
+					 owner && owner != symbol ? (void *)&owners : symbol);
+		}
+	}
+	for (size_t i = 0; i < symbols->len; i++) {
+		char **symbol = &symbols->at[i];
+		bool is_alone = dict_get(&owners, spellings.at[2 * i]) == symbol;
+		const char *spelling = spellings.at[2 * i + !is_alone];
+
+		if (str_starts(*symbol, spelling) || strstr(*symbol, ".cold"))
+			continue;
+		free(*symbol);
+		*symbol = str_dup(spelling);
+	}
+	strings_sort_unique(symbols);
+}
+
+static int print_functions(struct strings *symbols, enum table_format format)
+{
+	bool is_text = format == TABLE_TEXT;
+	const struct column columns[] = {
+		{.key = "func"}, {.key = is_text ? NULL : "name"}, {.key = "signature"}, {0}};
+	struct writer out = pager_open();
+	AUTO(table) struct table table = {.columns = columns, .format = format, .out = &out};
+
+	strings_sort_unique(symbols);
+	if (is_text)
+		spell_shortest(symbols);
+	vec_each(symbol, symbols) {
+		AUTO(mem) char *name = is_text ? NULL : symbol_demangle(*symbol);
+		AUTO(mem) char *signature = is_text ? NULL : symbol_signature(*symbol);
+
+		if (table_add(&table, (union cell[]){{*symbol}, {name}, {signature}}) < 0)
+			break;
+	}
+	table_finish(&table);
+	return pager_close(&out);
+}
+
 /* The text format prints only the name, as written in a spec. */
 static int print_names(struct strings *names, const struct probe_options *options)
 {
-	bool has_module = options->format != TABLE_TEXT && !options->binary;
+	bool has_module = options->format != TABLE_TEXT;
 	const struct column columns[] = {
 		{.key = "func"}, {.key = has_module ? "module" : NULL}, {0}};
 	struct writer out = pager_open();
@@ -121,7 +176,7 @@ static int print_names(struct strings *names, const struct probe_options *option
 	strings_sort_unique(names);
 	vec_each(entry, names) {
 		char *module = *entry;
-		const char *name = options->binary ? *entry : strsep(&module, "\n");
+		const char *name = strsep(&module, "\n");
 
 		if ((has_module || !str_eq(name, last)) &&
 		    table_add(&table, (union cell[]){{name}, {module && *module ? module : NULL}}) <
@@ -139,13 +194,17 @@ int probe_funcs(const struct probe_options *options)
 	AUTO(strings) struct strings names = {0};
 	struct error err;
 
-	probe_patterns(&options->words, &patterns);
+	if (!options->binary)
+		probe_patterns(&options->words, &patterns);
+	for (size_t i = 0; options->binary && i < options->words.len; i++)
+		names_split(&patterns, options->words.at[i]);
 	if (!patterns.len)
 		strings_add(&patterns, "*");
 	if ((options->binary ? find_in_binary(&patterns, options->binary, &names, &err)
 			     : find_in_kernel(&patterns, options->module, &names, &err)) < 0)
 		return fail(&err);
-	return print_names(&names, options);
+	return options->binary ? print_functions(&names, options->format)
+			       : print_names(&names, options);
 }
 
 void complete_loaded_modules(struct completions *all)

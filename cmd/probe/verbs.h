@@ -1,7 +1,7 @@
 /* The verbs of kft probe. Each prints its own diagnostics, and returns the exit status. */
 #pragma once
 
-#include "cmd/cli/options.h"
+#include "cmd/cli/trace_options.h"
 #include "probe/registry.h"
 
 struct probe_options {
@@ -34,8 +34,6 @@ int set_only_text(const struct option_spec *option, const char *text, struct err
 int check_one_place(const char *binary, const char *module, struct error *err);
 
 /* clang-format off */
-#define OPT_UNSAFE_RETURNS(to) \
-	OPT_FLAG(0, "unsafe-returns", to, "allow a return probe where an exception may pass")
 #define OPT_BINARY(to) \
 	{ .letter = 'x', .name = "exec", .value = "BINARY", .set = set_only_text, .target = (to), \
 	  .help = "a program or library, in place of the kernel", .complete = COMPLETE_FILE }

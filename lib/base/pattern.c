@@ -17,10 +17,18 @@ bool glob_matches(const char *glob, const char *text)
 	return fnmatch(glob, text, FNM_NOESCAPE) == 0;
 }
 
+/* A recording can have a program's functions, whose names have "::". */
+static const char *find_single_colon(const char *text)
+{
+	while (*(text = strchrnul(text, ':')) && text[1] == ':')
+		text += 2;
+	return text;
+}
+
 int pattern_parse(struct pattern *pattern, const char *text, struct error *err)
 {
 	static const char marker[] = ":mod:";
-	const char *colon = strchrnul(text, ':');
+	const char *colon = find_single_colon(text);
 	const char *module = str_starts(colon, marker) ? colon + strlen(marker) : NULL;
 	bool blank = !*text;
 
@@ -65,4 +73,44 @@ bool pattern_matches(const struct pattern *pattern, const char *name, const char
 
 	/* A .cold symbol is a fragment of the function, not an entry point. */
 	return !*suffix || (*suffix == '.' && !strstr(suffix, ".cold"));
+}
+
+size_t operator_length(const char *text)
+{
+	static const char *const signs[] = {
+		"->*", "<=>", "<<=", ">>=",    "()",   "[]",	    "->",     "<<", ">>",
+		"<=",  ">=",  "==",  "!=",     "&&",   "||",	    "++",     "--", "+=",
+		"-=",  "*=",  "/=",  "%=",     "&=",   "|=",	    "^=",     "+",  "-",
+		"*",   "/",   "%",   "&",      "|",    "^",	    "~",      "!",  "=",
+		"<",   ">",   ",",   " new[]", " new", " delete[]", " delete"};
+	size_t len = strlen("operator");
+
+	if (!str_starts(text, "operator") || str_starts(text + len, "%return"))
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
+		if (str_starts(text + len, signs[i]))
+			return len + strlen(signs[i]);
+	return 0;
+}
+
+void names_split(struct strings *names, const char *text)
+{
+	int depth = 0;
+
+	for (const char *at = text;; at++) {
+		for (size_t len; (len = operator_length(at));)
+			at += len;
+		if (*at && strchr("(<[{", *at))
+			depth++;
+		else if (depth && *at && strchr(")>]}", *at) && !(*at == '>' && at[-1] == '-'))
+			depth--;
+		if (*at && (depth || *at != ','))
+			continue;
+		AUTO(mem) char *name = str_ndup(text, (size_t)(at - text));
+
+		strings_split(names, name, "\n");
+		if (!*at)
+			return;
+		text = at + 1;
+	}
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/vec.h"
 
 struct pattern {
 	char *name;
@@ -17,3 +18,8 @@ bool pattern_matches(const struct pattern *pattern, const char *name, const char
 
 bool is_glob(const char *text);
 bool glob_matches(const char *glob, const char *text);
+
+/* The length of a C++ operator's name at `text`, such as "operator<<"; or 0. */
+size_t operator_length(const char *text);
+/* Splits a list of a program's functions at the commas that are outside brackets. */
+void names_split(struct strings *names, const char *text);

@@ -4,8 +4,10 @@
 #include <libgen.h>
 #include <string.h>
 
+#include "base/pattern.h"
 #include "base/suggest.h"
 #include "elf/path.h"
+#include "elf/spelling.h"
 
 /* The most names that a hint lists. */
 #define MAX_HINT_NAMES 6
@@ -40,14 +42,6 @@ static bool name_matches(const char *typed, const char *name)
 	if (!*typed)
 		return !*name || *name == '@' || is_clone_suffix(name);
 	return *name == '@' && str_eq(typed + strspn(typed, "@"), name + strspn(name, "@"));
-}
-
-/* Every overload has the same demangled name. So has its .cold part, which is not an entry. */
-static bool demangled_matches(const char *typed, const char *name)
-{
-	AUTO(mem) char *demangled = *name == '_' ? symbol_demangle(name) : NULL;
-
-	return demangled && str_eq(typed, demangled) && !strstr(name, ".cold");
 }
 
 static int compare_names(const void *left, const void *right)
@@ -165,24 +159,33 @@ static void hint_nearest(const struct binary *binary, const char *name, struct e
 {
 	AUTO(strings) struct strings plain = {0};
 	AUTO(strings) struct strings versions = {0};
-	AUTO(strings) struct strings mangled = {0};
-	AUTO(mem) char *counted = str_format("%zu%s", strlen(name), name);
+	AUTO(strings) struct strings qualified = {0};
+	AUTO(strings) struct strings overloads = {0};
+	const char *parameters = strchr(name + (*name != '\0'), '(');
+	AUTO(mem)
+	char *bare = str_ndup(name, parameters ? (size_t)(parameters - name) : strlen(name));
+	AUTO(mem) char *suffix = str_format("::%s", bare);
+	AUTO(mem) char *go_suffix = str_format(".%s", name);
 	struct suggest near = {.typed = name};
 
 	vec_each(function, &binary->functions) {
 		vec_push(&plain, symbol_demangle(function->name));
 		if (name_matches(name, function->name))
 			strings_add(&versions, function->name);
-		if (str_starts(function->name, "_Z") && strstr(function->name, counted))
-			strings_add(&mangled, function->name);
+		if (str_ends(*vec_last(&plain), suffix) || str_ends(function->name, go_suffix))
+			strings_add(&qualified, *vec_last(&plain));
+		if (parameters && spelling_is_short(bare, function->name))
+			vec_push(&overloads, symbol_signature(function->name));
 	}
 	strings_sort_unique(&plain);
 	strings_sort_unique(&versions);
-	strings_sort_unique(&mangled);
+	strings_sort_unique(&qualified);
+	strings_sort_unique(&overloads);
 	vec_each(each, &plain)
 		suggest_offer(&near, *each);
 	hint_names(err, "it has", &versions);
-	hint_names(err, "give a C++ or Rust function's qualified name, or its symbol", &mangled);
+	hint_names(err, "give its qualified name", &qualified);
+	hint_names(err, "its overloads are", &overloads);
 	if (!*err->hint)
 		suggest_hint(&near, err);
 }
@@ -254,14 +257,44 @@ static int refuse_ifunc(const struct binary *binary, const struct elf_symbol *re
 	return variants.len ? -1 : error_hint(err, "probe a function that calls it");
 }
 
+/* Each is given as a spec can pick it: by its signature, or its symbol if they share that. */
+static void list_overloads(const struct binary_match *match, struct strings *names)
+{
+	vec_each(function, match)
+		vec_push(names, symbol_signature((*function)->name));
+	strings_sort_unique(names);
+	if (names->len > 1 || match->len == 1)
+		return;
+	strings_release(names);
+	vec_each(function, match)
+		if (!symbol_is_clone((*function)->name))
+			strings_add(names, (*function)->name);
+	strings_sort_unique(names);
+}
+
+static char *describe_overloads(const char *name, const struct binary_match *match)
+{
+	AUTO(strings) struct strings names = {0};
+
+	list_overloads(match, &names);
+	if (names.len < 2)
+		return NULL;
+	struct strings first = {.at = names.at, .len = MIN(names.len, MAX_HINT_NAMES)};
+	AUTO(mem) char *list = strings_join(&first, "; ");
+
+	return str_format("'%s' is %zu functions; to pick one, write it in full: %s%s", name,
+			  names.len, list, names.len > first.len ? "; see 'kft probe funcs'" : "");
+}
+
 static char *describe_match(const char *name, const struct binary_match *match)
 {
 	AUTO(strings) struct strings names = {0};
 	const char *first = match->at[0]->name;
 	bool has_part = false;
 
-	if (match->len == 1 && strcspn(first, "@") == strcspn(name, "@") &&
-	    name_matches(name, first))
+	if (!name_matches(name, first))
+		return describe_overloads(name, match);
+	if (match->len == 1 && strcspn(first, "@") == strcspn(name, "@"))
 		return NULL;
 	vec_each(function, match) {
 		strings_add(&names, (*function)->name);
@@ -281,13 +314,47 @@ int binary_match(const struct binary *binary, const char *name, struct binary_ma
 {
 	*match = (struct binary_match){0};
 	if (!find_functions(binary, name, name_matches, match) &&
-	    !find_functions(binary, name, demangled_matches, match))
+	    !find_functions(binary, name, spelling_is_exact, match) &&
+	    !find_functions(binary, name, spelling_is_short, match))
 		return no_match(binary, name, err);
 	vec_each(function, match)
 		if ((*function)->type == STT_GNU_IFUNC)
 			return refuse_ifunc(binary, *function, err);
 	match->note = describe_match(name, match);
 	return 0;
+}
+
+static bool glob_selects(const char *glob, const char *name)
+{
+	AUTO(mem) char *bare = str_ndup(name, strcspn(name, "@"));
+	AUTO(mem) char *demangled = symbol_demangle(name);
+
+	return !strstr(name, ".cold") &&
+	       (glob_matches(glob, demangled) || glob_matches(glob, bare));
+}
+
+int binary_match_glob(const struct binary *binary, const char *glob, struct binary_match *match,
+		      struct error *err)
+{
+	size_t kept = 0;
+
+	*match = (struct binary_match){0};
+	/* A name such as operator[] only looks like a glob. */
+	if (!is_glob(glob) || find_functions(binary, glob, name_matches, match) ||
+	    find_functions(binary, glob, spelling_is_exact, match) ||
+	    find_functions(binary, glob, spelling_is_short, match)) {
+		binary_match_release(match);
+		return binary_match(binary, glob, match, err);
+	}
+	find_functions(binary, glob, glob_selects, match);
+	vec_each(function, match)
+		if ((*function)->type == STT_FUNC && (*function)->size)
+			match->at[kept++] = *function;
+	if ((match->len = kept))
+		return 0;
+	error_fill(err, ENOENT, STATUS_FAILURE, "no function in %s matches '%s'", binary->path,
+		   glob);
+	return error_hint(err, "'kft probe funcs -x %s' lists them", binary->path);
 }
 
 void binary_match_release(struct binary_match *match)

@@ -10,11 +10,16 @@ struct binary_match {
 
 /*
  * A plain name matches every version, every static function of that name and the compiler's
- * clones. NAME@VERSION matches one version. If no symbol matches, demangled names are tried.
+ * clones. NAME@VERSION matches one version. If no symbol matches, demangled names are tried;
+ * see spelling.h.
  * Fails with ENOENT if nothing matches, and with ENOTSUP for an IFUNC. Release it either way.
  */
 int binary_match(const struct binary *binary, const char *name, struct binary_match *match,
 		 struct error *err);
+/* The same, but a glob matches symbols and demangled names. It skips IFUNCs, cold parts and
+ * the C runtime's stubs, which have no size. */
+int binary_match_glob(const struct binary *binary, const char *glob, struct binary_match *match,
+		      struct error *err);
 void binary_match_release(struct binary_match *match);
 
 /* True for the symbol of a compiler's clone, such as NAME.isra.0. */

@@ -56,28 +56,44 @@ static void add_piece(const char *piece, size_t len, void *context)
 	buf_add(&state->text, piece, len);
 }
 
-static bool demangle(const char *name, struct demangling *state)
+static bool demangle(const char *name, bool in_full, struct demangling *state)
 {
 	if (setjmp(state->too_long))
 		return false;
 	/* Rust's older names are valid C++ names too, so Rust goes first. */
-	if (rust_demangle_callback(name, DMGL_NO_OPTS, add_piece, state))
+	if (rust_demangle_callback(name, in_full ? DMGL_VERBOSE : DMGL_NO_OPTS, add_piece, state))
 		return true;
 	state->text.len = 0;
-	return cplus_demangle_v3_callback(name, DMGL_NO_OPTS, add_piece, state);
+	return cplus_demangle_v3_callback(
+		name, in_full ? DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP : DMGL_NO_OPTS, add_piece,
+		state);
 }
 
-char *symbol_demangle(const char *raw)
+static char *spell(const char *raw, bool in_full)
 {
 	char *name = str_ndup(raw, MIN(strcspn(raw, "@"), LONGEST_NAME));
 	struct demangling state = {0};
 
-	if (demangle(name, &state) && state.text.len) {
+	if (demangle(name, in_full, &state) && state.text.len) {
 		free(name);
 		return buf_detach(&state.text);
 	}
 	buf_release(&state.text);
 	return name;
+}
+
+char *symbol_demangle(const char *raw)
+{
+	return spell(raw, false);
+}
+
+char *symbol_signature(const char *raw)
+{
+	char *signature = spell(raw, true), *clone = strstr(signature, " [clone ");
+
+	if (clone)
+		*clone = '\0';
+	return signature;
 }
 
 /* Lower is better: exported, with few leading underscores, not an old version, and short. */

@@ -26,5 +26,7 @@ void symtab_release(struct symtab *table);
 
 /* A symbol's name without its version, and demangled without parameters. The caller frees it. */
 char *symbol_demangle(const char *raw);
+/* The same with what tells overloads apart: C++'s parameters, or Rust's hashes. */
+char *symbol_signature(const char *raw);
 /* Like strcmp(), but it ignores versions. */
 int symbol_compare_names(const char *a, const char *b);

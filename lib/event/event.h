@@ -39,12 +39,19 @@ struct stack {
 	uint64_t frames[];
 };
 
+enum call_origin {
+	CALL_OF_KERNEL,
+	CALL_OF_PROGRAM,
+	CALL_OF_PROGRAM_ROOT, /* a function that -G chose */
+};
+
 /* A call that has begun and not yet ended. It stays at one address until it ends. */
 struct call {
 	struct event_header start;
 	uint64_t func;	 /* 0 while it is not known, because the entry was lost */
 	uint64_t caller; /* or 0 */
 	int depth;	 /* the kernel's count, which skips levels when others graph too */
+	uint8_t origin;	 /* enum call_origin */
 	bool entry_lost;
 	bool args_missing;   /* a probe was to give them, and did not */
 	struct stack *stack; /* NULL if it has none, or none yet */
@@ -53,6 +60,12 @@ struct call {
 
 struct call_list {
 	VEC(struct call *);
+};
+
+/* Where a program's call is on its stack. */
+struct program_frame {
+	uint64_t sp;	    /* at its entry; 0 if it is not known */
+	uint64_t goroutine; /* or 0 */
 };
 
 struct task {
@@ -73,6 +86,9 @@ struct task {
 	size_t open;		/* how many of `calls` are in use */
 	struct call_list calls; /* outermost first */
 	struct call_list held;	/* entries that wait for a MARK_SHOW, oldest first */
+	struct {
+		VEC(struct program_frame);
+	} program_frames; /* one for each of the outermost calls that are a program's */
 	TAILQ_ENTRY(task) in_calls, in_cpu_buffer;
 	const struct cpu_buffer *cpu_buffer; /* of its last call record */
 	struct event_header last;

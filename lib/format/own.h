@@ -16,6 +16,20 @@
 #define OWN_WHERE_PROBE "where_"
 #define OWN_WHERE_FIELD "w"
 #define OWN_KEY_FIELD "k" /* likewise, for the probe arguments of --by */
+/*
+ * The uprobes in that system that stand for the calls of a program's functions, each with a number
+ * after its name. The model turns their hits into the events of the kernel's tracers.
+ */
+#define OWN_CALL_PROBE "call_" /* at the entry, where returns are not probed */
+#define OWN_ENTER_PROBE "enter_"
+#define OWN_ROOT_PROBE "root_" /* the same for a function of -G */
+#define OWN_LEAVE_PROBE "leave_"
+/* Their fields. Each may be missing. */
+#define OWN_CALL_CALLER "kft_caller"
+#define OWN_CALL_SP "sp"
+#define OWN_CALL_GOROUTINE "g"
+#define OWN_CALL_STACK_TOP "top" /* of a goroutine, whose stack moves as it grows */
+#define OWN_CALL_RESULT "retval"
 /* The probe in that system that gives a new task's cgroup, and its ids in PID namespaces. */
 #define OWN_BIRTH_PROBE "born"
 

@@ -66,6 +66,7 @@ void calls_pop(struct calls *calls, struct task *task, struct event *leave)
 	leave->at.record = *calls->record;
 	sink_take(calls->sink, leave);
 	free(leave->call->stack);
+	task->program_frames.len -= task->program_frames.len == task->open;
 	if (!--task->open) {
 		TAILQ_REMOVE(&calls->open, task, in_calls);
 		leave_cpu_buffer(calls, task);
@@ -77,7 +78,7 @@ static int innermost_depth(const struct task *task)
 	return task->open ? calls_innermost(task)->depth : -1;
 }
 
-static void cut_from(struct calls *calls, struct task *task, int depth)
+void calls_cut_from(struct calls *calls, struct task *task, int depth)
 {
 	while (innermost_depth(task) >= depth)
 		calls_pop(calls, task,
@@ -132,7 +133,7 @@ FLATTEN void calls_enter(struct calls *calls, struct task *task,
 			  context_level(call->start.flags) >
 				  context_level(calls_innermost(task)->start.flags);
 
-	cut_from(calls, task, call->depth + interrupts);
+	calls_cut_from(calls, task, call->depth + interrupts);
 	reach(calls, task, cpu_buffer, &call->start, call->depth);
 	calls_push(calls, task, call, task->comm);
 }
@@ -146,11 +147,11 @@ FLATTEN void calls_leave(struct calls *calls, struct task *task, struct event *l
 	task->too_deep = too_deep;
 	if (depth < 0 || depth >= MAX_CALL_DEPTH)
 		return;
-	cut_from(calls, task, depth + 1);
+	calls_cut_from(calls, task, depth + 1);
 	if (innermost_depth(task) == depth && !calls_innermost(task)->func)
 		calls_innermost(task)->func = func;
 	if (innermost_depth(task) == depth && calls_innermost(task)->func != func)
-		cut_from(calls, task, depth);
+		calls_cut_from(calls, task, depth);
 	reach(calls, task, cpu_buffer, &leave->at, depth);
 	if (innermost_depth(task) != depth)
 		calls_push(calls, task,
@@ -167,7 +168,7 @@ void calls_cut(struct calls *calls, struct task *task)
 	for (size_t level = 0; level < ARRAY_SIZE(task->early); level++)
 		mem_release(&task->early[level].stack);
 	call_list_release(&task->held, task->held.len);
-	cut_from(calls, task, 0);
+	calls_cut_from(calls, task, 0);
 }
 
 void calls_cut_cpu_buffer(struct calls *calls, const struct cpu_buffer *cpu_buffer)

@@ -27,7 +27,9 @@ void calls_leave(struct calls *calls, struct task *task, struct event *leave,
 void calls_push(struct calls *calls, struct task *task, const struct call *call, const char *comm);
 void calls_pop(struct calls *calls, struct task *task, struct event *leave);
 
-/* Ends the task's calls, whose exits will not be seen. */
+/* Ends the task's calls at this depth and deeper, whose exits will not be seen. */
+void calls_cut_from(struct calls *calls, struct task *task, int depth);
+/* Ends all the task's calls, whose exits will not be seen. */
 void calls_cut(struct calls *calls, struct task *task);
 /* The same for each task that was last seen in a buffer that lost events. NULL means all tasks. */
 void calls_cut_cpu_buffer(struct calls *calls, const struct cpu_buffer *cpu_buffer);

@@ -19,10 +19,11 @@ static struct task *find_survivor(const struct tasks *tasks, const struct task *
 static bool continues_calls(const struct task *task, const struct exec_clue *clue)
 {
 	const struct call *innermost = task->open ? calls_innermost(task) : NULL;
+	int depth = clue->depth + (int)task->program_frames.len;
 
 	if (clue->kind == CLUE_ENTER)
-		return clue->depth == (innermost ? innermost->depth + 1 : 0);
-	return innermost && innermost->depth == clue->depth && innermost->func == clue->func;
+		return depth == (innermost ? innermost->depth + 1 : 0);
+	return innermost && innermost->depth == depth && innermost->func == clue->func;
 }
 
 /* The leader runs on for a little after its exit record, and may write records of its own. */

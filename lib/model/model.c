@@ -19,6 +19,8 @@ struct layout {
 	bool is_user_stack;
 	bool is_stack_probe;
 	bool is_syscall;
+	bool may_be_uprobe; /* in a trace of a program's calls */
+	struct program_layout program;
 	/* For a record that only describes a later one. */
 	void (*keep)(struct model *model, const struct event *event);
 	const char *task_event;
@@ -57,6 +59,7 @@ void model_free(struct model *model)
 	tasks_release(&model->tasks);
 	calls_release(&model->calls);
 	syscalls_release(&model->syscalls);
+	program_calls_release(&model->program_calls);
 	map_release_values(&model->layouts);
 	free(model->stack);
 	free(model->user_stack);
@@ -110,12 +113,21 @@ static const struct layout *layout_of(struct model *model, int type)
 		layout->is_stack_probe = true;
 		layout->func = format_field(layout->format, "__probe_ip");
 	}
+	if (layout->format && (layout->program = program_layout_of(layout->format)).origin) {
+		layout->kind = layout->program.kind;
+		layout->func = layout->program.func;
+		layout->caller = layout->program.caller;
+	}
 	if (layout->format && str_eq(layout->format->system, "sched")) {
 		layout->prev_state = format_field(layout->format, "prev_state");
 		layout->old_tid = format_field(layout->format, "old_pid");
 		layout->tells_ids = layout->prev_state || layout->old_tid;
 	}
 	if (layout->format) {
+		layout->may_be_uprobe = layout->program.origin ||
+					(model->source->metadata->filter.has_program_calls &&
+					 (format_field(layout->format, "__probe_ip") ||
+					  format_field(layout->format, "__probe_func")));
 		layout->task_event = own_shown_name(layout->format);
 		layout->is_syscall = is_syscall_record(layout->format);
 		layout->keep = own_is(layout->format, "user_frames") ? user_stack_keep
@@ -188,7 +200,8 @@ static int depth_of(const struct layout *layout, const struct event *event)
 	int open = (int)event->task->open;
 
 	if (layout->depth)
-		return (int)payload_number(&event->payload, layout->depth);
+		return (int)(payload_number(&event->payload, layout->depth) +
+			     event->task->program_frames.len);
 	return event->kind == EVENT_LEAVE ? MAX(open - 1, 0) : open;
 }
 
@@ -200,6 +213,7 @@ static void read_call(const struct model *model, const struct layout *layout,
 	call->func = payload_number(&event->payload, layout->func);
 	call->caller = payload_number(&event->payload, layout->caller);
 	call->depth = depth_of(layout, event);
+	call->origin = layout->program.origin;
 	call->entry_lost = call->args_missing = false;
 	call->stack = NULL;
 	call->args.count = read_longs(model, record, layout->args, call->args.values, MAX_ARGS);
@@ -293,6 +307,35 @@ static void deliver_leave(struct model *model, const struct layout *layout, stru
 			    (uint32_t)payload_number(payload, layout->too_deep));
 }
 
+/* The stacks that the probe took are the call's. */
+static __attribute__((noinline)) void
+deliver_program_call(struct model *model, const struct program_layout *layout, struct task *task,
+		     const struct record *record, struct event *event, struct call *call)
+{
+	const struct stack *stack = event->stack;
+	uint64_t func = 0;
+
+	event->stack = NULL;
+	if (stack && event->kind == EVENT_ENTER) {
+		call->stack = memcpy(mem_zalloc(stack_size(stack)), stack, stack_size(stack));
+		call->stack->record = 0;
+	}
+	if (model->follows_marks)
+		event->duration = program_calls_follow(&model->program_calls, layout, event, &func);
+	event->has_retval = layout->result;
+	event->retval = payload_number(&event->payload, layout->result);
+	if (model->follows_marks && event->kind == EVENT_ENTER)
+		marks_enter(model, task, call);
+	else if (model->follows_marks)
+		marks_leave(model, task, event, func);
+	else if (event->kind == EVENT_ENTER)
+		program_calls_enter(&model->program_calls, &model->calls, task, layout, record,
+				    &event->payload, call);
+	else
+		program_calls_leave(&model->program_calls, &model->calls, task, layout, record,
+				    event);
+}
+
 static void deliver_raw(struct model *model, struct event event, struct raw_event raw)
 {
 	raw.kind = event.kind;
@@ -358,7 +401,8 @@ static __attribute__((noinline)) struct task *find_writer(struct model *model,
 		clue.old_tid = (int)payload_number(&payload, layout->old_tid);
 	} else if (!task->death) {
 		return task;
-	} else if (layout->kind == EVENT_ENTER || layout->kind == EVENT_LEAVE) {
+	} else if (!layout->program.origin &&
+		   (layout->kind == EVENT_ENTER || layout->kind == EVENT_LEAVE)) {
 		clue.kind = layout->kind == EVENT_ENTER ? CLUE_ENTER : CLUE_LEAVE;
 		clue.func = payload_number(&payload, layout->func);
 		clue.depth = (int)payload_number(&payload, layout->depth);
@@ -393,12 +437,18 @@ static void deliver(struct model *model, const struct record *record)
 	struct raw_event raw;
 	struct call call;
 
+	/* The kernel takes 1 from a uprobe's preempt count of 0, and borrows it from the flags. */
+	if (layout->may_be_uprobe && event.at.preempt_count == UINT8_MAX) {
+		event.at.preempt_count = 0;
+		event.at.flags++;
+	}
 	if (layout->keep) {
 		layout->keep(model, &event);
 		return;
 	}
 	const enum event_kind kind = event.kind;
-	bool is_graph = kind == EVENT_ENTER || kind == EVENT_LEAVE;
+	bool is_edge = kind == EVENT_ENTER || kind == EVENT_LEAVE;
+	bool is_graph = is_edge && !layout->program.origin;
 	bool is_probed = is_graph && (model->values.is_set || model->source->names.source.values);
 
 	raw.record = record;
@@ -419,6 +469,8 @@ static void deliver(struct model *model, const struct record *record)
 		deliver_task_record(model, layout, task, &event);
 	else if (model->is_raw)
 		return;
+	else if (is_edge && !is_graph)
+		deliver_program_call(model, &layout->program, task, record, &event, &call);
 	else if (kind == EVENT_LEAVE)
 		deliver_leave(model, layout, task, record, &event);
 	else if (kind == EVENT_ENTER)

@@ -1,6 +1,7 @@
 /* Turns a source's records into events. It knows nothing of filters or views. */
 #pragma once
 
+#include "model/program_calls.h"
 #include "model/syscalls.h"
 #include "model/tasks.h"
 #include "source/source.h"
@@ -48,6 +49,7 @@ struct model {
 	struct kept_user_stack kept;
 	struct kept_values values;
 	struct pending_marks marks;
+	struct program_calls program_calls;
 	int stack_type, user_stack_type;
 	struct stack *stack, *user_stack; /* with room for the deepest */
 };

@@ -66,6 +66,7 @@ static void free_task(const struct tasks *tasks, struct task *task)
 	}
 	call_list_release(&task->calls, task->open);
 	call_list_release(&task->held, task->held.len);
+	vec_free(&task->program_frames);
 	free(task);
 }
 

@@ -249,8 +249,8 @@ static void exclude_own_threads(struct planner *planner, const char *instance)
 		set(planner, instance, "set_ftrace_notrace_pid", NULL)->action = ACTION_WRITE_OWN;
 }
 
-static void set_functions(struct planner *planner, const char *instance, const char *file,
-			  const struct function_set *functions)
+static void set_function_list(struct planner *planner, const char *instance, const char *file,
+			      const struct function_set *functions)
 {
 	AUTO(mem) char *words = strings_join(&functions->words, " ");
 	struct buf quick = {0};
@@ -307,9 +307,10 @@ static void start_tracer(struct planner *planner, const char *instance)
 	const struct spec *spec = planner->spec;
 	bool graph = spec->tracer == TRACER_GRAPH;
 
-	set_functions(planner, instance, "set_ftrace_filter", &planner->resolved->sets[LIST_TRACE]);
-	set_functions(planner, instance, "set_ftrace_notrace",
-		      &planner->resolved->sets[LIST_NOTRACE]);
+	set_function_list(planner, instance, "set_ftrace_filter",
+			  &planner->resolved->sets[LIST_TRACE]);
+	set_function_list(planner, instance, "set_ftrace_notrace",
+			  &planner->resolved->sets[LIST_NOTRACE]);
 	set_pid_filter(planner, instance, "options/function-fork", "set_ftrace_pid");
 	exclude_own_threads(planner, instance);
 	size_t first = planner->plan->len;

@@ -125,7 +125,8 @@ static void add_run_probe(const struct run_probes *run, const struct resolved_pr
 		}
 	}
 	vec_push(&run->plan->made, made);
-	if (chosen->use == PROBE_FOR_WHERE) {
+	if (chosen->use == PROBE_FOR_WHERE || chosen->use == PROBE_FOR_RETURNS ||
+	    (chosen->use == PROBE_FOR_ENTRIES && run->spec->explain.on)) {
 		strings_add(&run->plan->hit_events, lowered.hit_event);
 		return;
 	}

@@ -183,29 +183,36 @@ static int find_targets_binary(const struct ints *pids, const char *name, char *
 	return 0;
 }
 
+int resolve_targets_binary(struct resolved_spec *resolved, const struct target *target,
+			   const char *name, char **path, struct error *err)
+{
+	AUTO(ints) struct ints tasks = {0};
+
+	vec_each(pid, &target->pids)
+		vec_push(&tasks, *pid);
+	vec_each(tid, &target->tids)
+		vec_push(&tasks, *tid);
+	if (name && !str_starts(name, "/proc/") && find_targets_binary(&tasks, name, path, err) < 0)
+		return -1;
+	if (*path) {
+		AUTO(mem)
+		char *note =
+			str_format("process %d has its own %s; probing %s", *tasks.at, name, *path);
+
+		resolved_spec_add_note(resolved, note);
+	}
+	return 0;
+}
+
 static int resolve_targets_probe(struct resolved_spec *resolved, struct kernel *kernel,
 				 const struct spec *spec, struct event_request request,
 				 struct error *err)
 {
-	const char *name = request.probe.binary;
 	AUTO(mem) char *path = NULL;
-	AUTO(ints) struct ints tasks = {0};
 
-	vec_each(pid, &spec->target.pids)
-		vec_push(&tasks, *pid);
-	vec_each(tid, &spec->target.tids)
-		vec_push(&tasks, *tid);
-	if (name && !str_starts(name, "/proc/") &&
-	    find_targets_binary(&tasks, name, &path, err) < 0)
+	if (resolve_targets_binary(resolved, &spec->target, request.probe.binary, &path, err) < 0)
 		return -1;
-	if (path) {
-		AUTO(mem)
-		char *note =
-			str_format("process %d has its own %s; probing %s", *tasks.at, name, path);
-
-		resolved_spec_add_note(resolved, note);
-		request.probe.binary = path;
-	}
+	request.probe.binary = path ?: request.probe.binary;
 	return resolve_probe(resolved, kernel, &request, err);
 }
 

@@ -3,6 +3,7 @@
 #include "kernel/modules.h"
 #include "plan/resolved_spec.h"
 #include "plan/syscall_format.h"
+#include "spec/patterns.h"
 
 struct selector {
 	struct resolved_spec *resolved;
@@ -66,7 +67,8 @@ static bool defer_to_module_load(struct selector *selector, enum function_list l
 	struct function_set *set = &selector->resolved->sets[list];
 
 	if (is_graph_list(list) || !pattern->module || module_is_loaded(pattern->module) ||
-	    !module_is_installed(pattern->module) || strchr("!0123456789", pattern->name[0]))
+	    !module_is_installed(pattern->module) || strchr("!0123456789", pattern->name[0]) ||
+	    strchr(pattern->name, ':'))
 		return false;
 	AUTO(mem)
 	char *note = str_format("module '%s' is not loaded; it is %s once it loads",
@@ -137,6 +139,35 @@ static int add_syscall_roots(struct selector *selector, const struct syscall_set
 	return error_hint(err, "choose some with -G, or record the calls alone with '-t nop'");
 }
 
+/*
+ * A uprobe's hit is recorded inside the kernel's handling of its trap, so those calls would
+ * straddle the start or end of the program's call. A kernel has only some of these functions.
+ */
+static void hide_uprobe_traps(struct selector *selector)
+{
+	static const char *const trees[] = {"uprobe_notify_resume",
+					    "__x64_sys_uretprobe",
+					    "__x64_sys_uprobe",
+					    "notify_die",
+					    "arch_uprobe_exception_notify",
+					    "kprobe_exceptions_notify",
+					    "hw_breakpoint_exceptions_notify",
+					    "fpregs_assert_state_consistent"};
+	static const char *const callers[] = {"exit_to_user_mode_prepare", "exit_to_user_mode_loop",
+					      "x64_sys_call", "do_notify_resume"};
+	struct strings notes = selector->resolved->notes;
+	struct error ignored;
+
+	selector->resolved->notes = (struct strings){0};
+	for (size_t i = 0; i < ARRAY_SIZE(callers); i++)
+		add_pattern(selector, LIST_NOTRACE, callers[i], &ignored);
+	for (size_t i = 0; !selector->resolved->sets[LIST_TRACE].words.len && i < ARRAY_SIZE(trees);
+	     i++)
+		add_pattern(selector, LIST_NOGRAPH, trees[i], &ignored);
+	strings_release(&selector->resolved->notes);
+	selector->resolved->notes = notes;
+}
+
 static int nothing_left(struct error *err, const char *cause)
 {
 	error_fill(err, EINVAL, STATUS_USAGE, "nothing is left to trace: %s", cause);
@@ -196,10 +227,12 @@ static int list_stack_functions(const struct selector *selector, struct error *e
 
 static int probe_roots(const struct selector *selector, const struct spec *spec, struct error *err)
 {
-	enum function_list list =
-		selector->resolved->sets[LIST_GRAPH].words.len ? LIST_GRAPH : LIST_TRACE;
+	enum function_list list = spec->functions[LIST_GRAPH].len ? LIST_GRAPH : LIST_TRACE;
 	AUTO(strings) struct strings roots = {0};
 
+	if (patterns_in_programs(&spec->functions[list]) &&
+	    !selector->resolved->sets[list].words.len)
+		return 0;
 	for (size_t i = 0; i < selector->kernel->functions.len; i++)
 		if (in_list(selector, i, list) && !in_list(selector, i, LIST_NOTRACE) &&
 		    !in_list(selector, i, LIST_NOGRAPH))
@@ -224,8 +257,11 @@ int resolve_functions(struct resolved_spec *resolved, struct kernel *kernel,
 
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
 		vec_each(text, &spec->functions[order[i]])
-			if (add_pattern(&selector, order[i], *text, err) < 0)
+			if (!pattern_program(*text) &&
+			    add_pattern(&selector, order[i], *text, err) < 0)
 				return -1;
+	if (resolved->filter.has_program_calls)
+		hide_uprobe_traps(&selector);
 	if (follows_syscalls && spec->tracer == TRACER_GRAPH &&
 	    add_syscall_roots(&selector, &spec->syscalls.set, err) < 0)
 		return -1;

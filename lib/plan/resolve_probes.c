@@ -27,10 +27,10 @@ static int check_name_is_new(const struct resolved_spec *resolved, struct error 
 	return 0;
 }
 
-int resolve_own_probe(struct resolved_spec *resolved, struct kernel *kernel, const char *spec,
-		      enum probe_use use, struct error *err)
+int resolve_own_probe(struct resolved_spec *resolved, struct kernel *kernel,
+		      const struct probe_request *request, enum probe_use use, struct error *err)
 {
-	int result = resolve(resolved, kernel, &(struct probe_request){.spec = spec}, err);
+	int result = resolve(resolved, kernel, request, err);
 
 	/* The lines after the first quote a spec that the user did not write. */
 	if (result < 0)
@@ -67,19 +67,24 @@ int resolve_probe(struct resolved_spec *resolved, struct kernel *kernel,
 	return chosen->filter ? 0 : -1;
 }
 
-int check_return_probes(const struct resolved_spec *resolved, const struct target *target,
+void list_target_programs(const struct target *target, struct strings *programs)
+{
+	if (target->command)
+		strings_add(programs, target->command[0]);
+	vec_each(pid, &target->pids)
+		strings_addf(programs, "/proc/%d/exe", *pid);
+	vec_each(tid, &target->tids)
+		strings_addf(programs, "/proc/%d/exe", *tid);
+}
+
+int check_return_probes(const struct resolved_spec *resolved, const struct spec *spec,
 			struct error *err)
 {
 	AUTO(strings) struct strings programs = {0};
 
-	if (target->command)
-		strings_add(&programs, target->command[0]);
-	vec_each(pid, &target->pids)
-		strings_addf(&programs, "/proc/%d/exe", *pid);
-	vec_each(tid, &target->tids)
-		strings_addf(&programs, "/proc/%d/exe", *tid);
+	list_target_programs(&spec->target, &programs);
 	vec_each(chosen, &resolved->probes)
-		if (!chosen->unsafe_returns &&
+		if (!spec->programs.unsafe_returns && !chosen->unsafe_returns &&
 		    probe_check_return(&chosen->probe, &programs, err) < 0)
 			return -1;
 	return 0;
@@ -114,7 +119,8 @@ int resolve_stack_probes(struct resolved_spec *resolved, struct kernel *kernel, 
 
 		if (is_covered_clone(names, *name))
 			continue;
-		if (resolve_own_probe(resolved, kernel, spec, PROBE_FOR_STACKS, err) < 0)
+		if (resolve_own_probe(resolved, kernel, &(struct probe_request){.spec = spec},
+				      PROBE_FOR_STACKS, err) < 0)
 			return error_prefix(err, "a stack there needs a probe on %s", *name);
 	}
 	return 0;

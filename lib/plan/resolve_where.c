@@ -75,10 +75,13 @@ static int check_names(const struct probe *probe, const struct kernel *kernel,
 	return result;
 }
 
-static int add_probe(struct resolved_spec *resolved, struct kernel *kernel, const char *function,
-		     bool at_return, struct operands *operands, struct error *err)
+static int add_probe(struct resolved_spec *resolved, struct kernel *kernel,
+		     struct probe_request place, bool at_return, struct operands *operands,
+		     struct error *err)
 {
 	operand_types types = {0};
+	/* A name in a binary is not part of the spec's text. */
+	const char *function = place.binary ? "f" : place.spec;
 	int misfits;
 
 	do {
@@ -86,7 +89,8 @@ static int add_probe(struct resolved_spec *resolved, struct kernel *kernel, cons
 
 		if (!spec)
 			return 0;
-		if (resolve_own_probe(resolved, kernel, spec, PROBE_FOR_WHERE, err) < 0)
+		place.spec = spec;
+		if (resolve_own_probe(resolved, kernel, &place, PROBE_FOR_WHERE, err) < 0)
 			return -1;
 		misfits = fit_types(&vec_last(&resolved->probes)->probe, operands, types, err);
 		if (misfits > 0)
@@ -95,35 +99,47 @@ static int add_probe(struct resolved_spec *resolved, struct kernel *kernel, cons
 	return misfits ?: check_names(&vec_last(&resolved->probes)->probe, kernel, operands, err);
 }
 
+static const char *option_of(const struct spec *spec)
+{
+	return !spec->probed_keys.len ? "--where" : spec->where ? "--where or --by" : "--by";
+}
+
+int resolve_where_at(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
+		     const struct probe_request *place, struct error *err)
+{
+	AUTO(operands) struct operands operands = {0};
+	struct expr *expr = spec->where ? expr_parse_operands(spec->where, &operands, err) : NULL;
+	int result = 0;
+
+	resolved->filter.where = spec->where;
+	vec_each(key, &spec->probed_keys)
+		if (!strings_has(&resolved->filter.probed_keys, *key))
+			strings_add(&resolved->filter.probed_keys, *key);
+	if (add_probe(resolved, kernel, *place, false, &operands, err) < 0 ||
+	    add_probe(resolved, kernel, *place, true, &operands, err) < 0)
+		result = error_prefix(err, "%s", option_of(spec));
+	expr_free(expr);
+	return result;
+}
+
 int resolve_where(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
 		  const struct strings *roots, struct error *err)
 {
-	AUTO(operands) struct operands operands = {0};
-	const char *option = !spec->probed_keys.len ? "--where"
-			     : spec->where	    ? "--where or --by"
-						    : "--by";
-
 	if (roots->len > MAX_STACK_PROBES) {
 		error_fill(err, E2BIG, STATUS_FAILURE, "%s would need probes on %zu functions",
-			   option, roots->len);
+			   option_of(spec), roots->len);
 		return error_hint(err, "choose at most %d roots with -G", MAX_STACK_PROBES);
 	}
 	if (!roots->len) {
 		error_fill(err, ENOENT, STATUS_FAILURE,
-			   "%s needs a probe on the function, which is not there yet", option);
+			   "%s needs a probe on the function, which is not there yet",
+			   option_of(spec));
 		return error_hint(err, "load its module first");
 	}
-	resolved->filter.where = spec->where;
-	struct expr *expr = spec->where ? expr_parse_operands(spec->where, &operands, err) : NULL;
-	int result = 0;
-
-	vec_each(key, &spec->probed_keys)
-		strings_add(&resolved->filter.probed_keys, *key);
 	vec_each(root, roots)
-		if (result == 0 && !is_covered_clone(roots, *root) &&
-		    (add_probe(resolved, kernel, *root, false, &operands, err) < 0 ||
-		     add_probe(resolved, kernel, *root, true, &operands, err) < 0))
-			result = error_prefix(err, "%s", option);
-	expr_free(expr);
-	return result;
+		if (!is_covered_clone(roots, *root) &&
+		    resolve_where_at(resolved, kernel, spec, &(struct probe_request){.spec = *root},
+				     err) < 0)
+			return -1;
+	return 0;
 }

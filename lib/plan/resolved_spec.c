@@ -129,7 +129,8 @@ int resolved_spec_make(struct resolved_spec *resolved, struct kernel *kernel,
 	if (check_features(kernel, spec, err) < 0 ||
 	    resolve_cgroups(resolved, kernel, spec, err) < 0 ||
 	    resolve_events(resolved, kernel, spec, err) < 0 ||
-	    check_return_probes(resolved, &spec->target, err) < 0)
+	    resolve_programs(resolved, kernel, spec, err) < 0 ||
+	    check_return_probes(resolved, spec, err) < 0)
 		return -1;
 	if (spec->syscalls.on &&
 	    resolve_syscalls(&resolved->syscalls, kernel, &spec->syscalls, err) < 0)

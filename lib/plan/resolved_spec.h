@@ -41,7 +41,9 @@ struct resolved_probe {
 	enum probe_use {
 		PROBE_FOR_USER,
 		PROBE_FOR_STACKS, /* since the graph tracer takes none */
-		PROBE_FOR_WHERE
+		PROBE_FOR_WHERE,
+		PROBE_FOR_ENTRIES, /* of a program's functions */
+		PROBE_FOR_RETURNS,
 	} use;
 	bool is_trigger;      /* of --stop-on */
 	char *trigger_filter; /* or NULL for every hit */
@@ -90,6 +92,8 @@ int resolve_functions(struct resolved_spec *resolved, struct kernel *kernel,
 		      const struct spec *spec, struct error *err);
 int resolve_events(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
 		   struct error *err);
+int resolve_programs(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
+		     struct error *err);
 int resolve_cgroups(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
 		    struct error *err);
 int resolve_timing(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
@@ -99,8 +103,11 @@ int resolve_values(struct resolved_spec *resolved, struct kernel *kernel, const 
 
 int resolve_probe(struct resolved_spec *resolved, struct kernel *kernel,
 		  const struct event_request *request, struct error *err);
-int resolve_own_probe(struct resolved_spec *resolved, struct kernel *kernel, const char *spec,
-		      enum probe_use use, struct error *err);
+int resolve_own_probe(struct resolved_spec *resolved, struct kernel *kernel,
+		      const struct probe_request *request, enum probe_use use, struct error *err);
+/* Sets `path`, to free, if the target has its own file by that name, as in a container. */
+int resolve_targets_binary(struct resolved_spec *resolved, const struct target *target,
+			   const char *name, char **path, struct error *err);
 /* One filter on the probe's event, to free, that holds where all of these do. */
 char *check_probe_filters(const struct probe *probe, const struct kernel *kernel,
 			  const struct strings *filters, struct error *err);
@@ -108,7 +115,12 @@ char *check_probe_filters(const struct probe *probe, const struct kernel *kernel
 bool is_covered_clone(const struct strings *names, const char *name);
 int resolve_where(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
 		  const struct strings *roots, struct error *err);
-int check_return_probes(const struct resolved_spec *resolved, const struct target *target,
+/* The same for one root: a kernel function as the `spec`, or a `function` in a binary. */
+int resolve_where_at(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
+		     const struct probe_request *place, struct error *err);
+/* The executables of the command and of the processes that are traced. */
+void list_target_programs(const struct target *target, struct strings *programs);
+int check_return_probes(const struct resolved_spec *resolved, const struct spec *spec,
 			struct error *err);
 int resolve_stack_probes(struct resolved_spec *resolved, struct kernel *kernel, struct error *err);
 /* One filter, to free, that holds where all of these do. There must be at least one. */

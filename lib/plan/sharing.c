@@ -84,12 +84,18 @@ static void list_settings(struct sharing *sharing, const struct spec *spec,
 	const struct graph_options *graph = &spec->graph;
 	/* Without -T, kft would have to read every call in the kernel in order to drop most. */
 	bool narrow = resolved->sets[LIST_TRACE].words.len;
+	/* The kernel cannot tell when a task is in a program's function, so kft finds all roots. */
+	bool has_own_roots =
+		resolved->filter.has_program_roots && resolved->sets[LIST_GRAPH].words.len;
 
 	add_setting(sharing, "set_graph_function",
-		    strings_join(&resolved->sets[LIST_GRAPH].words, " "), narrow);
+		    has_own_roots ? str_dup("")
+				  : strings_join(&resolved->sets[LIST_GRAPH].words, " "),
+		    narrow);
 	add_setting(sharing, "set_graph_notrace",
 		    strings_join(&resolved->sets[LIST_NOGRAPH].words, " "), narrow);
-	add_setting(sharing, "max_graph_depth", str_format("%d", graph->depth), narrow);
+	add_setting(sharing, "max_graph_depth", str_format("%d", has_own_roots ? 0 : graph->depth),
+		    narrow);
 	/* tracing_thresh drops entry records, so kft applies thresholds itself. */
 	add_setting(sharing, "tracing_thresh", str_dup("0"), false);
 	add_setting(sharing, "options/sleep-time", str_format("%d", !graph->no_sleep_time), false);

@@ -7,7 +7,7 @@ int parse_event(struct parser *p)
 {
 	struct probe_spec *spec = p->spec;
 
-	if (!spec_is_named(p))
+	if (!spec_is_named(p) || user_name_has_equals(here(p)))
 		return 0;
 	if (here(p)[strcspn(here(p), ":/=")] != '=') {
 		if (spec_take_name(p, "a group's name", PROBE_MAX_NAME, &spec->group) < 0 ||
@@ -95,17 +95,17 @@ static int parse_kernel_function(struct parser *p)
 	return *here(p) == '@' ? unknown_source_form(p) : 0;
 }
 
-/* A symbol, or a qualified C++ or Rust name. A single colon ends it, as in FUNC:LINE. */
+/* A symbol, or a name as stacks print it. */
 static int parse_user_function(struct parser *p)
 {
 	size_t start = p->at;
 
 	if (accept_file(p))
 		return 0;
-	do
-		p->at += strspn(here(p), NAME_CHARS ".@$<>~");
-	while (spec_accept(p, "::"));
+	p->at += user_name_length(here(p));
 	p->spec->function = str_ndup(p->spec->text + start, p->at - start);
+	if (*here(p) && strchr("(<[{", *here(p)))
+		return fail_at(p, p->at, "this '%c' is not closed", *here(p));
 	return p->at > start ? 0 : spec_expected(p, "a function");
 }
 

@@ -99,6 +99,10 @@ static int resolve(struct probe *probe, struct prober *prober, const struct prob
 
 	if (probe_spec_parse(&spec, request->spec, probe->is_user, err) < 0)
 		return -1;
+	if ((spec.takes_glob = request->function)) {
+		free(spec.function);
+		spec.function = str_dup(request->function);
+	}
 	probe->spec = str_dup(spec.text);
 	probe->is_return = spec.is_return;
 	vec_each(arg, &spec)

@@ -51,3 +51,8 @@ bool spec_is_named(const struct parser *p);
 /* In probe/place_syntax.c. */
 int parse_event(struct parser *p);
 int parse_place(struct parser *p, bool is_user);
+/* In probe/name_syntax.c. A single colon ends a name, as in FUNC:LINE. */
+size_t user_name_length(const char *text);
+/* Whether the first '=' is part of a function's name, as in Key::operator==. */
+bool user_name_has_equals(const char *text);
+bool user_name_ends_in_operator(const char *word);

@@ -54,7 +54,8 @@ int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const ch
 		return error_hint(err,
 				  "probe its entry, or each return instruction as FUNC+OFFSET");
 	}
-	if (binary_match(&binary, spec->function, &match, err) < 0)
+	if ((spec->takes_glob ? binary_match_glob : binary_match)(&binary, spec->function, &match,
+								  err) < 0)
 		return spec_error_at(spec, spec->function_at, err);
 	sites->function = str_ndup(spec->function, strcspn(spec->function, "@"));
 	sites->binary = str_dup(binary.path);
@@ -65,18 +66,20 @@ int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const ch
 
 		if (check_function(function, spec, match.len, err) < 0)
 			return -1;
-		vec_push(sites,
-			 (struct site){
-				 .place = str_format("%s:0x%" PRIx64, binary.path,
-						     function->offset + spec->offset),
-				 .name = str_dup(function->name),
-				 .escapes = spec->is_return ? function_escapes(&binary, function)
-							    : NULL,
-				 .calls_back =
-					 spec->is_return && function_calls_back(&binary, function),
-				 .is_clone = symbol_is_clone(function->name) &&
-					     !str_eq(function->name, sites->function),
-			 });
+		vec_push(
+			sites,
+			(struct site){
+				.place = str_format("%s:0x%" PRIx64, binary.path,
+						    function->offset + spec->offset),
+				.name = str_dup(function->name),
+				.start = str_format("%s:0x%" PRIx64, binary.path, function->offset),
+				.escapes = spec->is_return ? function_escapes(&binary, function)
+							   : NULL,
+				.calls_back =
+					spec->is_return && function_calls_back(&binary, function),
+				.is_clone = symbol_is_clone(function->name) &&
+					    !str_eq(function->name, sites->function),
+			});
 	}
 	if (match.note)
 		strings_add(notes, match.note);
@@ -90,6 +93,7 @@ static void site_release(struct site *site)
 {
 	free(site->place);
 	free(site->name);
+	free(site->start);
 }
 
 void sites_release(struct sites *sites)
@@ -110,12 +114,19 @@ size_t sites_originals(const struct sites *sites)
 	return count;
 }
 
-static void drop_clones(struct sites *sites)
+static bool is_clone(const struct site *site, const void *context)
+{
+	(void)context;
+	return site->is_clone;
+}
+
+void sites_drop(struct sites *sites, bool (*drops)(const struct site *site, const void *context),
+		const void *context)
 {
 	size_t kept = 0;
 
 	vec_each(site, sites) {
-		if (site->is_clone)
+		if (drops(site, context))
 			site_release(site);
 		else
 			sites->at[kept++] = *site;
@@ -137,7 +148,7 @@ void sites_note_clones(struct sites *sites, bool originals_only, struct strings 
 	AUTO(mem) char *copies = strings_join(&names, ", ");
 
 	if (originals_only) {
-		drop_clones(sites);
+		sites_drop(sites, is_clone, NULL);
 		strings_addf(
 			notes,
 			"calls that go straight to %s are missed: the compiler's copies may "

@@ -7,6 +7,7 @@
 struct site {
 	char *place; /* in tracefs's syntax */
 	char *name;
+	char *start;	     /* in a binary, the place of its function's first instruction */
 	const char *module;  /* or NULL; it lasts as long as the kernel's lists */
 	const char *escapes; /* why a return probe here is unsafe, or NULL; see elf/escapes.h */
 	bool calls_back;
@@ -29,6 +30,8 @@ int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const ch
 		    struct strings *notes, struct error *err);
 void sites_release(struct sites *sites);
 
+void sites_drop(struct sites *sites, bool (*drops)(const struct site *site, const void *context),
+		const void *context);
 /* The number of sites that are not clones. */
 size_t sites_originals(const struct sites *sites);
 /* Adds a note on how clones affect the events, and drops the clones if `originals_only`. */

@@ -22,6 +22,8 @@ static const struct variable {
 /* True if the space between two words does not separate arguments, as in "ret = $retval". */
 static bool is_cosmetic_space(const char *before, const char *after)
 {
+	if (user_name_ends_in_operator(before) && *after != '=')
+		return str_starts(after, "%return");
 	return str_ends(before, "=") || str_ends(before, "(") || str_ends(before, "->") ||
 	       str_ends(before, ":") || strchr("=):", *after) || str_starts(after, "->") ||
 	       str_starts(after, "%return");

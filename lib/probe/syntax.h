@@ -67,6 +67,7 @@ struct probe_spec {
 	bool has_line;
 	bool is_file; /* `function` is the FILE of FILE:LINE */
 	bool is_return;
+	bool takes_glob; /* `function` was given apart from the text */
 	size_t function_at, offset_at;
 };
 

@@ -29,6 +29,8 @@ static const struct key {
 	KEY("kernel", TEXT, kernel),
 	KEY("probe", LIST, probes),
 	KEY("root", LIST, filter.roots),
+	KEY("program-calls", FLAG, filter.has_program_calls),
+	KEY("program-roots", FLAG, filter.has_program_roots),
 	KEY("skip", LIST, filter.skips),
 	KEY("stacked", LIST, filter.stacked),
 	KEY("hide-probes", FLAG, filter.hide_probes),

@@ -144,7 +144,7 @@ static void seek(struct source *source, uint64_t from, uint64_t to)
 	recording->from = from;
 	recording->to = to;
 	recording->seeks = (from || to != UINT64_MAX) && source->metadata->command &&
-			   !source->metadata->lost &&
+			   !source->metadata->lost && !source->metadata->filter.has_program_calls &&
 			   !formats_by_name(source->formats, "ftrace", "funcgraph_entry") &&
 			   !formats_by_name(source->formats, "ftrace", "funcgraph_exit") &&
 			   !formats_by_id(source->formats, SYSCALL_TYPE_EXIT) &&

@@ -114,6 +114,30 @@ int set_patterns(const struct option_spec *option, const char *text, struct erro
 	return patterns_add(option->target, text, err);
 }
 
+int set_program(const struct option_spec *option, const char *text, struct error *err)
+{
+	struct program_request *programs = &((struct spec *)option->target)->programs;
+
+	if (programs->binary && !programs->is_used) {
+		error_fill(err, EINVAL, STATUS_USAGE, UNUSED_PROGRAM);
+		return error_hint(err, UNUSED_PROGRAM_HINT);
+	}
+	programs->binary = text;
+	programs->is_used = false;
+	return *text ? 0 : error_usage(err, "the value is empty");
+}
+
+int set_functions(const struct option_spec *option, const char *text, struct error *err)
+{
+	struct spec *spec = option->target;
+	struct strings *list = &spec->functions[option->letter == 'G' ? LIST_GRAPH : LIST_TRACE];
+
+	spec->programs.is_used = true;
+	return spec->programs.binary
+		       ? patterns_add_in_program(list, text, spec->programs.binary, err)
+		       : patterns_add(list, text, err);
+}
+
 int set_depth(const struct option_spec *option, const char *text, struct error *err)
 {
 	struct graph_options *graph = option->target;
@@ -191,8 +215,11 @@ int set_event(const struct option_spec *option, const char *text, struct error *
 
 int set_probe(const struct option_spec *option, const char *text, struct error *err)
 {
+	struct spec *spec = option->target;
+
 	(void)err;
-	spec_add_probe(option->target, (struct probe_request){.spec = text});
+	spec->programs.is_used = true;
+	spec_add_probe(spec, (struct probe_request){.spec = text, .binary = spec->programs.binary});
 	return 0;
 }
 

@@ -78,18 +78,62 @@ static int add_file(struct strings *patterns, const char *path, struct error *er
 	return error_hint(err, "put a name on each line; # starts a comment");
 }
 
+static int empty_list(struct error *err)
+{
+	error_fill(err, EINVAL, STATUS_USAGE, "the list of functions is empty");
+	return error_hint(err, "give a name, a glob such as 'vfs_*', or @FILE");
+}
+
 int patterns_add(struct strings *patterns, const char *text, struct error *err)
 {
 	AUTO(strings) struct strings items = {0};
 
 	strings_split(&items, text, ",\n");
-	if (!items.len) {
-		error_fill(err, EINVAL, STATUS_USAGE, "the list of functions is empty");
-		return error_hint(err, "give a name, a glob such as 'vfs_*', or @FILE");
-	}
+	if (!items.len)
+		return empty_list(err);
 	vec_each(item, &items)
 		if ((**item == '@' ? add_file(patterns, *item + 1, err)
 				   : add_words(patterns, *item, err)) < 0)
 			return -1;
 	return 0;
+}
+
+int patterns_add_in_program(struct strings *patterns, const char *text, const char *binary,
+			    struct error *err)
+{
+	AUTO(strings) struct strings items = {0};
+	size_t before = patterns->len;
+
+	names_split(&items, text);
+	vec_each(item, &items) {
+		AUTO(buf) struct buf file = {0};
+		AUTO(strings) struct strings lines = {0};
+
+		if (**item == '@' && read_list(*item + 1, &file, err) < 0)
+			return -1;
+		const char *list = **item == '@' ? buf_str(&file) : *item;
+
+		list += str_starts(list, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+		strings_split(&lines, list, "\r\n");
+		vec_each(line, &lines)
+			if (**line != '#')
+				strings_addf(patterns, "%s\n%s", *line, binary);
+	}
+	return patterns->len > before ? 0 : empty_list(err);
+}
+
+const char *pattern_program(const char *item)
+{
+	const char *end = strchr(item, '\n');
+
+	return end ? end + 1 : NULL;
+}
+
+size_t patterns_in_programs(const struct strings *patterns)
+{
+	size_t count = 0;
+
+	vec_each(item, patterns)
+		count += pattern_program(*item) != NULL;
+	return count;
 }

@@ -1,5 +1,7 @@
 #include "spec/spec.h"
 
+#include "spec/patterns.h"
+
 /* Not a multiple of the timer's rate, so that samples do not keep step with it. */
 #define EXPLAIN_SAMPLE_HZ 499
 
@@ -28,6 +30,17 @@ bool spec_overwrites_in_kernel(const struct spec *spec)
 {
 	return spec->overwrite && !spec_stops(spec) && !spec->syscalls.on && !spec->user_stacks &&
 	       !spec->sample_hz;
+}
+
+bool spec_traces_programs(const struct spec *spec)
+{
+	return patterns_in_programs(&spec->functions[LIST_GRAPH]) ||
+	       patterns_in_programs(&spec->functions[LIST_TRACE]);
+}
+
+bool spec_times_calls(const struct spec *spec)
+{
+	return spec->tracer == TRACER_GRAPH || spec->programs.is_timed;
 }
 
 bool spec_probes_roots(const struct spec *spec)
@@ -199,6 +212,36 @@ static int check_matching(const struct spec *spec, struct error *err)
 	return 0;
 }
 
+/* The kernel runs no tracer if a program's functions are all that can show. */
+static int settle_programs(struct spec *spec, struct error *err)
+{
+	const struct strings *roots = &spec->functions[LIST_GRAPH];
+	const struct strings *traced = &spec->functions[LIST_TRACE];
+
+	if (spec->programs.binary && !spec->programs.is_used)
+		return conflict(err, UNUSED_PROGRAM, UNUSED_PROGRAM_HINT);
+	if (!spec_traces_programs(spec))
+		return 0;
+	spec->programs.is_timed = spec->tracer == TRACER_GRAPH;
+	if (patterns_in_programs(roots) < roots->len ||
+	    patterns_in_programs(traced) < traced->len ||
+	    (roots->len && !traced->len && spec->graph.depth != 1))
+		return 0;
+	if (spec->functions[LIST_NOTRACE].len || spec->functions[LIST_NOGRAPH].len)
+		return conflict(err, "-N and -g leave out kernel functions, and none is traced",
+				"narrow the patterns after -x instead");
+	if (spec->calltree.errors || spec->stop.on == STOP_ON_ERROR)
+		return conflict(
+			err, "kft cannot tell which results of a program's function are errors",
+			"use --where '$retval:s32 < 0', or -G for the kernel's errors under it");
+	if (spec->graph.args)
+		return conflict(err,
+				"--graph-opts args shows the arguments of kernel functions only",
+				"add --probe 'FUNC ARG...' after -x");
+	spec->tracer = TRACER_NONE;
+	return 0;
+}
+
 int spec_finish(struct spec *spec, struct error *err)
 {
 	const struct target *target = &spec->target;
@@ -236,7 +279,7 @@ int spec_finish(struct spec *spec, struct error *err)
 				"choose tasks with -p");
 	if (spec->syscalls.data_size && !spec->syscalls.on)
 		return conflict(err, "--data-size is for system calls", "add --syscalls");
-	return check_stacks(spec, err);
+	return check_stacks(spec, err) < 0 ? -1 : settle_programs(spec, err);
 }
 
 void spec_release(struct spec *spec)

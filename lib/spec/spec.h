@@ -34,9 +34,10 @@ enum function_list {
 
 struct probe_request {
 	const char *spec;
-	const char *binary;  /* a program or library, for a user probe; or NULL */
-	const char *module;  /* or NULL */
-	bool unsafe_returns; /* the user vouches that the function returns normally */
+	const char *binary;   /* a program or library, for a user probe; or NULL */
+	const char *module;   /* or NULL */
+	bool unsafe_returns;  /* the user vouches that the function returns normally */
+	const char *function; /* a name or glob in the binary, in place of the spec's; or NULL */
 };
 
 /* One -e, or one --probe. */
@@ -44,6 +45,14 @@ struct event_request {
 	struct probe_request probe; /* if it has a spec; the strings are the caller's */
 	struct strings patterns;
 	struct strings filters; /* all must hold */
+};
+
+/* -x: functions of programs, which uprobes trace as a tracer does the kernel's. */
+struct program_request {
+	const char *binary; /* the last one given; or NULL */
+	bool is_used;	    /* an option has followed it that it applies to */
+	bool unsafe_returns;
+	bool is_timed; /* set by spec_finish(): their returns are probed too */
 };
 
 struct graph_options {
@@ -83,6 +92,8 @@ struct stop_request {
 	int max_events;	      /* or 0 */
 };
 
+#define UNUSED_PROGRAM "-x applies to the -G, -T and --probe after it, and there is none"
+#define UNUSED_PROGRAM_HINT "write -x BINARY -T FUNCTION"
 #define SLOW_IS_UNDEFINED "--stop-on slow needs to know what is slow"
 #define SLOW_IS_UNDEFINED_HINT "add --slower-than TIME or, in 'kft trace', --duration MS"
 
@@ -97,8 +108,9 @@ struct setting {
 struct spec {
 	const char *input; /* the recording to read, or NULL to trace live */
 	struct target target;
-	enum tracer tracer;
-	struct strings functions[LIST_COUNT];
+	enum tracer tracer; /* after spec_finish(), the one that the kernel runs */
+	struct strings functions[LIST_COUNT]; /* see pattern_program() for those of a program */
+	struct program_request programs;
 	struct graph_options graph;
 	struct calltree_filter calltree;
 	char *where; /* the condition on a root call; or NULL */
@@ -149,6 +161,10 @@ bool spec_stops(const struct spec *spec);
  * they have to be examined as they come, kft keeps the newest itself.
  */
 bool spec_overwrites_in_kernel(const struct spec *spec);
+/* Whether -G or -T names a function of a program. */
+bool spec_traces_programs(const struct spec *spec);
+/* After spec_finish(): whether calls have an entry and an exit. */
+bool spec_times_calls(const struct spec *spec);
 bool spec_probes_roots(const struct spec *spec);
 bool spec_has_stacks(const struct spec *spec);
 /* -G, -g or --depth; and those, -T or -N. */

@@ -18,6 +18,8 @@ struct stored_filter {
 	const char *cgroup;   /* the path of that target, if it is a cgroup. Likewise not stored. */
 	struct strings roots; /* -G */
 	struct strings skips; /* -g */
+	bool has_program_calls; /* uprobes time functions of programs; see OWN_CALL_PROBE */
+	bool has_program_roots; /* some of those are -G's */
 	struct strings stacked; /* graphed functions at which a probe takes stacks */
 	bool hide_probes;	/* drop the calls that the run's own probes make */
 	int depth;		/* or 0 */

@@ -77,7 +77,7 @@ static bool start(void *self)
 	const struct spec *spec = stop->stage.pipeline->spec;
 
 	stop->request = &spec->stop;
-	stop->has_calls = spec->tracer == TRACER_GRAPH;
+	stop->has_calls = spec_times_calls(spec);
 	return spec_stops(spec);
 }
 

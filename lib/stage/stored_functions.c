@@ -70,7 +70,7 @@ static bool start(void *self)
 	if (!stored->is_over_limit) {
 		rules_add_all(&stored->rules, &filter->roots, IS_ROOT);
 		rules_add_all(&stored->rules, &filter->skips, IS_SKIPPED);
-		stored->has_roots = filter->roots.len;
+		stored->has_roots = filter->roots.len || filter->has_program_roots;
 	}
 	for (size_t i = 0; filter->no_interrupts && i < ARRAY_SIZE(interrupt_edges); i++)
 		rules_add(&stored->rules, interrupt_edges[i], IS_INTERRUPT);
@@ -93,7 +93,9 @@ static int level_of(struct stored_functions *stored, const struct call *call, st
 
 	/* A function with no name, as in a module that is gone, may well be what was asked for. */
 	if (marks & RULE_UNKNOWN_NAME)
-		marks = IS_ROOT;
+		marks = filter->roots.len || !call->func ? IS_ROOT : 0;
+	if (call->origin)
+		marks = call->origin == CALL_OF_PROGRAM_ROOT ? IS_ROOT : 0;
 	if (!parent.level && stored->has_roots && !(marks & (IS_ROOT | IS_SKIPPED)))
 		return 0;
 	if (marks & IS_SKIPPED || (filter->depth && parent.level >= filter->depth))

@@ -114,11 +114,19 @@ fails() {
 		int main() { space::box<int> box; }
 	END
 	chooses ./overloads space::area "$(offsets_of overloads '_ZN5space4areaE[il]')"
-	matches "$stderr" 'is _ZN5space4areaEi, _ZN5space4areaEl in'
+	matches "$stderr" 'is 2 functions.*: space::area\(int\); space::area\(long\)$'
 	chooses ./overloads 'space::box<int>::~box' "$(offsets_of overloads '_ZN5space3boxIiED[12]Ev')"
 	chooses ./overloads crate::run "$(offsets_of overloads '_ZN5crate3run.*E')"
 	fails "did you mean 'space::area'" ./overloads space::aera
-	equal "$(kft probe funcs -x ./overloads 'crate::*')" _ZN5crate3run17h0123456789abcdefE
+	chooses ./overloads 'space::area( long )' "$(offsets_of overloads _ZN5space4areaEl)"
+	chooses ./overloads 'space::box::~box' "$(offsets_of overloads '_ZN5space3boxIiED[12]Ev')"
+	chooses ./overloads crate::run::h0123456789abcdef "$(offsets_of overloads '_ZN5crate3run.*E')"
+	fails 'overloads are: space::area\(int\), space::area\(long\)' ./overloads 'space::area(char)'
+	equal "$(kft probe funcs -x ./overloads 'crate::*,space::area' | grep -v cold | xargs)" \
+		'crate::run space::area(int) space::area(long)'
+	equal "$(kft probe funcs --json -x ./overloads 'crate::*')" \
+		'{"func":"_ZN5crate3run17h0123456789abcdefE","name":"crate::run","signature":"crate::run::h0123456789abcdef"}'
+	equal "$(kft __complete ftrace -x ./overloads -T main,space::a | tail -n +2)" main,space::area
 }
 
 @test "a name that cannot be probed gets its cause" {
@@ -130,7 +138,7 @@ fails() {
 	fails 'is stripped' stripped.so hidden
 	fails 'is a variable' ./fixed counter
 	fails 'it has: .*twice@V1' stripped.so twice@V3
-	fails 'qualified name, or its symbol: _ZN3box6methodEv' ./fixed method
+	fails 'qualified name: box::method' ./fixed method
 	fails "did you mean 'main'" ./fixed mian
 }
 

@@ -82,7 +82,7 @@ offers() {
 	export LC_ALL=C
 	diff <(kft probe funcs -x "$program") <(nm -f sysv --defined-only "$program" |
 		awk -F ' *[|] *' '$4 == "FUNC" { print $1 }' | sort -u)
-	equal "$(kft probe -x family -F 'ma?n' --json)" '{"func":"main"}'
+	equal "$(kft probe -x family -F 'ma?n' --json)" '{"func":"main","name":"main","signature":"main"}'
 	equal "$(kft probe funcs --csv -x family main,main)" $'func\nmain'
 	run -1 kft probe funcs -x family mian
 	matches "$output" "did you mean 'main'"

@@ -98,3 +98,40 @@ TEST(spec_keeps_the_caret_in_a_long_spec)
 	CHECK_STR(blamed(buf_str(&text), &err), "field128=%ax");
 	CHECK(strstr(err.message, "at most 128 arguments"));
 }
+
+TEST(spec_takes_a_name_as_stacks_print_it)
+{
+	static const char *const names[] = {
+		"Wal::append(char const*, long) const",
+		"(anonymous namespace)::descend",
+		"std::map<int, std::pair<int, long> >::at",
+		"Key::operator==",
+		"operator==(Key const&, Key const&)",
+		"Key::operator()",
+		"Key::operator<",
+		"Key::operator[](int)",
+		"Key::operator bool",
+		"operator new[]",
+		"name[abi:cxx11]",
+		"main::{lambda(int)#1}::operator()",
+		"<app::Log as std::io::Write>::flush",
+		"app::run::{{closure}}",
+		"net/http.(*Server).Serve",
+		"gopkg.in/go-yaml%2ev3.Max[...]",
+	};
+	static const char *const forms[][2] = {
+		{"", " a=$arg1"}, {"e=", "%return $retval"}, {"g:e=", " $stack"}};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names) * ARRAY_SIZE(forms); i++) {
+		const char *name = names[i / ARRAY_SIZE(forms)],
+			   *const *form = forms[i % ARRAY_SIZE(forms)];
+		AUTO(mem) char *text = str_format("%s%s%s", form[0], name, form[1]);
+		AUTO(probe_spec) struct probe_spec spec = {0};
+		struct error err = {0};
+
+		probe_spec_parse(&spec, text, true, &err);
+		CHECK_STR(err.message, "");
+		CHECK_STR(spec.function, name);
+		CHECK_INT(spec.len, 1);
+	}
+}

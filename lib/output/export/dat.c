@@ -58,7 +58,8 @@ static int accepts(void *self, struct error *err)
 static struct stored_filter filter_of_copy(const struct pipeline *first)
 {
 	const struct stored_filter *stored = &first->source->metadata->filter;
-	struct stored_filter filter = {.calltree = first->calltree};
+	struct stored_filter filter = {.calltree = first->calltree,
+				       .has_program_calls = stored->has_program_calls};
 
 	filter.calltree.slow &= !filter.calltree.errors;
 	if (!first->spec->events.len) {

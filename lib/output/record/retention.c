@@ -16,7 +16,7 @@ void retention_start(struct retention *retention, struct recorder *recorder)
 		recorder,
 		history > 0,
 		spec->only_matches,
-		spec->only_matches || (history && stops_on_call && spec->tracer == TRACER_GRAPH),
+		spec->only_matches || (history && stops_on_call && spec_times_calls(spec)),
 		.newest.limit = history,
 		.matches = {pipeline->model, &retention->backlog, .drops_oversized = history > 0}};
 }

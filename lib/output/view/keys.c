@@ -117,10 +117,13 @@ void keys_prepare(const struct keys *keys, struct spec *spec)
 	if (spec->input || spec->events.len || spec->tracer == TRACER_NONE)
 		return;
 	for (const struct key *key = keys->at; key < keys->at + keys->names.len; key++) {
+		/* The graph has no arguments for a program's function. */
+		bool is_probed =
+			is_probe_argument(key) || (key->builtin < 0 && spec_traces_programs(spec));
+
 		spec->graph.retval |= key->builtin == KEY_RETVAL || key->builtin == KEY_ERROR;
-		spec->graph.args |= key->builtin < 0 && !is_probe_argument(key);
-		if (has_roots && is_probe_argument(key) &&
-		    !strings_has(&spec->probed_keys, key->field))
+		spec->graph.args |= key->builtin < 0 && !is_probed;
+		if (has_roots && is_probed && !strings_has(&spec->probed_keys, key->field))
 			strings_add(&spec->probed_keys, key->field);
 		spec->graph.given |=
 			spec->graph.retval || spec->graph.args || key->builtin == KEY_DURATION;

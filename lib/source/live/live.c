@@ -173,12 +173,13 @@ static void explain_silence(const struct source *source, diag_fn *say)
 		say(DIAG_HINT, "no call passed the filters: try without --failure and --duration");
 	else if (spec->syscalls.on)
 		say(DIAG_HINT, "the traced tasks made none of those system calls");
-	else if (spec->tracer != TRACER_NONE)
+	else if (spec->tracer != TRACER_NONE || spec_traces_programs(spec))
 		say(DIAG_HINT,
 		    "the functions were not called, or are inlined where they are used: try one that calls them");
 	else
 		say(DIAG_HINT, "the kernel recorded none of those events for the traced tasks");
-	if (result->traced && target_is_narrow(target) && !spec->syscalls.on)
+	if (result->traced && target_is_narrow(target) && !spec->syscalls.on &&
+	    !spec_traces_programs(spec))
 		say(DIAG_HINT,
 		    "work that is done in an interrupt or by a kernel thread shows only with -a");
 }

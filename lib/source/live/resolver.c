@@ -88,8 +88,11 @@ static const char *find_symbol(void *context, uint64_t addr, uint64_t *offset, c
 static bool find_prototype(void *context, const char *function, const char *module,
 			   struct prototype *prototype)
 {
-	return kernel_types_prototype(&((struct resolver *)context)->types, function, module,
-				      prototype);
+	struct resolver *resolver = context;
+
+	/* A program's function may share its name with one of the kernel's, as strlen does. */
+	return !user_sites_has_function(&resolver->programs.sites, function) &&
+	       kernel_types_prototype(&resolver->types, function, module, prototype);
 }
 
 /* The fallback for a task whose records were lost, or that is outside kft's PID namespace. */

@@ -154,6 +154,12 @@ static struct unwound *last_before(struct queue *queue, uint64_t ts)
 	return queue->first && ts - queue->first->ts <= JOIN_WINDOW ? queue->first : NULL;
 }
 
+/* False for a call of a program's function, which comes from a probe. */
+static bool is_from_function_tracer(const struct event *event)
+{
+	return event->kind == EVENT_FUNCTION && !event->call->origin;
+}
+
 /* True if the record is another hit of the same event or function by the same task. */
 static bool is_same_event(const void *context, const struct record *record)
 {
@@ -164,7 +170,7 @@ static bool is_same_event(const void *context, const struct record *record)
 	if (memcmp(own->data + COMMON_TYPE, other.data + COMMON_TYPE, 2) != 0 ||
 	    memcmp(own->data + COMMON_PID, other.data + COMMON_PID, 4) != 0)
 		return false;
-	return event->kind != EVENT_FUNCTION ||
+	return !is_from_function_tracer(event) ||
 	       payload_number(&other, format_field(own->format, "ip")) == event->call->func;
 }
 
@@ -194,7 +200,7 @@ static int type_of(const struct payload *payload)
 enum user_stack_end join_find(struct join *join, struct names *names, const struct event *event,
 			      const uint32_t **frames, size_t *depth)
 {
-	bool is_function = event->kind == EVENT_FUNCTION;
+	bool is_function = is_from_function_tracer(event);
 	const struct format *format = event->payload.format;
 	const struct join_rule *rule =
 		format ? rule_for(join, is_function ? 0 : type_of(&event->payload), false) : NULL;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "format/own.h"
 #include "format/page.h"
 #include "format/record.h"
 #include "source/live/perf_records.h"
@@ -30,6 +31,11 @@ static const struct site_layout *layout_of(struct user_sites *sites, const unsig
 		layout->function =
 			format_field(format, "__probe_ip") ?: format_field(format, "__probe_func");
 		layout->caller = format_field(format, "__probe_ret_ip");
+		if (str_eq(format->system, OWN_SYSTEM) && !layout->caller)
+			layout->caller = format_field(format, OWN_CALL_CALLER);
+		/* A 32-bit program's is half a word. */
+		if (layout->caller && layout->caller->size != sizeof(uint64_t))
+			layout->caller = NULL;
 	}
 	return layout;
 }
@@ -108,6 +114,14 @@ void user_sites_name(struct user_sites *sites, struct unwinder *unwinder, int ti
 						  address_in(hit->record, fields[i]),
 						  fields[i] == layout->caller)
 			      : NULL);
+}
+
+bool user_sites_has_function(const struct user_sites *sites, const char *name)
+{
+	map_each(slot, &sites->names)
+		if (str_eq(slot->value, name))
+			return true;
+	return false;
 }
 
 const char *user_sites_find(const struct user_sites *sites, uint64_t addr)

@@ -26,4 +26,5 @@ void user_sites_name(struct user_sites *sites, struct unwinder *unwinder, int ti
 		     const struct sample *hit);
 /* Returns NULL for an address that has no name, or the true address in hex if it has a tag. */
 const char *user_sites_find(const struct user_sites *sites, uint64_t addr);
+bool user_sites_has_function(const struct user_sites *sites, const char *name);
 void user_sites_release(struct user_sites *sites);

@@ -1,0 +1,81 @@
+/* Finds where the name of a C, C++, Rust or Go function ends in a probe's SPEC. */
+#include "base/pattern.h"
+#include "probe/scanner.h"
+
+/* Anything can be between brackets. Returns the length with both, or 0 if they do not close. */
+static size_t brackets_length(const char *text)
+{
+	int depth = 0;
+
+	for (const char *at = text; *at; at++) {
+		for (size_t len; (len = operator_length(at));)
+			at += len;
+		if (!*at || (unsigned char)*at < ' ')
+			break;
+		if (strchr("(<[{", *at))
+			depth++;
+		else if (strchr(")>]}", *at) && !(*at == '>' && at[-1] == '-') && !--depth)
+			return (size_t)(at + 1 - text);
+	}
+	return 0;
+}
+
+/* What can follow a method's parameters. */
+static size_t qualifier_length(const char *text)
+{
+	static const char *const qualifiers[] = {" const", " volatile", " &&", " &", "const"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(qualifiers); i++) {
+		size_t len = strlen(qualifiers[i]);
+
+		if (str_starts(text, qualifiers[i]) && strchr(" %+:&", text[len]))
+			return len;
+	}
+	return 0;
+}
+
+static size_t part_length(const char *text, const char *at)
+{
+	if (operator_length(at) && (at == text || at[-1] == ':'))
+		return operator_length(at);
+	if (*at && strchr("(<[{", *at))
+		return brackets_length(at);
+	if (str_starts(at, "::"))
+		return 2;
+	/* Go writes a dot in the last part of a package's path as %2e. */
+	if (str_starts(at, "%2e"))
+		return 3;
+	/* A conversion, as in "operator bool"; and the arguments of "operator<< <T>". */
+	if (*at == ' ' && at - text >= 10 && str_starts(at - 10, "::operator"))
+		return 1;
+	if (str_starts(at, " <") && at > text && at[-1] == '<')
+		return 1;
+	return *at && (strchr(NAME_CHARS ".@$~/-", *at) || (unsigned char)*at > 0x7f);
+}
+
+size_t user_name_length(const char *text)
+{
+	const char *at = text;
+
+	for (size_t len; (len = part_length(text, at));) {
+		at += len;
+		while (len > 1 && (at[-1] == ')' || at[-len] == ' ') &&
+		       (len = qualifier_length(at)))
+			at += len;
+	}
+	return (size_t)(at - text);
+}
+
+bool user_name_has_equals(const char *text)
+{
+	const char *scope = strstr(text, "::");
+
+	return (scope && scope < strchr(text, '=')) || operator_length(text) > strlen("operator=");
+}
+
+bool user_name_ends_in_operator(const char *word)
+{
+	const char *last = strstr(word, "::operator");
+
+	return last && operator_length(last + 2) == strlen(last + 2);
+}

@@ -1,6 +1,7 @@
 #include "cmd/cli/complete_probe.h"
 
 #include "cmd/cli/complete.h"
+#include "cmd/cli/complete_cast.h"
 #include "cmd/cli/complete_program.h"
 #include "cmd/cmd.h"
 #include "probe/describe.h"
@@ -26,6 +27,8 @@ static void complete_place(struct completions *all, const char *binary, const ch
 		complete_in_binary(all, binary);
 	} else if (!strpbrk(all->typed, ":+")) {
 		complete_functions_in(all, module);
+	} else if (!strchr(all->typed, '+')) {
+		complete_events(all);
 	}
 }
 
@@ -85,7 +88,7 @@ static void complete_argument(struct completions *all, const char *place, bool i
 			completions_offer(all, type->name, NULL);
 		return;
 	}
-	skip_past(all, "=(");
+	skip_past(all, "=()");
 	const char *start = all->typed;
 
 	if (!is_user && !str_starts(start, "$current"))
@@ -108,6 +111,8 @@ void complete_probe_spec(struct completions *all)
 	all->typed += strspn(all->typed, " ");
 	AUTO(mem) char *place = str_ndup(all->typed, strcspn(all->typed, " "));
 
+	if (!binary && complete_cast(all, module))
+		return;
 	if (skip_past(all, " "))
 		complete_argument(all, place, binary, module);
 	else

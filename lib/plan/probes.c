@@ -35,11 +35,31 @@ void plan_add_instance(struct plan *plan, const char *instance, uint64_t size)
 			       .value = str_format("%llu", (unsigned long long)(size >> 10))});
 }
 
+/* A trigger that changes nothing makes an instance a user of the tracepoint, and records nothing.
+ */
+static void add_tracepoint_user(struct plan *plan, const char *tracepoint, const char *instance)
+{
+	AUTO(mem) char *file = event_path(tracepoint, "trigger");
+	AUTO(mem) char *path = buffer_path(instance, file);
+
+	vec_each(step, plan)
+		if (str_eq(step->path, path))
+			return;
+	plan_add_instance(plan, instance, SMALL_INSTANCE);
+	append(plan, str_dup(path), "traceon", str_dup("!traceon"));
+}
+
 void plan_add_probe(struct plan *plan, const struct probe_lowered *probe, const char *instance)
 {
 	vec_each(line, probe)
 		append(plan, str_dup("dynamic_events"), line->add,
 		       line->remove ? str_dup(line->remove) : NULL);
+	if (probe->tracepoint) {
+		AUTO(mem) char *second = str_format("%s2", instance);
+
+		add_tracepoint_user(plan, probe->tracepoint, instance);
+		add_tracepoint_user(plan, probe->tracepoint, second);
+	}
 	if (!probe->trigger)
 		return;
 	AUTO(mem) char *file = event_path(probe->hit_event, "trigger");

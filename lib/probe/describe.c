@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/suggest.h"
 #include "probe/syscall.h"
+#include "probe/tracepoint.h"
 #include "probe/value.h"
 
 const struct probe_variable probe_variables[] = {
@@ -115,6 +116,11 @@ int subject_find(struct subject *subject, const char *name, const char *module, 
 		error_fill(err, EINVAL, STATUS_USAGE, "'%s' is not the name of one function", name);
 		return error_hint(err, "find one with kft probe funcs");
 	}
+	if (tracepoint_describe(&subject->function, &subject->prober.types, name)) {
+		subject->name = str_dup(name);
+		subject->is_tracepoint = subject->has_types = true;
+		return 0;
+	}
 	describe_functions(&all);
 	if (functions_match(&all, NULL, pattern, &match, err) < 0)
 		return -1;
@@ -145,13 +151,14 @@ char *subject_spell(const struct subject *subject, const char *name)
 {
 	AUTO(strings) struct strings parameters = {0};
 
-	if (!subject->is_syscall)
+	if (!subject->is_syscall && !subject->is_tracepoint)
 		return ktype_spell(subject->function.prototype, name);
 	vec_each(parameter, &subject->function)
 		vec_push(&parameters, ktype_spell(parameter->type, parameter->name));
 	AUTO(mem) char *list = strings_join(&parameters, ", ");
 
-	return str_format("long %s(%s)", name ?: "", parameters.len ? list : "void");
+	return str_format("%s %s(%s)", subject->is_syscall ? "long" : "void", name ?: "",
+			  parameters.len ? list : "void");
 }
 
 void subject_release(struct subject *subject)

@@ -18,7 +18,7 @@ struct subject {
 	bool is_return;
 	bool is_user;
 	const char *tracefs_dir; /* NULL to look for it */
-	bool is_syscall;
+	bool is_syscall, is_tracepoint;
 	char *name;   /* without a clone's suffix */
 	char *module; /* NULL in the core kernel */
 	struct strings notes;

@@ -15,6 +15,7 @@
 
 #include "base/map.h"
 #include "kernel/events.h"
+#include "probe/tracepoint.h"
 
 /* The kernel's limit for maxactive. Its default allows only about 10 sleeping callers. */
 #define MAX_ACTIVE 4096
@@ -205,6 +206,8 @@ static int check_limits(const struct probe *probe, const struct probe_spec *spec
 int lower_prepare(struct probe *probe, struct prober *prober, const struct probe_spec *spec,
 		  struct error *err)
 {
+	if (probe->detail->sites.is_on_iterator)
+		tracepoint_shift_arguments(&probe->detail->fields);
 	vec_each(field, &probe->detail->fields)
 		probe->is_emulated |= !field->root;
 	if (probe->is_emulated && prepare_chain(probe, prober, spec, err) < 0)
@@ -212,13 +215,20 @@ int lower_prepare(struct probe *probe, struct prober *prober, const struct probe
 	return check_limits(probe, spec, err);
 }
 
+static char *format_kind(const struct probe *probe)
+{
+	const struct sites *sites = &probe->detail->sites;
+
+	if (probe->is_return)
+		return probe->is_user ? str_dup("r") : str_format("r%d", MAX_ACTIVE);
+	return str_dup(sites->tracepoint && !sites->is_on_iterator ? "t" : "p");
+}
+
 /* Probes with the same name form one event, and one line removes them all. */
 static void add_sites(struct probe_lowered *lowered, const struct probe *probe, const char *group,
 		      const char *name, const char *fields)
 {
-	AUTO(mem)
-	char *kind = probe->is_return && !probe->is_user ? str_format("r%d", MAX_ACTIVE)
-							 : str_dup(probe->is_return ? "r" : "p");
+	AUTO(mem) char *kind = format_kind(probe);
 
 	lowered->hit_event = str_format("%s:%s", group, name);
 	vec_each(site, &probe->detail->sites) {
@@ -290,6 +300,8 @@ void probe_lower(const struct probe *probe, const char *group, struct probe_lowe
 	AUTO(mem) char *fields = format_fetch_args(probe);
 
 	*lowered = (struct probe_lowered){0};
+	if (probe->detail->sites.is_on_iterator)
+		lowered->tracepoint = probe->detail->sites.tracepoint;
 	if (probe->is_emulated)
 		add_chain(lowered, probe, group, fields);
 	else

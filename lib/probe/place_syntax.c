@@ -74,12 +74,18 @@ static int parse_line(struct parser *p)
 	return at_word_end(p) ? 0 : spec_expected(p, "a space");
 }
 
+/* A tracepoint's name can start with a digit too, as 9p_client_req does. */
+static bool is_line(const char *text)
+{
+	return isdigit((unsigned char)*text) && !memchr(text, '_', strspn(text, NAME_CHARS));
+}
+
 static int parse_kernel_function(struct parser *p)
 {
 	struct probe_spec *spec = p->spec;
 	const char *colon = here(p) + strspn(here(p), NAME_CHARS "-");
 
-	if (*colon == ':' && !isdigit((unsigned char)colon[1]) && !str_starts(colon, ":mod:")) {
+	if (*colon == ':' && !is_line(colon + 1) && !str_starts(colon, ":mod:")) {
 		if (spec_take_word(p, NAME_CHARS "-", "a module", &spec->module) < 0)
 			return -1;
 		spec->function_at = ++p->at;

@@ -7,6 +7,7 @@
 #include "probe/arguments.h"
 #include "probe/decode.h"
 #include "probe/lower.h"
+#include "probe/tracepoint.h"
 
 static bool is_name_char(char c)
 {
@@ -76,6 +77,10 @@ static int find_sites(struct probe *probe, struct prober *prober, const struct p
 		return error_hint(err, "they need CONFIG_%cPROBE_EVENTS",
 				  probe->is_user ? 'U' : 'K');
 	}
+	int is_tracepoint = sites_at_tracepoint(sites, prober, spec, &probe->notes, err);
+
+	if (is_tracepoint)
+		return MIN(is_tracepoint, 0);
 	if ((probe->is_user ? sites_in_binary(sites, spec, request->binary, &probe->notes, err)
 			    : sites_in_kernel(sites, prober, spec, request->module, &probe->notes,
 					      err)) < 0)

@@ -63,6 +63,8 @@ struct probe_lowered {
 	VEC(struct probe_line);
 	char *hit_event; /* "group:name" of the kprobe or uprobe itself */
 	char *trigger;	 /* or NULL */
+	/* If not NULL, the probe is hit only while this event has two users. It is the probe's. */
+	const char *tracepoint;
 };
 
 /* The event is created as `group`:probe->name. Helper events get names unique to that pair. */

@@ -8,6 +8,7 @@
 static const char *const readme_markers[] = {
 	[FEATURE_KPROBES] = "kprobe_events",
 	[FEATURE_FPROBES] = "<func-name>[%return]",
+	[FEATURE_TRACEPOINT_PROBES] = "<tracepoint> [<args>]",
 	[FEATURE_UPROBES] = "uprobe_events",
 	[FEATURE_ARGS] = "$arg<N>",
 	[FEATURE_ARGS_AT_RETURN] = "return probes support: $retval, $arg<N>",
@@ -33,6 +34,7 @@ void prober_free(struct prober *prober)
 	if (!prober)
 		return;
 	kernel_types_release(&prober->types);
+	strings_release(&prober->tracepoints);
 	free(prober->readme);
 	free(prober);
 }
@@ -40,6 +42,8 @@ void prober_free(struct prober *prober)
 void prober_set_quick(struct prober *prober, bool is_quick)
 {
 	prober->is_quick = is_quick;
+	/* The same probes are resolved again. */
+	strings_release(&prober->tracepoints);
 }
 
 bool prober_has(struct prober *prober, enum probe_feature feature)

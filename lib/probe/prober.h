@@ -8,13 +8,15 @@ struct prober {
 	struct kernel *kernel;
 	struct kernel_types types;
 	bool is_quick;
-	bool wants_types; /* load BTF in parallel with the functions */
-	char *readme;	  /* tracefs's README */
+	bool wants_types;	    /* load BTF in parallel with the functions */
+	char *readme;		    /* tracefs's README */
+	struct strings tracepoints; /* that the probes so far are on */
 };
 
 enum probe_feature {
 	FEATURE_KPROBES,
 	FEATURE_FPROBES,
+	FEATURE_TRACEPOINT_PROBES,
 	FEATURE_UPROBES,
 	FEATURE_ARGS,
 	FEATURE_ARGS_AT_RETURN,

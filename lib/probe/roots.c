@@ -4,6 +4,7 @@
 
 #include "base/suggest.h"
 #include "probe/abi.h"
+#include "probe/tracepoint.h"
 
 #define WITHOUT_TYPES                                                                    \
 	"these need no types: $argN, $retval, %%REG, $stackN, @SYMBOL, $comm, $cpu and " \
@@ -45,6 +46,9 @@ static int load_prototype(struct scope *scope, struct error *err)
 
 	if (scope->has_prototype)
 		return 0;
+	if (sites->tracepoint)
+		return tracepoint_prototype(&scope->function, &scope->prober->types,
+					    sites->function, sites->at[0].module, err);
 	vec_each(site, sites) {
 		AUTO(kfunction) struct kfunction other = {0};
 		struct kfunction *into = site == sites->at ? &scope->function : &other;

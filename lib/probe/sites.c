@@ -103,6 +103,7 @@ void sites_release(struct sites *sites)
 	vec_free(sites);
 	mem_release(&sites->function);
 	mem_release(&sites->binary);
+	mem_release(&sites->tracepoint);
 }
 
 size_t sites_originals(const struct sites *sites)

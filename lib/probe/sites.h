@@ -21,6 +21,9 @@ struct sites {
 	bool is_32_bit;
 	bool is_syscall;
 	bool is_inside; /* past the function's first instruction */
+	/* See probe/tracepoint.h. */
+	char *tracepoint; /* "system:name", or NULL */
+	bool is_on_iterator;
 };
 
 /* Each finds at least one site, or fails. `module` may be NULL. */

@@ -86,6 +86,14 @@ static int settle_name(const struct installation *probes, struct probe *probe,
 	return 0;
 }
 
+static int cannot_last(const char *tracepoint, struct error *err)
+{
+	error_fill(err, ENOTSUP, STATUS_FAILURE, "cannot add a lasting probe on %s", tracepoint);
+	error_add_hint(err, "this kernel lacks tracepoint probes (CONFIG_FPROBE_EVENTS), or allows "
+			    "one for each tracepoint and has it in use");
+	return error_hint(err, "'kft probe run' and --probe work all the same");
+}
+
 static int plan_probes(struct plan *plan, struct installation *probes, const struct kernel *kernel,
 		       const char *id, struct error *err)
 {
@@ -97,6 +105,8 @@ static int plan_probes(struct plan *plan, struct installation *probes, const str
 		if (settle_name(probes, probe, &kernel->fs, err) < 0)
 			return -1;
 		probe_lower(probe, probe->group, &lowered);
+		if (lowered.tracepoint)
+			return cannot_last(lowered.tracepoint, err);
 		plan_add_probe(plan, &lowered, instance);
 	}
 	return budget_check_probes(plan, kernel, free_memory_read(""), err);

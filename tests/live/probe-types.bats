@@ -1,6 +1,7 @@
 # Casts, decoded values and enums' names, against what the workload sent.
 # shellcheck disable=SC2016 # a spec's $ is kft's
 load ../helpers
+load ../shells
 
 # first NAME FILTER: asks jq about the first event of one probe.
 first() {
@@ -67,4 +68,43 @@ first() {
 	matches "$(<ours)" 'mode=(ABS|REL)'
 	grep -qFf ours "$instance/trace"
 	matches "$(trace-cmd report -N)" 'mode=(ABS|REL)'
+}
+
+@test "a tracepoint's arguments are read by name and by number" {
+	timeout "$PATIENCE" kft probe run --json \
+		'skb:kfree_skb skb->dev->name:string reason same=$arg3:u32 skb->protocol' \
+		-f 'reason == NO_SOCKET' \
+		'second=skb:kfree_skb reason' -f 'reason == NO_SOCKET' -- datagrams >out 2>err
+	equal "$(count :second)" 2
+	equal "$(query 'map(select(.fields.name) | [.fields.name, .fields.same == .fields.reason, .names.protocol])')" \
+		'[["lo",true,"2048"],["lo",true,"34525"]]'
+	equal "$(query 'map(.names.reason) | unique')" '["SKB_DROP_REASON_NO_SOCKET"]'
+}
+
+# bats test_tags=slow
+@test "a tracepoint's probe lasts where the kernel has such probes, and a wrong one is refused" {
+	refused 1 "did you mean 'skb:kfree_skb'" --probe 'skb:kfree_sbk skb' -- true
+	refused 1 "did you mean 'skb'" --probe 'skb:kfree_skb sbk->len' -- true
+	refused 1 'as sys_openat' --probe 'syscalls:sys_enter_openat dfd' -- true
+	refused 1 'a tracepoint has no return' --probe 'skb:kfree_skb%return' -- true
+	if ! grep -qF '<tracepoint>' "$T/README"; then
+		run -1 kft probe add 'skb:kfree_skb skb->len'
+		matches "$output" CONFIG_FPROBE_EVENTS
+		return
+	fi
+	later 'kft probe del sched_process_exec'
+	kft probe add 'sched:sched_process_exec bprm->filename:string'
+	trace -e probe:sched_process_exec -- /bin/true
+	equal "$(count 'filename="/bin/true"')" 1
+}
+
+# bats test_tags=any-kernel,slow
+@test "casts, types and tracepoints complete in each shell" {
+	local typed
+	for typed in 'vfs_read ((struct v9fs_session_in|fo' 'vfs_read buf:ipv6 count:err|no' \
+		'vfs_read ((struct file *)$arg1)->f_path.de|ntry' 'skb:kfree_skb skb->dev->ifin|dex'; do
+		tab_gives "kft probe add '${typed%|*}" "kft probe add '${typed/|/}" bash zsh
+		equal "$(fish_offers "kft probe add '${typed%|*}" | cut -f1 | head -1)" "${typed/|/}"
+	done
+	equal "$(candidates probe add skb:kfree_s)" skb:kfree_skb
 }

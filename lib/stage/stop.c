@@ -123,7 +123,7 @@ static void on_event(void *self, const struct event *event)
 			 sink_depth(stop, event->task) == 1;
 
 	/* After the last, only the calls that are open are closed. */
-	bool is_late = most && stop->count >= most;
+	bool is_late = most && stop->count >= most && event->kind != EVENT_LOST;
 
 	if (event->kind == EVENT_ENTER)
 		*(bool *)sink_call(stop, event->task) = is_late;

@@ -218,11 +218,16 @@ static void choose_filters(struct strings *words, uint64_t last)
 		{"time", time},
 		{"slower-than", "2ms"},
 		{"errors", ""},
+		{"where", "$retval < 0"},
+		{"max-events", one_in(2) ? "3" : "20"},
+		{"stop-on", one_in(2) ? "tick" : "error"},
 	};
 
 	for (uint64_t count = 1 + unit_random() % 3; count; count--) {
 		const char *const *choice = any_of(choices);
 
+		if (str_eq(choice[0], "stop-on") && strings_has(words, "stop-on"))
+			continue;
 		strings_add(words, choice[0]);
 		strings_add(words, choice[1]);
 	}

@@ -143,3 +143,46 @@ TEST(a_signed_field_that_is_printed_as_unsigned_is_compared_so)
 		}
 	}
 }
+
+static enum truth judge(const char *text, struct datum a, struct datum b)
+{
+	AUTO(operands) struct operands operands = {0};
+	struct findings findings = {0};
+	struct error err;
+	struct expr *expr = expr_parse_operands(text, &operands, &err);
+
+	if (!CHECK(expr))
+		return TRUTH_UNKNOWN;
+	for (size_t i = 0; i < operands.texts.len; i++)
+		if ((i ? b : a).kind != DATUM_NULL)
+			CHECK(eval_operand(&operands, i, i ? b : a, &findings));
+	enum truth truth = eval_findings(expr, findings);
+
+	expr_free(expr);
+	return truth;
+}
+
+TEST(a_condition_compares_values_whatever_their_signs)
+{
+	const struct datum none = {0}, minus_two = NUMBER_DATUM(DATUM_SIGNED, -2);
+	const struct datum pointer = NUMBER_DATUM(DATUM_ADDRESS, 0xffff888000000000);
+	const struct datum error_pointer = NUMBER_DATUM(DATUM_ADDRESS, -2);
+
+	CHECK_INT(judge("a < 0 && a > -3 && a == -ENOENT && a < 1 && a & 2", minus_two, none),
+		  TRUTH_YES);
+	CHECK_INT(judge("a == 0xfffffffffffffffe || a >= 0", minus_two, none), TRUTH_NO);
+	CHECK_INT(judge("p->a > 0 && p->a > -1 && p->a == 0xffff888000000000", pointer, none),
+		  TRUTH_YES);
+	CHECK_INT(judge("$retval < 0 && $retval == -ENOENT", error_pointer, none), TRUTH_YES);
+	CHECK_INT(judge("a~\"1*.db\" && a != '1.db'", WORD_DATUM("12.db"), none), TRUTH_YES);
+}
+
+TEST(a_condition_with_a_missing_value_is_decided_only_if_that_does_not_matter)
+{
+	const struct datum none = {0}, one = NUMBER_DATUM(DATUM_UNSIGNED, 1);
+
+	CHECK_INT(judge("a == 1 || b == 1", one, none), TRUTH_YES);
+	CHECK_INT(judge("a == 2 && b == 1", one, none), TRUTH_NO);
+	CHECK_INT(judge("a == 1 && b == 1", one, none), TRUTH_UNKNOWN);
+	CHECK_INT(judge("!(a == 2 || b == 1)", one, none), TRUTH_UNKNOWN);
+}

@@ -30,14 +30,14 @@ is_reading() {
 
 # beside GOAL ARGS...: the loop's cost while `kft ARGS` watches the idle task.
 beside() {
-	./kft "${@:2}" -p "$idle" >out 2>&1 &
+	./kft "${@:2}" >out 2>&1 &
 	local kft=$!
 	until is_reading "$kft"; do
 		kill -0 "$kft" || { cat out && return 1; }
 		sleep 0.1
 	done
 	sleep 2
-	show "bystander, ${*:2} -p" "$1"
+	show "bystander, ${*:2:$#-2}" "$1"
 	kill "$kft"
 	wait "$kft" || true
 }
@@ -55,7 +55,15 @@ echo 1 >"$T/instances/bare/events/raw_syscalls/enable"
 show 'bystander, raw_syscalls under a pid filter' -
 rmdir "$T/instances/bare"
 
-beside - trace
-beside '<= 1.35' ftrace explain
-beside '<= 1.02' ftrace explain -T vfs_fsync_range
+beside '<= 1.35' ftrace explain -p "$idle"
+beside '<= 1.02' ftrace explain -T vfs_fsync_range -p "$idle"
+
+mount -t cgroup2 cgroup2 /sys/fs/cgroup
+mkdir /sys/fs/cgroup/idle
+echo "$idle" >/sys/fs/cgroup/idle/cgroup.procs
+for work in trace 'ftrace -T vfs_read' 'ftrace -e sys_enter_read'; do
+	read -ra words <<<"$work"
+	beside - "${words[@]}" -p "$idle"
+	beside 'as with -p' "${words[@]}" --cgroup idle
+done
 kill "$idle"

@@ -58,6 +58,8 @@ int cmd_trace(int argc, char **argv)
 		OPT_VALUE(0, "duration", "MS", set_delay, &spec.syscalls.least_duration,
 			  "only calls that take at least this long"),
 		STOP_OPTIONS(&spec),
+		OPT_VALUE(0, "filter", "EXPR", set_event_filter, &spec,
+			  "filter the event of --stop-on"),
 		OPT_HEADING("Capture"),
 		OPT_VALUE(0, "call-graph", "u", set_stacks, &spec.user_stacks,
 			  "the user stack of each call", .complete = COMPLETE_WORDS,

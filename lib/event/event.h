@@ -118,6 +118,7 @@ enum exclusion {
 	EXCLUDED_BY_TASK = 1 << 1,
 	EXCLUDED_BY_CPU = 1 << 2,
 	EXCLUDED_BY_TIME = 1 << 3,
+	EXCLUDED_AS_COPY = 1 << 4, /* of an event that is held or dropped, for --stop-on to see */
 };
 
 /* An EVENT_RECORD's bytes. The event has no task if `record` marks a loss. */

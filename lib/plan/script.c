@@ -66,7 +66,8 @@ static void put_targets(struct buf *out, const struct target *target)
 	vec_each(tid, &target->tids)
 		buf_printf(out, " %d", *tid);
 	if (target->cgroup) {
-		buf_puts(out, " $(find ");
+		/* The script's own shell keeps the list from being empty. */
+		buf_puts(out, " $$ $(find ");
 		escape_shell(out, target->cgroup);
 		buf_puts(out, " -name cgroup.threads -exec cat {} +)");
 	}

@@ -180,6 +180,9 @@ int spec_settle_stop(struct spec *spec, struct error *err)
 	if (stop->on != STOP_ON_ERROR || spec->syscalls.on || spec->graph.retval ||
 	    spec->calltree.errors)
 		return 0;
+	if (!spec_wants_calls(spec))
+		return conflict(err, "--stop-on error is for calls, and only events are traced",
+				"write --stop-on EVENT -f 'ret < 0', or add -G, -T or --syscalls");
 	if (spec->explain.on)
 		return conflict(err,
 				"--stop-on error needs return values, which explain does not take",

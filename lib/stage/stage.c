@@ -7,10 +7,10 @@
 #define STAGES(row)                                                                      \
 	/* What the run that made the trace asked for, and the kernel could not do. */   \
 	row(history) row(time_split) row(target) row(stored_functions) row(defer)        \
-	row(trigger) row(stored_where)                                                   \
+	row(stored_where)                                                                \
 	/* The selectors, and the stage that drops what they exclude. */                 \
 	row(functions) row(events) row(pid) row(cgroup) row(cpu) row(comm)               \
-	row(time_range) row(cut)                                                         \
+	row(time_range) row(trigger) row(cut)                                            \
 	/* These hold a tree of calls until its root has returned. */                    \
 	row(where) row(slow) row(errors)                                                 \
 	/* This one puts explanations in place of the events. */                         \

@@ -48,9 +48,11 @@ static bool start_trigger(void *self)
 static void watch_events(void *self, const struct event *event)
 {
 	struct stop *stop = self;
+	bool matches = event->is_trigger ||
+		       (stop->stage.pipeline->spec->input && event->kind == EVENT_PLAIN &&
+			!event->task_event && event_choice_has(&stop->choice, event));
 
-	if (event->is_trigger || (stop->stage.pipeline->spec->input && event->kind == EVENT_PLAIN &&
-				  !event->task_event && event_choice_has(&stop->choice, event)))
+	if (matches && !(event->excluded & (EXCLUDED_BY_TASK | EXCLUDED_BY_CPU | EXCLUDED_BY_TIME)))
 		fire(stop, event);
 	stage_pass(stop, event);
 }
@@ -165,7 +167,7 @@ static void explain(void *self)
 	buf_seconds(&time, pipeline->fired_at);
 	if (pipeline->fired_at)
 		pipeline->say(DIAG_NOTE, "--stop-on fired at %s", str_trim(buf_str(&time)));
-	else if (stop->request->on)
+	else if (stop->request->on && pipeline->source->status != STATUS_NOT_FOUND)
 		pipeline->say(DIAG_NOTE, "--stop-on did not fire%s",
 			      pipeline->model->lost && stop->request->on != STOP_ON_EVENT
 				      ? ", but its call may be among the lost events"

@@ -12,6 +12,7 @@ struct where {
 	struct stage stage;
 	struct condition condition;
 	bool only_hides;     /* the output wants no calls judged, and none of the probes' hits */
+	bool passes_copies;  /* of events, as a later stage looks for a trigger */
 	bool returns_follow; /* return probes have been seen to fire after the graph's exit */
 	struct holder holders[CONTEXT_LEVELS];
 	struct holder entry_hits[CONTEXT_LEVELS]; /* of each root, if they have keys for --by */
@@ -200,11 +201,18 @@ static void take_outer(struct where *where, struct task_roots *roots, const stru
 static void on_event(void *self, const struct event *event)
 {
 	struct where *where = self;
-	bool is_hidden = event->excluded || (event->kind == EVENT_PLAIN && event->payload.format && own_is_where_probe(event->payload.format));
+	bool is_hidden = event->excluded || (event->kind == EVENT_PLAIN && event->payload.format &&
+					     own_is_where_probe(event->payload.format));
 
 	if (event->kind == EVENT_LOST || event->task_event || (where->only_hides && !is_hidden)) {
 		stage_pass(where, event);
 		return;
+	}
+	if (!is_hidden && event->kind == EVENT_PLAIN && where->passes_copies) {
+		struct event copy = *event;
+
+		copy.excluded = EXCLUDED_AS_COPY;
+		stage_pass(where, &copy);
 	}
 	struct task_roots *roots = sink_task(where, event->task);
 	struct holder *holder = &where->holders[roots->open];
@@ -237,6 +245,9 @@ static bool start_stored(void *self)
 
 	where->only_hides = !pipeline->judges_trees;
 	where->condition.is_probed = true;
+	where->passes_copies = pipeline->spec->stop.on == STOP_ON_EVENT &&
+			       (stored || pipeline->source->metadata->filter.probed_keys.len);
+	pipeline->has_selectors |= where->passes_copies;
 	if (!stored)
 		return pipeline->source->metadata->filter.probed_keys.len;
 	if (condition_init(&where->condition, stored, true, &where->failure) < 0)
@@ -262,9 +273,10 @@ static bool start_given(void *self)
 	struct where *where = self;
 	struct pipeline *pipeline = where->stage.pipeline;
 
-	pipeline->wants_hits = pipeline->spec->where && pipeline->judges_trees && !pipeline->has_applied_where &&
-	       condition_init(&where->condition, pipeline->spec->where, false, &where->failure) ==
-		       0;
+	pipeline->wants_hits =
+		pipeline->spec->where && pipeline->judges_trees && !pipeline->has_applied_where &&
+		condition_init(&where->condition, pipeline->spec->where, false, &where->failure) ==
+			0;
 	return pipeline->wants_hits;
 }
 

@@ -36,6 +36,8 @@ start_flood() {
 	equal "$(query 'last.ts - .[2].ts | . > 5e8 and . <= 1e9')" true
 	kft report --json --stop-on sys_enter_getsid -f 'pid == 2' >out
 	equal "$(query 'map(.fields.pid)')" "[1,2]"
+	trace -T vfs_read --where 'count == 77' --stop-on "$MARK_EVENT" -- marks 2000 40
+	matches "$(<err)" "--stop-on fired"
 	trace --probe 'mark=sys_getsid pid' --stop-on mark -f 'pid == 2' --json -- marks 2000 40
 	equal "$(query 'map(.fields.pid)')" "[1,2]"
 }
@@ -62,6 +64,23 @@ start_flood() {
 	kft trace -i trace.dat -o out
 	equal "$(count 'read\(fd: [0-9]+</dev/zero>') $(count '=> main ')" "$((kept / 2)) $((kept / 2))"
 	((kept > 20 && kept < 1000))
+}
+
+# bats test_tags=any-kernel
+@test "a system call that fires --stop-on is saved, though its entry is long overwritten" {
+	kft record --overwrite -m 16K --syscalls=flock,read -t nop --stop-on error -- sh -c \
+		'flock lock sh -c "flock -w 4 lock true & sleep 0.5; reads 1500; wait"' 2>err || true
+	matches "$(<err)" "--stop-on fired.* [1-9][0-9]+ overwritten"
+	kft trace -i trace.dat --json -o out
+	equal "$(query 'map(.fields | select(.name == "flock") | .duration > 1e9)')" "[true]"
+}
+
+# bats test_tags=any-kernel
+@test "on a recording, only a selected task fires --stop-on" {
+	kft record -e "$MARK_EVENT" -- sh -c 'marks 3; marks 4 & echo $! >pid; wait'
+	kft report -p "$(<pid)" --stop-on "$MARK_EVENT" -f 'pid == 2' --json >out
+	equal "$(query 'map(.fields.pid)')" "[1,2]"
+	refused 2 "only events are traced" -e "$MARK_EVENT" --stop-on error
 }
 
 # bats test_tags=any-kernel

@@ -292,9 +292,9 @@ static char *library_lines(const char *path, const struct strings *filters)
 /*
  * NULL if the filters are refused. It checks that libkft agrees. --errors gives a chain as its root
  * ends, and a copy lacks the roots that succeeded, so its chains may come in another order. Those
- * lines are sorted.
+ * lines are sorted, and so are those of --where, whose copy has its trees in time order.
  */
-static char *report(int fd, const struct strings *filters)
+static char *report(int fd, const struct strings *filters, bool sorts)
 {
 	AUTO(reader) struct reader reader = {0};
 	AUTO(writer) struct writer out = {.fd = -1};
@@ -314,7 +314,7 @@ static char *report(int fd, const struct strings *filters)
 		return NULL;
 	CHECK_INT(session_check_damage(&reader.session, &err), 0);
 	strings_split(&lines, buf_str(&out.buf), "\n");
-	if (reader.session.pipeline.calltree.errors)
+	if (sorts || reader.session.pipeline.calltree.errors)
 		vec_sort(&lines, compare_lines);
 	return strings_join(&lines, "\n");
 }
@@ -326,13 +326,14 @@ static ptrdiff_t check_copy(int fd, int copy, uint64_t last)
 	AUTO(reader) struct reader converter = {0};
 
 	choose_filters(&filters, last);
-	AUTO(mem) char *filtered = report(fd, &filters);
+	bool sorts = strings_has(&filters, "where");
+	AUTO(mem) char *filtered = report(fd, &filters, sorts);
 
 	if (!filtered || !strstr(filtered, "ftrace:") ||
 	    !CHECK(reader_open(&converter, fd, &filters, &dat_output)))
 		return 0;
 	export_to(&converter.session, copy);
-	AUTO(mem) char *copied = report(copy, &(struct strings){0});
+	AUTO(mem) char *copied = report(copy, &(struct strings){0}, sorts);
 	AUTO(mem) char *asked = strings_join(&filters, " ");
 	size_t same = 0;
 

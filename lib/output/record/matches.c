@@ -1,5 +1,6 @@
 #include "output/record/matches.h"
 
+#include "event/syscall.h"
 #include "stage/calltree_buffer.h"
 #include "stage/edge_probes.h"
 #include "stage/target.h"
@@ -9,8 +10,10 @@
 
 struct tree {
 	struct buf events;
-	struct buf early; /* the hits of entry probes since the last root, which the next one may
-			     need */
+	struct buf early;   /* the hits of entry probes since the last root, which the next one may
+			       need */
+	struct buf syscall; /* the entry of the task's latest system call */
+	bool is_in_syscall;
 	int tid, cpu;
 	int level;     /* the context of its root */
 	uint64_t last; /* the time of its last entry or exit */
@@ -101,6 +104,18 @@ static void take_outside(struct matches *matches, const struct event *event,
 	}
 }
 
+/* Records of further data come before the one that they belong to. */
+static void take_syscall(struct tree *tree, const struct event *event, const struct buf *packed)
+{
+	int type = event->payload.format->id;
+
+	if (!tree->is_in_syscall || tree->syscall.len > HELD_TREE_LIMIT / 64)
+		tree->syscall.len = 0;
+	tree->is_in_syscall = type != SYSCALL_TYPE_EXIT;
+	tree->last = event->at.ts;
+	buf_add(&tree->syscall, packed->data, packed->len);
+}
+
 void matches_take(struct matches *matches, const struct event *event, const struct buf *packed)
 {
 	bool is_call = event->raw->kind == EVENT_ENTER || event->raw->kind == EVENT_LEAVE;
@@ -108,6 +123,10 @@ void matches_take(struct matches *matches, const struct event *event, const stru
 	struct tree *others =
 		other && other->open ? map_get(&matches->trees, key_of(other->tid, 0)) : NULL;
 
+	if (is_syscall_record(event->payload.format)) {
+		take_syscall(tree_of(matches, event), event, packed);
+		return;
+	}
 	/* A wake-up or a switch splits the time of the task that it is about. */
 	if (others && other != event->task)
 		add(matches, others, packed);
@@ -125,13 +144,19 @@ void matches_take(struct matches *matches, const struct event *event, const stru
 
 void matches_keep(struct matches *matches, const struct event *event)
 {
-	keep(matches, tree_of(matches, event));
+	struct tree *tree = tree_of(matches, event);
+
+	matches->has_dropped_match |= tree->is_dropped;
+	if (event->syscall)
+		backlog_add(matches->backlog, &tree->syscall);
+	keep(matches, tree);
 }
 
 static void free_tree(struct tree *tree)
 {
 	buf_release(&tree->events);
 	buf_release(&tree->early);
+	buf_release(&tree->syscall);
 	free(tree);
 }
 
@@ -145,7 +170,8 @@ void matches_settle(struct matches *matches, uint64_t time, bool keeps_open)
 						  ? tasks_find(&matches->model->tasks, tree->tid)
 						  : tasks_get(&matches->model->tasks, 0, tree->cpu);
 
-		if (tree->last <= time && !(task && task->open)) {
+		if (tree->last <= time &&
+		    !(task && (task->open || (tree->is_in_syscall && !task->death)))) {
 			empty(matches, tree);
 			free_tree(tree);
 			continue;

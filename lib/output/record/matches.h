@@ -12,12 +12,13 @@ struct matches {
 	bool drops_oversized;	 /* or else a tree that is too large to hold is kept */
 	struct map trees;	 /* by task */
 	size_t bytes;
+	bool has_dropped_match;
 	uint64_t unjudged; /* trees that were kept before they had ended */
 };
 
 /* `packed` has the EVENT_RECORD, which the model has yet to act on. */
 void matches_take(struct matches *matches, const struct event *event, const struct buf *packed);
-/* The event is in a tree that has passed the filters. */
+/* The event ends a tree or a system call that has passed the filters. */
 void matches_keep(struct matches *matches, const struct event *event);
 /*
  * Forgets the trees that had ended by that time. With `keeps_open`, it keeps those that were open

@@ -156,6 +156,10 @@ int record_close(struct output *output, bool failed, struct error *err)
 		return -1;
 	if (is_kept)
 		recorder_explain_count(&record->recorder);
+	if (is_kept && record->retention.matches.has_dropped_match)
+		record->say(
+			DIAG_WARNING,
+			"the call that fired --stop-on was too large to hold, so its start may be overwritten");
 	if (is_kept && record->retention.matches.unjudged)
 		record->say(
 			DIAG_NOTE,

@@ -16,7 +16,7 @@ void retention_start(struct retention *retention, struct recorder *recorder)
 		recorder,
 		history > 0,
 		spec->only_matches,
-		spec->only_matches || (history && stops_on_call && spec_times_calls(spec)),
+		spec->only_matches || (history && stops_on_call),
 		.newest.limit = history,
 		.matches = {pipeline->model, &retention->backlog, .drops_oversized = history > 0}};
 }
@@ -60,9 +60,10 @@ void retention_take(struct retention *retention, const struct event *event)
 {
 	bool is_match =
 		retention->only_matches || retention->recorder->output.stage.pipeline->fired_at;
+	bool ends_call = event->syscall || (event->kind == EVENT_LEAVE &&
+					    sink_depth(retention->recorder, event->task) == 1);
 
-	if (event->kind == EVENT_LEAVE && retention->holds_trees && is_match &&
-	    sink_depth(retention->recorder, event->task) == 1)
+	if (retention->holds_trees && is_match && ends_call)
 		matches_keep(&retention->matches, event);
 	if (event->kind != EVENT_RECORD)
 		return;

@@ -13,6 +13,7 @@ enum verb {
 	VERB_DEL,
 	VERB_LIST,
 	VERB_VARS,
+	VERB_LINES,
 	VERB_FUNCS,
 	VERB_RUN,
 };
@@ -22,6 +23,7 @@ static const struct word verb_words[] = {
 	[VERB_DEL] = {"del", "delete probes"},
 	[VERB_LIST] = {"list", "list the kernel's probes, and whose they are"},
 	[VERB_VARS] = {"vars", "show what a probe on a function can read"},
+	[VERB_LINES] = {"lines", "list the source lines that can be probed"},
 	[VERB_FUNCS] = {"funcs", "list the functions that can be probed"},
 	[VERB_RUN] = {"run", "trace with probes that go when the run ends"},
 	{0},
@@ -33,13 +35,16 @@ enum extra {
 	HAS_MODULE = 1 << 1,
 	HAS_FORCE = 1 << 2,
 	HAS_DRY_RUN = 1 << 3,
+	HAS_VMLINUX = 1 << 4,
 };
 
 static int show_vars(const struct probe_options *options)
 {
 	AUTO(mem) char *text = strings_join(&options->words, " ");
 
-	return probe_vars(text, options->module, options->format);
+	return probe_vars((struct probe_request){text, options->binary, options->module,
+						 .vmlinux = options->vmlinux},
+			  options->format);
 }
 
 static const struct verb_row {
@@ -50,12 +55,15 @@ static const struct verb_row {
 	unsigned int extras;
 } verbs[] = {
 	[VERB_ADD] = {probe_add, "[-x BINARY | -m MODULE] [OPTION]... SPEC...", "SPEC",
-		      complete_probe_spec, HAS_BINARY | HAS_MODULE | HAS_FORCE | HAS_DRY_RUN},
+		      complete_probe_spec,
+		      HAS_BINARY | HAS_MODULE | HAS_VMLINUX | HAS_FORCE | HAS_DRY_RUN},
 	[VERB_DEL] = {probe_del, "[OPTION]... PATTERN...", "PATTERN", complete_placed_probes,
 		      HAS_DRY_RUN},
 	[VERB_LIST] = {probe_list, "[OPTION]... [PATTERN]...", NULL, complete_placed_probes, 0},
-	[VERB_VARS] = {show_vars, "[-m MODULE] [OPTION]... FUNC[%return] [ARG]...", "FUNC",
-		       complete_probe_spec, HAS_MODULE},
+	[VERB_VARS] = {show_vars, "[-x BINARY | -m MODULE] [OPTION]... PLACE [ARG]...", "FUNC",
+		       complete_probe_spec, HAS_BINARY | HAS_MODULE | HAS_VMLINUX},
+	[VERB_LINES] = {probe_lines, "[-x BINARY | -m MODULE] [OPTION]... FUNC|FILE", "FUNC",
+			complete_probe_spec, HAS_BINARY | HAS_MODULE | HAS_VMLINUX},
 	[VERB_FUNCS] = {probe_funcs, "[-x BINARY | -m MODULE] [OPTION]... [PATTERN]...", NULL,
 			complete_probe_spec, HAS_BINARY | HAS_MODULE},
 };
@@ -98,11 +106,12 @@ int check_one_place(const char *binary, const char *module, struct error *err)
 	return error_hint(err, "-x is for a program or library, and --module for the kernel");
 }
 
-/* perf's options have the names of the verbs. */
+/* perf's options have the names of the verbs, but for --line. */
 static int set_verb(const struct option_spec *option, const char *text, struct error *err)
 {
 	struct request *request = option->target;
-	const struct verb_row *verb = &verbs[word_index(verb_words, option->name)];
+	const struct verb_row *verb =
+		&verbs[option->letter == 'L' ? VERB_LINES : word_index(verb_words, option->name)];
 
 	if (request->verb && request->verb != verb)
 		return error_usage(err, "cannot be used with --%s",
@@ -125,6 +134,8 @@ static void add_perf_options(struct option_list *list, struct request *request)
 			  .completer = complete_placed_probes, .flags = OPTION_OPTIONAL),
 		OPT_VALUE('V', "vars", "FUNC", set_verb, request, "vars",
 			  .completer = complete_probe_spec),
+		OPT_VALUE('L', "line", "FUNC", set_verb, request, "lines",
+			  .completer = complete_probe_spec),
 		OPT_VALUE('F', "funcs", "PATTERN", set_verb, request, "funcs",
 			  .completer = complete_probe_spec, .flags = OPTION_OPTIONAL),
 	};
@@ -145,6 +156,7 @@ static int add_options(struct option_list *list, struct probe_options *to, unsig
 	} rows[] = {
 		{HAS_BINARY, to->binary, OPT_BINARY(&to->binary)},
 		{HAS_MODULE, to->module, OPT_MODULE('m', &to->module)},
+		{HAS_VMLINUX, to->vmlinux, OPT_VMLINUX('k', &to->vmlinux)},
 		{HAS_FORCE, to->force,
 		 OPT_FLAG('f', "force", &to->force, "number an event whose name is taken")},
 		{HAS_FORCE, to->unsafe_returns, OPT_UNSAFE_RETURNS(&to->unsafe_returns)},
@@ -177,6 +189,8 @@ static int check_request(struct request *request, struct error *err)
 	else if (request->verb->required && !options->words.len)
 		error_fill(err, EINVAL, STATUS_USAGE, "probe %s: missing a %s", name,
 			   request->verb->required);
+	else if (options->binary && options->vmlinux)
+		error_fill(err, EINVAL, STATUS_USAGE, "-x cannot be used with --vmlinux");
 	else if (options->dry_run && options->format != TABLE_TEXT)
 		error_fill(err, EINVAL, STATUS_USAGE, "--dry-run prints a script, not JSON or CSV");
 	else
@@ -224,7 +238,7 @@ static int check_bare_words(const struct arguments *rest, struct error *err)
 {
 	if (!rest->argc) {
 		error_fill(err, EINVAL, STATUS_USAGE, "missing a word after 'kft probe'");
-		return error_hint(err, "choose from: add, del, list, vars, funcs, run");
+		return error_hint(err, "choose from: add, del, list, vars, lines, funcs, run");
 	}
 	if (word_index(verb_words, rest->argv[0]) < 0)
 		return 0;

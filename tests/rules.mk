@@ -1,6 +1,7 @@
 UNIT_OBJECTS := $(patsubst %.c,$(B)/%.o,$(wildcard tests/unit/*.c))
 WORKLOADS := $(patsubst tests/%.c,$(B)/%,$(wildcard tests/workloads/*.c))
 TOOLS := $(patsubst tests/%.c,$(B)/%,$(wildcard tests/tools/*.c))
+VARIABLES := $(addprefix $(B)/workloads/variables-,O0 O2 O0-fixed O2-fixed clang-O0 clang-O2)
 CALLERS := $(addprefix $(B)/workloads/,callers-right callers-bare libcallers-left.so libcallers-right.so)
 TEST_OBJECTS := $(UNIT_OBJECTS) $(patsubst $(B)/%,$(B)/tests/%.o,$(WORKLOADS) $(TOOLS))
 
@@ -30,7 +31,7 @@ bench:
 	@B='$(B)' tests/bench/run
 
 test-programs: all $(B)/unit $(WORKLOADS) $(TOOLS) $(CALLERS) $(B)/workloads/libtriples.so \
-	$(B)/libfaults.so $(B)/workloads/throws $(B)/workloads/wal
+	$(VARIABLES) $(B)/libfaults.so $(B)/workloads/throws $(B)/workloads/wal
 
 unit: $(B)/unit
 	@$(B)/unit $(FILTER)
@@ -48,6 +49,13 @@ $(B)/workloads/throws $(B)/workloads/wal: $(B)/%: tests/%.cc
 	$(call say,LINK)
 	@mkdir -p $(@D)
 	$(Q)$(CXX) -O2 -o $@ $<
+
+# The tests know what each compiler does with these options, so they take none from the user.
+$(VARIABLES): tests/workloads/variables.c
+	$(call say,LINK)
+	@mkdir -p $(@D)
+	$(Q)$(if $(findstring -clang,$(@F)),clang,gcc) -g $(if $(findstring O0,$(@F)),-O0,-O2) \
+		$(if $(findstring fixed,$(@F)),-fno-pie -no-pie,-fpie -pie) -o $@ $<
 
 $(B)/libfaults.so: tests/faults/faults.c
 	$(call say,LINK)

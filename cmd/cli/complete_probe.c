@@ -1,5 +1,7 @@
 #include "cmd/cli/complete_probe.h"
 
+#include <ctype.h>
+
 #include "cmd/cli/complete.h"
 #include "cmd/cli/complete_cast.h"
 #include "cmd/cli/complete_program.h"
@@ -72,11 +74,11 @@ static void offer_members(struct completions *all, struct subject *subject, cons
 			offer_typed(all, member->name, member->type);
 }
 
-static void complete_argument(struct completions *all, const char *place, bool is_user,
+static void complete_argument(struct completions *all, const char *place, const char *binary,
 			      const char *module)
 {
 	AUTO(subject)
-	struct subject subject = {.is_user = is_user,
+	struct subject subject = {.is_user = binary,
 				  .is_return = strstr(place, "%return"),
 				  .tracefs_dir = tracefs_without_automount(globals.tracefs)};
 	const char *function = strchr(place, '=') ? strchr(place, '=') + 1 : place;
@@ -91,7 +93,13 @@ static void complete_argument(struct completions *all, const char *place, bool i
 	skip_past(all, "=()");
 	const char *start = all->typed;
 
-	if (!is_user && !str_starts(start, "$current"))
+	const struct probe_request request = {place, binary, module,
+					      .vmlinux = completions_option(all, 'k', "vmlinux")};
+	const char *colon = strrchr(place, ':');
+
+	if (binary || (colon && isdigit((unsigned char)colon[1])))
+		subject_find_source(&subject, &request, &err);
+	else if (!str_starts(start, "$current"))
 		subject_find_types(&subject, name, module, &err);
 	if (skip_past(all, ">."))
 		offer_members(all, &subject, start);

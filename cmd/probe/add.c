@@ -26,7 +26,8 @@ static int resolve_all(struct installation *probes, struct prober *prober,
 {
 	vec_each(spec, &options->words) {
 		const struct probe_request request = {*spec, options->binary, options->module,
-						      .unsafe_returns = options->unsafe_returns};
+						      .unsafe_returns = options->unsafe_returns,
+						      .vmlinux = options->vmlinux};
 
 		vec_push(probes, (struct probe){0});
 		if (probe_resolve(vec_last(probes), prober, &request, err) < 0 ||

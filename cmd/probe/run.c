@@ -58,6 +58,7 @@ int probe_run(int argc, char **argv)
 		OPT_HEADING("Probes"),
 		OPT_BINARY(&place.binary),
 		OPT_MODULE(0, &place.module),
+		OPT_VMLINUX(0, &place.vmlinux),
 		OPT_UNSAFE_RETURNS(&place.unsafe_returns),
 		TARGET_OPTIONS(&spec.target),
 		SELECTION_OPTIONS(&spec),

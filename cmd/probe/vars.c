@@ -1,5 +1,7 @@
 #include "cmd/probe/vars.h"
 
+#include <ctype.h>
+
 #include "base/escape.h"
 #include "cmd/cli/pager.h"
 #include "cmd/cmd.h"
@@ -9,6 +11,8 @@
 
 static char *describe_place(const struct kparameter *parameter)
 {
+	if (parameter->location)
+		return str_dup(parameter->location);
 	if (!parameter->slot)
 		return NULL;
 	return str_format("$arg%u%s", parameter->slot,
@@ -43,8 +47,8 @@ static void add_prototype(struct table *table, const struct subject *subject)
 		AUTO(mem) char *type = ktype_spell(parameter->type, NULL);
 		AUTO(mem) char *place = describe_place(parameter);
 
-		add_variable(table, subject, "parameter", *parameter->name ? parameter->name : NULL,
-			     type, place);
+		add_variable(table, subject, parameter->is_local ? "local" : "parameter",
+			     *parameter->name ? parameter->name : NULL, type, place);
 	}
 }
 
@@ -161,14 +165,27 @@ static int print_members(struct subject *subject, char **words, size_t count,
 	return pager_close(&out);
 }
 
-int probe_vars(const char *text, const char *module, enum table_format format)
+/* BTF describes the entry of a kernel function. Any other place needs DWARF. */
+static int find(struct subject *subject, const struct probe_request *request, struct error *err)
+{
+	const char *name = request->spec, *mark = strpbrk(name, ":+");
+	struct error why;
+
+	if (request->binary || (mark && isdigit((unsigned char)strrchr(name, *mark)[1])))
+		return subject_find_source(subject, request, err);
+	if (subject_find(subject, name, request->module, err) == 0)
+		return 0;
+	return subject_find_source(subject, request, request->vmlinux ? err : &why);
+}
+
+int probe_vars(struct probe_request request, enum table_format format)
 {
 	AUTO(strings) struct strings words = {0};
 	/* Describe the variables of both entry and return probes. */
 	AUTO(subject) struct subject subject = {.is_return = true, .tracefs_dir = globals.tracefs};
 	struct error err;
 
-	strings_split(&words, text, " \t\r\n");
+	strings_split(&words, request.spec, " \t\r\n");
 	if (!words.len) {
 		error_fill(&err, EINVAL, STATUS_USAGE, "missing the function to describe");
 		error_add_hint(&err, "for example: kft probe vars vfs_read");
@@ -181,7 +198,8 @@ int probe_vars(const char *text, const char *module, enum table_format format)
 
 	if (str_ends(name, RETURN_MARK))
 		name[strlen(name) - strlen(RETURN_MARK)] = '\0';
-	if (subject_find(&subject, name, module, &err) < 0)
+	request.spec = name;
+	if (find(&subject, &request, &err) < 0)
 		return fail(&err);
 	vec_each(line, &subject.notes)
 		note("%s", *line);

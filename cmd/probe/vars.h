@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "spec/spec.h"
 
 /* `text` is "FUNC[%return] [ARG]...", and `module` may be NULL. Returns the exit status. */
-int probe_vars(const char *text, const char *module, enum table_format format);
+int probe_vars(struct probe_request request, enum table_format format);

@@ -8,6 +8,7 @@ struct probe_options {
 	struct strings words; /* the specs or the patterns */
 	const char *binary;
 	const char *module;
+	const char *vmlinux;
 	enum table_format format;
 	bool force;
 	bool unsafe_returns;
@@ -18,6 +19,7 @@ int probe_add(const struct probe_options *options);
 int probe_del(const struct probe_options *options);
 int probe_list(const struct probe_options *options);
 int probe_funcs(const struct probe_options *options);
+int probe_lines(const struct probe_options *options);
 /* It has the options of kft ftrace, so it parses its own words. argv[0] is the verb. */
 int probe_run(int argc, char **argv);
 
@@ -37,6 +39,9 @@ int check_one_place(const char *binary, const char *module, struct error *err);
 #define OPT_BINARY(to) \
 	{ .letter = 'x', .name = "exec", .value = "BINARY", .set = set_only_text, .target = (to), \
 	  .help = "a program or library, in place of the kernel", .complete = COMPLETE_FILE }
+#define OPT_VMLINUX(l, to) \
+	{ .letter = (l), .name = "vmlinux", .value = "FILE", .set = set_only_text, .target = (to), \
+	  .help = "the kernel or module with debug information", .complete = COMPLETE_FILE }
 #define OPT_MODULE(l, to) \
 	{ .letter = (l), .name = "module", .value = "MODULE", .set = set_only_text, .target = (to), \
 	  .help = "only this kernel module", .completer = complete_loaded_modules }

@@ -8,6 +8,7 @@ const struct arch arch_x86_64 = {
 	.elf_machine = {EM_X86_64, EM_386},
 	.probe_registers = "ax bx cx dx si di bp sp ip r8 r9 r10 r11 r12 r13 r14 r15 flags cs ss "
 			   "orig_ax",
+	.probe_pc = "ip",
 	.user_arguments = {"di", "si", "dx", "cx", "r8", "r9"},
 	.syscall_arguments = {"di", "si", "dx", "r10", "r8", "r9"},
 	.kernel_arguments = 6,
@@ -22,13 +23,21 @@ const struct arch arch_x86_64 = {
 	.unwind[1] = {.word_size = 4, .register_count = 9, .pc = 8, .sp = 4, .fp = 5},
 	.unwind[0].perf_index = {0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 8},
 	.unwind[1].perf_index = {0, 2, 3, 1, 7, 6, 4, 5, 8},
+	.dwarf_registers[0] = {"ax", "dx", "cx", "bx", "si", "di", "bp", "sp", "r8", "r9", "r10",
+			       "r11", "r12", "r13", "r14", "r15"},
+	.dwarf_registers[1] = {"ax", "cx", "dx", "bx", "sp", "bp", "si", "di"},
 };
 
 const struct arch arch_arm64 = {
 	.syscall_prefix = "__arm64_",
 	.elf_machine = {EM_AARCH64},
+	.probe_pc = "pc",
 	.user_arguments = {"x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7"},
 	.kernel_arguments = 8,
+	.dwarf_registers[0] = {"x0",  "x1",  "x2",  "x3",  "x4",  "x5",	 "x6",	"x7",
+			       "x8",  "x9",  "x10", "x11", "x12", "x13", "x14", "x15",
+			       "x16", "x17", "x18", "x19", "x20", "x21", "x22", "x23",
+			       "x24", "x25", "x26", "x27", "x28", "x29", "lr",	"sp"},
 };
 
 const struct arch *const host_arch =

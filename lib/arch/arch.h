@@ -4,6 +4,7 @@
 #include "base/base.h"
 
 #define MAX_REGISTERS 17
+#define MAX_DWARF_REGISTERS 32
 
 /* How to unwind the programs of one word size. Registers have their DWARF numbers. */
 struct unwind_abi {
@@ -24,6 +25,7 @@ struct arch {
 	const char *syscall_prefix;	  /* sys_NAME's entry point is PREFIXsys_NAME */
 	uint16_t elf_machine[2];	  /* of its programs, by is_32_bit; {0} accepts any */
 	const char *probe_registers;	  /* the names that %REG accepts, separated by spaces */
+	const char *probe_pc;		  /* the one with the probed instruction's address */
 	const char *user_arguments[8];	  /* the registers with a 64-bit function's arguments */
 	const char *syscall_arguments[6]; /* members of struct pt_regs */
 	unsigned int kernel_arguments;	  /* how many arguments the kernel passes in registers */
@@ -35,6 +37,8 @@ struct arch {
 	uint8_t syscall_result;	     /* the DWARF register with a system call's result */
 	uint8_t syscall_size;	     /* the length of the system call instruction */
 	struct unwind_abi unwind[2]; /* by is_32_bit */
+	/* The %REG for each DWARF register number, by is_32_bit. */
+	const char *dwarf_registers[2][MAX_DWARF_REGISTERS];
 };
 
 /* The architecture that kft was built for. */

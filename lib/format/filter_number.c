@@ -178,6 +178,11 @@ static char *compare_decoded(const struct expr *expr, const struct format *forma
 	if (expr->op != EXPR_BITS &&
 	    (negative ? !bits.is_signed || -expr->number > bits.top : expr->number > largest))
 		return compare_beyond(expr, negative);
+	/* In a result register, the bits above a negative int may be set too. */
+	if ((expr->op == EXPR_EQ || expr->op == EXPR_NE) && negative && field->size == 8)
+		return str_format("%s(%s==0x%" PRIx64 "||%s==0x%" PRIx64 ")",
+				  expr->op == EXPR_NE ? "!" : "", field->name, expr->number & all,
+				  field->name, expr->number);
 	if (expr->op == EXPR_EQ || expr->op == EXPR_NE || expr->op == EXPR_BITS)
 		return str_format("%s%s0x%" PRIx64, field->name, operators[expr->op],
 				  as_stored(field, bits, expr->number & all));

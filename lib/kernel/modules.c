@@ -12,7 +12,8 @@ bool module_is_loaded(const char *name)
 	return access(path, F_OK) == 0;
 }
 
-static bool is_listed(const char *list, const char *name)
+/* The path of a module that `list` has, for the caller to free; or NULL. */
+static char *find_listed(const char *list, const char *name)
 {
 	struct utsname system;
 
@@ -23,15 +24,27 @@ static bool is_listed(const char *list, const char *name)
 	/* Each line starts like "kernel/drivers/md/dm-crypt.ko.xz:". */
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
 		*strchrnul(line, ':') = '\0';
-		char *file = basename(line);
+		AUTO(mem) char *file = str_dup(basename(line));
 
 		*strchrnul(file, '.') = '\0';
 		for (char *dash = file; (dash = strchr(dash, '-'));)
 			*dash = '_';
 		if (*file && str_eq(file, name))
-			return true;
+			return str_format("/lib/modules/%s/%s", system.release, line);
 	}
-	return false;
+	return NULL;
+}
+
+static bool is_listed(const char *list, const char *name)
+{
+	AUTO(mem) char *path = find_listed(list, name);
+
+	return path;
+}
+
+char *module_file(const char *name)
+{
+	return find_listed("modules.dep", name);
 }
 
 bool module_is_installed(const char *name)

@@ -6,6 +6,8 @@
 bool module_is_loaded(const char *name);
 /* Whether modprobe would find it for the running kernel. */
 bool module_is_installed(const char *name);
+/* The file that modprobe would load, for the caller to free; or NULL. */
+char *module_file(const char *name);
 bool module_is_built_in(const char *name);
 /* The loaded modules and their addresses, as text that the caller frees. */
 char *modules_snapshot(void);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "probe/cast.h"
-#include "probe/roots.h"
+#include "probe/locals.h"
 
 static const char *const reserved_names[] = {
 	"common_type", "common_flags", "common_preempt_count", "common_pid",
@@ -53,6 +53,8 @@ static int apply_cast(struct value *value, struct scope *scope, const struct spe
 
 	if (!sites->binary && sites->at[0].module)
 		types.own = kernel_types_btf(types.kernel, sites->at[0].module);
+	if (sites->debuginfo)
+		types.own = locals_types_for(sites->debuginfo, cast->type_name);
 	return value_cast(value, cast, &types, err);
 }
 

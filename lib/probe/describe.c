@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/suggest.h"
+#include "probe/locals.h"
 #include "probe/syscall.h"
 #include "probe/tracepoint.h"
 #include "probe/value.h"
@@ -11,7 +12,7 @@
 const struct probe_variable probe_variables[] = {
 	{"$retval", NULL, "the result, with %return", NEEDS_RETURN | NEEDS_RESULT},
 	{"$params", NULL, "every parameter", NEEDS_PARAMETERS},
-	{"$argN", "unsigned long", "the Nth argument word, from 1", 0},
+	{"$argN", "unsigned long", "the Nth argument word, from 1", NEEDS_ENTRY},
 	{"$current", "struct task_struct *", "the running task", 0},
 	{"$cpu", "unsigned int", "the CPU's number", 0},
 	{"$comm", "char[16]", "the task's name", 0},
@@ -24,7 +25,9 @@ bool subject_has_variable(const struct subject *subject, const struct probe_vari
 {
 	unsigned int has = 0;
 
-	if (subject->is_return)
+	if (!subject->is_inside)
+		has |= NEEDS_ENTRY;
+	if (subject->is_return && !subject->is_inside)
 		has |= NEEDS_RETURN;
 	if (!subject->has_types || ktype_info(subject->function.result).class != KTYPE_VOID)
 		has |= NEEDS_RESULT;
@@ -169,6 +172,9 @@ void subject_release(struct subject *subject)
 	mem_release(&subject->module);
 	strings_release(&subject->notes);
 	kfunction_release(&subject->function);
+	strings_release(&subject->locations);
+	source_points_release(&subject->points);
+	debuginfo_free(subject->debuginfo);
 	kernel_types_release(&subject->prober.types);
 }
 
@@ -183,7 +189,7 @@ static int find_root(struct subject *subject, const char *name, struct ktype *ty
 		*type = ktype_pointer_to(*type);
 		return 0;
 	}
-	if (subject->is_user)
+	if (subject->is_user && !subject->debuginfo)
 		return error_set(err, ENODATA, "the types of a program are not known");
 	if (!subject->has_types) {
 		*err = subject->untyped;
@@ -194,6 +200,14 @@ static int find_root(struct subject *subject, const char *name, struct ktype *ty
 		return error_set(err, ENOENT, "'%s' returns nothing", subject->name);
 	if (str_eq(name, "$retval"))
 		return 0;
+	if (subject->debuginfo) {
+		struct variable variable;
+
+		if (locals_find(&variable, subject->debuginfo, subject->points.at, name, err) < 0)
+			return -1;
+		*type = locals_type(subject->debuginfo, &variable.die);
+		return 0;
+	}
 	vec_each(parameter, &subject->function) {
 		AUTO(mem) char *numbered = str_format("$arg%u", parameter->slot);
 
@@ -246,8 +260,12 @@ int subject_follow(struct subject *subject, const char *text, struct kmember *va
 	*value = (struct kmember){0};
 	if (find_root(subject, root, &value->type, err) < 0)
 		return -1;
-	while (*text)
+	for (;;) {
+		if (subject->debuginfo)
+			locals_complete_type(subject->debuginfo, value->type);
+		if (!*text)
+			return 0;
 		if (take_step(&text, value, err) < 0)
 			return -1;
-	return 0;
+	}
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "elf/source_points.h"
 #include "probe/prober.h"
 #include "probe/types.h"
 
@@ -27,6 +28,11 @@ struct subject {
 	struct error untyped;	   /* why BTF does not describe it */
 	struct prober prober;
 	struct kernel kernel; /* opened for a system call */
+	/* These are set by subject_find_source(). */
+	struct debuginfo *debuginfo;
+	struct source_points points;
+	struct strings locations;
+	bool is_inside; /* past the function's start, or inlined */
 };
 
 /* Fails if the kernel has no such function, but not if it only lacks the function's types. */
@@ -34,6 +40,9 @@ int subject_find(struct subject *subject, const char *name, const char *module, 
 /* Like subject_find(), but without notes. That is faster for most core kernel functions. */
 int subject_find_types(struct subject *subject, const char *name, const char *module,
 		       struct error *err);
+/* Describes the place that is the request's spec by DWARF, with its local variables. */
+int subject_find_source(struct subject *subject, const struct probe_request *request,
+			struct error *err);
 /* The C prototype of a subject that has types. `name` may be NULL. The caller frees it. */
 char *subject_spell(const struct subject *subject, const char *name);
 void subject_release(struct subject *subject);
@@ -46,6 +55,7 @@ enum variable_needs {
 	NEEDS_RETURN = 1 << 0,
 	NEEDS_RESULT = 1 << 1,
 	NEEDS_PARAMETERS = 1 << 2,
+	NEEDS_ENTRY = 1 << 3,
 };
 
 struct probe_variable {

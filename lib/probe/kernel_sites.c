@@ -124,6 +124,7 @@ static int not_found(struct search *search)
 			      other->module ? other->module : "the core kernel", search->module);
 	(void)refuse(search, "no function '%s' in %s: it is inlined, not loaded, or does not exist",
 		     name, search->module ? search->module : "this kernel");
+	search->err->code = ENOENT;
 	suggest_hint(&near, search->err);
 	return error_hint(search->err, "search with kft probe funcs '*PART*'");
 }
@@ -304,6 +305,7 @@ static int add_sites(struct search *search, struct sites *sites, struct strings 
 		vec_push(sites, (struct site){.place = format_site(search, symbol),
 					      .name = str_dup(symbol->name),
 					      .module = symbol->module,
+					      .address = symbol->addr + search->offset,
 					      .is_clone = strchr(symbol->name, '.')});
 	}
 	if (sites->len)
@@ -386,6 +388,28 @@ static bool find_sole(const struct search *search, struct sites *sites, struct s
 		 });
 	note_match(search, sites, notes);
 	return true;
+}
+
+int sites_add_kernel_address(struct sites *sites, struct prober *prober,
+			     const struct probe_spec *spec, uint64_t address, struct error *err)
+{
+	const struct symbols *symbols = &prober->kernel->symbols;
+	const struct symbol *symbol = address ? symbols_by_addr(symbols, address) : NULL;
+	struct search search = {
+		.kernel = prober->kernel, .symbols = symbols, .spec = spec, .err = err};
+
+	if (!symbol)
+		return refuse(&search, "kallsyms does not have this code; init code is freed");
+	const char *why = refusal_reason(&search, symbol);
+
+	if (why)
+		return refuse(&search, "'%s' %s", symbol->name, why);
+	search.offset = address - symbol->addr;
+	vec_push(sites, (struct site){.place = format_site(&search, symbol),
+				      .name = str_dup(symbol->name),
+				      .module = symbol->module,
+				      .address = address});
+	return 0;
 }
 
 int sites_in_kernel(struct sites *sites, struct prober *prober, const struct probe_spec *spec,

@@ -236,7 +236,7 @@ static void add_sites(struct probe_lowered *lowered, const struct probe *probe, 
 
 		vec_push(lowered, (struct probe_line){
 					  str_format("%s:%s/%s %s%s", kind, group, name,
-						     site->place, fields),
+						     site->place, site->fetch_args ?: fields),
 					  is_first ? str_format("-:%s/%s", group, name) : NULL,
 				  });
 	}

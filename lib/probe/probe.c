@@ -7,6 +7,8 @@
 #include "probe/arguments.h"
 #include "probe/decode.h"
 #include "probe/lower.h"
+#include "probe/site_fields.h"
+#include "probe/source_sites.h"
 #include "probe/tracepoint.h"
 
 static bool is_name_char(char c)
@@ -66,9 +68,6 @@ static int find_sites(struct probe *probe, struct prober *prober, const struct p
 
 	if (request->binary && request->module)
 		return error_usage(err, "a probe is in a binary or in a module, not in both");
-	if (spec->has_line)
-		return spec_refuse(spec, spec->offset_at, err,
-				   "source files and lines need debug information");
 	if (!prober_has(prober, probe->is_user ? FEATURE_UPROBES : FEATURE_KPROBES)) {
 		if (!prober->readme)
 			return tracefs_error(&prober->kernel->fs, "read", "README", err);
@@ -77,6 +76,8 @@ static int find_sites(struct probe *probe, struct prober *prober, const struct p
 		return error_hint(err, "they need CONFIG_%cPROBE_EVENTS",
 				  probe->is_user ? 'U' : 'K');
 	}
+	if (spec->has_line)
+		return sites_at_line(sites, prober, spec, request, &probe->notes, err);
 	int is_tracepoint = sites_at_tracepoint(sites, prober, spec, &probe->notes, err);
 
 	if (is_tracepoint)
@@ -84,7 +85,9 @@ static int find_sites(struct probe *probe, struct prober *prober, const struct p
 	if ((probe->is_user ? sites_in_binary(sites, spec, request->binary, &probe->notes, err)
 			    : sites_in_kernel(sites, prober, spec, request->module, &probe->notes,
 					      err)) < 0)
-		return -1;
+		return err->code == ENOENT && !spec->takes_glob
+			       ? sites_inlined(sites, prober, spec, request, &probe->notes, err)
+			       : -1;
 	if (!strstr(sites->function, ".cold"))
 		return 0;
 	/* A return probe would mistake the top of the stack for a return address. */
@@ -115,9 +118,10 @@ static int resolve(struct probe *probe, struct prober *prober, const struct prob
 				       arg->root == ROOT_RETVAL ||
 				       (arg->len && arg->at[0].kind != STEP_LOAD);
 	if (find_sites(probe, prober, &spec, request, err) < 0 ||
+	    sites_add_source(&detail->sites, prober, &spec, request, &probe->notes, err) < 0 ||
 	    name_event(probe, &spec, request, err) < 0 ||
-	    arguments_resolve(&detail->fields, prober, &spec, &detail->sites, &probe->notes, err) <
-		    0)
+	    (detail->sites.debuginfo ? site_fields_resolve : arguments_resolve)(
+		    &detail->fields, prober, &spec, &detail->sites, &probe->notes, err) < 0)
 		return -1;
 	probe->decodings = decode_list(&detail->fields, &probe->notes);
 	return lower_prepare(probe, prober, &spec, err);

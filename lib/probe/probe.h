@@ -1,7 +1,7 @@
 /*
  * A probe, from the text of its SPEC to what this kernel accepts. Nothing here changes tracefs.
  *
- *	[[GROUP:]EVENT=]FUNC[+OFFSET][%return] [[NAME=]ARG[:TYPE]]...
+ *	[[GROUP:]EVENT=]PLACE[%return] [[NAME=]ARG[:TYPE]]...
  */
 #pragma once
 

@@ -4,6 +4,7 @@
 
 #include "base/suggest.h"
 #include "probe/abi.h"
+#include "probe/locals.h"
 #include "probe/tracepoint.h"
 
 #define WITHOUT_TYPES                                                                    \
@@ -103,11 +104,6 @@ static int load_parameters(struct scope *scope, struct error *err)
 
 	if (scope->reads_parameters)
 		return 0;
-	if (sites->binary) {
-		error_fill(err, ENOTSUP, STATUS_FAILURE,
-			   "a binary's symbols do not describe its parameters");
-		return error_hint(err, "write $argN, as in $arg1:s32 or $arg2:string");
-	}
 	if (check_arguments_live(scope, err) < 0)
 		return -1;
 	if (!sites_originals(sites)) {
@@ -126,6 +122,8 @@ static int load_parameters(struct scope *scope, struct error *err)
 
 int scope_parameters(struct scope *scope, struct strings *names, struct error *err)
 {
+	if (scope->sites->debuginfo)
+		return locals_parameters(scope, names, err);
 	if (load_parameters(scope, err) < 0)
 		return -1;
 	vec_each(parameter, &scope->syscall)
@@ -152,7 +150,7 @@ static int no_parameter(struct scope *scope, const char *name, struct error *err
 	error_fill(err, ENOENT, STATUS_FAILURE, "'%s' has no parameter '%s'",
 		   scope->sites->function, name);
 	suggest_hint(&near, err);
-	return error_hint(err, "it has %s; kft cannot read local variables",
+	return error_hint(err, "it has %s; a local variable needs a line, as FUNC:LINE",
 			  names.len ? list : "none");
 }
 
@@ -226,6 +224,8 @@ static int resolve_result(struct value *value, struct scope *scope, const struct
 	value->field.root = str_dup("$retval");
 	if (scope->sites->is_syscall)
 		value->usual = (struct field_type){.kind = TYPE_SIGNED, .size = sizeof(long)};
+	if (scope->sites->debuginfo)
+		return locals_type_result(value, scope, arg, err);
 	if (scope->sites->is_syscall || scope->sites->binary)
 		return 0;
 	if (load_prototype(scope, err) < 0) {
@@ -354,7 +354,8 @@ int root_resolve(struct value *value, struct scope *scope, const struct spec_arg
 	value->is_in_32_bit_program = scope->sites->is_32_bit;
 	switch (arg->root) {
 	case ROOT_PARAMETER:
-		return resolve_parameter(value, scope, arg->word, err);
+		return scope->sites->debuginfo ? locals_resolve(value, scope, arg, err)
+					       : resolve_parameter(value, scope, arg->word, err);
 	case ROOT_ARG:
 		return resolve_numbered(value, scope, arg, err);
 	case ROOT_RETVAL:

@@ -6,7 +6,7 @@
 #include "elf/escapes.h"
 
 /* tracefs splits a line at white space, which includes 0xa0, and '#' starts a comment. */
-static int check_path(const char *path, struct error *err)
+int sites_check_path(const char *path, struct error *err)
 {
 	for (const unsigned char *at = (const unsigned char *)path; *at; at++) {
 		if (*at > ' ' && *at != '#' && *at != 0xa0)
@@ -44,7 +44,7 @@ int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const ch
 	AUTO(binary) struct binary binary = {0};
 	AUTO(binary_match) struct binary_match match = {0};
 
-	if (binary_open(&binary, path, err) < 0 || check_path(binary.path, err) < 0)
+	if (binary_open(&binary, path, err) < 0 || sites_check_path(binary.path, err) < 0)
 		return -1;
 	/* Go moves its stacks, and aborts if it finds the uretprobe trampoline's address on one. */
 	if (spec->is_return && (section_find(binary.file.elf, ".go.buildinfo", NULL) ||
@@ -91,6 +91,7 @@ int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const ch
 
 static void site_release(struct site *site)
 {
+	free(site->fetch_args);
 	free(site->place);
 	free(site->name);
 	free(site->start);
@@ -103,6 +104,8 @@ void sites_release(struct sites *sites)
 	vec_free(sites);
 	mem_release(&sites->function);
 	mem_release(&sites->binary);
+	debuginfo_free(sites->debuginfo);
+	sites->debuginfo = NULL;
 	mem_release(&sites->tracepoint);
 }
 

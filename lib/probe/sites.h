@@ -1,6 +1,7 @@
 /* The probe sites, in the kernel or in a binary, that a spec's function resolves to. */
 #pragma once
 
+#include "elf/source_points.h"
 #include "probe/prober.h"
 #include "probe/syntax.h"
 
@@ -11,13 +12,17 @@ struct site {
 	const char *module;  /* or NULL; it lasts as long as the kernel's lists */
 	const char *escapes; /* why a return probe here is unsafe, or NULL; see elf/escapes.h */
 	bool calls_back;
-	bool is_clone; /* a compiler's clone; its parameters may differ */
+	bool is_clone;		   /* a compiler's clone; its parameters may differ */
+	uint64_t address;	   /* in the kernel, if kallsyms was read */
+	struct source_point point; /* its pc is 0 if DWARF was not read, or does not cover it */
+	char *fetch_args;	   /* if they are not the probe's own; see probe/site_fields.h */
 };
 
 struct sites {
 	VEC(struct site);
-	char *function; /* gives the event its default name */
-	char *binary;	/* its path, or NULL */
+	char *function;		     /* gives the event its default name */
+	char *binary;		     /* its path, or NULL */
+	struct debuginfo *debuginfo; /* NULL unless the spec needs it */
 	bool is_32_bit;
 	bool is_syscall;
 	bool is_inside; /* past the function's first instruction */
@@ -31,6 +36,11 @@ int sites_in_kernel(struct sites *sites, struct prober *prober, const struct pro
 		    const char *module, struct strings *notes, struct error *err);
 int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const char *path,
 		    struct strings *notes, struct error *err);
+/* Adds the site at a kernel address, or fails if the kernel would refuse it. It needs kallsyms. */
+int sites_add_kernel_address(struct sites *sites, struct prober *prober,
+			     const struct probe_spec *spec, uint64_t address, struct error *err);
+/* Fails if tracefs cannot take the path of a binary. */
+int sites_check_path(const char *path, struct error *err);
 void sites_release(struct sites *sites);
 
 void sites_drop(struct sites *sites, bool (*drops)(const struct site *site, const void *context),

@@ -54,6 +54,11 @@ static struct ktype strip(struct ktype type)
 	return definition ? sibling(type, definition) : type;
 }
 
+const char *ktype_bare_name(struct ktype type)
+{
+	return name_of(strip(type));
+}
+
 static bool is_tagged_user(struct ktype type)
 {
 	for (; is_alias(type); type.id = raw(type)->type)

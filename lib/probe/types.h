@@ -40,6 +40,8 @@ struct ktype_info {
 struct ktype_info ktype_info(struct ktype type);
 /* The C declaration of `name`, or the type alone if `name` is NULL. The caller frees it. */
 char *ktype_spell(struct ktype type, const char *name);
+/* Its name without typedefs, qualifiers and "struct". */
+const char *ktype_bare_name(struct ktype type);
 /* `name` has no "struct" before it. `module` may be NULL. */
 int ktype_find_struct(struct ktype *type, struct kernel_types *types, const char *name,
 		      const char *module, struct error *err);
@@ -53,6 +55,9 @@ struct kparameter {
 	 */
 	unsigned int slot;
 	bool is_on_stack;
+	/* Only in a description from DWARF, which lists local variables too. */
+	bool is_local;
+	const char *location;
 };
 
 struct kfunction {

@@ -74,6 +74,10 @@ static int select_part(struct value *value, int64_t offset, struct error *err)
 {
 	struct probe_field *field = &value->field;
 
+	int64_t skipped = MIN(MAX(offset, 0), value->root_offset);
+
+	offset -= skipped;
+	value->root_offset -= skipped;
 	if (value->is_in_memory) {
 		int64_t *sum = &field->loads[field->load_count - 1].offset;
 

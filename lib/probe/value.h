@@ -12,6 +12,7 @@ struct value {
 	struct field_type usual; /* the field's type if the C type is not known */
 	struct kmember member;	 /* the last member that was selected */
 	unsigned int slot;	 /* the N of the $argN that is its root, or 0 */
+	int64_t root_offset;	 /* the root is not the whole value, but its part from here */
 	bool is_in_memory;	 /* the root or the last load gives its address */
 	bool is_stack_word;	 /* a string is read through it, not from the stack itself */
 	bool is_address;	 /* an array or struct was cast to a pointer: it is that address */

@@ -38,6 +38,7 @@ struct probe_request {
 	const char *module;   /* or NULL */
 	bool unsafe_returns;  /* the user vouches that the function returns normally */
 	const char *function; /* a name or glob in the binary, in place of the spec's; or NULL */
+	const char *vmlinux;  /* the file with the kernel's or a module's DWARF; or NULL */
 };
 
 /* One -e, or one --probe. */

@@ -182,7 +182,8 @@ start_named() {
 }
 
 @test "a dollar sign in a spec is quoted as its place needs" {
-	local shells=(bash zsh fish) start='kft probe add -x triples'
+	local shells=(bash zsh fish) start='kft probe add -x ./bare'
+	strip -o bare "$(command -v triples)"
 	tab_gives "$start 'triple " "$start 'triple \$" "${shells[@]}"
 	tab_gives "$start \"triple " "$start \"triple \\\$" "${shells[@]}"
 	tab_gives "$start triple\\ " "$start triple\\ \\\$" "${shells[@]}"
@@ -191,7 +192,8 @@ start_named() {
 
 @test "a spec is offered only what applies to it" {
 	equal "$(candidates probe add -x triples 'triple $r')" ''
-	equal "$(candidates probe add -x triples 'triple $p')" ''
+	strip -o bare "$(command -v triples)"
+	equal "$(candidates probe add -x ./bare 'triple $p')" ''
 	local spec
 	for spec in '' ' ' = % 'f ->' 'f .' 'f a=' 'f $current[->' $'f\t$c'; do
 		run -0 --separate-stderr kft __complete probe add -x names.txt "$spec"

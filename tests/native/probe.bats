@@ -3,7 +3,7 @@
 # shellcheck disable=SC2154 # `run` sets $stderr
 load ../helpers
 
-VERBS=(add del list vars funcs run)
+VERBS=(add del list vars lines funcs run)
 
 setup() {
 	export KFT_TRACEFS=$BATS_TEST_TMPDIR/no-tracefs
@@ -44,7 +44,8 @@ offers() {
 	misused "'kft probe list -h'" list --force=1 --zzz
 	equal "$(offers list --)" '--csv --help --json'
 	equal "$(offers del --)" '--csv --dry-run --help --json'
-	equal "$(offers add --)" '--csv --dry-run --exec --force --help --json --module --unsafe-returns'
+	equal "$(offers add --)" \
+		'--csv --dry-run --exec --force --help --json --module --unsafe-returns --vmlinux'
 	misused "-m: 'ext4'" run -m ext4 vfs_read
 }
 

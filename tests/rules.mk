@@ -31,7 +31,7 @@ bench:
 	@B='$(B)' tests/bench/run
 
 test-programs: all $(B)/unit $(WORKLOADS) $(TOOLS) $(CALLERS) $(B)/workloads/libtriples.so \
-	$(VARIABLES) $(B)/libfaults.so $(B)/workloads/throws $(B)/workloads/wal
+	$(VARIABLES) $(B)/libfaults.so $(B)/workloads/throws $(B)/workloads/wal $(B)/workloads/markers-bare
 
 unit: $(B)/unit
 	@$(B)/unit $(FILTER)
@@ -56,6 +56,12 @@ $(VARIABLES): tests/workloads/variables.c
 	@mkdir -p $(@D)
 	$(Q)$(if $(findstring -clang,$(@F)),clang,gcc) -g $(if $(findstring O0,$(@F)),-O0,-O2) \
 		$(if $(findstring fixed,$(@F)),-fno-pie -no-pie,-fpie -pie) -o $@ $<
+
+# Its markers have their arguments in memory, and at fixed addresses.
+$(B)/workloads/markers-bare: tests/workloads/markers.c
+	$(call say,LINK)
+	@mkdir -p $(@D)
+	$(Q)$(CC) -O0 -no-pie -fno-pie -o $@ $<
 
 $(B)/libfaults.so: tests/faults/faults.c
 	$(call say,LINK)

@@ -1,7 +1,7 @@
 #include "cmd/cli/complete_program.h"
 
 #include "cmd/cli/complete.h"
-#include "elf/binary.h"
+#include "elf/markers.h"
 
 static void offer_function(struct completions *all, const char *symbol)
 {
@@ -28,7 +28,21 @@ static void offer_function(struct completions *all, const char *symbol)
 	}
 }
 
-void complete_in_binary(struct completions *all, const char *path)
+static void offer_markers(struct completions *all, const struct binary *binary)
+{
+	AUTO(markers) struct markers markers = {0};
+	struct error err;
+
+	if (markers_read(&markers, binary, &err) < 0)
+		return;
+	vec_each(marker, &markers) {
+		AUTO(mem) char *name = marker_spell(marker);
+
+		completions_offer(all, name, NULL);
+	}
+}
+
+static void offer_places(struct completions *all, const char *path, bool with_markers)
 {
 	AUTO(binary) struct binary binary = {0};
 	struct error err;
@@ -38,6 +52,13 @@ void complete_in_binary(struct completions *all, const char *path)
 	vec_each(function, &binary.functions)
 		if (function->type == STT_FUNC)
 			offer_function(all, function->name);
+	if (with_markers)
+		offer_markers(all, &binary);
+}
+
+void complete_in_binary(struct completions *all, const char *path)
+{
+	offer_places(all, path, true);
 }
 
 void complete_traced_functions(struct completions *all)
@@ -51,7 +72,7 @@ void complete_traced_functions(struct completions *all)
 		all->typed++;
 		completions_add(all, COMPLETE_FILE);
 	} else if (binary) {
-		complete_in_binary(all, binary);
+		offer_places(all, binary, false);
 	} else {
 		completions_add(all, COMPLETE_FUNCTION);
 	}

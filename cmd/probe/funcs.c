@@ -3,6 +3,7 @@
 #include "cmd/cli/complete.h"
 #include "cmd/cli/pager.h"
 #include "cmd/cmd.h"
+#include "cmd/probe/markers.h"
 #include "cmd/probe/verbs.h"
 #include "elf/binary_match.h"
 #include "elf/spelling.h"
@@ -90,7 +91,7 @@ static int add_binary_matches(const struct binary *binary, const char *glob, str
 	error_fill(err, ENOENT, STATUS_FAILURE, "no function in %s matches '%s'", binary->path,
 		   glob);
 	return error_hint(
-		err, binary->is_stripped
+		err, binary->is_stripped && !binary->go.count
 			     ? "it is stripped, so only the functions that it exports have names"
 			     : "this lists only its own functions; 'ldd' shows its libraries");
 }
@@ -102,6 +103,8 @@ static int find_in_binary(const struct strings *patterns, const char *path, stru
 
 	if (binary_open(&binary, path, err) < 0)
 		return -1;
+	if (str_eq(patterns->at[0], "*") && section_find(binary.file.elf, ".note.stapsdt", NULL))
+		note("it also has USDT markers, which the pattern 'usdt:*' lists");
 	vec_each(pattern, patterns)
 		if ((is_glob(*pattern) ? add_binary_matches : add_binary_named)(&binary, *pattern,
 										names, err) < 0)
@@ -127,7 +130,7 @@ static void spell_shortest(struct strings *symbols)
 					 owner && owner != symbol ? (void *)&owners : symbol);
 		}
 	}
-	for (size_t i = 0; i < symbols->len; i++) {
+	for (size_t i = 0; i < spellings.len / 2; i++) {
 		char **symbol = &symbols->at[i];
 		bool is_alone = dict_get(&owners, spellings.at[2 * i]) == symbol;
 		const char *spelling = spellings.at[2 * i + !is_alone];
@@ -198,6 +201,8 @@ int probe_funcs(const struct probe_options *options)
 		probe_patterns(&options->words, &patterns);
 	for (size_t i = 0; options->binary && i < options->words.len; i++)
 		names_split(&patterns, options->words.at[i]);
+	if (options->binary && patterns.len && str_starts(patterns.at[0], "usdt:"))
+		return markers_list(options->binary, &patterns, options->format);
 	if (!patterns.len)
 		strings_add(&patterns, "*");
 	if ((options->binary ? find_in_binary(&patterns, options->binary, &names, &err)

@@ -12,7 +12,13 @@ static inline uint64_t sum_of(uint64_t a, uint64_t b)
 /* For an EVENT_LEAVE. A call with an end that was not seen is cut, and has no time. */
 static inline bool call_is_whole(const struct event *leave)
 {
-	return !leave->exit_lost && !leave->call->entry_lost;
+	return !leave->exit_lost && (!leave->call->entry_lost || leave->call->in_goroutine);
+}
+
+/* The first piece of a goroutine's call is neither whole nor cut: its last has the duration. */
+static inline bool call_is_cut(const struct event *leave)
+{
+	return !call_is_whole(leave) && !leave->call->in_goroutine;
 }
 
 /* A sink's data for a call: see event/sink.h. */

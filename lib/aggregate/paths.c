@@ -170,8 +170,8 @@ static void leave(struct paths *paths, const struct event *event)
 
 	path->self = sum_of(path->self, open_call_end(paths->sink, event));
 	path->count += whole;
-	path->cut += !whole;
-	paths->calls.cut += !whole;
+	path->cut += call_is_cut(event);
+	paths->calls.cut += call_is_cut(event);
 }
 
 void paths_take(struct paths *paths, const struct event *event)

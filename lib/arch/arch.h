@@ -27,6 +27,8 @@ struct arch {
 	const char *probe_registers;	  /* the names that %REG accepts, separated by spaces */
 	const char *probe_pc;		  /* the one with the probed instruction's address */
 	const char *user_arguments[8];	  /* the registers with a 64-bit function's arguments */
+	const char *go_arguments[16];	  /* the same for Go, and for its results */
+	const char *goroutine;		  /* the register that points to it */
 	const char *syscall_arguments[6]; /* members of struct pt_regs */
 	unsigned int kernel_arguments;	  /* how many arguments the kernel passes in registers */
 	bool is_sysv_x86;		  /* arguments follow the System V x86 convention */

@@ -20,7 +20,7 @@ bool binary_address(const struct binary *binary, uint64_t offset, uint64_t *addr
 	return false;
 }
 
-static bool file_offset(const struct binary *binary, uint64_t addr, uint64_t *offset)
+bool binary_offset(const struct binary *binary, uint64_t addr, uint64_t *offset)
 {
 	vec_each(segment, &binary->segments) {
 		*offset = addr - segment->p_vaddr + segment->p_offset;
@@ -73,7 +73,7 @@ static bool read_symbols(struct binary *binary, Elf *elf, uint32_t table)
 		binary->is_corrupt |= !symbol.name;
 		if (!is_code || !symbol.name || !strcspn(symbol.name, "@") ||
 		    raw.st_shndx == SHN_UNDEF || raw.st_shndx == SHN_ABS ||
-		    !file_offset(binary, raw.st_value, &symbol.offset))
+		    !binary_offset(binary, raw.st_value, &symbol.offset))
 			continue;
 		gelf_getversym(versions, i, &version);
 		const char *suffix = map_get(&version_names, version & ~VERSION_HIDDEN);
@@ -86,6 +86,26 @@ static bool read_symbols(struct binary *binary, Elf *elf, uint32_t table)
 		vec_push(functions, symbol);
 	}
 	return data;
+}
+
+static void read_go_table(struct binary *binary)
+{
+	struct go_function function;
+
+	if (!go_table_find(&binary->go, binary->file.elf))
+		return;
+	for (size_t i = 0; i < binary->go.count; i++) {
+		struct elf_symbol symbol = {.type = STT_FUNC};
+
+		if (!go_table_get(&binary->go, i, &function))
+			continue;
+		/* The runtime has had this function for as long as it has used registers. */
+		binary->go_has_registers |= !binary->is_32_bit && str_eq(function.name, "runtime.spillArgs");
+		symbol.name = function.name;
+		symbol.size = function.end - function.start;
+		if (binary->is_stripped && binary_offset(binary, function.start, &symbol.offset))
+			vec_push(&binary->functions, symbol);
+	}
 }
 
 void binary_load(struct binary *binary, struct elf_file file, int pid, const char *path)
@@ -111,6 +131,7 @@ void binary_load(struct binary *binary, struct elf_file file, int pid, const cha
 		binary->is_stripped &= !read_symbols(binary, binary->debug.elf, SHT_SYMTAB);
 		binary->is_corrupt = is_corrupt;
 	}
+	read_go_table(binary);
 	symtab_sort(&binary->functions);
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "elf/elf_file.h"
+#include "elf/go_table.h"
 #include "elf/symtab.h"
 
 struct binary {
@@ -17,6 +18,8 @@ struct binary {
 		VEC(GElf_Phdr);
 	} segments; /* the executable ones */
 	struct symtab functions;
+	struct go_table go;
+	bool go_has_registers; /* its Go functions take arguments in registers */
 	bool is_32_bit;
 	bool is_stripped; /* neither file has a .symtab */
 	bool is_corrupt;  /* a table could not be read to its end */
@@ -33,3 +36,5 @@ void binary_release(struct binary *binary);
 
 /* Converts an offset in the file to its link-time address. False if it is not in the code. */
 bool binary_address(const struct binary *binary, uint64_t offset, uint64_t *addr);
+/* The reverse. */
+bool binary_offset(const struct binary *binary, uint64_t addr, uint64_t *offset);

@@ -228,6 +228,14 @@ static int no_match(const struct binary *binary, const char *name, struct error 
 	if (is_inlined(binary, plain))
 		return error_hint(err, "the compiler inlined it everywhere: probe a caller");
 	hint_nearest(binary, plain, err);
+	if (binary->is_stripped && section_find(binary->file.elf, ".gopclntab", NULL) &&
+	    !binary->go.count)
+		return error_hint(err, "its table of Go functions is damaged, or from a newer Go");
+	if (binary->go.count && *err->hint)
+		return -1;
+	if (binary->go.count)
+		return error_hint(
+			err, "Go inlines small functions, unless it is built with -gcflags=-l");
 	if (binary->is_stripped)
 		return error_hint(err,
 				  "it is stripped, so only functions that it exports have names");

@@ -2,6 +2,8 @@
 
 #include <elfutils/libdwelf.h>
 
+#include "elf/go.h"
+
 /* The dynamic loader calls constructors from within this many bytes of its entry point. */
 #define ENTRY_SIZE 128
 
@@ -120,7 +122,7 @@ const struct cfi_rule *code_rule(struct code *code, uint64_t offset)
 
 	if (rule || !binary_address(&code->binary, offset, &addr))
 		return rule;
-	rule = cfi_compile(code->eh_frame, code->abi, addr)
+	rule = go_rule(&code->binary, code->abi, addr) ?: cfi_compile(code->eh_frame, code->abi, addr)
 		       ?: cfi_compile(code->debug_frame, code->abi, addr);
 	if (rule)
 		map_put(&code->rules, offset, rule);

@@ -29,6 +29,8 @@ static bool same_words(const char *typed, const char *name, bool may_omit)
 			typed += *++name != '_' && *typed == '_';
 		else if (may_omit && *name == '<' && *typed != '<' && name >= operator_end)
 			name = skip_brackets(name, '>');
+		else if (may_omit && str_starts(name, "::<") && !str_starts(typed, "::<"))
+			name = skip_brackets(name + 2, '>');
 		else if (may_omit && str_starts(name, "[abi:") && *typed != '[')
 			name = skip_brackets(name, ']');
 		else if (*typed != *name)

@@ -272,6 +272,22 @@ enum user_stack_end unwinder_unwind(struct unwinder *unwinder, const struct user
 	return last == STEP_OUTERMOST ? USER_STACK_WHOLE : USER_STACK_CUT;
 }
 
+uint64_t unwinder_function_start(struct unwinder *unwinder, int pid, uint64_t addr)
+{
+	struct process *process = process_find(unwinder, pid);
+	struct region *region = process ? space_find(process->space, addr) : NULL;
+
+	if (!region)
+		return addr;
+	images_read(&unwinder->images, pid, region);
+	uint64_t offset = addr - region->start + region->file_offset;
+	struct code *code = region->image->code;
+	const struct elf_symbol *function =
+		code ? symtab_find(&code->binary.functions, offset) : NULL;
+
+	return function ? addr - (offset - function->offset) : addr;
+}
+
 const char *unwinder_function(struct unwinder *unwinder, int pid, uint64_t addr, bool is_return)
 {
 	struct process *process = process_find(unwinder, pid);

@@ -62,3 +62,5 @@ enum user_stack_end unwinder_unwind(struct unwinder *unwinder, const struct user
 const char *unwinder_function(struct unwinder *unwinder, int pid, uint64_t addr, bool is_return);
 /* Equal frames have one number, counted from 0. A frame lasts as long as the unwinder. */
 const struct user_frame *unwinder_frame(const struct unwinder *unwinder, uint32_t number);
+/* The address of the function that contains `addr`; or `addr`, if none is known. */
+uint64_t unwinder_function_start(struct unwinder *unwinder, int pid, uint64_t addr);

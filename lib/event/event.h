@@ -52,6 +52,8 @@ struct call {
 	uint64_t caller; /* or 0 */
 	int depth;	 /* the kernel's count, which skips levels when others graph too */
 	uint8_t origin;	 /* enum call_origin */
+	/* If its goroutine sleeps, it is cut, and ends later as a call with a lost entry. */
+	bool in_goroutine;
 	bool entry_lost;
 	bool args_missing;   /* a probe was to give them, and did not */
 	struct stack *stack; /* NULL if it has none, or none yet */

@@ -15,7 +15,9 @@
 /* A probe named where_N in that system has operands of --where. That of index N is the field wN. */
 #define OWN_WHERE_PROBE "where_"
 #define OWN_WHERE_FIELD "w"
-#define OWN_KEY_FIELD "k" /* likewise, for the probe arguments of --by */
+#define OWN_AT_RETURN "at_return" /* a field that marks a return, even if no return probe saw it \
+				   */
+#define OWN_KEY_FIELD "k"	  /* likewise, for the probe arguments of --by */
 /*
  * The uprobes in that system that stand for the calls of a program's functions, each with a number
  * after its name. The model turns their hits into the events of the kernel's tracers.

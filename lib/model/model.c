@@ -214,6 +214,7 @@ static void read_call(const struct model *model, const struct layout *layout,
 	call->caller = payload_number(&event->payload, layout->caller);
 	call->depth = depth_of(layout, event);
 	call->origin = layout->program.origin;
+	call->in_goroutine = layout->program.goroutine;
 	call->entry_lost = call->args_missing = false;
 	call->stack = NULL;
 	call->args.count = read_longs(model, record, layout->args, call->args.values, MAX_ARGS);
@@ -324,7 +325,9 @@ deliver_program_call(struct model *model, const struct program_layout *layout, s
 		event->duration = program_calls_follow(&model->program_calls, layout, event, &func);
 	event->has_retval = layout->result;
 	event->retval = payload_number(&event->payload, layout->result);
-	if (model->follows_marks && event->kind == EVENT_ENTER)
+	if (model->follows_marks && model->marks.hides && event->kind == EVENT_ENTER)
+		free(call->stack);
+	else if (model->follows_marks && event->kind == EVENT_ENTER)
 		marks_enter(model, task, call);
 	else if (model->follows_marks)
 		marks_leave(model, task, event, func);

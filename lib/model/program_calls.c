@@ -6,6 +6,7 @@
 struct goroutine_call {
 	uint64_t func, ts;
 	enum call_origin origin;
+	uint64_t record;
 };
 
 struct program_layout program_layout_of(const struct format *format)
@@ -111,7 +112,8 @@ void program_calls_enter(struct program_calls *program, struct calls *calls, str
 		call->caller = enclosing ? task->calls.at[enclosing - 1]->func : 0;
 	if (frame.goroutine)
 		keep_start(program, key_of(task, frame),
-			   (struct goroutine_call){call->func, call->start.ts, layout->origin});
+			   (struct goroutine_call){call->func, call->start.ts, layout->origin,
+						   call->start.record});
 	push(calls, task, record, call, frame, enclosing);
 }
 
@@ -157,10 +159,11 @@ void program_calls_leave(struct program_calls *program, struct calls *calls, str
 		start.ts = task->calls.at[count - 1]->start.ts;
 	} else if (frame.goroutine && start.func) {
 		/* The goroutine has slept, so its call ends apart from its entry. */
-		push(calls, task, record,
-		     &(struct call){leave->at, start.func, .origin = start.origin,
-				    .entry_lost = true},
-		     frame, count_enclosing(task, frame, false));
+		struct call last = {leave->at, start.func, .origin = start.origin,
+				    .in_goroutine = true, .entry_lost = true};
+
+		last.start.record = start.record;
+		push(calls, task, record, &last, frame, count_enclosing(task, frame, false));
 		count = task->program_frames.len;
 	}
 	if (!count)
@@ -174,17 +177,20 @@ uint64_t program_calls_follow(struct program_calls *program, const struct progra
 			      const struct event *hit, uint64_t *func)
 {
 	const struct task *task = hit->task;
-	const struct call *call = task->open ? calls_innermost(task) : NULL;
+	struct call *call = task->open ? calls_innermost(task) : NULL;
 	struct program_frame frame = frame_of(layout, &hit->payload);
 	struct goroutine_call start = {payload_number(&hit->payload, layout->func), hit->at.ts,
-				       layout->origin};
+				       layout->origin, hit->at.record};
 
 	if (layout->kind == EVENT_ENTER && frame.goroutine)
 		keep_start(program, key_of(task, frame), start);
 	if (layout->kind == EVENT_LEAVE && frame.goroutine)
 		start = take_start(program, key_of(task, frame));
+	if (layout->kind == EVENT_LEAVE && call && frame.goroutine && start.func)
+		call->in_goroutine = true;
 	if (layout->kind == EVENT_LEAVE && call && (!frame.goroutine || !start.func))
-		start = (struct goroutine_call){call->func, call->start.ts, layout->origin};
+		start = (struct goroutine_call){call->func, call->start.ts, layout->origin,
+						call->start.record};
 	*func = start.func;
 	return start.func ? hit->at.ts - MIN(start.ts, hit->at.ts) : 0;
 }

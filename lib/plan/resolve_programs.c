@@ -91,17 +91,21 @@ static int add_functions(struct chooser *chooser, const struct probe_request *pl
 					     true, err)) ||
 			 drop_unsafe(chooser, probe, place->function, &chooser->places, err) < 0))
 		return -1;
-	if (!(probe = add_probe(chooser, *place, prefix, arguments.at_entry, false, err)))
+	if (!add_probe(chooser, *place, prefix, arguments.at_entry, false, err))
 		return -1;
-	vec_each(note, &probe->notes)
-		resolved_spec_add_note(resolved, *note);
+	/* That a glob selects many functions and their clones needs no note. */
+	for (size_t i = first; !is_glob(place->function) && i < resolved->probes.len; i++)
+		vec_each(note, &resolved->probes.at[i].probe.notes)
+			resolved_spec_add_note(resolved, *note);
 	size_t entries = resolved->probes.len - 1;
 
 	if (spec_probes_roots(spec) && (list == LIST_GRAPH || !spec->functions[LIST_GRAPH].len) &&
 	    resolve_where_at(resolved, chooser->kernel, spec, place, err) < 0)
 		return -1;
-	for (size_t i = first; i < resolved->probes.len; i++)
-		probe_drop_functions(&resolved->probes.at[i].probe, &chooser->places);
+	probe_drop_functions(&resolved->probes.at[first].probe, &chooser->places);
+	for (size_t i = first + 1; i < resolved->probes.len; i++)
+		probe_keep_functions(&resolved->probes.at[i].probe,
+				     &resolved->probes.at[first].probe);
 	probe_list_functions(&resolved->probes.at[entries].probe, &chooser->places);
 	drop_empty(resolved, first);
 	if (chooser->places.len <= MAX_PROGRAM_FUNCTIONS)
@@ -120,6 +124,11 @@ static int add_item(struct chooser *chooser, const char *item, enum function_lis
 
 	if (!binary)
 		return 0;
+	if (str_starts(function, "usdt:")) {
+		error_fill(err, EINVAL, STATUS_USAGE, "'%s' is a marker, and not a function",
+			   function);
+		return error_hint(err, "write --probe %s", function);
+	}
 	if (resolve_targets_binary(chooser->resolved, &chooser->spec->target, binary, &path, err) <
 	    0)
 		return -1;
@@ -127,7 +136,8 @@ static int add_item(struct chooser *chooser, const char *item, enum function_lis
 			  &(struct probe_request){.binary = path ?: binary, .function = function},
 			  list, err) == 0)
 		return 0;
-	if (err->code == ENOENT && strstr(err->message, " function") && !strstr(function, "::"))
+	if (err->code == ENOENT && strstr(err->message, " function") && !strpbrk(function, ":.") &&
+	    !strstr(err->hint, "qualified"))
 		error_add_hint(err, "a kernel function goes before -x");
 	return -1;
 }

@@ -89,7 +89,9 @@ static int add_probe(struct resolved_spec *resolved, struct kernel *kernel,
 
 		if (!spec)
 			return 0;
-		place.spec = spec;
+		AUTO(mem) char *marked = str_format("%s " OWN_AT_RETURN "=\\1:u8", spec);
+
+		place.spec = place.binary && at_return ? marked : spec;
 		if (resolve_own_probe(resolved, kernel, &place, PROBE_FOR_WHERE, err) < 0)
 			return -1;
 		misfits = fit_types(&vec_last(&resolved->probes)->probe, operands, types, err);

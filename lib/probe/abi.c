@@ -31,12 +31,22 @@ char *abi_register(const char *name, struct error *err)
 	return NULL;
 }
 
-int abi_user_argument(struct probe_field *field, uint64_t number, bool is_32_bit, struct error *err)
+int abi_user_argument(struct probe_field *field, uint64_t number, bool is_32_bit,
+		      enum convention convention, struct error *err)
 {
-	const char *const *registers = host_arch->user_arguments;
+	bool is_c = convention == CONVENTION_C;
+	const char *const *registers = is_c ? host_arch->user_arguments : host_arch->go_arguments;
+	size_t most =
+		is_c ? ARRAY_SIZE(host_arch->user_arguments) : ARRAY_SIZE(host_arch->go_arguments);
 	size_t count = 0;
 
-	while (!is_32_bit && count < ARRAY_SIZE(host_arch->user_arguments) && registers[count])
+	if (convention == CONVENTION_GO_UNKNOWN) {
+		error_fill(
+			err, ENOTSUP, STATUS_FAILURE,
+			"this Go function is in assembly, and nothing says where its arguments are");
+		return error_hint(err, "write %%REG or $stackN");
+	}
+	while (!is_32_bit && convention != CONVENTION_GO_STACK && count < most && registers[count])
 		count++;
 	if (number && number <= count) {
 		field->root = str_format("%%%s", registers[number - 1]);
@@ -53,4 +63,13 @@ int abi_user_argument(struct probe_field *field, uint64_t number, bool is_32_bit
 	field->loads[field->load_count++] =
 		(struct load){(int64_t)(number - count) * (is_32_bit ? 4 : 8), true};
 	return 0;
+}
+
+int abi_go_result(struct probe_field *field, enum convention convention, struct error *err)
+{
+	if (convention == CONVENTION_GO_REGISTERS)
+		return abi_user_argument(field, 1, false, convention, err);
+	error_fill(err, ENOTSUP, STATUS_FAILURE,
+		   "this Go function may return its results on the stack");
+	return error_hint(err, "write $stackN: they follow the arguments, which start at $stack1");
 }

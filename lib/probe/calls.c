@@ -18,9 +18,17 @@ int call_arguments_for(struct call_arguments *arguments, const struct probe_requ
 			       ? str_format(" " OWN_CALL_CALLER "=+0($stack):%s", word)
 			       : str_dup("");
 
-	arguments->at_entry = str_format(" " OWN_CALL_SP "=$stack%s", caller);
-	arguments->at_return = str_format(" " OWN_CALL_SP "=$stack%s",
-					  with_result ? " " OWN_CALL_RESULT "=$retval" : "");
+	const char *g = binary.go_has_registers ? host_arch->goroutine : NULL;
+	/* The runtime's struct g starts with the two ends of its stack. */
+	AUTO(mem)
+	char *frame = g ? str_format(" " OWN_CALL_SP "=$stack " OWN_CALL_GOROUTINE
+				     "=%%%s " OWN_CALL_STACK_TOP "=+8(%%%s)",
+				     g, g)
+			: str_dup(" " OWN_CALL_SP "=$stack");
+
+	arguments->at_entry = str_format("%s%s", frame, caller);
+	arguments->at_return =
+		str_format("%s%s", frame, with_result ? " " OWN_CALL_RESULT "=$retval" : "");
 	return 0;
 }
 
@@ -44,6 +52,19 @@ static bool is_listed(const struct site *site, const void *functions)
 void probe_drop_functions(struct probe *probe, const struct dict *functions)
 {
 	sites_drop(&probe->detail->sites, is_listed, functions);
+}
+
+static bool is_unlisted(const struct site *site, const void *functions)
+{
+	return !is_listed(site, functions);
+}
+
+void probe_keep_functions(struct probe *probe, const struct probe *model)
+{
+	AUTO(dict) struct dict functions = {0};
+
+	probe_list_functions(model, &functions);
+	sites_drop(&probe->detail->sites, is_unlisted, &functions);
 }
 
 size_t probe_site_count(const struct probe *probe)

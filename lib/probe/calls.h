@@ -16,4 +16,6 @@ void call_arguments_release(struct call_arguments *arguments);
 /* A set of functions has the `start` of each one's sites as its keys. */
 void probe_list_functions(const struct probe *probe, struct dict *functions);
 void probe_drop_functions(struct probe *probe, const struct dict *functions);
+/* Drops those that `model` lacks. */
+void probe_keep_functions(struct probe *probe, const struct probe *model);
 size_t probe_site_count(const struct probe *probe);

@@ -219,7 +219,7 @@ static char *format_kind(const struct probe *probe)
 {
 	const struct sites *sites = &probe->detail->sites;
 
-	if (probe->is_return)
+	if (probe->is_return && !sites->is_go)
 		return probe->is_user ? str_dup("r") : str_format("r%d", MAX_ACTIVE);
 	return str_dup(sites->tracepoint && !sites->is_on_iterator ? "t" : "p");
 }

@@ -128,11 +128,33 @@ static int bad_place_end(struct parser *p)
 	return spec_expected(p, p->spec->is_return ? "a space" : "+OFFSET, %return or a space");
 }
 
+static int parse_marker(struct parser *p, bool is_user)
+{
+	struct probe_spec *spec = p->spec;
+
+	if (!is_user) {
+		(void)fail_at(p, spec->function_at, "a USDT marker is in a program or library");
+		return error_hint(p->err, "name that with -x BINARY");
+	}
+	if (spec_take_word(p, NAME_CHARS "-.", "a provider", &spec->provider) < 0 ||
+	    spec_require(p, ":") < 0 ||
+	    spec_take_word(p, NAME_CHARS "-.", "a marker's name", &spec->function) < 0)
+		return error_hint(
+			p->err,
+			"write usdt:PROVIDER:NAME; kft probe funcs -x BINARY 'usdt:*' lists them");
+	if (*here(p) == '%' || *here(p) == '+')
+		return fail_at(p, p->at, "a marker has no offsets and no return");
+	return at_word_end(p) ? 0 : bad_place_end(p);
+}
+
 int parse_place(struct parser *p, bool is_user)
 {
 	struct probe_spec *spec = p->spec;
 
 	spec->function_at = p->at;
+	if (str_starts(here(p), "usdt:") && !str_starts(here(p), "usdt::") &&
+	    !at_line(here(p) + strlen("usdt")) && spec_accept(p, "usdt:"))
+		return parse_marker(p, is_user);
 	if ((is_user ? parse_user_function(p) : parse_kernel_function(p)) < 0)
 		return -1;
 	if (at_line(here(p)))

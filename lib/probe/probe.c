@@ -10,6 +10,7 @@
 #include "probe/site_fields.h"
 #include "probe/source_sites.h"
 #include "probe/tracepoint.h"
+#include "probe/usdt.h"
 
 static bool is_name_char(char c)
 {
@@ -25,6 +26,16 @@ static char *default_group(const char *binary)
 	while (is_name_char(name[len]) && len + strlen("probe_") < PROBE_MAX_NAME)
 		len++;
 	return str_format("probe_%.*s", len, name);
+}
+
+/* As in perf. */
+static char *marker_group(const char *provider)
+{
+	char *group = str_format("sdt_%.*s", PROBE_MAX_NAME - (int)strlen("sdt_"), provider);
+
+	for (char *at = group; *at; at++)
+		*at = is_name_char(*at) ? *at : '_';
+	return group;
 }
 
 static char *default_name(struct probe *probe)
@@ -52,6 +63,8 @@ static int name_event(struct probe *probe, const struct probe_spec *spec,
 {
 	if (spec->group)
 		probe->group = str_dup(spec->group);
+	else if (spec->provider)
+		probe->group = marker_group(spec->provider);
 	else
 		probe->group = probe->is_user ? default_group(request->binary) : str_dup("probe");
 	probe->name = spec->event ? str_dup(spec->event) : default_name(probe);
@@ -61,7 +74,7 @@ static int name_event(struct probe *probe, const struct probe_spec *spec,
 	return 0;
 }
 
-static int find_sites(struct probe *probe, struct prober *prober, const struct probe_spec *spec,
+static int find_sites(struct probe *probe, struct prober *prober, struct probe_spec *spec,
 		      const struct probe_request *request, struct error *err)
 {
 	struct sites *sites = &probe->detail->sites;
@@ -76,6 +89,8 @@ static int find_sites(struct probe *probe, struct prober *prober, const struct p
 		return error_hint(err, "they need CONFIG_%cPROBE_EVENTS",
 				  probe->is_user ? 'U' : 'K');
 	}
+	if (spec->provider)
+		return sites_at_marker(sites, spec, request->binary, &probe->notes, err);
 	if (spec->has_line)
 		return sites_at_line(sites, prober, spec, request, &probe->notes, err);
 	int is_tracepoint = sites_at_tracepoint(sites, prober, spec, &probe->notes, err);
@@ -120,7 +135,8 @@ static int resolve(struct probe *probe, struct prober *prober, const struct prob
 	if (find_sites(probe, prober, &spec, request, err) < 0 ||
 	    sites_add_source(&detail->sites, prober, &spec, request, &probe->notes, err) < 0 ||
 	    name_event(probe, &spec, request, err) < 0 ||
-	    (detail->sites.debuginfo ? site_fields_resolve : arguments_resolve)(
+	    (detail->sites.debuginfo || detail->sites.differ ? site_fields_resolve
+							     : arguments_resolve)(
 		    &detail->fields, prober, &spec, &detail->sites, &probe->notes, err) < 0)
 		return -1;
 	probe->decodings = decode_list(&detail->fields, &probe->notes);
@@ -188,6 +204,7 @@ static void preview_own_field(struct buf *text, uint32_t *offset, const struct p
 char *probe_format_preview(const struct probe *probe)
 {
 	struct buf text = {0};
+	bool has_caller = probe->is_return && !probe->detail->sites.is_go;
 	uint32_t offset = 0;
 
 	buf_printf(&text, "name: %s\nID: %d\nformat:\n", probe->name, FORMAT_MAX_ID);
@@ -198,9 +215,8 @@ char *probe_format_preview(const struct probe *probe)
 	buf_putc(&text, '\n');
 	if (!probe->is_emulated)
 		preview_field(&text, &offset, "unsigned long",
-			      probe->is_return ? "__probe_func" : "__probe_ip", sizeof(long),
-			      false);
-	if (!probe->is_emulated && probe->is_return)
+			      has_caller ? "__probe_func" : "__probe_ip", sizeof(long), false);
+	if (!probe->is_emulated && has_caller)
 		preview_field(&text, &offset, "unsigned long", "__probe_ret_ip", sizeof(long),
 			      false);
 	vec_each(field, &probe->detail->fields)

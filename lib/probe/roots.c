@@ -6,6 +6,7 @@
 #include "probe/abi.h"
 #include "probe/locals.h"
 #include "probe/tracepoint.h"
+#include "probe/usdt.h"
 
 #define WITHOUT_TYPES                                                                    \
 	"these need no types: $argN, $retval, %%REG, $stackN, @SYMBOL, $comm, $cpu and " \
@@ -196,10 +197,13 @@ static bool takes_member(const struct spec_arg *arg)
 static int resolve_numbered(struct value *value, struct scope *scope, const struct spec_arg *arg,
 			    struct error *err)
 {
+	if (scope->sites->is_marker)
+		return usdt_argument(value, scope, arg, err);
 	if (check_arguments_live(scope, err) < 0)
 		return -1;
 	if (scope->sites->binary) {
-		if (abi_user_argument(&value->field, arg->number, scope->sites->is_32_bit, err) < 0)
+		if (abi_user_argument(&value->field, arg->number, scope->sites->is_32_bit,
+				      scope->sites->at->convention, err) < 0)
 			return -1;
 		value->is_in_memory = value->field.load_count;
 		value->is_stack_word = true;
@@ -221,6 +225,8 @@ static int resolve_result(struct value *value, struct scope *scope, const struct
 {
 	const char *function = scope->sites->function;
 
+	if (scope->sites->is_go)
+		return abi_go_result(&value->field, scope->sites->at->convention, err);
 	value->field.root = str_dup("$retval");
 	if (scope->sites->is_syscall)
 		value->usual = (struct field_type){.kind = TYPE_SIGNED, .size = sizeof(long)};

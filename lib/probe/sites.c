@@ -4,6 +4,7 @@
 
 #include "elf/binary_match.h"
 #include "elf/escapes.h"
+#include "probe/go_sites.h"
 
 /* tracefs splits a line at white space, which includes 0xa0, and '#' starts a comment. */
 int sites_check_path(const char *path, struct error *err)
@@ -46,14 +47,6 @@ int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const ch
 
 	if (binary_open(&binary, path, err) < 0 || sites_check_path(binary.path, err) < 0)
 		return -1;
-	/* Go moves its stacks, and aborts if it finds the uretprobe trampoline's address on one. */
-	if (spec->is_return && (section_find(binary.file.elf, ".go.buildinfo", NULL) ||
-				section_find(binary.file.elf, ".gopclntab", NULL))) {
-		(void)spec_refuse(spec, spec->function_at, err,
-				  "a return probe would crash this Go program");
-		return error_hint(err,
-				  "probe its entry, or each return instruction as FUNC+OFFSET");
-	}
 	if ((spec->takes_glob ? binary_match_glob : binary_match)(&binary, spec->function, &match,
 								  err) < 0)
 		return spec_error_at(spec, spec->function_at, err);
@@ -61,11 +54,15 @@ int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const ch
 	sites->binary = str_dup(binary.path);
 	sites->is_32_bit = binary.is_32_bit;
 	sites->is_inside = spec->offset;
+	sites->is_go = sites->differ = binary_is_go(&binary);
 	vec_each(each, &match) {
 		const struct elf_symbol *function = *each;
 
-		if (check_function(function, spec, match.len, err) < 0)
+		if (check_function(function, spec, match.len, err) < 0 ||
+		    (sites->is_go && go_sites_add(sites, spec, &binary, function, notes, err) < 0))
 			return -1;
+		if (sites->is_go)
+			continue;
 		vec_push(
 			sites,
 			(struct site){
@@ -81,6 +78,9 @@ int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const ch
 					    !str_eq(function->name, sites->function),
 			});
 	}
+	if (!sites->len)
+		return spec_refuse(spec, spec->function_at, err,
+				   "no function that matches '%s' can be timed", spec->function);
 	if (match.note)
 		strings_add(notes, match.note);
 	if (spec->offset)
@@ -95,6 +95,9 @@ static void site_release(struct site *site)
 	free(site->place);
 	free(site->name);
 	free(site->start);
+	vec_each(operand, &site->operands)
+		free(operand->text);
+	vec_free(&site->operands);
 }
 
 void sites_release(struct sites *sites)

@@ -1,9 +1,19 @@
 /* The probe sites, in the kernel or in a binary, that a spec's function resolves to. */
 #pragma once
 
+#include "elf/go.h"
+#include "elf/markers.h"
 #include "elf/source_points.h"
 #include "probe/prober.h"
 #include "probe/syntax.h"
+
+/* An argument of a USDT marker. */
+struct site_operand {
+	char *text;
+	bool is_known; /* so `at` is valid */
+	struct marker_argument at;
+	struct field_type type; /* the same at every site; TYPE_NONE if some lack the argument */
+};
 
 struct site {
 	char *place; /* in tracefs's syntax */
@@ -11,6 +21,10 @@ struct site {
 	char *start;	     /* in a binary, the place of its function's first instruction */
 	const char *module;  /* or NULL; it lasts as long as the kernel's lists */
 	const char *escapes; /* why a return probe here is unsafe, or NULL; see elf/escapes.h */
+	struct {
+		VEC(struct site_operand);
+	} operands;
+	enum convention convention;
 	bool calls_back;
 	bool is_clone;		   /* a compiler's clone; its parameters may differ */
 	uint64_t address;	   /* in the kernel, if kallsyms was read */
@@ -25,6 +39,9 @@ struct sites {
 	struct debuginfo *debuginfo; /* NULL unless the spec needs it */
 	bool is_32_bit;
 	bool is_syscall;
+	bool is_marker;
+	bool is_go;	/* so a return is probed at its instruction, by an ordinary probe */
+	bool differ;	/* each site may have its arguments somewhere else */
 	bool is_inside; /* past the function's first instruction */
 	/* See probe/tracepoint.h. */
 	char *tracepoint; /* "system:name", or NULL */

@@ -261,7 +261,7 @@ static int bind_site(struct sites *sites, struct site *site, const struct probe_
 		strings_addf(notes,
 			     "calls that the compiler inlined are missed; '%s:0' has them too",
 			     spec->function);
-	if (!sites->binary)
+	if (!sites->binary || sites->is_marker)
 		return 0;
 	skip_prologue(sites, point, spec);
 	if (point->pc == entry)

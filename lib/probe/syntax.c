@@ -371,5 +371,6 @@ void probe_spec_release(struct probe_spec *spec)
 	free(spec->event);
 	free(spec->module);
 	free(spec->function);
+	free(spec->provider);
 	*spec = (struct probe_spec){0};
 }

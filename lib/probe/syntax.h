@@ -60,6 +60,7 @@ struct probe_spec {
 	char *text;		      /* on one line, with single spaces */
 	char *group, *event, *module; /* or NULL */
 	char *function;		      /* NULL if it is given by `address` */
+	char *provider; /* of usdt:PROVIDER:NAME, whose NAME is in `function`; or NULL */
 	uint64_t address;
 	uint64_t offset;
 	bool has_offset;

@@ -220,6 +220,7 @@ void held_add(struct holder *holder, struct held_tree *tree, const struct event 
 		.level = (uint16_t)(tree->open.len + 1),
 		.is_event = !call,
 		.is_open = call != NULL,
+		.in_goroutine = call && call->in_goroutine,
 		.entry_lost = call && call->entry_lost,
 	};
 	if (call)
@@ -243,6 +244,7 @@ struct held *held_close(struct holder *holder, struct held_tree *tree, const str
 		leave->exit_lost ? node->end - MIN(node->start, node->end) : leave->duration;
 	node->retval = leave->retval;
 	node->is_open = false;
+	node->in_goroutine = leave->call->in_goroutine;
 	node->exit_lost = leave->exit_lost;
 	node->has_retval = leave->has_retval;
 	node->retval_missing = leave->retval_missing;
@@ -280,6 +282,7 @@ static void play_start(struct holder *holder, const struct held_tree *tree, cons
 			      .stack = extra ? extra->event.stack : NULL};
 	struct call call = {.start = enter.at,
 			    .func = node->func,
+			    .in_goroutine = node->in_goroutine,
 			    .entry_lost = node->entry_lost,
 			    .stack = (struct stack *)enter.stack};
 

@@ -38,6 +38,7 @@ struct held {
 	uint8_t outcome; /* for the filter */
 	bool is_event : 1;
 	bool is_open : 1;
+	bool in_goroutine : 1;
 	bool entry_lost : 1;
 	bool exit_lost : 1;
 	bool has_retval : 1;

@@ -40,6 +40,7 @@ static void pass_call(struct stage *stage, const struct entry *entry, struct eve
 	if (entry->state == SHOWN_CUT) {
 		cut = *entry->call;
 		cut.entry_lost = true;
+		cut.in_goroutine = false;
 		cut.start = event.at;
 		event.call = &cut;
 	}
@@ -140,7 +141,8 @@ static void on_event(void *self, const struct event *event)
 		leave(stage, event);
 	/* Records of tasks were asked for by a flag of their own, so -e and -T have no say. */
 	else if (event->kind == EVENT_LOST ||
-		 (stage->pipeline->wants_hits && !event->task_event && event->excluded == EXCLUDED_BY_NAME) ||
+		 (stage->pipeline->wants_hits && !event->task_event &&
+		  event->excluded == EXCLUDED_BY_NAME) ||
 		 (event->task_event && (is_in_sight(event) || is_history(stage->pipeline, event))))
 		stage_pass(stage, event);
 	else if (!event->excluded)

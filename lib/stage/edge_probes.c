@@ -5,6 +5,9 @@ uint64_t probed_function(struct stage *stage, const struct event *event, const c
 	const struct format *format = event->payload.format;
 	const struct field *field = format ? format_field(format, kind) : NULL;
 
+	/* In Go, an ordinary probe on the return instruction stands in for a return probe. */
+	if (format && own_is_where_probe(format) && format_field(format, OWN_AT_RETURN))
+		field = str_eq(kind, AT_RETURN) ? field ?: format_field(format, AT_ENTRY) : NULL;
 	return field ? names_start_of(stage_names(stage), payload_number(&event->payload, field))
 		     : 0;
 }

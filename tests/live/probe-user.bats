@@ -45,7 +45,7 @@ values() {
 	equal "$(query length)" 6
 }
 
-@test "a return probe is refused in a program that has Go's sections" {
+@test "a return probe on a C function is refused in a program that has Go's sections" {
 	echo go >section
 	objcopy --add-section .gopclntab=section "$(command -v triples)" gopher
 	run -1 kft probe add -n -x ./gopher 'triple%return'

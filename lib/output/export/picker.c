@@ -43,6 +43,9 @@ static void pick_enter(struct picker *picker, const struct event *event)
 	if (call->entry_lost) {
 		uint64_t *values = add_mark(picker, event, MARK_ENTER, 2 + call->args.count);
 
+		/* Its duration counts from that hit. */
+		if (call->in_goroutine)
+			pick(picker, call->start.record, PICK_CONTEXT);
 		values[0] = call->func;
 		values[1] = call->caller;
 		memcpy(values + 2, call->args.values, call->args.count * sizeof(*values));

@@ -42,11 +42,19 @@ static void add_to_sum(struct count *view, struct tally *tally, struct datum val
 		tally->sum = number < 0 ? -INT64_MAX : INT64_MAX;
 }
 
+/* A goroutine's call in two pieces counts once: by the first if --by needs its arguments. */
+static bool is_spare_piece(const struct count *view, const struct event *event)
+{
+	if (event->kind != EVENT_LEAVE || !event->call->in_goroutine)
+		return false;
+	return output_source(view)->metadata->filter.probed_keys.len ? event->call->entry_lost : event->exit_lost;
+}
+
 static void on_event(void *self, const struct event *event)
 {
 	struct count *view = self;
 
-	if (!is_counted(event))
+	if (!is_counted(event) || is_spare_piece(view, event))
 		return;
 	uint32_t key = keys_find(&view->by, self, event);
 

@@ -173,7 +173,7 @@ static void on_event(void *self, const struct event *event)
 		if (call_is_whole(event))
 			add(latency, histogram, event->duration);
 		else
-			histogram->cut++;
+			histogram->cut += call_is_cut(event);
 	}
 }
 

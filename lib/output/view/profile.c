@@ -88,7 +88,7 @@ static void leave(struct profile *profile, const struct event *event)
 		row->self = sum_of(row->self, self);
 		log_histogram_add(&row->durations, event->duration);
 	} else {
-		row->cut++;
+		row->cut += call_is_cut(event);
 	}
 	if (--function->open)
 		tell_outer_call(call, sink_depth(profile, event->task), counted);

@@ -80,7 +80,7 @@ static void on_event(void *self, const struct event *event)
 {
 	struct summary *summary = self;
 
-	summary->cut += event->kind == EVENT_LEAVE && !call_is_whole(event);
+	summary->cut += event->kind == EVENT_LEAVE && call_is_cut(event);
 	/* What stands in for an end that was not seen is no event. */
 	if (event->kind > EVENT_LEAVE || event->exit_lost ||
 	    (event->kind == EVENT_ENTER && event->call->entry_lost))

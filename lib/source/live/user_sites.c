@@ -13,6 +13,7 @@
 
 struct site_layout {
 	const struct field *function, *caller; /* either may be NULL */
+	bool is_own;
 };
 
 static const struct site_layout *layout_of(struct user_sites *sites, const unsigned char *record)
@@ -31,7 +32,8 @@ static const struct site_layout *layout_of(struct user_sites *sites, const unsig
 		layout->function =
 			format_field(format, "__probe_ip") ?: format_field(format, "__probe_func");
 		layout->caller = format_field(format, "__probe_ret_ip");
-		if (str_eq(format->system, OWN_SYSTEM) && !layout->caller)
+		layout->is_own = str_eq(format->system, OWN_SYSTEM);
+		if (layout->is_own && !layout->caller)
 			layout->caller = format_field(format, OWN_CALL_CALLER);
 		/* A 32-bit program's is half a word. */
 		if (layout->caller && layout->caller->size != sizeof(uint64_t))
@@ -108,6 +110,14 @@ void user_sites_name(struct user_sites *sites, struct unwinder *unwinder, int ti
 	const struct field *fields[] = {layout->function, layout->caller};
 	const int *pid = map_get(&sites->pids, (uint64_t)tid);
 
+	/* kft's own probes are matched by address, though some are past a prologue or at a return.
+	 */
+	if (layout->is_own && pid) {
+		uint64_t start = unwinder_function_start(unwinder, *pid,
+							 address_in(hit->record, layout->function));
+
+		memcpy(hit->record + layout->function->offset, &start, sizeof(start));
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(fields) && fields[i]; i++)
 		name_site(sites, hit->record, fields[i],
 			  pid ? unwinder_function(unwinder, *pid,

@@ -73,7 +73,8 @@ static void note_use(const struct format *format, struct field_plan *plans, cons
 	while (term->kind == TERM_CAST || term->kind == TERM_OFFSET ||
 	       (term->kind == TERM_ELEMENT && use == USE_FUNCTION))
 		term = term->a;
-	if (term->field)
+	/* An IPv4 address stays a number, though it is printed with %pI4. */
+	if (term->field && !term->field->decoding)
 		plans[term->field - format->fields].use = use;
 }
 
@@ -129,9 +130,6 @@ static void note_uses(struct program *program, const struct format *format,
 	vec_each(step, &program->steps) {
 		const struct conversion *conversion = &step->conversion;
 
-		/* An IPv4 address is a number, though it is printed with %pI4. */
-		if (step->value->field && step->value->field->decoding)
-			continue;
 		if (strchr("diu", conversion->kind) && !program->failure)
 			note_decimal(format, plans, step->value, conversion->type);
 		if (conversion->kind == 's')

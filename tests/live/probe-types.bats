@@ -24,6 +24,7 @@ first() {
 		'{"mac":"00:00:00:00:00:00","protocol":"2048","state":"__LINK_STATE_PRESENT"}'
 	equal "$(first sys_openat__return '[.fields.ret, .names.ret]')" '[-2,"-ENOENT"]'
 	matches "$(kft report -e ip_rcv -f 'state == PRESENT')" ' protocol=2048 state=__LINK_STATE_PRESENT$'
+	equal "$(kft report count --json -e udp_sendmsg --sum port | jq .sum)" 5555
 	trace-cmd report >out
 	# ip_rcv gets the datagram, and the ICMP error that answers it.
 	equal "$(count 'ip=127.0.0.9$|ip=::1$|state=__LINK_STATE_PRESENT$')" 4

@@ -414,6 +414,7 @@ static struct key_value value_of(struct keys *keys, struct key *key, const struc
 
 struct datum keys_amount(struct keys *keys, const struct output *view, const struct event *event)
 {
+	keys->is_amount = true;
 	struct datum amount = value_of(keys, keys->at, view, event).datum;
 	const char *error = NULL;
 

@@ -23,6 +23,7 @@ struct keys {
 	struct strings names;
 	struct key at[MAX_KEYS];
 	bool prefers_fields; /* to the built-in keys of the same name */
+	bool is_amount;	     /* a decoded field gives its decoded number */
 	struct dict values;  /* an entry's value is its number, plus 1 */
 	const struct dict_entry *recent[1 << RECENT_KEY_BITS]; /* a cache of `values` */
 	struct map formats; /* of the events that it was asked about */

@@ -124,6 +124,12 @@ int resolve_where_at(struct resolved_spec *resolved, struct kernel *kernel, cons
 	return result;
 }
 
+/* As sys_NAME, a system call's entry point has the call's own parameters in place of `regs`. */
+static const char *probed_name(const char *root)
+{
+	return arch_syscall_name(root) ?: root;
+}
+
 int resolve_where(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
 		  const struct strings *roots, struct error *err)
 {
@@ -140,8 +146,8 @@ int resolve_where(struct resolved_spec *resolved, struct kernel *kernel, const s
 	}
 	vec_each(root, roots)
 		if (!is_covered_clone(roots, *root) &&
-		    resolve_where_at(resolved, kernel, spec, &(struct probe_request){.spec = *root},
-				     err) < 0)
+		    resolve_where_at(resolved, kernel, spec,
+				     &(struct probe_request){.spec = probed_name(*root)}, err) < 0)
 			return -1;
 	return 0;
 }

@@ -56,6 +56,8 @@ make_reads() {
 	make_reads
 	trace count -T vfs_read --by "$NAME:string" --where "\$comm == \"dd\" && count == 5000" --json -- sh reads.sh
 	equal "$(query 'map([.by[], .count])')" '[["a.db",3],["b.txt",2]]'
+	trace count -T sys_getsid --where 'pid > 3' --json -- marks 5
+	equal "$(query 'map(.count)')" "[2]"
 	kft record --for latency -T vfs_read --by "$NAME:string" -- sh reads.sh
 	kft report count --by "$NAME:string" --json >out
 	equal "$(query 'map(select(.by[] == "a.db") | .count)')" "[5]"

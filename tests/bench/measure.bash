@@ -49,6 +49,46 @@ events_in() {
 	kft report --header -i "$1" | awk '$1 == "events" { printf "%.1fM", $2 / 1e6 }'
 }
 
+# The helpers below are for counted/, where a nanosecond is an instruction of the whole machine.
+SHORT=20000 LONG=520000
+
+# use_instruction_clock: copies ./kft and ./reads, since a wait for the host's files would make the
+# clock jump. Sets BARE to the instructions of a read with no tracing.
+use_instruction_clock() {
+	cp "$(command -v kft)" "$(command -v reads)" .
+	# The guest is still finishing its boot during the first run.
+	per_read >/dev/null
+	BARE=$(per_read)
+}
+
+# per_read: the instructions for each read, as the machine is now. The difference cancels the start-up.
+per_read() {
+	local start middle end
+	./reads 1
+	start=${EPOCHREALTIME/./}
+	./reads "$SHORT"
+	middle=${EPOCHREALTIME/./}
+	./reads "$LONG"
+	end=${EPOCHREALTIME/./}
+	awk -v us="$((end - middle - (middle - start)))" -v reads="$((LONG - SHORT))" \
+		'BEGIN { print 1000 * us / reads }'
+}
+
+# cost_of TRACER...: the instructions that a tracer, which runs a command, adds to each read. The
+# first figure is by the command's own clock. The second includes the work left for the tracer's end.
+cost_of() {
+	local reads start ran=() all=()
+	for reads in 1 "$SHORT" "$LONG"; do
+		start=${EPOCHREALTIME/./}
+		# shellcheck disable=SC2016 # the inner shell expands it
+		"$@" bash -c 's=${EPOCHREALTIME/./}; ./reads $0; echo $((${EPOCHREALTIME/./} - s)) >ran' \
+			"$reads" >out 2>err || { cat err >&2 && return 1; }
+		all+=($((${EPOCHREALTIME/./} - start))) ran+=("$(<ran)")
+	done
+	awk -v ran=$((ran[2] - ran[1])) -v all=$((all[2] - all[1])) -v reads=$((LONG - SHORT)) \
+		-v bare="$BARE" 'BEGIN { printf "%.0f %.0f\n", 1000 * ran / reads - bare, 1000 * all / reads - bare }'
+}
+
 for benchmark; do
 	folder=$(mktemp -d)
 	# shellcheck source=/dev/null

@@ -1,25 +1,9 @@
 # What tracing one idle task costs an unrelated loop of reads, on a clock that counts instructions.
-SHORT=20000 LONG=520000
-
-# A wait for the host's files would make the clock jump.
-cp "$(command -v kft)" "$(command -v reads)" .
-
-# per_read: the instructions of the whole machine for each read. The difference cancels the start-up.
-per_read() {
-	local start middle end
-	./reads 1
-	start=${EPOCHREALTIME/./}
-	./reads "$SHORT"
-	middle=${EPOCHREALTIME/./}
-	./reads "$LONG"
-	end=${EPOCHREALTIME/./}
-	awk -v us="$((end - middle - (middle - start)))" -v reads="$((LONG - SHORT))" \
-		'BEGIN { print 1000 * us / reads }'
-}
+use_instruction_clock
 
 # show WHAT GOAL
 show() {
-	awk -v what="$1" -v goal="$2" -v cost="$(per_read)" -v bare="$bare" 'BEGIN {
+	awk -v what="$1" -v goal="$2" -v cost="$(per_read)" -v bare="$BARE" 'BEGIN {
 		printf "%-52s %7.1f instructions %6.3fx  goal: %s\n", what, cost, cost / bare, goal
 	}'
 }
@@ -44,9 +28,6 @@ beside() {
 
 sleep infinity &
 idle=$!
-# The guest is still finishing its boot during the first run.
-per_read >/dev/null
-bare=$(per_read)
 show 'bystander, no tracing' -
 
 mkdir "$T/instances/bare"

@@ -66,6 +66,7 @@ int cmd_trace(int argc, char **argv)
 			  .words = stack_words, .flags = OPTION_OPTIONAL),
 		OPT_FLAG(0, "show-lines", &spec.show_lines,
 			 "show the source file and line of user frames"),
+		OPT_NO_INLINE(&spec),
 		OPT_DATA_SIZE(&spec.syscalls),
 		OPT_BUFFER_SIZE(&spec),
 		OPT_HEADING("Output"),

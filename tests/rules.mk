@@ -68,8 +68,8 @@ $(B)/libfaults.so: tests/faults/faults.c
 	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) $(LDFLAGS) -shared -fPIC -o $@ $<
 
 # Each call has its frame, and no frame has a pointer.
-$(CALLERS) $(B)/tests/workloads/callers.o: private KFT_CFLAGS += -O2 -g -fomit-frame-pointer \
-	-fno-optimize-sibling-calls
+$(CALLERS) $(B)/tests/workloads/callers.o $(B)/tests/workloads/inlined.o: private KFT_CFLAGS += \
+	-O2 -g -fomit-frame-pointer -fno-optimize-sibling-calls
 $(filter %-right %-right.so,$(CALLERS)): private KFT_CFLAGS += -DSIDE=on_right
 $(filter %.so,$(CALLERS)): private KFT_CFLAGS += -shared -fPIC
 $(B)/workloads/callers-bare: private KFT_CFLAGS += -no-pie -Wl,--build-id=none

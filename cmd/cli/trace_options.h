@@ -20,6 +20,8 @@
 	OPT_FLAG(0, "show-task-events", &(spec)->show_task_events, "show forks, execs, renames and exits"), \
 	OPT_FLAG(0, "show-mmap-events", &(spec)->show_mmap_events, "show executable mappings")
 
+#define OPT_NO_INLINE(spec) \
+	OPT_FLAG(0, "no-inline", &(spec)->no_inline, "leave inlined functions out of user stacks")
 #define OPT_DRY_RUN(spec) \
 	OPT_FLAG(0, "dry-run", &(spec)->dry_run, "print the changes to tracefs as a script")
 #define OPT_DATA_SIZE(request) \
@@ -86,6 +88,7 @@
 		  .complete = COMPLETE_WORDS, .words = call_graph_words, .flags = OPTION_OPTIONAL), \
 	OPT_VALUE(0, "sample", "HZ", set_sample_rate, &(spec)->sample_hz, \
 		  "also take kernel and user stacks this often on each CPU"), \
+	OPT_NO_INLINE(spec), \
 	OPT_BUFFER_SIZE(spec), \
 	SHOW_OPTIONS(spec), \
 	OPT_FOREIGN('l', "trace-cmd-filter", "-T PAT"), \

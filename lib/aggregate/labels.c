@@ -43,11 +43,9 @@ int label_compare(const struct label *a, const struct label *b)
 
 const char *label_kind_name(enum label_kind kind)
 {
-	static const char *const names[] = {[LABEL_KERNEL] = "kernel",
-					    [LABEL_USER] = "user",
-					    [LABEL_TASK] = "task",
-					    [LABEL_EVENT] = "event",
-					    [LABEL_GAP] = "gap"};
+	static const char *const names[] = {
+		[LABEL_KERNEL] = "kernel", [LABEL_USER] = "user",   [LABEL_INLINED] = "inlined",
+		[LABEL_TASK] = "task",	   [LABEL_EVENT] = "event", [LABEL_GAP] = "gap"};
 
 	return names[kind];
 }
@@ -57,6 +55,8 @@ void label_print(struct buf *out, const struct label *label)
 	buf_puts(out, label->text);
 	if (label->module && label->kind == LABEL_KERNEL)
 		buf_printf(out, " [%s]", label->module);
+	if (label->kind == LABEL_INLINED)
+		buf_puts(out, INLINED_MARK);
 }
 
 static const struct label *remember(struct map *map, uint64_t key, const struct label *label)
@@ -77,21 +77,27 @@ const struct label *label_of_new_address(struct labeller *labeller, uint64_t add
 			     : labels_get(labeller->labels, LABEL_GAP, "[unknown]", NULL));
 }
 
-const struct label *label_of_user_frame(struct labeller *labeller, uint32_t number)
+const struct label *const *labels_of_user_frame(struct labeller *labeller, uint32_t number)
 {
-	const struct label *label = map_get(&labeller->by_frame, number);
+	const struct label **labels = (const struct label **)map_get(&labeller->by_frame, number);
 
-	if (label)
-		return label;
+	if (labels)
+		return labels;
 	const struct name_source *source = &labeller->names->source;
 	const struct user_frame *frame = source->user_frame(source->symbols.context, number);
 	/* With no folder, two builds of a program can be compared. */
 	const char *file = frame && frame->file ? basename(frame->file) : NULL;
 	AUTO(mem) char *place = file ? str_format("%s+0x%" PRIx64, file, frame->offset) : NULL;
 	const char *text = frame && frame->func ? frame->func : place ?: "[unknown]";
+	size_t count = frame ? frame->inlined_count : 0;
 
-	return remember(&labeller->by_frame, number,
-			labels_get(labeller->labels, LABEL_USER, text, file));
+	labels = (const struct label **)mem_zalloc((count + 2) * sizeof(const struct label *));
+	map_put(&labeller->by_frame, number, (void *)labels);
+	labels[0] = labels_get(labeller->labels, LABEL_USER, text, file);
+	for (size_t i = 0; i < count; i++)
+		labels[count - i] =
+			labels_get(labeller->labels, LABEL_INLINED, frame->inlined[i].func, file);
+	return labels;
 }
 
 const struct label *label_of_task(struct labeller *labeller, const struct event *event)
@@ -119,6 +125,6 @@ const struct label *label_of_event(struct labeller *labeller, const struct event
 void labeller_release(struct labeller *labeller)
 {
 	map_release(&labeller->by_addr);
-	map_release(&labeller->by_frame);
+	map_release_values(&labeller->by_frame);
 	map_release(&labeller->by_format);
 }

@@ -12,6 +12,7 @@
 enum label_kind {
 	LABEL_KERNEL,
 	LABEL_USER,
+	LABEL_INLINED, /* a program's function, inlined in the one before it */
 	LABEL_TASK,
 	LABEL_EVENT,
 	LABEL_GAP, /* it stands for frames that are missing */
@@ -39,7 +40,7 @@ void labels_release(struct labels *labels);
 /* By text, then module, then kind. */
 int label_compare(const struct label *a, const struct label *b);
 const char *label_kind_name(enum label_kind kind);
-/* "text", or "text [module]" for a function of the kernel's. */
+/* "text", "text (inlined)", or "text [module]" for a function of the kernel's. */
 void label_print(struct buf *out, const struct label *label);
 
 /* Finds the labels of one trace quickly. Set the first two members, and leave the rest zero. */
@@ -62,7 +63,8 @@ static inline const struct label *label_of_address(struct labeller *labeller, ui
 	return label ? label : label_of_new_address(labeller, addr);
 }
 
-const struct label *label_of_user_frame(struct labeller *labeller, uint32_t number);
+/* The frame's function and then its inlined calls, outermost first, with NULL after the last. */
+const struct label *const *labels_of_user_frame(struct labeller *labeller, uint32_t number);
 const struct label *label_of_task(struct labeller *labeller, const struct event *event);
 /* "system:name", for an EVENT_PLAIN. */
 const struct label *label_of_event(struct labeller *labeller, const struct event *event);

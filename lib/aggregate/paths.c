@@ -66,10 +66,13 @@ static struct path *descend_user(struct paths *paths, struct path *path, const s
 		path = step_to_gap(paths, path, "[user stack cut short]");
 	if (stack->user_end == USER_STACK_LOST)
 		path = step_to_gap(paths, path, "[user stack lost]");
-	for (size_t i = stack->user_depth; i--;)
-		path = step(&paths->stacks, path,
-			    label_of_user_frame(paths->labeller,
-						(uint32_t)stack->frames[stack->depth + i]));
+	for (size_t i = stack->user_depth; i--;) {
+		const struct label *const *label = labels_of_user_frame(
+			paths->labeller, (uint32_t)stack->frames[stack->depth + i]);
+
+		for (; *label; label++)
+			path = step(&paths->stacks, path, *label);
+	}
 	return path;
 }
 
@@ -308,4 +311,7 @@ void path_print_folded(struct buf *out, const struct path *path)
 	buf_puts(out, path->label->text);
 	for (char *mark; (mark = memchr(out->data + at, ';', out->len - at));)
 		*mark = ':';
+	/* flamegraph.pl knows this suffix. */
+	if (path->label->kind == LABEL_INLINED)
+		buf_puts(out, "_[i]");
 }

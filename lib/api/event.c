@@ -85,9 +85,22 @@ static void load_kernel_frames(struct queue *queue, const struct shown_event *sh
 		if (!is_return_hook(names, stack->frames[i]))
 			vec_push(&queue->frames[KFT_KERNEL_STACK],
 				 (struct kft_frame){stack->frames[i],
-						    name->known ? name->text : NULL, name->module});
+						    name->known ? name->text : NULL,
+						    .file = name->module});
 	}
 	queue->event.is_kernel_stack_cut = kernel_stack_is_cut(names, stack);
+}
+
+static const char *const *inlined_names(struct queue *queue, const struct user_frame *frame)
+{
+	AUTO(buf) struct buf names = {0};
+
+	for (size_t i = 0; i < frame->inlined_count; i++) {
+		const char *name = queue_string(queue, frame->inlined[i].func);
+
+		buf_add(&names, (const void *)&name, sizeof(name));
+	}
+	return names.len ? (const char *const *)queue_result(queue, &names) : NULL;
 }
 
 static void load_frames(void *context)
@@ -107,7 +120,8 @@ static void load_frames(void *context)
 
 		vec_push(&queue->frames[KFT_USER_STACK],
 			 (struct kft_frame){frame->addr, queue_string(queue, frame->func),
-					    queue_string(queue, frame->file)});
+					    queue_string(queue, frame->file),
+					    inlined_names(queue, frame), frame->inlined_count});
 	}
 	event->has_frames = true;
 }
@@ -147,4 +161,9 @@ const char *kft_frame_function(const struct kft_frame *frame)
 const char *kft_frame_file(const struct kft_frame *frame)
 {
 	return frame ? frame->file : NULL;
+}
+
+const char *kft_frame_inlined(const struct kft_frame *frame, size_t index)
+{
+	return frame && index < frame->inlined_count ? frame->inlined[index] : NULL;
 }

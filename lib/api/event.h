@@ -13,6 +13,8 @@ struct arena {
 struct kft_frame {
 	uint64_t address;
 	const char *function, *file;
+	const char *const *inlined;
+	size_t inlined_count;
 };
 
 struct queue;

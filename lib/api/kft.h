@@ -97,6 +97,8 @@ uint64_t kft_frame_address(const struct kft_frame *frame);
 /* These are NULL where they are not known. The file is a program, a library or a module's name. */
 const char *kft_frame_function(const struct kft_frame *frame);
 const char *kft_frame_file(const struct kft_frame *frame);
+/* The functions that are inlined at a user frame's address, innermost first; NULL past the last. */
+const char *kft_frame_inlined(const struct kft_frame *frame, size_t index);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

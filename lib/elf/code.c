@@ -1,49 +1,12 @@
 #include "elf/code.h"
 
+#include <dwarf.h>
 #include <elfutils/libdwelf.h>
 
 #include "elf/go.h"
 
 /* The dynamic loader calls constructors from within this many bytes of its entry point. */
 #define ENTRY_SIZE 128
-
-struct unit_range {
-	uint64_t start, end;
-	Dwarf_Die unit;
-};
-
-static int compare_ranges(const void *left, const void *right)
-{
-	const struct unit_range *a = left, *b = right;
-
-	return (a->start > b->start) - (a->start < b->start);
-}
-
-static int compare_to_range(const void *key, const void *element)
-{
-	const struct unit_range *range = element;
-	uint64_t addr = *(const uint64_t *)key;
-
-	return (addr >= range->end) - (addr < range->start);
-}
-
-/* libdw's own index needs .debug_aranges, which clang does not write. */
-static void index_units(struct code *code)
-{
-	Dwarf_Die die;
-
-	for (Dwarf_CU *unit = NULL;
-	     !dwarf_get_units(code->dwarf, unit, &unit, NULL, NULL, &die, NULL);) {
-		Dwarf_Addr base, start, end;
-
-		/* A unit of an unknown type has no DIE. Code that the linker discarded is at 0. */
-		for (ptrdiff_t at = 0;
-		     die.cu && (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;)
-			if (start && start < end)
-				vec_push(&code->units, (struct unit_range){start, end, die});
-	}
-	vec_sort(&code->units, compare_ranges);
-}
 
 /* Opens the dwz file here, because libdw would open any path that the file names and keep it open.
  */
@@ -64,20 +27,30 @@ static bool attach_alt(struct code *code, int pid)
 	return code->alt_dwarf;
 }
 
-/* libdw reads and decompresses every DWARF section at once, so open DWARF only if it is needed. */
-static void read_dwarf(struct code *code, int pid, bool with_lines)
+/* libdw reads and decompresses all the sections that it finds, so it is shown only those in use. */
+static void read_dwarf(struct code *code, int pid, unsigned int details)
 {
+	static const char *const unused[] = {".debug_loc",     ".debug_loclists", ".debug_macro",
+					     ".debug_macinfo", ".debug_pubnames", ".debug_aranges",
+					     ".debug_types"};
 	Elf *elf = code->binary.debug.elf ?: code->binary.file.elf;
 
-	if (with_lines || section_find(elf, ".debug_frame", NULL) ||
-	    section_find(elf, ".zdebug_frame", NULL))
-		code->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (!details && !section_find(elf, ".debug_frame", NULL) &&
+	    !section_find(elf, ".zdebug_frame", NULL))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(unused); i++)
+		section_hide(elf, unused[i]);
+	if (!(details & FRAME_LINES))
+		section_hide(elf, ".debug_line");
+	code->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	code->debug_frame = dwarf_getcfi(code->dwarf);
-	if (code->dwarf && with_lines && attach_alt(code, pid))
-		index_units(code);
+	if (code->dwarf && details && attach_alt(code, pid))
+		code->details = details;
+	/* As with the dwz file, libdw would open any path that a split unit names. */
+	code->scopes = (struct scopes){code->dwarf, .skips_split_units = true};
 }
 
-struct code *code_load(struct elf_file file, int pid, const char *path, bool with_lines)
+struct code *code_load(struct elf_file file, int pid, const char *path, unsigned int details)
 {
 	static const char *const plt_names[] = {".plt", ".plt.got", ".plt.sec", ".iplt"};
 	struct code *code = mem_zalloc(sizeof(*code));
@@ -93,7 +66,7 @@ struct code *code_load(struct elf_file file, int pid, const char *path, bool wit
 	for (size_t i = 0; i < ARRAY_SIZE(plt_names); i++)
 		section_find(file.elf, plt_names[i], &code->plt_sections[i]);
 	code->eh_frame = dwarf_getcfi_elf(file.elf);
-	read_dwarf(code, pid, with_lines);
+	read_dwarf(code, pid, details);
 	elf_file_detach(&binary->file);
 	elf_file_detach(&binary->debug);
 	elf_file_detach(&code->alt);
@@ -105,7 +78,11 @@ void code_free(struct code *code)
 	if (!code)
 		return;
 	map_release_values(&code->rules);
-	vec_free(&code->units);
+	vec_each(calls, &code->calls)
+		free(*calls);
+	vec_free(&code->calls);
+	dict_release(&code->names);
+	scopes_release(&code->scopes);
 	if (code->eh_frame)
 		dwarf_cfi_end(code->eh_frame);
 	dwarf_end(code->dwarf);
@@ -144,24 +121,62 @@ bool code_is_entry(const struct code *code, uint64_t offset)
 	return entry && binary_address(&code->binary, offset, &addr) && addr - entry < ENTRY_SIZE;
 }
 
-void code_describe(struct code *code, uint64_t offset, unsigned int back, struct user_frame *frame)
+static void find_line(struct code *code, uint64_t addr, struct user_frame *frame)
 {
-	const struct elf_symbol *function = symtab_find(&code->binary.functions, offset - back);
-	uint64_t addr;
+	Dwarf_Die *unit = scopes_unit_at(&code->scopes, addr);
+	Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, addr) : NULL;
 	int line;
-
-	if (function) {
-		frame->func = function->demangled;
-		frame->offset = offset - function->offset;
-	}
-	if (!code->units.len || !binary_address(&code->binary, offset - back, &addr))
-		return;
-	struct unit_range *range =
-		bsearch(&addr, code->units.at, code->units.len, sizeof(*range), compare_to_range);
-	Dwarf_Line *row = range ? dwarf_getsrc_die(&range->unit, addr) : NULL;
 
 	if (row && dwarf_lineno(row, &line) == 0 && line > 0) {
 		frame->source = dwarf_linesrc(row, NULL, NULL);
 		frame->line = frame->source ? line : 0;
 	}
+}
+
+static struct inlined_call describe_call(struct code *code, Dwarf_Die *instance)
+{
+	AUTO(mem) char *name = die_function_name(instance);
+	const char *func = name && *name ? name : "[unknown]";
+	struct inlined_call call = {.func = dict_add(&code->names, func, strlen(func))->key};
+	uint64_t line = die_number(instance, DW_AT_call_line, 0);
+
+	if (code->details & FRAME_LINES && line && line <= INT32_MAX) {
+		call.source = die_file(instance, DW_AT_call_file);
+		call.line = call.source ? (int)line : 0;
+	}
+	return call;
+}
+
+static void find_inlined_calls(struct code *code, uint64_t addr, struct user_frame *frame)
+{
+	AUTO(dies) struct dies chain = {0};
+
+	scopes_at(&code->scopes, addr, &chain);
+	if (chain.len < 2)
+		return;
+	size_t count = chain.len - 1;
+	struct inlined_call *calls = mem_zalloc(count * sizeof(*calls));
+
+	for (size_t i = 0; i < count; i++)
+		calls[i] = describe_call(code, &chain.at[count - i]);
+	vec_push(&code->calls, calls);
+	frame->inlined = calls;
+	frame->inlined_count = (uint32_t)count;
+}
+
+void code_describe(struct code *code, uint64_t offset, unsigned int back, struct user_frame *frame)
+{
+	const struct elf_symbol *function = symtab_find(&code->binary.functions, offset - back);
+	uint64_t addr;
+
+	if (function) {
+		frame->func = function->demangled;
+		frame->offset = offset - function->offset;
+	}
+	if (!binary_address(&code->binary, offset - back, &addr))
+		return;
+	if (code->details & FRAME_LINES)
+		find_line(code, addr, frame);
+	if (code->details & FRAME_INLINED_CALLS)
+		find_inlined_calls(code, addr, frame);
 }

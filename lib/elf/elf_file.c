@@ -79,22 +79,39 @@ bool build_id_eq(const struct build_id *a, const struct build_id *b)
 	return !a->size == !b->size && !memcmp(a->bytes, b->bytes, BUILD_ID_MAX);
 }
 
-bool section_find(Elf *elf, const char *name, GElf_Shdr *header)
+static Elf_Scn *section_named(Elf *elf, const char *name, GElf_Shdr *header)
 {
-	GElf_Shdr found;
+	Elf_Scn *section = NULL;
 	size_t names;
 
 	if (elf_getshdrstrndx(elf, &names) < 0)
+		return NULL;
+	while ((section = elf_nextscn(elf, section)))
+		if (gelf_getshdr(section, header) &&
+		    str_eq(elf_strptr(elf, names, header->sh_name) ?: "", name))
+			break;
+	return section;
+}
+
+bool section_find(Elf *elf, const char *name, GElf_Shdr *header)
+{
+	GElf_Shdr found;
+
+	if (!section_named(elf, name, &found))
 		return false;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		if (gelf_getshdr(section, &found) &&
-		    str_eq(elf_strptr(elf, names, found.sh_name) ?: "", name)) {
-			if (header)
-				*header = found;
-			return true;
-		}
-	}
-	return false;
+	if (header)
+		*header = found;
+	return true;
+}
+
+void section_hide(Elf *elf, const char *name)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = section_named(elf, name, &header);
+
+	header.sh_type = SHT_NOBITS;
+	if (section)
+		gelf_update_shdr(section, &header);
 }
 
 Elf_Data *section_data(Elf *elf, uint32_t type, GElf_Shdr *header)

@@ -36,6 +36,8 @@ bool build_id_eq(const struct build_id *a, const struct build_id *b);
 
 /* `elf` and `header` may be NULL. */
 bool section_find(Elf *elf, const char *name, GElf_Shdr *header);
+/* Makes a section look empty to libdw. The file does not change. */
+void section_hide(Elf *elf, const char *name);
 /* The contents of the first section of a type. If there is none, the header's type is SHT_NULL. */
 Elf_Data *section_data(Elf *elf, uint32_t type, GElf_Shdr *header);
 

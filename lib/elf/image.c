@@ -193,7 +193,7 @@ void images_read(struct images *images, int pid, struct region *region)
 			return;
 	}
 	if (elf_file_begin(&file, fcntl(fd, F_DUPFD_CLOEXEC, 0)))
-		image->code = code_load(file, pid, image->path, images->with_lines);
+		image->code = code_load(file, pid, image->path, images->details);
 	image->is_read = fstat(fd, &after) == 0 && status_eq(&before, &after);
 	if (!image->is_read) {
 		code_free(image->code);

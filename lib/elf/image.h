@@ -36,7 +36,7 @@ struct region {
 };
 
 struct images {
-	bool with_lines;
+	unsigned int details; /* enum frame_detail */
 	struct dict all;
 	struct image *open_files[MAX_OPEN_FILES]; /* a ring of the images that have an open file */
 	size_t next_open;

@@ -136,14 +136,15 @@ static Dwarf_Die *find_range(const struct die_ranges *ranges, uint64_t pc)
 const struct dies *scopes_units(struct scopes *scopes)
 {
 	Dwarf_CU *unit = NULL;
-	Dwarf_Die die, split;
+	Dwarf_Die die, split = {0};
 	uint8_t type;
 	int result;
 
 	if (scopes->is_indexed)
 		return &scopes->units;
 	scopes->is_indexed = true;
-	while (!(result = dwarf_get_units(scopes->dwarf, unit, &unit, NULL, &type, &die, &split))) {
+	while (!(result = dwarf_get_units(scopes->dwarf, unit, &unit, NULL, &type, &die,
+					  scopes->skips_split_units ? NULL : &split))) {
 		size_t first = scopes->unit_ranges.len;
 
 		scopes->is_damaged |= !die.addr || dwarf_tag(&die) == DW_TAG_invalid;
@@ -217,10 +218,15 @@ static void index_function(Dwarf_Die *function, Dwarf_Die *instance, void *range
 		add_ranges(ranges, function);
 }
 
-static Dwarf_Die *function_at(struct scopes *scopes, uint64_t pc)
+Dwarf_Die *scopes_unit_at(struct scopes *scopes, uint64_t pc)
 {
 	scopes_units(scopes);
-	Dwarf_Die *unit = find_range(&scopes->unit_ranges, pc);
+	return find_range(&scopes->unit_ranges, pc);
+}
+
+static Dwarf_Die *function_at(struct scopes *scopes, uint64_t pc)
+{
+	Dwarf_Die *unit = scopes_unit_at(scopes, pc);
 
 	if (!unit)
 		return NULL;

@@ -29,9 +29,10 @@ struct dies {
 	VEC(Dwarf_Die);
 };
 
-/* Set `dwarf`, and leave the rest zero. The indexes are built on first use. */
+/* Set the first two members, and leave the rest zero. The indexes are built on first use. */
 struct scopes {
 	Dwarf *dwarf;
+	bool skips_split_units; /* no .dwo file is opened */
 	bool is_indexed;
 	bool is_damaged; /* a unit could not be read */
 	struct dies units;
@@ -43,6 +44,8 @@ void scopes_release(struct scopes *scopes);
 void dies_release(struct dies *dies);
 
 const struct dies *scopes_units(struct scopes *scopes);
+/* The unit whose code has `pc`, or NULL. */
+Dwarf_Die *scopes_unit_at(struct scopes *scopes, uint64_t pc);
 /* Adds the function at `pc`, and then each instance that is inlined there, outermost first. */
 void scopes_at(struct scopes *scopes, uint64_t pc, struct dies *chain);
 /* As scopes_at(), but an inlined instance also counts where it starts or ends with no code. */

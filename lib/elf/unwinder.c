@@ -35,11 +35,11 @@ uint64_t unwinder_registers(void)
 	return host_arch->perf_registers;
 }
 
-struct unwinder *unwinder_new(bool with_lines)
+struct unwinder *unwinder_new(unsigned int details)
 {
 	struct unwinder *unwinder = mem_zalloc(sizeof(*unwinder));
 
-	unwinder->images.with_lines = with_lines;
+	unwinder->images.details = details;
 	unwinder->started = time(NULL);
 	return unwinder;
 }
@@ -88,15 +88,14 @@ static const char *intern_name(struct unwinder *unwinder, const char *name)
 	return name ? dict_add(&unwinder->names, name, strlen(name))->key : NULL;
 }
 
-/* Equal frames get the same number. A new frame is copied, with its names. */
+/* Equal frames get the same number. A new frame is copied, with its names but not its calls. */
 static uint32_t number_frame(struct unwinder *unwinder, struct user_frame frame)
 {
 	frame.func = intern_name(unwinder, frame.func);
 	frame.file = intern_name(unwinder, frame.file);
 	frame.source = intern_name(unwinder, frame.source);
-	/* The members up to `line` have no padding between them. */
-	struct dict_entry *entry = dict_add(&unwinder->frames, &frame,
-					    offsetof(struct user_frame, line) + sizeof(frame.line));
+	/* A frame has no padding. */
+	struct dict_entry *entry = dict_add(&unwinder->frames, &frame, sizeof(frame));
 	struct numbered_frame *numbered = entry->value;
 
 	if (!numbered) {

@@ -36,7 +36,13 @@ uint64_t unwinder_registers(void);
 
 struct unwinder;
 
-struct unwinder *unwinder_new(bool with_lines);
+/* What frames get from DWARF. */
+enum frame_detail {
+	FRAME_LINES = 1 << 0,
+	FRAME_INLINED_CALLS = 1 << 1,
+};
+
+struct unwinder *unwinder_new(unsigned int details);
 void unwinder_free(struct unwinder *unwinder);
 
 /*

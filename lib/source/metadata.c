@@ -176,7 +176,10 @@ static void read_prototype(struct catalog *catalog, char *words)
 		 memcpy(mem_zalloc(sizeof(prototype)), &prototype, sizeof(prototype)));
 }
 
-/* "frame NUMBER ADDRESS OFFSET LINE", then the function, file and source, each after a tab. */
+/*
+ * "frame NUMBER ADDRESS OFFSET LINE", then the function, file and source, and then the function,
+ * source and line of each inlined call. Each of those follows a tab.
+ */
 void metadata_write_frame(struct buf *out, uint32_t number, const struct user_frame *frame)
 {
 	const char *const texts[] = {frame->func, frame->file, frame->source};
@@ -187,7 +190,22 @@ void metadata_write_frame(struct buf *out, uint32_t number, const struct user_fr
 		buf_putc(out, '\t');
 		escape_text_str(out, texts[i] ?: "");
 	}
+	for (size_t i = 0; i < frame->inlined_count; i++) {
+		buf_putc(out, '\t');
+		escape_text_str(out, frame->inlined[i].func);
+		buf_putc(out, '\t');
+		escape_text_str(out, frame->inlined[i].source ?: "");
+		buf_printf(out, "\t%d", frame->inlined[i].line);
+	}
 	buf_putc(out, '\n');
+}
+
+/* The next text up to a tab, or NULL if it is empty or absent. */
+static const char *next_text(char **line)
+{
+	const char *text = strsep(line, "\t");
+
+	return text && *text ? text : NULL;
 }
 
 static void read_frame(struct catalog *catalog, char *line)
@@ -197,16 +215,27 @@ static void read_frame(struct catalog *catalog, char *line)
 
 	if (map_get(&catalog->frames, number))
 		return;
-	struct user_frame *frame = mem_zalloc(sizeof(*frame));
-	const char **const texts[] = {&frame->func, &frame->file, &frame->source};
+	size_t tabs = 0;
+
+	for (const char *at = line; at && (at = strchr(at, '\t')); at++)
+		tabs++;
+	/* The frame has three texts, and so has each call. */
+	size_t count = tabs < 2 ? 0 : (tabs - 2) / 3;
+	struct user_frame *frame = mem_zalloc(sizeof(*frame) + count * sizeof(*frame->inlined));
+	struct inlined_call *calls = (struct inlined_call *)(frame + 1);
 
 	frame->addr = strtoull(numbers, &numbers, 16);
 	frame->offset = strtoull(numbers, &numbers, 16);
 	frame->line = (int)strtol(numbers, NULL, 10);
-	for (size_t i = 0; line && i < ARRAY_SIZE(texts); i++) {
-		const char *text = strsep(&line, "\t");
-
-		*texts[i] = *text ? text : NULL;
+	frame->func = next_text(&line);
+	frame->file = next_text(&line);
+	frame->source = next_text(&line);
+	frame->inlined = calls;
+	frame->inlined_count = (uint32_t)count;
+	for (size_t i = 0; i < count; i++) {
+		calls[i].func = next_text(&line) ?: "[unknown]";
+		calls[i].source = next_text(&line);
+		calls[i].line = (int)strtol(next_text(&line) ?: "", NULL, 10);
 	}
 	map_put(&catalog->frames, number, frame);
 }

@@ -276,6 +276,8 @@ int spec_finish(struct spec *spec, struct error *err)
 				"leave out '-t function', or choose functions with -T and -N");
 	if (spec->show_lines && !spec->user_stacks && !spec->sample_hz)
 		return conflict(err, "--show-lines is for user stacks", "add --call-graph u");
+	if (spec->no_inline && !spec->user_stacks && !spec->sample_hz)
+		return conflict(err, "--no-inline is for user stacks", "add --call-graph u");
 	if (spec->off_cpu && target->cpus.len)
 		return conflict(err,
 				"a task may come back on any CPU, so --off-cpu cannot go with -C",

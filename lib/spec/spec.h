@@ -132,6 +132,7 @@ struct spec {
 	enum table_format format;
 	bool kernel_stacks; /* at functions and events */
 	bool user_stacks;   /* likewise */
+	bool no_inline;	    /* user frames do not list the calls that are inlined in them */
 	bool show_times, show_lines, show_task_events, show_mmap_events;
 	bool is_recording;    /* so it takes mappings and lines, whether or not they are shown */
 	bool wants_cgroups;   /* an output needs the cgroup of each task */

@@ -34,6 +34,7 @@ struct explainer {
 static void explain_task(const struct explainer *explainer, int tid, const struct periods *periods,
 			 uint32_t level);
 
+/* A number that is the same for frames of one function with the same inlined calls. */
 static uint64_t function_of(struct names *names, const struct stack *stack, size_t i)
 {
 	if (i < stack->depth)
@@ -41,7 +42,16 @@ static uint64_t function_of(struct names *names, const struct stack *stack, size
 	const struct user_frame *frame =
 		names->source.user_frame(names->source.symbols.context, (uint32_t)stack->frames[i]);
 
-	return !frame ? 0 : frame->func ? frame->addr - frame->offset : frame->addr;
+	if (!frame)
+		return 0;
+	uint64_t function = frame->func ? frame->addr - frame->offset : frame->addr;
+
+	for (size_t call = 0; call < frame->inlined_count; call++) {
+		const char *name = frame->inlined[call].func;
+
+		function = function * 31 + hash_bytes(name, strlen(name));
+	}
+	return function;
 }
 
 static void add_functions(struct buf *key, struct names *names, const struct shared_stack *shared)

@@ -19,6 +19,13 @@ class Change(enum.Enum):
 
 
 @dataclass(frozen=True, slots=True)
+class InlinedCall:
+    function: str
+    call_source: str | None  # where it is called from
+    call_line: int | None
+
+
+@dataclass(frozen=True, slots=True)
 class Frame:
     address: int
     function: str | None
@@ -26,6 +33,7 @@ class Frame:
     file: str | None  # a program, a library or a module's name
     source: str | None
     line: int | None
+    inlined: tuple[InlinedCall, ...] = ()  # those that the address is in, innermost first
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +56,12 @@ class Event:
     user_stack: Stack
 
 
+class _InlinedCall(TypedDict, total=False):
+    func: str
+    call_source: str
+    call_line: int
+
+
 class _Frame(TypedDict, total=False):
     addr: str
     func: str
@@ -56,6 +70,7 @@ class _Frame(TypedDict, total=False):
     module: str
     source: str
     line: int
+    inlined: list[_InlinedCall]
 
 
 _CHANGES = {change.value: change for change in Change}
@@ -71,6 +86,10 @@ def _stack(frames: list[_Frame], end: str) -> Stack:
                 frame.get("file", frame.get("module")),
                 frame.get("source"),
                 frame.get("line"),
+                tuple(
+                    InlinedCall(call["func"], call.get("call_source"), call.get("call_line"))
+                    for call in frame.get("inlined", ())
+                ),
             )
             for frame in frames
         ),

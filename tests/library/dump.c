@@ -25,9 +25,12 @@ static void print_stacks(struct kft_event *event)
 	const struct kft_frame *frame;
 
 	for (enum kft_stack stack = KFT_KERNEL_STACK; stack <= KFT_USER_STACK; stack++)
-		for (size_t i = 0; (frame = kft_stack_frame(event, stack, i)); i++)
+		for (size_t i = 0; (frame = kft_stack_frame(event, stack, i)); i++) {
+			for (size_t call = 0; kft_frame_inlined(frame, call); call++)
+				printf("  inlined %s\n", kft_frame_inlined(frame, call));
 			printf("  0x%" PRIx64 " %s %s\n", kft_frame_address(frame),
 			       kft_frame_function(frame) ?: "-", kft_frame_file(frame) ?: "-");
+		}
 	for (enum kft_stack stack = KFT_KERNEL_STACK; stack <= KFT_USER_STACK; stack++)
 		if (kft_stack_is_cut(event, stack))
 			puts("  cut");

@@ -39,7 +39,7 @@ compile() {
 
 @test "the library exports the header's functions and no others, each with its version" {
 	diff <(grep -oE '\bkft_[a-z_]+\(' "$STAGE/include/kft.h" |
-		sed 's/^kft_filter($/kft_filter@@KFT_2/; s/($/@@KFT_1/' | sort -u) \
+		sed 's/^\(kft_filter\|kft_frame_inlined\)($/\1@@KFT_2/; s/($/@@KFT_1/' | sort -u) \
 		<(nm -D --defined-only "$STAGE/lib/libkft.so" | awk '$2 != "A" { print $3 }' | sort)
 	g++ -fsyntax-only -Wall -Werror -x c++ "$STAGE/include/kft.h"
 	run -1 grep -E 'libtracefs|libbpf' <(ldd "$STAGE/lib/libkft.so")
@@ -59,17 +59,27 @@ compile() {
 
 @test "each accessor gives what the JSON of kft report has" {
 	compile "$ROOT/tests/library/dump.c" dump
-	for file in v1.dat v1.stream v1-calls.dat; do
-		./dump "$ROOT/tests/recordings/$file" >got
-		kft report --json "$ROOT/tests/recordings/$file" | jq -r '
+	for file in "$ROOT"/tests/recordings/{v1.dat,v1.stream,v1-calls.dat} "$ROOT/tests/native/inlined.dat"; do
+		./dump "$file" >got
+		kft report --json "$file" | jq -r '
 			"\(.ts) \(.cpu) \(.tid) \(.pid) \(.comm) \(.event)",
 			(.fields | to_entries[] | " \(.key) " + (.value | if type == "number" then "number \(.)"
 				elif type != "string" then "other" elif test("^0x[0-9a-f]+$") then "address \(.)"
 				else "text \(.)" end)),
 			(.fields.args.argv[0]? | strings | " first word \(.)"),
-			((.kstack, .ustack)[]? | "  \(.addr) \(.func // "-") \(.file // .module // "-")"),
+			((.kstack, .ustack)[]? | (.inlined[]? | "  inlined \(.func)"),
+				"  \(.addr) \(.func // "-") \(.file // .module // "-")"),
 			(.kstack_end, .ustack_end | select(. and . != "whole") | "  cut")' | diff - got
 	done
+}
+
+@test "the Python module lists a frame's inlined calls" {
+	run -0 /usr/bin/python3 - "$ROOT/tests/native/inlined.dat" <<-'END'
+		import kft, sys
+		frame = next(kft.open(sys.argv[1])).user_stack.frames[1]
+		print(*(f"{call.function}:{call.call_line}" for call in frame.inlined), frame.function)
+	END
+	equal "$output" 'mark:20 parse:30 handle:36 serve'
 }
 
 @test "a missing file and a cut one are errors in both languages, after all that is intact" {

@@ -74,6 +74,16 @@ setup_file() {
 			return 0;
 		}
 	END
+	cat >nested.c <<-'END'
+		#include "common.h"
+		#define INLINED static inline __attribute__((always_inline))
+		volatile int sink;
+		INLINED int square(int n) { sink = n; return n * sink; }
+		INLINED int sum(int n) { int total = 0; for (int i = 0; i < n; i++) { int part = square(i); total += part; } return total; }
+		__attribute__((noinline)) int leaf(int n) { return square(n) + sum(n); }
+		INLINED int both(int n) { return sum(n) + leaf(n); }
+		int main(void) { TRAP(); sink = both(sink + 3); TRAP(); return 0; }
+	END
 	build -g -o chain chain.c
 	build -no-pie -Dinner=one -Dmiddle=two -Douter=three -o other chain.c
 	build -o scenes scenes.c
@@ -174,6 +184,44 @@ unwinds() {
 	unwinds '^inner chain\+0x[0-9a-f]+ outer ' ./chain
 }
 
+# The inlined calls of main's frame at each of its instructions are those that addr2line gives.
+inlined_calls_agree() {
+	local address rest
+	unwinds '\[square\]@nested.c:5 \[sum\]@nested.c:7 \[both\]@nested.c:8 main@' -Ilps ./app
+	matches "$output" '\[square\]@nested.c:6 [^ ]*leaf@[^ ]* \[both\]@nested.c:8 main@'
+	sort -u <<<"$output" | grep -E '^[^ ]+ (\[[^ ]+ )*main[@ ]' >stacks
+	while read -r address rest; do
+		equal "$(sed -E 's/(^| )main[@ ].*//; s/@nested.c//g' <<<"$rest")" \
+			"$(addr2line -fis -e "${1:-app}" "$address" | cut -d ' ' -f 1 | paste - - |
+				awk -F '[\t:]' 'name { printf "[%s]:%d\n", name, $3 } { name = $1 }' | xargs)"
+	done <stacks
+}
+
+@test "inlined calls are those of addr2line, from each compiler and from a debug file" {
+	local compiler
+	for compiler in 'gcc -gdwarf-4' 'gcc -m32' 'clang -gdwarf-4' gcc; do
+		$compiler -O2 -g -no-pie -w -o app nested.c
+		inlined_calls_agree
+	done
+	cp app whole
+	objcopy --only-keep-debug --compress-debug-sections app app.debug
+	objcopy --strip-all --add-gnu-debuglink=app.debug app
+	inlined_calls_agree whole
+	unwinds '\[square\] \[sum\] \[both\] main ' -Is ./app
+	# Debian 12's addr2line misreads clang's DWARF 5, and misnames C++'s static functions.
+	for compiler in clang g++; do
+		$compiler -O2 -g -w -o app nested.c
+		unwinds '\[square\] \[sum\] leaf \[both\] main ' -Is ./app
+	done
+}
+
+@test "a file that a split unit names is never opened" {
+	build -g -gsplit-dwarf -o app chain.c
+	local file
+	for file in *.dwo; do rm "$file" && mkfifo "$file"; done
+	unwinds '^inner@chain.c:2 ' -Il ./app
+}
+
 @test "generated code is named from a map that grows, if it can be trusted" {
 	local unknown="stop [^ ]*\\+0x6 jit $START" spoil
 	unwinds "^$unknown.(stop first jit $START.){2}stop second one jit $START\$" ./scenes jit
@@ -218,6 +266,6 @@ unwinds() {
 			printf '%b' "\\x$(printf %x $((RANDOM % 256)))" |
 				dd of=broken bs=1 seek="$at" conv=notrunc status=none
 		done
-		unwinds '(whole|cut)$' -l -a 'cat broken >app' ./app
+		unwinds '(whole|cut)$' -Il -a 'cat broken >app' ./app
 	done
 }

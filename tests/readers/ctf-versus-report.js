@@ -60,7 +60,9 @@ function sameField(fields, name, want, isOwn, what) {
 }
 
 function sameStack(fields, want, what) {
-	const sides = [[want.kstack, '0xffffffffffffff80', '[kernel]'], [want.ustack, '0xfffffffffffffe00', '[user]']];
+	const ustack = want.ustack?.flatMap((frame) =>
+		[...(frame.inlined ?? []).map(({ func }) => ({ addr: frame.addr, func: `${func} (inlined)` })), frame]);
+	const sides = [[want.kstack, '0xffffffffffffff80', '[kernel]'], [ustack, '0xfffffffffffffe00', '[user]']];
 	const frames = sides.flatMap(([stack, addr, func]) => (stack?.length ? [{ addr, func }, ...stack] : []));
 
 	same(fields.perf_callchain ?? [], frames.map((frame) => frame.addr), what);

@@ -1,9 +1,11 @@
 /*
- * unwind-child [-ils] [-b COMMAND] [-a COMMAND] [-n COUNT] [-r COUNT] PROGRAM [ARG...]
+ * unwind-child [-iIlps] [-b COMMAND] [-a COMMAND] [-n COUNT] [-r COUNT] PROGRAM [ARG...]
  *
  * Runs a program as a debugger would, and prints its stack at each breakpoint instruction.
  *   -i  identify files by inode, not by build ID
+ *   -I  print inlined calls, as [FUNCTION], each with the line that calls it
  *   -l  print source lines
+ *   -p  print the address of the instruction first
  *   -s  also at every instruction from the first breakpoint to the second
  *   -b  run a shell command before the mappings are reported
  *   -a  after they are reported, end the program and run a shell command; then unwind
@@ -27,7 +29,8 @@
 struct session {
 	struct unwinder *unwinder;
 	int pid;
-	bool by_inode, with_lines, steps;
+	bool by_inode, prints_pc, steps;
+	unsigned int details;
 	const char *before, *after;
 	long repeats, corruptions;
 };
@@ -102,6 +105,16 @@ static void print_stack(const struct session *session, const struct user_sample 
 	for (size_t i = 0; i < depth; i++) {
 		const struct user_frame *frame = unwinder_frame(session->unwinder, frames[i]);
 
+		if (!i && session->prints_pc)
+			printf("0x%" PRIx64 " ", frame->addr);
+		for (size_t j = 0; j < frame->inlined_count; j++) {
+			const struct inlined_call *call = &frame->inlined[j];
+
+			printf("[%s]", call->func);
+			if (call->source)
+				printf("@%s:%d", basename(call->source), call->line);
+			putchar(' ');
+		}
 		if (frame->func)
 			printf("%s", frame->func);
 		else
@@ -209,9 +222,12 @@ int main(int argc, char **argv)
 {
 	struct session session = {0};
 
-	for (int option; (option = getopt(argc, argv, "+ilsb:a:n:r:")) != -1;) {
+	for (int option; (option = getopt(argc, argv, "+iIlpsb:a:n:r:")) != -1;) {
 		session.by_inode |= option == 'i';
-		session.with_lines |= option == 'l';
+		session.details |= option == 'l'   ? FRAME_LINES
+				   : option == 'I' ? FRAME_INLINED_CALLS
+						   : 0;
+		session.prints_pc |= option == 'p';
 		session.steps |= option == 's';
 		session.before = option == 'b' ? optarg : session.before;
 		session.after = option == 'a' ? optarg : session.after;
@@ -226,7 +242,7 @@ int main(int argc, char **argv)
 		execvp(argv[optind], argv + optind);
 		_exit(127);
 	}
-	session.unwinder = unwinder_new(session.with_lines);
+	session.unwinder = unwinder_new(session.details);
 	unwinder_task(session.unwinder, session.pid, session.pid, 0);
 	follow(&session);
 	unwinder_free(session.unwinder);

@@ -30,7 +30,7 @@ static void map_page(struct unwinder *unwinder, int pid, const char *path)
 TEST(unwinder_mappings_replace_what_they_overlap)
 {
 	static const char *const paths[] = {"/none/a", "/none/b", "/none/c"};
-	struct unwinder *unwinder = unwinder_new(false);
+	struct unwinder *unwinder = unwinder_new(0);
 	struct user_frame pages[64] = {0};
 
 	unwinder_task(unwinder, PID, PID, 0);
@@ -55,7 +55,7 @@ TEST(unwinder_mappings_replace_what_they_overlap)
 
 TEST(unwinder_follows_fork_exec_and_reused_ids)
 {
-	struct unwinder *unwinder = unwinder_new(false);
+	struct unwinder *unwinder = unwinder_new(0);
 
 	unwinder_task(unwinder, PID, PID, 0);
 	map_page(unwinder, PID, "/none/parent");
@@ -73,7 +73,7 @@ TEST(unwinder_follows_fork_exec_and_reused_ids)
 
 TEST(unwinder_names_nothing_in_a_process_that_it_has_not_followed)
 {
-	struct unwinder *unwinder = unwinder_new(false);
+	struct unwinder *unwinder = unwinder_new(0);
 
 	unwinder_task(unwinder, PID, PID, 0);
 	map_page(unwinder, PID, "/none/old");
@@ -92,7 +92,7 @@ TEST(unwinder_names_nothing_in_a_process_that_it_has_not_followed)
 
 TEST(unwinder_forgets_a_process_some_time_after_its_last_thread)
 {
-	struct unwinder *unwinder = unwinder_new(false);
+	struct unwinder *unwinder = unwinder_new(0);
 
 	for (int pid = PID; pid < PID + 2; pid++) {
 		unwinder_task(unwinder, pid, pid, 0);
@@ -122,7 +122,7 @@ static size_t count_descriptors(void)
 
 TEST(unwinder_holds_a_bounded_number_of_files)
 {
-	struct unwinder *unwinder = unwinder_new(false);
+	struct unwinder *unwinder = unwinder_new(0);
 	AUTO(buf) struct buf path = {0};
 	size_t before = count_descriptors();
 	struct stat status;

@@ -97,11 +97,14 @@ static void put_frames(struct chrome *chrome, const char *key, const struct expo
 	if (!frames->len)
 		return;
 	struct buf *out = put_key(chrome, key);
+	AUTO(buf) struct buf name = {0};
 
 	vec_each(frame, frames) {
 		buf_putc(out, frame == frames->at ? '[' : ',');
 		if (frame->name) {
-			escape_json_str(out, frame->name);
+			name.len = 0;
+			export_frame_name(&name, frame);
+			escape_json_str(out, buf_str(&name));
 			continue;
 		}
 		buf_putc(out, '"');

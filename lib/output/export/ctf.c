@@ -40,10 +40,15 @@ static void put_chain(struct buf *out, const struct export_frames *frames, uint6
 
 static void put_chain_names(struct buf *out, const struct export_frames *frames, const char *mark)
 {
+	AUTO(buf) struct buf name = {0};
+
 	if (frames->len)
 		ctf_put_text(out, mark, strlen(mark));
-	vec_each(frame, frames)
-		ctf_put_text(out, frame->name ?: "", strlen(frame->name ?: ""));
+	vec_each(frame, frames) {
+		name.len = 0;
+		export_frame_name(&name, frame);
+		ctf_put_text(out, buf_str(&name), name.len);
+	}
 }
 
 static void put_stack(struct ctf *ctf)

@@ -78,14 +78,19 @@ static void take_stack(struct exporter *exporter, const struct event *event)
 		if (!is_return_hook(view->names, stack->frames[i]))
 			vec_push(&exporter->kernel,
 				 (struct export_frame){stack->frames[i],
-						       name->known ? name->text : NULL});
+						       .name = name->known ? name->text : NULL});
 	}
 	for (size_t i = 0; i < stack->user_depth; i++) {
 		const struct user_frame *frame = source->user_frame(
 			source->symbols.context, (uint32_t)stack->frames[stack->depth + i]);
 
-		vec_push(&exporter->user, frame ? (struct export_frame){frame->addr, frame->func}
-						: (struct export_frame){0});
+		for (size_t call = 0; frame && call < frame->inlined_count; call++)
+			vec_push(&exporter->user,
+				 (struct export_frame){frame->addr, frame->inlined[call].func,
+						       true});
+		vec_push(&exporter->user,
+			 frame ? (struct export_frame){frame->addr, .name = frame->func}
+			       : (struct export_frame){0});
 	}
 }
 
@@ -96,8 +101,14 @@ bool exporter_take_frames(struct exporter *exporter, const struct event *event)
 		take_stack(exporter, event);
 	for (size_t i = 0; event->user_stack && i < event->user_stack->depth; i++)
 		vec_push(&exporter->user,
-			 (struct export_frame){event->user_stack->frames[i], NULL});
+			 (struct export_frame){.addr = event->user_stack->frames[i]});
 	return event->stack || event->user_stack;
+}
+
+void export_frame_name(struct buf *out, const struct export_frame *frame)
+{
+	buf_puts(out, frame->name ?: "");
+	buf_puts(out, frame->is_inlined ? INLINED_MARK : "");
 }
 
 void export_event_name(struct buf *out, const struct event *event)

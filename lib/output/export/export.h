@@ -6,6 +6,7 @@
 struct export_frame {
 	uint64_t addr;
 	const char *name; /* NULL if it is not known */
+	bool is_inlined;  /* in the next frame, whose address it has */
 };
 
 struct export_frames {
@@ -19,6 +20,9 @@ struct exporter {
 	bool all;	/* it is given the records of tasks and mappings too */
 	struct export_frames kernel, user;
 };
+
+/* Adds the name, if it is known, and the mark of an inlined function. */
+void export_frame_name(struct buf *out, const struct export_frame *frame);
 
 extern const struct option_spec timeline_options[];
 

@@ -46,6 +46,7 @@ struct pprof {
 	gzFile file;
 	uint64_t strings; /* how many have been written */
 	struct buf message, inner;
+	struct dict inlined; /* the locations with inlined calls, by their lines */
 };
 
 static void put_varint(struct buf *out, uint64_t value)
@@ -162,8 +163,38 @@ static void put_label(struct pprof *pprof, const struct label *label)
 	end_message(pprof, PROFILE_LOCATION);
 }
 
+/*
+ * Gives the location of a frame with inlined calls, and moves `step` from the innermost of them to
+ * the frame's function. Such a location has a line for each, and its id comes after the labels'.
+ */
+static uint64_t inlined_location(struct pprof *pprof, const struct path **step)
+{
+	AUTO(buf) struct buf lines = {0};
+
+	for (;; *step = (*step)->parent) {
+		put_number(&pprof->inner, LINE_FUNCTION, (*step)->label->id + 1);
+		put_bytes(&lines, LOCATION_LINE, &pprof->inner);
+		if ((*step)->label->kind != LABEL_INLINED || !(*step)->parent->label)
+			break;
+	}
+	struct dict_entry *entry = dict_add(&pprof->inlined, lines.data, lines.len);
+	uint64_t *id = entry->value;
+
+	if (!id) {
+		entry->value = id = mem_zalloc(sizeof(*id));
+		*id = pprof->exporter.output.labels.len + pprof->inlined.len;
+		put_number(&pprof->message, ANY_ID, *id);
+		put_number(&pprof->message, LOCATION_MAPPING, THE_MAPPING);
+		buf_add(&pprof->message, lines.data, lines.len);
+		end_message(pprof, PROFILE_LOCATION);
+	}
+	return *id;
+}
+
 static void put_samples(struct pprof *pprof, const struct path_tree *tree)
 {
+	AUTO(buf) struct buf locations = {0};
+
 	path_each(path, &tree->root)
 	{
 		uint64_t calls = tree->is_timed ? path->count : 0;
@@ -171,8 +202,10 @@ static void put_samples(struct pprof *pprof, const struct path_tree *tree)
 		if (!path->self && !calls)
 			continue;
 		for (const struct path *step = path; step->label; step = step->parent)
-			put_varint(&pprof->inner, step->label->id + 1);
-		put_bytes(&pprof->message, SAMPLE_LOCATIONS, &pprof->inner);
+			put_varint(&locations, step->label->kind == LABEL_INLINED
+						       ? inlined_location(pprof, &step)
+						       : step->label->id + 1);
+		put_bytes(&pprof->message, SAMPLE_LOCATIONS, &locations);
 		if (pprof->calls) {
 			put_varint(&pprof->inner, calls);
 			put_varint(&pprof->inner, tree->is_timed ? MIN(path->self, INT64_MAX) : 0);
@@ -237,6 +270,7 @@ static void release(void *self)
 	paths_release(&pprof->paths);
 	buf_release(&pprof->message);
 	buf_release(&pprof->inner);
+	dict_release_values(&pprof->inlined);
 	exporter_release(&pprof->exporter);
 }
 

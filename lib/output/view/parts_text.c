@@ -64,6 +64,10 @@ static void print_user_frames(struct buf *out, struct names *names, const struct
 		const char *file = frame && frame->file ? basename(frame->file) : NULL;
 
 		buf_puts(out, i ? " < " : "");
+		for (size_t call = 0; frame && call < frame->inlined_count; call++) {
+			escape_text_str(out, frame->inlined[call].func);
+			buf_puts(out, INLINED_MARK " < ");
+		}
 		escape_text_str(out, (frame ? frame->func : NULL) ?: file ?: "[unknown]");
 		if (file && !frame->func)
 			buf_printf(out, "+0x%" PRIx64, frame->offset);

@@ -79,11 +79,16 @@ static const struct column off_cpu_columns[] = {
 	{0},
 };
 
+static enum label_kind side_of(const struct path *path)
+{
+	return path->label->kind == LABEL_INLINED ? LABEL_USER : path->label->kind;
+}
+
 /* Frames that all the same stacks go through share a line, up to where the kernel's begin. */
 static bool shares_line_with_child(const struct path *path)
 {
 	return path->child && path->child->total == path->total &&
-	       path->child->label->kind == path->label->kind;
+	       side_of(path->child) == side_of(path);
 }
 
 static void add_stacks(struct table *table, const struct path *parent, ptrdiff_t indent)

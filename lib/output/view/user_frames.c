@@ -14,9 +14,33 @@ const struct user_frame *user_frame_at(const struct output *view, const struct s
 		       ?: &unknown;
 }
 
-/* "=> fsync (7f3a1c2) /usr/lib/libc.so.6", or "=> /usr/bin/app+0x11c2 (55d01c2)". */
+static void end_line(struct buf *out, const char *source, int line)
+{
+	if (source) {
+		buf_puts(out, " at ");
+		escape_text_str(out, source);
+		buf_printf(out, ":%d", line);
+	}
+	buf_putc(out, '\n');
+}
+
+/*
+ * "=> fsync (7f3a1c2) /usr/lib/libc.so.6", or "=> /usr/bin/app+0x11c2 (55d01c2)". Before it comes
+ * "=> flush (inlined)" for each inlined call.
+ */
 static void print_frame(struct buf *out, const struct user_frame *frame, bool lines)
 {
+	const char *source = frame->source;
+	int line = frame->line;
+
+	for (size_t i = 0; i < frame->inlined_count; i++) {
+		buf_puts(out, "=> ");
+		escape_text_str(out, frame->inlined[i].func);
+		buf_puts(out, INLINED_MARK);
+		end_line(out, lines ? source : NULL, line);
+		source = frame->inlined[i].source;
+		line = frame->inlined[i].line;
+	}
 	buf_puts(out, "=> ");
 	escape_text_str(out, frame->func ?: frame->file ?: "[unknown]");
 	if (!frame->func && frame->file) {
@@ -28,12 +52,7 @@ static void print_frame(struct buf *out, const struct user_frame *frame, bool li
 		buf_putc(out, ' ');
 		escape_text_str(out, frame->file);
 	}
-	if (lines && frame->source) {
-		buf_puts(out, " at ");
-		escape_text_str(out, frame->source);
-		buf_printf(out, ":%d", frame->line);
-	}
-	buf_putc(out, '\n');
+	end_line(out, lines ? source : NULL, line);
 }
 
 void print_user_frames(const struct output *view, const struct stack *stack)
@@ -54,6 +73,20 @@ static void print_member(struct buf *out, const char *key, const char *text)
 		return;
 	buf_puts(out, key);
 	escape_json_str(out, text);
+}
+
+static void print_inlined_json(struct buf *out, const struct user_frame *frame, bool lines)
+{
+	for (size_t i = 0; i < frame->inlined_count; i++) {
+		const struct inlined_call *call = &frame->inlined[i];
+
+		print_member(out, i ? ",{\"func\":" : ",\"inlined\":[{\"func\":", call->func);
+		if (lines && call->source) {
+			print_member(out, ",\"call_source\":", call->source);
+			buf_printf(out, ",\"call_line\":%d", call->line);
+		}
+		buf_puts(out, i + 1 < frame->inlined_count ? "}" : "}]");
+	}
 }
 
 void print_user_frames_json(const struct output *view, const struct stack *stack)
@@ -81,6 +114,7 @@ void print_user_frames_json(const struct output *view, const struct stack *stack
 			print_member(out, ",\"source\":", frame->source);
 			buf_printf(out, ",\"line\":%d", frame->line);
 		}
+		print_inlined_json(out, frame, view->display->show_lines);
 		buf_putc(out, '}');
 	}
 	buf_putc(out, ']');

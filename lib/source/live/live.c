@@ -313,7 +313,8 @@ static void start_resolver(struct live *live)
 	live->resolver.needs_symbols = live->resolved.waits.len;
 	/* A recording cannot look lines up later, so it has them whether or not they are shown. */
 	programs_init(&live->resolver.programs, &kernel->machine, live->resolved.unwinds,
-		      spec->show_lines || spec->is_recording);
+		      (spec->show_lines || spec->is_recording ? FRAME_LINES : 0) |
+			      (spec->no_inline ? 0 : FRAME_INLINED_CALLS));
 	/* A flight recorder's pages are read too late to be matched with the mappings. */
 	if (resolved_spec_has_user_probes(&live->resolved) && !spec_overwrites_in_kernel(spec))
 		programs_name_probes(&live->resolver.programs, kernel->formats);

@@ -4,11 +4,11 @@
 #include "source/live/blocked.h"
 
 void programs_init(struct programs *programs, const struct machine *machine, bool stacks,
-		   bool lines)
+		   unsigned int details)
 {
 	*programs =
 		(struct programs){.machine = machine,
-				  .unwinder = stacks ? unwinder_new(lines) : NULL,
+				  .unwinder = stacks ? unwinder_new(details) : NULL,
 				  .takes_stacks = stacks,
 				  .rereads = {event_clock_find(), .is_possible = procfs_is_ours()},
 				  .ids_differ = !procfs_ids_are_global()};
@@ -17,7 +17,7 @@ void programs_init(struct programs *programs, const struct machine *machine, boo
 void programs_name_probes(struct programs *programs, const struct formats *formats)
 {
 	programs->sites.formats = formats;
-	programs->unwinder = programs->unwinder ?: unwinder_new(false);
+	programs->unwinder = programs->unwinder ?: unwinder_new(0);
 }
 
 void programs_release(struct programs *programs)

@@ -38,7 +38,7 @@ struct programs {
 };
 
 void programs_init(struct programs *programs, const struct machine *machine, bool stacks,
-		   bool lines);
+		   unsigned int details);
 /* Call it before the first batch, if the run has user probes. */
 void programs_name_probes(struct programs *programs, const struct formats *formats);
 void programs_release(struct programs *programs);

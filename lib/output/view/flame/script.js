@@ -11,7 +11,8 @@ const TALLEST_CANVAS = 16000;
 const FONT = '12px ui-monospace, Menlo, Consolas, monospace';
 /* Hue, its spread, and saturation. */
 const TINTS = {
-  kernel: [14, 30, 85], user: [190, 30, 62], event: [130, 20, 42], task: [220, 0, 10],
+  kernel: [14, 30, 85], user: [190, 30, 62], inlined: [255, 25, 55],
+  event: [130, 20, 42], task: [220, 0, 10],
   gap: [0, 0, 0], match: [305, 0, 80],
 };
 

@@ -85,14 +85,11 @@ size_t pool_threads(const struct pool *pool)
 	return pool->count;
 }
 
-void pool_add(struct pool *pool, struct job *job, bool is_urgent)
+void pool_add(struct pool *pool, struct job *job)
 {
 	pthread_mutex_lock(&pool->mutex);
 	job->state = JOB_QUEUED;
-	if (is_urgent)
-		TAILQ_INSERT_HEAD(&pool->queue, job, in_queue);
-	else
-		TAILQ_INSERT_TAIL(&pool->queue, job, in_queue);
+	TAILQ_INSERT_TAIL(&pool->queue, job, in_queue);
 	pthread_mutex_unlock(&pool->mutex);
 	pthread_cond_signal(&pool->added);
 }

@@ -24,7 +24,6 @@ struct pool *pool_new(void);
 void pool_free(struct pool *pool);
 size_t pool_threads(const struct pool *pool);
 
-/* An urgent job goes to the front of the queue. */
-void pool_add(struct pool *pool, struct job *job, bool is_urgent);
+void pool_add(struct pool *pool, struct job *job);
 /* While it waits, the caller also runs queued jobs, starting with `job`. */
 void pool_wait(struct pool *pool, struct job *job);

@@ -109,7 +109,7 @@ static void queue_chunk(struct writer *out)
 	buf_swap(&out->buf, &chunk->around);
 	buf_swap(&out->gaps, &chunk->gaps);
 	chunk->job.run = fill_gaps;
-	pool_add(out->chunks->pool, &chunk->job, false);
+	pool_add(out->chunks->pool, &chunk->job);
 }
 
 int writer_pass_on(struct writer *out)

@@ -123,7 +123,6 @@ bool dat_decompress_bytes(const struct dat_reader *reader, struct ZSTD_DCtx_s *z
 	bool is_zstd = reader->compression == COMPRESSION_ZSTD;
 	uLongf got = (uLongf)size;
 
-	out->len = 0;
 	if (reader->compression == COMPRESSION_NONE ||
 	    size > (uint64_t)packed->len * (is_zstd ? ZSTD_BEST_RATIO : ZLIB_BEST_RATIO))
 		return false;
@@ -138,7 +137,7 @@ bool dat_decompress_bytes(const struct dat_reader *reader, struct ZSTD_DCtx_s *z
 		mem_exhausted();
 	if (status != Z_OK)
 		return false;
-	out->len = got == size ? got : 0;
+	out->len += got == size ? got : 0;
 	return got == size;
 }
 

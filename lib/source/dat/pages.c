@@ -1,4 +1,4 @@
-/* Supplies one CPU's pages to the merge on demand. A CPU buffer holds one chunk at a time. */
+/* Supplies one CPU's pages to the merge on demand. A CPU buffer holds a few chunks at a time. */
 #include "source/dat/reader.h"
 
 /* trace-cmd puts ten pages in a chunk. */
@@ -94,18 +94,29 @@ bool dat_chunk_at(const struct dat_cpu_buffer *cpu_buffer, uint64_t at, struct d
 	return true;
 }
 
-static void advance_chunk(struct dat_cpu_buffer *cpu_buffer, const struct dat_chunk *chunk)
+uint64_t dat_chunk_after(const struct dat_cpu_buffer *cpu_buffer, const struct dat_chunk *chunk,
+			 uint32_t *chunks_left)
 {
-	cpu_buffer->at += DAT_CHUNK_HEAD_SIZE + chunk->len;
-	cpu_buffer->chunks_left--;
+	uint64_t at = chunk->at + DAT_CHUNK_HEAD_SIZE + chunk->len;
+
+	--*chunks_left;
 	for (const struct dat_skip *skip = cpu_buffer->skips;
 	     skip < cpu_buffer->skips + ARRAY_SIZE(cpu_buffer->skips); skip++) {
-		if (cpu_buffer->at == skip->at) {
-			cpu_buffer->at = skip->end;
-			cpu_buffer->chunks_left -= skip->count;
+		if (at == skip->at) {
+			at = skip->end;
+			*chunks_left -= skip->count;
 		}
 	}
-	dat_readahead_start(cpu_buffer);
+	return at;
+}
+
+static bool decompress_chunk(struct dat_cpu_buffer *cpu_buffer, const struct dat_chunk *chunk)
+{
+	if (!dat_decompress(cpu_buffer->reader, chunk->at + DAT_CHUNK_HEAD_SIZE, chunk->len,
+			    chunk->size, &cpu_buffer->pages))
+		return false;
+	cpu_buffer->at = dat_chunk_after(cpu_buffer, chunk, &cpu_buffer->chunks_left);
+	return true;
 }
 
 static void read_chunk(struct dat_cpu_buffer *cpu_buffer)
@@ -116,10 +127,8 @@ static void read_chunk(struct dat_cpu_buffer *cpu_buffer)
 	if (dat_chunk_at(cpu_buffer, cpu_buffer->at, &chunk)) {
 		if (!reserve_memory(cpu_buffer, chunk.size + cpu_buffer->buffer->page_size))
 			return;
-		if (dat_readahead_take(cpu_buffer) ||
-		    dat_decompress(reader, chunk.at + DAT_CHUNK_HEAD_SIZE, chunk.len, chunk.size,
-				   &cpu_buffer->pages)) {
-			advance_chunk(cpu_buffer, &chunk);
+		if (dat_readahead_take(cpu_buffer) || decompress_chunk(cpu_buffer, &chunk)) {
+			dat_readahead_start(cpu_buffer);
 			return;
 		}
 		reader->wasted += chunk.len + chunk.size;

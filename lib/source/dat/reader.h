@@ -52,7 +52,8 @@ struct dat_cpu_buffer {
 	struct buf pages;
 	size_t used; /* bytes of `pages` already consumed */
 	struct dat_skip skips[2];
-	struct dat_readahead *ahead; /* or NULL */
+	struct dat_readahead *ahead; /* the first of its jobs, or NULL */
+	uint64_t ahead_at;	     /* where the next job starts */
 };
 
 struct dat_reader {
@@ -113,7 +114,7 @@ struct dat_cursor dat_section_open(struct dat_reader *reader, uint64_t at, enum 
 /* Decompresses `len` bytes at `at` into `out`. Returns false unless the result has `size` bytes. */
 bool dat_decompress(struct dat_reader *reader, uint64_t at, uint64_t len, uint64_t size,
 		    struct buf *out);
-/* Like dat_decompress(), for bytes in memory. Thread-safe if each thread has its own `zstd`. */
+/* Like that, but appends, from bytes in memory. Thread-safe if each thread has its own `zstd`. */
 bool dat_decompress_bytes(const struct dat_reader *reader, struct ZSTD_DCtx_s *zstd,
 			  const struct buf *packed, uint64_t size, struct buf *out);
 /* True if these four bytes can be the start of compressed data. */
@@ -143,10 +144,13 @@ void dat_release_cpu_buffers(struct dat_reader *reader);
 void dat_cpu_buffer_start(struct dat_cpu_buffer *cpu_buffer, struct merge *merge);
 /* Reads the chunk header at `at`. Returns false if no valid chunk starts there. */
 bool dat_chunk_at(const struct dat_cpu_buffer *cpu_buffer, uint64_t at, struct dat_chunk *chunk);
+/* The offset of the next chunk to read. It takes `chunk` and any skipped ones from the count. */
+uint64_t dat_chunk_after(const struct dat_cpu_buffer *cpu_buffer, const struct dat_chunk *chunk,
+			 uint32_t *chunks_left);
 
 /* readahead.c */
 void dat_readahead_start(struct dat_cpu_buffer *cpu_buffer);
-/* Returns true if the next chunk was read ahead, and is now in cpu_buffer->pages. */
+/* If the next chunks were read ahead, moves them to cpu_buffer->pages and advances past them. */
 bool dat_readahead_take(struct dat_cpu_buffer *cpu_buffer);
 void dat_readahead_release(struct dat_reader *reader);
 

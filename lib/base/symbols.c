@@ -1,5 +1,6 @@
 #include "base/symbols.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define MIN_PAGE_SIZE UINT64_C(4096)
@@ -50,11 +51,22 @@ static void sort_symbols(struct symbols *symbols)
 	}
 }
 
+/* strtoull() would take a third of the time to read kallsyms. */
+static uint64_t parse_hex(char *text, char **end)
+{
+	uint64_t value = 0;
+
+	/* A letter has bit 6, and its low bits count from 1. */
+	for (*end = text; isxdigit((unsigned char)**end); ++*end)
+		value = value << 4 | (uint64_t)((**end & 15) + 9 * (**end >> 6));
+	return value;
+}
+
 void symbols_add(struct symbols *symbols, char *text)
 {
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
 		char *end;
-		uint64_t addr = strtoull(line, &end, 16);
+		uint64_t addr = parse_hex(line, &end);
 
 		/* Under kptr_restrict, every address reads as 0. */
 		if (!addr && !symbols->len)

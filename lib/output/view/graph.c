@@ -40,7 +40,8 @@ void graph_release(struct graph *graph)
 }
 
 /* Centred. The kernel cuts a name to seven letters; here the column widens instead. */
-static void print_task(struct graph *graph, struct buf *out, const char *comm, struct shown_tid tid)
+static __attribute__((noinline)) void print_task(struct graph *graph, struct buf *out,
+						 const char *comm, struct shown_tid tid)
 {
 	size_t start = out->len;
 
@@ -60,7 +61,7 @@ static void print_task(struct graph *graph, struct buf *out, const char *comm, s
 	memset(out->data + start, ' ', (size_t)(spare / 2));
 }
 
-static void print_duration(struct writer *output, uint64_t ns)
+static __attribute__((noinline)) void print_long_duration(struct writer *output, uint64_t ns)
 {
 	static const struct {
 		uint64_t above;
@@ -97,6 +98,24 @@ static void print_duration(struct writer *output, uint64_t ns)
 	buf_fill(out, ' ', DURATION_WIDTH - (ptrdiff_t)(out->len - start));
 	if (marked)
 		writer_color(output, COLOR_OFF);
+}
+
+static void print_duration(struct writer *output, uint64_t ns)
+{
+	static const char pattern[DURATION_WIDTH + 1] = "  0.000 us    ";
+
+	if (ns >= 10 * NS_PER_US) {
+		print_long_duration(output, ns);
+		return;
+	}
+	char *at = memcpy(buf_reserve(&output->buf, DURATION_WIDTH), pattern, DURATION_WIDTH);
+	unsigned int digits = (unsigned int)ns;
+
+	at[2] = (char)('0' + digits / 1000);
+	at[4] = (char)('0' + digits / 100 % 10);
+	at[5] = (char)('0' + digits / 10 % 10);
+	at[6] = (char)('0' + digits % 10);
+	output->buf.len += DURATION_WIDTH;
 }
 
 /* Everything up to the function's name. `leave` may be NULL. */
@@ -213,7 +232,7 @@ static struct buf *begin_remark(struct graph *graph, const struct event *leave,
 	return &graph->view->out->buf;
 }
 
-static void print_remarks(struct graph *graph, const struct event *leave)
+static __attribute__((noinline)) void print_remarks(struct graph *graph, const struct event *leave)
 {
 	struct buf *out = &graph->view->out->buf;
 	AUTO(strings) struct strings lines = {0};
@@ -261,7 +280,7 @@ void graph_advance(struct graph *graph, uint64_t until)
 		print_entry(graph, &graph->waiting.at[0]);
 }
 
-void graph_event(struct graph *graph, const struct event *event)
+FLATTEN void graph_event(struct graph *graph, const struct event *event)
 {
 	bool is_leaf = false;
 

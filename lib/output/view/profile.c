@@ -31,11 +31,23 @@ struct function {
 	struct log_histogram durations;
 };
 
+/* Few of a histogram's counts are in the cache. Added in batches, their misses overlap. */
+struct duration_batch {
+	size_t len;
+	struct {
+		struct log_histogram *histogram;
+		uint64_t ns;
+	} at[256];
+};
+
 struct profile {
 	struct output output;
 	struct map functions; /* by their keys' numbers and their labels' ids */
+	struct map by_addr;   /* a cache of those that have no keys */
+	uint64_t releases;    /* of the names, when that cache was begun */
 	struct keys by;
 	bool has_calls; /* since the last reset */
+	struct duration_batch batch;
 	const char *sort;
 	enum profile_key key;
 };
@@ -53,6 +65,34 @@ static struct function *function_at(struct profile *profile, uint64_t addr, uint
 		map_put(&profile->functions, id, function);
 	}
 	return function;
+}
+
+static struct function *function_entered(struct profile *profile, uint64_t addr)
+{
+	if (profile->releases != profile->output.names->releases) {
+		profile->releases = profile->output.names->releases;
+		map_release(&profile->by_addr);
+	}
+	struct function *function = map_get(&profile->by_addr, addr);
+
+	if (!function)
+		map_put(&profile->by_addr, addr, function = function_at(profile, addr, 0));
+	return function;
+}
+
+static void add_batch(struct duration_batch *batch)
+{
+	for (size_t i = 0; i < batch->len; i++)
+		log_histogram_add(batch->at[i].histogram, batch->at[i].ns);
+	batch->len = 0;
+}
+
+static void add_duration(struct duration_batch *batch, struct function *function, uint64_t ns)
+{
+	batch->at[batch->len].histogram = &function->durations;
+	batch->at[batch->len].ns = ns;
+	if (++batch->len == ARRAY_SIZE(batch->at))
+		add_batch(batch);
 }
 
 /*
@@ -86,7 +126,7 @@ static void leave(struct profile *profile, const struct event *event)
 		counted = MAX(event->duration, call->inner);
 		row->total = sum_of(row->total, counted - call->inner);
 		row->self = sum_of(row->self, self);
-		log_histogram_add(&row->durations, event->duration);
+		add_duration(&profile->batch, row, event->duration);
 	} else {
 		row->cut += call_is_cut(event);
 	}
@@ -99,7 +139,7 @@ static void on_event(void *self, const struct event *event)
 	struct profile *profile = self;
 
 	if (event->kind == EVENT_ENTER) {
-		struct function *function = function_at(profile, event->call->func, 0);
+		struct function *function = function_entered(profile, event->call->func);
 
 		function->open++;
 		*(struct open_call *)sink_call(self, event->task) =
@@ -209,6 +249,7 @@ static void finish(void *self)
 	size_t count = 0;
 	uint64_t cut = 0;
 
+	add_batch(&profile->batch);
 	map_each(slot, functions) {
 		const struct function *function = slot->value;
 
@@ -241,6 +282,7 @@ static void reset(void *self)
 			(struct function){function->label, function->by, .open = function->open};
 	}
 	keys_reset(&profile->by);
+	profile->batch.len = 0;
 	profile->has_calls = false;
 }
 
@@ -250,6 +292,7 @@ static void release(void *self)
 
 	reset(profile);
 	map_release_values(&profile->functions);
+	map_release(&profile->by_addr);
 	keys_release(&profile->by);
 }
 

@@ -5,14 +5,10 @@
 #define MISSED_STORED (UINT64_C(1) << 30)
 #define LENGTH_MASK (MISSED_STORED - 1)
 
-/* A record starts with a 5-bit type and a 27-bit time delta. Types 1-28 are lengths in words. */
-#define TYPE_BITS 5
-#define DELTA_BITS 27
 #define WORD 4U
 enum {
 	TYPE_LONG = 0,
-	TYPE_DATA_MAX = 28,
-	TYPE_PADDING,
+	TYPE_PADDING = RECORD_MAX_WORDS + 1,
 	TYPE_TIME_EXTEND,
 	TYPE_TIME_STAMP
 };
@@ -124,9 +120,10 @@ static void put_word(const struct machine *machine, struct page_writer *writer, 
 static void put_header(const struct machine *machine, struct page_writer *writer, uint64_t type,
 		       uint64_t delta)
 {
-	delta %= 1U << DELTA_BITS;
+	delta %= 1U << RECORD_DELTA_BITS;
 	put_word(machine, writer,
-		 machine->big_endian ? type << DELTA_BITS | delta : delta << TYPE_BITS | type);
+		 machine->big_endian ? type << RECORD_DELTA_BITS | delta
+				     : delta << RECORD_TYPE_BITS | type);
 }
 
 bool page_put(const struct machine *machine, struct page_writer *writer, uint64_t ts,
@@ -134,16 +131,16 @@ bool page_put(const struct machine *machine, struct page_writer *writer, uint64_
 {
 	uint64_t delta = ts - writer->ts;
 	uint32_t words = (size + WORD - 1) / WORD;
-	bool is_long = words > TYPE_DATA_MAX, needs_extend = delta >> DELTA_BITS;
+	bool is_long = words > RECORD_MAX_WORDS, needs_extend = delta >> RECORD_DELTA_BITS;
 	uint32_t total = (1 + is_long + 2 * needs_extend + words) * WORD +
 			 (writer->lost ? machine->long_size : 0);
 
-	if (!writer->page || ts < writer->ts || delta >> (DELTA_BITS + 32) ||
+	if (!writer->page || ts < writer->ts || delta >> (RECORD_DELTA_BITS + 32) ||
 	    writer->used + total > machine->page_size)
 		return false;
 	if (needs_extend) {
 		put_header(machine, writer, TYPE_TIME_EXTEND, delta);
-		put_word(machine, writer, delta >> DELTA_BITS);
+		put_word(machine, writer, delta >> RECORD_DELTA_BITS);
 	}
 	put_header(machine, writer, is_long ? TYPE_LONG : words, needs_extend ? 0 : delta);
 	if (is_long)
@@ -178,10 +175,8 @@ int page_step(const struct machine *machine, struct page_reader *reader)
 		if (left < WORD)
 			return damaged(reader);
 		unsigned char *at = reader->next;
-		uint32_t head = (uint32_t)machine_number(machine, at, WORD, false);
-		uint32_t type = machine->big_endian ? head >> DELTA_BITS : head % (1U << TYPE_BITS);
-		uint64_t delta =
-			machine->big_endian ? head % (1U << DELTA_BITS) : head >> TYPE_BITS;
+		uint64_t delta;
+		uint32_t type = record_type_at(machine, at, &delta);
 
 		if (type == TYPE_PADDING && !delta)
 			break;
@@ -190,7 +185,7 @@ int page_step(const struct machine *machine, struct page_reader *reader)
 		uint64_t word = machine_number(machine, at + WORD, WORD, false);
 
 		if (type >= TYPE_TIME_EXTEND) {
-			uint64_t time = word << DELTA_BITS | delta;
+			uint64_t time = word << RECORD_DELTA_BITS | delta;
 
 			/* An absolute time has 59 bits; the rest stay as they were. */
 			reader->ts = type == TYPE_TIME_EXTEND ? reader->ts + time
@@ -221,7 +216,7 @@ FLATTEN uint64_t page_count_records(const struct machine *machine, struct page *
 	uint64_t count = 0;
 
 	page_open(machine, page, &reader);
-	while (page_step(machine, &reader) > 0)
+	while (page_step_short(machine, &reader) || page_step(machine, &reader) > 0)
 		count++;
 	*end = reader.ts;
 	return count;

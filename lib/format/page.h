@@ -3,6 +3,11 @@
 
 #include "format/machine.h"
 
+/* A record starts with a 5-bit type and a 27-bit time delta. Types 1-28 are lengths in words. */
+#define RECORD_TYPE_BITS 5
+#define RECORD_DELTA_BITS 27
+#define RECORD_MAX_WORDS 28
+
 struct page {
 	struct page *next;
 	bool follows_loss;
@@ -54,3 +59,33 @@ int page_open(const struct machine *machine, struct page *page, struct page_read
 int page_step(const struct machine *machine, struct page_reader *reader);
 /* Counts the records, up to the first damaged one. `end` gets the time at which the page ends. */
 uint64_t page_count_records(const struct machine *machine, struct page *page, uint64_t *end);
+
+static inline uint32_t record_type_at(const struct machine *machine, const unsigned char *at,
+				      uint64_t *delta)
+{
+	uint32_t head = (uint32_t)machine_number(machine, at, sizeof(head), false);
+
+	*delta = machine->big_endian ? head % (1U << RECORD_DELTA_BITS) : head >> RECORD_TYPE_BITS;
+	return machine->big_endian ? head >> RECORD_DELTA_BITS : head % (1U << RECORD_TYPE_BITS);
+}
+
+/* page_step() for the usual record, of 2 to 28 words. At anything else it stays, and is false. */
+static inline bool page_step_short(const struct machine *machine, struct page_reader *reader)
+{
+	const uint32_t word = sizeof(uint32_t);
+	unsigned char *at = reader->next;
+	size_t left = (size_t)(reader->end - at);
+	uint64_t delta;
+
+	if (left < word)
+		return false;
+	uint32_t words = record_type_at(machine, at, &delta), size = words * word;
+
+	if (words < 2 || words > RECORD_MAX_WORDS || size > left - word)
+		return false;
+	reader->ts += delta;
+	reader->data = at + word;
+	reader->size = size;
+	reader->next = at + word + size;
+	return true;
+}

@@ -2,7 +2,8 @@
 
 void calls_init(struct calls *calls, const uint64_t *record)
 {
-	*calls = (struct calls){.record = record};
+	*calls = (struct calls){
+		.record = record, .usual_enter.kind = EVENT_ENTER, .usual_leave.kind = EVENT_LEAVE};
 	TAILQ_INIT(&calls->open);
 }
 

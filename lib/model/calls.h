@@ -10,7 +10,8 @@ struct calls {
 	TAILQ_HEAD(, task) open;  /* the tasks that are in a call */
 	struct map by_cpu_buffer; /* those tasks, by the buffer of their last record */
 	uint64_t losses;
-	uint64_t too_deep; /* calls that the kernel had no room to trace */
+	uint64_t too_deep;		       /* calls that the kernel had no room to trace */
+	struct event usual_enter, usual_leave; /* reused, so that they need no clearing */
 };
 
 void calls_init(struct calls *calls, const uint64_t *record);

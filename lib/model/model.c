@@ -4,6 +4,7 @@
 #include "model/marks.h"
 #include "model/probed_values.h"
 #include "model/user_stack.h"
+#include "model/usual_calls.h"
 
 /* Newer kernels put this in a stack where a frame was in one of ftrace's trampolines. */
 #define TRAMPOLINE_MARKER INT32_MAX
@@ -21,6 +22,7 @@ struct layout {
 	bool is_syscall;
 	bool may_be_uprobe; /* in a trace of a program's calls */
 	struct program_layout program;
+	struct usual_layout usual;
 	/* For a record that only describes a later one. */
 	void (*keep)(struct model *model, const struct event *event);
 	const char *task_event;
@@ -60,7 +62,9 @@ void model_free(struct model *model)
 	calls_release(&model->calls);
 	syscalls_release(&model->syscalls);
 	program_calls_release(&model->program_calls);
-	map_release_values(&model->layouts);
+	vec_each(layout, &model->layouts)
+		free(*layout);
+	vec_free(&model->layouts);
 	free(model->stack);
 	free(model->user_stack);
 	free(model);
@@ -90,14 +94,14 @@ static void read_tracer_layout(struct layout *layout, const struct format *forma
 	layout->too_deep = format_field(format, "overrun");
 }
 
-static const struct layout *layout_of(struct model *model, int type)
+static __attribute__((noinline)) const struct layout *read_layout(struct model *model, int type)
 {
-	struct layout *layout = map_get(&model->layouts, (uint64_t)type);
+	while (model->layouts.len <= (size_t)type)
+		vec_push(&model->layouts, NULL);
+	if (!model->layouts.at[type])
+		model->layouts.at[type] = mem_zalloc(sizeof(struct layout));
+	struct layout *layout = model->layouts.at[type];
 
-	/* In a damaged stream, a format may come after its first record. */
-	if (layout && layout->format)
-		return layout;
-	layout = layout ?: mem_zalloc(sizeof(*layout));
 	layout->format = formats_by_id(model->source->formats, type);
 	model->source->unknown += !layout->format;
 	if (layout->format && str_eq(layout->format->system, "ftrace"))
@@ -135,8 +139,19 @@ static const struct layout *layout_of(struct model *model, int type)
 			       : model->follows_marks && own_is(layout->format, "mark") ? marks_take
 											: NULL;
 	}
-	map_put(&model->layouts, (uint64_t)type, layout);
+	/* These need more of a record than its call. */
+	if (layout->format && !layout->may_be_uprobe && !model->raw_sink && !model->follows_marks)
+		layout->usual = usual_layout_of(layout->format, layout->kind);
 	return layout;
+}
+
+static const struct layout *layout_of(struct model *model, int type)
+{
+	const struct layout *layout =
+		(size_t)type < model->layouts.len ? model->layouts.at[type] : NULL;
+
+	/* In a damaged stream, a format may come after its first record. */
+	return layout && layout->format ? layout : read_layout(model, type);
 }
 
 /* The kernel longs from `field` to the end of the record, whatever size the format gives it. */
@@ -347,7 +362,7 @@ static void deliver_raw(struct model *model, struct event event, struct raw_even
 	sink_take(model->raw_sink, &event);
 }
 
-static void deliver_loss(struct model *model, const struct record *record)
+static __attribute__((noinline)) void deliver_loss(struct model *model, const struct record *record)
 {
 	const struct cpu_buffer *buffer = record->cpu_buffer;
 	const struct event event = {
@@ -415,19 +430,18 @@ static __attribute__((noinline)) struct task *find_writer(struct model *model,
 	return exec_find_writer(&model->tasks, task, &clue);
 }
 
-static void deliver(struct model *model, const struct record *record)
+static bool may_have_values(const struct model *model)
 {
-	const struct machine *machine = model->source->machine;
+	return model->values.is_set || model->source->names.source.values;
+}
+
+static __attribute__((noinline)) FLATTEN void deliver(struct model *model,
+						      const struct layout *layout,
+						      const struct record *record,
+						      struct task *task)
+{
 	const struct cpu_buffer *buffer = record->cpu_buffer;
 	const unsigned char *data = record->data;
-	const struct layout *layout =
-		layout_of(model, (int)machine_number(machine, data + COMMON_TYPE, 2, false));
-	struct task *task =
-		tasks_get(&model->tasks, (int)machine_number(machine, data + COMMON_PID, 4, true),
-			  buffer->cpu);
-
-	if (task->death || layout->tells_ids)
-		task = find_writer(model, layout, record, task);
 	struct event event = {
 		.kind = layout->kind,
 		.at = {record->ts, buffer->cpu, data[COMMON_FLAGS], data[COMMON_PREEMPT],
@@ -452,7 +466,7 @@ static void deliver(struct model *model, const struct record *record)
 	const enum event_kind kind = event.kind;
 	bool is_edge = kind == EVENT_ENTER || kind == EVENT_LEAVE;
 	bool is_graph = is_edge && !layout->program.origin;
-	bool is_probed = is_graph && (model->values.is_set || model->source->names.source.values);
+	bool is_probed = is_graph && may_have_values(model);
 
 	raw.record = record;
 	raw.stack.data = raw.user_stack.data = NULL;
@@ -489,12 +503,25 @@ static void deliver(struct model *model, const struct record *record)
 
 FLATTEN void model_take(struct model *model, const struct record *record)
 {
+	const struct machine *machine = model->source->machine;
+	const unsigned char *data = record->data;
+
 	model->records++;
 	tasks_set_instance(&model->tasks, record->cpu_buffer->instance);
-	if (record->data)
-		deliver(model, record);
-	else
+	if (!data) {
 		deliver_loss(model, record);
+		return;
+	}
+	const struct layout *layout =
+		layout_of(model, (int)machine_number(machine, data + COMMON_TYPE, 2, false));
+	struct task *task =
+		tasks_get(&model->tasks, (int)machine_number(machine, data + COMMON_PID, 4, true),
+			  record->cpu_buffer->cpu);
+
+	if (task->death || layout->tells_ids)
+		task = find_writer(model, layout, record, task);
+	if (may_have_values(model) || !usual_call_take(&model->calls, &layout->usual, record, task))
+		deliver(model, layout, record, task);
 }
 
 static int tracer_type(const struct model *model, const char *name)

@@ -45,7 +45,9 @@ struct model {
 	/* Private. */
 	bool is_raw, follows_marks;
 	struct sink *raw_sink;
-	struct map layouts;
+	struct {
+		VEC(struct layout *);
+	} layouts; /* by type; NULL for one that no record has had */
 	struct kept_user_stack kept;
 	struct kept_values values;
 	struct pending_marks marks;

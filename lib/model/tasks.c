@@ -42,7 +42,7 @@ static struct task *find_or_add(struct tasks *tasks, int tid, int cpu)
 	return task;
 }
 
-struct task *tasks_get(struct tasks *tasks, int tid, int cpu)
+struct task *tasks_look_up(struct tasks *tasks, int tid, int cpu)
 {
 	if (!tid || !tasks->recent || tasks->recent->tid != tid)
 		tasks->recent = find_or_add(tasks, tid, cpu);

@@ -33,8 +33,18 @@ struct tasks {
 	uint64_t joins;		   /* how often a task has entered that from outside */
 };
 
+struct task *tasks_look_up(struct tasks *tasks, int tid, int cpu);
+
 /* Never NULL. `cpu` tells the idle tasks apart, which all have id 0. */
-struct task *tasks_get(struct tasks *tasks, int tid, int cpu);
+static inline struct task *tasks_get(struct tasks *tasks, int tid, int cpu)
+{
+	struct task *task = tasks->recent;
+
+	if (tid && task && task->tid == tid && task->named && task->event_gaps == tasks->event_gaps)
+		return task;
+	return tasks_look_up(tasks, tid, cpu);
+}
+
 static inline void tasks_set_instance(struct tasks *tasks, const struct instance *instance)
 {
 	if (!instance || instance->number == tasks->instance)

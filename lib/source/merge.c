@@ -21,6 +21,7 @@ struct cursor {
 	/* For each context_level(), the records that were given out of turn. */
 	const unsigned char *taken[4][MAX_TRAILING_STACKS];
 	int taken_count;
+	bool corrects_time;
 	bool at_loss; /* it is at the mark before the page's first record */
 };
 
@@ -33,6 +34,7 @@ struct merge {
 	struct cursors cpu_buffers;
 	struct cursors heap;  /* those that are at a record, earliest first */
 	struct cursor *given; /* the top of the heap, if its record has been given */
+	uint64_t rival_ts;    /* while there is one: the earliest time of the others */
 	size_t waiting;	      /* bytes of pages */
 	uint64_t damaged;
 	uint64_t gap_from, gap_to; /* `gap_to` is 0 if there is none */
@@ -102,10 +104,8 @@ static bool pull(struct merge *merge, struct cursor *cursor)
 
 static uint64_t time_of(const struct cursor *cursor, const struct page_reader *reader)
 {
-	const struct page_source *source = cursor->source;
-
-	return source && source->correct_time ? source->correct_time(source, reader->ts)
-					      : reader->ts;
+	return cursor->corrects_time ? cursor->source->correct_time(cursor->source, reader->ts)
+				     : reader->ts;
 }
 
 static void open_page(struct merge *merge, struct cursor *cursor)
@@ -230,6 +230,7 @@ void merge_add_source(struct merge *merge, struct cpu_buffer cpu_buffer, struct 
 	pass_given(merge);
 	cursor->source = source;
 	cursor->machine = source->machine;
+	cursor->corrects_time = source->correct_time;
 	if (pull(merge, cursor))
 		start(merge, cursor);
 }
@@ -250,16 +251,51 @@ static struct record record_at(const struct cursor *cursor, const struct page_re
 	return (struct record){ts, &cursor->cpu_buffer, reader->data, reader->size, 0};
 }
 
-FLATTEN bool merge_next(struct merge *merge, uint64_t until, struct record *record)
+static bool give_top(struct merge *merge, uint64_t until, struct record *record)
 {
-	pass_given(merge);
-	if (!merge->heap.len || merge->heap.at[0]->ts > until)
-		return false;
-	struct cursor *cursor = merge->given = merge->heap.at[0];
+	const struct cursors *heap = &merge->heap;
 
+	if (!heap->len || heap->at[0]->ts > until)
+		return false;
+	struct cursor *cursor = merge->given = heap->at[0];
+
+	merge->rival_ts = UINT64_MAX;
+	for (size_t child = 1; child < MIN(heap->len, 3); child++)
+		merge->rival_ts = MIN(merge->rival_ts, heap->at[child]->ts);
 	*record = record_at(cursor, &cursor->reader, cursor->ts);
 	if (cursor->at_loss)
 		record->lost = cursor->page->lost;
+	return true;
+}
+
+static __attribute__((noinline)) FLATTEN bool advance_and_give(struct merge *merge, uint64_t until,
+							       struct record *record)
+{
+	pass_given(merge);
+	return give_top(merge, until, record);
+}
+
+static __attribute__((noinline)) FLATTEN bool sift_and_give(struct merge *merge, uint64_t until,
+							    struct record *record)
+{
+	sift_down(&merge->heap, merge->given);
+	merge->given = NULL;
+	return give_top(merge, until, record);
+}
+
+/* Most records need no new page, and many come from the same CPU buffer as the one before. */
+bool merge_next(struct merge *merge, uint64_t until, struct record *record)
+{
+	struct cursor *cursor = merge->given;
+
+	if (!cursor || cursor->taken_count || cursor->corrects_time ||
+	    !page_step_short(&cursor->machine, &cursor->reader))
+		return advance_and_give(merge, until, record);
+	cursor->at_loss = false;
+	cursor->ts = cursor->reader.ts;
+	if (cursor->ts >= merge->rival_ts || cursor->ts > until)
+		return sift_and_give(merge, until, record);
+	*record = record_at(cursor, &cursor->reader, cursor->ts);
 	return true;
 }
 

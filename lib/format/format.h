@@ -117,6 +117,11 @@ struct field field_string_at(const struct field *field, uint32_t index);
 
 /* Whether printing its events may look up a kernel symbol. */
 bool format_names_code(const struct format *format);
+/*
+ * Lists the offsets of the longs that print as functions, in room for one for each field. Returns
+ * false, and lists none, if the format can name any other address.
+ */
+bool format_code_offsets(const struct format *format, uint32_t *offsets, size_t *count);
 
 /* Resolves kernel addresses. `find` returns NULL for an unknown one; `module` may be left NULL. */
 struct symbolizer {

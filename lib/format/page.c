@@ -210,13 +210,12 @@ int page_step(const struct machine *machine, struct page_reader *reader)
 	return 0;
 }
 
-FLATTEN uint64_t page_count_records(const struct machine *machine, struct page *page, uint64_t *end)
+uint64_t page_count_records(const struct machine *machine, struct page *page, uint64_t *end)
 {
-	struct page_reader reader;
+	struct page_reader reader = page_reader_of(machine, page);
 	uint64_t count = 0;
 
-	page_open(machine, page, &reader);
-	while (page_step_short(machine, &reader) || page_step(machine, &reader) > 0)
+	while (page_step_native(machine, &reader) > 0)
 		count++;
 	*end = reader.ts;
 	return count;

@@ -57,7 +57,8 @@ struct page_reader {
 /* These return -1 where a length does not fit the page. page_step() returns 0 at the end. */
 int page_open(const struct machine *machine, struct page *page, struct page_reader *reader);
 int page_step(const struct machine *machine, struct page_reader *reader);
-/* Counts the records, up to the first damaged one. `end` gets the time at which the page ends. */
+/* Counts the records of a live page, up to the first damaged one. `end` gets the time at which the
+ * page ends. */
 uint64_t page_count_records(const struct machine *machine, struct page *page, uint64_t *end);
 
 static inline uint32_t record_type_at(const struct machine *machine, const unsigned char *at,
@@ -88,4 +89,52 @@ static inline bool page_step_short(const struct machine *machine, struct page_re
 	reader->size = size;
 	reader->next = at + word + size;
 	return true;
+}
+
+/* page_open() for a reader that can stay in registers. A page that is damaged reads as empty. */
+static inline struct page_reader page_reader_of(const struct machine *machine, struct page *page)
+{
+	struct page_reader reader;
+
+	page_open(machine, page, &reader);
+	return reader;
+}
+
+/* page_step() for a live page, which is in this machine's byte order. */
+static inline int page_step_native(const struct machine *machine, struct page_reader *reader)
+{
+	if (page_step_short(&(const struct machine){.big_endian = HOST_BIG_ENDIAN}, reader))
+		return 1;
+	struct page_reader copy = *reader;
+	int stepped = page_step(machine, &copy);
+
+	*reader = copy;
+	return stepped > 0 && copy.size < 2 * sizeof(uint32_t) ? -1 : stepped;
+}
+
+/*
+ * After page_step_native(): steps over the records that follow with the same size, and the same
+ * bits of `mask` in their first 8 bytes. Returns how many there are. It does not keep the time.
+ */
+static inline size_t page_skip_alike(struct page_reader *reader, uint64_t mask)
+{
+	const uint32_t size_bits =
+		HOST_BIG_ENDIAN ? ~0U << RECORD_DELTA_BITS : ~(~0U << RECORD_TYPE_BITS);
+	const size_t stride = reader->size + sizeof(uint32_t);
+	const unsigned char *last = reader->end - stride;
+	unsigned char *start = reader->next;
+	uint32_t first_head, head;
+	uint64_t first_word, word;
+
+	if (reader->size > RECORD_MAX_WORDS * sizeof(head) || reader->next > last)
+		return 0;
+	first_head = HOST_BIG_ENDIAN ? reader->size / 4 << RECORD_DELTA_BITS : reader->size / 4;
+	memcpy(&first_word, reader->data, sizeof(first_word));
+	for (; reader->next <= last; reader->next += stride) {
+		memcpy(&head, reader->next, sizeof(head));
+		memcpy(&word, reader->next + sizeof(head), sizeof(word));
+		if ((head & size_bits) != first_head || (word ^ first_word) & mask)
+			break;
+	}
+	return (size_t)(reader->next - start) / stride;
 }

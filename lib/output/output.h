@@ -31,6 +31,8 @@ struct output_type {
 	int (*prepare)(void *self, struct spec *spec, struct error *err);
 	/* Once the source is open: refuses one that it cannot use. */
 	int (*accepts)(void *self, struct error *err);
+	/* With `takes_pages`: takes a live page in place of its records, or returns false. */
+	page_taker *page;
 	/* After each batch of a live run or a pipe. By default, one that streams is flushed. */
 	void (*flush)(void *self, uint64_t watermark);
 	void (*finish)(
@@ -47,6 +49,7 @@ struct output {
 	const struct output *first_pass; /* NULL unless there are filters, or it needs one */
 	bool streams;			 /* its type's, unless `prepare` sets it */
 	bool takes_events;     /* set in `prepare`: as well as records, and so through the stages */
+	bool takes_pages;      /* set in `start`: its `page` is offered whole pages of records */
 	bool needs_first_pass; /* set in `prepare` */
 	int scratch_fd;	       /* if it takes records: an empty file beside the output */
 	enum table_format format;

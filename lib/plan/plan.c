@@ -11,6 +11,8 @@
 
 /* How full a buffer gets before kft is woken to drain it. The kernel's default is half. */
 #define WAKE_PERCENT "10"
+/* The recorder copies whole pages, but has to decode one at each waking. */
+#define RECORDING_WAKE_PERCENT "25"
 #define CLONED_INTO_CGROUP "clone_flags & 0x200000000"
 #define MAX_NARROW_FUNCTIONS 100
 /* The kernel scans every function for each name, so a longer list is restored by index. */
@@ -214,7 +216,8 @@ static void open_trace_buffer(struct planner *planner, const char *instance)
 	open_buffer(planner, instance, false);
 	size_buffer(planner, instance);
 	if (tracefs_has(&planner->kernel->fs, "buffer_percent"))
-		set(planner, instance, "buffer_percent", WAKE_PERCENT);
+		set(planner, instance, "buffer_percent",
+		    planner->spec->is_recording ? RECORDING_WAKE_PERCENT : WAKE_PERCENT);
 	if (cpus->len)
 		set(planner, instance, "tracing_cpumask", mask);
 	else

@@ -238,6 +238,7 @@ bool session_step(struct session *session)
 {
 	struct pipeline *pipeline = &session->pipeline;
 	struct source *source = pipeline->source;
+	page_taker *take_page = session->output->takes_pages ? session->output->type->page : NULL;
 	struct record record;
 
 	if (pipeline->is_done || session->output->out->error ||
@@ -246,8 +247,12 @@ bool session_step(struct session *session)
 	if (!session->is_behind)
 		model_find_formats(pipeline->model);
 	for (size_t left = session->step_records ?: STEP_RECORDS; left; left--) {
-		session->is_behind = merge_next(
-			source->merge, MIN(session->watermark, pipeline->last_time), &record);
+		uint64_t until = MIN(session->watermark, pipeline->last_time);
+
+		while (take_page &&
+		       merge_offer_page(source->merge, until, take_page, session->output))
+			continue;
+		session->is_behind = merge_next(source->merge, until, &record);
 		if (!session->is_behind)
 			break;
 		advance_before(session, record.ts);

@@ -22,7 +22,8 @@ struct cursor {
 	const unsigned char *taken[4][MAX_TRAILING_STACKS];
 	int taken_count;
 	bool corrects_time;
-	bool at_loss; /* it is at the mark before the page's first record */
+	bool at_loss;	  /* it is at the mark before the page's first record */
+	bool has_offered; /* this page */
 };
 
 struct cursors {
@@ -113,7 +114,7 @@ static void open_page(struct merge *merge, struct cursor *cursor)
 	uint64_t before = cursor->reader.ts;
 
 	merge->damaged += page_open(&cursor->machine, cursor->page, &cursor->reader) < 0;
-	cursor->at_loss = cursor->page->follows_loss;
+	cursor->at_loss = cursor->has_offered = cursor->page->follows_loss;
 	/* A mark on its own comes no earlier than what it follows. */
 	if (cursor->at_loss && cursor->reader.next == cursor->reader.end)
 		cursor->reader.ts = MAX(cursor->reader.ts, before);
@@ -296,6 +297,39 @@ bool merge_next(struct merge *merge, uint64_t until, struct record *record)
 	if (cursor->ts >= merge->rival_ts || cursor->ts > until)
 		return sift_and_give(merge, until, record);
 	*record = record_at(cursor, &cursor->reader, cursor->ts);
+	return true;
+}
+
+static bool page_stands_alone(const struct merge *merge, const struct cursor *cursor,
+			      uint64_t until)
+{
+	const struct page *next = cursor->page->next;
+	uint64_t end = next ? page_time(&cursor->machine, next) : UINT64_MAX;
+
+	if (!next || end > until || cursor->cpu_buffer.internal || cursor->taken_count)
+		return false;
+	vec_each(other, &merge->heap)
+		if ((*other)->ts <= end && *other != cursor &&
+		    ((*other)->cpu_buffer.internal ||
+		     (*other)->cpu_buffer.cpu == cursor->cpu_buffer.cpu))
+			return false;
+	return true;
+}
+
+bool merge_offer_page(struct merge *merge, uint64_t until, page_taker *take, void *context)
+{
+	pass_given(merge);
+	struct cursor *cursor = merge->heap.len ? merge->heap.at[0] : NULL;
+
+	if (!cursor || cursor->has_offered || cursor->ts > until)
+		return false;
+	const struct record first = record_at(cursor, &cursor->reader, cursor->ts);
+
+	cursor->has_offered = true;
+	if (!page_stands_alone(merge, cursor, until) || !take(context, &first, cursor->page))
+		return false;
+	cursor->reader.next = cursor->reader.end;
+	merge->given = cursor;
 	return true;
 }
 

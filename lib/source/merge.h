@@ -17,6 +17,8 @@ struct page_source {
 
 struct merge;
 
+typedef bool page_taker(void *context, const struct record *first, struct page *page);
+
 struct merge *merge_new(const struct machine *machine);
 void merge_free(struct merge *merge);
 /* CPU buffers are numbered from 0. Of two records with one time, an internal one comes first, then
@@ -30,6 +32,12 @@ void merge_push(struct merge *merge, size_t cpu_buffer, struct page *page);
 
 /* Gives the earliest record that is not later than `until`. It lasts until the next call. */
 bool merge_next(struct merge *merge, uint64_t until, struct record *record);
+/*
+ * If the earliest record begins a page that can stand for its records, offers `take` that page,
+ * once. It is dropped if `take` returns true. Such a page follows no loss, and ends by `until` and
+ * before any record that is internal or of the same CPU. So no task changes in the middle of it.
+ */
+bool merge_offer_page(struct merge *merge, uint64_t until, page_taker *take, void *context);
 /*
  * Finds the record of that type, such as a stack, that the kernel wrote as part of the one that
  * merge_next() just gave. Interrupts may lie between the two, as may one trailing stack that has

@@ -13,6 +13,11 @@ static bool wants_role(const struct pipeline *pipeline, unsigned int role)
 	       (role & ROLE_TRACED || !pipeline->source->metadata->filter.only_traced);
 }
 
+bool target_wants_all(const struct pipeline *pipeline, const struct task *task)
+{
+	return wants_role(pipeline, task->role);
+}
+
 bool target_is_early(const struct pipeline *pipeline, const struct task *task)
 {
 	return task->role & ROLE_BEFORE_EXEC && !pipeline->model->tasks.event_gaps &&

@@ -101,6 +101,33 @@ has_marks() {
 }
 
 # bats test_tags=any-kernel
+@test "a flood is whole, in order and named, in the finished file and after KILL" {
+	local flood=(-m 16M -e "$MARK_EVENT" -t function -T sys_getsid -- sh -c)
+	# is_whole FILE
+	is_whole() {
+		kft report count --by comm,func -i "$1" --json >out 2>report.err || true
+		equal "$(query 'map([.by.comm, .by.func, .count]) | sort')" \
+			'[["marks",null,40000],["marks","__x64_sys_getsid",40000]]' || return
+		kft report -e "$MARK_EVENT" -i "$1" 2>report.err |
+			awk '$NF != sprintf("0x%08x", NR) { exit 1 } END { exit NR != 40000 }'
+	}
+	record -o whole.dat "${flood[@]}" 'marks 40000; true'
+	is_whole whole.dat
+	equal "$(kshark-events whole.dat | grep -c sys_enter_getsid)" 40000
+
+	spawn kft record "${flood[@]}" 'marks 40000; exec sleep 100' 2>killed.err
+	local kft=$! guardian
+	wait_until is_whole trace.dat.part
+	guardian=$(guardian_of "$kft")
+	kill -KILL -- "-$kft"
+	finish "$kft" 137
+	wait_until is_gone "$guardian"
+	is_whole trace.dat.part
+	# Only pages that were left uncompressed make it this large.
+	(($(stat -c %s trace.dat.part) > 1000000))
+}
+
+# bats test_tags=any-kernel
 @test "a full disk stops the run, and leaves what was written and the earlier recording" {
 	mkdir small && mount -t tmpfs -o size=256K small small
 	later "umount $PWD/small"

@@ -27,7 +27,7 @@ static void write_record(struct stream_writer *writer, struct cpu_buffer cpu_buf
 	stream_write_record(writer, &(struct record){ts, &cpu_buffer, data, sizeof(data), 0});
 }
 
-static void record(struct buf *stream, struct buf *dat)
+static void record(struct buf *stream, struct buf *dat, bool is_flood)
 {
 	struct builder builder = {.machine = {unit_random() % 2, 8, 512}};
 	struct formats *formats = builder_formats(&builder);
@@ -37,6 +37,8 @@ static void record(struct buf *stream, struct buf *dat)
 	uint64_t ts = 1000;
 
 	stream_writer_init(&writer, &builder.machine, stream_fd, true);
+	/* That is room for only some of the rounds. */
+	writer.plain_room = (uint64_t)builder.machine.page_size * ROUNDS;
 	buf_puts(&writer.metadata.text, "command kft record\nshow-flags 1\n");
 	buf_puts(&writer.symbols.text, "1000 T alpha\n2000 T beta\n");
 	vec_push(&writer.formats, formats_by_id(formats, BUILT_FOUND));
@@ -50,9 +52,11 @@ static void record(struct buf *stream, struct buf *dat)
 				     ts += unit_random() % 999 + 1,
 				     n % 5 ? BUILT_TICK : BUILT_FUNCTION,
 				     n % 5 ? unit_random() % 100 : 0x1000, 0x2000);
+		writer.is_flood = is_flood;
 		stream_write_sync(&writer, ts);
 	}
 	stream_write_end(&writer);
+	CHECK_INT(!writer.plain_room, is_flood);
 	CHECK(dat_write(dat_fd, &writer, &(struct buf){0}, "Linux") > 0);
 	read_back(stream_fd, stream);
 	read_back(dat_fd, dat);
@@ -94,12 +98,12 @@ static void check_damage(struct buf *file, const struct reading *whole, size_t c
 	CHECK(one_chunk_gone > file->len / 8);
 }
 
-TEST(a_cut_or_a_flipped_byte_in_a_recording_is_reported_or_changes_nothing)
+static void check_recording(bool is_flood)
 {
 	AUTO(buf) struct buf stream = {0};
 	AUTO(buf) struct buf dat = {0};
 
-	record(&stream, &dat);
+	record(&stream, &dat, is_flood);
 	AUTO(reading) struct reading from_stream = read_recording(stream.data, stream.len, true);
 	AUTO(reading) struct reading from_dat = read_recording(dat.data, dat.len, true);
 
@@ -110,4 +114,14 @@ TEST(a_cut_or_a_flipped_byte_in_a_recording_is_reported_or_changes_nothing)
 	CHECK(strstr(from_dat.text.data, "\"pid\":7,\"comm\":\"cat\",\"flags\""));
 	check_damage(&stream, &from_stream, TICKS / 2);
 	check_damage(&dat, &from_dat, TICKS / 2);
+}
+
+TEST(a_cut_or_a_flipped_byte_in_a_recording_is_reported_or_changes_nothing)
+{
+	check_recording(false);
+}
+
+TEST(pages_that_a_flood_left_uncompressed_read_the_same_and_show_damage_too)
+{
+	check_recording(true);
 }

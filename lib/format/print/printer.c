@@ -65,6 +65,45 @@ static const struct printer *prepare(struct printer *printer)
 	return printer;
 }
 
+/* Whether the step names no address, or only one that a field holds as it is. */
+static bool names_only_fields(const struct printer *printer, const struct step *step)
+{
+	const struct format *format = printer->format;
+	const struct term *term = step->value;
+
+	if (step->conversion.kind != 'p' || !pointer_names_function(&step->conversion))
+		return true;
+	while (term->kind == TERM_CAST && term->type.size == format->machine->long_size)
+		term = term->a;
+	return term->kind == TERM_FIELD &&
+	       printer->plans[term->field - format->fields].use == USE_FUNCTION;
+}
+
+bool format_code_offsets(const struct format *format, uint32_t *offsets, size_t *count)
+{
+	const struct printer *printer = prepare(format->printer);
+	size_t found = 0;
+
+	*count = 0;
+	if (printer->program.failure || printer->text)
+		return false;
+	vec_each(step, &printer->program.steps)
+		if (!names_only_fields(printer, step))
+			return false;
+	for (size_t i = 0; i < format->field_count; i++) {
+		const struct field *field = &format->fields[i];
+
+		if (printer->plans[i].use != USE_FUNCTION)
+			continue;
+		if ((field->kind != FIELD_NUMBER && field->kind != FIELD_ADDRESS) ||
+		    field->size != format->machine->long_size)
+			return false;
+		offsets[found++] = field->offset;
+	}
+	*count = found;
+	return true;
+}
+
 bool format_prepare(const struct format *format)
 {
 	return !prepare(format->printer)->program.needs_library;

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "output/record/dat_parts.h"
+#include "source/input.h"
 
 /* A section's description is an offset into this string table. */
 static const char descriptions[] = "kft";
@@ -102,81 +103,78 @@ static uint64_t put_buffer_option(struct dat_writer *dat, const struct written_b
 	return at;
 }
 
-/* The options hold the offsets of the buffers that follow them, so measure the options first. */
-static void put_options(struct dat_writer *dat, const char *kernel)
+/* Ends the head. The options' size does not depend on the offsets and sizes that they hold. */
+static void put_options(struct dat_writer *dat, uint64_t first_buffer)
 {
-	static const char writer[] = DAT_KFT_WRITER KFT_VERSION;
+	uint64_t at = first_buffer;
 
-	put_number_option(dat, DAT_CPUCOUNT, dat->stream->cpus, 4);
-	dat_put_option(dat->stream, &dat->options, DAT_UNAME, kernel, strlen(kernel) + 1);
-	dat_put_option(dat->stream, &dat->options, DAT_VERSION, writer, sizeof(writer));
-	size_t before = dat->options.len;
-
-	for (int pass = 0; pass < 2; pass++) {
-		uint64_t at = dat->head.len + 2 * (size_t)DAT_SECTION_HEAD_SIZE + dat->options.len +
-			      sizeof(descriptions);
-
-		dat->options.len = before;
-		dat_buffers_each(buffer, dat->stream)
-			at = put_buffer_option(dat, buffer, at);
-		put_number_option(dat, DAT_OPTIONS, 0, 8);
-	}
+	dat_buffers_each(buffer, dat->stream)
+		at = put_buffer_option(dat, buffer, at);
+	put_number_option(dat, DAT_OPTIONS, 0, 8);
 	put_section_head(dat, &dat->head, DAT_OPTIONS, false, dat->options.len);
 	buf_add(&dat->head, dat->options.data, dat->options.len);
 	put_section_head(dat, &dat->head, DAT_STRINGS, false, sizeof(descriptions));
 	dat_put_string(&dat->head, descriptions);
 }
 
-/* Writes non-chunk bytes at `*at`, records their checksum, and empties `bytes`. */
-static int write_checksummed(struct dat_writer *dat, int fd, struct buf *bytes, uint64_t *at)
+/* Writes bytes that are no chunk at `at`, records their checksum, and empties `bytes`. */
+static int write_checksummed(struct dat_writer *dat, int fd, struct buf *bytes, uint64_t at)
 {
 	size_t len = bytes->len;
 
-	vec_push(&dat->ranges, (struct range){*at, len, checksum(bytes->data, len)});
-	*at += len;
+	vec_push(&dat->ranges, (struct range){at, len, checksum(bytes->data, len)});
 	bytes->len = 0;
-	return fd_write_all(fd, bytes->data, len);
+	return lseek(fd, (off_t)at, SEEK_SET) < 0 ? -1 : fd_write_all(fd, bytes->data, len);
 }
 
-static int copy_chunks(const struct dat_writer *dat, int fd,
-		       const struct written_cpu_buffer *cpu_buffer)
+static int copy_chunks(const struct dat_writer *dat, int fd, struct written_cpu_buffer *cpu_buffer)
 {
 	AUTO(buf) struct buf bytes = {0};
+	AUTO(buf) struct buf stored = {0};
+	const struct input input = {.fd = dat->stream->out.fd};
+	struct error err;
 
 	vec_each(chunk, &cpu_buffer->chunks) {
-		bytes.len = 0;
-		put(dat, &bytes, chunk->packed_size, 4);
-		put(dat, &bytes, chunk->size, 4);
 		errno = EIO;
-		if (pread(dat->stream->out.fd, buf_reserve(&bytes, chunk->packed_size),
-			  chunk->packed_size, (off_t)chunk->at) != chunk->packed_size ||
-		    fd_write_all(fd, bytes.data, bytes.len + chunk->packed_size) < 0)
+		if (input_read_at(&input, chunk->at,
+				  chunk->is_plain ? chunk->size : chunk->packed_size, &stored,
+				  &err) < 0)
+			return -1;
+		bytes.len = 0;
+		put(dat, &bytes, 0, 4);
+		put(dat, &bytes, chunk->size, 4);
+		if (chunk->is_plain)
+			stream_compress(dat->stream, &bytes, stored.data, stored.len);
+		else
+			buf_add(&bytes, stored.data, stored.len);
+		chunk->packed_size = (uint32_t)(bytes.len - 8);
+		machine_put(dat->stream->machine, bytes.data, 4, chunk->packed_size);
+		errno = ENOMEM;
+		if (!chunk->packed_size || fd_write_all(fd, bytes.data, bytes.len) < 0)
 			return -1;
 	}
 	return 0;
 }
 
+/* Writes the section at `*at`, which it advances. Its head comes last, once its size is known. */
 static int write_buffer(struct dat_writer *dat, int fd, const struct written_buffer *buffer,
 			uint64_t *at)
 {
 	AUTO(buf) struct buf bytes = {0};
-	uint64_t size = 0;
+	uint64_t start = *at;
 
-	vec_each(cpu_buffer, buffer)
-		size += has_chunks(*cpu_buffer) ? 4 + cpu_buffer_size(*cpu_buffer) : 0;
-	put_section_head(dat, &bytes, DAT_BUFFER, true, size);
-	if (write_checksummed(dat, fd, &bytes, at) < 0)
-		return -1;
+	*at += DAT_SECTION_HEAD_SIZE;
 	vec_each(cpu_buffer, buffer) {
 		if (!has_chunks(*cpu_buffer))
 			continue;
 		put(dat, &bytes, (*cpu_buffer)->chunks.len, 4);
-		if (write_checksummed(dat, fd, &bytes, at) < 0 ||
+		if (write_checksummed(dat, fd, &bytes, *at) < 0 ||
 		    copy_chunks(dat, fd, *cpu_buffer) < 0)
 			return -1;
-		*at += cpu_buffer_size(*cpu_buffer);
+		*at += 4 + cpu_buffer_size(*cpu_buffer);
 	}
-	return 0;
+	put_section_head(dat, &bytes, DAT_BUFFER, true, *at - start - DAT_SECTION_HEAD_SIZE);
+	return write_checksummed(dat, fd, &bytes, start);
 }
 
 /* Reserves space for kft's section, which is filled in last. Returns its content's offset. */
@@ -231,6 +229,7 @@ static void dat_writer_release(struct dat_writer *dat)
 
 int64_t dat_write(int fd, struct stream_writer *stream, const struct buf *comms, const char *kernel)
 {
+	static const char writer[] = DAT_KFT_WRITER KFT_VERSION;
 	AUTO(dat_writer) struct dat_writer dat = {.stream = stream};
 	struct buf *head = &dat.head;
 
@@ -245,15 +244,21 @@ int64_t dat_write(int fd, struct stream_writer *stream, const struct buf *comms,
 	for (enum dat_id id = DAT_HEADER_INFO; id <= DAT_CMDLINES; id++)
 		put_section(&dat, id, comms);
 	machine_put(stream->machine, head->data + options_offset, 8, head->len);
-	put_options(&dat, kernel);
-	uint64_t size = head->len;
+	put_number_option(&dat, DAT_CPUCOUNT, stream->cpus, 4);
+	dat_put_option(stream, &dat.options, DAT_UNAME, kernel, strlen(kernel) + 1);
+	dat_put_option(stream, &dat.options, DAT_VERSION, writer, sizeof(writer));
+	size_t head_len = head->len, options_len = dat.options.len;
 
-	/* Write the header last, so that an unfinished file is not taken for a trace.dat. */
-	if (lseek(fd, (off_t)size, SEEK_SET) < 0)
-		return -1;
+	put_options(&dat, 0);
+	uint64_t first_buffer = head->len, size = first_buffer;
+
+	/* The head is written last, so that an unfinished file is not taken for a trace.dat. */
 	dat_buffers_each(buffer, stream)
 		if (write_buffer(&dat, fd, buffer, &size) < 0)
 			return -1;
+	head->len = head_len;
+	dat.options.len = options_len;
+	put_options(&dat, first_buffer);
 	fill_own_section(&dat, own_start, own_end, size);
 	if (lseek(fd, 0, SEEK_SET) < 0 || fd_write_all(fd, head->data, head->len) < 0)
 		return -1;

@@ -12,6 +12,8 @@
 #define FILE_SYNC_INTERVAL (500 * NS_PER_MS)
 #define PIPE_SYNC_INTERVAL (100 * NS_PER_MS)
 #define PROGRESS_INTERVAL (250 * NS_PER_MS)
+/* How much of a flood is left to compress at the end, at about a second for each gigabyte. */
+#define PLAIN_LIMIT (UINT64_C(4) << 30)
 /* Without a threshold, a recording for `explain` has at least this many of the slowest calls. */
 #define EXPLAINED_CALLS 100
 
@@ -59,9 +61,16 @@ static void sync_to(struct record_run *record, uint64_t until)
 	if (until != UINT64_MAX && record->file.part && !stream->waiting && stream->size)
 		return;
 	recorder_sync(&record->recorder, until);
+	uint64_t began = monotonic_ns();
+
 	if (!stream->out.error && record_file_sync(&record->file) < 0)
 		stream->out.error = errno;
 	record->synced_at = monotonic_ns();
+	/* A disk that barely keeps up is better spared than the CPU. */
+	if (record->synced_at - began > FILE_SYNC_INTERVAL / 2)
+		stream->plain_room = 0;
+	else if (stream->is_flood && stream->plain_room)
+		stream->plain_room = record_file_spare_room(&record->file, stream->plain_room);
 }
 
 static void flush(void *self, uint64_t watermark)
@@ -123,11 +132,23 @@ int record_open(struct output *output, const char *path, struct error *err)
 static bool start(void *self)
 {
 	struct record_run *record = self;
+	const struct source *source = output_source(self);
 
-	recorder_start(self, output_source(self)->metadata, record->file.fd, record->file.part);
+	recorder_start(self, source->metadata, record->file.fd, record->file.part);
 	retention_start(&record->retention, self);
 	record->recorder.output.out = &record->recorder.stream.out;
+	record->recorder.stream.plain_room = record_file_spare_room(&record->file, PLAIN_LIMIT);
+	/* Each of these adds to single records, or leaves some out. */
+	record->recorder.output.takes_pages =
+		!record->recorder.output.takes_events && !record->retention.only_newest &&
+		!source->names.source.user_stack && !source->names.source.values &&
+		!source->metadata->filter.has_program_calls;
 	return true;
+}
+
+static bool on_page(void *self, const struct record *first, struct page *page)
+{
+	return recorder_take_page(self, first, page);
 }
 
 static void on_event(void *self, const struct event *event)
@@ -186,6 +207,7 @@ const struct output_type record_output = {
 	.takes_records = true,
 	.is_binary = true,
 	.prepare = prepare,
+	.page = on_page,
 	.flush = flush,
 };
 

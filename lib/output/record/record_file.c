@@ -2,12 +2,16 @@
 
 #include <fcntl.h>
 #include <libgen.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/owner.h"
+#include "kernel/memory.h"
 #include "output/output_file.h"
 
 /* Recordings contain kernel addresses. */
@@ -105,6 +109,23 @@ bool record_file_is_stdout(const struct record_file *file)
 int record_file_sync(const struct record_file *file)
 {
 	return file->part ? fdatasync(file->fd) : 0;
+}
+
+uint64_t record_file_spare_room(const struct record_file *file, uint64_t most)
+{
+	struct statfs disk;
+	struct rlimit limit;
+
+	if (!file->part || fstatfs(file->fd, &disk) < 0 || getrlimit(RLIMIT_FSIZE, &limit) < 0)
+		return 0;
+	uint64_t room = MIN((uint64_t)disk.f_bavail * (uint64_t)disk.f_bsize, limit.rlim_cur);
+
+	if (disk.f_type == TMPFS_MAGIC) {
+		struct free_memory memory = free_memory_read("");
+
+		room = MIN(room, MIN(memory.machine, memory.cgroup));
+	}
+	return MIN(room / 4, most);
 }
 
 static int move_into_place(struct record_file *file, const char *made, struct error *err)

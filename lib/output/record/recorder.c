@@ -5,14 +5,13 @@
 #include "base/escape.h"
 #include "model/cgroups.h"
 #include "output/record/dat_write.h"
+#include "output/record/recorder_names.h"
 #include "stage/target.h"
 
 /* A reader of the stream holds this much, unpacked, before it can show any of it. */
 #define SYNC_SIZE ((size_t)4 << 20)
-
-struct noted_type {
-	bool names_code;
-};
+/* The bits of a live record's first 8 bytes that are not its flags or preempt count. */
+#define TYPE_AND_TID (HOST_BIG_ENDIAN ? UINT64_C(0xffff0000ffffffff) : UINT64_C(0xffffffff0000ffff))
 
 /* A trace.dat has one name for each id, which other readers give to all of that id's events. */
 struct saved_task {
@@ -25,83 +24,6 @@ static bool is_ambiguous(const struct saved_task *saved)
 {
 	return saved->is_ambiguous ||
 	       (saved->is_reused && !str_eq(saved->told.comm, saved->earlier));
-}
-
-static void add_symbol(struct recorder *recorder, uint64_t addr, const char *name,
-		       const char *module)
-{
-	struct buf *text = &recorder->stream.symbols.text;
-
-	if (map_get(&recorder->symbols, addr))
-		return;
-	map_put(&recorder->symbols, addr, recorder);
-	buf_printf(text, "%016" PRIx64 " t ", addr);
-	/* An address with no name is named after itself, or a reader would use its neighbour's. */
-	if (name)
-		buf_puts(text, name);
-	else
-		buf_hex(text, addr);
-	if (module)
-		buf_printf(text, "\t[%s]", module);
-	buf_putc(text, '\n');
-}
-
-static void add_prototype(struct recorder *recorder, const char *name, const char *module)
-{
-	const struct name_source *source = &recorder->output.names->source;
-	const struct display_options *view = &recorder->metadata.display;
-	struct prototype prototype;
-
-	if (!(view->show_args || view->show_retval) || !source->prototype ||
-	    !source->prototype(source->symbols.context, name, module, &prototype))
-		return;
-	AUTO(mem) char *full = module ? str_format("%s:mod:%s", name, module) : str_dup(name);
-
-	metadata_write_prototype(&recorder->stream.metadata.text, full, &prototype);
-}
-
-static void note_new_address(struct recorder *recorder, uint64_t addr)
-{
-	const struct symbolizer *symbols = &recorder->output.names->source.symbols;
-	const char *module = NULL;
-	uint64_t offset = 0;
-	const char *name = symbols->find(symbols->context, addr, &offset, &module);
-
-	map_put(&recorder->addresses, addr, str_dup(name ?: ""));
-	if (name && !map_get(&recorder->symbols, addr - offset))
-		add_prototype(recorder, name, module);
-	add_symbol(recorder, name ? addr - offset : addr, name, name ? module : NULL);
-}
-
-static void note_address(struct recorder *recorder, uint64_t addr)
-{
-	if (addr && !map_get(&recorder->addresses, addr))
-		note_new_address(recorder, addr);
-}
-
-static const char *note_printed_address(void *context, uint64_t addr, uint64_t *offset,
-					const char **module)
-{
-	(void)module;
-	*offset = 0;
-	note_address(context, addr);
-	return "";
-}
-
-/* Whether an address that has been written now has another name, as modules have come or gone. */
-static bool has_name_changed(const struct recorder *recorder)
-{
-	const struct symbolizer *symbols = &recorder->output.names->source.symbols;
-
-	map_each(slot, &recorder->addresses) {
-		const char *before = slot->value, *module = NULL;
-		uint64_t offset;
-		const char *now = symbols->find(symbols->context, slot->key, &offset, &module);
-
-		if (now && *before && !str_eq(now, before))
-			return true;
-	}
-	return false;
 }
 
 /* Takes over what the source has learnt since the last call. */
@@ -118,7 +40,7 @@ static void catch_up(struct recorder *recorder)
 		metadata_write_kernel_map(&recorder->stream.metadata.text,
 					  maps->at[recorder->maps_written++]);
 	if (recorder->name_releases != source->names.releases)
-		source->metadata->modules_moved |= has_name_changed(recorder);
+		source->metadata->modules_moved |= recorder_has_stale_name(recorder);
 	recorder->name_releases = source->names.releases;
 	if (source->metadata->modules_moved && !recorder->metadata.modules_moved)
 		buf_puts(&recorder->stream.metadata.text, METADATA_MODULES_MOVED " 1\n");
@@ -126,48 +48,6 @@ static void catch_up(struct recorder *recorder)
 	if (source->metadata->has_late_joins && !recorder->metadata.has_late_joins)
 		buf_puts(&recorder->stream.metadata.text, METADATA_LATE_JOINS " 1\n");
 	recorder->metadata.has_late_joins = source->metadata->has_late_joins;
-}
-
-static const struct noted_type *note_format(struct recorder *recorder, const struct format *format)
-{
-	struct noted_type *type = map_get(&recorder->types, (uint64_t)format->id);
-
-	if (type)
-		return type;
-	type = mem_zalloc(sizeof(*type));
-	type->names_code = format_names_code(format);
-	map_put(&recorder->types, (uint64_t)format->id, type);
-	vec_push(&recorder->stream.formats, format);
-	return type;
-}
-
-void recorder_add_format(struct recorder *recorder, const struct format *format)
-{
-	note_format(recorder, format);
-}
-
-static void note_names(struct recorder *recorder, const struct event *event)
-{
-	const struct format *format = event->payload.format;
-	bool names_code = format && note_format(recorder, format)->names_code;
-
-	if (event->call) {
-		note_address(recorder, event->call->func);
-		note_address(recorder, event->call->caller);
-	} else if (format && format->id == OWN_TYPE_MARK) {
-		struct own_mark mark;
-
-		own_mark_read(&event->payload, &mark);
-		for (size_t i = 0; i < 2 && (mark.kind == MARK_ENTER || mark.kind == MARK_CUT); i++)
-			note_address(recorder, mark.values[i]);
-	} else if (names_code) {
-		/* Only printing it shows which addresses its format computes. */
-		recorder->scratch.len = 0;
-		payload_print(&recorder->scratch, &event->payload, &recorder->noting);
-		payload_json(&recorder->scratch, &event->payload, &recorder->noting);
-	}
-	for (size_t i = 0; event->stack && i < event->stack->depth; i++)
-		note_address(recorder, event->stack->frames[i]);
 }
 
 static void write_own(struct recorder *recorder, const struct record *beside, int type,
@@ -179,7 +59,7 @@ static void write_own(struct recorder *recorder, const struct record *beside, in
 	/* trace-cmd's files have no such records, and keep just the last name of each task. */
 	if (!format || beside->cpu_buffer->instance)
 		return;
-	note_format(recorder, format);
+	recorder_add_format(recorder, format);
 	stream_write_record(&recorder->stream,
 			    &(struct record){beside->ts, &buffer, data, size, 0});
 }
@@ -284,7 +164,7 @@ static void write_user_stack(struct recorder *recorder, const struct event *even
 		if (frame)
 			metadata_write_frame(&recorder->stream.metadata.text, number, frame);
 	}
-	note_format(recorder, format);
+	recorder_add_format(recorder, format);
 	put(recorder, record, &own, (uint32_t)size);
 }
 
@@ -304,7 +184,7 @@ static void write_values(struct recorder *recorder, const struct event *event,
 	machine_put(machine, &own.tid, sizeof(own.tid), (uint32_t)event->task->tid);
 	for (size_t i = 0; i < probed->count; i++)
 		machine_put(machine, &own.values[i], sizeof(own.values[i]), probed->values[i]);
-	note_format(recorder, format);
+	recorder_add_format(recorder, format);
 	put(recorder, record, &own, (uint32_t)size);
 }
 
@@ -335,7 +215,7 @@ static void write_trailing_stack(struct recorder *recorder, const struct record 
 		return;
 	int type = (int)machine_number(&recorder->machine, stack->data + COMMON_TYPE, 2, false);
 
-	note_format(recorder, formats_by_id(output_source(recorder)->formats, type));
+	recorder_add_format(recorder, formats_by_id(output_source(recorder)->formats, type));
 	put(recorder, record, stack->data, stack->size);
 }
 
@@ -343,7 +223,7 @@ static void put_records(struct recorder *recorder, const struct event *event)
 {
 	const struct record *record = event->raw->record;
 
-	note_names(recorder, event);
+	recorder_note_names(recorder, event);
 	if (event->stack && event->stack->user_end)
 		write_user_stack(recorder, event, record);
 	if (event->probed)
@@ -380,6 +260,50 @@ void recorder_write(struct recorder *recorder, const struct event *event)
 	recorder->metadata.events +=
 		!record->cpu_buffer->internal && !(format && format->id == OWN_TYPE_MARK);
 	put_records(recorder, event);
+}
+
+static bool note_writer(struct recorder *recorder, const struct record *first, uint32_t tid)
+{
+	const struct pipeline *pipeline = recorder->output.stage.pipeline;
+	const struct task *task =
+		tasks_get(&pipeline->model->tasks, (int)tid, first->cpu_buffer->cpu);
+
+	if (!target_wants_all(pipeline, task))
+		return false;
+	note_task(recorder, describe(task), first);
+	return true;
+}
+
+/* This loop is all that kft spends on most records of a flood. */
+bool recorder_take_page(struct recorder *recorder, const struct record *first, struct page *page)
+{
+	const struct machine *machine = &recorder->machine;
+	const struct noted_type *type = NULL;
+	struct page_reader reader = page_reader_of(machine, page);
+	uint32_t tid, last_tid = UINT32_MAX, last_id = UINT32_MAX;
+	uint16_t id;
+	uint64_t events = 0;
+	int stepped;
+
+	for (; (stepped = page_step_native(machine, &reader)) > 0; events++) {
+		memcpy(&tid, reader.data + COMMON_PID, sizeof(tid));
+		memcpy(&id, reader.data + COMMON_TYPE, sizeof(id));
+		if (tid != last_tid && !note_writer(recorder, first, last_tid = tid))
+			return false;
+		if (id != last_id &&
+		    (!(type = map_get(&recorder->types, last_id = id)) || type->is_stack))
+			return false;
+		if (type->names_code)
+			recorder_note_code(recorder, type, reader.data, reader.size);
+		else
+			events += page_skip_alike(&reader, TYPE_AND_TID);
+	}
+	if (stepped < 0)
+		return false;
+	sync_before(recorder, first);
+	recorder->metadata.events += events;
+	stream_write_page(&recorder->stream, first->cpu_buffer, page);
+	return true;
 }
 
 void recorder_pack(struct recorder *recorder, const struct event *event, struct buf *out)
@@ -431,7 +355,6 @@ void recorder_start(struct recorder *recorder, const struct trace_metadata *meta
 	recorder->metadata = *metadata;
 	recorder->metadata.events = recorder->metadata.lost = recorder->metadata.until = 0;
 	recorder->metadata.kernel_maps = (struct strings){0}; /* that list grows: see catch_up() */
-	recorder->noting = (struct symbolizer){note_printed_address, recorder};
 	recorder->machine = *source->machine;
 	recorder->machine.page_size = MAX(source->machine->page_size, source->largest_page);
 	stream_writer_init(&recorder->stream, &recorder->machine, fd, keeps_index);
@@ -439,8 +362,7 @@ void recorder_start(struct recorder *recorder, const struct trace_metadata *meta
 	recorder->stream.is_single_buffer = metadata->is_single_buffer;
 	metadata_write(&recorder->stream.metadata.text, &recorder->metadata);
 	catch_up(recorder);
-	/* libtraceevent finds an address only if some symbol lies above it. */
-	add_symbol(recorder, UINT64_MAX, NULL, NULL);
+	recorder_start_names(recorder);
 }
 
 void recorder_release(struct recorder *recorder)

@@ -17,12 +17,12 @@ struct recorder {
 
 	/* Private. */
 	struct machine machine; /* with pages that any of the records fits in */
-	struct map types;	/* the formats that have been written, by id */
-	struct map addresses;	/* the name of each that has been looked up, or "" */
-	struct map symbols;	/* those that have been written, by address */
-	struct map tasks;	/* a struct saved_task for each tid */
-	struct buf *packing;	/* where records go in place of the stream; or NULL */
-	struct map frames;	/* the user frames that have been written, by number */
+	struct map types;     /* a struct noted_type for each format that has been written, by id */
+	struct map addresses; /* the name of each that has been looked up, or "" */
+	struct map symbols;   /* those that have been written, by address */
+	struct map tasks;     /* a struct saved_task for each tid */
+	struct buf *packing;  /* where records go in place of the stream; or NULL */
+	struct map frames;    /* the user frames that have been written, by number */
 	struct symbolizer noting;
 	struct buf scratch;
 	uint64_t name_releases;
@@ -66,6 +66,8 @@ void recorder_release(struct recorder *recorder);
 /* These take an EVENT_RECORD. The first tells whether it belongs to the target. */
 bool recorder_wants(const struct recorder *recorder, const struct event *event);
 void recorder_write(struct recorder *recorder, const struct event *event);
+/* Writes a live page as it is, unless one of its records needs the model or is not wanted. */
+bool recorder_take_page(struct recorder *recorder, const struct record *first, struct page *page);
 /* In two steps, for a live run. The first appends to `out`, and writes only the event's symbols. */
 void recorder_pack(struct recorder *recorder, const struct event *event, struct buf *out);
 void recorder_write_packed(struct recorder *recorder, const struct packed_event *packed);

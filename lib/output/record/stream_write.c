@@ -4,6 +4,8 @@
 
 /* Level 1 compresses a graph 13:1 at about 1 GB/s. Higher levels gain little and are too slow. */
 #define ZSTD_LEVEL 1
+/* This many bytes of pages between two syncs are a flood. */
+#define FLOOD_SIZE ((size_t)1 << 20)
 
 void stream_writer_init(struct stream_writer *writer, const struct machine *machine, int fd,
 			bool keeps_index)
@@ -101,20 +103,26 @@ static void put_catalog(struct stream_writer *writer)
 static void put_pages(struct stream_writer *writer, struct written_cpu_buffer *cpu_buffer)
 {
 	struct buf *out = &writer->out.buf;
+	bool is_plain = writer->is_flood && cpu_buffer->pages.len <= writer->plain_room;
 
 	put_catalog(writer);
-	size_t start = frame_begin(out, FRAME_PAGES);
+	size_t start = frame_begin(out, is_plain ? FRAME_PLAIN_PAGES : FRAME_PAGES);
 
 	put_little_endian(out, (uint64_t)cpu_buffer->cpu_buffer.cpu, 4);
 	put_little_endian(out, cpu_buffer->cpu_buffer.internal, 4);
 	put_little_endian(out, cpu_buffer->pages.len, 4);
 	size_t packed = out->len;
 
-	stream_compress(writer, out, cpu_buffer->pages.data, cpu_buffer->pages.len);
+	if (is_plain) {
+		buf_add(out, cpu_buffer->pages.data, cpu_buffer->pages.len);
+		writer->plain_room -= cpu_buffer->pages.len;
+	} else {
+		stream_compress(writer, out, cpu_buffer->pages.data, cpu_buffer->pages.len);
+	}
 	if (writer->keeps_index)
 		vec_push(&cpu_buffer->chunks,
 			 (struct chunk){writer->size + packed, (uint32_t)(out->len - packed),
-					(uint32_t)cpu_buffer->pages.len});
+					(uint32_t)cpu_buffer->pages.len, is_plain});
 	frame_end(out, start);
 	cpu_buffer->pages.len = 0;
 	cpu_buffer->writer = (struct page_writer){0};
@@ -144,8 +152,8 @@ static struct written_cpu_buffer *cpu_buffer_of(struct stream_writer *writer,
 	return buffer->at[cpu];
 }
 
-static void begin_page(struct stream_writer *writer, struct written_cpu_buffer *cpu_buffer,
-		       uint64_t ts)
+/* Returns the room for one more page. */
+static unsigned char *add_page(struct stream_writer *writer, struct written_cpu_buffer *cpu_buffer)
 {
 	size_t size = writer->machine->page_size;
 
@@ -153,10 +161,27 @@ static void begin_page(struct stream_writer *writer, struct written_cpu_buffer *
 		put_pages(writer, cpu_buffer);
 		flush(writer);
 	}
-	page_begin(writer->machine, &cpu_buffer->writer,
-		   (unsigned char *)buf_reserve(&cpu_buffer->pages, size), ts);
+	char *page = buf_reserve(&cpu_buffer->pages, size);
+
 	cpu_buffer->pages.len += size;
 	writer->waiting += size;
+	writer->is_flood |= writer->waiting >= FLOOD_SIZE;
+	return (unsigned char *)page;
+}
+
+static void begin_page(struct stream_writer *writer, struct written_cpu_buffer *cpu_buffer,
+		       uint64_t ts)
+{
+	page_begin(writer->machine, &cpu_buffer->writer, add_page(writer, cpu_buffer), ts);
+}
+
+void stream_write_page(struct stream_writer *writer, const struct cpu_buffer *cpu_buffer,
+		       const struct page *page)
+{
+	struct written_cpu_buffer *written = cpu_buffer_of(writer, cpu_buffer);
+
+	memcpy(add_page(writer, written), page->data, writer->machine->page_size);
+	written->writer = (struct page_writer){0};
 }
 
 void stream_write_record(struct stream_writer *writer, const struct record *record)
@@ -184,6 +209,7 @@ static void put_waiting(struct stream_writer *writer)
 		vec_each(cpu_buffer, buffer)
 			if (*cpu_buffer && (*cpu_buffer)->pages.len)
 				put_pages(writer, *cpu_buffer);
+	writer->is_flood = writer->waiting >= FLOOD_SIZE;
 	writer->waiting = 0;
 }
 

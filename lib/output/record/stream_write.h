@@ -9,9 +9,10 @@
 #include "source/stream/frame.h"
 
 struct chunk {
-	uint64_t at; /* the offset of its zstd frame in the stream */
-	uint32_t packed_size;
+	uint64_t at; /* the offset of its zstd frame, or of its plain pages, in the stream */
+	uint32_t packed_size; /* if it is plain, this is known only once a trace.dat has it */
 	uint32_t size;
+	bool is_plain;
 };
 
 struct written_cpu_buffer {
@@ -53,8 +54,10 @@ struct stream_writer {
 	struct {
 		VEC(struct written_buffer);
 	} buffers;
-	size_t cpus;	/* the machine's; at least 1, and above each CPU that has a buffer */
-	size_t waiting; /* bytes of pages since the last sync */
+	size_t cpus;	     /* the machine's; at least 1, and above each CPU that has a buffer */
+	size_t waiting;	     /* bytes of pages since the last sync */
+	bool is_flood;	     /* many came between the last two syncs, or have come since */
+	uint64_t plain_room; /* how many bytes of a flood's pages it may yet leave uncompressed */
 
 	/* Private. */
 	size_t formats_written;
@@ -68,6 +71,9 @@ void stream_writer_release(struct stream_writer *writer);
 
 /* Writes a record or a lost-events marker. Add its format, symbols and strings first. */
 void stream_write_record(struct stream_writer *writer, const struct record *record);
+/* Writes all of a page's records, by copying it. */
+void stream_write_page(struct stream_writer *writer, const struct cpu_buffer *cpu_buffer,
+		       const struct page *page);
 /* Flushes all pending data. Every later record must have a timestamp after `until`. */
 void stream_write_sync(struct stream_writer *writer, uint64_t until);
 void stream_write_end(struct stream_writer *writer);

@@ -28,6 +28,7 @@ enum frame_type {
 	FRAME_PAGES, /* CPU, internal flag, uncompressed size (4 bytes each); zstd frame */
 	FRAME_SYNC,  /* 8 bytes: every event up to this time has been written */
 	FRAME_END,
+	FRAME_PLAIN_PAGES, /* like FRAME_PAGES, but uncompressed, and with a quicker checksum */
 };
 
 #define PAGES_HEAD_SIZE 12
@@ -48,5 +49,6 @@ struct frame {
 	uint32_t checksum; /* of the payload */
 };
 
+uint32_t frame_checksum(uint32_t type, const void *payload, size_t len);
 /* Parses FRAME_HEAD_SIZE bytes. Returns false if they are not a valid frame header. */
 bool frame_read_head(const unsigned char *head, struct frame *frame);

@@ -50,7 +50,8 @@ static bool next_frame(struct recording *recording, struct frame *frame,
 		if (got < 0 || (size_t)got < size)
 			return false;
 		*content = bytes + FRAME_HEAD_SIZE;
-		bool intact = has_head && checksum(*content, frame->len) == frame->checksum;
+		bool intact = has_head &&
+			      frame_checksum(frame->type, *content, frame->len) == frame->checksum;
 
 		if (!intact && !searching)
 			recording_damaged(recording, "the block at byte %" PRIu64 " is damaged",
@@ -113,26 +114,31 @@ static size_t cpu_buffer_of(struct recording *recording, struct merge *merge, in
 	return cpu_buffer->number;
 }
 
-static int add_pages(struct recording *recording, struct merge *merge, const unsigned char *content,
-		     size_t len, struct error *err)
+static int add_pages(struct recording *recording, struct merge *merge, const struct frame *frame,
+		     const unsigned char *content, struct error *err)
 {
 	struct stream_reader *reader = recording->reader;
 	const struct machine *machine = &recording->catalog.machine;
 
-	if (len < PAGES_HEAD_SIZE)
+	if (frame->len < PAGES_HEAD_SIZE)
 		return error_set(err, EBADMSG, "a block of events is too short");
 	uint64_t cpu = little_endian(content, 4), size = little_endian(content + 8, 4);
+	bool is_plain = frame->type == FRAME_PLAIN_PAGES;
+	const unsigned char *stored = content + PAGES_HEAD_SIZE;
+	size_t len = frame->len - PAGES_HEAD_SIZE;
 
 	if (cpu >= MAX_CPUS || size > MAX(CHUNK_LIMIT, machine->page_size) ||
 	    size % machine->page_size ||
-	    ZSTD_decompressDCtx(reader->zstd, buf_reserve(&reader->pages, size), size,
-				content + PAGES_HEAD_SIZE, len - PAGES_HEAD_SIZE) != size)
+	    (is_plain ? len
+		      : ZSTD_decompressDCtx(reader->zstd, buf_reserve(&reader->pages, size), size,
+					    stored, len)) != size)
 		return error_set(err, EBADMSG, "a block of events cannot be unpacked");
 	size_t cpu_buffer =
 		cpu_buffer_of(recording, merge, (int)cpu, little_endian(content + 4, 4));
+	const char *pages = is_plain ? (const char *)stored : reader->pages.data;
 
 	for (size_t at = 0; at < size; at += machine->page_size)
-		merge_push(merge, cpu_buffer, page_copy(machine, reader->pages.data + at));
+		merge_push(merge, cpu_buffer, page_copy(machine, pages + at));
 	return 0;
 }
 
@@ -166,12 +172,12 @@ static uint64_t feed(struct recording *recording, struct merge *merge)
 		reader->ended = frame.type == FRAME_END;
 		if (frame.type == FRAME_SYNC && frame.len == 8)
 			return reader->until = MIN(little_endian(content, 8), UINT64_MAX - 1);
-		int added = frame.type == FRAME_PAGES
-				    ? add_pages(recording, merge, content, frame.len, &err)
-				    : add_text(&recording->catalog, &frame, (const char *)content,
-					       &err);
+		bool has_pages = frame.type == FRAME_PAGES || frame.type == FRAME_PLAIN_PAGES;
+		int added = has_pages ? add_pages(recording, merge, &frame, content, &err)
+				      : add_text(&recording->catalog, &frame, (const char *)content,
+						 &err);
 
-		reader->after_gap = added < 0 && frame.type == FRAME_PAGES;
+		reader->after_gap = added < 0 && has_pages;
 		if (added < 0)
 			recording_damaged(recording, "at byte %" PRIu64 ", %s", at, err.message);
 	}

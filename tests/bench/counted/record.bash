@@ -1,0 +1,25 @@
+# What recording adds to each read, beside trace-cmd, with equal buffers.
+use_instruction_clock
+
+# compare WHAT KFT_OPTIONS PEER_OPTIONS
+compare() {
+	local ours theirs lost
+	# shellcheck disable=SC2086 # several words
+	read -ra ours <<<"$(cost_of ./kft record -m 1408K $2 --)"
+	lost=$(lost_share)
+	# shellcheck disable=SC2086 # several words
+	read -ra theirs <<<"$(cost_of trace-cmd record -b 1408 $3 -c -F)"
+	versus "record, $1" in. "${ours[0]}" trace-cmd "${theirs[0]}" '<= 1.1'
+	versus '  with the work at the end' in. "${ours[1]}" trace-cmd "${theirs[1]}" -
+	versus '  events lost' % "$lost" trace-cmd "$(lost_share)" '<= 1'
+}
+
+lost_share() {
+	./kft report count --json 2>/dev/null | jq -s --arg name "$COUNTED" --argjson all "$LONG" \
+		'map(select(.name == $name) | .count) | add | [100 - 100 * . / $all, 0] | max'
+}
+
+COUNTED=sys_enter_read
+compare 'a tracepoint' '-e sys_enter_read' '-e sys_enter_read'
+COUNTED=vfs_read LONG=120000
+compare 'a graph' '-G vfs_read' '-p function_graph -g vfs_read'

@@ -143,7 +143,7 @@ const struct format *chosen_format_load(struct kernel *kernel, const char *event
 {
 	AUTO(mem) char *text = read_format(&kernel->fs, event, err);
 
-	text = enums_resolve(text, strchr(event, ':') + 1, &kernel->enums);
+	text = enums_resolve(text, strchr(event, ':') + 1, &kernel->types);
 	text = decodings_apply(text, dict_get(&kernel->decodings, event));
 	return add_format(kernel->formats, event, NULL, text, err);
 }

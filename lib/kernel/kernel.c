@@ -98,7 +98,7 @@ void kernel_release(struct kernel *kernel)
 	if (kernel->formats)
 		formats_free(kernel->formats);
 	dict_release_values(&kernel->decodings);
-	kernel_types_release(&kernel->enums);
+	kernel_types_release(&kernel->types);
 	functions_release(&kernel->functions);
 	symbols_release(&kernel->symbols);
 	free(kernel->modules);

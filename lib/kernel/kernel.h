@@ -10,9 +10,10 @@ struct kernel {
 	struct machine machine;
 	struct ints cpus; /* online, in order */
 	struct ints possible_cpus;
-	struct formats *formats;   /* of the events loaded so far */
-	struct dict decodings;	   /* of added probes, by event; see registry_read_decodings() */
-	struct kernel_types enums; /* for the constants in those formats */
+	struct formats *formats; /* of the events loaded so far */
+	struct dict decodings;	 /* of added probes, by event; see registry_read_decodings() */
+	struct kernel_types
+		types; /* loaded on first use; while tracing, only by the session's thread */
 	/* Empty until kernel_load_functions(). */
 	struct functions functions;
 	struct symbols symbols;

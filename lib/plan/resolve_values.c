@@ -38,8 +38,8 @@ static void check_prototype(const struct selector *selector, const char *name, c
 			    bool *args, bool *result)
 {
 	struct prototype prototype;
-	bool is_known = kernel_types_prototype(&selector->resolved->prober->types, name, module,
-					       &prototype);
+	bool is_known =
+		kernel_types_prototype(selector->resolved->prober->types, name, module, &prototype);
 
 	*args = selector->wants_args && is_known && prototype.count;
 	*result = selector->wants_results && (!is_known || prototype.result.kind != VALUE_VOID);

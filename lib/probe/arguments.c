@@ -46,7 +46,7 @@ static int apply_cast(struct value *value, struct scope *scope, const struct spe
 		      struct error *err)
 {
 	const struct sites *sites = scope->sites;
-	struct type_scope types = {&scope->prober->types,
+	struct type_scope types = {scope->prober->types,
 				   .is_user =
 					   sites->binary && value->field.source != SOURCE_CURRENT,
 				   .is_32_bit = value->is_in_32_bit_program};

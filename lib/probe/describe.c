@@ -58,7 +58,7 @@ void describe_functions(struct functions *all)
 
 static bool load_types(struct subject *subject, const char *name)
 {
-	subject->has_types = kfunction_find(&subject->function, &subject->prober.types, name,
+	subject->has_types = kfunction_find(&subject->function, &subject->types, name,
 					    subject->module, &subject->untyped) == 0;
 	return subject->has_types;
 }
@@ -68,11 +68,11 @@ static int load_syscall_types(struct subject *subject, struct error *err)
 {
 	AUTO(syscall_parameters) struct syscall_parameters parameters = {0};
 
-	subject->prober.kernel = &subject->kernel;
+	subject->prober = (struct prober){.kernel = &subject->kernel, .types = &subject->types};
 	if (kernel_open(&subject->kernel, subject->tracefs_dir, err) < 0 ||
 	    syscall_parameters_find(&parameters, &subject->prober, subject->name, err) < 0)
 		return -1;
-	const struct btf *btf = kernel_types_btf(&subject->prober.types, NULL);
+	const struct btf *btf = kernel_types_btf(&subject->types, NULL);
 	int32_t result = MAX(btf__find_by_name(btf, "long int"), btf__find_by_name(btf, "long"));
 
 	subject->function.result = (struct ktype){btf, (uint32_t)MAX(result, 0)};
@@ -119,7 +119,7 @@ int subject_find(struct subject *subject, const char *name, const char *module, 
 		error_fill(err, EINVAL, STATUS_USAGE, "'%s' is not the name of one function", name);
 		return error_hint(err, "find one with kft probe funcs");
 	}
-	if (tracepoint_describe(&subject->function, &subject->prober.types, name)) {
+	if (tracepoint_describe(&subject->function, &subject->types, name)) {
 		subject->name = str_dup(name);
 		subject->is_tracepoint = subject->has_types = true;
 		return 0;
@@ -175,7 +175,7 @@ void subject_release(struct subject *subject)
 	strings_release(&subject->locations);
 	source_points_release(&subject->points);
 	debuginfo_free(subject->debuginfo);
-	kernel_types_release(&subject->prober.types);
+	kernel_types_release(&subject->types);
 }
 
 static int find_root(struct subject *subject, const char *name, struct ktype *type,
@@ -184,7 +184,7 @@ static int find_root(struct subject *subject, const char *name, struct ktype *ty
 	struct suggest near = {.typed = name};
 
 	if (str_eq(name, "$current")) {
-		if (ktype_find_struct(type, &subject->prober.types, "task_struct", NULL, err) < 0)
+		if (ktype_find_struct(type, &subject->types, "task_struct", NULL, err) < 0)
 			return -1;
 		*type = ktype_pointer_to(*type);
 		return 0;

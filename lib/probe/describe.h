@@ -26,6 +26,7 @@ struct subject {
 	bool has_types;
 	struct kfunction function; /* valid if BTF describes it */
 	struct error untyped;	   /* why BTF does not describe it */
+	struct kernel_types types;
 	struct prober prober;
 	struct kernel kernel; /* opened for a system call */
 	/* These are set by subject_find_source(). */

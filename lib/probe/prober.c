@@ -26,6 +26,7 @@ struct prober *prober_new(struct kernel *kernel)
 	struct prober *prober = mem_zalloc(sizeof(*prober));
 
 	prober->kernel = kernel;
+	prober->types = &kernel->types;
 	return prober;
 }
 
@@ -33,7 +34,6 @@ void prober_free(struct prober *prober)
 {
 	if (!prober)
 		return;
-	kernel_types_release(&prober->types);
 	strings_release(&prober->tracepoints);
 	free(prober->readme);
 	free(prober);
@@ -75,7 +75,7 @@ int prober_load_functions(struct prober *prober, bool with_symbols, struct error
 		return with_symbols ? prober_load_symbols(prober, err) : 0;
 	/* If the thread does not start, the types are loaded on first use. */
 	bool started =
-		prober->wants_types && !pthread_create(&thread, NULL, load_types, &prober->types);
+		prober->wants_types && !pthread_create(&thread, NULL, load_types, prober->types);
 	int result = kernel_load_functions(kernel, with_symbols, err);
 
 	if (started)

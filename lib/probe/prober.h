@@ -6,7 +6,7 @@
 
 struct prober {
 	struct kernel *kernel;
-	struct kernel_types types;
+	struct kernel_types *types; /* usually the kernel's own */
 	bool is_quick;
 	bool wants_types;	    /* load BTF in parallel with the functions */
 	char *readme;		    /* tracefs's README */

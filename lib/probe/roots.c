@@ -26,7 +26,7 @@ static int find_function(struct kfunction *function, struct prober *prober, cons
 	AUTO(mem) char *name = str_ndup(site->name, strcspn(site->name, "."));
 	struct error ignored;
 
-	if (kfunction_find(function, &prober->types, name, site->module, err) == 0)
+	if (kfunction_find(function, prober->types, name, site->module, err) == 0)
 		return 0;
 	if (err->code != ENOENT || prober_load_symbols(prober, &ignored) < 0)
 		return -1;
@@ -37,7 +37,7 @@ static int find_function(struct kfunction *function, struct prober *prober, cons
 		return -1;
 	vec_each(alias, symbols)
 		if (alias->addr == symbol->addr &&
-		    !kfunction_find(function, &prober->types, alias->name, site->module, &ignored))
+		    !kfunction_find(function, prober->types, alias->name, site->module, &ignored))
 			return 0;
 	return -1;
 }
@@ -49,8 +49,8 @@ static int load_prototype(struct scope *scope, struct error *err)
 	if (scope->has_prototype)
 		return 0;
 	if (sites->tracepoint)
-		return tracepoint_prototype(&scope->function, &scope->prober->types,
-					    sites->function, sites->at[0].module, err);
+		return tracepoint_prototype(&scope->function, scope->prober->types, sites->function,
+					    sites->at[0].module, err);
 	vec_each(site, sites) {
 		AUTO(kfunction) struct kfunction other = {0};
 		struct kfunction *into = site == sites->at ? &scope->function : &other;
@@ -274,7 +274,7 @@ static int resolve_current(struct value *value, struct scope *scope, const struc
 		value->field.root = str_dup("$current");
 	if (!takes_member(arg))
 		return 0;
-	if (ktype_find_struct(&value->type, &scope->prober->types, "task_struct", NULL, err) < 0)
+	if (ktype_find_struct(&value->type, scope->prober->types, "task_struct", NULL, err) < 0)
 		return error_hint(err, WITHOUT_TYPES);
 	value->type = ktype_pointer_to(value->type);
 	return 0;

@@ -56,7 +56,7 @@ int syscall_parameters_find(struct syscall_parameters *parameters, struct prober
 	if (!format)
 		return error_set(err, ENOENT, "this kernel has no event %s to name the parameters",
 				 event);
-	if (ktype_find_struct(&registers, &prober->types, "pt_regs", NULL, err) < 0)
+	if (ktype_find_struct(&registers, prober->types, "pt_regs", NULL, err) < 0)
 		return -1;
 	for (size_t i = format->common_count; i < format->field_count; i++) {
 		const struct field *field = &format->fields[i];

@@ -267,7 +267,7 @@ static int load_dentry_name(struct value *value, struct field_type *type, struct
 	struct ktype holder;
 	struct kmember member;
 
-	if (ktype_find_struct(&holder, &prober->types, is_file ? "file" : "dentry", NULL, err) < 0)
+	if (ktype_find_struct(&holder, prober->types, is_file ? "file" : "dentry", NULL, err) < 0)
 		return prober_has(prober, FEATURE_PATH_NAMES) ? 0 : -1;
 	for (size_t i = is_file ? 0 : 2; i < ARRAY_SIZE(path); i++) {
 		if (ktype_dot(&member, holder, path[i], err) < 0)

@@ -92,7 +92,7 @@ static void open_visit(struct subject *subject)
 	struct error err;
 	struct ids ids;
 
-	kernel_types_add(&subject->prober.types, NULL, build(&ids));
+	kernel_types_add(&subject->types, NULL, build(&ids));
 	CHECK_INT(subject_find_types(subject, "visit", NULL, &err), 0);
 }
 
@@ -150,7 +150,7 @@ TEST(ktype_bit_fields_read_back_what_was_stored)
 	CHECK_INT(subject_follow(&subject, "a->five", &value, &err), 0);
 	CHECK_INT(read_bits(&node, &value), 22);
 
-	struct btf *btf = subject.prober.types.at[0].btf;
+	struct btf *btf = subject.types.at[0].btf;
 	uint32_t flags = value.type.id;
 	struct ktype holder = {btf, (uint32_t)btf__add_struct(btf, "packed", sizeof(packed))};
 

@@ -1,5 +1,6 @@
 #include "source/live/capture.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "kernel/memory.h"
@@ -10,6 +11,9 @@
 #define PAGES_PER_TURN 32
 #define FINAL_RETRIES 5
 #define MIN_SPOOL ((size_t)1 << 20)
+/* With this backlog the session's thread gets this nice value, until the backlog is halved. */
+#define HURRY_BACKLOG ((size_t)2 << 20)
+#define HURRY_NICE (-15)
 #define MEMORY_CHECK_INTERVAL (100 * NS_PER_MS)
 #define FULL_SPOOL_WAIT (5 * NS_PER_MS)
 #define OWN_CPU_BUFFER 0
@@ -164,11 +168,27 @@ static void fit_spool(struct capture *capture, size_t queued)
 	capture->memory_checked = now;
 }
 
+/* Where the session shares a CPU with a flood, a fair share would let the backlog grow for ever. */
+static void pace_session(struct capture *capture, size_t queued)
+{
+	bool hurries = queued >= (capture->hurries ? HURRY_BACKLOG / 2 : HURRY_BACKLOG);
+	id_t thread = (id_t)spool_thread_id(capture->spool);
+
+	if (hurries == capture->hurries || capture->never_hurries)
+		return;
+	if (hurries)
+		capture->session_nice = getpriority(PRIO_PROCESS, thread);
+	setpriority(PRIO_PROCESS, thread,
+		    hurries ? MIN(HURRY_NICE, capture->session_nice) : capture->session_nice);
+	capture->hurries = hurries;
+}
+
 void capture_wait(struct capture *capture, int also_fd, uint64_t longest)
 {
 	size_t queued = spool_bytes(capture->spool);
 
 	fit_spool(capture, queued);
+	pace_session(capture, queued);
 	bool full = queued >= capture->spool_limit;
 	uint64_t wait = full ? MIN(longest, FULL_SPOOL_WAIT) : longest;
 

@@ -18,6 +18,8 @@ struct capture {
 	struct spool *spool;
 	size_t spool_limit, largest_spool;
 	uint64_t memory_checked;
+	bool hurries, never_hurries; /* whether the session's thread has a raised priority */
+	int session_nice;
 	struct {
 		VEC(struct ring);
 	} rings;

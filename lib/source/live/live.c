@@ -302,7 +302,7 @@ static void describe(struct live *live)
 static void start_resolver(struct live *live)
 {
 	const struct spec *spec = live->spec;
-	const struct kernel *kernel = &live->kernel;
+	struct kernel *kernel = &live->kernel;
 	const struct value_probes *values = &live->resolved.values;
 
 	resolver_init(&live->resolver, kernel);

@@ -5,7 +5,7 @@
 #include "kernel/modules.h"
 #include "kernel/procfs.h"
 
-void resolver_init(struct resolver *resolver, const struct kernel *kernel)
+void resolver_init(struct resolver *resolver, struct kernel *kernel)
 {
 	*resolver = (struct resolver){.kernel = kernel,
 				      .global_ids = procfs_ids_are_global(),
@@ -16,7 +16,6 @@ void resolver_release(struct resolver *resolver)
 {
 	symbols_release(&resolver->reloaded);
 	symbols_release(&resolver->earlier);
-	kernel_types_release(&resolver->types);
 	value_join_release(&resolver->values);
 	programs_release(&resolver->programs);
 	mem_release(&resolver->comms);
@@ -92,7 +91,7 @@ static bool find_prototype(void *context, const char *function, const char *modu
 
 	/* A program's function may share its name with one of the kernel's, as strlen does. */
 	return !user_sites_has_function(&resolver->programs.sites, function) &&
-	       kernel_types_prototype(&resolver->types, function, module, prototype);
+	       kernel_types_prototype(&resolver->kernel->types, function, module, prototype);
 }
 
 /* The fallback for a task whose records were lost, or that is outside kft's PID namespace. */

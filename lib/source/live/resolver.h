@@ -1,7 +1,6 @@
 /* The name_source of a live trace, backed by the running kernel. Runs off the capture thread. */
 #pragma once
 
-#include "kernel/btf.h"
 #include "kernel/cgroups.h"
 #include "kernel/kernel.h"
 #include "source/live/programs.h"
@@ -9,14 +8,13 @@
 #include "source/live/value_join.h"
 
 struct resolver {
-	const struct kernel *kernel;
+	struct kernel *kernel;
 	const struct symbols *symbols; /* NULL until some address needs a name */
 	struct symbols reloaded;
 	struct symbols earlier; /* the previous table, for an unloaded module's last events */
 	char *modules;		/* modules_snapshot() at the last change, or NULL */
 	uint64_t checked;	/* the trace time at which `modules` was last known valid */
 	struct strings *maps;	/* NULL, or a list to which each module that loads is added */
-	struct kernel_types types;
 	struct programs programs;
 	struct value_join values; /* zeroed unless probes read arguments or return values */
 	bool needs_symbols;	  /* from the start, to find the functions that /proc names */
@@ -29,7 +27,7 @@ struct resolver {
 	bool symbols_hidden;
 };
 
-void resolver_init(struct resolver *resolver, const struct kernel *kernel);
+void resolver_init(struct resolver *resolver, struct kernel *kernel);
 void resolver_release(struct resolver *resolver);
 
 /* Loads the symbols now if functions are traced, so that the first event need not wait. */

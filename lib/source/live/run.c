@@ -22,7 +22,7 @@
 #define STUCK_PATIENCE (3 * NS_PER_S)
 /* A process that never stops making threads is left to the kernel's following of forks. */
 #define MAX_RESCANS 8
-/* `explain` promises to stay small, and would rather lose events than queue them. */
+/* `explain` promises to stay small, and would rather lose events than queue them or hurry. */
 #define EXPLAIN_SPOOL ((size_t)4 << 20)
 
 struct run {
@@ -250,6 +250,7 @@ static void describe_tasks(struct run *run)
 static int set_up(struct run *run, struct error *err)
 {
 	capture_init(&run->capture, run->request->kernel, run->spool, run->request->syscalls);
+	run->capture.never_hurries = run->request->spec->explain.on;
 	if (run->request->spec->explain.on)
 		run->capture.largest_spool = EXPLAIN_SPOOL;
 	if (apply_phase(run, PHASE_PREPARE, err) < 0)

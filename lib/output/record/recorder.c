@@ -274,6 +274,19 @@ static bool note_writer(struct recorder *recorder, const struct record *first, u
 	return true;
 }
 
+/* Whether the record names just one address, as a graph's do, and that has been noted. */
+static bool has_known_address(const struct recorder *recorder, const struct noted_type *type,
+			      const struct page_reader *reader)
+{
+	uint64_t addr;
+
+	if (type->code_count != 1 || recorder->machine.long_size != sizeof(addr) ||
+	    type->code_offsets[0] + sizeof(addr) > reader->size)
+		return false;
+	memcpy(&addr, reader->data + type->code_offsets[0], sizeof(addr));
+	return map_get(&recorder->addresses, addr);
+}
+
 /* This loop is all that kft spends on most records of a flood. */
 bool recorder_take_page(struct recorder *recorder, const struct record *first, struct page *page)
 {
@@ -293,10 +306,10 @@ bool recorder_take_page(struct recorder *recorder, const struct record *first, s
 		if (id != last_id &&
 		    (!(type = map_get(&recorder->types, last_id = id)) || type->is_stack))
 			return false;
-		if (type->names_code)
-			recorder_note_code(recorder, type, reader.data, reader.size);
-		else
+		if (!type->names_code)
 			events += page_skip_alike(&reader, TYPE_AND_TID);
+		else if (!has_known_address(recorder, type, &reader))
+			recorder_note_code(recorder, type, reader.data, reader.size);
 	}
 	if (stepped < 0)
 		return false;

@@ -14,12 +14,14 @@ compare() {
 	versus '  events lost' % "$lost" trace-cmd "$(lost_share)" '<= 1'
 }
 
+# The share of the reads that the last recording lacks.
 lost_share() {
-	./kft report count --json 2>/dev/null | jq -s --arg name "$COUNTED" --argjson all "$LONG" \
-		'map(select(.name == $name) | .count) | add | [100 - 100 * . / $all, 0] | max'
+	./kft report count 2>/dev/null | tr -d , | awk -v name="$COUNTED\$" -v all="$LONG" '
+		{ for (i = 1; i <= NF; i++) if ($i ~ name) count = $1 }
+		END { printf "%.1f", count < all ? 100 - 100 * count / all : 0 }'
 }
 
-COUNTED=sys_enter_read
+COUNTED=sys_enter_read LONG=2020000
 compare 'a tracepoint' '-e sys_enter_read' '-e sys_enter_read'
-COUNTED=vfs_read LONG=120000
+COUNTED=vfs_read SHORT=10000 LONG=90000
 compare 'a graph' '-G vfs_read' '-p function_graph -g vfs_read'

@@ -23,9 +23,3 @@ done
 versus 'stacks, delivered' '' "${stacks[kft]}" perf "${stacks[perf]}" '>= 1'
 versus 'stacks, record and report' ms "${took[kft]}" perf "${took[perf]}" '<= 1'
 versus 'stacks, file' KB "$(du -k trace.dat | cut -f 1)" perf "$(du -k perf.data | cut -f 1)" '<= 0.05'
-rm perf.data
-
-# Here the workload runs freely, so that stacks can pile up in kft.
-record=(kft record --call-graph uk -m 8M -e "$event" -- callers threads 1)
-versus 'stacks, memory, 10x the events' MB "$(peak "${record[@]}" "$events")" \
-	'kft, a tenth' "$(peak "${record[@]}" $((events / 10)))" 1

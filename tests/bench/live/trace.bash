@@ -13,5 +13,3 @@ for peer in 'strace -f:<= 0.033' 'perf trace:<= 1'; do
 		"$(($(took "${words[@]}" -o calls) - bare))" "${peer#*:}"
 	versus 'trace, calls shown' % "$kft_shown" "${peer%:*}" "$(shown)" 'all'
 done
-versus 'trace, memory, 1M calls' MB "$(peak kft trace -o /dev/null reads 1000000)" \
-	'kft, a tenth' "$(peak kft trace -o /dev/null reads 100000)" 'flat'

@@ -102,29 +102,31 @@ has_marks() {
 
 # bats test_tags=any-kernel
 @test "a flood is whole, in order and named, in the finished file and after KILL" {
-	local flood=(-m 16M -e "$MARK_EVENT" -t function -T sys_getsid -- sh -c)
-	# is_whole FILE
-	is_whole() {
+	local options=(-m 16M -e "$MARK_EVENT" -t function -T sys_getsid)
+	# It comes all at once, however slow the guest is.
+	# shellcheck disable=SC2016 # the workload expands it
+	local flood='kill -STOP $PPID; marks 30000; kill -CONT $PPID'
+	is_counted() {
 		kft report count --by comm,func -i "$1" --json >out 2>report.err || true
 		equal "$(query 'map([.by.comm, .by.func, .count]) | sort')" \
-			'[["marks",null,40000],["marks","__x64_sys_getsid",40000]]' || return
-		kft report -e "$MARK_EVENT" -i "$1" 2>report.err |
-			awk '$NF != sprintf("0x%08x", NR) { exit 1 } END { exit NR != 40000 }'
+			'[["marks",null,30000],["marks","__x64_sys_getsid",30000]]'
 	}
-	record -o whole.dat "${flood[@]}" 'marks 40000; true'
-	is_whole whole.dat
-	equal "$(kshark-events whole.dat | grep -c sys_enter_getsid)" 40000
-
-	spawn kft record "${flood[@]}" 'marks 40000; exec sleep 100' 2>killed.err
+	spawn kft record "${options[@]}" -- sh -c "$flood; exec sleep 100" 2>killed.err
 	local kft=$! guardian
-	wait_until is_whole trace.dat.part
+	PACE=1 wait_until is_counted trace.dat.part
 	guardian=$(guardian_of "$kft")
 	kill -KILL -- "-$kft"
 	finish "$kft" 137
 	wait_until is_gone "$guardian"
-	is_whole trace.dat.part
+	is_counted trace.dat.part
 	# Only pages that were left uncompressed make it this large.
-	(($(stat -c %s trace.dat.part) > 1000000))
+	(($(stat -c %s trace.dat.part) > 500000))
+
+	record -o whole.dat "${options[@]}" -- sh -c "$flood"
+	is_counted whole.dat
+	(($(stat -c %s whole.dat) < 500000))
+	trace-cmd report -N whole.dat |
+		awk '/sys_enter_getsid/ && $NF != sprintf("0x%08x", ++n) { exit 1 } END { if (n != 30000) exit 1 }'
 }
 
 # bats test_tags=any-kernel

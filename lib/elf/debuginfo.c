@@ -112,6 +112,7 @@ void debuginfo_free(struct debuginfo *info)
 	else
 		dwarf_end(info->scopes.dwarf);
 	binary_release(&info->binary);
+	map_release_values(&info->shifts);
 	free(info->module);
 	free(info->path);
 	free(info);
@@ -122,6 +123,24 @@ struct build_id debuginfo_build_id(const struct debuginfo *info)
 	Dwarf_Addr bias;
 
 	return build_id_of(dwfl_module_getelf(info->object, &bias));
+}
+
+/* libdwfl has given a module's sections their addresses. */
+size_t debuginfo_section_at(const struct debuginfo *info, uint64_t address)
+{
+	Elf *elf = dwarf_getelf(info->scopes.dwarf);
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_ALLOC &&
+		    address - header.sh_addr < header.sh_size)
+			return elf_ndxscn(section);
+	return 0;
+}
+
+size_t debuginfo_section_named(const struct debuginfo *info, const char *name)
+{
+	return section_index(dwarf_getelf(info->scopes.dwarf), name);
 }
 
 Dwarf_Frame *debuginfo_frame(struct debuginfo *info, uint64_t pc)

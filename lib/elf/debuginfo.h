@@ -17,7 +17,8 @@ struct debuginfo {
 	Dwfl *session;
 	Dwfl_Module *object;
 	Dwarf_Addr bias;
-	char *module; /* NULL but in a module */
+	struct map shifts; /* how far each section has moved in the running kernel, once known */
+	char *module;	   /* NULL but in a module */
 };
 
 /* Each returns NULL on failure, with ENODATA if the file is sound but has no DWARF. */
@@ -30,6 +31,9 @@ void debuginfo_free(struct debuginfo *info); /* accepts NULL */
 int debuginfo_damaged(const struct debuginfo *info, struct error *err);
 /* The build ID of a vmlinux or module. */
 struct build_id debuginfo_build_id(const struct debuginfo *info);
+/* These give the index of a section of a vmlinux or module, or 0. */
+size_t debuginfo_section_at(const struct debuginfo *info, uint64_t address);
+size_t debuginfo_section_named(const struct debuginfo *info, const char *name);
 /* The call frame information at `pc`, for the caller to free; or NULL. */
 Dwarf_Frame *debuginfo_frame(struct debuginfo *info, uint64_t pc);
 /* Converts an address in a program's code to its offset in the file. */

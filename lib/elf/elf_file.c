@@ -104,6 +104,23 @@ bool section_find(Elf *elf, const char *name, GElf_Shdr *header)
 	return true;
 }
 
+size_t section_index(Elf *elf, const char *name)
+{
+	GElf_Shdr header;
+
+	return elf_ndxscn(section_named(elf, name, &header));
+}
+
+Elf_Data *section_contents(Elf *elf, const char *name)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = section_named(elf, name, &header);
+	Elf_Data *data =
+		section && !(header.sh_flags & SHF_COMPRESSED) ? elf_getdata(section, NULL) : NULL;
+
+	return data && data->d_buf ? data : NULL;
+}
+
 void section_hide(Elf *elf, const char *name)
 {
 	GElf_Shdr header;

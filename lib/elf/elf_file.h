@@ -36,6 +36,10 @@ bool build_id_eq(const struct build_id *a, const struct build_id *b);
 
 /* `elf` and `header` may be NULL. */
 bool section_find(Elf *elf, const char *name, GElf_Shdr *header);
+/* 0 if there is no such section. */
+size_t section_index(Elf *elf, const char *name);
+/* NULL if the section is absent, empty or still compressed. */
+Elf_Data *section_contents(Elf *elf, const char *name);
 /* Makes a section look empty to libdw. The file does not change. */
 void section_hide(Elf *elf, const char *name);
 /* The contents of the first section of a type. If there is none, the header's type is SHT_NULL. */

@@ -3,6 +3,8 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "elf/unit_files.h"
+
 void source_points_release(struct source_points *points)
 {
 	vec_free(points);
@@ -245,27 +247,16 @@ static int compare_points(const void *a, const void *b)
 	return (left->pc > right->pc) - (left->pc < right->pc);
 }
 
-/* True for a function that is in its unit's own file and never inlined, so no other unit has it. */
-static bool is_in_one_unit(Dwarf_Die *function, Dwarf_Die *unit)
-{
-	return function && dwarf_diecu(function, unit, NULL, NULL) &&
-	       !dwarf_hasattr(function, DW_AT_abstract_origin) &&
-	       is_declared_in(function, dwarf_diename(unit));
-}
-
 void source_find_lines(struct debuginfo *info, const struct line_query *query,
 		       struct source_points *points)
 {
 	struct line_search search = {info, query, query->file, .points = points};
 	const struct dies *units = scopes_units(&info->scopes);
-	Dwarf_Die own;
 
 	if (!search.file)
 		search.file = basename(die_file(query->function, DW_AT_decl_file) ?: "");
-	if (is_in_one_unit(query->function, &own))
-		search_unit(&search, &own);
-	else
-		vec_each(unit, units)
+	vec_each(unit, units)
+		if (unit_may_have_file(unit, basename(search.file)))
 			search_unit(&search, unit);
 	map_release_values(&search.firsts);
 	vec_sort(points, compare_points);

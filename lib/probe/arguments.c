@@ -110,6 +110,8 @@ static int add_parameters(struct probe_fields *fields, struct scope *scope,
 
 	if (scope_parameters(scope, &names, err) < 0)
 		return spec_error_at(scope->spec, all->name_at, err);
+	if (all->takes_locals)
+		locals_add_names(scope, &names);
 	vec_each(name, &names) {
 		struct spec_arg one = {
 			.root = ROOT_PARAMETER, .word = *name, .name_at = all->name_at};
@@ -117,8 +119,8 @@ static int add_parameters(struct probe_fields *fields, struct scope *scope,
 		size_t at;
 
 		if (evaluate(&value, scope, &one, &at, err) < 0)
-			strings_addf(scope->notes, "$params leaves out '%s': %s", *name,
-				     err->message);
+			strings_addf(scope->notes, "%s leaves out '%s': %s",
+				     all->takes_locals ? "$vars" : "$params", *name, err->message);
 		else if (add_field(fields, &value, scope, &one, err) < 0)
 			return -1;
 	}

@@ -110,6 +110,18 @@ int locals_parameters(struct scope *scope, struct strings *names, struct error *
 	return 0;
 }
 
+void locals_add_names(struct scope *scope, struct strings *names)
+{
+	AUTO(variables) struct variables variables = {0};
+	struct source_point *point = &scope->sites->at[0].point;
+
+	if (point->pc && !point->is_start)
+		variables_at(point, &variables);
+	vec_each(variable, &variables)
+		if (variable->is_local)
+			strings_add(names, variable->name);
+}
+
 int locals_find(struct variable *variable, struct debuginfo *info, struct source_point *point,
 		const char *name, struct error *err)
 {
@@ -188,9 +200,13 @@ static int set_program_address(struct value *value, struct scope *scope, struct 
 static int set_kernel_address(struct value *value, struct scope *scope,
 			      const struct location *location, const char *name, struct error *err)
 {
-	uint64_t address = source_kernel_address(scope->sites->debuginfo,
-						 &scope->prober->kernel->symbols, location->number);
+	struct debuginfo *info = scope->sites->debuginfo;
+	size_t section = debuginfo_section_at(info, location->number);
+	uint64_t address =
+		source_kernel_address(info, &scope->prober->kernel->symbols, location->number);
 
+	if (section && section == debuginfo_section_named(info, ".data..percpu"))
+		return error_set(err, ENOTSUP, "'%s' is per-CPU, which a probe cannot read", name);
 	if (!address)
 		return error_set(err, ENOENT, "kallsyms does not say where '%s' is", name);
 	value->field.root = str_format("\\0x%" PRIx64, address);

@@ -9,6 +9,8 @@
 
 /* These are for the scope's first site; see probe/site_fields.h. */
 int locals_parameters(struct scope *scope, struct strings *names, struct error *err);
+/* Adds the local variables that are in scope. There are none at a function's start. */
+void locals_add_names(struct scope *scope, struct strings *names);
 int locals_resolve(struct value *value, struct scope *scope, const struct spec_arg *arg,
 		   struct error *err);
 /* Gives $retval the function's type, if the value is in the result register. */

@@ -8,8 +8,8 @@
 #include "probe/source.h"
 
 #define MAX_LISTED 4
-/* How far back to look for a symbol whose name is not shared. */
-#define MAX_ANCHORS 16
+/* How many symbols to try for one whose name is not shared. */
+#define MAX_ANCHORS 64
 
 /* The only symbol of that name in `module`, which is NULL for the core kernel. */
 static const struct symbol *find_sole(const struct symbols *symbols, const char *name,
@@ -28,28 +28,47 @@ static const struct symbol *find_sole(const struct symbols *symbols, const char 
 	return sole;
 }
 
-/* Each section of a module is loaded on its own, so this goes by a symbol in the same section. */
+/* Finds how far a section has moved, from a symbol in it whose name is not shared. */
+static bool find_shift(struct debuginfo *info, const struct symbols *symbols, size_t wanted,
+		       uint64_t *shift)
+{
+	int count = dwfl_module_getsymtab(info->object), tries = 0;
+
+	/* The global symbols come last. */
+	for (int i = count - 1; i > 0 && tries < MAX_ANCHORS; i--) {
+		GElf_Word section;
+		GElf_Addr address;
+		GElf_Sym raw;
+		const char *name = dwfl_module_getsym_info(info->object, i, &raw, &address,
+							   &section, NULL, NULL);
+
+		if (!name || section != wanted || !raw.st_size)
+			continue;
+		const struct symbol *symbol = find_sole(symbols, name, info->module);
+
+		if (symbol) {
+			*shift = symbol->addr - (address - info->bias);
+			return true;
+		}
+		tries++;
+	}
+	return false;
+}
+
+/* Each section of a module is loaded on its own. The core kernel moves as one with its code. */
 uint64_t source_kernel_address(struct debuginfo *info, const struct symbols *symbols,
 			       uint64_t address)
 {
-	uint64_t wanted = address + info->bias, at = wanted;
-	GElf_Word first_section = 0, section;
-	GElf_Off offset;
-	GElf_Sym raw;
+	size_t section = info->module ? debuginfo_section_at(info, address)
+				      : debuginfo_section_named(info, ".text");
+	uint64_t *known = map_get(&info->shifts, section), shift;
 
-	for (int i = 0; i < MAX_ANCHORS; i++, at -= offset + 1) {
-		const char *name =
-			dwfl_module_addrinfo(info->object, at, &offset, &raw, &section, NULL, NULL);
-
-		if (!name || (i && section != first_section))
-			return 0;
-		first_section = section;
-		const struct symbol *symbol = find_sole(symbols, name, info->module);
-
-		if (symbol)
-			return symbol->addr + wanted - (at - offset);
-	}
-	return 0;
+	if (known)
+		return address + *known;
+	if (!section || !find_shift(info, symbols, section, &shift))
+		return 0;
+	map_put(&info->shifts, section, memcpy(mem_zalloc(sizeof(shift)), &shift, sizeof(shift)));
+	return address + shift;
 }
 
 /* The inverse of source_kernel_address(), for the start of a function. */

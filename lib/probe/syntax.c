@@ -14,9 +14,9 @@ static const struct variable {
 	const char *name;
 	enum spec_root root;
 } variables[] = {
-	{"$retval", ROOT_RETVAL}, {"$cpu", ROOT_CPU},	{"$current", ROOT_CURRENT},
-	{"$comm", ROOT_COMM},	  {"$COMM", ROOT_COMM}, {"$stack", ROOT_STACK},
-	{"$params", ROOT_PARAMS},
+	{"$retval", ROOT_RETVAL}, {"$cpu", ROOT_CPU},	  {"$current", ROOT_CURRENT},
+	{"$comm", ROOT_COMM},	  {"$COMM", ROOT_COMM},	  {"$stack", ROOT_STACK},
+	{"$params", ROOT_PARAMS}, {"$vars", ROOT_PARAMS},
 };
 
 /* True if the space between two words does not separate arguments, as in "ret = $retval". */
@@ -63,6 +63,7 @@ static int parse_variable(struct parser *p, struct spec_arg *arg)
 	AUTO(mem) char *name = str_ndup(here(p), 1 + strspn(here(p) + 1, NAME_CHARS));
 	struct suggest near = {.typed = name};
 
+	arg->takes_locals = str_eq(name, "$vars");
 	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
 		arg->root = variables[i].root;
 		if (str_eq(name, variables[i].name) && spec_accept(p, name))
@@ -73,7 +74,7 @@ static int parse_variable(struct parser *p, struct spec_arg *arg)
 	(void)fail_at(p, p->at, "unknown variable '%s'", name);
 	suggest_hint(&near, p->err);
 	return error_hint(p->err, "there are $retval, $cpu, $current, $comm, $stack, $stackN, "
-				  "$argN and $params");
+				  "$argN, $params and $vars");
 }
 
 static int parse_memory(struct parser *p, struct spec_arg *arg)
@@ -325,7 +326,8 @@ static int parse_arg(struct parser *p, struct spec_arg *arg)
 	if (!at_word_end(p))
 		return spec_expected(p, has_type ? "a space" : ":TYPE or a space");
 	if (arg->root == ROOT_PARAMS && (arg->name || arg->len || has_type))
-		return fail_at(p, arg->root_at, "$params takes no name, member or type");
+		return fail_at(p, arg->root_at, "%s takes no name, member or type",
+			       arg->takes_locals ? "$vars" : "$params");
 	if (arg->root == ROOT_RETVAL && !p->spec->is_return) {
 		(void)fail_at(p, arg->root_at, "$retval exists only in a return probe");
 		return error_hint(p->err, "put %%return after the function's name");

@@ -42,6 +42,7 @@ struct spec_arg {
 		ROOT_NUMBER,	  /* number */
 		ROOT_TEXT,	  /* word */
 	} root;
+	bool takes_locals; /* a ROOT_PARAMS that is written $vars */
 	char *word;
 	uint64_t number;
 	int64_t offset;

@@ -60,6 +60,13 @@ refuses() {
 	matches "$output" "$2"
 }
 
+@test "\$vars has the parameters and the locals that can be read" {
+	kft probe run --json -o out -x variables-O2 "variables.c:$(line_of 'mark: loop') \$vars" -- \
+		variables-O2 2 >printed 2>err
+	equal "$(jq -r '.fields | "loop [\(.step),\(.total)]"' out)" "$(grep ^loop printed)"
+	matches "$(<err)" "vars leaves out 'unused': .*optimised out"
+}
+
 @test "what cannot be read is refused, with the reason" {
 	refuses "variables.c:$(line_of 'mark: after') unused" "'unused' is optimised out"
 	refuses 'scalars real' 'floating-point'

@@ -8,7 +8,7 @@ TEST_OBJECTS := $(UNIT_OBJECTS) $(patsubst $(B)/%,$(B)/tests/%.o,$(WORKLOADS) $(
 C_SOURCES := $(CMD_SOURCES) $(LIB_SOURCES) $(wildcard tests/*/*.c examples/*.c)
 C_HEADERS := $(wildcard cmd/*.h cmd/*/*.h lib/*/*.h lib/*/*/*.h lib/*/*/bpf/*.[ch] tests/*/*.h)
 SCRIPTS := .ci/run tests/run tests/setup tests/release tests/layers tests/fuzz/run \
-	$(wildcard tests/vm/* tests/*.bash tests/*/*.bash tests/*/*.bats tests/bench/run tests/bench/*/*.bash completions/*.bash)
+	$(wildcard tests/vm/* tests/*.bash tests/*/*.bash tests/*/*.bats tests/bench/run tests/bench/big-program tests/bench/*/*.bash completions/*.bash)
 DEMO_KERNEL ?= 6.12
 # For the make that runs once the packages are there. It keeps the caller's -j if there is one.
 AGAIN = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))

@@ -29,6 +29,12 @@ assert_all_values_match() {
 		"loop=variables.c:$(line_of 'mark: loop') step total" 'twice given'
 }
 
+# refuses SPEC REGEX
+refuses() {
+	run -1 kft probe add -x variables-O2 "$1"
+	matches "$output" "$2"
+}
+
 @test "parameters, members, locals and globals have their values without optimisation" {
 	assert_all_values_match variables-O0
 }
@@ -52,12 +58,6 @@ assert_all_values_match() {
 	kft probe run --json -o out -x variables-O2 'negate%return r=$retval' -f 'r == -2' \
 		-- variables-O2 3 >printed
 	equal "$(query 'map([.fields.r % 4294967296, .names.r])')" '[[4294967294,"-2"]]'
-}
-
-# refuses SPEC REGEX
-refuses() {
-	run -1 kft probe add -x variables-O2 "$1"
-	matches "$output" "$2"
 }
 
 @test "\$vars has the parameters and the locals that can be read" {

@@ -100,6 +100,19 @@ unwinds() {
 	matches "$output" "$1"
 }
 
+# The inlined calls of main's frame at each of its instructions are those that addr2line gives.
+inlined_calls_agree() {
+	local address rest
+	unwinds '\[square\]@nested.c:5 \[sum\]@nested.c:7 \[both\]@nested.c:8 main@' -Ilps ./app
+	matches "$output" '\[square\]@nested.c:6 [^ ]*leaf@[^ ]* \[both\]@nested.c:8 main@'
+	sort -u <<<"$output" | grep -E '^[^ ]+ (\[[^ ]+ )*main[@ ]' >stacks
+	while read -r address rest; do
+		equal "$(sed -E 's/(^| )main[@ ].*//; s/@nested.c//g' <<<"$rest")" \
+			"$(addr2line -fis -e "${1:-app}" "$address" | cut -d ' ' -f 1 | paste - - |
+				awk -F '[\t:]' 'name { printf "[%s]:%d\n", name, $3 } { name = $1 }' | xargs)"
+	done <stacks
+}
+
 @test "movable, fixed, static and 32-bit programs unwind to _start" {
 	local flags
 	for flags in -pie -no-pie -static -m32 '-g -fno-asynchronous-unwind-tables' -Wl,--build-id=none; do
@@ -182,19 +195,6 @@ unwinds() {
 	unwinds ' __libc_start_call_main@libc_start_call_main.h:[0-9]+ ' -l ./chain
 	strip -N middle chain
 	unwinds '^inner chain\+0x[0-9a-f]+ outer ' ./chain
-}
-
-# The inlined calls of main's frame at each of its instructions are those that addr2line gives.
-inlined_calls_agree() {
-	local address rest
-	unwinds '\[square\]@nested.c:5 \[sum\]@nested.c:7 \[both\]@nested.c:8 main@' -Ilps ./app
-	matches "$output" '\[square\]@nested.c:6 [^ ]*leaf@[^ ]* \[both\]@nested.c:8 main@'
-	sort -u <<<"$output" | grep -E '^[^ ]+ (\[[^ ]+ )*main[@ ]' >stacks
-	while read -r address rest; do
-		equal "$(sed -E 's/(^| )main[@ ].*//; s/@nested.c//g' <<<"$rest")" \
-			"$(addr2line -fis -e "${1:-app}" "$address" | cut -d ' ' -f 1 | paste - - |
-				awk -F '[\t:]' 'name { printf "[%s]:%d\n", name, $3 } { name = $1 }' | xargs)"
-	done <stacks
 }
 
 @test "inlined calls are those of addr2line, from each compiler and from a debug file" {

@@ -190,6 +190,100 @@ TEST(merge_gives_time_order_whatever_the_batches)
 	}
 }
 
+/* What a merge has given. Each record has its number in place of a task's id. */
+struct taken_pages {
+	const struct machine *machine;
+	const uint64_t *times;
+	uint64_t until;
+	bool is_given[3000];
+	size_t pages, wrong;
+	uint64_t end; /* the latest time in any page that was taken */
+};
+
+static void note_given(struct taken_pages *taken, const unsigned char *data, uint64_t ts)
+{
+	uint64_t number = machine_number(taken->machine, data + 4, 4, false);
+
+	taken->wrong += taken->is_given[number] || ts != taken->times[number] || ts > taken->until;
+	taken->is_given[number] = true;
+}
+
+static bool take_some_pages(void *context, const struct record *first, struct page *page)
+{
+	struct taken_pages *taken = context;
+	struct page_reader reader = page_reader_of(taken->machine, page);
+
+	if (unit_random() % 4 == 0)
+		return false;
+	taken->wrong += page->follows_loss || first->cpu_buffer->internal;
+	while (page_step(taken->machine, &reader) > 0)
+		note_given(taken, reader.data, reader.ts);
+	taken->end = MAX(taken->end, reader.ts);
+	taken->pages++;
+	return true;
+}
+
+TEST(a_page_is_offered_only_if_no_internal_record_falls_within_it)
+{
+	AUTO(builder) struct builder builder = {.machine = machines[0]};
+	struct merge *merge = merge_new(&builder.machine);
+	uint64_t times[3000], ts = 0;
+	struct taken_pages taken = {.machine = &builder.machine, .times = times};
+	struct record record;
+
+	for (int cpu = 0; cpu < BUILDER_CPU_BUFFERS; cpu++)
+		merge_add_cpu_buffer(merge, (struct cpu_buffer){.cpu = cpu, .internal = !cpu});
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++) {
+		size_t cpu_buffer = unit_random() % 100 ? 1 + unit_random() % 2 : 0;
+		unsigned char data[40] = {1};
+
+		times[i] = ts += 1 + unit_random() % 9;
+		if (unit_random() % 200 == 0)
+			builder_page(&builder, cpu_buffer, ts, 1);
+		builder_put(&builder.machine, data + 4, 4, i);
+		builder_record(&builder, cpu_buffer, ts, data, sizeof(data));
+	}
+	while (taken.until < ts) {
+		taken.until += unit_random() % 2000;
+		builder_push(&builder, merge, taken.until + 500);
+		for (bool more = true; more;) {
+			while (merge_offer_page(merge, taken.until, take_some_pages, &taken))
+				continue;
+			if (!(more = merge_next(merge, taken.until, &record)) || !record.data)
+				continue;
+			note_given(&taken, record.data, record.ts);
+			taken.wrong += record.cpu_buffer->internal && record.ts <= taken.end;
+		}
+	}
+	CHECK_INT(taken.wrong, 0);
+	CHECK(!memchr(taken.is_given, false, sizeof(taken.is_given)));
+	CHECK(taken.pages > 50);
+	merge_free(merge);
+}
+
+TEST(page_skip_alike_stops_at_another_size_or_task)
+{
+	const struct machine host = {HOST_BIG_ENDIAN, 8, 4096};
+	AUTO(mem) struct page *page = page_new(&host, 0);
+	struct page_writer writer;
+	const struct {
+		uint32_t size, tid, count;
+	} runs[] = {{16, 7, 5}, {20, 7, 3}, {20, 8, 1}, {200, 8, 1}, {200, 8, 1}, {16, 8, 9}};
+	uint64_t ts = 0;
+
+	page_begin(&host, &writer, page->data, ts);
+	for (size_t i = 0; i < ARRAY_SIZE(runs); i++)
+		for (uint32_t n = 0; n < runs[i].count; n++)
+			page_put(&host, &writer, ts += n, (uint32_t[50]){1, runs[i].tid, n},
+				 runs[i].size);
+	struct page_reader reader = page_reader_of(&host, page);
+
+	for (size_t i = 0; i < ARRAY_SIZE(runs); i++)
+		if (CHECK_INT(page_step_native(&host, &reader), 1))
+			CHECK_INT(1 + page_skip_alike(&reader, UINT64_MAX), runs[i].count);
+	CHECK_INT(page_step_native(&host, &reader), 0);
+}
+
 TEST(merge_counts_a_damaged_page_and_goes_on)
 {
 	each_machine(machine)

@@ -12,7 +12,9 @@ from typing import TypeAlias
 from . import _events, _library
 from ._events import Change, Event, Frame, InlinedCall, Stack, Value
 
-__all__ = ["Change", "Error", "Event", "Frame", "InlinedCall", "Recording", "Stack", "Value", "open"]
+__all__ = [
+    "Change", "Error", "Event", "Frame", "InlinedCall", "Recording", "Stack", "Value", "open"
+]
 
 _Filter: TypeAlias = "str | int | bool | None | Sequence[str | int]"
 

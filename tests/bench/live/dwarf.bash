@@ -12,6 +12,6 @@ compare() {
 }
 
 compare '100 MB of DWARF, parameters' 'work_1240_100 count job->id'
-compare '100 MB of DWARF, FUNC:LINE' 'work_1240_100:5 total'
-compare '100 MB of DWARF, FILE:LINE' 'unit_1240.c:1314 total'
-compare '100 MB of DWARF, inlined' 'step_1240_100 at'
+compare '100 MB of DWARF, FUNC:LINE' 'work_1240_100:5 job->id'
+compare '100 MB of DWARF, FILE:LINE' 'unit_1240.c:1314 job->id'
+compare '100 MB of DWARF, inlined' 'step_1240_100 job->id'

@@ -24,8 +24,8 @@ static char *spell_type(const struct field *field)
 {
 	const char *type = field->type;
 
-	if (field->decoding == DECODE_SIGNED_BITS)
-		return str_format("signed:%u", field->bits);
+	if (field->bits)
+		return str_format("%ssigned:%u", field_has_sign(field) ? "" : "un", field->bits);
 	if (field->decoding) {
 		type += strlen(DECODED_PREFIX);
 		return str_ndup(type, strcspn(type, " ["));
@@ -63,8 +63,7 @@ static int add_fields(struct table *table, const char *event, const struct forma
 			{type},
 			{names},
 			{.number = field->place == FIELD_FIXED ? (int64_t)field->size : NO_NUMBER},
-			{.flag = field->kind != FIELD_STRING &&
-				 (field->is_signed || field->decoding == DECODE_SIGNED_BITS)},
+			{.flag = field->kind != FIELD_STRING && field_has_sign(field)},
 		};
 
 		if (table_add(table, cells) < 0)

@@ -33,6 +33,13 @@ bench:
 test-programs: all $(B)/unit $(WORKLOADS) $(TOOLS) $(CALLERS) $(B)/workloads/libtriples.so \
 	$(VARIABLES) $(B)/libfaults.so $(B)/workloads/throws $(B)/workloads/wal $(B)/workloads/markers-bare
 
+# rustc is large, so tests/setup does not install it.
+test-programs: $(if $(shell command -v rustc),$(B)/workloads/rusty)
+$(B)/workloads/rusty: tests/workloads/rusty.rs
+	$(call say,LINK)
+	@mkdir -p $(@D)
+	$(Q)MAKEFLAGS= rustc -g -o $@ $<
+
 unit: $(B)/unit
 	@$(B)/unit $(FILTER)
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "cmd/cli/complete_operand.h"
 #include "cmd/cli/complete_recording.h"
 #include "cmd/cli/external.h"
 #include "cmd/cli/scanner.h"
@@ -87,6 +88,7 @@ void completions_add(struct completions *all, enum completion kind)
 		[COMPLETE_TID] = complete_tids,
 		[COMPLETE_RECORDED_FUNCTION] = complete_recorded_functions,
 		[COMPLETE_RECORDED_EVENT] = complete_recorded_events,
+		[COMPLETE_OPERAND] = complete_operand,
 		[COMPLETE_CPU] = complete_cpus,
 		[COMPLETE_SYSCALL] = complete_syscalls,
 	};

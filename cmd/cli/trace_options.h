@@ -1,6 +1,7 @@
 /* The options that say what to trace, for every command that traces. */
 #pragma once
 
+#include "cmd/cli/complete_operand.h"
 #include "cmd/cli/complete_probe.h"
 #include "cmd/cli/complete_program.h"
 #include "cmd/cli/options.h"
@@ -81,7 +82,7 @@
 		  .complete = COMPLETE_EVENT, .flags = OPTION_LIST), \
 	OPT_VALUE(0, "probe", "SPEC", set_probe, spec, "a probe that lives for this run only", \
 		  .completer = complete_probe_spec), \
-	OPT_VALUE('f', "filter", "EXPR", set_event_filter, spec, "filter the -e or probe before it"), \
+	OPT_VALUE('f', "filter", "EXPR", set_event_filter, spec, "filter the -e or probe before it", .completer = complete_filter), \
 	OPT_HEADING("Capture"), \
 	OPT_VALUE(0, "call-graph", "k|u|uk", set_call_graph, spec, \
 		  "kernel or user stacks at each -T or -G function and each event", \

@@ -1,5 +1,4 @@
 /* kft probe lines */
-#include <dwarf.h>
 #include <unistd.h>
 
 #include "base/escape.h"
@@ -126,7 +125,7 @@ static void print_lines(struct table *table, struct source_points *lines, Dwarf_
 	struct listing listing = {
 		.function = function ? die_function_name(function) : NULL,
 		.path = source_path(&lines->at[0].function, lines->at[0].file),
-		.origin = function ? (int)die_number(function, DW_AT_decl_line, 0) : 0,
+		.origin = function ? source_first_line(function) : 0,
 		.next = lines->at,
 		.end = lines->at + lines->len,
 	};

@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "cmd/cli/pager.h"
 #include "cmd/cmd.h"
+#include "cmd/probe/markers.h"
 #include "probe/describe.h"
 
 #define RETURN_MARK "%return"
@@ -108,17 +109,24 @@ static void add_member(struct table *table, const char *name, const struct kmemb
 }
 
 /* A value without members is listed as a single row. */
-static void add_members(struct table *table, const char *text, const struct kmember *value)
+static void add_members(struct table *table, struct subject *subject, const char *text)
 {
 	AUTO(kmembers) struct kmembers members = {0};
+	struct kmember value;
+	struct error err;
 
-	ktype_members(&members, value->type);
+	if (subject_follow(subject, text, &value, &members, &err) < 0)
+		return;
 	if (!members.len)
-		add_member(table, text, value);
+		add_member(table, text, &value);
+	/* A member binds more tightly than a cast. */
+	const char *close = *text == '(' && text[1] != '(' ? strchr(text, ')') : NULL;
+	bool is_cast = close && close[1] && !strchr("-.[", close[1]);
+
 	vec_each(member, &members) {
 		AUTO(mem)
-		char *name = str_format("%s%s%s", text, member->is_through_pointer ? "->" : ".",
-					member->name);
+		char *name = str_format(is_cast ? "(%s)%s%s" : "%s%s%s", text,
+					member->is_through_pointer ? "->" : ".", member->name);
 
 		add_member(table, name, member);
 	}
@@ -138,7 +146,6 @@ static char *bare_argument(char *word)
 static int print_members(struct subject *subject, char **words, size_t count,
 			 enum table_format format)
 {
-	AUTO(mem) struct kmember *values = mem_zalloc(count * sizeof(*values));
 	AUTO(strings) struct strings texts = {0};
 	const struct column columns[] = {
 		{"offset", "OFFSET", COLUMN_NUMBER},
@@ -149,18 +156,19 @@ static int print_members(struct subject *subject, char **words, size_t count,
 		{"bit_size", NULL, COLUMN_NUMBER},
 		{0},
 	};
+	struct kmember value;
 	struct error err;
 
 	for (size_t i = 0; i < count; i++) {
 		strings_add(&texts, bare_argument(words[i]));
-		if (subject_follow(subject, texts.at[i], &values[i], &err) < 0)
+		if (subject_follow(subject, texts.at[i], &value, NULL, &err) < 0)
 			return fail(&err);
 	}
 	struct writer out = pager_open();
 	AUTO(table) struct table table = {.columns = columns, .format = format, .out = &out};
 
 	for (size_t i = 0; i < count; i++)
-		add_members(&table, texts.at[i], &values[i]);
+		add_members(&table, subject, texts.at[i]);
 	table_finish(&table);
 	return pager_close(&out);
 }
@@ -185,7 +193,7 @@ int probe_vars(struct probe_request request, enum table_format format)
 	AUTO(subject) struct subject subject = {.is_return = true, .tracefs_dir = globals.tracefs};
 	struct error err;
 
-	strings_split(&words, request.spec, " \t\r\n");
+	spec_split_words(&words, request.spec, request.binary);
 	if (!words.len) {
 		error_fill(&err, EINVAL, STATUS_USAGE, "missing the function to describe");
 		error_add_hint(&err, "for example: kft probe vars vfs_read");
@@ -194,11 +202,13 @@ int probe_vars(struct probe_request request, enum table_format format)
 	/* $current has the same members in every function. */
 	if (str_starts(words.at[0], "$current"))
 		return print_members(&subject, words.at, words.len, format);
-	char *name = strchr(words.at[0], '=') ? strchr(words.at[0], '=') + 1 : words.at[0];
+	char *name = words.at[0] + spec_event_length(words.at[0]);
 
 	if (str_ends(name, RETURN_MARK))
 		name[strlen(name) - strlen(RETURN_MARK)] = '\0';
 	request.spec = name;
+	if (request.binary && str_starts(name, "usdt:"))
+		return markers_list(request.binary, &(struct strings){&name, 1, 1}, format);
 	if (find(&subject, &request, &err) < 0)
 		return fail(&err);
 	vec_each(line, &subject.notes)

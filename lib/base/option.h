@@ -22,6 +22,7 @@ enum completion {
 	COMPLETE_CPU,
 	COMPLETE_RECORDED_FUNCTION,
 	COMPLETE_RECORDED_EVENT,
+	COMPLETE_OPERAND, /* of the root function, or a field of the last event */
 };
 
 /* Completes what no kind above covers, with the calls of complete.h. */

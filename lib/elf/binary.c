@@ -88,19 +88,35 @@ static bool read_symbols(struct binary *binary, Elf *elf, uint32_t table)
 	return data;
 }
 
+static bool go_uses_registers(const struct binary *binary)
+{
+	static const char release[] = "go1.17";
+	GElf_Shdr header;
+
+	if (binary->is_32_bit || binary->go.version != 16)
+		return !binary->is_32_bit && binary->go.version >= 18;
+	/* Go 1.17 began that on x86-64, and has the table of 1.16. */
+	if (binary->header.e_machine != EM_X86_64 ||
+	    !section_find(binary->file.elf, ".rodata", &header))
+		return false;
+	Elf_Data *data = elf_getdata_rawchunk(binary->file.elf, (int64_t)header.sh_offset,
+					      header.sh_size, ELF_T_BYTE);
+
+	return data && memmem(data->d_buf, data->d_size, release, strlen(release));
+}
+
 static void read_go_table(struct binary *binary)
 {
 	struct go_function function;
 
 	if (!go_table_find(&binary->go, binary->file.elf))
 		return;
+	binary->go_has_registers = go_uses_registers(binary);
 	for (size_t i = 0; i < binary->go.count; i++) {
 		struct elf_symbol symbol = {.type = STT_FUNC};
 
 		if (!go_table_get(&binary->go, i, &function))
 			continue;
-		/* The runtime has had this function for as long as it has used registers. */
-		binary->go_has_registers |= !binary->is_32_bit && str_eq(function.name, "runtime.spillArgs");
 		symbol.name = function.name;
 		symbol.size = function.end - function.start;
 		if (binary->is_stripped && binary_offset(binary, function.start, &symbol.offset))

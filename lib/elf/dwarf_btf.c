@@ -338,35 +338,87 @@ uint32_t dwarf_btf_prototype(struct dwarf_btf *types, Dwarf_Die *function)
 					  : function);
 }
 
-static bool find_definition(Dwarf_Die *parent, const char *name, Dwarf_Die *found, int depth)
+typedef void definition_visitor(Dwarf_Die *die, const char *name, void *context);
+
+static void walk_types(Dwarf_Die *parent, definition_visitor *visit, void *context, int depth)
 {
 	die_each_child(child, parent) {
 		int tag = dwarf_tag(child);
 
-		if (tag == DW_TAG_namespace && depth < MAX_NESTING &&
-		    find_definition(child, name, found, depth + 1))
-			return true;
+		if (tag == DW_TAG_namespace && depth < MAX_NESTING)
+			walk_types(child, visit, context, depth + 1);
 		if ((tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
 		     tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type ||
 		     tag == DW_TAG_typedef) &&
-		    str_eq(dwarf_diename(child) ?: "", name) && !dwarf_peel_type(child, found) &&
-		    !dwarf_hasattr(found, DW_AT_declaration)) {
-			*found = *child;
-			return true;
-		}
+		    dwarf_diename(child))
+			visit(child, dwarf_diename(child), context);
 	}
-	return false;
 }
 
-uint32_t dwarf_btf_find(struct dwarf_btf *types, struct scopes *scopes, const char *name)
-{
-	const struct dies *units = scopes_units(scopes);
-	Dwarf_Die found;
+struct search {
+	struct dwarf_btf *types;
+	const char *name;
+	struct map seen; /* every unit has its own copy of a header's type */
+};
 
-	vec_each(unit, units)
-		if (find_definition(unit, name, &found, 0))
-			return convert_all(types, &found);
-	return convert_all(types, NULL);
+static void convert_if_wanted(Dwarf_Die *die, const char *name, void *context)
+{
+	struct search *search = context;
+	Dwarf_Die type;
+
+	if (!str_eq(name, search->name) || dwarf_peel_type(die, &type) ||
+	    dwarf_hasattr(&type, DW_AT_declaration))
+		return;
+	uint64_t key = die_number(&type, DW_AT_byte_size, 0) << 32 ^
+		       die_number(die, DW_AT_decl_line, 0) << 8 ^ (uint64_t)dwarf_tag(die);
+
+	for (const char *file = basename(die_file(die, DW_AT_decl_file) ?: ""); *file; file++)
+		key = key * 31 + (unsigned char)*file;
+	if (map_get(&search->seen, key))
+		return;
+	map_put(&search->seen, key, die);
+	convert_all(search->types, die);
+}
+
+void dwarf_btf_find(struct dwarf_btf *types, struct scopes *scopes, Dwarf_Die *near,
+		    const char *name)
+{
+	struct search search = {types, name, .seen = {0}};
+	Dwarf_Die own;
+
+	convert_all(types, NULL);
+	if (near && dwarf_diecu(near, &own, NULL, NULL))
+		walk_types(&own, convert_if_wanted, &search, 0);
+	if (!search.seen.len)
+		vec_each(unit, scopes_units(scopes))
+			walk_types(unit, convert_if_wanted, &search, 0);
+	map_release(&search.seen);
+}
+
+struct listing {
+	struct strings *names;
+	const char *keyword, *start;
+};
+
+static void list_if_wanted(Dwarf_Die *die, const char *name, void *context)
+{
+	const struct listing *listing = context;
+	int tag = dwarf_tag(die);
+	const char *keyword = tag == DW_TAG_union_type	       ? "union"
+			      : tag == DW_TAG_enumeration_type ? "enum"
+							       : "struct";
+
+	if (tag != DW_TAG_typedef && str_eq(keyword, listing->keyword) &&
+	    str_starts(name, listing->start))
+		strings_add(listing->names, name);
+}
+
+void dwarf_btf_list(struct strings *names, struct scopes *scopes, const char *keyword,
+		    const char *start)
+{
+	vec_each(unit, scopes_units(scopes))
+		walk_types(unit, list_if_wanted, &(struct listing){names, keyword, start}, 0);
+	strings_sort_unique(names);
 }
 
 void dwarf_btf_release(struct dwarf_btf *types)

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/vec.h"
 #include "elf/scopes.h"
 
 struct dwarf_btf {
@@ -17,6 +18,13 @@ struct dwarf_btf {
 uint32_t dwarf_btf_type_of(struct dwarf_btf *types, Dwarf_Die *die);
 /* The id of a function's prototype. */
 uint32_t dwarf_btf_prototype(struct dwarf_btf *types, Dwarf_Die *function);
-/* Converts the first definition of a struct, class, union, enum or typedef. 0 if there is none. */
-uint32_t dwarf_btf_find(struct dwarf_btf *types, struct scopes *scopes, const char *name);
+/*
+ * Converts the structs, classes, unions, enums and typedefs with that name: those in the unit of
+ * `near`, which may be NULL, or else those of every unit.
+ */
+void dwarf_btf_find(struct dwarf_btf *types, struct scopes *scopes, Dwarf_Die *near,
+		    const char *name);
+/* Adds the names that start with `start`: of structs if `keyword` is "struct", and so on. */
+void dwarf_btf_list(struct strings *names, struct scopes *scopes, const char *keyword,
+		    const char *start);
 void dwarf_btf_release(struct dwarf_btf *types);

@@ -27,6 +27,17 @@ static int declared_line(Dwarf_Die *die)
 	return (int)MIN(die_number(die, DW_AT_decl_line, 0), INT32_MAX / 2);
 }
 
+int source_first_line(Dwarf_Die *function)
+{
+	Dwarf_Die unit;
+	int line = declared_line(function);
+
+	/* Go 1.19 leaves the attribute out. */
+	if (!line && dwarf_diecu(function, &unit, NULL, NULL))
+		dwarf_lineno(dwarf_getsrc_die(&unit, die_entry(function)), &line);
+	return MIN(MAX(line, 0), INT32_MAX / 2);
+}
+
 /* Units can reach one header by different paths, so only the last component is compared. */
 static bool is_declared_in(Dwarf_Die *die, const char *file)
 {

@@ -39,6 +39,8 @@ void source_find_lines(struct debuginfo *info, const struct line_query *query,
 		       struct source_points *points);
 /* Adds the name of each source file that has code, without its directory. */
 void source_list_files(struct debuginfo *info, struct strings *names);
+/* The line from which FUNC:LINE counts. */
+int source_first_line(Dwarf_Die *function);
 /* The first address at which a function has stored its parameters, or 0 if it is not known. */
 uint64_t source_prologue_end(Dwarf_Die *function);
 /* The path of a file that the unit of `die` names. The caller frees it. */

@@ -53,25 +53,26 @@ void variables_at(struct source_point *point, struct variables *variables)
 	add_scope(variables, &point->instance, point, 0);
 }
 
-/* Returns true for a definition. Sets `is_declared` for a declaration. */
-static bool find_in_unit(Dwarf_Die *unit, bool only_external, struct variable *variable,
-			 bool *is_declared)
+/* Returns the number of definitions. Sets `is_declared` for a declaration. */
+static size_t find_in_unit(Dwarf_Die *unit, bool only_external, struct variable *variable,
+			   bool *is_declared)
 {
+	size_t count = 0;
+
 	die_each_child(child, unit) {
 		if (dwarf_tag(child) != DW_TAG_variable ||
 		    !str_eq(dwarf_diename(child) ?: "", variable->name) ||
 		    (only_external && !dwarf_hasattr_integrate(child, DW_AT_external)))
 			continue;
 		*is_declared = true;
-		variable->die = *child;
-		if (!dwarf_hasattr(child, DW_AT_declaration))
-			return true;
+		if (!dwarf_hasattr(child, DW_AT_declaration) && !count++)
+			variable->die = *child;
 	}
-	return false;
+	return count;
 }
 
-bool variable_find_global(struct debuginfo *info, struct source_point *point, const char *name,
-			  struct variable *variable)
+size_t variable_find_global(struct debuginfo *info, struct source_point *point, const char *name,
+			    struct variable *variable)
 {
 	const struct dies *units = scopes_units(&info->scopes);
 	bool is_declared = false;
@@ -79,11 +80,11 @@ bool variable_find_global(struct debuginfo *info, struct source_point *point, co
 
 	*variable = (struct variable){.name = name};
 	if (!dwarf_diecu(&point->function, &own, NULL, NULL))
-		return false;
-	if (find_in_unit(&own, false, variable, &is_declared))
-		return true;
+		return 0;
+	size_t count = find_in_unit(&own, false, variable, &is_declared);
+
 	vec_each(unit, units)
-		if (is_declared && find_in_unit(unit, true, variable, &is_declared))
-			return true;
-	return false;
+		if (is_declared && !count)
+			count = find_in_unit(unit, true, variable, &is_declared);
+	return count;
 }

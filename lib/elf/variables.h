@@ -19,9 +19,12 @@ struct variables {
 /* Adds the parameters in their order, and then the locals. An inner name hides an outer one. */
 void variables_at(struct source_point *point, struct variables *variables);
 void variables_release(struct variables *variables);
-/* Finds a variable at file scope that the point's unit defines or declares. */
-bool variable_find_global(struct debuginfo *info, struct source_point *point, const char *name,
-			  struct variable *variable);
+/*
+ * Finds a variable at file scope that the point's unit defines or declares. Returns how many have
+ * that name, since each C++ namespace can have one.
+ */
+size_t variable_find_global(struct debuginfo *info, struct source_point *point, const char *name,
+			    struct variable *variable);
 
 /* A value is its base, after each load in turn has added an offset and read memory there. */
 struct location {

@@ -5,7 +5,6 @@
 #include "format/print/pointer.h"
 
 #define PRINT_START "\nprint fmt: \""
-#define SIGNED_BITS DECODED_PREFIX "signed"
 
 static const struct decoded_type {
 	const char *name;
@@ -20,7 +19,9 @@ static const struct decoded_type {
 	{DECODED_PREFIX "ipv6", DECODE_IPV6, 16, "I6c"},
 	{DECODED_PREFIX "mac", DECODE_MAC, 6, "M"},
 	{DECODED_PREFIX "errno", DECODE_ERRNO, 0, NULL},
-	{SIGNED_BITS, DECODE_SIGNED_BITS, 0, NULL},
+	/* The number of bits follows these. */
+	{DECODED_PREFIX "signed", DECODE_SIGNED_BITS, 0, NULL},
+	{DECODED_PREFIX "unsigned", DECODE_UNSIGNED_BITS, 0, NULL},
 };
 
 static const struct decoded_type *find_type(const char *type)
@@ -39,8 +40,8 @@ void field_find_decoding(struct field *field)
 	if (!type || field->place != FIELD_FIXED || (type->size && field->size != type->size) ||
 	    is_number != (!type->size || is_number_size(type->size)))
 		return;
-	if (type->decoding == DECODE_SIGNED_BITS) {
-		unsigned long bits = strtoul(field->type + strlen(SIGNED_BITS), NULL, 10);
+	if (decoding_has_bits(type->decoding)) {
+		unsigned long bits = strtoul(field->type + strlen(type->name), NULL, 10);
 
 		if (!bits || bits > field->size * 8UL)
 			return;
@@ -117,7 +118,15 @@ static void apply_one(char **text, char *entry)
 	const struct decoded_type *decoded = find_type(type);
 
 	if (names) {
-		AUTO(mem) char *table = str_format(", __print_symbolic(REC->%s, %s)", field, names);
+		AUTO(mem)
+		char *cast =
+			decoded ? str_format("(%c%s)",
+					     decoded->decoding == DECODE_SIGNED_BITS ? 's' : 'u',
+					     type + strlen(decoded->name))
+				: NULL;
+		AUTO(mem)
+		char *table =
+			str_format(", __print_symbolic(%sREC->%s, %s)", cast ?: "", field, names);
 
 		reprint(text, field, "%s", table);
 	} else if (decoded && decoded->extension) {
@@ -170,6 +179,8 @@ struct datum payload_decoded(const struct payload *payload, const struct field *
 	if (field->decoding == DECODE_SIGNED_BITS)
 		return NUMBER_DATUM(DATUM_SIGNED,
 				    (int64_t)(number << (64 - field->bits)) >> (64 - field->bits));
+	if (field->decoding == DECODE_UNSIGNED_BITS)
+		return NUMBER_DATUM(DATUM_UNSIGNED, number & UINT64_MAX >> (64 - field->bits));
 	return NUMBER_DATUM(field->is_signed ? DATUM_SIGNED : DATUM_UNSIGNED,
 			    field_host_order(payload->format, field, number));
 }
@@ -187,7 +198,7 @@ bool payload_print_decoded(struct buf *out, const struct payload *payload,
 			buf_printf(out, "-%s", name);
 		return name;
 	}
-	if (field->decoding != DECODE_BIG_ENDIAN && field->decoding != DECODE_SIGNED_BITS)
+	if (field->decoding != DECODE_BIG_ENDIAN && !decoding_has_bits(field->decoding))
 		return print_address(out, payload, field);
 	datum_print(out, payload_decoded(payload, field, NULL), false);
 	return true;

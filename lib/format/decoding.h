@@ -21,6 +21,17 @@ void decodings_add(struct buf *decodings, const char *field, const char *type, c
 /* Applies the list, which may be NULL, to the text of a probe's format. Takes over `text`. */
 char *decodings_apply(char *text, const char *decodings);
 
+static inline bool decoding_has_bits(enum decoding decoding)
+{
+	return decoding == DECODE_SIGNED_BITS || decoding == DECODE_UNSIGNED_BITS;
+}
+
+/* Whether the number that is shown can be negative. */
+static inline bool field_has_sign(const struct field *field)
+{
+	return field->is_signed || field->decoding == DECODE_SIGNED_BITS;
+}
+
 static inline bool field_is_big_endian(const struct field *field)
 {
 	return field->decoding == DECODE_BIG_ENDIAN || field->decoding == DECODE_IPV4;

@@ -5,6 +5,7 @@
 #include "format/print/term.h"
 
 #define LISTED_NAMES 6
+#define MAX_COMBINATIONS 65536
 
 static const struct term *table_of(const struct format *format, const struct field *field)
 {
@@ -16,6 +17,8 @@ void enum_names_read(struct enum_names *names, const struct format *format,
 {
 	const struct term *table = table_of(format, field);
 
+	names->are_flags = table && table->kind == TERM_FLAGS;
+	names->mask = UINT64_MAX;
 	if (!table || table->kind != TERM_SYMBOLIC)
 		return;
 	names->mask = table->type.size < 8 ? UINT32_MAX : UINT64_MAX;
@@ -23,6 +26,18 @@ void enum_names_read(struct enum_names *names, const struct format *format,
 	vec_each(name, table->names)
 		if (!enum_names_find(names, name->value))
 			map_put(&names->by_value, name->value & names->mask, str_dup(name->text));
+}
+
+void enum_names_learn(struct enum_names *names, const struct payload *payload,
+		      const struct field *field, uint64_t value)
+{
+	if (!names->are_flags || names->by_value.len >= MAX_COMBINATIONS ||
+	    enum_names_find(names, value))
+		return;
+	AUTO(buf) struct buf text = {0};
+
+	if (printer_print_name(&text, payload, field))
+		map_put(&names->by_value, value, buf_detach(&text));
 }
 
 void enum_names_release(struct enum_names *names)

@@ -9,10 +9,14 @@
 struct enum_names {
 	struct map by_value;
 	uint64_t mask; /* the bits of a value that the table compares */
+	bool are_flags;
 };
 
 void enum_names_read(struct enum_names *names, const struct format *format,
 		     const struct field *field);
+/* Flags have a name for each combination, so this adds that of the event's own `value`. */
+void enum_names_learn(struct enum_names *names, const struct payload *payload,
+		      const struct field *field, uint64_t value);
 void enum_names_release(struct enum_names *names);
 
 /* Text that is safe for a terminal, or NULL. */

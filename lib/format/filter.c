@@ -278,7 +278,9 @@ static int parse_numeric(struct parser *parser, struct expr *expr)
 	if (starts_name(parser, expr)) {
 		int result = parse_name(parser, expr);
 
-		parser->notation = expr->is_negative ? NOTATION_NEGATIVE : NOTATION_HEX;
+		parser->notation = expr->is_negative		      ? NOTATION_NEGATIVE
+				   : expr->field && expr->field->bits ? NOTATION_PLAIN
+								      : NOTATION_HEX;
 		return result;
 	}
 	if (str_starts(parser->at, "-E") && (parser->operands || expr->field)) {

@@ -57,7 +57,7 @@ int value_bind_name(struct expr *expr, const struct format *format, const struct
 	}
 	if (field_find_name(format, field, what, name, &expr->number, err) < 0)
 		return -1;
-	expr->is_negative = field->is_signed && (int64_t)expr->number < 0;
+	expr->is_negative = field_has_sign(field) && (int64_t)expr->number < 0;
 	return 0;
 }
 

@@ -165,7 +165,7 @@ static const char *const operators[] = {
 	[EXPR_GT] = ">",  [EXPR_GE] = ">=", [EXPR_BITS] = "&",
 };
 
-/* For a big-endian field or a signed bit-field, which the kernel holds as an unsigned number. */
+/* For a big-endian field or one of some low bits, which the kernel holds as an unsigned number. */
 static char *compare_decoded(const struct expr *expr, const struct format *format, bool negative)
 {
 	const struct field *field = expr->field;
@@ -178,11 +178,10 @@ static char *compare_decoded(const struct expr *expr, const struct format *forma
 	if (expr->op != EXPR_BITS &&
 	    (negative ? !bits.is_signed || -expr->number > bits.top : expr->number > largest))
 		return compare_beyond(expr, negative);
-	/* In a result register, the bits above a negative int may be set too. */
-	if ((expr->op == EXPR_EQ || expr->op == EXPR_NE) && negative && field->size == 8)
-		return str_format("%s(%s==0x%" PRIx64 "||%s==0x%" PRIx64 ")",
-				  expr->op == EXPR_NE ? "!" : "", field->name, expr->number & all,
-				  field->name, expr->number);
+	/* In a result register, the bits above the number can be anything. */
+	if ((expr->op == EXPR_EQ || expr->op == EXPR_NE) && field->bits % 8 == 0 && field->bits &&
+	    field->bits < field->size * 8)
+		return compare_as(expr, (struct c_type){field->bits / 8, bits.is_signed});
 	if (expr->op == EXPR_EQ || expr->op == EXPR_NE || expr->op == EXPR_BITS)
 		return str_format("%s%s0x%" PRIx64, field->name, operators[expr->op],
 				  as_stored(field, bits, expr->number & all));
@@ -205,7 +204,7 @@ char *comparison_rewrite(const struct expr *expr, const struct format *format,
 
 	if (notation == NOTATION_HEX)
 		return NULL;
-	if (field_is_big_endian(expr->field) || expr->field->decoding == DECODE_SIGNED_BITS)
+	if (field_is_big_endian(expr->field) || expr->field->bits)
 		return compare_decoded(expr, format, negative);
 	if (expr->op == EXPR_BITS)
 		return negative && !stored.is_signed ? compare_as(expr, printed) : NULL;
@@ -227,7 +226,7 @@ char *comparison_spell(const struct expr *expr, const struct format *format, enu
 {
 	const struct field *field = expr->field;
 	/* An error in a pointer or an unsigned number is its bits. */
-	bool are_bits = notation == NOTATION_NEGATIVE && !field->is_signed &&
+	bool are_bits = notation == NOTATION_NEGATIVE && !field_has_sign(field) &&
 			!field_printed_type(format, field).is_signed;
 	char *text = are_bits ? NULL : comparison_rewrite(expr, format, notation);
 

@@ -34,6 +34,7 @@ enum decoding {
 	DECODE_MAC,
 	DECODE_ERRNO,
 	DECODE_SIGNED_BITS,
+	DECODE_UNSIGNED_BITS,
 };
 
 struct field {
@@ -45,7 +46,7 @@ struct field {
 	uint32_t size;
 	uint32_t element_size;
 	bool is_signed;
-	uint8_t bits; /* of DECODE_SIGNED_BITS */
+	uint8_t bits; /* if not 0, its number is only that many low bits */
 	enum decoding decoding;
 };
 

@@ -42,8 +42,7 @@ static int check_name(const struct probe_fields *fields, const char *name, struc
 	return error_hint(err, "give the argument another, as NAME=ARG");
 }
 
-static int apply_cast(struct value *value, struct scope *scope, const struct spec_step *cast,
-		      struct error *err)
+static struct type_scope types_for(const struct value *value, struct scope *scope)
 {
 	const struct sites *sites = scope->sites;
 	struct type_scope types = {scope->prober->types,
@@ -53,9 +52,11 @@ static int apply_cast(struct value *value, struct scope *scope, const struct spe
 
 	if (!sites->binary && sites->at[0].module)
 		types.own = kernel_types_btf(types.kernel, sites->at[0].module);
-	if (sites->debuginfo)
-		types.own = locals_types_for(sites->debuginfo, cast->type_name);
-	return value_cast(value, cast, &types, err);
+	if (value->field.source != SOURCE_CURRENT) {
+		types.debuginfo = sites->debuginfo;
+		types.point = &sites->at[0].point;
+	}
+	return types;
 }
 
 /* On failure, `at` is the position of the error in the spec. */
@@ -65,10 +66,11 @@ static int evaluate(struct value *value, struct scope *scope, const struct spec_
 	*at = arg->root_at;
 	if (root_resolve(value, scope, arg, err) < 0)
 		return -1;
+	const struct type_scope types = types_for(value, scope);
+
 	vec_each(step, arg) {
 		*at = step->at;
-		if ((step->kind == STEP_CAST ? apply_cast(value, scope, step, err)
-					     : value_step(value, step, err)) < 0)
+		if (value_apply(value, step, &types, err) < 0)
 			return -1;
 	}
 	*at = arg->type.kind ? arg->type_at : *at;

@@ -4,11 +4,14 @@
 
 #include "base/suggest.h"
 #include "format/print/types.h"
+#include "probe/locals.h"
 
 struct wanted {
 	const char *keyword; /* empty for a typedef */
 	const char *name;
 };
+
+static const char *const keywords[] = {"struct", "union", "enum", ""};
 
 static const char *keyword_of(const struct btf_type *type)
 {
@@ -113,17 +116,10 @@ static bool find_builtin(struct ktype *type, const struct type_scope *scope, con
 	return false;
 }
 
-static void offer_names(struct suggest *near, const struct btf *btf, const char *keyword)
-{
-	for (uint32_t id = btf ? first_id(btf) : 0; btf && id < btf__type_cnt(btf); id++)
-		if (name_under(btf, id, keyword))
-			suggest_offer(near, name_under(btf, id, keyword));
-}
-
 static int no_type(const struct type_scope *scope, const char *name, const struct wanted *wanted,
 		   struct error *err)
 {
-	static const char *const keywords[] = {"struct", "union", "enum", ""};
+	AUTO(strings) struct strings names = {0};
 	struct suggest near = {.typed = wanted->name};
 
 	if (scope->is_user ? !scope->own : !kernel_types_btf(scope->kernel, NULL)) {
@@ -142,21 +138,24 @@ static int no_type(const struct type_scope *scope, const char *name, const struc
 			return error_hint(err, "did you mean '%s%s%s'?", keywords[i],
 					  *keywords[i] ? " " : "", wanted->name);
 	}
-	if (scope->is_user)
-		offer_names(&near, scope->own, wanted->keyword);
-	else
-		vec_each(unit, scope->kernel)
-			offer_names(&near, unit->btf, wanted->keyword);
+	cast_list_types(&names, scope,
+			*wanted->keyword || !scope->is_user ? wanted->keyword : "struct", "");
+	vec_each(each, &names)
+		suggest_offer(&near, *each);
 	if (suggest_hint(&near, err) || scope->is_user)
 		return -1;
 	return error_hint(err, "if it is a module's type, load the module first");
 }
 
-int cast_find_type(struct ktype *type, const struct type_scope *scope, const char *name,
-		   struct error *err)
+/* `name` is such as "struct sock", "__be16" or "unsigned long", with single spaces. */
+static int find_type(struct ktype *type, const struct type_scope *scope, const char *name,
+		     struct error *err)
 {
 	const char *space = strchr(name, ' ');
-	AUTO(mem) char *keyword = str_ndup(name, space ? (size_t)(space - name) : 0);
+	AUTO(mem)
+	char *keyword = str_starts(name, "class ")
+				? str_dup("struct")
+				: str_ndup(name, space ? (size_t)(space - name) : 0);
 	bool is_tagged =
 		str_eq(keyword, "struct") || str_eq(keyword, "union") || str_eq(keyword, "enum");
 	const struct wanted wanted = {is_tagged ? keyword : "",
@@ -167,7 +166,12 @@ int cast_find_type(struct ktype *type, const struct type_scope *scope, const cha
 	if (!is_tagged && !may_be_typedef && find_builtin(type, scope, name))
 		return 0;
 	*type = (struct ktype){0};
-	if (!search_scope(type, scope, &wanted)) {
+	bool is_unique = search_scope(type, scope, &wanted);
+
+	/* C++ and Rust need no keyword. */
+	for (size_t i = 0; scope->is_user && !is_tagged && !type->btf && *keywords[i]; i++)
+		is_unique = search_scope(type, scope, &(struct wanted){keywords[i], name});
+	if (!is_unique) {
 		error_fill(err, ENOTUNIQ, STATUS_FAILURE,
 			   "several types are named '%s', and they differ", name);
 		return error_hint(err, "read at an offset instead, as in +8(ARG):u32");
@@ -177,11 +181,16 @@ int cast_find_type(struct ktype *type, const struct type_scope *scope, const cha
 	return no_type(scope, name, &wanted, err);
 }
 
-void cast_list_types(struct strings *names, struct kernel_types *types, const char *keyword,
+void cast_list_types(struct strings *names, const struct type_scope *scope, const char *keyword,
 		     const char *start)
 {
-	kernel_types_load_modules(types);
-	vec_each(unit, types) {
+	if (scope->is_user) {
+		if (scope->debuginfo)
+			dwarf_btf_list(names, &scope->debuginfo->scopes, keyword, start);
+		return;
+	}
+	kernel_types_load_modules(scope->kernel);
+	vec_each(unit, scope->kernel) {
 		const struct btf *btf = unit->btf;
 
 		for (uint32_t id = btf ? first_id(btf) : 0; btf && id < btf__type_cnt(btf); id++) {
@@ -220,12 +229,12 @@ static int check_source(const struct value *value, struct ktype_info to, struct 
 	return 0;
 }
 
-int value_cast(struct value *value, const struct spec_step *cast, const struct type_scope *scope,
-	       struct error *err)
+static int value_cast(struct value *value, const struct spec_step *cast,
+		      const struct type_scope *scope, struct error *err)
 {
 	struct ktype type, pointee = {0};
 
-	if (cast_find_type(&type, scope, cast->type_name, err) < 0)
+	if (find_type(&type, scope, cast->type_name, err) < 0)
 		return -1;
 	for (int64_t stars = cast->number; stars; stars--) {
 		pointee = type;
@@ -240,4 +249,19 @@ int value_cast(struct value *value, const struct spec_step *cast, const struct t
 	if (check_source(value, to, err) < 0)
 		return -1;
 	return value_retype(value, type, pointee, cast->is_user, err);
+}
+
+int value_apply(struct value *value, const struct spec_step *step, const struct type_scope *scope,
+		struct error *err)
+{
+	struct type_scope loaded = *scope;
+
+	if (step->kind != STEP_CAST) {
+		if (scope->debuginfo && value->type.btf)
+			locals_complete_type(scope->debuginfo, value->type);
+		return value_step(value, step, err);
+	}
+	if (scope->debuginfo)
+		loaded.own = locals_types_for(scope->debuginfo, scope->point, step->type_name);
+	return value_cast(value, step, &loaded, err);
 }

@@ -62,6 +62,9 @@ static bool is_identifier(const char *name)
 
 static uint64_t as_recorded(uint64_t value, const struct field_type *type)
 {
+	if (type->kind == TYPE_HEX && type->bit_size)
+		return c_convert(value, (struct c_type){(uint8_t)(type->bit_size / 8),
+							type->decoding == DECODE_SIGNED_BITS});
 	if (type->kind == TYPE_BITS)
 		return value & UINT64_MAX >> (64 - type->bit_size);
 	return c_convert(value, (struct c_type){(uint8_t)type->size, type->kind == TYPE_SIGNED});
@@ -87,8 +90,10 @@ static void add_names(struct probe_field *field, struct ktype type)
 			continue;
 		buf_puts(&table, table.len ? ", " : "");
 		buf_printf(&table,
-			   field->type.kind == TYPE_SIGNED ? "{ %" PRId64 ", \"%s\" }"
-							   : "{ %" PRIu64 ", \"%s\" }",
+			   field->type.kind == TYPE_SIGNED ||
+					   field->type.decoding == DECODE_SIGNED_BITS
+				   ? "{ %" PRId64 ", \"%s\" }"
+				   : "{ %" PRIu64 ", \"%s\" }",
 			   recorded, name);
 		field->name_count++;
 	}
@@ -99,7 +104,7 @@ static void add_names(struct probe_field *field, struct ktype type)
 		str_format("enum %s", is_identifier(name_of(type)) ? name_of(type) : "unnamed");
 }
 
-void decode_number(struct probe_field *field, struct ktype type)
+static void decode_number(struct probe_field *field, struct ktype type)
 {
 	struct ktype_info info = ktype_info(type);
 
@@ -113,10 +118,42 @@ void decode_number(struct probe_field *field, struct ktype type)
 		field->type.decoding = DECODE_BIG_ENDIAN;
 }
 
+void decode_member(struct probe_field *field, struct ktype type, const char *member)
+{
+	/* The C library's types have no byte order, but POSIX gives these members one. */
+	static const char *const rows[][2] = {
+		{"sin_port", "be16"}, {"sin6_port", "be16"}, {"s_addr", "ipv4"}};
+
+	decode_number(field, type);
+	for (size_t i = 0; member && i < ARRAY_SIZE(rows); i++) {
+		struct field_type named = field_type_named(rows[i][1]);
+
+		if (str_eq(member, rows[i][0]) && field->type.kind == named.kind &&
+		    field->type.size == named.size && !field->type.count)
+			field->type = named;
+	}
+}
+
+void decode_result(struct probe_field *field, struct ktype type, uint32_t word)
+{
+	struct ktype_info info = ktype_info(type);
+
+	field->type = (struct field_type){.kind = TYPE_HEX, .size = word};
+	if (info.class < KTYPE_INT || info.class > KTYPE_ENUM || !is_number_size(info.size) ||
+	    info.size > word)
+		return;
+	if (info.is_signed || info.size < word) {
+		field->type.bit_size = info.size * 8;
+		field->type.decoding = info.is_signed ? DECODE_SIGNED_BITS : DECODE_UNSIGNED_BITS;
+	}
+	decode_number(field, type);
+}
+
 static char *declared_type(const struct field_type *type)
 {
-	if (type->decoding == DECODE_SIGNED_BITS)
-		return str_format(DECODED_PREFIX "signed%u", type->bit_size);
+	if (decoding_has_bits(type->decoding))
+		return str_format(DECODED_PREFIX "%ssigned%u",
+				  type->decoding == DECODE_SIGNED_BITS ? "" : "un", type->bit_size);
 	if (type->decoding == DECODE_ERRNO)
 		return str_format(DECODED_PREFIX "errno%s", type->kind == TYPE_HEX ? " *" : "");
 	for (const struct named_type *row = named_types; row->name; row++)
@@ -133,7 +170,7 @@ char *decode_list(const struct probe_fields *fields, struct strings *notes)
 	vec_each(field, fields) {
 		AUTO(mem) char *type = field->type.decoding ? declared_type(&field->type) : NULL;
 
-		if (type) {
+		if (type && !field->names) {
 			decodings_add(&list, field->name, type, NULL);
 		} else if (field->names && (names + field->name_count > MAX_NAMES ||
 					    list.len + strlen(field->names) > MAX_TABLE_BYTES)) {
@@ -142,7 +179,7 @@ char *decode_list(const struct probe_fields *fields, struct strings *notes)
 				     field->name);
 		} else if (field->names) {
 			names += field->name_count;
-			decodings_add(&list, field->name, field->enum_type, field->names);
+			decodings_add(&list, field->name, type ?: field->enum_type, field->names);
 		}
 	}
 	return list.len ? buf_detach(&list) : NULL;

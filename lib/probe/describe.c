@@ -1,9 +1,11 @@
 #include "probe/describe.h"
 
 #include <bpf/btf.h>
+#include <inttypes.h>
 
 #include "base/file.h"
 #include "base/suggest.h"
+#include "kernel/modules.h"
 #include "probe/locals.h"
 #include "probe/syscall.h"
 #include "probe/tracepoint.h"
@@ -109,6 +111,21 @@ static void note_others(struct subject *subject, const struct function_match *ma
 			     module_list);
 }
 
+static int no_tracepoint(const char *system, const char *name, struct error *err)
+{
+	AUTO(functions) struct functions all = {0};
+	struct suggest near = {.typed = name};
+
+	describe_functions(&all);
+	vec_each(function, &all)
+		if (str_starts(function->name, TRACEPOINT_ITERATOR))
+			suggest_offer(&near, function->name + strlen(TRACEPOINT_ITERATOR));
+	error_fill(err, ENOENT, STATUS_FAILURE,
+		   "BTF describes no tracepoint '%s', and no module '%s' is loaded", name, system);
+	suggest_hint(&near, err);
+	return -1;
+}
+
 int subject_find(struct subject *subject, const char *name, const char *module, struct error *err)
 {
 	AUTO(mem) char *pattern = str_format("%s%s%s", name, module ? ":mod:" : "", module ?: "");
@@ -123,6 +140,14 @@ int subject_find(struct subject *subject, const char *name, const char *module, 
 		subject->name = str_dup(name);
 		subject->is_tracepoint = subject->has_types = true;
 		return 0;
+	}
+	const char *colon = strchr(name, ':');
+
+	if (colon && colon > name && !strchr(colon + 1, ':') && !module) {
+		AUTO(mem) char *owner = str_ndup(name, (size_t)(colon - name));
+
+		return module_is_loaded(owner) ? subject_find(subject, colon + 1, owner, err)
+					       : no_tracepoint(owner, colon + 1, err);
 	}
 	describe_functions(&all);
 	if (functions_match(&all, NULL, pattern, &match, err) < 0)
@@ -224,48 +249,72 @@ static int find_root(struct subject *subject, const char *name, struct ktype *ty
 	return -1;
 }
 
-static char *take_name(const char **text)
+struct type_scope subject_types(struct subject *subject)
 {
-	size_t len = strcspn(*text, "-.[");
+	struct kernel_types *kernel = &subject->types;
 
-	*text += len;
-	return str_ndup(*text - len, len);
+	return (struct type_scope){
+		kernel, .own = subject->module ? kernel_types_btf(kernel, subject->module) : NULL,
+		.is_user = subject->is_user, .debuginfo = subject->debuginfo,
+		.point = subject->points.at};
 }
 
-static int take_step(const char **text, struct kmember *value, struct error *err)
+static int parse_argument(struct probe_spec *spec, const char *text, struct error *err)
 {
-	const char *start = *text;
-	bool is_arrow = str_starts(start, "->");
+	AUTO(mem) char *whole = str_format("f%%return %s", text);
 
-	if (is_arrow || *start == '.') {
-		*text += is_arrow ? 2 : 1;
-		AUTO(mem) char *name = take_name(text);
-
-		return (is_arrow ? ktype_arrow : ktype_dot)(value, value->type, name, err);
-	}
-	char *end;
-	int64_t index = strtoll(start + 1, &end, 0);
-
-	if (*start != '[' || end == start + 1 || *end != ']')
-		return error_usage(err, "'%s' is none of ->MEMBER, .MEMBER and [INDEX]", start);
-	*text = end + 1;
-	return ktype_index(value, value->type, index, err);
+	if (probe_spec_parse(spec, whole, false, err) == 0)
+		return spec->len == 1 ? 0 : error_usage(err, "'%s' is not one argument", text);
+	/* The caret would be under a spec that nobody typed. */
+	err->message[strcspn(err->message, "\n")] = '\0';
+	return error_prefix(err, "'%s'", text);
 }
 
-int subject_follow(struct subject *subject, const char *text, struct kmember *value,
-		   struct error *err)
+static int type_root(struct subject *subject, const struct spec_arg *arg, struct ktype *type,
+		     struct error *err)
 {
-	AUTO(mem) char *root = take_name(&text);
+	AUTO(mem) char *numbered = str_format("$arg%" PRIu64, arg->number);
 
-	*value = (struct kmember){0};
-	if (find_root(subject, root, &value->type, err) < 0)
+	if (arg->len && !spec_arg_takes_member(arg))
+		return 0;
+	if (arg->root == ROOT_RETVAL || arg->root == ROOT_CURRENT)
+		return find_root(subject, arg->root == ROOT_RETVAL ? "$retval" : "$current", type,
+				 err);
+	if (arg->root == ROOT_PARAMETER || arg->root == ROOT_ARG)
+		return find_root(subject, arg->word ?: numbered, type, err);
+	return 0;
+}
+
+int subject_follow(struct subject *subject, const char *text, struct kmember *last,
+		   struct kmembers *members, struct error *err)
+{
+	AUTO(probe_spec) struct probe_spec spec = {0};
+	/* Only types matter here, so any root may as well be in memory. */
+	AUTO(value) struct value value = {.is_in_memory = true, .field.load_count = 1};
+	struct type_scope types = subject_types(subject);
+
+	if (parse_argument(&spec, text, err) < 0 ||
+	    type_root(subject, spec.at, &value.type, err) < 0)
 		return -1;
-	for (;;) {
-		if (subject->debuginfo)
-			locals_complete_type(subject->debuginfo, value->type);
-		if (!*text)
-			return 0;
-		if (take_step(&text, value, err) < 0)
+	if (spec.at->root == ROOT_CURRENT)
+		types = (struct type_scope){.kernel = types.kernel};
+	vec_each(step, spec.at) {
+		value.field.load_count = 1;
+		if (value_apply(&value, step, &types, err) < 0)
 			return -1;
 	}
+	if (!value.type.btf) {
+		error_fill(err, EINVAL, STATUS_FAILURE, "the type of '%s' is not known", text);
+		return error_hint(err, "give it one, as in (struct NAME *)ARG");
+	}
+	if (types.debuginfo)
+		locals_complete_type(types.debuginfo, value.type);
+	*last = value.member;
+	last->type = value.type;
+	if (!members || (value.pointee.btf && ktype_info(value.pointee).class != KTYPE_STRUCT))
+		return 0;
+	ktype_members(members, value.pointee.btf ? value.pointee : value.type);
+	vec_each(member, members)
+		member->is_through_pointer |= value.pointee.btf != NULL;
+	return 0;
 }

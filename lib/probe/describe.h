@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include "elf/source_points.h"
-#include "probe/prober.h"
-#include "probe/types.h"
+#include "probe/cast.h"
 
 /*
  * Lists the text symbols of /proc/kallsyms, which needs no privilege. A few of them cannot be
@@ -48,9 +46,14 @@ int subject_find_source(struct subject *subject, const struct probe_request *req
 char *subject_spell(const struct subject *subject, const char *name);
 void subject_release(struct subject *subject);
 
-/* Resolves an expression such as "file->f_path.dentry" to its last member or element. */
-int subject_follow(struct subject *subject, const char *text, struct kmember *value,
-		   struct error *err);
+/* Where a cast at the subject looks for its type. */
+struct type_scope subject_types(struct subject *subject);
+/*
+ * Resolves an argument such as "file->f_path.dentry" to its last member or element, and lists the
+ * members of that if `members` is not NULL. Their names last until the next call.
+ */
+int subject_follow(struct subject *subject, const char *text, struct kmember *last,
+		   struct kmembers *members, struct error *err);
 
 enum variable_needs {
 	NEEDS_RETURN = 1 << 0,

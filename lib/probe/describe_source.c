@@ -82,10 +82,9 @@ static int find_points(struct subject *subject, const struct probe_spec *spec, s
 	points->len = 0;
 	if (first.instance.addr != first.function.addr)
 		source_find_instances(subject->debuginfo, &first.instance, points);
-	else if (!spec->offset)
-		vec_push(points, first);
-	else if (source_point_at(subject->debuginfo, first.pc + spec->offset, &first) &&
-		 first.function.addr == points->at[0].function.addr)
+	else if (!spec->offset ||
+		 (source_point_at(subject->debuginfo, first.pc + spec->offset, &first) &&
+		  first.function.addr == points->at[0].function.addr))
 		vec_push(points, first);
 	if (points->len)
 		return 0;

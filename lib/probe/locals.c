@@ -16,11 +16,13 @@ struct ktype locals_type(struct debuginfo *info, Dwarf_Die *die)
 	return (struct ktype){info->types.btf, id};
 }
 
-const struct btf *locals_types_for(struct debuginfo *info, const char *type_name)
+const struct btf *locals_types_for(struct debuginfo *info, struct source_point *point,
+				   const char *type_name)
 {
 	const char *space = strrchr(type_name, ' ');
 
-	dwarf_btf_find(&info->types, &info->scopes, space ? space + 1 : type_name);
+	dwarf_btf_find(&info->types, &info->scopes, point && point->pc ? &point->function : NULL,
+		       space ? space + 1 : type_name);
 	return info->types.btf;
 }
 
@@ -33,7 +35,7 @@ void locals_complete_type(struct debuginfo *info, struct ktype type)
 	if (type.btf == info->types.btf && ktype_info(type).class == KTYPE_OPAQUE) {
 		AUTO(mem) char *name = str_dup(ktype_bare_name(type));
 
-		locals_types_for(info, name);
+		locals_types_for(info, NULL, name);
 	}
 }
 
@@ -122,6 +124,18 @@ void locals_add_names(struct scope *scope, struct strings *names)
 			strings_add(names, variable->name);
 }
 
+static bool is_member(struct debuginfo *info, struct variables *variables, const char *name)
+{
+	struct kmember member;
+	struct error ignored;
+
+	vec_each(known, variables)
+		if (str_eq(known->name, "this"))
+			return ktype_arrow(&member, locals_type(info, &known->die), name,
+					   &ignored) == 0;
+	return false;
+}
+
 int locals_find(struct variable *variable, struct debuginfo *info, struct source_point *point,
 		const char *name, struct error *err)
 {
@@ -137,8 +151,18 @@ int locals_find(struct variable *variable, struct debuginfo *info, struct source
 		suggest_offer(&near, known->name);
 		strings_add(&names, known->name);
 	}
-	if (variable_find_global(info, point, name, variable))
+	/* In a method, a member hides a global. */
+	size_t globals = is_member(info, &variables, name)
+				 ? 0
+				 : variable_find_global(info, point, name, variable);
+
+	if (globals == 1)
 		return 0;
+	if (globals) {
+		error_fill(err, ENOTUNIQ, STATUS_FAILURE,
+			   "%zu namespaces or classes have a variable '%s'", globals, name);
+		return error_hint(err, "read it through a pointer, or at its @ADDRESS");
+	}
 	AUTO(mem) char *place = source_point_spell(point);
 	AUTO(mem) char *list = strings_join(&names, ", ");
 
@@ -273,26 +297,26 @@ int locals_type_result(struct value *value, struct scope *scope, const struct sp
 	struct debuginfo *info = scope->sites->debuginfo;
 	struct source_point *point = &scope->sites->at[0].point;
 
-	if (!point->pc || !dwarf_hasattr_integrate(&point->function, DW_AT_type))
+	if (!point->pc)
 		return 0;
 	struct ktype type = locals_type(info, &point->function);
 	struct ktype_info result = ktype_info(type);
 
+	if (result.class == KTYPE_FLOAT || result.class == KTYPE_VOID)
+		strings_addf(scope->notes, "$retval is not a result of '%s', which returns %s",
+			     scope->sites->function,
+			     result.class == KTYPE_VOID ? "nothing"
+							: "in a floating-point register");
 	/* A plain $retval records the whole register, as without DWARF, and is decoded. */
 	if (!spec_arg_takes_member(arg)) {
-		if (arg->len || arg->type.kind ||
-		    result.size > sizeof(long) / (1 + info->is_32_bit))
-			return 0;
-		if (result.is_signed && result.class != KTYPE_ENUM)
-			value->usual =
-				(struct field_type){.kind = TYPE_HEX,
-						    .size = info->is_32_bit ? 4 : sizeof(long),
-						    .bit_size = result.size * 8,
-						    .decoding = DECODE_SIGNED_BITS};
-		decode_number(&value->field, type);
+		if (!arg->len && !arg->type.kind) {
+			decode_result(&value->field, type, info->is_32_bit ? 4 : sizeof(long));
+			value->usual = value->field.type;
+		}
 		return 0;
 	}
-	if (result.class == KTYPE_FLOAT || result.class == KTYPE_STRUCT)
+	if (result.class == KTYPE_VOID || result.class == KTYPE_FLOAT ||
+	    result.class == KTYPE_STRUCT)
 		return arg->len && arg->at[0].kind == STEP_DOT
 			       ? error_set(err, ENOTSUP,
 					   "kft does not know where '%s' returns a struct",

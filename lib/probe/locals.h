@@ -16,8 +16,9 @@ int locals_resolve(struct value *value, struct scope *scope, const struct spec_a
 /* Gives $retval the function's type, if the value is in the result register. */
 int locals_type_result(struct value *value, struct scope *scope, const struct spec_arg *arg,
 		       struct error *err);
-/* The program's types, which then include the one that a cast names, if there is one. */
-const struct btf *locals_types_for(struct debuginfo *info, const char *type_name);
+/* The program's types, which then include what `type_name` means at `point`. That may be NULL. */
+const struct btf *locals_types_for(struct debuginfo *info, struct source_point *point,
+				   const char *type_name);
 
 /* True if the spec reads a variable that the function has yet to store at `point`. */
 bool locals_await_prologue(struct debuginfo *info, struct source_point *point,

@@ -2,6 +2,8 @@
 #include "base/pattern.h"
 #include "probe/scanner.h"
 
+#define SPACES " \t\r\n"
+
 /* Anything can be between brackets. Returns the length with both, or 0 if they do not close. */
 static size_t brackets_length(const char *text)
 {
@@ -78,4 +80,29 @@ bool user_name_ends_in_operator(const char *word)
 	const char *last = strstr(word, "::operator");
 
 	return last && operator_length(last + 2) == strlen(last + 2);
+}
+
+size_t spec_event_length(const char *text)
+{
+	size_t len = strspn(text, NAME_CHARS ":/");
+
+	return text[len] == '=' && !user_name_has_equals(text) ? len + 1 : 0;
+}
+
+void spec_split_words(struct strings *words, const char *text, bool is_user)
+{
+	while (*(text += strspn(text, SPACES))) {
+		size_t len = words->len ? 0 : spec_event_length(text);
+
+		if (is_user && !words->len)
+			len += user_name_length(text + len);
+		for (int depth = 0; text[len]; len++) {
+			if (depth <= 0 && strchr(SPACES, text[len]) &&
+			    !(len > 1 && str_starts(text + len - 2, "*)")))
+				break;
+			depth += (text[len] == '(') - (text[len] == ')');
+		}
+		vec_push(words, str_ndup(text, len));
+		text += len;
+	}
 }

@@ -1,6 +1,5 @@
 #include "probe/source.h"
 
-#include <dwarf.h>
 #include <inttypes.h>
 
 #include "base/file.h"
@@ -123,11 +122,6 @@ int source_file_lines(struct source_points *lines, struct debuginfo *info,
 	return -1;
 }
 
-static int first_line(Dwarf_Die *function)
-{
-	return (int)MIN(die_number(function, DW_AT_decl_line, 0), INT32_MAX / 2);
-}
-
 /* `lines` are those that have code, and the spec counts from `origin`. */
 static int no_line(const struct source_points *lines, int origin, const struct probe_spec *spec,
 		   struct error *err)
@@ -173,7 +167,7 @@ int source_place(struct source_points *points, struct debuginfo *info,
 		return -1;
 	vec_each(function, &functions) {
 		const struct line_query query = {.function = &function->instance,
-						 .line = first_line(&function->instance) +
+						 .line = source_first_line(&function->instance) +
 							 (int)spec->line};
 
 		if (spec->line)
@@ -186,7 +180,7 @@ int source_place(struct source_points *points, struct debuginfo *info,
 	Dwarf_Die *first = &functions.at[0].instance;
 
 	source_find_lines(info, &(struct line_query){.function = first}, &lines);
-	return no_line(&lines, first_line(first), spec, err);
+	return no_line(&lines, source_first_line(first), spec, err);
 }
 
 char *source_point_spell(struct source_point *point)

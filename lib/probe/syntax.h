@@ -77,6 +77,10 @@ struct probe_spec {
 int probe_spec_parse(struct probe_spec *spec, const char *text, bool is_user, struct error *err);
 void probe_spec_release(struct probe_spec *spec);
 bool spec_is_source_file(const char *word);
+/* These take a spec that may be unfinished. The first gives the length of its "EVENT=", or 0. */
+size_t spec_event_length(const char *text);
+/* Splits it into its place and its arguments. A cast or a C++ name keeps its spaces. */
+void spec_split_words(struct strings *words, const char *text, bool is_user);
 
 /* Appends the spec, with a caret under `at`, to the message of an error that is already set. */
 #define spec_error_at(spec, at, err) (spec_add_caret(spec, at, err), -1)

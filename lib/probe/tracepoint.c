@@ -4,7 +4,6 @@
 #include "kernel/modules.h"
 #include "probe/registry.h"
 
-#define ITERATOR "__traceiter_"
 /* As in the source, trace_NAME is the tracepoint even if a function is called NAME. */
 #define CALL_PREFIX "trace_"
 
@@ -56,7 +55,7 @@ static bool is_taken(struct prober *prober, const char *name)
 static int add_site(struct sites *sites, struct prober *prober, const struct probe_spec *spec,
 		    const char *name, struct error *err)
 {
-	AUTO(mem) char *function = str_format(ITERATOR "%s", name);
+	AUTO(mem) char *function = str_format(TRACEPOINT_ITERATOR "%s", name);
 	const struct symbol *iterator = symbols_by_name(&prober->kernel->symbols, function);
 
 	if (!iterator)
@@ -115,7 +114,7 @@ int tracepoint_prototype(struct kfunction *function, struct kernel_types *types,
 			 const char *module, struct error *err)
 {
 	/* Each takes a pointer and then the arguments. Which ones BTF has depends on the kernel. */
-	static const char *const prefixes[] = {"__probestub_", ITERATOR, "__bpf_trace_"};
+	static const char *const prefixes[] = {"__probestub_", TRACEPOINT_ITERATOR, "__bpf_trace_"};
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
 		AUTO(mem) char *carrier = str_format("%s%s", prefixes[i], name);

@@ -9,6 +9,9 @@
 #include "probe/sites.h"
 #include "probe/types.h"
 
+/* The start of the name of the function that calls a tracepoint's probes. */
+#define TRACEPOINT_ITERATOR "__traceiter_"
+
 /* Returns 1 if the spec's SYSTEM:NAME is a tracepoint, and 0 if it is a module's function. */
 int sites_at_tracepoint(struct sites *sites, struct prober *prober, const struct probe_spec *spec,
 			struct strings *notes, struct error *err);

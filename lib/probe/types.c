@@ -363,7 +363,10 @@ static int find_member(struct kmember *member, struct ktype from, struct ktype h
 
 	if (class == KTYPE_OPAQUE || class == KTYPE_VOID) {
 		error_fill(err, EINVAL, STATUS_FAILURE, "the members of '%s' are not known", spelt);
-		return error_hint(err, "read at an offset instead, as in +8(ARG):u32");
+		return error_hint(
+			err,
+			"cast it, as in ((struct NAME *)ARG)->%s, or read at an offset, as in +8(ARG):u32",
+			name);
 	}
 	if (class != KTYPE_STRUCT)
 		return error_set(err, EINVAL, "'%s' has no members", spelt);

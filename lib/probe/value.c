@@ -127,6 +127,7 @@ int value_retype(struct value *value, struct ktype type, struct ktype pointee, b
 	value->points_to_user |= is_user || info_of(value).is_user;
 	value->type = type;
 	value->pointee = pointee;
+	value->member.name = NULL;
 	value->usual = (struct field_type){0};
 	if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ && value->field.load_count &&
 	    !value->is_address && size > info_of(value).size)
@@ -226,6 +227,8 @@ static int no_default_type(const struct value *value, struct error *err)
 	ktype_members(&members, value->type);
 	if (members.len)
 		return error_hint(err, "name a member, such as .%s", members.at[0].name);
+	if (info_of(value).class != KTYPE_ARRAY)
+		return error_hint(err, "give a part of it a type, as in ARG:x64");
 	return error_hint(err, "take an element, or up to %d with a type such as :x8[16]",
 			  FIELD_MAX_COUNT);
 }
@@ -317,6 +320,13 @@ static int check_wanted(const struct value *value, const struct field_type *type
 		error_fill(err, EINVAL, STATUS_FAILURE, "a bit-field has a type of its own");
 		return error_hint(err, "leave the type out");
 	}
+	struct ktype_info info = info_of(value);
+
+	/* A single byte may be the start of an address, and a word may point to one. */
+	if (type->decoding && info.class == KTYPE_INT && info.size > 1 && info.size < WORD &&
+	    info.size < field_type_bytes(type))
+		return error_set(err, EINVAL, "this type takes %u bytes, and the value has %u",
+				 field_type_bytes(type), info.size);
 	if (type->kind == TYPE_CHAR && !prober_has(prober, FEATURE_CHAR)) {
 		error_fill(err, ENOTSUP, STATUS_FAILURE,
 			   "this kernel's probes have no type 'char'");
@@ -361,7 +371,7 @@ int value_finish(struct value *value, struct field_type wanted, struct prober *p
 	if (wanted.kind)
 		*type = wanted;
 	else if (value->type.btf)
-		decode_number(&value->field, value->type);
+		decode_member(&value->field, value->type, value->member.name);
 	/* As a pointer stands for its string, it stands for its address or port. */
 	if ((wanted.decoding == DECODE_IPV4 || wanted.decoding == DECODE_BIG_ENDIAN) &&
 	    info_of(value).class == KTYPE_POINTER && dereference(value, 0, false, err) < 0)

@@ -35,7 +35,7 @@ option_setter set_sample_rate;
 		  "whole trees of the root calls that took longer"), \
 	OPT_FLAG(0, "errors", &(spec)->calltree.errors, "the chains of calls that returned an error"), \
 	OPT_VALUE(0, "where", "EXPR", set_where, &(spec)->where, \
-		  "whole trees of the root calls whose arguments or $retval match")
+		  "whole trees of the root calls whose arguments or $retval match", .complete = COMPLETE_OPERAND)
 #define STOP_OPTIONS(spec) \
 	OPT_HEADING("Stopping"), \
 	OPT_VALUE(0, "stop-on", "WHAT", set_stop_on, spec, \

@@ -43,6 +43,16 @@ static void compile(const char *text, const char *readme, bool has_btf)
 	prober_free(prober);
 }
 
+/* Completion splits what is typed so far, which can be anything. */
+static void check_words(const char *text)
+{
+	AUTO(strings) struct strings words = {0};
+
+	spec_split_words(&words, text, true);
+	vec_each(word, &words)
+		REQUIRE(**word && strstr(text, *word));
+}
+
 static void run(const unsigned char *data, size_t size)
 {
 	AUTO(mem) char *text = str_ndup((const char *)data, size);
@@ -51,6 +61,7 @@ static void run(const unsigned char *data, size_t size)
 
 	if (probe_spec_parse(&in_a_binary, text, true, &err) < 0)
 		require_cause(&err);
+	check_words(text);
 	/* The length picks the kernel, so that an input is a spec and nothing else. */
 	compile(text, size % 2 ? OLD_README : NEW_README " char, symstr %pd/%pD", size % 8 < 6);
 }
@@ -60,17 +71,30 @@ static void seed(struct seeds *seeds)
 	seeds_add_texts(
 		seeds,
 		(const char *[]){
-			"work $params", "g:e=work%return r=$retval:s32 $arg1 $comm",
+			"work $params",
+			"g:e=work%return r=$retval:s32 $arg1 $comm",
 			"work task->next->comm:string task->flag task->pair[1] count:x16",
 			"work+4 %ax $stack $stack3 +8(-16(%di)):u8[4] +u0($arg2):ustring",
 			"split%return pid=$current->pid $cpu",
 			"twin @ticks+8:b4@2/32 @0x3000:symbol",
-			"my_mod:first \\42 \\\"text\" task->path:string[2]", "0x1100 @+0x10:char",
+			"my_mod:first \\42 \\\"text\" task->path:string[2]",
+			"0x1100 @+0x10:char",
 			"lone task->pid:symstr $arg1:%pd",
 			"work ((const struct task_struct *) task->comm)->next->port (enum mood)count",
 			"twin ((unsigned int __user **)%di)[1][2] a=$arg1:ipv6 b=$arg2:be32 c=$arg3:mac",
 			"work%return $retval:errno ((struct task_struct *)$current)->level @ticks:ipv4",
-			"sys_work", "again", "banned", NULL});
+			"e=usdt:python:gc-start $arg1",
+			"src/a.cc:12 this->n",
+			"work:3 count",
+			"Wal::put(std::map<int, long> const&) const%return $retval",
+			"Key::operator== ((class Key *)%di)->id",
+			"<a::B as c::D>::flush::{{closure}}",
+			"net/http.(*conn).serve $arg2",
+			"skb:kfree_skb skb->len",
+			"sys_work",
+			"again",
+			"banned",
+			NULL});
 }
 
 const struct fuzz_target spec_target = {"spec", run, seed};

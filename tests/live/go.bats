@@ -60,3 +60,18 @@ check_values() {
 	trace --json -o out -x ./gopher -T '*classify' --where '$retval:s64 < 0 || $arg2:s64 == 1' -- ./gopher
 	equal "$(query length)" 4
 }
+
+# bats test_tags=slow
+@test "a program with none of Go's reflection has its arguments in registers too, and by name" {
+	cat >small.go <<'END'
+package main
+type Request struct{ code int32 }
+//go:noinline
+func handle(r *Request, name string, n int) int { println(name); return n + int(r.code) }
+func main() { handle(&Request{-4}, "hello", 9) }
+END
+	GOCACHE=$BATS_FILE_TMPDIR/cache go build small.go
+	kft probe run --json -o out -x ./small 'main.handle fourth=$arg4:s64 n name.len r->code' \
+		'main.handle%return r=$retval:s64' -- ./small
+	equal "$(query 'map(.fields | .fourth, .n, .len, .code, .r | values)')" '[9,9,5,-4,5]'
+}

@@ -55,8 +55,9 @@ refuses() {
 }
 
 @test "a result keeps its register's value, and is shown and filtered with its sign" {
-	kft probe run --json -o out -x variables-O2 'negate%return r=$retval' -f 'r == -2' \
-		-- variables-O2 3 >printed
+	kft record -x variables-O2 --probe 'negate%return r=$retval' -f 'r == -2' -- variables-O2 3 >printed
+	matches "$(kft report)" ' r=-2$'
+	kft report --json >out
 	equal "$(query 'map([.fields.r % 4294967296, .names.r])')" '[[4294967294,"-2"]]'
 }
 
@@ -65,6 +66,40 @@ refuses() {
 		variables-O2 2 >printed 2>err
 	equal "$(jq -r '.fields | "loop [\(.step),\(.total)]"' out)" "$(grep ^loop printed)"
 	matches "$(<err)" "vars leaves out 'unused': .*optimised out"
+}
+
+# bats test_tags=slow
+@test "a narrow result is read from its register's low bits, and a port is in host order" {
+	cat >narrow.cc <<'END'
+#include <netinet/in.h>
+#define KEEP __attribute__((noipa))
+enum class Mode : signed char { Back = -3 };
+KEEP unsigned char low(long n) { return n; }
+KEEP Mode mode(long n) { return (Mode)n; }
+KEEP double half(int n) { return n / 2.0; }
+KEEP void to(sockaddr_in *a) {}
+int main() {
+	sockaddr_in a = {AF_INET, htons(5555), {htonl(0x7f000001)}};
+	low(0x1234), low(0x1334), low(0x35), mode(0x12fd), mode(1), half(1), to(&a);
+}
+END
+	g++ -g -O2 -o narrow narrow.cc
+	kft probe run --json -o out -x ./narrow 'low%return r=$retval' -f 'r == 52' \
+		'mode%return r=$retval' -f 'r == Back' 'half%return $retval' \
+		'to a->sin_port a->sin_addr.s_addr' -- ./narrow 2>err
+	equal "$(query 'map(.names // {} | .[])')" '["52","52","Back","5555","127.0.0.1"]'
+	matches "$(<err)" "not a result of 'half'"
+	trace count --json -x ./narrow --probe 'low%return r=$retval' --by r -- ./narrow
+	equal "$(query 'map([.names.r, .count])')" '[["52",2],["53",1]]'
+	trace count --json -x ./narrow -T mode --where '$retval == Back && $retval < 0' -- ./narrow
+	equal "$(query 'map(.count)')" '[1]'
+}
+
+# bats test_tags=slow
+@test "a Rust method gives its parameters and members by name" {
+	command -v rusty || skip 'the build found no rustc'
+	kft probe run -o out -x rusty '<rusty::Log as rusty::Sink>::put n self->total self->level' -- rusty
+	matches "$(<out)" 'n=3 total=-100 level=Mid$'
 }
 
 @test "what cannot be read is refused, with the reason" {

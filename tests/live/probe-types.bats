@@ -30,7 +30,7 @@ first() {
 	equal "$(count 'ip=127.0.0.9$|ip=::1$|state=__LINK_STATE_PRESENT$')" 4
 }
 
-# bats test_tags=any-kernel
+# bats test_tags=any-kernel,slow
 @test "an added probe keeps its decodings, and --fields shows them" {
 	later 'kft probe del udp_sendmsg'
 	kft probe add 'udp_sendmsg port=sk->__sk_common.skc_dport'
@@ -46,6 +46,8 @@ first() {
 	trace count --json -T udp_sendmsg,udpv6_sendmsg --by "$port comm" \
 		--where "($port < 5556) && (enum sock_type)len == STREAM" -- datagrams
 	equal "$(query 'map([.by.comm, .names[]])')" '[["datagrams","5555"]]'
+	trace count --json -e sched_switch -f 'prev_state == S' --by prev_state -- sleep 0.01
+	equal "$(query 'map([.by.prev_state, .names.prev_state])')" '[[1,"S"]]'
 	refused 1 "did you mean 'STREAM'" -T udp_sendmsg --where '(enum sock_type)len == STRAEM' -- true
 }
 
@@ -55,6 +57,8 @@ first() {
 	matches "$output" 'uname=\+0\(\+[0-9]+\(\$arg1\)\):string'
 	run -1 kft probe add -n 'vfs_read ((struct v9fs_sesion_info *)$arg1)->uname'
 	matches "$output" "did you mean 'v9fs_session_info'"
+	matches "$(kft probe vars vfs_read '(struct v9fs_session_info *)buf')" '\)buf\)->uname +char \*'
+	matches "$(kft probe vars 9p:v9fs_vfs_lookup)" 'dentry +struct dentry \*'
 }
 
 # bats test_tags=any-kernel
@@ -85,6 +89,8 @@ first() {
 # bats test_tags=slow
 @test "a tracepoint's probe lasts where the kernel has such probes, and a wrong one is refused" {
 	refused 1 "did you mean 'skb:kfree_skb'" --probe 'skb:kfree_sbk skb' -- true
+	run -1 kft probe vars skb:kfree_sbk
+	matches "$output" "did you mean 'kfree_skb'"
 	refused 1 "did you mean 'skb'" --probe 'skb:kfree_skb sbk->len' -- true
 	refused 1 'as sys_openat' --probe 'syscalls:sys_enter_openat dfd' -- true
 	refused 1 'a tracepoint has no return' --probe 'skb:kfree_skb%return' -- true
@@ -108,4 +114,7 @@ first() {
 		equal "$(fish_offers "kft probe add '${typed%|*}" | cut -f1 | head -1)" "${typed/|/}"
 	done
 	equal "$(candidates probe add skb:kfree_s)" skb:kfree_skb
+	equal "$(candidates ftrace -G vfs_read --where 'count > 1 && file->f_pat')" 'count > 1 && file->f_path'
+	equal "$(candidates ftrace count -e skb:kfree_skb --by comm,reas)" comm,reason
+	equal "$(candidates ftrace -e skb:kfree_skb -f 'reason == NO_SOCK')" 'reason == NO_SOCKET'
 }

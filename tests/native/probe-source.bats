@@ -2,6 +2,7 @@
 # kft probe vars and lines, which read a program's DWARF and need no kernel.
 # shellcheck disable=SC2016 # the dollar signs are kft's
 load ../helpers
+load ../shells
 
 SOURCE=$BATS_TEST_DIRNAME/../workloads/variables.c
 
@@ -80,6 +81,63 @@ END
 	g++ -w -g -o shapes shapes.cc other.cc
 	kft probe vars --json -x ./shapes geo::Shape::area 'this->other' >out
 	equal "$(query 'map(.name)')" '["this->other->first","this->other->second"]'
+}
+
+# Two files with their own `struct ctx`, and names that mean several things.
+build_namesakes() {
+	cat >one.cc <<'END'
+struct ctx { int first; } one;
+namespace a { struct Impl { int x; } impl; int level; }
+namespace b { struct Impl { long y; } impl; int level; }
+int size;
+class Box { public: int size; int put(const char *text, long count); };
+int Box::put(const char *text, long count) { return size + count; }
+END
+	echo 'struct ctx { long pad, second; } two; void use(void *p) {} int main() {}' >two.cc
+	g++ -g -o namesakes one.cc two.cc
+}
+
+members() {
+	kft probe vars --json -x ./namesakes "$@" | jq -r .name | xargs -d '\n'
+}
+
+@test "a name means what it does in the probed file, or is refused" {
+	build_namesakes
+	equal "$(members use '((struct ctx *)p)')" '((struct ctx *)p)->pad ((struct ctx *)p)->second'
+	equal "$(members 'Box::put(char const*, long)' '(ctx *)text')" '((ctx *)text)->first'
+	equal "$(members use '(class Box *) p')" '((class Box *) p)->size'
+	run -1 kft probe vars -x ./namesakes use '(Impl *)p'
+	matches "$output" "several types are named 'Impl'"
+	run -1 kft probe vars -x ./namesakes use '(struct Bx *)p'
+	matches "$output" "did you mean 'Box'"
+	run -1 kft probe vars -x ./namesakes Box::put level
+	matches "$output" '2 namespaces'
+	run -1 kft probe vars -x ./namesakes Box::put size
+	matches "$output" 'this->size'
+}
+
+@test "a program's casts and members complete in a spec, --where and --by" {
+	local typed words
+	build_namesakes
+	for typed in 'probe add -x ./namesakes;use ((struct ct|x' \
+		'probe add -x ./namesakes;use a=p b=((struct ctx *)p)->s|econd' \
+		'probe add -x ./namesakes;e=Box::put(char const*, long) this->s|ize' \
+		'ftrace -T vfs_read -x ./namesakes -G Box::put --where;count>1 && this->s|ize' \
+		'ftrace count -x ./namesakes -T use --by;comm,((ctx *)p)->p|ad' \
+		'record -x ./namesakes -T Box::put --sum;co|unt'; do
+		read -ra words <<<"${typed%;*}"
+		typed=${typed#*;}
+		equal "$(candidates "${words[@]}" "${typed%|*}")" "${typed/|/}"
+	done
+	typed="kft ftrace -x ./namesakes -T use --where '((struct ctx *)p)->sec"
+	tab_gives "$typed" "${typed}ond"
+	equal "$(fish_offers "$typed" | cut -f1 | head -1)" '((struct ctx *)p)->second'
+}
+
+@test "a Go function's lines count from its name" {
+	GOCACHE=$PWD/cache go build -o gopher "$ROOT/tests/workloads/gopher.go"
+	kft probe lines --json -x ./gopher main.nap >out
+	equal "$(query 'map(select(.text | test("Sleep")).func_line)')" '[1]'
 }
 
 # refuses PLACE REGEX

@@ -84,7 +84,7 @@ offers() {
 	diff <(kft probe funcs -x "$program") <(nm -f sysv --defined-only "$program" |
 		awk -F ' *[|] *' '$4 == "FUNC" { print $1 }' | sort -u)
 	equal "$(kft probe -x family -F 'ma?n' --json)" '{"func":"main","name":"main","signature":"main"}'
-	equal "$(kft probe funcs --csv -x family main,main)" $'func\nmain'
+	equal "$(kft probe funcs --csv -x family main,main)" $'func,name,signature\nmain,main,main'
 	run -1 kft probe funcs -x family mian
 	matches "$output" "did you mean 'main'"
 	run -1 kft probe funcs -x family 'zz*'

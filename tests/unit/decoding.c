@@ -108,6 +108,42 @@ TEST(a_filter_compares_the_decoded_number)
 	}
 }
 
+TEST(a_narrow_result_ignores_the_rest_of_its_register)
+{
+	for (int round = 0; round < 64; round++) {
+		AUTO(sample) struct sample sample;
+		int low = round % 8 - 4;
+		uint64_t word = unit_random() << 8 | (uint8_t)low;
+		struct error err;
+
+		sample_init(&sample, sample_machines, "event");
+		sample_number(&sample, "u64 s", 8, false, word);
+		sample_number(&sample, "u64 u", 8, false, word);
+		sample_number(&sample, "u64 e", 8, false, word);
+		struct payload payload = sample_payload(&sample, "probe", "\"\"");
+		AUTO(mem)
+		char *text = str_format("%s\nprint fmt: %s\n", buf_str(&sample.text),
+					"\" s=0x%Lx u=0x%Lx e=0x%Lx\", REC->s, REC->u, REC->e");
+		AUTO(mem) char *start = str_format(" s=%d u=%d e=", low, (uint8_t)low);
+
+		text = decodings_apply(
+			text,
+			"s=kft_signed8;u=kft_unsigned8;e=kft_signed8={ -3, \"NEG\" }, { 2, \"TWO\" };");
+		formats_free(sample.formats);
+		sample.formats = formats_new(sample_machines);
+		payload.format = formats_add(sample.formats, "probe", text, strlen(text), &err);
+		payload_print(&sample.out, &payload, NULL);
+		CHECK(str_starts(buf_str(&sample.out), start));
+		CHECK_INT(str_ends(sample.out.data, "=NEG"), low == -3);
+		CHECK_INT(holds(&payload, "e == NEG", &err), low == -3);
+		CHECK_INT(holds(&payload, "e >= TWO", &err), low >= 2);
+		for (int other = -5; other <= 5; other++) {
+			check_comparisons(&payload, "s", low, other);
+			check_comparisons(&payload, "u", (uint8_t)low, (uint8_t)other);
+		}
+	}
+}
+
 TEST(a_filter_takes_names_errors_and_addresses)
 {
 	static const char *const refused[][2] = {

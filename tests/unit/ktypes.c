@@ -107,6 +107,8 @@ TEST(ktype_members_are_where_the_compiler_put_them)
 		{"$arg1->high", "int", offsetof(struct node, high), true},
 		{"$retval->next->next->name", "char[16]", offsetof(struct node, name), true},
 		{"a->pair.second", "long int", offsetof(struct pair, second), false},
+		{"((struct node *)a->data)->pair.second", "long int", offsetof(struct pair, second),
+		 false},
 		{"a->name[15]", "char", 15, false},
 		{"a->tail[100]", "long int", 800, false},
 		{"a[-2]", "const struct node", -2 * (int64_t)sizeof(struct node), true},
@@ -117,7 +119,7 @@ TEST(ktype_members_are_where_the_compiler_put_them)
 
 	open_visit(&subject);
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		if (!CHECK_INT(subject_follow(&subject, cases[i].text, &value, &err), 0))
+		if (!CHECK_INT(subject_follow(&subject, cases[i].text, &value, NULL, &err), 0))
 			continue;
 		AUTO(mem) char *type = ktype_spell(value.type, NULL);
 
@@ -147,7 +149,7 @@ TEST(ktype_bit_fields_read_back_what_was_stored)
 	struct error err;
 
 	open_visit(&subject);
-	CHECK_INT(subject_follow(&subject, "a->five", &value, &err), 0);
+	CHECK_INT(subject_follow(&subject, "a->five", &value, NULL, &err), 0);
 	CHECK_INT(read_bits(&node, &value), 22);
 
 	struct btf *btf = subject.types.at[0].btf;
@@ -171,13 +173,13 @@ TEST(ktype_wrong_steps_give_the_cause)
 		{"a->data[0]", "no known size", ""},
 		{"a->name[16]", "0 to 15", ""},
 		{"a->name[-1]", "0 to 15", ""},
-		{"a[99999999999999999999]", "is outside", ""},
+		{"a[99999999999999999999]", "an index must be", ""},
 		{"a->name.x", "is an array", "[0]"},
 		{"b->x", "'int' has no members", ""},
 		{"b[0]", "neither an array nor a pointer", ""},
-		{"a->name[", "is none of", ""},
-		{"a-", "is none of", ""},
-		{"$retvla", "has no parameter", "'$retval'"},
+		{"a->name[", "an index is missing", ""},
+		{"a-", "expected", ""},
+		{"$retvla", "unknown variable", "'$retval'"},
 	};
 	AUTO(subject) struct subject subject = {0};
 	struct kmember value;
@@ -185,7 +187,7 @@ TEST(ktype_wrong_steps_give_the_cause)
 
 	open_visit(&subject);
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		if (!CHECK_INT(subject_follow(&subject, cases[i][0], &value, &err), -1))
+		if (!CHECK_INT(subject_follow(&subject, cases[i][0], &value, NULL, &err), -1))
 			continue;
 		if (!strstr(err.message, cases[i][1]))
 			CHECK_STR(err.message, cases[i][1]);

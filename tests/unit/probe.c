@@ -136,7 +136,8 @@ TEST(probe_decodes_by_type)
 			CHECK_STR(outcome.preview, cases[i][2]);
 	}
 	check_cases(OLD_README, true,
-		    CASES({"work count:mac", "is not an array"},
+		    CASES({"work count:mac", "takes 6 bytes, and the value has 4"},
+			  {"work task->port:ipv4", "takes 4 bytes, and the value has 2"},
 			  {"work count:be16[2]", "no arrays"},
 			  {"work task->comm:errno", "an errno is in a number"},
 			  {"work count:ipv5", "did you mean"}));

@@ -198,6 +198,14 @@ void payload_names_json(struct buf *out, const struct payload *payload)
 			 printer->plans);
 }
 
+bool printer_print_name(struct buf *out, const struct payload *payload, const struct field *field)
+{
+	const struct printer *printer = prepare(payload->format->printer);
+
+	return value_name_print(out, &(struct print_context){payload, NULL, printer->strings},
+				field, printer->plans[field - payload->format->fields].name);
+}
+
 void payload_list(struct object *object, const struct payload *payload,
 		  const struct symbolizer *symbols)
 {

@@ -17,3 +17,5 @@ const char *printer_string(const struct printer *printer, uint64_t addr);
 bool printer_needs_strings(struct printer *printer);
 /* Why kft could not compile the print format, or NULL if it could. */
 const char *printer_failure(struct printer *printer);
+/* For a field whose plan has a `name`. False if this value has none. */
+bool printer_print_name(struct buf *out, const struct payload *payload, const struct field *field);

@@ -16,6 +16,19 @@ static void print_pointer(struct buf *out, struct evaluation *evaluation, const 
 		evaluation->unknown = true;
 }
 
+/* The decoded form also replaces the "0x" that the format has before a hex number. */
+static bool print_decoded(struct buf *out, const struct step *step,
+			  const struct print_context *context)
+{
+	size_t prefix = step->text_len >= 2 && !memcmp(out->data + out->len - 2, "0x", 2) ? 2 : 0;
+
+	out->len -= prefix;
+	if (payload_print_decoded(out, context->payload, step->value->field))
+		return true;
+	buf_add(out, "0x", prefix);
+	return false;
+}
+
 static void run_step(struct buf *out, const struct step *step, const struct print_context *context)
 {
 	const struct conversion *conversion = &step->conversion;
@@ -23,8 +36,7 @@ static void run_step(struct buf *out, const struct step *step, const struct prin
 	struct conversion adjusted;
 	size_t start = out->len;
 
-	if (step->value->field && step->value->field->decoding &&
-	    payload_print_decoded(out, context->payload, step->value->field))
+	if (step->value->field && step->value->field->decoding && print_decoded(out, step, context))
 		return;
 	if (step->width || step->precision) {
 		adjusted = *conversion;

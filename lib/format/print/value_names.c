@@ -56,14 +56,14 @@ void value_names_plan(const struct program *program, const struct format *format
 	}
 }
 
-static bool print_name(struct buf *out, const struct print_context *context,
-		       const struct field *field, const struct term *name)
+bool value_name_print(struct buf *out, const struct print_context *context,
+		      const struct field *field, const struct term *name)
 {
 	static const struct conversion whole = {.kind = 's', .precision = -1};
 	struct evaluation evaluation = {.context = context};
 	size_t start = out->len;
 
-	if (field->decoding)
+	if (!name)
 		return payload_print_decoded(out, context->payload, field);
 	if (field->offset + field->size > context->payload->size)
 		return false;
@@ -106,7 +106,7 @@ void value_names_json(struct buf *out, const struct print_context *context,
 		buf_puts(out, ":\"");
 		size_t text = out->len;
 
-		if (print_name(out, context, field, plans[i].name))
+		if (value_name_print(out, context, field, plans[i].name))
 			close_string(out, text);
 		else
 			out->len = member;

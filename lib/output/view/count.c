@@ -47,7 +47,8 @@ static bool is_spare_piece(const struct count *view, const struct event *event)
 {
 	if (event->kind != EVENT_LEAVE || !event->call->in_goroutine)
 		return false;
-	return output_source(view)->metadata->filter.probed_keys.len ? event->call->entry_lost : event->exit_lost;
+	return output_source(view)->metadata->filter.probed_keys.len ? event->call->entry_lost
+								     : event->exit_lost;
 }
 
 static void on_event(void *self, const struct event *event)
@@ -188,7 +189,8 @@ static void release(void *self)
 
 static const struct option_spec options[] = {
 	OPT_BY(struct count, by),
-	OPT_MEMBER(0, "sum", "FIELD", set_keys, struct count, sum, "count: also add up this field"),
+	OPT_MEMBER(0, "sum", "FIELD", set_keys, struct count, sum, "count: also add up this field",
+		   .complete = COMPLETE_OPERAND),
 	OPT_TOP,
 	OPT_INTERVAL,
 	OPT_END(),

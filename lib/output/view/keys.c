@@ -325,8 +325,8 @@ static struct datum builtin_value(struct keys *keys, struct key *key, const stru
 }
 
 /* `name` is NULL for the key's own. */
-static const struct key_field *find_field(struct keys *keys, struct key *key,
-					  const struct format *format, const char *name)
+static struct key_field *find_field(struct keys *keys, struct key *key, const struct format *format,
+				    const char *name)
 {
 	struct key_field *found = map_get(&key->fields, (uintptr_t)format);
 
@@ -349,19 +349,32 @@ static struct key_value with_name(const struct key_field *found, struct datum da
 				  is_number ? enum_names_find(&found->names, datum.number) : NULL};
 }
 
-static struct key_value payload_value(struct keys *keys, const struct key_field *found,
+static struct key_value payload_value(struct keys *keys, struct key_field *found,
 				      const struct output *view, const struct payload *payload)
 {
 	if (!found->field)
 		return (struct key_value){0};
-	struct key_value value =
-		with_name(found, payload_datum(payload, found->field, &view->names->source.symbols,
-					       &keys->scratch));
+	const struct field *field = found->field;
 
+	if (field->decoding && keys->is_amount)
+		return (struct key_value){.datum = payload_decoded(payload, field, &keys->scratch)};
+	struct datum stored =
+		payload_datum(payload, field, &view->names->source.symbols, &keys->scratch);
+
+	if (!field->decoding) {
+		enum_names_learn(&found->names, payload, field, stored.number);
+		return with_name(found, stored);
+	}
 	keys->decoded.len = 0;
-	if (found->field->decoding && payload_print_decoded(&keys->decoded, payload, found->field))
-		value.name = buf_str(&keys->decoded);
-	return value;
+	if (!payload_print_decoded(&keys->decoded, payload, field))
+		return (struct key_value){.datum = stored};
+	if (!field->bits)
+		return (struct key_value){stored, buf_str(&keys->decoded)};
+	/* The other bits of a result register must not split a row. */
+	struct datum number = payload_decoded(payload, field, NULL);
+
+	stored.number &= UINT64_MAX >> (64 - field->bits);
+	return (struct key_value){stored, with_name(found, number).name ?: buf_str(&keys->decoded)};
 }
 
 /* A probe argument is that of the root, for every call in its tree. */
@@ -389,7 +402,7 @@ static struct key_value field_value(struct keys *keys, struct key *key, const st
 
 	if (event->call)
 		return argument_of(keys, key, view, event->call);
-	const struct key_field *found = format ? find_field(keys, key, format, NULL) : NULL;
+	struct key_field *found = format ? find_field(keys, key, format, NULL) : NULL;
 
 	if (!found || !found->field)
 		return (struct key_value){0};

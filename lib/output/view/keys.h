@@ -39,12 +39,12 @@ int keys_add(struct keys *keys, const char *list, struct error *err);
 #define OPT_BY(type, member) \
 	OPT_MEMBER(0, "by", "KEYS", set_keys, type, member, \
 		   "a row for each value of comm, pid, cpu, a field, ...", \
-		   .complete = COMPLETE_WORDS, .words = key_words, .flags = OPTION_LIST)
+		   .complete = COMPLETE_OPERAND, .words = key_words, .flags = OPTION_LIST)
 /* `record --for VIEW` gives these to the view, which asks the spec for what they need. */
 #define RECORD_KEY_OPTIONS(spec) \
 	OPT_VALUE(0, "by", "KEYS", set_later, spec, "with --for: also what these keys need", \
-		  .complete = COMPLETE_WORDS, .words = key_words, .flags = OPTION_LIST), \
-	OPT_VALUE(0, "sum", "FIELD", set_later, spec, "with --for count: the same, for its sum"), \
+		  .complete = COMPLETE_OPERAND, .words = key_words, .flags = OPTION_LIST), \
+	OPT_VALUE(0, "sum", "FIELD", set_later, spec, "with --for count: the same, for its sum", .complete = COMPLETE_OPERAND), \
 	OPT_VALUE(0, "key", "FIELDS", set_later, spec, "with --for latency: what pairs the events")
 /* clang-format on */
 extern const struct word key_words[];

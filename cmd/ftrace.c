@@ -31,7 +31,10 @@ int cmd_ftrace(int argc, char **argv)
 	options_add(
 		&options, PROGRAM_OPTIONS(&spec), SELECTION_OPTIONS(&spec), CALLTREE_OPTIONS(&spec),
 		OPT_SYSCALLS(&spec.syscalls, "explain these system calls, or show them in a trace"),
-		STOP_OPTIONS(&spec), OPT_MAX_EVENTS(&spec), OPT_HEADING("Views"));
+		STOP_OPTIONS(&spec), OPT_MAX_EVENTS(&spec),
+		OPT_FLAG(0, "every-event", &spec.tally.is_refused,
+			 "count and time in kft, never in the kernel"),
+		OPT_HEADING("Views"));
 	outputs_add_options(OUTPUT_VIEW, &options, &spec);
 	options_add(&options, OPT_HEADING("Output"),
 		    OPT_FILE('o', "output", &output, "write to this file"),

@@ -99,7 +99,14 @@ is_tracing() {
 		read -r on 2>/dev/null <"$dir/tracing_on" || continue
 		[[ $on == 0 ]] || return 0
 	done
-	false
+	[[ ${1:-} ]] && is_tallying "$1"
+}
+
+# is_tallying PID: with no tracer or event, the signs are its BPF links, and a raised wait for records.
+is_tallying() {
+	local stat
+	read -ra stat 2>/dev/null <"/proc/$1/stat" && [[ ${stat[18]} == -20 ]] &&
+		grep -qs do_sys_poll "/proc/$1/stack" && grep -qs '^link_type' "/proc/$1"/fdinfo/*
 }
 
 is_tracing_or_gone() {

@@ -99,7 +99,7 @@ $(B)/unit $(TOOLS) $(WORKLOADS):
 lint:
 	@tests/setup build lint
 	@$(MAKE) $(AGAIN) --keep-going --output-sync lint-format lint-layers lint-scripts lint-pages \
-		lint-python $(C_SOURCES:%.c=$(B)/%.tidy) $(B)/syscalls.bpf.tidy
+		lint-python $(C_SOURCES:%.c=$(B)/%.tidy) $(BPF_OBJECTS:=.tidy)
 
 lint-format:
 	$(Q)clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)

@@ -1,5 +1,19 @@
 #include "aggregate/log_histogram.h"
 
+void log_histogram_add_tally(struct log_histogram *durations, const struct event_tally *tally)
+{
+	*log_histogram_step(durations, tally->min) += tally->count;
+	durations->min = durations->count ? MIN(durations->min, tally->min) : tally->min;
+	durations->max = MAX(durations->max, tally->max);
+	durations->count += tally->count;
+	durations->sum = sum_of(durations->sum, tally->sum);
+}
+
+uint64_t log_histogram_next_step(uint64_t ns)
+{
+	return ns + (UINT64_C(1) << log_histogram_shift(ns));
+}
+
 uint64_t log_histogram_average(const struct log_histogram *durations)
 {
 	return (durations->sum + durations->count / 2) / durations->count;

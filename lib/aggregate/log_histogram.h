@@ -14,20 +14,35 @@ struct log_histogram {
 	uint64_t *octaves[HISTOGRAM_OCTAVES]; /* each is NULL, or has a count for each step */
 };
 
-static inline void log_histogram_add(struct log_histogram *durations, uint64_t ns)
+/* A step is 2 to this power wide. The first two octaves hold 0 to 63, exactly. */
+static inline int log_histogram_shift(uint64_t ns)
 {
-	ns = MIN(ns, INT64_MAX);
-	/* The first two octaves hold 0 to 63, exactly. */
-	int shift = 63 - HISTOGRAM_STEP_BITS - __builtin_clzll(ns | HISTOGRAM_STEPS);
+	return 63 - HISTOGRAM_STEP_BITS - __builtin_clzll(ns | HISTOGRAM_STEPS);
+}
+
+static inline uint64_t *log_histogram_step(struct log_histogram *durations, uint64_t ns)
+{
+	int shift = log_histogram_shift(ns);
 	uint64_t **octave = &durations->octaves[shift + (ns >= HISTOGRAM_STEPS)];
 
 	if (!*octave)
 		*octave = mem_zalloc(HISTOGRAM_STEPS * sizeof(**octave));
-	(*octave)[(ns >> shift) % HISTOGRAM_STEPS]++;
+	return &(*octave)[(ns >> shift) % HISTOGRAM_STEPS];
+}
+
+static inline void log_histogram_add(struct log_histogram *durations, uint64_t ns)
+{
+	ns = MIN(ns, INT64_MAX);
+	++*log_histogram_step(durations, ns);
 	durations->min = durations->count++ ? MIN(durations->min, ns) : ns;
 	durations->max = MAX(durations->max, ns);
 	durations->sum = sum_of(durations->sum, ns);
 }
+
+/* Its durations must all be in one step. */
+void log_histogram_add_tally(struct log_histogram *durations, const struct event_tally *tally);
+/* Where the next step starts, after the one that starts at `ns`. */
+uint64_t log_histogram_next_step(uint64_t ns);
 
 /* Rounded. This and the next need a count above 0. */
 uint64_t log_histogram_average(const struct log_histogram *durations);

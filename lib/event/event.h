@@ -147,6 +147,8 @@ struct event {
 	bool is_trigger;		/* live only: the kernel has matched it with --stop-on */
 	const struct raw_event *raw;
 	uint64_t lost;
+	/* If set, this EVENT_PLAIN or EVENT_FUNCTION stands for many, and has only their keys. */
+	const struct event_tally *tally;
 	const struct explanation *explanation; /* for `explain`; the event has nothing else */
 	/* For --off-cpu: the task was off a CPU until now, for `duration`, at `stack`. */
 	bool is_off_cpu;

@@ -88,6 +88,11 @@ const struct format *own_mark_format(struct formats *formats)
 					 &ignored);
 }
 
+const struct format *own_tally_format_add(struct formats *formats, struct error *err)
+{
+	return own_format_add(formats, "tally", OWN_TYPE_TALLY, "", "\"\"", err);
+}
+
 bool own_has_stack(const struct format *format)
 {
 	return own_is(format, "sample") || own_is(format, "blocked") || own_is(format, "part");

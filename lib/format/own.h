@@ -4,6 +4,7 @@
 #include "base/prototype.h"
 #include "base/user_frame.h"
 #include "format/format.h"
+#include "format/role.h"
 
 #define OWN_SYSTEM "kft"
 /* A probe named stack_N in that system exists only to take the stack of a graphed call. */
@@ -15,9 +16,10 @@
 /* A probe named where_N in that system has operands of --where. That of index N is the field wN. */
 #define OWN_WHERE_PROBE "where_"
 #define OWN_WHERE_FIELD "w"
-#define OWN_AT_RETURN "at_return" /* a field that marks a return, even if no return probe saw it \
-				   */
-#define OWN_KEY_FIELD "k"	  /* likewise, for the probe arguments of --by */
+#define OWN_AT_RETURN                                                                    \
+	"at_return"	  /* a field that marks a return, even if no return probe saw it \
+			   */
+#define OWN_KEY_FIELD "k" /* likewise, for the probe arguments of --by */
 /*
  * The uprobes in that system that stand for the calls of a program's functions, each with a number
  * after its name. The model turns their hits into the events of the kernel's tracers.
@@ -45,19 +47,11 @@ enum {
 	OWN_TYPE_MARK,
 	OWN_TYPE_WAKEUP, /* no record has it */
 	OWN_TYPE_CGROUP,
+	OWN_TYPE_TALLY,
 	OWN_TYPE_SAMPLE = 0xff10,
 	OWN_TYPE_BLOCKED,
 	OWN_TYPE_PART,
 	OWN_TYPE_SLOW_CALL,
-};
-
-/* A task's role in the run. A new task inherits its parent's. */
-enum task_role {
-	ROLE_TRACED = 1 << 0,
-	ROLE_WITH_THREADS = 1 << 1,
-	ROLE_WITH_CHILDREN = 1 << 2,
-	ROLE_BEFORE_EXEC = 1 << 3, /* it will exec the command, but still runs kft's code */
-	ROLE_KFT = 1 << 4,
 };
 
 /* A task that existed before the trace began, as /proc showed it. */
@@ -167,6 +161,26 @@ struct own_blocked {
 	uint64_t frames[OWN_STACK_DEPTH];
 };
 
+/* Events or calls that the kernel has counted, which are alike in all that the run asks about. */
+struct event_tally {
+	uint64_t count;
+	uint64_t sum, min, max; /* of their durations, if they are timed */
+	bool is_cut;		/* they are calls whose end was not seen */
+};
+
+/* Only in a live run. A key that the run does not ask for means nothing. */
+struct own_tally {
+	uint16_t type;
+	uint8_t flags;
+	uint8_t preempt_count;
+	int32_t common_tid; /* 0 */
+	int32_t pid, tid, cpu;
+	int32_t event_type; /* unless it has a function */
+	uint64_t func;
+	char comm[16];
+	struct event_tally tally;
+};
+
 /* What a mark in a filtered copy tells the model to do. */
 enum mark_kind {
 	MARK_HIDE,  /* the next record is only context for others */
@@ -211,6 +225,7 @@ const char *own_shown_name(const struct format *format);
 bool own_has_stack(const struct format *format);
 bool own_is_where_probe(const struct format *format);
 bool own_is_stack_probe(const struct format *format);
+const struct format *own_tally_format_add(struct formats *formats, struct error *err);
 int own_formats_add(struct formats *formats, struct error *err);
 /* `fields` are the lines after the common ones, and `print` is the print format. */
 const struct format *own_format_add(struct formats *formats, const char *name, int type,

@@ -3,6 +3,7 @@
 #include "model/exec.h"
 #include "model/marks.h"
 #include "model/probed_values.h"
+#include "model/tallies.h"
 #include "model/user_stack.h"
 #include "model/usual_calls.h"
 
@@ -23,7 +24,7 @@ struct layout {
 	bool may_be_uprobe; /* in a trace of a program's calls */
 	struct program_layout program;
 	struct usual_layout usual;
-	/* For a record that only describes a later one. */
+	/* For a record that is no event itself, such as one that describes a later one. */
 	void (*keep)(struct model *model, const struct event *event);
 	const char *task_event;
 	task_rule *task_rule;
@@ -135,6 +136,7 @@ static __attribute__((noinline)) const struct layout *read_layout(struct model *
 		layout->task_event = own_shown_name(layout->format);
 		layout->is_syscall = is_syscall_record(layout->format);
 		layout->keep = own_is(layout->format, "user_frames") ? user_stack_keep
+			       : own_is(layout->format, "tally") ? tallies_take
 			       : own_is(layout->format, "values")    ? probed_values_keep
 			       : model->follows_marks && own_is(layout->format, "mark") ? marks_take
 											: NULL;

@@ -121,10 +121,7 @@ static void on_new(struct tasks *tasks, struct task *parent, const struct payloa
 	child->too_deep = 0;
 	child->losses = tasks->calls->losses;
 	child->pid = is_thread ? parent->pid : child->tid;
-	if (is_thread)
-		child->role = role & (ROLE_WITH_THREADS | ROLE_KFT) ? role : 0;
-	else
-		child->role = role & ROLE_WITH_CHILDREN ? role | ROLE_WITH_THREADS : 0;
+	child->role = role_of_child(role, is_thread);
 	cgroups_inherit(tasks, child, parent, payload_named(payload, "clone_flags"));
 	name_from(tasks, child, payload, "comm");
 }

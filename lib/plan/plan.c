@@ -488,7 +488,9 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct spec 
 	AUTO(mem) char *values = str_format("%s-values", own);
 	AUTO(mem) char *waits = str_format("%s-waits", own);
 	struct planner planner = {plan, kernel, spec, resolved, PHASE_PREPARE, tasks, err, false};
-	bool graph = spec->tracer == TRACER_GRAPH;
+	/* A BPF program that tallies takes the place of the tracer. */
+	enum tracer tracer = spec->tally.is_used ? TRACER_NONE : spec->tracer;
+	bool graph = tracer == TRACER_GRAPH;
 
 	*plan = (struct plan){0};
 	if (graph && sharing_check(&sharing, kernel, spec, resolved, err) < 0)
@@ -503,12 +505,12 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct spec 
 	 * does. */
 	if (value_probes_exist(&resolved->values))
 		start_values(&planner, values);
-	if (spec->tracer == TRACER_FUNCTION ||
+	if (tracer == TRACER_FUNCTION ||
 	    ((!graph || sharing.top_level) && resolved_spec_has_events(resolved)))
 		open_trace_buffer(&planner, own);
 	if (graph)
 		start_graph(&planner, sharing.top_level ? "" : own, &sharing);
-	else if (spec->tracer == TRACER_FUNCTION)
+	else if (tracer == TRACER_FUNCTION)
 		start_tracer(&planner, own);
 	/*
 	 * Enabled fprobes slow the kernel's own patching of code threefold. A signal cannot cut

@@ -146,13 +146,8 @@ int resolved_spec_make(struct resolved_spec *resolved, struct kernel *kernel,
 	return resolve_budget(resolved, kernel, spec, free_memory_read(""), err);
 }
 
-void resolved_spec_release(struct resolved_spec *resolved)
+void resolved_spec_drop_events(struct resolved_spec *resolved)
 {
-	for (size_t list = 0; list < LIST_COUNT; list++) {
-		strings_release(&resolved->sets[list].words);
-		ints_release(&resolved->sets[list].lines);
-		strings_release(&resolved->sets[list].awaited);
-	}
 	vec_each(event, &resolved->events) {
 		free(event->name);
 		free(event->filter);
@@ -160,6 +155,16 @@ void resolved_spec_release(struct resolved_spec *resolved)
 		strings_release(&event->uprobes);
 	}
 	vec_free(&resolved->events);
+}
+
+void resolved_spec_release(struct resolved_spec *resolved)
+{
+	for (size_t list = 0; list < LIST_COUNT; list++) {
+		strings_release(&resolved->sets[list].words);
+		ints_release(&resolved->sets[list].lines);
+		strings_release(&resolved->sets[list].awaited);
+	}
+	resolved_spec_drop_events(resolved);
 	vec_each(chosen, &resolved->probes) {
 		probe_release(&chosen->probe);
 		free(chosen->filter);

@@ -76,7 +76,7 @@ static void warn_of_gaps(const struct session *session)
 		    model->lost_tasks);
 	/* set_ftrace_pid compares each call with the id that the task had at its last switch. */
 	if (model->tasks.thread_execs && pipeline->source->metadata->filter.only_traced &&
-	    session->spec->tracer != TRACER_NONE)
+	    session->spec->tracer != TRACER_NONE && !session->spec->tally.is_used)
 		say(DIAG_WARNING,
 		    "a thread took its process's id in an exec, so the kernel's pid filter may have hidden its calls until its next context switch");
 	if (pipeline->source->metadata->has_late_joins)

@@ -17,6 +17,21 @@ static void say_nothing(enum diag_level level, const char *format, ...)
 	(void)level, (void)format;
 }
 
+/* A tally goes through the stages as one event, so none but `slow` may need to look at each. */
+static void settle_tally(struct spec *spec, const struct output_type *type)
+{
+	struct tally_request *tally = &spec->tally;
+
+	if (spec->calltree.slow) {
+		vec_free(&tally->edges);
+		*tally = (struct tally_request){TALLY_QUICK_CALLS, .is_refused = tally->is_refused};
+	}
+	if (type->group != OUTPUT_VIEW || type->ignores_trees)
+		tally->kind = TALLY_NOTHING;
+	if (stages_have_settings(spec))
+		tally->obstacle = "a filter needs them";
+}
+
 int session_init(struct session *session, struct spec *spec, const struct output_type *type,
 		 diag_fn *say, struct error *err)
 {
@@ -31,7 +46,10 @@ int session_init(struct session *session, struct spec *spec, const struct output
 	if (type->for_errors && spec->calltree.errors)
 		type = type->for_errors;
 	session->output = output_new(type, &session->pipeline, spec, err);
-	return session->output ? spec_settle_stop(spec, err) : -1;
+	if (!session->output)
+		return -1;
+	settle_tally(spec, type);
+	return spec_settle_stop(spec, err);
 }
 
 int session_open(struct session *session, struct error *err)

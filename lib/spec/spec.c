@@ -303,6 +303,7 @@ void spec_release(struct spec *spec)
 	strings_release(&spec->stop.event.filters);
 	mem_release(&spec->where);
 	strings_release(&spec->probed_keys);
+	vec_free(&spec->tally.edges);
 	vec_free(&spec->settings);
 	syscall_set_release(&spec->syscalls.set);
 }

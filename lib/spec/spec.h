@@ -93,6 +93,26 @@ struct stop_request {
 	int max_events;	      /* or 0 */
 };
 
+struct durations {
+	VEC(uint64_t);
+};
+
+/* What the kernel may count in place of delivering each event. A view fills it in. */
+struct tally_request {
+	enum tally_kind {
+		TALLY_NOTHING,
+		TALLY_COUNTS,
+		TALLY_DURATIONS,
+		TALLY_QUICK_CALLS, /* those that --slower-than would drop */
+	} kind;
+	bool by_comm, by_pid, by_tid, by_cpu;
+	uint64_t interval;	/* a tally does not span a multiple of this; or 0 */
+	struct durations edges; /* ascending from 0; a tally's durations lie between two */
+	const char *obstacle;	/* NULL, or why the session needs every event after all */
+	bool is_refused;	/* by the user */
+	bool is_used;		/* set by the live source, so the plan leaves the work to it */
+};
+
 #define UNUSED_PROGRAM "-x applies to the -G, -T and --probe after it, and there is none"
 #define UNUSED_PROGRAM_HINT "write -x BINARY -T FUNCTION"
 #define SLOW_IS_UNDEFINED "--stop-on slow needs to know what is slow"
@@ -119,6 +139,7 @@ struct spec {
 		probed_keys; /* the keys of --by that a probe on the root calls has to take */
 	struct stop_request stop;
 	struct explain_request explain;
+	struct tally_request tally;
 	bool off_cpu;	   /* stacks at switches and wake-ups */
 	int sample_hz;	   /* timed stacks on each CPU; or 0 */
 	uint64_t from, to; /* --time, in nanoseconds; both ends are included */

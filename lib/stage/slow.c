@@ -59,6 +59,11 @@ static void on_event(void *self, const struct event *event)
 		stage_pass(slow, event);
 		return;
 	}
+	if (event->tally) {
+		slow->roots += event->tally->count;
+		slow->slowest = MAX(slow->slowest, event->tally->max);
+		return;
+	}
 	struct held_tree *tree = holder_find(&slow->holder, event->task);
 
 	if (event->kind == EVENT_ENTER) {

@@ -89,16 +89,21 @@ void stage_add_options(const struct stage_type *type, struct options *table, str
 	}
 }
 
-bool stages_filter(const struct spec *spec)
+bool stages_have_settings(const struct spec *spec)
 {
-	const struct target *target = &spec->target;
-
 	for (const struct stage_type *const *type = stage_types; *type; type++)
 		vec_each(setting, &spec->settings)
 			if (option_find((*type)->options, setting->name))
 				return true;
-	return spec_filters_functions(spec) || spec->events.len || target->pids.len ||
-	       target->tids.len || target->cgroup || target->cpus.len || spec->from ||
-	       spec->to != UINT64_MAX || calltree_is_filtered(&spec->calltree) || spec->where ||
-	       spec_stops(spec);
+	return false;
+}
+
+bool stages_filter(const struct spec *spec)
+{
+	const struct target *target = &spec->target;
+
+	return stages_have_settings(spec) || spec_filters_functions(spec) || spec->events.len ||
+	       target->pids.len || target->tids.len || target->cgroup || target->cpus.len ||
+	       spec->from || spec->to != UINT64_MAX || calltree_is_filtered(&spec->calltree) ||
+	       spec->where || spec_stops(spec);
 }

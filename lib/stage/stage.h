@@ -29,12 +29,13 @@ struct pipeline {
 	bool has_selectors;	/* some stage marks events as excluded */
 	bool has_switches;	/* the trace is known to have sched_switch */
 	bool has_applied_where; /* to the values that the recording's own --where took */
-	bool wants_hits; /* --where reads the probes that -G or -T has excluded, and drops them itself */
-	uint64_t fired_at;	/* when --stop-on did; or 0 */
-	uint64_t last_time;	/* a stage lowers this to end the trace, with its open calls cut */
-	bool is_done;		/* a stage sets this to end the run early */
-	uint64_t traced;   /* events that are left by the filters of the run that traced them */
-	uint64_t selected; /* those of them that the selectors leave */
+	bool wants_hits;    /* --where reads the probes that -G or -T has excluded, and drops them
+			       itself */
+	uint64_t fired_at;  /* when --stop-on did; or 0 */
+	uint64_t last_time; /* a stage lowers this to end the trace, with its open calls cut */
+	bool is_done;	    /* a stage sets this to end the run early */
+	uint64_t traced;    /* events that are left by the filters of the run that traced them */
+	uint64_t selected;  /* those of them that the selectors leave */
 	uint64_t lost_values;
 	uint64_t omitted_calls;		    /* from trees that were too large to hold */
 	size_t held_limit, held_tree_limit; /* 0 for those of stage/calltree_buffer.h */
@@ -85,6 +86,8 @@ void stage_free(struct stage *stage);
 
 /* Adds the options of a stage to a command's table, unless it has them. They go to `spec`. */
 void stage_add_options(const struct stage_type *type, struct options *table, struct spec *spec);
+/* Whether the spec has a setting that a stage declares. */
+bool stages_have_settings(const struct spec *spec);
 /* Whether the spec filters a recording in any way. */
 bool stages_filter(const struct spec *spec);
 

@@ -28,7 +28,7 @@ load ../helpers
 }
 
 @test "a view of a trace that has lost events says so" {
-	start_gated run 'reads 10000; : >flooded' latency -m 16K -T read_zero
+	start_gated run 'reads 10000; : >flooded' latency --every-event -m 16K -T read_zero
 	local kft=$! lost calls
 	kill -STOP "$kft"
 	open_gate run

@@ -64,7 +64,7 @@ static void on_event(void *self, const struct event *event)
 	struct tally *tally = key == KEYS_REST ? &view->rest : &view->tallies.at[key];
 
 	*(event->call || event->syscall ? &view->has_calls : &view->has_events) = true;
-	tally->count++;
+	tally->count += event->tally ? event->tally->count : 1;
 	if (view->sum.names.len)
 		add_to_sum(view, tally, keys_amount(&view->sum, self, event));
 }
@@ -161,6 +161,9 @@ static int prepare(void *self, struct spec *spec, struct error *err)
 		spec->tracer = TRACER_NONE;
 	keys_prepare(&view->by, spec);
 	keys_prepare(&view->sum, spec);
+	keys_ask_for_tallies(&view->by, self, spec, TALLY_COUNTS);
+	if (view->sum.names.len)
+		spec->tally.obstacle = "--sum needs them";
 	reset(view);
 	view->by_name = !view->by.names.len;
 	return view->by_name ? keys_add(&view->by, "event,func", err) : 0;

@@ -133,6 +133,27 @@ void keys_prepare(const struct keys *keys, struct spec *spec)
 			       (spec->graph.given || spec->tracer == TRACER_GRAPH);
 }
 
+void keys_ask_for_tallies(const struct keys *keys, const struct output *view, struct spec *spec,
+			  enum tally_kind kind)
+{
+	struct tally_request *tally = &spec->tally;
+
+	tally->kind = kind;
+	tally->interval = view->interval.length;
+	for (const struct key *key = keys->at; key < keys->at + keys->names.len; key++) {
+		if (key->builtin == KEY_COMM)
+			tally->by_comm = true;
+		else if (key->builtin == KEY_PID)
+			tally->by_pid = true;
+		else if (key->builtin == KEY_TID)
+			tally->by_tid = true;
+		else if (key->builtin == KEY_CPU)
+			tally->by_cpu = true;
+		else if (key->builtin != KEY_FUNC && key->builtin != KEY_EVENT)
+			tally->obstacle = "a key of --by needs them";
+	}
+}
+
 static bool is_syscall_entry(const struct format *format)
 {
 	struct signature signature;

@@ -51,6 +51,9 @@ extern const struct word key_words[];
 
 /* Asks a live run for the return values, arguments or callers that the keys need. */
 void keys_prepare(const struct keys *keys, struct spec *spec);
+/* Says that the view can do with tallies of this kind, if the kernel knows the keys. */
+void keys_ask_for_tallies(const struct keys *keys, const struct output *view, struct spec *spec,
+			  enum tally_kind kind);
 /* Refuses a key that no event of a live run can have. */
 int keys_accept(const struct keys *keys, const struct output *view, struct error *err);
 /* Refuses a key that no event has had. */

@@ -73,6 +73,25 @@ static int check_selection(const struct spec *spec, struct error *err)
 	return error_hint(err, "give -T FUNCTION, or -e START,END for two events");
 }
 
+static int ascending(const void *a, const void *b)
+{
+	return descending(*(const uint64_t *)b, *(const uint64_t *)a);
+}
+
+/* Durations in one bucket and one step of the percentiles are alike to every figure. */
+static void ask_for_tallies(const struct latency *latency, struct spec *spec)
+{
+	struct durations *edges = &spec->tally.edges;
+
+	keys_ask_for_tallies(&latency->by, &latency->output, spec, TALLY_DURATIONS);
+	edges->len = 0;
+	for (uint64_t ns = 0; ns <= INT64_MAX; ns = log_histogram_next_step(ns))
+		vec_push(edges, ns);
+	vec_each(edge, &latency->buckets)
+		vec_push(edges, *edge);
+	vec_sort(edges, ascending);
+}
+
 static int prepare(void *self, struct spec *spec, struct error *err)
 {
 	struct latency *latency = self;
@@ -98,6 +117,7 @@ static int prepare(void *self, struct spec *spec, struct error *err)
 	if (!spec->pairs_events && need_durations(self, spec, err) < 0)
 		return -1;
 	keys_prepare(&latency->by, spec);
+	ask_for_tallies(latency, spec);
 	return 0;
 }
 
@@ -133,14 +153,30 @@ static struct histogram *histogram_of(struct latency *latency, const struct labe
 	return entry->value;
 }
 
-static void add(const struct latency *latency, struct histogram *histogram, uint64_t ns)
+static uint64_t *bucket_of(const struct latency *latency, struct histogram *histogram, uint64_t ns)
 {
 	size_t bucket = buckets_find(&latency->buckets, ns);
 
 	while (histogram->counts.len <= bucket)
 		vec_push(&histogram->counts, 0);
-	histogram->counts.at[bucket]++;
+	return &histogram->counts.at[bucket];
+}
+
+static void add(const struct latency *latency, struct histogram *histogram, uint64_t ns)
+{
+	++*bucket_of(latency, histogram, ns);
 	log_histogram_add(&histogram->durations, ns);
+}
+
+static void add_tally(const struct latency *latency, struct histogram *histogram,
+		      const struct event_tally *tally)
+{
+	if (tally->is_cut) {
+		histogram->cut += tally->count;
+		return;
+	}
+	*bucket_of(latency, histogram, tally->min) += tally->count;
+	log_histogram_add_tally(&histogram->durations, tally);
 }
 
 /* A key has the value of the pair's start or, if that lacks it, of its end. */
@@ -165,12 +201,14 @@ static void on_event(void *self, const struct event *event)
 
 	if (latency->pairs.start) {
 		take_for_pairs(latency, event);
-	} else if (event->kind == EVENT_LEAVE && event->call->func) {
+	} else if (event->tally || (event->kind == EVENT_LEAVE && event->call->func)) {
 		struct histogram *histogram = histogram_of(
 			latency, label_of_address(&latency->output.labeller, event->call->func),
 			NULL, keys_find(&latency->by, self, event));
 
-		if (call_is_whole(event))
+		if (event->tally)
+			add_tally(latency, histogram, event->tally);
+		else if (call_is_whole(event))
 			add(latency, histogram, event->duration);
 		else
 			histogram->cut += call_is_cut(event);

@@ -40,13 +40,14 @@ static void end_batch(struct capture *capture)
 }
 
 void capture_init(struct capture *capture, const struct kernel *kernel, struct spool *spool,
-		  struct syscall_source *syscalls)
+		  struct syscall_source *syscalls, struct tally_source *tallies)
 {
 	*capture = (struct capture){.kernel = kernel,
 				    .spool = spool,
 				    .spool_limit = MIN_SPOOL,
 				    .largest_spool = SPOOL_LIMIT,
 				    .syscalls = syscalls,
+				    .tallies = tallies,
 				    .cpu_buffers = OWN_CPU_BUFFER + 1,
 				    .clock = event_clock_find()};
 	capture->sampler.clock = capture->clock;
@@ -57,6 +58,8 @@ void capture_init(struct capture *capture, const struct kernel *kernel, struct s
 	vec_push(&capture->polls, (struct pollfd){.fd = -1, .events = POLLIN});
 	vec_push(&capture->polls,
 		 (struct pollfd){.fd = syscall_source_fd(syscalls), .events = POLLIN});
+	vec_push(&capture->polls,
+		 (struct pollfd){.fd = tally_source_fd(tallies), .events = POLLIN});
 }
 
 static int add_ring(struct capture *capture, const char *instance, struct cpu_buffer cpu_buffer,
@@ -205,6 +208,9 @@ static int drain(struct capture *capture, uint64_t now, bool only_internal, stru
 	sampler_drain(&capture->sampler, capture->batch, !only_internal);
 	if (!only_internal)
 		syscall_source_drain(capture->syscalls, capture->batch, &capture->cpu_buffers, now);
+	if (!only_internal)
+		tally_source_drain(capture->tallies, capture->batch, &capture->cpu_buffers,
+				   now - COMMIT_SLACK, now);
 	if (!only_internal)
 		return_sampler_drain(&capture->returns, capture->batch, &capture->cpu_buffers);
 	vec_each(ring, &capture->rings) {

@@ -7,6 +7,7 @@
 #include "source/live/ring.h"
 #include "source/live/sampler.h"
 #include "source/live/syscall_source.h"
+#include "source/live/tally_source.h"
 
 struct captured_buffer {
 	const char *instance;
@@ -25,10 +26,11 @@ struct capture {
 	} rings;
 	struct {
 		VEC(struct pollfd);
-	} polls; /* the caller's fd, the BPF ring, then one per ring */
+	} polls; /* the caller's fd, the BPF rings, then one per ring */
 	struct sampler sampler;
 	struct return_sampler returns;
 	struct syscall_source *syscalls; /* owned by the caller; may be NULL */
+	struct tally_source *tallies;	 /* likewise */
 	size_t cpu_buffers;
 	struct batch *batch;	/* the one being filled */
 	struct page_writer own; /* fills the batch's last page of kft's own records */
@@ -44,7 +46,7 @@ struct capture {
 };
 
 void capture_init(struct capture *capture, const struct kernel *kernel, struct spool *spool,
-		  struct syscall_source *syscalls);
+		  struct syscall_source *syscalls, struct tally_source *tallies);
 /* `instance` is "" for the top-level buffer. It must outlive the capture, and use the mono clock.
  */
 int capture_add_buffer(struct capture *capture, const char *instance, struct cpu_buffer kind,

@@ -18,6 +18,7 @@ struct live {
 	struct kernel kernel;
 	struct resolved_spec resolved;
 	struct syscall_source *syscalls; /* NULL if none are traced, or tracepoints stand in */
+	struct tally_source *tallies;	 /* NULL if every event is delivered */
 	struct resolver resolver;
 	struct trace_metadata metadata;
 	struct buf strings;
@@ -100,14 +101,10 @@ static void consume(void *context, struct spool *spool)
 static int run(struct source *source, const struct consumer *consumer, struct error *err)
 {
 	struct live *live = (struct live *)source;
-	const struct run_request request = {&live->kernel,
-					    live->spec,
-					    &live->resolved,
-					    live->syscalls,
-					    live->consumer = consumer,
-					    consume,
-					    live,
-					    live->say};
+	const struct run_request request = {
+		&live->kernel,	live->spec,    &live->resolved,
+		live->syscalls, live->tallies, live->consumer = consumer,
+		consume,	live,	       live->say};
 	int outcome = run_trace(&request, &live->result, err);
 
 	source->never_traced = !live->result.traced;
@@ -194,6 +191,7 @@ static void close_live(struct source *source)
 	resolver_release(&live->resolver);
 	vec_free(&live->routes);
 	syscall_source_free(live->syscalls);
+	tally_source_free(live->tallies);
 	live->metadata.filter = (struct stored_filter){0};
 	metadata_release(&live->metadata);
 	free(live->metadata.command);
@@ -237,6 +235,26 @@ static int load_syscalls(struct live *live, const struct spec *spec, struct erro
 			DIAG_HINT,
 			"BPF needs CAP_BPF and CAP_PERFMON, and a kernel that is not locked down");
 	return 0;
+}
+
+/* The output is the same either way, so only a dry run says which it is. */
+static void choose_tallies(struct live *live, struct spec *spec)
+{
+	struct error cause;
+
+	live->tallies = tally_source_open(&live->kernel, spec, &live->resolved, &cause);
+	if (spec->dry_run && live->tallies)
+		live->say(
+			DIAG_NOTE,
+			"this run would count in the kernel, with a BPF program; the script is that of --every-event");
+	else if (spec->dry_run)
+		live->say(DIAG_NOTE, "this run would take every event: %s", cause.message);
+	spec->tally.is_used = live->tallies && !spec->dry_run;
+	if (!spec->tally.is_used || spec->tally.kind == TALLY_QUICK_CALLS)
+		return;
+	resolved_spec_drop_events(&live->resolved);
+	if (!live->kernel.symbols.len)
+		tally_source_name_functions(live->tallies, &live->kernel.symbols);
 }
 
 /* Times are the clock's own, as in a recording, so a range may be over before the run begins. */
@@ -342,19 +360,22 @@ struct source *live_open(struct spec *spec, const char *tracefs, diag_fn *say, s
 	}
 	vec_each(text, &live->resolved.notes)
 		say(DIAG_NOTE, "%s", *text);
+	if (spec->tally.kind && !spec->is_recording)
+		choose_tallies(live, spec);
 	describe(live);
 	start_resolver(live);
-	live->source = (struct source){.type = &type,
-				       .machine = &kernel->machine,
-				       .formats = kernel->formats,
-				       .merge = merge_new(&kernel->machine),
-				       .names.source = resolver_source(&live->resolver),
-				       .metadata = &live->metadata,
-				       .strings = &live->strings,
-				       .history_size = live->resolved.history_size,
-				       .joins_are_late = spec->tracer != TRACER_NONE ||
-							 resolved_spec_has_events(&live->resolved),
-				       .may_wait = true};
+	live->source = (struct source){
+		.type = &type,
+		.machine = &kernel->machine,
+		.formats = kernel->formats,
+		.merge = merge_new(&kernel->machine),
+		.names.source = resolver_source(&live->resolver),
+		.metadata = &live->metadata,
+		.strings = &live->strings,
+		.history_size = live->resolved.history_size,
+		.joins_are_late = (spec->tracer != TRACER_NONE && !spec->tally.is_used) ||
+				  resolved_spec_has_events(&live->resolved),
+		.may_wait = true};
 	return &live->source;
 }
 

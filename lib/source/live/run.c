@@ -132,18 +132,20 @@ static int snapshot_tasks(struct run *run, struct error *err)
 	    task_snapshot_add_target(snapshot, target, err) < 0)
 		return -1;
 	/* Other tasks write scheduler events about the target, so those need their names too. */
-	bool others_show = !target_is_narrow(target) || run->request->resolved->events.len ||
-			   run->request->resolved->waits.len;
+	bool others_show = (!target_is_narrow(target) && !run->request->tallies) ||
+			   run->request->resolved->events.len || run->request->resolved->waits.len;
 
 	return others_show ? task_snapshot_add_rest(snapshot, err) : 0;
 }
 
-static int follow_syscalls(struct run *run, size_t first, struct error *err)
+static int follow_in_bpf(struct run *run, size_t first, struct error *err)
 {
-	for (size_t i = first; i < run->snapshot.len; i++)
+	for (size_t i = first; i < run->snapshot.len; i++) {
+		tally_source_add_task(run->request->tallies, &run->snapshot.at[i]);
 		if (syscall_source_add_task(run->request->syscalls, &run->snapshot.at[i],
 					    !run->target->delay, err) < 0)
 			return -1;
+	}
 	return 0;
 }
 
@@ -160,7 +162,7 @@ static int catch_new_threads(struct run *run, struct error *err)
 		if (run->snapshot.len == known)
 			break;
 		if (apply_more_targets(&applier, known, err) < 0 ||
-		    follow_syscalls(run, known, err) < 0 ||
+		    follow_in_bpf(run, known, err) < 0 ||
 		    (!run->request->spec->explain.on && !run->target->cgroup &&
 		     sampling_add_targets(&run->capture, &run->plan, &run->snapshot, known, err) <
 			     0))
@@ -249,7 +251,8 @@ static void describe_tasks(struct run *run)
 
 static int set_up(struct run *run, struct error *err)
 {
-	capture_init(&run->capture, run->request->kernel, run->spool, run->request->syscalls);
+	capture_init(&run->capture, run->request->kernel, run->spool, run->request->syscalls,
+		     run->request->tallies);
 	run->capture.never_hurries = run->request->spec->explain.on;
 	if (run->request->spec->explain.on)
 		run->capture.largest_spool = EXPLAIN_SPOOL;
@@ -260,7 +263,7 @@ static int set_up(struct run *run, struct error *err)
 		return -1;
 	if (run->watch.signal)
 		return 0;
-	if (follow_syscalls(run, 0, err) < 0 ||
+	if (follow_in_bpf(run, 0, err) < 0 ||
 	    syscall_source_attach(run->request->syscalls, err) < 0 ||
 	    catch_new_threads(run, err) < 0 || follow_joins(run, err) < 0)
 		return -1;
@@ -339,6 +342,7 @@ static int trace(struct run *run, struct error *err)
 		return 0;
 	run->on = true;
 	syscall_source_switch(run->request->syscalls, true);
+	tally_source_switch(run->request->tallies, true);
 	if (run->request->spec->explain.on || run->request->spec->off_cpu)
 		blocked_find(&run->capture.sampler, &run->snapshot, 0);
 	run->misses = kprobe_misses(run->fs, &run->plan.hit_events);
@@ -383,7 +387,8 @@ static void count_misses(struct run *run)
 
 static void warn_of_missing(struct run *run)
 {
-	uint64_t skipped = syscall_source_misses(run->request->syscalls);
+	uint64_t skipped = syscall_source_misses(run->request->syscalls) +
+			   tally_source_misses(run->request->tallies);
 
 	if (run->capture.missing)
 		run->request->say(
@@ -395,6 +400,8 @@ static void warn_of_missing(struct run *run)
 			DIAG_WARNING,
 			"the kernel skipped the BPF program %llu times, which count as lost events",
 			(unsigned long long)skipped);
+	if (tally_source_misses(run->request->tallies))
+		run->request->say(DIAG_HINT, "--every-event needs no such program");
 	run->explained_loss += run->capture.missing + skipped;
 }
 
@@ -419,6 +426,7 @@ static int tear_down(struct run *run, int result, struct error *err)
 		syscall_source_find_unfinished(run->request->syscalls);
 	}
 	syscall_source_switch(run->request->syscalls, false);
+	tally_source_switch(run->request->tallies, false);
 	if (run->on) {
 		check_undisturbed(run);
 		count_misses(run);
@@ -432,6 +440,7 @@ static int tear_down(struct run *run, int result, struct error *err)
 		also(&result, err, capture_finish(&run->capture, &next), &next);
 	warn_of_missing(run);
 	capture_release(&run->capture);
+	tally_source_detach(run->request->tallies);
 	if (run->journal.fd < 0)
 		return result;
 	/* If another kft is stuck holding the lock, the undo is still better done than not. */

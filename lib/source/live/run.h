@@ -3,6 +3,7 @@
 
 #include "plan/resolved_spec.h"
 #include "source/live/syscall_source.h"
+#include "source/live/tally_source.h"
 #include "source/source.h"
 
 struct run_request {
@@ -10,6 +11,7 @@ struct run_request {
 	const struct spec *spec;
 	const struct resolved_spec *resolved;
 	struct syscall_source *syscalls; /* loaded, or NULL */
+	struct tally_source *tallies;	 /* attached, or NULL */
 	const struct consumer *consumer;
 	/* Takes what is captured, on a thread of its own. */
 	void (*consume)(void *context, struct spool *spool);

@@ -3,18 +3,14 @@
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
-#include <sys/epoll.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include "arch/arch.h"
-#include "kernel/btf.h"
 #include "kernel/events.h"
 #include "source/live/bpf/shared.h"
+#include "source/live/bpf_object.h"
+#include "source/live/made_buffers.h"
 #include "source/live/perf_ring.h"
 
-#define MIN_RING_SIZE ((uint64_t)64 << 10)
-#define MAX_RING_SIZE ((uint64_t)1 << 30)
 #define MAX_WAKEUP_BYTES ((uint64_t)256 << 10)
 /* The most data in one record. With its header, the record fits in the smallest page. */
 #define RECORD_DATA 3968
@@ -31,11 +27,6 @@ enum buffer_kind {
 	BUFFER_KINDS
 };
 
-struct syscall_buffer {
-	size_t number; /* 0 until the CPU buffer is added */
-	struct page_writer writer;
-};
-
 struct syscall_source {
 	const struct machine *machine;
 	const struct cgroup_tree *cgroup;
@@ -50,59 +41,32 @@ struct syscall_source {
 	bool watches_switches; /* so `control` says whether skipped calls matter */
 	int seeds;
 	int wakeups;
-	struct {
-		VEC(struct syscall_buffer);
-	} cpus;
+	struct made_buffers buffers;
 	uint64_t reported; /* the part of control->lost already reported */
 	uint64_t missed;   /* times that the kernel did not run a program */
-
-	/* Valid only during a drain. */
-	struct batch *batch;
-	size_t *cpu_buffers;
-	uint64_t now;
+	uint64_t now;	   /* of the drain in progress */
 };
 
-static struct syscall_buffer *cpu_buffer_of(struct syscall_source *source, uint32_t cpu,
-					    enum buffer_kind kind)
+static size_t index_of(uint32_t cpu, enum buffer_kind kind)
 {
-	size_t index = (size_t)cpu * BUFFER_KINDS + kind;
-
-	while (source->cpus.len <= index)
-		vec_push(&source->cpus, (struct syscall_buffer){0});
-	struct syscall_buffer *cpu_buffer = &source->cpus.at[index];
-
-	if (!cpu_buffer->number) {
-		cpu_buffer->number = (*source->cpu_buffers)++;
-		vec_push(&source->batch->new_cpu_buffers,
-			 (struct cpu_buffer){.cpu = (int)cpu,
-					     .internal = kind == FOR_SIGNALS,
-					     .holds_syscalls = true});
-	}
-	return cpu_buffer;
+	return (size_t)cpu * BUFFER_KINDS + kind;
 }
 
-static void add_page(struct syscall_source *source, struct syscall_buffer *cpu_buffer,
-		     struct page *page)
+static struct cpu_buffer cpu_buffer_at(size_t index)
 {
-	vec_push(&source->batch->pages, (struct cpu_buffer_page){cpu_buffer->number, page});
-	source->batch->bytes += source->machine->page_size;
-	cpu_buffer->writer = (struct page_writer){0};
+	return (struct cpu_buffer){.cpu = (int)(index / BUFFER_KINDS),
+				   .internal = index % BUFFER_KINDS == FOR_SIGNALS,
+				   .holds_syscalls = true};
 }
 
-static void put(struct syscall_source *source, struct syscall_buffer *cpu_buffer, uint64_t ts,
-		const void *record, size_t size)
+static void put(struct syscall_source *source, size_t buffer, uint64_t ts, const void *record,
+		size_t size)
 {
-	if (page_put(source->machine, &cpu_buffer->writer, ts, record, (uint32_t)size))
-		return;
-	struct page *page = page_new(source->machine, ts);
-
-	add_page(source, cpu_buffer, page);
-	page_begin(source->machine, &cpu_buffer->writer, page->data, ts);
-	page_put(source->machine, &cpu_buffer->writer, ts, record, (uint32_t)size);
+	made_buffer_put(&source->buffers, buffer, cpu_buffer_at(buffer), ts, record, size);
 }
 
-static void put_in_parts(struct syscall_source *source, struct syscall_buffer *cpu_buffer,
-			 uint64_t ts, const struct syscall_record *whole, size_t size)
+static void put_in_parts(struct syscall_source *source, size_t cpu_buffer, uint64_t ts,
+			 const struct syscall_record *whole, size_t size)
 {
 	struct {
 		struct syscall_record head;
@@ -125,9 +89,10 @@ static void put_in_parts(struct syscall_source *source, struct syscall_buffer *c
 
 static void mark_loss(struct syscall_source *source, uint32_t cpu, uint64_t ts, uint64_t lost)
 {
+	size_t buffer = index_of(cpu, FOR_CALLS);
+
 	if (lost)
-		add_page(source, cpu_buffer_of(source, cpu, FOR_CALLS),
-			 page_new_loss(source->machine, ts, lost));
+		made_buffer_lose(&source->buffers, buffer, cpu_buffer_at(buffer), ts, lost);
 }
 
 static void report_loss(struct syscall_source *source, uint32_t cpu, uint64_t ts, uint64_t total)
@@ -149,7 +114,7 @@ static int take_record(void *context, void *data, size_t size)
 								      : FOR_CALLS;
 
 	report_loss(source, head->cpu, head->ts, head->lost);
-	struct syscall_buffer *cpu_buffer = cpu_buffer_of(source, head->cpu, kind);
+	size_t cpu_buffer = index_of(head->cpu, kind);
 
 	if (kind != FOR_SIGNALS && record->data_len > RECORD_DATA)
 		put_in_parts(source, cpu_buffer, head->ts, record, size - sizeof(*head));
@@ -166,14 +131,10 @@ static uint64_t count_misses(const struct syscall_source *source)
 
 	bpf_object__for_each_program(each, source->object)
 	{
-		struct bpf_prog_info info = {0};
-		uint32_t size = sizeof(info);
 		bool is_for_calls = has_word("on_enter on_exit", bpf_program__name(each));
 
-		if ((!is_for_calls || !source->watches_switches ||
-		     source->control->may_have_missed) &&
-		    bpf_obj_get_info_by_fd(bpf_program__fd(each), &info, &size) == 0)
-			misses += info.recursion_misses;
+		if (!is_for_calls || !source->watches_switches || source->control->may_have_missed)
+			misses += bpf_misses(bpf_program__fd(each));
 	}
 	return misses;
 }
@@ -181,14 +142,11 @@ static uint64_t count_misses(const struct syscall_source *source)
 void syscall_source_drain(struct syscall_source *source, struct batch *batch, size_t *cpu_buffers,
 			  uint64_t now)
 {
-	struct epoll_event ignored;
-
 	if (!source)
 		return;
-	source->batch = batch;
-	source->cpu_buffers = cpu_buffers;
+	made_buffers_begin(&source->buffers, source->machine, batch, cpu_buffers);
 	source->now = now;
-	epoll_wait(source->wakeups, &ignored, 1, 0);
+	bpf_wakeups_clear(source->wakeups);
 	if (ring_buffer__consume(source->ring) >= 0 || !source->control->on)
 		report_loss(source, 0, now,
 			    __atomic_load_n(&source->control->lost, __ATOMIC_RELAXED));
@@ -198,8 +156,6 @@ void syscall_source_drain(struct syscall_source *source, struct batch *batch, si
 		mark_loss(source, 0, now, misses - MIN(misses, source->missed));
 		source->missed = misses;
 	}
-	vec_each(cpu_buffer, &source->cpus)
-		cpu_buffer->writer = (struct page_writer){0};
 }
 
 uint64_t syscall_source_misses(const struct syscall_source *source)
@@ -207,25 +163,15 @@ uint64_t syscall_source_misses(const struct syscall_source *source)
 	return source ? source->missed : 0;
 }
 
-static int refuse(struct error *err, int code)
-{
-	if (code == EPERM)
-		return error_set(err, code, "this process may not load BPF programs");
-	if (code == ENOMEM)
-		return error_set(err, code, "there is not enough memory for its buffer");
-	return error_set(err, code, "the kernel refused kft's BPF program (%s)", strerror(code));
-}
-
 static void leave_out(struct syscall_source *source, const char *name)
 {
 	bpf_program__set_autoload(bpf_object__find_program_by_name(source->object, name), false);
 }
 
-/* System call tracepoints can be preempted from the version that added this type. */
 static bool may_preempt_programs(void)
 {
 	struct btf *types = btf__load_vmlinux_btf();
-	bool found = types && btf__find_by_name_kind(types, "tracepoint_ext", BTF_KIND_STRUCT) > 0;
+	bool found = bpf_may_preempt_tracepoints(types);
 
 	btf__free(types);
 	return found;
@@ -281,12 +227,8 @@ static void choose_hooks(struct syscall_source *source, const struct kernel *ker
 static int load(struct syscall_source *source, const struct kernel *kernel,
 		const struct syscall_scope *scope, uint64_t ring_size, struct error *err)
 {
-	libbpf_set_print(NULL);
-	if (!(source->object = bpf_object__open_mem(
-		      program, sizeof(program) - 1,
-		      &(struct bpf_object_open_opts){.sz = sizeof(struct bpf_object_open_opts),
-						     .object_name = "kft"})))
-		return refuse(err, errno);
+	if (!(source->object = bpf_open(program, sizeof(program) - 1, err)))
+		return -1;
 	struct bpf_map *ring = bpf_object__find_map_by_name(source->object, "ring");
 
 	choose_hooks(source, kernel, scope);
@@ -306,43 +248,26 @@ static int load(struct syscall_source *source, const struct kernel *kernel,
 		leave_out(source, "find_call");
 	if (bpf_map__set_max_entries(ring, (uint32_t)ring_size) < 0 ||
 	    bpf_object__load(source->object) < 0)
-		return refuse(err, errno);
-	void *control = mmap(NULL, sizeof(*source->control), PROT_READ | PROT_WRITE, MAP_SHARED,
-			     bpf_object__find_map_fd_by_name(source->object, ".bss"), 0);
-
-	if (control == MAP_FAILED)
-		return refuse(err, errno);
-	source->control = control;
+		return bpf_refuse(err, errno);
+	if (!(source->control = bpf_map_memory(source->object, ".bss", sizeof(*source->control))))
+		return bpf_refuse(err, errno);
 	source->seeds = bpf_object__find_map_fd_by_name(source->object, "seeds");
-	/* The ring's fd is readable whenever it has a record, so use edge-triggered polling. */
 	if (!(source->ring = ring_buffer__new(bpf_map__fd(ring), take_record, source, NULL)) ||
-	    (source->wakeups = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
-	    epoll_ctl(source->wakeups, EPOLL_CTL_ADD, bpf_map__fd(ring),
-		      &(struct epoll_event){.events = EPOLLIN | EPOLLET}) < 0)
-		return refuse(err, errno);
+	    (source->wakeups = bpf_wakeups_open(bpf_map__fd(ring))) < 0)
+		return bpf_refuse(err, errno);
 	return 0;
-}
-
-static int check_kernel(struct error *err)
-{
-	if (!host_arch->has_syscall_bpf)
-		return error_set(err, ENOSYS, "kft's BPF program is only for x86-64");
-	return kernel_has_btf() ? 0
-				: error_set(err, ENOSYS, "this kernel lacks CONFIG_DEBUG_INFO_BTF");
 }
 
 struct syscall_source *syscall_source_load(const struct kernel *kernel,
 					   const struct syscall_scope *scope, struct error *err)
 {
 	struct syscall_source *source = mem_zalloc(sizeof(*source));
-	uint64_t wanted =
-		MIN(MAX(scope->buffer_size * kernel->cpus.len, MIN_RING_SIZE), MAX_RING_SIZE);
-	uint64_t size = UINT64_C(1) << (63 - __builtin_clzll(wanted));
+	uint64_t size = bpf_ring_size(kernel, scope->buffer_size);
 
 	source->machine = &kernel->machine;
 	source->cgroup = scope->cgroup;
 	source->wakeups = -1;
-	if (check_kernel(err) < 0 || load(source, kernel, scope, size, err) < 0) {
+	if (load(source, kernel, scope, size, err) < 0) {
 		syscall_source_free(source);
 		return NULL;
 	}
@@ -350,11 +275,7 @@ struct syscall_source *syscall_source_load(const struct kernel *kernel,
 
 	memcpy(control->rules, scope->rules, sizeof(control->rules));
 	control->others = scope->every_task || scope->cgroup->path ? FOLLOW_ALL : 0;
-	if (scope->cgroup->path) {
-		control->cgroup = cgroup_tree_id(scope->cgroup) ?: UINT64_MAX;
-		strncpy(control->cgroup_path, scope->cgroup->path,
-			sizeof(control->cgroup_path) - 1);
-	}
+	bpf_follow_cgroup(&control->cgroup, scope->cgroup);
 	if (scope->every_task)
 		memset(control->watched, 0xff, sizeof(control->watched));
 	control->wake_bytes = (uint32_t)MIN(size / 16 / kernel->cpus.len, MAX_WAKEUP_BYTES);
@@ -376,11 +297,10 @@ void syscall_source_free(struct syscall_source *source)
 	vec_free(&source->links);
 	close_perf_hooks(source);
 	ring_buffer__free(source->ring);
-	if (source->control)
-		munmap(source->control, sizeof(*source->control));
+	bpf_unmap_memory(source->control, sizeof(*source->control));
 	fd_release(&source->wakeups);
 	bpf_object__close(source->object);
-	vec_free(&source->cpus);
+	vec_free(&source->buffers);
 	free(source);
 }
 
@@ -409,7 +329,7 @@ int syscall_source_add_task(struct syscall_source *source, const struct own_task
 			(task->role & ROLE_WITH_THREADS ? FOLLOW_THREADS : 0) |
 			(task->role & ROLE_WITH_CHILDREN ? FOLLOW_CHILDREN : 0);
 
-	bool by_cgroup = source->control->cgroup;
+	bool by_cgroup = source->control->cgroup.id;
 
 	if (by_cgroup && task->role == ROLE_BEFORE_EXEC)
 		return 0;

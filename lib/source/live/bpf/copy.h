@@ -14,8 +14,6 @@
 #define MAX_PATH_DEPTH 64
 #define MAX_FD_DIGITS 10
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
-/* A compiler barrier: the verifier knows bounds only for the register that was compared. */
-#define KEEP(value) asm volatile("" : "+r"(value))
 
 /* Per-task state. */
 struct state {

@@ -18,6 +18,8 @@
 #define ERESTART_RESTARTBLOCK 516
 #define MAX_ERRNO 4095
 #define NAME_MAX 255
+/* A compiler barrier: the verifier knows bounds only for the register that was compared. */
+#define KEEP(value) asm volatile("" : "+r"(value))
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -116,6 +118,7 @@ struct kernfs_node {
 };
 
 struct cgroup_subsys_state {
+	struct cgroup *cgroup;
 	struct cgroup_subsys_state *parent;
 };
 
@@ -145,6 +148,10 @@ struct task_struct {
 	struct signal_struct *signal;
 	struct files_struct *files;
 	struct mm_struct *mm;
+};
+
+struct pcpu_hot {
+	int preempt_count;
 };
 
 struct bpf_iter__task {

@@ -1,17 +1,17 @@
-# The BPF program goes into kft, and so do the numbers of this architecture's system calls.
+# The BPF programs go into kft, and so do the numbers of this architecture's system calls.
 CLANG ?= clang
-BPF_SOURCE := lib/source/live/bpf/syscalls.c
+BPF_OBJECTS := $(B)/syscalls.bpf $(B)/tally.bpf
 BPF_FLAGS = -target bpf -std=gnu11 -Ilib \
 	-idirafter $(PKG_CONFIG_SYSROOT_DIR)/usr/include/$(shell $(CC) -print-multiarch) \
 	$(shell $(PKG_CONFIG) --cflags libbpf)
 
-$(B)/syscalls.bpf: $(BPF_SOURCE) lib/source/live/bpf/rules.mk
+$(BPF_OBJECTS): $(B)/%.bpf: lib/source/live/bpf/%.c lib/source/live/bpf/rules.mk
 	$(call say,BPF)
 	@mkdir -p $(@D)
 	$(Q)$(CLANG) $(BPF_FLAGS) -O2 -g -fdebug-prefix-map=$(CURDIR)=. -mcpu=v3 -Wall -Wextra \
 		$(if $(WERROR),-Werror) -MMD -MP -MF $@.d -c -o $@ $<
 
-$(B)/syscalls.bpf.h: $(B)/syscalls.bpf
+$(BPF_OBJECTS:=.h): %.h: %
 	$(call say,GEN)
 	$(Q)od -An -v -tx1 $< | sed 's/ /\\x/g; s/.*/"&"/' >$@
 
@@ -26,13 +26,14 @@ $(B)/syscall_numbers.h $(B)/syscall_numbers_32.h: lib/source/live/bpf/rules.mk
 		grep -ve '"syscalls"' -e '"arch_specific' | sort | cat $@.c - | $(CC) $(CPPFLAGS) -E -P - >$@
 
 $(B)/lib/source/live/syscall_source.o: $(B)/syscalls.bpf.h
+$(B)/lib/source/live/tally_program.o: $(B)/tally.bpf.h
 $(B)/lib/syscall/numbers.o: $(B)/syscall_numbers.h $(B)/syscall_numbers_32.h
 
 # A BPF program has addresses of the kernel and of programs as numbers.
-$(B)/syscalls.bpf.tidy: $(B)/syscalls.bpf .clang-tidy
+$(BPF_OBJECTS:=.tidy): $(B)/%.bpf.tidy: $(B)/%.bpf .clang-tidy
 	$(call say,TIDY)
 	$(Q)clang-tidy --quiet --checks=-performance-no-int-to-ptr,-misc-definitions-in-headers \
-		$(BPF_SOURCE) -- $(BPF_FLAGS) -fno-caret-diagnostics
+		lib/source/live/bpf/$*.c -- $(BPF_FLAGS) -fno-caret-diagnostics
 	@touch $@
 
--include $(B)/syscalls.bpf.d
+-include $(BPF_OBJECTS:=.d)

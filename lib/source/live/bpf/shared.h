@@ -17,6 +17,12 @@ enum {
 	FOLLOW_ALL = FOLLOW_TASK | FOLLOW_THREADS | FOLLOW_CHILDREN,
 };
 
+struct traced_cgroup {
+	__u64 id; /* if not 0, only tasks within this cgroup are traced */
+	char path[CGROUP_PATH_SIZE];
+	char made_path[CGROUP_PATH_SIZE]; /* scratch, under the kernel's cgroup_mutex */
+};
+
 /* The program's only global variable. User space mmaps it. */
 struct control {
 	/*
@@ -33,10 +39,8 @@ struct control {
 	__u16 only_failures;
 	__u16 some_cpus;
 	__u64 least_duration;
-	__u64 lost;   /* the number of lost calls */
-	__u64 cgroup; /* if not 0, only tasks within the cgroup of this id have a role */
-	char cgroup_path[CGROUP_PATH_SIZE];
-	char made_path[CGROUP_PATH_SIZE]; /* scratch, under the kernel's cgroup_mutex */
+	__u64 lost; /* the number of lost calls */
+	struct traced_cgroup cgroup;
 	__u8 cpus[MAX_BPF_CPUS];
 	struct syscall_rule rules[2 * SYSCALL_NUMBERS];
 };

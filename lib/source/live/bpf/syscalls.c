@@ -2,14 +2,12 @@
  * The BPF program that records system calls on x86-64. It has no knowledge of individual calls;
  * rules from user space say what to copy.
  */
+#include "source/live/bpf/cgroup.h"
 #include "source/live/bpf/copy.h"
 #include "source/live/bpf/signals.h"
 
 /* The helpers that read memory are available only to GPL programs. */
 const char licence_text[] SEC("license") = "GPL";
-
-/* How far below the traced cgroup a task may be. */
-#define MAX_CGROUP_LEVELS 64
 
 enum phase {
 	PHASE_OUTSIDE, /* not in a call; an exit now has no recorded entry */
@@ -103,7 +101,7 @@ __noinline int is_within_cgroup(__u64 address)
 	const struct cgroup *cgroup = (const struct cgroup *)address;
 
 	for (int level = 0; cgroup && level < MAX_CGROUP_LEVELS; level++) {
-		if (BPF_CORE_READ(cgroup, kn, id) == control.cgroup)
+		if (BPF_CORE_READ(cgroup, kn, id) == control.cgroup.id)
 			return 1;
 		cgroup = (const struct cgroup *)BPF_CORE_READ(cgroup, self.parent);
 	}
@@ -118,7 +116,7 @@ static __always_inline int is_in_cgroup(const struct task_struct *task)
 /* A process that has left the cgroup stays watched, as some of its threads may not have. */
 static __always_inline int is_outside(const struct task_struct *task)
 {
-	return control.cgroup && !(is_watched(task) && is_in_cgroup(task));
+	return control.cgroup.id && !(is_watched(task) && is_in_cgroup(task));
 }
 
 static __always_inline struct state *new_state(struct task_struct *task, __u32 role)
@@ -573,14 +571,14 @@ int on_new_task(const __u64 *args)
 
 	/* The tid may be reused from a seeded task that has exited. */
 	bpf_map_delete_elem(&seeds, &tid);
-	if (control.cgroup && !is_in_cgroup(child)) {
+	if (control.cgroup.id && !is_in_cgroup(child)) {
 		if (!(args[1] & CLONE_THREAD))
 			set_watched(child, 0);
 		return 0;
 	}
 	if (args[1] & CLONE_THREAD)
 		role = role & FOLLOW_THREADS ? role : 0;
-	else if (control.cgroup)
+	else if (control.cgroup.id)
 		role = FOLLOW_ALL;
 	else
 		role = role & FOLLOW_CHILDREN ? role | FOLLOW_THREADS : 0;
@@ -604,22 +602,9 @@ int on_cgroup_joined(const __u64 *args)
 	return 0;
 }
 
-/* A service that restarts gets a new cgroup of the same path. */
 SEC("tp_btf/cgroup_mkdir")
 int on_cgroup_made(const __u64 *args)
 {
-	const struct cgroup *cgroup = (const struct cgroup *)args[0];
-
-	if (cgroup->root->hierarchy_id ||
-	    bpf_probe_read_kernel_str(control.made_path, CGROUP_PATH_SIZE, (const void *)args[1]) <
-		    0)
-		return 0;
-	for (int i = 0; i < CGROUP_PATH_SIZE && control.made_path[i] == control.cgroup_path[i];
-	     i++) {
-		if (!control.made_path[i]) {
-			control.cgroup = cgroup->kn->id;
-			break;
-		}
-	}
+	follow_new_cgroup(&control.cgroup, args);
 	return 0;
 }

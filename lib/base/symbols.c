@@ -8,8 +8,9 @@
 
 const char *symbol_cut_module(char *name)
 {
-	char *end = name + strcspn(name, " \t");
+	char *end = strchrnul(name, ' ');
 
+	end = memchr(name, '\t', (size_t)(end - name)) ?: end;
 	if (!*end)
 		return NULL;
 	*end++ = '\0';

@@ -61,11 +61,18 @@ struct page *page_new_loss(const struct machine *machine, uint64_t ts, uint64_t 
 	return page;
 }
 
-struct page *page_copy(const struct machine *machine, const void *bytes)
+struct page *page_new_unset(const struct machine *machine)
 {
 	struct page *page = mem_resize(NULL, 1, sizeof(*page) + machine->page_size);
 
-	page->next = NULL;
+	*page = (struct page){0};
+	return page;
+}
+
+struct page *page_copy(const struct machine *machine, const void *bytes)
+{
+	struct page *page = page_new_unset(machine);
+
 	memcpy(page->data, bytes, machine->page_size);
 	page_read_loss(machine, page);
 	return page;
@@ -215,6 +222,9 @@ uint64_t page_count_records(const struct machine *machine, struct page *page, ui
 	struct page_reader reader = page_reader_of(machine, page);
 	uint64_t count = 0;
 
+	/* A flood of one event is counted at once. */
+	if (page_step_native(machine, &reader) > 0)
+		count = 1 + page_skip_alike(&reader, 0);
 	while (page_step_native(machine, &reader) > 0)
 		count++;
 	*end = reader.ts;

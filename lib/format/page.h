@@ -17,6 +17,8 @@ struct page {
 
 /* An empty page whose records start at `ts`. The caller frees it. */
 struct page *page_new(const struct machine *machine, uint64_t ts);
+/* A page whose `data` the caller fills in whole. */
+struct page *page_new_unset(const struct machine *machine);
 uint64_t page_time(const struct machine *machine, const struct page *page);
 void page_set_time(const struct machine *machine, struct page *page, uint64_t ts);
 /* Sets `follows_loss` and `lost` from the header. A full page has no room for the count. */
@@ -114,7 +116,7 @@ static inline int page_step_native(const struct machine *machine, struct page_re
 
 /*
  * After page_step_native(): steps over the records that follow with the same size, and the same
- * bits of `mask` in their first 8 bytes. Returns how many there are. It does not keep the time.
+ * bits of `mask` in their first 8 bytes. Returns how many there are.
  */
 static inline size_t page_skip_alike(struct page_reader *reader, uint64_t mask)
 {
@@ -135,6 +137,7 @@ static inline size_t page_skip_alike(struct page_reader *reader, uint64_t mask)
 		memcpy(&word, reader->next + sizeof(head), sizeof(word));
 		if ((head & size_bits) != first_head || (word ^ first_word) & mask)
 			break;
+		reader->ts += HOST_BIG_ENDIAN ? head & ~size_bits : head >> RECORD_TYPE_BITS;
 	}
 	return (size_t)(reader->next - start) / stride;
 }

@@ -247,8 +247,8 @@ int resolve_functions(struct resolved_spec *resolved, struct kernel *kernel,
 	static const enum function_list order[] = {LIST_TRACE, LIST_NOTRACE, LIST_GRAPH,
 						   LIST_NOGRAPH};
 
-	/* Read later, kallsyms would keep the first events waiting, and be traced itself. */
-	if (kernel_load_functions(kernel, true, err) < 0)
+	/* Only a graph needs kallsyms for planning. Other runs load it while the set-up waits. */
+	if (kernel_load_functions(kernel, spec->tracer == TRACER_GRAPH, err) < 0)
 		return -1;
 	AUTO(mem) uint8_t *lists = mem_zalloc(kernel->functions.len);
 	struct selector selector = {resolved, kernel, lists};

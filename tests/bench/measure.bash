@@ -74,16 +74,21 @@ per_read() {
 		'BEGIN { print 1000 * us / reads }'
 }
 
+# The time that the one CPU has not been idle, to 10 ms. The clock jumps only while it is idle.
+busy_us() {
+	awk '{ printf "%.0f", ($1 - $2) * 1e6 }' /proc/uptime
+}
+
 # cost_of TRACER...: the instructions that a tracer, which runs a command, adds to each read. The
 # first figure is by the command's own clock. The second includes the work left for the tracer's end.
 cost_of() {
 	local reads start ran=() all=()
 	for reads in 1 "$SHORT" "$LONG"; do
-		start=${EPOCHREALTIME/./}
+		start=$(busy_us)
 		# shellcheck disable=SC2016 # the inner shell expands it
 		"$@" bash -c 's=${EPOCHREALTIME/./}; ./reads $0; echo $((${EPOCHREALTIME/./} - s)) >ran' \
 			"$reads" >out 2>err || { cat err >&2 && return 1; }
-		all+=($((${EPOCHREALTIME/./} - start))) ran+=("$(<ran)")
+		all+=($(($(busy_us) - start))) ran+=("$(<ran)")
 	done
 	awk -v ran=$((ran[2] - ran[1])) -v all=$((all[2] - all[1])) -v reads=$((LONG - SHORT)) \
 		-v bare="$BARE" 'BEGIN { printf "%.0f %.0f\n", 1000 * ran / reads - bare, 1000 * all / reads - bare }'

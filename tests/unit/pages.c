@@ -282,6 +282,9 @@ TEST(page_skip_alike_stops_at_another_size_or_task)
 		if (CHECK_INT(page_step_native(&host, &reader), 1))
 			CHECK_INT(1 + page_skip_alike(&reader, UINT64_MAX), runs[i].count);
 	CHECK_INT(page_step_native(&host, &reader), 0);
+	CHECK_INT(reader.ts, ts);
+	CHECK_INT(page_count_records(&host, page, &reader.ts), 20);
+	CHECK_INT(reader.ts, ts);
 }
 
 TEST(merge_counts_a_damaged_page_and_goes_on)

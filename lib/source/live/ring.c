@@ -130,7 +130,8 @@ int ring_read(struct ring *ring, struct batch *batch, uint64_t now, int most, st
 	for (; most && !ring->drained; most--) {
 		/* If the next page flags no loss, this count belongs to the uncounted pages. */
 		uint64_t pending = ring->uncounted.len ? unreported_loss(ring) : 0;
-		struct page *page = ring->spare = ring->spare ? ring->spare : page_new(machine, 0);
+		struct page *page = ring->spare =
+			ring->spare ? ring->spare : page_new_unset(machine);
 		ssize_t got = read(ring->fd, page->data, machine->page_size);
 
 		if (got < 0 && errno != EAGAIN && errno != EINTR)
@@ -142,6 +143,7 @@ int ring_read(struct ring *ring, struct batch *batch, uint64_t now, int most, st
 			continue;
 		}
 		ring->spare = NULL;
+		memset(page->data + got, 0, machine->page_size - (size_t)got);
 		/*
 		 * The kernel dates the rest of a partly read page by the deltas that it has passed,
 		 * but leaves out those of discarded records. That time can be milliseconds early.

@@ -212,6 +212,47 @@ void scopes_walk(struct scopes *scopes, instance_visitor *visit, void *context)
 		walk_unit(unit, visit, context);
 }
 
+/* After link-time optimisation or dwz, an instance's origin can be in another unit. */
+static bool has_foreign_origins(Dwarf_Die *unit)
+{
+	Dwarf_Abbrev *abbrev;
+	size_t size = 0;
+
+	for (Dwarf_Off at = 0; (abbrev = dwarf_getabbrev(unit, at, &size)); at += size) {
+		unsigned int name, form;
+
+		if (abbrev == DWARF_END_ABBREV)
+			return false;
+		for (size_t i = 0; !dwarf_getabbrevattr(abbrev, i, &name, &form, NULL); i++)
+			if (name == DW_AT_abstract_origin &&
+			    (form < DW_FORM_ref1 || form > DW_FORM_ref_udata))
+				return true;
+	}
+	return true;
+}
+
+/* C describes each function, inlined or not, at the top of each unit that uses it. */
+static bool may_have_function(Dwarf_Die *unit, const char *name)
+{
+	if (!language_is_c(dwarf_srclang(unit)))
+		return true;
+	die_each_child(child, unit)
+		if (dwarf_tag(child) == DW_TAG_subprogram &&
+		    str_eq(dwarf_diename(child) ?: "", name))
+			return true;
+	return has_foreign_origins(unit);
+}
+
+void scopes_walk_named(struct scopes *scopes, const char *name, instance_visitor *visit,
+		       void *context)
+{
+	const struct dies *units = scopes_units(scopes);
+
+	vec_each(unit, units)
+		if (may_have_function(unit, name))
+			walk_unit(unit, visit, context);
+}
+
 static void index_function(Dwarf_Die *function, Dwarf_Die *instance, void *ranges)
 {
 	if (function == instance)

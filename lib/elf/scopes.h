@@ -54,6 +54,9 @@ void scopes_around(struct scopes *scopes, uint64_t pc, struct dies *chain);
 /* `function` is the out-of-line function that holds `instance`, or is `instance` itself. */
 typedef void instance_visitor(Dwarf_Die *function, Dwarf_Die *instance, void *context);
 void scopes_walk(struct scopes *scopes, instance_visitor *visit, void *context);
+/* The same, but it may skip the functions that have another name, and C's nested functions. */
+void scopes_walk_named(struct scopes *scopes, const char *name, instance_visitor *visit,
+		       void *context);
 
 Dwarf_Die *die_first(Dwarf_Die *parent, Dwarf_Die *child);
 /* These follow DW_AT_abstract_origin and DW_AT_specification. */

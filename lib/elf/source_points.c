@@ -95,12 +95,22 @@ static void add_if_wanted(Dwarf_Die *function, Dwarf_Die *instance, void *contex
 	vec_push(search->starts, (struct source_point){pc, *function, *instance, .is_start = true});
 }
 
+static void find_starts(struct debuginfo *info, const char *name, struct search *search)
+{
+	size_t before = search->starts->len;
+
+	scopes_walk_named(&info->scopes, name, add_if_wanted, search);
+	/* It may be a nested function. */
+	if (search->starts->len == before)
+		scopes_walk(&info->scopes, add_if_wanted, search);
+}
+
 void source_find_named(struct debuginfo *info, const char *name, struct source_points *starts)
 {
 	const char *colon = strrchr(name, ':');
 	struct search search = {name, colon ? colon + 1 : name, .starts = starts};
 
-	scopes_walk(&info->scopes, add_if_wanted, &search);
+	find_starts(info, search.last, &search);
 }
 
 void source_find_instances(struct debuginfo *info, Dwarf_Die *instance,
@@ -108,7 +118,7 @@ void source_find_instances(struct debuginfo *info, Dwarf_Die *instance,
 {
 	struct search search = {.like = instance, .starts = starts};
 
-	scopes_walk(&info->scopes, add_if_wanted, &search);
+	find_starts(info, dwarf_diename(instance) ?: "", &search);
 }
 
 static const char *unit_text(Dwarf_Die *die, unsigned int attribute)

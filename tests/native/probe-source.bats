@@ -146,6 +146,19 @@ refuses() {
 	matches "$output" "$2"
 }
 
+@test "an inlined function is found in each unit, with link-time optimisation too" {
+	local flags
+	echo 'static inline int scale(int by) { extern volatile int v; return v * by; }' >scale.h
+	printf '#include "scale.h"\n__attribute__((noipa)) int one(int n) { return scale(n); }' >one.c
+	echo 'volatile int v; int other(void) { return v; }' >other.c
+	printf '#include "scale.h"\nint one(int); int main(int n) { return one(scale(n)); }' >main.c
+	for flags in -gdwarf-4 -gdwarf-5 -flto; do
+		gcc -O2 -g "$flags" -o app one.c other.c main.c
+		matches "$(kft probe vars -x ./app scale)" 'by +int +at 2 of 2 places'
+		matches "$(kft probe vars -x ./app scale.h:1)" 'by +int +at 2 of 2 places'
+	done
+}
+
 @test "a wrong file, line, function or variable gets the nearest right ones" {
 	local blank=$(($(line_of 'mark: unused') + 1))
 	refuses "variables.c:$blank" $'\n +\\^\n'".*lines with code are $((blank - 1)) and $((blank + 1))"

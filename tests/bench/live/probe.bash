@@ -40,5 +40,5 @@ compare 'add a typed probe' '<= 0.2' \
 	'kprobe:vfs_read /pid == 0/ { printf("%s %lu\n", str(((struct file *)arg0)->f_path.dentry->d_name.name), arg2); }' \
 	'bench:bench=vfs_read name=file->f_path.dentry->d_name.name:string count'
 compare 'add a probe by name, program' '< 0.33' \
-	"uprobe:$PWD/variables-O2:members"' { printf("%d\n", args->order->id); }' \
-	-x ./variables-O2 'bench:bench=members order->id'
+	"uprobe:$PWD/variables-O2:scalars"' { printf("%ld\n", args->big); }' \
+	-x ./variables-O2 'bench:bench=scalars big'

@@ -317,13 +317,25 @@ static char *describe_match(const char *name, const struct binary_match *match)
 			  has_part ? "; one call can pass through more than one" : "");
 }
 
+static bool find_named(const struct binary *binary, const char *name, struct binary_match *match)
+{
+	return find_functions(binary, name, name_matches, match) ||
+	       find_functions(binary, name, spelling_is_exact, match) ||
+	       find_functions(binary, name, spelling_is_short, match);
+}
+
+bool binary_has_function(const struct binary *binary, const char *name)
+{
+	AUTO(binary_match) struct binary_match match = {0};
+
+	return find_named(binary, name, &match);
+}
+
 int binary_match(const struct binary *binary, const char *name, struct binary_match *match,
 		 struct error *err)
 {
 	*match = (struct binary_match){0};
-	if (!find_functions(binary, name, name_matches, match) &&
-	    !find_functions(binary, name, spelling_is_exact, match) &&
-	    !find_functions(binary, name, spelling_is_short, match))
+	if (!find_named(binary, name, match))
 		return no_match(binary, name, err);
 	vec_each(function, match)
 		if ((*function)->type == STT_GNU_IFUNC)

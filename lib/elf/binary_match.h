@@ -20,6 +20,8 @@ int binary_match(const struct binary *binary, const char *name, struct binary_ma
  * the C runtime's stubs, which have no size. */
 int binary_match_glob(const struct binary *binary, const char *glob, struct binary_match *match,
 		      struct error *err);
+/* Whether the name matches a symbol. It saves the search for the hints of an error. */
+bool binary_has_function(const struct binary *binary, const char *name);
 void binary_match_release(struct binary_match *match);
 
 /* True for the symbol of a compiler's clone, such as NAME.isra.0. */

@@ -97,12 +97,14 @@ static int find_sites(struct probe *probe, struct prober *prober, struct probe_s
 
 	if (is_tracepoint)
 		return MIN(is_tracepoint, 0);
-	if ((probe->is_user ? sites_in_binary(sites, spec, request->binary, &probe->notes, err)
-			    : sites_in_kernel(sites, prober, spec, request->module, &probe->notes,
-					      err)) < 0)
-		return err->code == ENOENT && !spec->takes_glob
-			       ? sites_inlined(sites, prober, spec, request, &probe->notes, err)
-			       : -1;
+	if (probe->is_user) {
+		if (sites_in_binary(sites, prober, spec, request, &probe->notes, err) < 0)
+			return -1;
+	} else if (sites_in_kernel(sites, prober, spec, request->module, &probe->notes, err) < 0 &&
+		   (err->code != ENOENT || spec->takes_glob ||
+		    sites_inlined(sites, prober, spec, request, &probe->notes, err) <= 0)) {
+		return -1;
+	}
 	if (!strstr(sites->function, ".cold"))
 		return 0;
 	/* A return probe would mistake the top of the stack for a return address. */

@@ -5,6 +5,7 @@
 #include "elf/binary_match.h"
 #include "elf/escapes.h"
 #include "probe/go_sites.h"
+#include "probe/source_sites.h"
 
 /* tracefs splits a line at white space, which includes 0xa0, and '#' starts a comment. */
 int sites_check_path(const char *path, struct error *err)
@@ -39,14 +40,21 @@ static int check_function(const struct elf_symbol *function, const struct probe_
 	return 0;
 }
 
-int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const char *path,
-		    struct strings *notes, struct error *err)
+int sites_in_binary(struct sites *sites, struct prober *prober, const struct probe_spec *spec,
+		    const struct probe_request *request, struct strings *notes, struct error *err)
 {
 	AUTO(binary) struct binary binary = {0};
 	AUTO(binary_match) struct binary_match match = {0};
 
-	if (binary_open(&binary, path, err) < 0 || sites_check_path(binary.path, err) < 0)
+	if (binary_open(&binary, request->binary, err) < 0 ||
+	    sites_check_path(binary.path, err) < 0)
 		return -1;
+	if (!spec->takes_glob && !binary_has_function(&binary, spec->function)) {
+		int is_inlined = sites_inlined(sites, prober, spec, request, notes, err);
+
+		if (is_inlined)
+			return MIN(is_inlined, 0);
+	}
 	if ((spec->takes_glob ? binary_match_glob : binary_match)(&binary, spec->function, &match,
 								  err) < 0)
 		return spec_error_at(spec, spec->function_at, err);

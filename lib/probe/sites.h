@@ -51,8 +51,8 @@ struct sites {
 /* Each finds at least one site, or fails. `module` may be NULL. */
 int sites_in_kernel(struct sites *sites, struct prober *prober, const struct probe_spec *spec,
 		    const char *module, struct strings *notes, struct error *err);
-int sites_in_binary(struct sites *sites, const struct probe_spec *spec, const char *path,
-		    struct strings *notes, struct error *err);
+int sites_in_binary(struct sites *sites, struct prober *prober, const struct probe_spec *spec,
+		    const struct probe_request *request, struct strings *notes, struct error *err);
 /* Adds the site at a kernel address, or fails if the kernel would refuse it. It needs kallsyms. */
 int sites_add_kernel_address(struct sites *sites, struct prober *prober,
 			     const struct probe_spec *spec, uint64_t address, struct error *err);

@@ -59,7 +59,8 @@ static void find_by_symbol(struct source_points *functions, struct debuginfo *in
 	struct error ignored;
 	uint64_t pc;
 
-	if (info->binary.path && binary_match(&info->binary, name, &match, &ignored) == 0)
+	if (info->binary.path && binary_has_function(&info->binary, name) &&
+	    binary_match(&info->binary, name, &match, &ignored) == 0)
 		vec_each(symbol, &match)
 			if (binary_address(&info->binary, (*symbol)->offset, &pc) &&
 			    source_point_at(info, pc, &start))

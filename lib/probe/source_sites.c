@@ -220,14 +220,14 @@ int sites_inlined(struct sites *sites, struct prober *prober, const struct probe
 	if (sites->debuginfo)
 		source_find_named(sites->debuginfo, spec->function, &points);
 	if (!points.len)
-		return -1;
+		return 0;
 	if (spec->is_return || spec->offset) {
 		(void)spec_refuse(spec, spec->offset_at, err,
 				  "'%s' exists only inlined, so it has no %s", spec->function,
 				  spec->is_return ? "return" : "offsets");
 		return error_hint(err, "probe one of its lines; 'kft probe lines' lists them");
 	}
-	return add_points(sites, prober, spec, &points, notes, err);
+	return add_points(sites, prober, spec, &points, notes, err) < 0 ? -1 : 1;
 }
 
 static bool has_root(const struct probe_spec *spec, enum spec_root root)

@@ -6,7 +6,8 @@
 /* For FILE:LINE and FUNC:LINE. */
 int sites_at_line(struct sites *sites, struct prober *prober, const struct probe_spec *spec,
 		  const struct probe_request *request, struct strings *notes, struct error *err);
-/* For a function that has no symbol. If DWARF does not have it either, `err` stays as it is. */
+/* For a function that has no symbol. Returns 1 if DWARF has it, and 0 with `err` as it is if not.
+ */
 int sites_inlined(struct sites *sites, struct prober *prober, const struct probe_spec *spec,
 		  const struct probe_request *request, struct strings *notes, struct error *err);
 /*

@@ -3,22 +3,30 @@ set -euo pipefail
 ROOT=$PWD
 
 # race NAME COMMAND [NAME COMMAND]...: runs the commands in turn, RUNS times after one round to warm
-# up, so that a slow spell hits them alike. Leaves each one's median in ms[NAME].
-declare -A ms
+# up, so that a slow spell hits them alike. Leaves each one's medians in ms[NAME] and cpu_ms[NAME].
+declare -A ms cpu_ms
 race() {
-	local -A times=()
-	local words=("$@") run i start
+	local -A times=() cpu_times=()
+	local words=("$@") run i elapsed user system TIMEFORMAT='%3R %3U %3S'
 	for ((run = 0; run <= RUNS; run++)); do
 		for ((i = 0; i < $#; i += 2)); do
-			start=${EPOCHREALTIME/./}
-			eval "${words[i + 1]}" >race.out 2>race.err || { cat race.err && return 1; }
-			((run == 0)) || times[${words[i]}]+="$(((${EPOCHREALTIME/./} - start) / 1000))"$'\n'
+			{ time eval "${words[i + 1]}" >race.out 2>race.err; } 2>race.time ||
+				{ cat race.err && return 1; }
+			read -r elapsed user system <race.time
+			((run == 0)) || times[${words[i]}]+="$((10#${elapsed/./}))"$'\n'
+			((run == 0)) || cpu_times[${words[i]}]+="$((10#${user/./} + 10#${system/./}))"$'\n'
 		done
 	done
 	for i in "${!times[@]}"; do
-		# shellcheck disable=SC2034 # the benchmarks read it
 		ms[$i]=$(printf %s "${times[$i]}" | sort -n | sed -n "$(((RUNS + 1) / 2))p")
+		cpu_ms[$i]=$(printf %s "${cpu_times[$i]}" | sort -n | sed -n "$(((RUNS + 1) / 2))p")
 	done
+}
+
+# both_times WHAT NAME PEER_NAME PEER GOAL: two names from a race, by elapsed and by CPU time.
+both_times() {
+	versus "$1" ms "${ms[$2]}" "$3" "${ms[$4]}" "$5"
+	versus '  its CPU time' ms "${cpu_ms[$2]}" "$3" "${cpu_ms[$4]}" none
 }
 
 # took COMMAND...: the median milliseconds that 100,000 quick reads take under it, by their own clock.

@@ -28,6 +28,11 @@ const struct label *labels_get(struct labels *labels, enum label_kind kind, cons
 	return label;
 }
 
+const struct label *labels_adopt(struct labels *labels, const struct label *other)
+{
+	return labels_get(labels, other->kind, other->text, other->module);
+}
+
 void labels_release(struct labels *labels)
 {
 	dict_release_values(&labels->by_name);

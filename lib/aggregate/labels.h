@@ -35,6 +35,8 @@ struct labels {
 /* Escapes both texts. `module` may be NULL. */
 const struct label *labels_get(struct labels *labels, enum label_kind kind, const char *text,
 			       const char *module);
+/* This set's label for a kernel function or a gap of another set. Their texts have no escapes. */
+const struct label *labels_adopt(struct labels *labels, const struct label *other);
 void labels_release(struct labels *labels);
 
 /* By text, then module, then kind. */

@@ -9,6 +9,24 @@ void log_histogram_add_tally(struct log_histogram *durations, const struct event
 	durations->sum = sum_of(durations->sum, tally->sum);
 }
 
+void log_histogram_merge(struct log_histogram *durations, const struct log_histogram *other)
+{
+	if (!other->count)
+		return;
+	for (size_t octave = 0; octave < HISTOGRAM_OCTAVES; octave++) {
+		uint64_t **counts = &durations->octaves[octave];
+
+		if (other->octaves[octave] && !*counts)
+			*counts = mem_zalloc(HISTOGRAM_STEPS * sizeof(**counts));
+		for (size_t step = 0; other->octaves[octave] && step < HISTOGRAM_STEPS; step++)
+			(*counts)[step] += other->octaves[octave][step];
+	}
+	durations->min = durations->count ? MIN(durations->min, other->min) : other->min;
+	durations->max = MAX(durations->max, other->max);
+	durations->count += other->count;
+	durations->sum = sum_of(durations->sum, other->sum);
+}
+
 uint64_t log_histogram_next_step(uint64_t ns)
 {
 	return ns + (UINT64_C(1) << log_histogram_shift(ns));

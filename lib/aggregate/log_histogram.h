@@ -41,6 +41,7 @@ static inline void log_histogram_add(struct log_histogram *durations, uint64_t n
 
 /* Its durations must all be in one step. */
 void log_histogram_add_tally(struct log_histogram *durations, const struct event_tally *tally);
+void log_histogram_merge(struct log_histogram *durations, const struct log_histogram *other);
 /* Where the next step starts, after the one that starts at `ns`. */
 uint64_t log_histogram_next_step(uint64_t ns);
 

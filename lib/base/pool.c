@@ -44,11 +44,17 @@ static void *work(void *context)
 	return NULL;
 }
 
-struct pool *pool_new(void)
+size_t pool_spare_cpus(void)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) - 1
+							      : SIZE_MAX;
+}
+
+struct pool *pool_new(size_t threads)
 {
 	struct pool *pool = mem_zalloc(sizeof(*pool));
-	cpu_set_t cpus;
-	int cores = sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : INT32_MAX;
 	sigset_t all, before;
 
 	*pool = (struct pool){.mutex = PTHREAD_MUTEX_INITIALIZER,
@@ -58,7 +64,7 @@ struct pool *pool_new(void)
 	/* Block all signals in the workers, so that the owning thread receives them. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	while (pool->count < (size_t)MIN(cores - 1, MAX_THREADS) &&
+	while (pool->count < MIN(threads, MAX_THREADS) &&
 	       pthread_create(&pool->threads[pool->count], NULL, work, pool) == 0)
 		pool->count++;
 	pthread_sigmask(SIG_SETMASK, &before, NULL);

@@ -18,8 +18,10 @@ struct job {
 
 struct pool;
 
-/* Starts one thread per additional CPU that this process may use. NULL if there is only one CPU. */
-struct pool *pool_new(void);
+/* How many CPUs this process may use, besides one. */
+size_t pool_spare_cpus(void);
+/* Starts that many threads, up to a limit. NULL if it starts none. */
+struct pool *pool_new(size_t threads);
 /* Every job must have been waited for. */
 void pool_free(struct pool *pool);
 size_t pool_threads(const struct pool *pool);

@@ -91,6 +91,18 @@ struct page *page_copy_start(const struct machine *machine, const void *bytes, s
 	return page;
 }
 
+struct page *page_of_records(const struct machine *machine, struct buf *records)
+{
+	struct page *page =
+		mem_resize(NULL, 1, sizeof(*page) + header_size(machine) + records->len);
+
+	*page = (struct page){0};
+	page_set_time(machine, page, 0);
+	machine_put(machine, page->data + TIME_SIZE, machine->long_size, records->len);
+	memcpy(page->data + header_size(machine), buf_str(records), records->len);
+	return page;
+}
+
 void page_begin(const struct machine *machine, struct page_writer *writer, unsigned char *page,
 		uint64_t ts)
 {

@@ -1,12 +1,15 @@
 /* Ring-buffer pages, as the kernel lays them out: a time, a length, then packed records. */
 #pragma once
 
+#include "base/buf.h"
 #include "format/machine.h"
 
 /* A record starts with a 5-bit type and a 27-bit time delta. Types 1-28 are lengths in words. */
 #define RECORD_TYPE_BITS 5
 #define RECORD_DELTA_BITS 27
 #define RECORD_MAX_WORDS 28
+#define RECORD_HEAD_SIZE 4U
+#define RECORD_MAX_SHORT_SIZE (RECORD_MAX_WORDS * 4U)
 
 struct page {
 	struct page *next;
@@ -46,6 +49,23 @@ void page_put_loss(const struct machine *machine, struct page_writer *writer, ui
 /* False if there is no room, or the time goes back: the record then needs a new page. */
 bool page_put(const struct machine *machine, struct page_writer *writer, uint64_t ts,
 	      const void *data, uint32_t size);
+
+/*
+ * Appends a record with no time delta, in the host's byte order, and returns the copy of `data`.
+ * `size` is a multiple of 4, up to RECORD_MAX_SHORT_SIZE.
+ */
+static inline unsigned char *page_append_record(struct buf *records, const void *data,
+						uint32_t size)
+{
+	uint32_t head = size / 4 << (HOST_BIG_ENDIAN ? RECORD_DELTA_BITS : 0);
+	char *at = buf_reserve(records, RECORD_HEAD_SIZE + size);
+
+	records->len += RECORD_HEAD_SIZE + size;
+	return memcpy(mempcpy(at, &head, sizeof(head)), data, size);
+}
+
+/* A page of such packed records, at time 0. It ends with them, so it can be read but not copied. */
+struct page *page_of_records(const struct machine *machine, struct buf *records);
 
 /* A cursor in a page. After page_step() returns 1, `data` and `size` describe a record. */
 struct page_reader {

@@ -41,6 +41,9 @@ struct output_type {
 	/* OPT_INTERVAL needs both. `check` is then asked once, about all intervals together. */
 	bool (*has_rows)(void *self); /* whether `finish` has anything to print */
 	void (*reset)(void *self);    /* forgets what `finish` has printed */
+
+	/* If `prepare` sets `forks`: adds the figures of another of its type, before `check`. */
+	void (*merge)(void *self, void *fork);
 };
 
 struct output {
@@ -51,7 +54,8 @@ struct output {
 	bool takes_events;     /* set in `prepare`: as well as records, and so through the stages */
 	bool takes_pages;      /* set in `start`: its `page` is offered whole pages of records */
 	bool needs_first_pass; /* set in `prepare` */
-	int scratch_fd;	       /* if it takes records: an empty file beside the output */
+	bool forks;	/* set in `prepare`: it needs no call's task or time, nor their order */
+	int scratch_fd; /* if it takes records: an empty file beside the output */
 	enum table_format format;
 	int top; /* --top, or 0 */
 	struct interval interval;

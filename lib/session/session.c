@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "session/forks.h"
 #include "source/recording.h"
 
 /* A step moves no more records than this, so that its caller can stop soon. */
@@ -206,6 +207,7 @@ void session_start(struct session *session, struct writer *out)
 	if (source->type->seek && !takes_records && !pipeline->numbers_records &&
 	    is_decided(session))
 		source->type->seek(source, session->spec->from, session->spec->to);
+	session->forks = forks_new(session);
 }
 
 static void advance(const struct session *session, uint64_t time)
@@ -240,6 +242,8 @@ static void end_batch(struct session *session)
 	advance_before(session, MIN(session->watermark, last_time));
 	if (session->watermark >= last_time) {
 		session->watermark = UINT64_MAX;
+		if (session->forks)
+			forks_merge(session->forks);
 		source->metadata->until = MIN(source->metadata->until, last_time);
 		model_end(session->pipeline.model);
 		advance(session, UINT64_MAX);
@@ -274,7 +278,8 @@ bool session_step(struct session *session)
 		if (!session->is_behind)
 			break;
 		advance_before(session, record.ts);
-		model_take(pipeline->model, &record);
+		if (!session->forks || !forks_take(session->forks, &record))
+			model_take(pipeline->model, &record);
 	}
 	if (!session->is_behind)
 		end_batch(session);
@@ -326,6 +331,7 @@ void session_release(struct session *session)
 {
 	struct pipeline *pipeline = &session->pipeline;
 
+	forks_free(session->forks);
 	output_free(session->output);
 	vec_each(stage, &session->stages)
 		stage_free(*stage);

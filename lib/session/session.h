@@ -14,8 +14,9 @@ struct session {
 	struct pipeline pipeline;
 	struct spec *spec;
 	struct output *output;
-	const char *activity; /* set this, as to "reading", for a line of progress */
-	size_t step_records;  /* set this for shorter steps than the default */
+	const char *activity;	 /* set this, as to "reading", for a line of progress */
+	size_t step_records;	 /* set this for shorter steps than the default */
+	uint64_t forked_records; /* after the run: how many the forks took */
 
 	/* Private. */
 	struct stages stages; /* one of each type */
@@ -23,6 +24,7 @@ struct session {
 	uint64_t watermark, advanced;
 	bool is_behind;	       /* the merge has more records before the watermark */
 	struct session *first; /* or NULL */
+	struct forks *forks;   /* or NULL */
 	struct writer nowhere;
 	char *gaps;
 };

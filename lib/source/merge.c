@@ -392,6 +392,20 @@ bool merge_cpu_buffer_has(const struct merge *merge, uint64_t until,
 	}
 }
 
+struct page_reader merge_peek(const struct merge *merge, uint64_t *before)
+{
+	const struct cursor *cursor = merge->given;
+
+	*before = cursor->taken_count || cursor->corrects_time ? 0 : merge->rival_ts;
+	return cursor->reader;
+}
+
+void merge_skip_to(struct merge *merge, struct page_reader reader)
+{
+	merge->given->reader = reader;
+	merge->given->ts = time_of(merge->given, &reader);
+}
+
 bool merge_take_gap(struct merge *merge, uint64_t *from, uint64_t *to)
 {
 	*from = merge->gap_from;

@@ -51,6 +51,13 @@ bool merge_take_trailing_stack(struct merge *merge, int type, struct record *rec
 bool merge_cpu_buffer_has(const struct merge *merge, uint64_t until,
 			  bool (*is_it)(const void *context, const struct record *record),
 			  const void *context);
+/*
+ * A reader at the record just given. Those after it in its page are the next to be given, with the
+ * reader's times, as long as these are less than `*before`.
+ */
+struct page_reader merge_peek(const struct merge *merge, uint64_t *before);
+/* Takes them as given, up to the one that this reader is at. */
+void merge_skip_to(struct merge *merge, struct page_reader reader);
 size_t merge_waiting_pages(const struct merge *merge);
 /* How many pages had a length that did not fit, so that their rest was skipped. */
 uint64_t merge_damaged_pages(const struct merge *merge);

@@ -221,7 +221,10 @@ struct source *recording_open(const char *path, bool threads, struct error *err)
 	source->strings = &catalog->strings;
 	source->may_wait = recording->input.size == UINT64_MAX;
 	/* A stream adds formats and symbols as it is read, so other threads cannot use them. */
-	source->pool = threads && recording->form == &dat_form ? pool_new() : NULL;
+	source->pool = threads && recording->form == &dat_form ? pool_new(pool_spare_cpus()) : NULL;
+	/* Decompressing takes as long as all the rest, so it leaves a single thread no time. */
+	if (source->pool && pool_threads(source->pool) > recording->is_compressed)
+		source->forks = pool_threads(source->pool) + 1;
 	return source;
 }
 

@@ -54,6 +54,7 @@ struct source {
 	uint64_t snapshot_time;	   /* live: when it was asked to write them, until it has; or 0 */
 	bool joins_are_late;	   /* live: a task that joins the cgroup is not traced at once */
 	struct pool *pool;	   /* NULL, or threads that the output may use too */
+	size_t forks;		   /* how many of those a table is worth sharing with */
 
 	struct strings notes;	/* what the user should know, though nothing is wrong */
 	uint64_t unknown;	/* records that no format describes; the model counts them */

@@ -141,6 +141,7 @@ static void release(void *self)
 const struct stage_type defer_stage = {
 	.size = sizeof(struct defer),
 	.call_size = sizeof(struct entry),
+	.forks = true,
 	.start = start,
 	.event = on_event,
 	.release = release,

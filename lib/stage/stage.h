@@ -47,6 +47,7 @@ struct stage_type {
 	size_t task_size, call_size; /* of its private data: see event/sink.h */
 	const struct option_spec *options; /* OPT_MEMBER() rows; they are set before `start` */
 	bool only_recordings;		   /* in a live run, the kernel does its work */
+	bool forks; /* a copy of it can take any whole tree of calls: see session/forks.h */
 
 	bool (*start)(void *self); /* false leaves the stage out of the chain */
 	void (*event)(void *self, const struct event *event);

@@ -142,6 +142,7 @@ static void release(void *self)
 const struct stage_type stored_functions_stage = {
 	.size = sizeof(struct stored_functions),
 	.call_size = sizeof(struct place),
+	.forks = true,
 	.start = start,
 	.event = on_event,
 	.explain = explain,

@@ -104,4 +104,4 @@ static void on_event(void *self, const struct event *event)
 }
 
 const struct stage_type target_stage = {
-	.call_size = sizeof(bool), .start = start, .event = on_event};
+	.call_size = sizeof(bool), .forks = true, .start = start, .event = on_event};

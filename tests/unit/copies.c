@@ -7,195 +7,8 @@
 
 #include "api/kft.h"
 #include "base/file.h"
-#include "replay.h"
 #include "session/filters.h"
-#include "unit.h"
-
-enum {
-	CPUS = 3,
-	TASKS = 4,
-	FUNCTIONS = 5,
-	DEEPEST = 6,
-	FIRST_TID = 100
-};
-
-static const char *const function_names[] = {"a", "b", "c", "d", "e"};
-static const char *const task_names[] = {"cat", "sh", "ls"};
-
-struct walker {
-	size_t cpu, depth;
-	bool is_off_cpu, is_thread;
-	int leader; /* of a thread */
-	uint64_t funcs[DEEPEST], began[DEEPEST];
-};
-
-struct world {
-	struct builder builder;
-	struct replay replay;
-	struct walker tasks[TASKS];
-	uint64_t now;
-};
-
-static bool one_in(uint64_t count)
-{
-	return unit_random() % count == 0;
-}
-
-#define any_of(list) ((list)[unit_random() % ARRAY_SIZE(list)])
-
-static const char *find_symbol(void *context, uint64_t addr, uint64_t *offset, const char **module)
-{
-	(void)context, (void)module;
-	*offset = addr % 0x100;
-	return addr / 0x100 - 1 < FUNCTIONS ? function_names[addr / 0x100 - 1] : NULL;
-}
-
-static bool find_prototype(void *context, const char *function, const char *module,
-			   struct prototype *prototype)
-{
-	(void)context, (void)module;
-	*prototype = (struct prototype){{*function == 'e' ? VALUE_VOID : VALUE_SIGNED, 4},
-					1,
-					false,
-					{{"n", {VALUE_SIGNED, 4}}}};
-	return true;
-}
-
-static void step_call(struct world *world, struct walker *task, struct origin at, bool is_lost)
-{
-	bool enters = !task->depth || (task->depth < DEEPEST && one_in(2));
-	size_t depth = enters ? task->depth++ : --task->depth;
-
-	if (enters) {
-		task->funcs[depth] = 0x100 * (1 + unit_random() % FUNCTIONS);
-		task->began[depth] = at.ts;
-	}
-	if (is_lost)
-		builder_page(&world->builder, at.cpu_buffer, at.ts, 1);
-	else if (enters)
-		builder_event(&world->builder, at, BUILT_ENTRY, task->funcs[depth], depth,
-			      unit_random() % 9);
-	else
-		builder_event(&world->builder, at, BUILT_EXIT, task->funcs[depth], depth,
-			      task->began[depth], at.ts, one_in(3) ? 0 : (uint64_t)-2, 0);
-}
-
-/* The leader dies, the thread goes on under its id, and later a new process takes the thread's. */
-static void step_exec(struct world *world, struct walker *thread, int tid)
-{
-	struct walker *leader = &world->tasks[thread->leader - FIRST_TID];
-	struct origin own = {CPUS, world->now, thread->leader, 0, any_of(task_names)};
-
-	thread->is_thread = false;
-	if (leader == thread || leader->is_thread)
-		return;
-	builder_event(&world->builder, own, BUILT_DEATH, (uint64_t)own.tid);
-	*leader = *thread;
-	for (uint64_t calls = unit_random() % 4; calls; calls--)
-		step_call(world, leader,
-			  (struct origin){leader->cpu, world->now += 3000, own.tid, 0, NULL},
-			  false);
-	own.ts = ++world->now;
-	own.name = any_of(task_names);
-	builder_event(&world->builder, own, BUILT_RENAME, (uint64_t)own.tid);
-	builder_event(&world->builder, own, BUILT_EXEC, (uint64_t)tid);
-	builder_event(&world->builder, own, BUILT_NEWTASK, (uint64_t)tid, 0);
-	thread->depth = 0;
-}
-
-static void step(struct world *world, bool loses)
-{
-	struct builder *builder = &world->builder;
-	struct walker *task = &any_of(world->tasks);
-	int tid = FIRST_TID + (int)(task - world->tasks);
-	uint64_t choice = unit_random() % 40;
-
-	task->cpu = one_in(8) ? unit_random() % CPUS : task->cpu;
-	world->now += 1 + unit_random() % (one_in(10) ? 5 * NS_PER_MS : 5000);
-	struct origin at = {task->cpu, world->now, tid, 0, NULL};
-	struct origin own = {CPUS, world->now, tid, 0, any_of(task_names)};
-
-	if (task->is_off_cpu) {
-		at.tid = 0;
-		task->is_off_cpu = one_in(2);
-		builder_event(builder, at, task->is_off_cpu ? BUILT_WAKEUP : BUILT_SWITCH,
-			      task->is_off_cpu ? (uint64_t)tid : 0, (uint64_t)tid);
-	} else if (choice < 3) {
-		builder_event(builder, at, BUILT_SWITCH, choice, 0);
-		task->is_off_cpu = true;
-	} else if (choice < 6) {
-		builder_event(builder, at, choice < 5 ? BUILT_TICK : BUILT_FUNCTION,
-			      0x100 * (1 + unit_random() % 3), 0x200);
-		if (one_in(2))
-			builder_event(builder, at, BUILT_STACK, 2, 0x108, 0x308);
-	} else if (choice < 7) {
-		builder_event(builder, own, BUILT_RENAME, (uint64_t)tid);
-	} else if (choice < 8 && one_in(3)) {
-		builder_event(builder, own, BUILT_DEATH, (uint64_t)tid);
-		own.ts = ++world->now;
-		own.tid = FIRST_TID + (int)(unit_random() % TASKS);
-		task->is_thread = one_in(2);
-		task->leader = own.tid;
-		builder_event(builder, own, BUILT_NEWTASK, (uint64_t)tid,
-			      task->is_thread ? KERNEL_CLONE_THREAD : 0);
-		task->depth = 0;
-	} else if (choice < 12 && task->is_thread) {
-		step_exec(world, task, tid);
-	} else {
-		step_call(world, task, at, loses && one_in(30));
-	}
-}
-
-static void choose_stored_filter(struct stored_filter *filter)
-{
-	if (one_in(3))
-		strings_add(&filter->roots, any_of(function_names));
-	filter->threshold = one_in(3) ? 20000 : 0;
-	filter->depth = one_in(4) ? 3 : 0;
-	filter->calltree = (struct calltree_filter){filter->timed = one_in(4), 100000, one_in(8)};
-	if (filter->timed)
-		strings_split(&filter->hidden, "sched:sched_switch,sched:sched_wakeup", ",");
-}
-
-static void export_to(struct session *session, int fd)
-{
-	AUTO(fd) int scratch = memfd_create("scratch", MFD_CLOEXEC);
-	AUTO(writer) struct writer out = {.fd = fd};
-
-	session->output->scratch_fd = scratch;
-	session_start(session, &out);
-	while (session_step(session))
-		continue;
-	session_finish(session);
-	CHECK_INT(out.error, 0);
-}
-
-/* Returns the time of its last event. */
-static uint64_t make_recording(int fd)
-{
-	struct world world = {.builder.machine = {one_in(2), 8, 512},
-			      .replay = REPLAY_INIT(CPUS, .symbols = {find_symbol, NULL},
-						    .prototype = find_prototype)};
-	bool loses = one_in(2);
-	struct error err;
-
-	for (int tid = FIRST_TID; tid < FIRST_TID + TASKS; tid++)
-		builder_event(&world.builder,
-			      ((struct origin){CPUS, ++world.now, 1, 0, any_of(task_names)}),
-			      BUILT_NEWTASK, (uint64_t)tid, 0);
-	for (int i = 0; i < 300; i++)
-		step(&world, loses);
-	world.replay.metadata.display = (struct display_options){
-		CPUS - 1, .show_tasks = one_in(2), .show_args = true, .show_retval = true};
-	world.replay.metadata.until = world.now + NS_PER_MS;
-	choose_stored_filter(&world.replay.metadata.filter);
-	replay_open(&world.replay, &world.builder, &dat_output);
-	CHECK_INT(own_formats_add(world.replay.source.formats, &err), 0);
-	export_to(&world.replay.session, fd);
-	replay_release(&world.replay);
-	builder_release(&world.builder);
-	return world.now;
-}
+#include "world.h"
 
 /* Pairs of an option's name and its value, which is empty for a flag. */
 static void choose_filters(struct strings *words, uint64_t last)
@@ -203,18 +16,19 @@ static void choose_filters(struct strings *words, uint64_t last)
 	uint64_t from = unit_random() % last;
 	uint64_t to = from + unit_random() % last;
 	AUTO(mem) char *time = str_format("%" PRIu64 "ns,%" PRIu64 "ns", from, to);
-	AUTO(mem) char *tid = str_format("%d", FIRST_TID + (int)(unit_random() % TASKS));
+	AUTO(mem)
+	char *tid = str_format("%d", WORLD_FIRST_TID + (int)(unit_random() % WORLD_TASKS));
 	const char *const choices[][2] = {
-		{"graph-funcs", any_of(function_names)},
-		{"nograph-funcs", any_of(function_names)},
+		{"graph-funcs", any_of(world_functions)},
+		{"nograph-funcs", any_of(world_functions)},
 		{"trace-funcs", "[abc]"},
-		{"notrace-funcs", any_of(function_names)},
+		{"notrace-funcs", any_of(world_functions)},
 		{"depth", "2"},
 		{"event", one_in(2) ? "tick" : "sched:*"},
 		{"pid", tid},
 		{"tid", tid},
 		{"cpu", one_in(2) ? "0" : "1,2"},
-		{"comm", any_of(task_names)},
+		{"comm", any_of(world_comms)},
 		{"time", time},
 		{"slower-than", "2ms"},
 		{"errors", ""},
@@ -358,7 +172,7 @@ TEST(a_filtered_copy_and_libkft_have_the_events_of_a_filtered_report)
 		AUTO(fd) int fd = memfd_create("recording", MFD_CLOEXEC);
 		AUTO(fd) int copy = memfd_create("copy", MFD_CLOEXEC);
 		AUTO(fd) int copy_of_copy = memfd_create("copy", MFD_CLOEXEC);
-		uint64_t last = make_recording(fd);
+		uint64_t last = world_record(fd, (struct world_options){one_in(2), .steps = 300});
 		ptrdiff_t size = check_copy(fd, copy, last);
 
 		if (size < 0 || (size && check_copy(copy, copy_of_copy, last) < 0))

@@ -32,6 +32,11 @@ uint64_t unit_random(void)
 	return value ^ (value >> 31);
 }
 
+void unit_reseed(uint64_t seed)
+{
+	random_state = seed;
+}
+
 void unit_fail(const char *file, int line, const char *condition)
 {
 	if (failures++ < FAILURES_SHOWN)

@@ -37,6 +37,8 @@ struct unit_test {
 
 /* Each test gets the same sequence, whichever others run. UNIT_SEED picks another. */
 uint64_t unit_random(void);
+/* Starts the sequence that belongs to `seed`, so that a test can repeat it. */
+void unit_reseed(uint64_t seed);
 
 void unit_register(struct unit_test *test);
 void unit_fail(const char *file, int line, const char *condition);

@@ -52,9 +52,8 @@ struct profile {
 	enum profile_key key;
 };
 
-static struct function *function_at(struct profile *profile, uint64_t addr, uint32_t by)
+static struct function *function_of(struct profile *profile, const struct label *label, uint32_t by)
 {
-	const struct label *label = label_of_address(&profile->output.labeller, addr);
 	uint64_t id = (uint64_t)by << 32 | label->id;
 	struct function *function = map_get(&profile->functions, id);
 
@@ -65,6 +64,11 @@ static struct function *function_at(struct profile *profile, uint64_t addr, uint
 		map_put(&profile->functions, id, function);
 	}
 	return function;
+}
+
+static struct function *function_at(struct profile *profile, uint64_t addr, uint32_t by)
+{
+	return function_of(profile, label_of_address(&profile->output.labeller, addr), by);
 }
 
 static struct function *function_entered(struct profile *profile, uint64_t addr)
@@ -83,6 +87,8 @@ static struct function *function_entered(struct profile *profile, uint64_t addr)
 static void add_batch(struct duration_batch *batch)
 {
 	for (size_t i = 0; i < batch->len; i++)
+		__builtin_prefetch(log_histogram_step(batch->at[i].histogram, batch->at[i].ns), 1);
+	for (size_t i = 0; i < batch->len; i++)
 		log_histogram_add(batch->at[i].histogram, batch->at[i].ns);
 	batch->len = 0;
 }
@@ -90,7 +96,7 @@ static void add_batch(struct duration_batch *batch)
 static void add_duration(struct duration_batch *batch, struct function *function, uint64_t ns)
 {
 	batch->at[batch->len].histogram = &function->durations;
-	batch->at[batch->len].ns = ns;
+	batch->at[batch->len].ns = MIN(ns, INT64_MAX);
 	if (++batch->len == ARRAY_SIZE(batch->at))
 		add_batch(batch);
 }
@@ -146,6 +152,24 @@ static void on_event(void *self, const struct event *event)
 			(struct open_call){.tally = function};
 	} else if (event->kind == EVENT_LEAVE) {
 		leave(profile, event);
+	}
+}
+
+static void merge(void *self, void *fork)
+{
+	struct profile *profile = self, *other = fork;
+
+	add_batch(&other->batch);
+	profile->has_calls |= other->has_calls;
+	map_each(slot, &other->functions) {
+		const struct function *from = slot->value;
+		struct function *to =
+			function_of(profile, labels_adopt(&profile->output.labels, from->label), 0);
+
+		to->total = sum_of(to->total, from->total);
+		to->self = sum_of(to->self, from->self);
+		to->cut += from->cut;
+		log_histogram_merge(&to->durations, &from->durations);
 	}
 }
 
@@ -312,6 +336,7 @@ static int prepare(void *self, struct spec *spec, struct error *err)
 	if (need_durations(self, spec, err) < 0)
 		return -1;
 	keys_prepare(&profile->by, spec);
+	profile->output.forks = !profile->by.names.len;
 	return 0;
 }
 
@@ -342,4 +367,5 @@ const struct output_type profile_output = {
 	.finish = finish,
 	.has_rows = has_rows,
 	.reset = reset,
+	.merge = merge,
 };

@@ -122,6 +122,9 @@ int resolve_tally(struct tally_sites *sites, const struct resolved_spec *resolve
 	if (check_spec(spec, err) < 0 ||
 	    (spec->tracer != TRACER_NONE && add_functions(sites, resolved, kernel, err) < 0))
 		return -1;
+	/* Every call inside another is delivered, which the graph tracer does more cheaply. */
+	if (spec->tally.kind == TALLY_QUICK_CALLS && sites->len > 1)
+		return needs_events(err, "--slower-than has several functions");
 	if (resolved->probes.len)
 		return needs_events(err, "the run has a probe");
 	vec_each(event, &resolved->events)

@@ -32,12 +32,34 @@ end_trace() {
 	finish "$1"
 }
 
-# bats test_tags=two-kernels
+# bats test_tags=any-kernel
 @test "functions and events are counted in the kernel as they are from events" {
 	both 'group_by(.by.func // .by.event) | map(map("\(.by.comm) \(.count)") | sort) | [length, unique[]]' \
 		'[3,["a 2","b 1","marks 300","renames 1"]]' \
 		count -T "$MARK_FUNCTION" -e "$MARK_EVENT,sys_exit_getsid" --by comm,func,event -- \
 		'marks 300; renames a b a'
+}
+
+# bats test_tags=slow
+@test "a count with no keys has the target's calls, or with -a everyone's" {
+	local counts='map([.by.func // .by.event, .count]) | sort' kft
+	start_in_kernel all count -T "$MARK_FUNCTION" -e "$MARK_EVENT" --json
+	kft=$!
+	start_gated own 'marks 20' count -T "$MARK_FUNCTION" -e "$MARK_EVENT" --json
+	marks 300
+	open_gate own
+	finish "$!"
+	end_trace "$kft"
+	equal "$(query "$counts" own.out)" "[[\"$MARK_FUNCTION\",20],[\"$MARK_EVENT\",20]]"
+	equal "$(query "$counts" all.out)" "[[\"$MARK_FUNCTION\",320],[\"$MARK_EVENT\",320]]"
+}
+
+# bats test_tags=slow
+@test "a call in an interrupt is timed, and shows as slow, with the interrupt's own depth" {
+	both 'map(select(.event == "ftrace:funcgraph_exit").fields.depth) | [length >= 5, unique]' '[true,[0]]' \
+		trace -a --slower-than 0ns -T hrtimer_interrupt -- 'marks 6 20'
+	in_kernel latency -a -T hrtimer_interrupt -- 'marks 6 20'
+	query 'map(.count) | add >= 5' | grep -x true
 }
 
 # bats test_tags=two-kernels
@@ -73,14 +95,12 @@ end_trace() {
 @test "--slower-than gives the same trees on both paths, and counts the quick calls" {
 	local shape='map(select(.event | startswith("ftrace:")) | [.comm, .fields.func, .fields.depth, (keys + (.fields | keys) | length)])'
 	local slept='map(.fields | select(.split.asleep > 300e6) | .duration == (.split | add) and .split.unknown == 0)'
-	local args=(trace --slower-than 350ms -T 'vfs_read,rw_verify_area') want
+	local args=(trace --slower-than 350ms -T vfs_read) want
 	trace "${args[@]}" --every-event --json -- slow-reads 300 400
 	want=$(query "$shape")
-	equal "$(jq length <<<"$want")" 8
+	equal "$(jq length <<<"$want")" 4
 	in_kernel "${args[@]}" -- 'slow-reads 300 400'
 	equal "$(query "$shape") $(query "$slept")" "$want [true,true]"
-	in_kernel trace --slower-than 350ms -T vfs_read -- 'slow-reads 300 400'
-	equal "$(query "$slept")" '[true,true]'
 	in_kernel trace --slower-than 20ms -T do_nanosleep -- 'marks 3 25'
 	equal "$(query 'map(select(.fields.duration > 20e6)) | length')" 2
 	in_kernel trace --slower-than 1m -T do_nanosleep -- 'marks 8 20'

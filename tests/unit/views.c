@@ -244,6 +244,32 @@ TEST(percentiles_are_within_a_64th)
 	}
 }
 
+TEST(tallies_between_the_edges_give_the_figures_of_single_durations)
+{
+	AUTO(log_histogram) struct log_histogram singly = {0};
+	AUTO(log_histogram) struct log_histogram tallied = {0};
+	uint64_t values[5000], *value = values, *end = values + ARRAY_SIZE(values);
+
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
+		log_histogram_add(&singly, values[i] = unit_random() >> (40 + unit_random() % 24));
+	qsort(values, ARRAY_SIZE(values), sizeof(*values), ascending);
+	for (uint64_t edge = 0; value < end;) {
+		struct event_tally tally = {.min = *value};
+
+		for (edge = log_histogram_next_step(edge); value < end && *value < edge; value++) {
+			tally.count++;
+			tally.sum += tally.max = *value;
+		}
+		if (tally.count)
+			log_histogram_add_tally(&tallied, &tally);
+	}
+	CHECK(tallied.count == singly.count && tallied.sum == singly.sum);
+	CHECK(tallied.min == singly.min && tallied.max == singly.max);
+	for (unsigned int percent = 1; percent <= 100; percent++)
+		CHECK(log_histogram_percentile(&tallied, percent) ==
+		      log_histogram_percentile(&singly, percent));
+}
+
 /* What is known of a random trace by watching its clock, with no subtraction of durations. */
 struct truth {
 	uint64_t count[FUNCTIONS + 1], total[FUNCTIONS + 1], self[FUNCTIONS + 1];

@@ -65,6 +65,7 @@ static void choose_programs(struct tally_program *program, enum tally_kind kind)
 		bool is_needed;
 	} optional[] = {
 		{"on_hit", kind == TALLY_COUNTS},
+		{"on_plain_hit", program->config.by_site_alone},
 		{"on_syscall_entry", has_syscalls[0]},
 		{"on_syscall_exit", has_syscalls[1]},
 		{"on_timed_entry", kind == TALLY_DURATIONS},
@@ -79,13 +80,14 @@ static void choose_programs(struct tally_program *program, enum tally_kind kind)
 					  optional[i].is_needed);
 }
 
-static struct tally_config config_for(const struct spec *spec, int last_cpu, uint32_t ring_size)
+static struct tally_config config_for(const struct tally_program *program, const struct spec *spec,
+				      int last_cpu)
 {
 	const struct tally_request *request = &spec->tally;
 	struct tally_config config = {
 		.interval = request->interval,
 		.slower_than = spec->calltree.slower_than,
-		.wake_bytes = ring_size / 8,
+		.wake_bytes = program->ring_size / 8,
 		.only_traced = target_is_narrow(&spec->target),
 		.by_cgroup = spec->target.cgroup != NULL,
 		.by_comm = request->by_comm,
@@ -94,7 +96,10 @@ static struct tally_config config_for(const struct spec *spec, int last_cpu, uin
 		.by_cpu = request->by_cpu,
 	};
 
-	config.by_site_alone = request->kind == TALLY_COUNTS && !config.interval &&
+	config.wanted_role = config.only_traced ? ROLE_TRACED : 0;
+	config.role_mask = ROLE_KFT | ROLE_BEFORE_EXEC | config.wanted_role;
+	config.by_site_alone = request->kind == TALLY_COUNTS &&
+			       program->sites.len <= COUNTED_SITES && !config.interval &&
 			       !config.by_comm && !config.by_pid && !config.by_tid &&
 			       !config.by_cpu;
 	/* A CPU that comes online later shares the slots of another. */
@@ -286,6 +291,13 @@ static int add_shared_hook(struct tally_program *program, const char *name, stru
 	return 0;
 }
 
+static const char *counter_for(const struct tally_program *program, const struct tally_site *site)
+{
+	return program->config.by_site_alone && !program->config.by_cgroup && !site->subject
+		       ? "on_plain_hit"
+		       : "on_hit";
+}
+
 /* fentry and fexit are the cheapest hooks, but only an fprobe is never preempted. */
 static int hook_function(const struct loader *loader, const struct tally_site *site,
 			 struct error *err)
@@ -298,7 +310,8 @@ static int hook_function(const struct loader *loader, const struct tally_site *s
 	if (!(program->addresses[site - program->sites.at] = look_up(program, site->function)))
 		return error_set(err, ENOENT, "the kernel gives no address for %s", site->function);
 	if (!loader->preempts && counts)
-		return add_hook(loader, "on_hit", site, HOOK_BY_BTF, BPF_TRACE_FENTRY, err);
+		return add_hook(loader, counter_for(program, site), site, HOOK_BY_BTF,
+				BPF_TRACE_FENTRY, err);
 	if (!loader->preempts)
 		return add_hook(loader, exit, site, HOOK_BY_BTF, BPF_TRACE_FEXIT, err)
 			       ?: add_hook(loader, entry, site, HOOK_BY_BTF, BPF_TRACE_FENTRY, err);
@@ -307,7 +320,8 @@ static int hook_function(const struct loader *loader, const struct tally_site *s
 	if (btf__find_by_name_kind(loader->types, "fprobe_hlist", BTF_KIND_STRUCT) < 0)
 		return error_set(err, ENOTSUP,
 				 "this kernel would preempt the program, and skip calls");
-	return counts ? add_hook(loader, "on_hit", site, HOOK_FPROBE, BPF_TRACE_KPROBE_MULTI, err)
+	return counts ? add_hook(loader, counter_for(program, site), site, HOOK_FPROBE,
+				 BPF_TRACE_KPROBE_MULTI, err)
 		      : add_session(loader, entry, exit, site, err);
 }
 
@@ -329,7 +343,8 @@ static int add_hooks(const struct loader *loader, struct error *err)
 			return error_set(err, E2BIG, "there are more than %d places to hook",
 					 MAX_TALLY_HOOKS);
 		} else if (site->function ? hook_function(loader, site, err)
-					  : add_hook(loader, "on_hit", site, for_events, 0, err)) {
+					  : add_hook(loader, counter_for(program, site), site,
+						     for_events, 0, err)) {
 			return -1;
 		}
 	}
@@ -352,7 +367,7 @@ int tally_program_load(struct tally_program *program, const struct kernel *kerne
 	if (program->sites.len > MAX_SITES || edges->len > ARRAY_SIZE(program->control->edges))
 		return error_set(err, E2BIG, "there are too many events or buckets");
 	program->ring_size = bpf_ring_size(kernel, spec->buffer_size ?: buffer_size / RING_SHARE);
-	program->config = config_for(spec, *vec_last(&kernel->cpus), program->ring_size);
+	program->config = config_for(program, spec, *vec_last(&kernel->cpus));
 	program->slot_count = ((size_t)program->config.cpu_mask + 1) * TALLY_SLOTS;
 	if (check_memory(program, err) < 0 || load_object(program, loader.kind, err) < 0)
 		return -1;

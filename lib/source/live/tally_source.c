@@ -28,7 +28,7 @@ struct item {
 struct tally_source {
 	struct tally_program program;
 	const struct machine *machine;
-	bool sends_calls;
+	enum tally_kind kind;
 	struct graph_records graph;
 	struct ring_buffer *ring;
 	int wakeups;
@@ -99,6 +99,19 @@ static void empty_slots(struct tally_source *source)
 	}
 }
 
+static void read_counters(struct tally_source *source)
+{
+	for (uint16_t site = 0; site < source->program.sites.len; site++) {
+		struct tally_slot tally = {.key.site = site};
+
+		for (size_t row = 0; row < COUNTER_ROWS; row++)
+			tally.count += __atomic_exchange_n(
+				&source->program.control->counters[row][site], 0, __ATOMIC_RELAXED);
+		if (tally.count)
+			add_tally(source, ITEM_TALLY, &tally);
+	}
+}
+
 static uint64_t period_of(const struct tally_source *source, uint64_t ts)
 {
 	return source->program.config.interval ? ts / source->program.config.interval : 0;
@@ -130,14 +143,15 @@ static void visit_call(struct tally_source *source, size_t place, bool is_abando
 	struct pending_call *shared = &control->pending[place];
 	__u64 began = __atomic_load_n(&shared->began, __ATOMIC_ACQUIRE);
 	const struct pending_call call = *shared;
-	bool is_due = source->sends_calls ? began <= source->until || is_abandoned
-					  : source->has_ended || is_abandoned;
+	bool sends_calls = source->kind == TALLY_QUICK_CALLS;
+	bool is_due = sends_calls ? began <= source->until || is_abandoned
+				  : source->has_ended || is_abandoned;
 
 	if (began && !(began & ENTRY_SENT) && is_due &&
 	    __atomic_compare_exchange_n(&shared->began, &began,
-					source->sends_calls ? began | ENTRY_SENT : 0, false,
+					sends_calls ? began | ENTRY_SENT : 0, false,
 					__ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
-		if (source->sends_calls)
+		if (sends_calls)
 			add_edge(source, &call.entry);
 		else
 			add_cut_call(source, &call);
@@ -250,7 +264,9 @@ void tally_source_drain(struct tally_source *source, struct batch *batch, size_t
 	if (source->has_ended ||
 	    period_of(source, source->written_until + 1) < period_of(source, until + 1))
 		empty_slots(source);
-	if (source->program.sites.at->function)
+	if (source->has_ended && source->program.config.by_site_alone)
+		read_counters(source);
+	if (source->kind != TALLY_COUNTS)
 		visit_calls(source);
 	bpf_wakeups_clear(source->wakeups);
 	ring_buffer__consume(source->ring);
@@ -268,10 +284,11 @@ struct tally_source *tally_source_open(const struct kernel *kernel, const struct
 	struct tally_program *program = &source->program;
 
 	source->machine = &kernel->machine;
-	source->sends_calls = spec->tally.kind == TALLY_QUICK_CALLS;
+	source->kind = spec->tally.kind;
 	source->wakeups = -1;
 	if (resolve_tally(&program->sites, resolved, kernel, spec, err) < 0 ||
-	    (source->sends_calls && graph_records_init(&source->graph, kernel->formats, err) < 0) ||
+	    (source->kind == TALLY_QUICK_CALLS &&
+	     graph_records_init(&source->graph, kernel->formats, err) < 0) ||
 	    tally_program_load(program, kernel, spec, &resolved->cgroup, resolved->buffer_size,
 			       err) < 0 ||
 	    (!spec->dry_run && tally_program_attach(program, err) < 0) ||

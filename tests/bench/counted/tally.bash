@@ -1,4 +1,6 @@
 # What counting and timing in the kernel add to each read, beside bpftrace and the bare hooks.
+# shellcheck disable=SC2034 # the helpers read it
+LONG=120000
 use_instruction_clock
 cp "$(command -v bpftrace)" .
 
@@ -37,11 +39,15 @@ floor() {
 	printf '%-36s %8s ins\n' "floor: $1" "$2"
 }
 
-# start_to_exit ARGS...: in millions of instructions, which the waits for RCU count as too.
+# start_to_exit ARGS...: in millions of instructions. Waits, such as for RCU, do not count.
 start_to_exit() {
-	race tally "./kft ftrace $* -- ./reads 1" events "./kft ftrace $* --every-event -- ./reads 1"
-	# shellcheck disable=SC2154 # race sets it
-	versus "start to exit, $1 $2" M "${ms[tally]}" --every-event "${ms[events]}" -
+	local began middle
+	began=$(busy_us)
+	./kft ftrace "$@" -- ./reads 1 >out 2>&1
+	middle=$(busy_us)
+	./kft ftrace "$@" --every-event -- ./reads 1 >out 2>&1
+	versus "start to exit, $1 $2" M $(((middle - began) / 1000)) --every-event \
+		$((($(busy_us) - middle) / 1000)) -
 }
 
 # shellcheck disable=SC2016 # bpftrace has variables of its own

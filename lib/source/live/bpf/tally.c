@@ -87,10 +87,9 @@ static __always_inline int is_in_cgroup(const struct task_struct *task)
 	return 0;
 }
 
-static __always_inline int wants_role(__u32 role)
+static __always_inline int wants_role(__u64 role)
 {
-	return (role & (ROLE_KFT | ROLE_BEFORE_EXEC | config.only_traced * ROLE_TRACED)) ==
-	       config.only_traced * ROLE_TRACED;
+	return (role & config.role_mask) == config.wanted_role;
 }
 
 /* The rules of stage/target.c. The bits in `ignored` are taken out of the task's role. */
@@ -200,18 +199,34 @@ static __always_inline void tally(const struct task_struct *task, __u64 site, __
 	slot->is_locked = 0;
 }
 
+static __always_inline void count_site(__u64 site)
+{
+	__sync_fetch_and_add(&control.counters[bpf_get_smp_processor_id() % COUNTER_ROWS][site], 1);
+}
+
 static __always_inline void count(const struct task_struct *task, __u64 site)
 {
-	if (!config.by_site_alone) {
+	if (config.by_site_alone)
+		count_site(site % COUNTED_SITES);
+	else
 		tally(task, site, 0, config.interval ? bpf_ktime_get_ns() : 0, 0);
-		return;
-	}
-	struct tally_slot *slot = slot_at(bpf_get_smp_processor_id(), site);
+}
 
-	if (slot) {
-		slot->key.site = (__u16)site;
-		__sync_fetch_and_add(&slot->count, 1);
-	}
+/* What on_hit() does for `by_site_alone` with no cgroup or subject, in half the instructions. */
+SEC("raw_tp")
+int on_plain_hit(void)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	struct tally_control *shared = &control;
+
+	KEEP(shared);
+	if (!shared->on)
+		return (int)FOR_HOOK(HOOK_RESULT);
+	const __u64 role = shared->roles[(__u32)task->pid % PID_MAX_LIMIT];
+
+	if (__builtin_expect(wants_role(role), 1) || (!config.only_traced && context_flags()))
+		count_site(FOR_HOOK(HOOK_SITE) % COUNTED_SITES);
+	return (int)FOR_HOOK(HOOK_RESULT);
 }
 
 SEC("raw_tp")

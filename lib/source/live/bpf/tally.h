@@ -6,6 +6,10 @@
 
 #define TALLY_SLOTS 2048 /* for each CPU */
 #define MAX_SITES 1024
+/* A run with no keys, no interval and few sites has plain counters. CPUs beyond the rows share
+ * them. */
+#define COUNTED_SITES 32
+#define COUNTER_ROWS 512
 #define CELL_BITS 12
 /* An open call is in one of the WAYS places of the set that its key hashes to. */
 #define OPEN_SET_BITS 11
@@ -29,10 +33,11 @@ struct tally_config {
 	__u64 interval;	   /* or 0 */
 	__u64 slower_than; /* for the programs of --slower-than */
 	__u64 wake_bytes;
+	__u64 role_mask, wanted_role;
 	__u32 cpu_mask;
 	__u8 only_traced, by_cgroup;
 	__u8 by_comm, by_pid, by_tid, by_cpu;
-	__u8 by_site_alone; /* it counts with no other key, and no interval */
+	__u8 by_site_alone; /* it uses the counters */
 };
 
 /* What a run does not key by is 0. */
@@ -80,6 +85,7 @@ struct pending_call {
 struct tally_control {
 	__u32 on;
 	__u64 lost;
+	__u8 roles[PID_MAX_LIMIT]; /* by tid; near the start, which saves an instruction */
 	struct traced_cgroup cgroup;
 	/* For look_up(). */
 	char symbol[128];
@@ -88,8 +94,8 @@ struct tally_control {
 	__u32 sees_interrupts; /* the kernel has described its preempt count */
 	__u16 syscall_sites[2]
 			   [SYSCALL_NUMBERS]; /* at the entry and the exit: a site plus 1, or 0 */
-	__u64 edges[1 << CELL_BITS];	      /* cell N has the durations from edges[N] up */
-	__u64 pending_keys[OPEN_CALLS];	      /* 0 for a free place */
+	__u64 counters[COUNTER_ROWS][COUNTED_SITES] __attribute__((aligned(64)));
+	__u64 edges[1 << CELL_BITS];	/* cell N has the durations from edges[N] up */
+	__u64 pending_keys[OPEN_CALLS]; /* 0 for a free place */
 	struct pending_call pending[OPEN_CALLS];
-	__u8 roles[PID_MAX_LIMIT]; /* by tid */
 };

@@ -1,37 +1,41 @@
 # What counting and timing in the kernel add to each read, beside bpftrace and the bare hooks.
-# shellcheck disable=SC2034 # the helpers read it
-LONG=120000
 use_instruction_clock
 cp "$(command -v bpftrace)" .
 
-# added: the instructions that the machine now adds to each read.
-added() {
-	awk -v cost="$(per_read)" -v bare="$BARE" 'BEGIN { printf "%.0f\n", cost - bare }'
+is_tallying() {
+	grep -qs do_sys_poll "/proc/$1/stack" && grep -qs '^link_type' "/proc/$1"/fdinfo/*
 }
 
-# by_bpftrace PROGRAM: it does no work of its own until it ends, so the reads can run beside it.
-by_bpftrace() {
-	rm -f peer
-	./bpftrace -e "$1 interval:ms:500 /!@said/ { @said = 1; printf(\"attached\\n\") }" -B line >peer 2>&1 &
-	until grep -qs '^attached' peer; do
-		kill -0 $! || { cat peer >&2 && return 1; }
+has_said_so() {
+	grep -qs '^attached' said
+}
+
+# beside IS_READY TRACER...: the instructions that it adds to each read, while it traces every task.
+beside() {
+	rm -f said
+	"${@:2}" >said 2>&1 &
+	until "$1" $!; do
+		kill -0 $! || { cat said >&2 && return 1; }
 		sleep 0.2
 	done
-	added
+	sleep 2
+	awk -v cost="$(per_read)" -v bare="$BARE" 'BEGIN { printf "%.0f\n", cost - bare }'
 	kill $!
 	wait $! || true
 }
 
-# by_kft ARGS...: by the command's own clock. The work left for kft's end does not grow with a tally.
+by_bpftrace() {
+	beside has_said_so ./bpftrace -B line -e "$1"' interval:ms:500 /!@said/ { @said = 1; printf("attached\n") }'
+}
+
+# The timeout ends a run that has taken the event path, and so is never ready.
 by_kft() {
-	cost_of ./kft ftrace "$@" -- | cut -d ' ' -f 1
+	beside is_tallying ./kft ftrace "$@" --timeout 60s
 }
 
 # row WHAT GOAL PROGRAM ARGS...
 row() {
-	./kft ftrace "${@:4}" --dry-run -- true 2>&1 >/dev/null | grep 'every event' || true
 	versus "$1" ins "$(by_kft "${@:4}")" bpftrace "$(by_bpftrace "$3")" "$2"
-	printf '%-32s kft %8s ins\n' '  with --every-event' "$(by_kft "${@:4}" --every-event)"
 }
 
 # floor WHAT INSTRUCTIONS

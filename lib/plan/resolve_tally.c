@@ -1,5 +1,6 @@
 #include "plan/resolve_tally.h"
 
+#include "base/pattern.h"
 #include "plan/resolved_spec.h"
 #include "plan/syscall_format.h"
 
@@ -10,6 +11,16 @@ static const struct {
 } subject_args[] = {
 	{"sched_switch", 2},	 {"sched_waking", 0},	    {"sched_wakeup", 0},
 	{"sched_wakeup_new", 0}, {"sched_migrate_task", 0},
+};
+
+/*
+ * What a hook or the program may call itself. Those calls would count as lost events, and a kernel
+ * that does not refuse them all could recurse without end.
+ */
+static const char *const own_callees[] = {
+	"*bpf*",	 "*rcu*",      "migrate_*able*", "*preempt*",	  "*smp_processor_id",
+	"*spin_*lock*",	 "*irq_work*", "*_nofault*",	 "*sched_clock*", "*clock_get_cycles",
+	"*clock_*read*", "read_tsc",   "read_hpet",	 "*fprobe*",	  "*ftrace*",
 };
 
 static int needs_events(struct error *err, const char *cause)
@@ -69,6 +80,10 @@ static int add_functions(struct tally_sites *sites, const struct resolved_spec *
 		if (!functions_find_sole(&kernel->functions, function->name))
 			return error_set(err, ENOTSUP, "several functions are named %s",
 					 function->name);
+		for (size_t i = 0; i < ARRAY_SIZE(own_callees); i++)
+			if (glob_matches(own_callees[i], function->name))
+				return error_set(err, ENOTSUP, "a BPF program may call %s itself",
+						 function->name);
 		vec_push(sites, (struct tally_site){function->name, .syscall = -1});
 	}
 	return 0;

@@ -212,7 +212,7 @@ end_trace() {
 	sh out >traced
 	equal "$(count "$MARK_FUNCTION" traced)" 3
 	for words in '-T m_start:several functions' '-T vfs_*:1 to 16' '-T vfs_read --comm a:filter' \
-		'-e sched_switch --by next_pid:key' '-e sched_switch --every-event:--every-event'; do
+		'-T _raw_spin_lock_irqsave:may call' '-e sched_switch --by next_pid:key' '-e sched_switch --every-event:--every-event'; do
 		# shellcheck disable=SC2086 # several words
 		(set -f && trace count --dry-run ${words%:*})
 		matches "$(<err)" "would take every event: .*${words##*:}"

@@ -12,15 +12,6 @@
 #define MIN_RING_SIZE ((uint64_t)64 << 10)
 #define MAX_RING_SIZE ((uint64_t)1 << 30)
 
-int bpf_refuse(struct error *err, int code)
-{
-	if (code == EPERM)
-		return error_set(err, code, "this process may not load BPF programs");
-	if (code == ENOMEM)
-		return error_set(err, code, "there is not enough memory for its buffer");
-	return error_set(err, code, "the kernel refused kft's BPF program (%s)", strerror(code));
-}
-
 static int check_kernel(struct error *err)
 {
 	if (!host_arch->has_syscall_bpf)

@@ -8,9 +8,17 @@
 struct bpf_object;
 struct traced_cgroup;
 
+static inline int bpf_refuse(struct error *err, int code)
+{
+	if (code == EPERM)
+		return error_set(err, code, "this process may not load BPF programs");
+	if (code == ENOMEM)
+		return error_set(err, code, "there is not enough memory for its buffer");
+	return error_set(err, code, "the kernel refused kft's BPF program (%s)", strerror(code));
+}
+
 /* Fails on a kernel that cannot run the programs. */
 struct bpf_object *bpf_open(const void *code, size_t size, struct error *err);
-int bpf_refuse(struct error *err, int code);
 /* Maps an array of a loaded object. NULL sets errno. */
 void *bpf_map_memory(const struct bpf_object *object, const char *name, size_t size);
 void bpf_unmap_memory(void *memory, size_t size);

@@ -101,8 +101,8 @@ static void empty_slots(struct tally_source *source)
 
 static void read_counters(struct tally_source *source)
 {
-	for (uint16_t site = 0; site < source->program.sites.len; site++) {
-		struct tally_slot tally = {.key.site = site};
+	for (size_t site = 0; site < source->program.sites.len; site++) {
+		struct tally_slot tally = {.key.site = (uint16_t)site};
 
 		for (size_t row = 0; row < COUNTER_ROWS; row++)
 			tally.count += __atomic_exchange_n(

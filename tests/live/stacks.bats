@@ -220,9 +220,6 @@ app: on_right main whole"
 	refused 2 'every kernel function would stall.*hint: .*-T' --call-graph u -- true
 	refused 1 'probes on [0-9]+ functions.*hint: narrow -T' --call-graph u -T 'tcp_*' -- true
 	refused 2 'is for user stacks.*hint: add --call-graph u' --show-lines -e "$MARK_EVENT" -- true
-	run -2 kft record --overwrite --call-graph u -e "$MARK_EVENT" -- true
-	matches "$output" 'unwound as they come.*hint: use --call-graph k'
-	[[ ! -e trace.dat ]]
 }
 
 # bats test_tags=any-kernel

@@ -192,25 +192,6 @@ void paths_take(struct paths *paths, const struct event *event)
 		take_stack(paths, event);
 }
 
-void paths_merge(struct paths *paths, const struct paths *other)
-{
-	AUTO(mem)
-	struct path **by_id = mem_zalloc((other->calls.all.len + 1) * sizeof(struct path *));
-
-	by_id[0] = &paths->calls.root;
-	vec_each(each, &other->calls.all) {
-		const struct path *from = *each;
-		struct path *to = by_id[from->id] =
-			step(&paths->calls, by_id[from->parent->id],
-			     labels_adopt(paths->labeller->labels, from->label));
-
-		to->count += from->count;
-		to->cut += from->cut;
-		to->self = sum_of(to->self, from->self);
-	}
-	paths->calls.cut += other->calls.cut;
-}
-
 static int lightest_first(const void *a, const void *b)
 {
 	const struct path *x = *(struct path *const *)a, *y = *(struct path *const *)b;

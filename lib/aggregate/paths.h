@@ -53,8 +53,6 @@ void paths_init(struct paths *paths, const struct sink *sink, struct labeller *l
 /* From now on it takes only events with `is_off_cpu`, and weighs their stacks by time. */
 void paths_weigh_off_cpu(struct paths *paths, bool with_wakers);
 void paths_take(struct paths *paths, const struct event *event);
-/* Adds the calls of another, before either is finished. */
-void paths_merge(struct paths *paths, const struct paths *other);
 /*
  * Call it after the last event. If the trace has nothing for that tree, it gives NULL and says what
  * to record.

@@ -136,7 +136,7 @@ static __attribute__((noinline)) const struct layout *read_layout(struct model *
 		layout->task_event = own_shown_name(layout->format);
 		layout->is_syscall = is_syscall_record(layout->format);
 		layout->keep = own_is(layout->format, "user_frames") ? user_stack_keep
-			       : own_is(layout->format, "tally") ? tallies_take
+			       : own_is(layout->format, "tally")     ? tallies_take
 			       : own_is(layout->format, "values")    ? probed_values_keep
 			       : model->follows_marks && own_is(layout->format, "mark") ? marks_take
 											: NULL;

@@ -222,8 +222,8 @@ struct source *recording_open(const char *path, bool threads, struct error *err)
 	source->may_wait = recording->input.size == UINT64_MAX;
 	/* A stream adds formats and symbols as it is read, so other threads cannot use them. */
 	source->pool = threads && recording->form == &dat_form ? pool_new(pool_spare_cpus()) : NULL;
-	/* Decompressing takes as long as all the rest, so it leaves a single thread no time. */
-	if (source->pool && pool_threads(source->pool) > recording->is_compressed)
+	/* Forks add about half to the CPU time, so two cores have little to gain. */
+	if (source->pool && pool_threads(source->pool) > 1)
 		source->forks = pool_threads(source->pool) + 1;
 	return source;
 }

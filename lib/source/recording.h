@@ -29,7 +29,6 @@ struct recording {
 	struct input input;
 	struct catalog catalog;
 	const struct recording_form *form;
-	bool is_compressed;
 	bool seeks; /* so events outside these times may be left out */
 	uint64_t from, to;
 	void *reader; /* the form's */

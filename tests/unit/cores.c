@@ -51,7 +51,7 @@ static char *report(int fd, const struct output_type *type, size_t threads, stru
 
 static bool check_world(struct world_options options, struct shares *shares)
 {
-	const struct output_type *const types[] = {&profile_output, &tree_output, &trace_output};
+	const struct output_type *const types[] = {&profile_output, &trace_output};
 	AUTO(fd) int own = memfd_create("recording", MFD_CLOEXEC);
 	AUTO(fd) int other = memfd_create("recording", MFD_CLOEXEC);
 	uint64_t seed = unit_random();

@@ -149,19 +149,6 @@ static void reset(void *self)
 	paths_reset(&((struct path_view *)self)->paths);
 }
 
-static void merge(void *self, void *fork)
-{
-	paths_merge(&((struct path_view *)self)->paths, &((struct path_view *)fork)->paths);
-}
-
-static int prepare(void *self, struct spec *spec, struct error *err)
-{
-	struct path_view *view = self;
-
-	view->output.forks = !view->by_task;
-	return path_view_prepare(self, spec, err);
-}
-
 static const struct option_spec options[] = {PATH_OPTIONS, OFF_CPU_OPTIONS, OPT_INTERVAL,
 					     OPT_END()};
 
@@ -173,10 +160,9 @@ const struct output_type tree_output = {
 	.group = OUTPUT_VIEW,
 	.has_json = true,
 	.has_csv = true,
-	.prepare = prepare,
+	.prepare = path_view_prepare,
 	.accepts = path_view_accepts,
 	.finish = finish,
 	.has_rows = has_rows,
 	.reset = reset,
-	.merge = merge,
 };

@@ -152,7 +152,6 @@ static int open_dat(struct recording *recording, struct error *err)
 		return error_hint(err, "'trace-cmd report' prints that text");
 	}
 	add_notes(reader);
-	recording->is_compressed = reader->compression != COMPRESSION_NONE;
 	return reader->by_kft ? 0 : synthesize_metadata(reader, err);
 }
 

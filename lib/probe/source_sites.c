@@ -8,6 +8,8 @@
 #include "probe/source.h"
 
 #define MAX_LISTED 4
+/* The kernel takes milliseconds to add or remove each. */
+#define MAX_PLACES 1000
 /* How many symbols to try for one whose name is not shared. */
 #define MAX_ANCHORS 64
 
@@ -166,6 +168,12 @@ static int add_points(struct sites *sites, struct prober *prober, const struct p
 	struct debuginfo *info = sites->debuginfo;
 	AUTO(mem) char *name = die_function_name(&points->at[0].instance);
 
+	if (points->len > MAX_PLACES) {
+		error_fill(err, E2BIG, STATUS_FAILURE,
+			   "'%s' is inlined at %zu places; the limit is %d", name ?: spec->function,
+			   points->len, MAX_PLACES);
+		return error_hint(err, "probe a line of a function that calls it, as FUNC:LINE");
+	}
 	free(sites->function);
 	sites->function = str_dup(spec->is_file && name ? name : spec->function);
 	if (info->binary.path) {

@@ -109,6 +109,18 @@ END
 	refuses 'twice%return' 'exists only inlined'
 }
 
+# bats test_tags=slow,any-kernel
+@test "a function that is inlined at too many places is refused" {
+	{
+		echo 'static inline __attribute__((always_inline)) void tick(volatile int *n) { ++*n; }'
+		echo 'int main(int n) {'
+		printf 'tick(&n);\n%.0s' {1..1001}
+		echo '}'
+	} | gcc -g -w -x c -o ticks -
+	run -1 kft probe add -x ./ticks tick
+	matches "$output" "'tick' is inlined at 1001 places; the limit is 1000.*hint: "
+}
+
 # The places and fetch arguments of the definitions on stdin, in one spelling.
 definitions() {
 	sed -nE 's/.*variables-[^:]*:(0x[0-9a-f]+)/\1/p' | sed -E "s/'.*//; s/([-+])u/\1/g" | sort -u

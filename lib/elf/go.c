@@ -99,7 +99,8 @@ bool go_edges_find(struct go_edges *edges, const struct binary *binary,
 	AUTO(mem) struct x86_instruction *all = mem_zalloc(function->size * sizeof(*all));
 	struct body body = {function->size, all};
 
-	if (pread(binary->file.fd, code, body.size, (off_t)function->offset) != (ssize_t)body.size ||
+	if (pread(binary->file.fd, code, body.size, (off_t)function->offset) !=
+		    (ssize_t)body.size ||
 	    !decode_body(&body, code))
 		return false;
 	edges->entry = skip_stack_check(&body);

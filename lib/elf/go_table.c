@@ -33,8 +33,8 @@ static size_t entry_size(const struct go_table *table)
 
 static uint64_t start_of(const struct go_table *table, size_t index)
 {
-	return table->text +
-	       number_at(table, table->functions + 2 * index * entry_size(table), entry_size(table));
+	return table->text + number_at(table, table->functions + 2 * index * entry_size(table),
+				       entry_size(table));
 }
 
 static int version_of(uint64_t magic)
@@ -98,13 +98,14 @@ static bool find_text(struct go_table *table, Elf *elf, uint64_t addr)
 	GElf_Ehdr header;
 
 	if (table->version < 18 || table->text ||
-	    (table->text = relocated_word(elf, addr + HEADER_SIZE + 2 * (uint64_t)table->word_size)))
+	    (table->text =
+		     relocated_word(elf, addr + HEADER_SIZE + 2 * (uint64_t)table->word_size)))
 		return true;
 	if (!section_find(elf, ".text", &text) || !gelf_getehdr(elf, &header))
 		return false;
 	table->text = text.sh_addr;
-	return go_table_lookup(table, header.e_entry, &function) && function.start == header.e_entry &&
-	       str_starts(function.name, "_rt0_");
+	return go_table_lookup(table, header.e_entry, &function) &&
+	       function.start == header.e_entry && str_starts(function.name, "_rt0_");
 }
 
 /* Another linker than Go's merges the table into a larger section. */
@@ -118,7 +119,8 @@ static bool search_section(struct go_table *table, Elf *elf, const char *name, b
 				 : NULL;
 
 	for (size_t at = 0; data && at < data->d_size && (is_shared || !at); at += 4) {
-		*table = (struct go_table){.bytes = (unsigned char *)data->d_buf + at, .size = data->d_size - at};
+		*table = (struct go_table){.bytes = (unsigned char *)data->d_buf + at,
+					   .size = data->d_size - at};
 		if (read_header(table) && go_table_get(table, table->count - 1, &last) &&
 		    find_text(table, elf, header.sh_addr + at))
 			return true;
@@ -147,8 +149,8 @@ bool go_table_get(const struct go_table *table, size_t index, struct go_function
 	    !memchr(table->bytes + name, '\0', table->size - name))
 		return false;
 	*function = (struct go_function){
-		(const char *)table->bytes + name, start_of(table, index), start_of(table, index + 1),
-		frame_sizes ? table->pc_values + frame_sizes : 0,
+		(const char *)table->bytes + name, start_of(table, index),
+		start_of(table, index + 1), frame_sizes ? table->pc_values + frame_sizes : 0,
 		table->version >= 18 &&
 			number_at(table, at + (table->version >= 20 ? 41 : 37), 1) & FLAG_ASSEMBLY};
 	/* The function's own record repeats its start. */

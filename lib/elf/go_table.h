@@ -18,7 +18,7 @@ struct go_table {
 
 struct go_function {
 	const char *name;
-	uint64_t start, end; /* link-time addresses */
+	uint64_t start, end;  /* link-time addresses */
 	uint64_t frame_sizes; /* the offset of its table of them, or 0 */
 	bool is_assembly;     /* known since Go 1.18 */
 };

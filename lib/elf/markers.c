@@ -42,7 +42,8 @@ static bool is_at_nop(const struct binary *binary, uint64_t offset)
 	if (binary->header.e_machine != EM_X86_64 && binary->header.e_machine != EM_386)
 		return true;
 	/* Newer headers use a longer one, 0f 1f, which the kernel can probe without a trap. */
-	return pread(binary->file.fd, &byte, 1, (off_t)offset) == 1 && (byte == X86_NOP || byte == 0x0f);
+	return pread(binary->file.fd, &byte, 1, (off_t)offset) == 1 &&
+	       (byte == X86_NOP || byte == 0x0f);
 }
 
 static bool is_printable(const char *text)
@@ -67,9 +68,10 @@ static bool read_note(struct marker *marker, const struct binary *binary, const 
 		at += strlen(note + at) + 1;
 	}
 	/* prelink moves the sections, and does not update the notes. */
-	uint64_t shift = section_find(binary->file.elf, ".stapsdt.base", &base) && word_at(binary, note, 1)
-				 ? base.sh_addr - word_at(binary, note, 1)
-				 : 0;
+	uint64_t shift =
+		section_find(binary->file.elf, ".stapsdt.base", &base) && word_at(binary, note, 1)
+			? base.sh_addr - word_at(binary, note, 1)
+			: 0;
 	uint64_t semaphore = word_at(binary, note, 2);
 
 	/* The linker has discarded the code of this one. */
@@ -161,8 +163,9 @@ static bool take_x86_register(struct marker_argument *argument, const char **tex
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		bool is_whole = str_eq(name + (len == 3 && strchr("re", *name)), names[i]);
-		bool is_byte = names[i][1] == 'x' ? len == 2 && *name == *names[i] && name[1] == 'l'
-						  : str_starts(name, names[i]) && str_eq(name + 2, "l");
+		bool is_byte = names[i][1] == 'x'
+				       ? len == 2 && *name == *names[i] && name[1] == 'l'
+				       : str_starts(name, names[i]) && str_eq(name + 2, "l");
 
 		if (is_whole || is_byte)
 			return snprintf(argument->reg, sizeof(argument->reg), "%s", names[i]);

@@ -26,7 +26,8 @@ struct marker_argument {
 	enum {
 		OPERAND_CONSTANT,
 		OPERAND_REGISTER,
-		OPERAND_MEMORY, /* at `number` from the register, or from the symbol if it has one */
+		OPERAND_MEMORY, /* at `number` from the register, or from the symbol if it has one
+				 */
 	} kind;
 	int64_t number;
 	char reg[8]; /* by the kernel's name for all of it */

@@ -64,7 +64,8 @@ static unsigned char take_prefixes(struct reader *reader)
 {
 	unsigned char byte;
 
-	while ((byte = next(reader)) && strchr("\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3", byte)) {
+	while ((byte = next(reader)) &&
+	       strchr("\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3", byte)) {
 		reader->is_16_bit |= byte == 0x66;
 		reader->has_short_address |= byte == 0x67;
 	}
@@ -173,7 +174,8 @@ bool x86_decode(const unsigned char *code, size_t size, struct x86_instruction *
 	if (shape == 'r')
 		instruction->distance = end[-1] - (end[-1] & 0x80 ? 0x100 : 0);
 	else if (shape == 'R')
-		instruction->distance = (int32_t)((uint32_t)end[-4] | (uint32_t)end[-3] << 8 |
-						  (uint32_t)end[-2] << 16 | (uint32_t)end[-1] << 24);
+		instruction->distance =
+			(int32_t)((uint32_t)end[-4] | (uint32_t)end[-3] << 8 |
+				  (uint32_t)end[-2] << 16 | (uint32_t)end[-1] << 24);
 	return true;
 }

@@ -21,6 +21,7 @@ fields() {
 	refused 1 'has 1 argument' -x markers --probe 'usdt:kft:guarded $arg2' -- true
 }
 
+# bats test_tags=slow
 @test "an added marker is listed, used and deleted" {
 	later 'kft probe del "*" >/dev/null 2>&1 || true'
 	kft probe add -x markers 'usdt:kft:guarded n=$arg1'

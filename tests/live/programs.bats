@@ -33,7 +33,7 @@ edges() {
 	refused 2 'applies to the -G, -T and --probe after it' -T vfs_read -x wal -- true
 }
 
-# bats test_tags=two-kernels
+# bats test_tags=any-kernel
 @test "explain and --where take a program's function as their root" {
 	trace explain --top 1 -x wal -T Wal::flush -- wal 4
 	matches "$(<out)" 'wal.*Wal::flush\(\) took.*asleep in do_nanosleep'

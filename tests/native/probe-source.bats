@@ -21,6 +21,12 @@ variables() {
 		jq -r 'select(.kind == "parameter" or .kind == "local") | "\(.kind) \(.name) \(.type)"'
 }
 
+# refuses PLACE REGEX
+refuses() {
+	run -1 kft probe vars -x variables-O2 "$1"
+	matches "$output" "$2"
+}
+
 @test "probe lines lists the lines of the line table, with their text" {
 	local build
 	for build in O0 O2 clang-O2; do
@@ -138,12 +144,6 @@ members() {
 	GOCACHE=$PWD/cache go build -o gopher "$ROOT/tests/workloads/gopher.go"
 	kft probe lines --json -x ./gopher main.nap >out
 	equal "$(query 'map(select(.text | test("Sleep")).func_line)')" '[1]'
-}
-
-# refuses PLACE REGEX
-refuses() {
-	run -1 kft probe vars -x variables-O2 "$1"
-	matches "$output" "$2"
 }
 
 @test "an inlined function is found in each unit, with link-time optimisation too" {

@@ -1,4 +1,5 @@
-/* go-returns BINARY: prints the address of each return instruction that kft finds in its Go code. */
+/* go-returns BINARY: prints the address of each return instruction that kft finds in its Go code.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 

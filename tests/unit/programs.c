@@ -67,9 +67,10 @@ TEST(an_instruction_never_depends_on_bytes_past_its_end)
 /* Whatever pieces it is made of, a place is refused with a caret or is a part of the spec. */
 TEST(any_place_in_a_binary_parses_or_is_blamed)
 {
-	static const char *const pieces[] = {
-		"usdt:", "a", "::", ":", "operator", "(",      ")", "<",   ">",	    "[", "]", "{", "}",
-		" ",	 "=", "+",  "-", "%return",  " const", "/", "%2e", "$arg1", "*", ",", ".", "1"};
+	static const char *const pieces[] = {"usdt:", "a", "::", ":",	    "operator", "(", ")",
+					     "<",     ">", "[",	 "]",	    "{",	"}", " ",
+					     "=",     "+", "-",	 "%return", " const",	"/", "%2e",
+					     "$arg1", "*", ",",	 ".",	    "1"};
 
 	for (int round = 0; round < 20000; round++) {
 		AUTO(buf) struct buf text = {0};

@@ -1,8 +1,8 @@
 /*
  * markers COUNT
  *
- * For each n from 1 to COUNT, passes these USDT markers of the provider "kft", and at the end prints
- * how many times the semaphore of "guarded" was set:
+ * For each n from 1 to COUNT, passes these USDT markers of the provider "kft", and at the end
+ *prints how many times the semaphore of "guarded" was set:
  *
  *	values(-n, 3n as an unsigned char, "text", 42, a global that holds 7n)
  *	two__places(n), and then two__places(-n) from another function

@@ -230,7 +230,7 @@ static void read_call(const struct model *model, const struct layout *layout,
 	call->func = payload_number(&event->payload, layout->func);
 	call->caller = payload_number(&event->payload, layout->caller);
 	call->depth = depth_of(layout, event);
-	call->origin = layout->program.origin;
+	call->origin = (uint8_t)layout->program.origin;
 	call->in_goroutine = layout->program.goroutine;
 	call->entry_lost = call->args_missing = false;
 	call->stack = NULL;

@@ -159,7 +159,7 @@ void program_calls_leave(struct program_calls *program, struct calls *calls, str
 		start.ts = task->calls.at[count - 1]->start.ts;
 	} else if (frame.goroutine && start.func) {
 		/* The goroutine has slept, so its call ends apart from its entry. */
-		struct call last = {leave->at, start.func, .origin = start.origin,
+		struct call last = {leave->at, start.func, .origin = (uint8_t)start.origin,
 				    .in_goroutine = true, .entry_lost = true};
 
 		last.start.record = start.record;

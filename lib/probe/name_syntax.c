@@ -61,7 +61,7 @@ size_t user_name_length(const char *text)
 
 	for (size_t len; (len = part_length(text, at));) {
 		at += len;
-		while (len > 1 && (at[-1] == ')' || at[-len] == ' ') &&
+		while (len > 1 && (at[-1] == ')' || *(at - len) == ' ') &&
 		       (len = qualifier_length(at)))
 			at += len;
 	}

@@ -87,9 +87,10 @@ like() {
 		printf $name >/proc/self/comm; for i in {1..7}; do read -t 0.1; done; printf done >/proc/self/comm
 	done <>idle'
 	equal "$(query 'map(select(.by.comm == "napper").count) | add')" 7
+	# A nap can be preempted as well.
 	like offcputime -- naps 3 100
 	equal "$(query 'map(select(.func == "do_nanosleep") |
-		[.count, .total > 2.7e8, .total <= '"$(grep -Eom1 '[0-9]{9,}' err)"'])')" '[[3,true,true]]'
+		[.count >= 3, .total > 2.7e8, .total <= '"$(grep -Eom1 '[0-9]{9,}' err)"'])')" '[[true,true,true]]'
 }
 
 @test "the lines for bcc's opensnoop, execsnoop, syscount and killsnoop" {

@@ -63,10 +63,9 @@ load ../helpers
 
 # bats test_tags=any-kernel
 @test "a call that is under way at the exec shows" {
-	trace -G load_elf_binary -T setup_new_exec -- true
-	equal "$(cut -d '|' -f 3 out)" '  load_elf_binary() {
-    setup_new_exec();
-  } /* load_elf_binary */'
+	trace --json -G load_elf_binary -T setup_new_exec -- true
+	equal "$(query 'map("\(.event[17:]) \(.fields.func)") | join(", ")')" \
+		'"entry load_elf_binary, entry setup_new_exec, exit setup_new_exec, exit load_elf_binary"'
 }
 
 # bats test_tags=any-kernel

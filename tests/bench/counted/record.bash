@@ -23,5 +23,6 @@ lost_share() {
 
 COUNTED=sys_enter_read LONG=2020000
 compare 'a tracepoint' '-e sys_enter_read' '-e sys_enter_read'
+# shellcheck disable=SC2034 # cost_of reads it
 COUNTED=vfs_read SHORT=10000 LONG=90000
 compare 'a graph' '-G vfs_read' '-p function_graph -g vfs_read'

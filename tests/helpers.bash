@@ -140,6 +140,11 @@ query() {
 	jq -rcs "$1" "${2:-out}"
 }
 
+# Filters a graph's last column. A leaf takes two lines if the guest stalls in it, and gets one here.
+join_leaves() {
+	sed -zE 's|([a-z_0-9]+)\(\) \{\n *\} /\* \1 \*/|\1();|g'
+}
+
 # count REGEX [FILE]: how many lines of out match.
 count() {
 	grep -cE -- "$1" "${2:-out}" || true

@@ -65,7 +65,7 @@ load ../helpers
 @test "a call that is under way at the exec shows" {
 	trace --json -G load_elf_binary -T setup_new_exec -- true
 	equal "$(query 'map("\(.event[17:]) \(.fields.func)") | join(", ")')" \
-		'"entry load_elf_binary, entry setup_new_exec, exit setup_new_exec, exit load_elf_binary"'
+		'entry load_elf_binary, entry setup_new_exec, exit setup_new_exec, exit load_elf_binary'
 }
 
 # bats test_tags=any-kernel

@@ -6,7 +6,7 @@ CALLEES=rw_verify_area,read_zero,security_file_permission
 
 # The graph in out, without its columns.
 shape() {
-	sed -n 's/^[^|]*|[^|]*|  //p' out
+	sed -n 's/^[^|]*|[^|]*|  //p' out | join_leaves
 }
 
 # bats test_tags=any-kernel

@@ -6,8 +6,8 @@ load ../helpers
 CGROUP=/sys/fs/cgroup/limited
 
 make_cgroup() {
-	later "rmdir $CGROUP; umount ${CGROUP%/*}"
-	mount -t cgroup2 cgroup2 "${CGROUP%/*}"
+	later "rmdir $CGROUP"
+	mountpoint -q "${CGROUP%/*}" || mount -t cgroup2 cgroup2 "${CGROUP%/*}"
 	echo +memory >"${CGROUP%/*}/cgroup.subtree_control"
 	mkdir "$CGROUP"
 	echo "$1" >"$CGROUP/memory.max"

@@ -57,7 +57,7 @@ has_fprobes() {
 	guardian=$(guardian_of "$pid")
 	open_gate run
 	wait_until grep -q 'tcp_setsockopt ret=0 ' run.out
-	equal "$(head -n 6 run.out | cut -d '|' -f 3 | xargs)" \
+	equal "$(cut -d '|' -f 3 run.out | join_leaves | head -n 6 | xargs)" \
 		'tcp_setsockopt() { release_sock(); } /* tcp_setsockopt ret=-EINVAL */ tcp_setsockopt() { release_sock(); } /* tcp_setsockopt ret=0 */'
 	kill -KILL -- "-$pid"
 	wait_until is_gone "$guardian"

@@ -18,9 +18,10 @@ struct cpu_buffer {
 	int cpu;
 	bool internal;			 /* kft enabled its events for its own use */
 	const struct instance *instance; /* NULL if kft made the trace */
-	bool holds_values;   /* live only: it has the probe hits with a graph's values */
-	bool holds_triggers; /* live only: it has the events of --stop-on */
-	bool holds_syscalls; /* live only: it has nothing else */
+	bool holds_values;    /* live only: it has the probe hits with a graph's values */
+	bool holds_triggers;  /* live only: it has the events of --stop-on */
+	bool holds_syscalls;  /* live only: it has nothing else */
+	bool covers_all_cpus; /* live only: a loss here may be of any CPU's records */
 };
 
 /* An event's bytes. If `data` is NULL, it marks lost events instead. */

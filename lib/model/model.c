@@ -384,7 +384,7 @@ static __attribute__((noinline)) void deliver_loss(struct model *model, const st
 	if (model->is_raw)
 		return;
 	if (!model->follows_marks)
-		calls_cut_cpu_buffer(&model->calls, buffer);
+		calls_cut_cpu_buffer(&model->calls, buffer->covers_all_cpus ? NULL : buffer);
 	sink_take(model->calls.sink, &event);
 }
 

@@ -74,11 +74,18 @@ void interval_finish(struct output *output)
 		print_table(output, redraws(output) ? CLEAR_SCREEN : separator(output), true);
 }
 
+bool interval_has_loss(const struct output *output)
+{
+	uint64_t lost_until = merge_lost_until(output->stage.pipeline->source->merge);
+
+	return output->interval.length && lost_until && lost_until >= output->interval.start;
+}
+
 static void end_interval(struct output *output)
 {
 	bool has_rows = output->type->has_rows(output);
 
-	output->gaps = output->interval.has_loss ? "events were lost" : NULL;
+	output->gaps = interval_has_loss(output) ? "events were lost" : NULL;
 	if (redraws(output))
 		redraw(output, has_rows);
 	else if (has_rows)
@@ -97,17 +104,13 @@ static void move_to(struct output *output, uint64_t time)
 		end_interval(output);
 	interval->start = time - time % interval->length;
 	interval->has_begun = true;
-	interval->has_loss = false;
 }
 
 static void on_event(void *self, const struct event *event)
 {
 	struct output *output = self;
 
-	/* The events were lost before the mark, which may be in the next interval. */
-	output->interval.has_loss |= event->kind == EVENT_LOST;
 	move_to(output, event->at.ts);
-	output->interval.has_loss |= event->kind == EVENT_LOST;
 	output->type->stage.event(output, event);
 }
 

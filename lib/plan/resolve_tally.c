@@ -23,6 +23,41 @@ static const char *const own_callees[] = {
 	"*clock_*read*", "read_tsc",   "read_hpet",	 "*fprobe*",	  "*ftrace*",
 };
 
+/*
+ * What a task may die in. Such a call would keep its place among the open ones, and the kernel
+ * would never free the trampoline that waits for its return.
+ */
+static const char *const last_calls[] = {
+	"*_sys_call",
+	"*sys_exit",
+	"*sys_exit_group",
+	"do_exit",
+	"do_group_exit",
+	"do_task_dead",
+	"__schedule",
+	"*exit_to_user_mode*",
+	"arch_do_signal_or_restart",
+	"get_signal",
+	"ret_from_fork",
+	"kthread",
+	"*kthread*exit",
+	"io_wq_worker",
+	"io_sq_thread",
+	"vhost_task_fn",
+	"call_usermodehelper_exec_async",
+	"syscall_trace_enter",
+	"__secure_computing",
+	"__seccomp_filter",
+};
+
+static bool matches_any(const char *const *globs, size_t count, const char *name)
+{
+	for (size_t i = 0; i < count; i++)
+		if (glob_matches(globs[i], name))
+			return true;
+	return false;
+}
+
 static int needs_events(struct error *err, const char *cause)
 {
 	return error_set(err, ENOTSUP, "%s", cause);
@@ -63,7 +98,7 @@ static int check_spec(const struct spec *spec, struct error *err)
 }
 
 static int add_functions(struct tally_sites *sites, const struct resolved_spec *resolved,
-			 const struct kernel *kernel, struct error *err)
+			 const struct kernel *kernel, const struct spec *spec, struct error *err)
 {
 	const struct function_set *traced = &resolved->sets[LIST_TRACE];
 
@@ -80,10 +115,12 @@ static int add_functions(struct tally_sites *sites, const struct resolved_spec *
 		if (!functions_find_sole(&kernel->functions, function->name))
 			return error_set(err, ENOTSUP, "several functions are named %s",
 					 function->name);
-		for (size_t i = 0; i < ARRAY_SIZE(own_callees); i++)
-			if (glob_matches(own_callees[i], function->name))
-				return error_set(err, ENOTSUP, "a BPF program may call %s itself",
-						 function->name);
+		if (matches_any(own_callees, ARRAY_SIZE(own_callees), function->name))
+			return error_set(err, ENOTSUP, "a BPF program may call %s itself",
+					 function->name);
+		if (spec->tally.kind != TALLY_COUNTS &&
+		    matches_any(last_calls, ARRAY_SIZE(last_calls), function->name))
+			return error_set(err, ENOTSUP, "a task may die in %s", function->name);
 		vec_push(sites, (struct tally_site){function->name, .syscall = -1});
 	}
 	return 0;
@@ -135,7 +172,7 @@ int resolve_tally(struct tally_sites *sites, const struct resolved_spec *resolve
 		  const struct kernel *kernel, const struct spec *spec, struct error *err)
 {
 	if (check_spec(spec, err) < 0 ||
-	    (spec->tracer != TRACER_NONE && add_functions(sites, resolved, kernel, err) < 0))
+	    (spec->tracer != TRACER_NONE && add_functions(sites, resolved, kernel, spec, err) < 0))
 		return -1;
 	/* Every call inside another is delivered, which the graph tracer does more cheaply. */
 	if (spec->tally.kind == TALLY_QUICK_CALLS && sites->len > 1)

@@ -39,6 +39,7 @@ struct merge {
 	size_t waiting;	      /* bytes of pages */
 	uint64_t damaged;
 	uint64_t gap_from, gap_to; /* `gap_to` is 0 if there is none */
+	uint64_t lost_until;
 };
 
 struct merge *merge_new(const struct machine *machine)
@@ -118,7 +119,10 @@ static void open_page(struct merge *merge, struct cursor *cursor)
 	/* A mark on its own comes no earlier than what it follows. */
 	if (cursor->at_loss && cursor->reader.next == cursor->reader.end)
 		cursor->reader.ts = MAX(cursor->reader.ts, before);
-	if (!cursor->at_loss || cursor->cpu_buffer.internal || cursor->cpu_buffer.holds_syscalls)
+	if (!cursor->at_loss || cursor->cpu_buffer.internal)
+		return;
+	merge->lost_until = MAX(merge->lost_until, time_of(cursor, &cursor->reader));
+	if (cursor->cpu_buffer.holds_syscalls)
 		return;
 	merge->gap_from = merge->gap_to ? MIN(merge->gap_from, cursor->ts) : cursor->ts;
 	merge->gap_to = MAX(merge->gap_to, time_of(cursor, &cursor->reader));
@@ -412,6 +416,11 @@ bool merge_take_gap(struct merge *merge, uint64_t *from, uint64_t *to)
 	*to = merge->gap_to;
 	merge->gap_to = 0;
 	return *to;
+}
+
+uint64_t merge_lost_until(const struct merge *merge)
+{
+	return merge->lost_until;
 }
 
 size_t merge_waiting_pages(const struct merge *merge)

@@ -68,3 +68,5 @@ uint64_t merge_damaged_pages(const struct merge *merge);
  * it has been given, which may be long before its mark.
  */
 bool merge_take_gap(struct merge *merge, uint64_t *from, uint64_t *to);
+/* The latest mark of the losses found so far, those of system calls too; or 0. */
+uint64_t merge_lost_until(const struct merge *merge);

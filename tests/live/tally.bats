@@ -85,10 +85,42 @@ end_trace() {
 }
 
 # bats test_tags=slow
-@test "a call that its task dies in is cut, however often the task's memory is used again" {
-	both "$TOTALS"' | map(select(.[1] == "sleep")[2:])' '[[0,20]]' \
-		latency -T get_signal --by comm -- \
+@test "a call that its task dies in is cut, and leaves no trampoline in the kernel" {
+	echo 1 >/proc/sys/net/core/bpf_jit_kallsyms
+	trace latency --json -T get_signal --by comm -- sh -c \
 		'for i in $(seq 20); do sleep 99 & until grep -q nanosleep /proc/$!/stack; do :; done; kill $!; wait; done'
+	equal "$(query "$TOTALS"' | map(select(.[1] == "sleep")[2:])')" '[[0,20]]'
+	wait_until eval '! grep -q "bpf_trampoline_[0-9]" /proc/kallsyms'
+}
+
+# bats test_tags=slow
+@test "calls beyond those that can be open at once are lost, with the cause" {
+	in_kernel latency -T sys_futex -- 'ulimit -s 64; family 8000 0 >tasks'
+	matches "$(<err)" 'too many calls were open at once.*--every-event'
+	equal "$(query 'all(.incomplete)') $(grep -c 'larger buffer' err)" 'true 0'
+}
+
+# bats test_tags=slow
+@test "a call whose exit is lost is not taken to have hung" {
+	mkfifo answer never
+	start_gated run 'sh -c "exec 3<>answer; : >waits; read x <&3; : <never" &
+		until [ -e full ]; do sleep 0.1; done; reads 4000; echo >answer; sleep 0.3; : >answered; : <run.gate' \
+		trace -m 64K --slower-than 0ns -T vfs_read
+	local kft=$!
+	sh -c "$NO_TRACER"
+	open_gate run
+	wait_until test -e waits
+	sleep 1
+	kill -STOP "$kft"
+	: >full
+	wait_until test -e answered
+	kill -CONT "$kft"
+	sleep 1
+	open_gate run
+	finish "$kft"
+	: >never
+	matches "$(<run.err)" 'lost [0-9]+ events'
+	equal "$(grep -c 'until the trace ended' run.out)" 0
 }
 
 # bats test_tags=slow
@@ -179,6 +211,23 @@ end_trace() {
 	finish "$kft"
 	equal "$(query 'group_by(.by.tid) | map(map(.count) | add)' run.out)" '[1,2,3]'
 	query 'group_by(.interval) | length >= 3 and all(length == 1)' run.out | grep -x true
+}
+
+# bats test_tags=slow
+@test "every interval that a loss may reach is incomplete, on both paths" {
+	local flood='taskset -c 1 renames $(seq 9000)' kft path
+	for path in '' --every-event; do
+		rm -f run.* flooded
+		start_gated run "sleep 0.6; $flood; taskset -c 0 marks 6 200; $flood; : >flooded" \
+			count ${path:+"$path"} -m 16K -e "$MARK_EVENT" --by comm --interval 250ms --json
+		kft=$!
+		kill -STOP "$kft"
+		open_gate run
+		wait_until test -e flooded
+		kill -CONT "$kft"
+		finish "$kft"
+		equal "$(query '[(map(.interval) | unique | length > 1), all(.incomplete)]' run.out)" '[true,true]'
+	done
 }
 
 # bats test_tags=slow

@@ -286,7 +286,7 @@ static void finish(void *stage)
 {
 	struct syscall_view *self = stage;
 
-	self->summary.is_incomplete |= self->view.interval.has_loss;
+	self->summary.is_incomplete |= interval_has_loss(&self->view);
 	self->summary.interval = interval_of(&self->view.interval);
 	if (self->with_summary)
 		syscall_summary_print(&self->summary, self->view.out,

@@ -389,6 +389,7 @@ static void warn_of_missing(struct run *run)
 {
 	uint64_t skipped = syscall_source_misses(run->request->syscalls) +
 			   tally_source_misses(run->request->tallies);
+	uint64_t excess = tally_source_excess_events(run->request->tallies);
 
 	if (run->capture.missing)
 		run->request->say(
@@ -400,9 +401,14 @@ static void warn_of_missing(struct run *run)
 			DIAG_WARNING,
 			"the kernel skipped the BPF program %llu times, which count as lost events",
 			(unsigned long long)skipped);
-	if (tally_source_misses(run->request->tallies))
+	if (excess)
+		run->request->say(
+			DIAG_WARNING,
+			"too many calls were open at once for the BPF program, which lost %llu events",
+			(unsigned long long)excess);
+	if (excess || tally_source_misses(run->request->tallies))
 		run->request->say(DIAG_HINT, "--every-event needs no such program");
-	run->explained_loss += run->capture.missing + skipped;
+	run->explained_loss += run->capture.missing + skipped + excess;
 }
 
 /* Keeps the first failure. */

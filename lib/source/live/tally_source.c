@@ -9,6 +9,13 @@
 #include "source/live/made_buffers.h"
 #include "source/live/tally_program.h"
 
+/* The made buffers. Each CPU's edges have one. */
+enum {
+	TALLY_BUFFER,
+	LOSS_BUFFER,
+	FIRST_EDGE_BUFFER
+};
+
 /* What waits for the watermark. */
 struct item {
 	uint64_t ts;
@@ -16,11 +23,10 @@ struct item {
 	enum item_kind {
 		ITEM_TALLY,
 		ITEM_CUT_CALL,
-		ITEM_EDGE,
-		ITEM_LOSS
+		ITEM_EDGE
 	} kind;
 	union {
-		struct tally_slot tally; /* of a loss, only `count` */
+		struct tally_slot tally;
 		struct call_edge edge;
 	};
 };
@@ -36,10 +42,10 @@ struct tally_source {
 		VEC(struct item);
 	} items;
 	uint64_t added;
-	struct made_buffers buffers; /* by CPU */
+	struct made_buffers buffers;
 	bool has_started, has_ended;
 	uint64_t misses_before, misses, reported;
-	uint64_t written_until, drained_at;
+	uint64_t written_until;
 
 	/* Valid only during a drain. */
 	uint64_t until;
@@ -179,19 +185,19 @@ static void count_misses(struct tally_source *source)
 	source->misses = tally_program_misses(&source->program) - source->misses_before;
 }
 
-/* If an interval has ended since the last drain, a mark at its end flags it and the next. */
-static void add_loss(struct tally_source *source, uint64_t now)
+/*
+ * The loss may be of any time since the last drain. Its mark has a buffer to itself and does not
+ * wait for the watermark, so that the merge knows of it before it gives the records of that time.
+ */
+static void write_loss(struct tally_source *source, uint64_t now)
 {
-	uint64_t total =
-		__atomic_load_n(&source->program.control->lost, __ATOMIC_RELAXED) + source->misses;
-	uint64_t period = period_of(source, source->drained_at);
-	uint64_t ts = period < period_of(source, now) && source->drained_at
-			      ? (period + 1) * source->program.config.interval
-			      : now;
+	uint64_t total = __atomic_load_n(&source->program.control->lost, __ATOMIC_RELAXED) +
+			 source->misses + tally_source_excess_events(source);
 
 	if (total > source->reported)
-		add_item(source, (struct item){ts, .kind = ITEM_LOSS,
-					       .tally.count = total - source->reported});
+		made_buffer_lose(&source->buffers, LOSS_BUFFER,
+				 (struct cpu_buffer){.covers_all_cpus = true}, now,
+				 total - source->reported);
 	source->reported = total;
 }
 
@@ -209,7 +215,7 @@ static void write_tally(struct tally_source *source, const struct item *item)
 					     item->kind == ITEM_CUT_CALL}};
 
 	memcpy(record.comm, tally->key.comm, sizeof(record.comm) - 1);
-	made_buffer_put(&source->buffers, 0, (struct cpu_buffer){0}, item->ts, &record,
+	made_buffer_put(&source->buffers, TALLY_BUFFER, (struct cpu_buffer){0}, item->ts, &record,
 			sizeof(record));
 }
 
@@ -219,14 +225,11 @@ static void write_item(struct tally_source *source, const struct item *item)
 	unsigned char record[GRAPH_RECORD_SIZE];
 	size_t size;
 
-	if (item->kind == ITEM_LOSS)
-		made_buffer_lose(&source->buffers, 0, (struct cpu_buffer){0}, item->ts,
-				 item->tally.count);
-	else if (item->kind != ITEM_EDGE)
+	if (item->kind != ITEM_EDGE)
 		write_tally(source, item);
 	else if ((size = graph_records_make(&source->graph, edge,
 					    source->program.addresses[edge->site], record)))
-		made_buffer_put(&source->buffers, edge->cpu + 1,
+		made_buffer_put(&source->buffers, FIRST_EDGE_BUFFER + edge->cpu,
 				(struct cpu_buffer){.cpu = (int)edge->cpu}, item->ts, record, size);
 }
 
@@ -272,8 +275,7 @@ void tally_source_drain(struct tally_source *source, struct batch *batch, size_t
 	ring_buffer__consume(source->ring);
 	if (!source->has_ended)
 		count_misses(source);
-	add_loss(source, now);
-	source->drained_at = now;
+	write_loss(source, now);
 	write_items(source);
 }
 
@@ -364,4 +366,11 @@ int tally_source_fd(const struct tally_source *source)
 uint64_t tally_source_misses(const struct tally_source *source)
 {
 	return source ? source->misses : 0;
+}
+
+uint64_t tally_source_excess_events(const struct tally_source *source)
+{
+	return source ? 2 * __atomic_load_n(&source->program.control->excess_calls,
+					    __ATOMIC_RELAXED)
+		      : 0;
 }

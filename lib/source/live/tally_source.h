@@ -37,3 +37,5 @@ void tally_source_drain(struct tally_source *source, struct batch *batch, size_t
 			uint64_t until, uint64_t now);
 /* How many of the lost events are runs of the program that the kernel skipped. */
 uint64_t tally_source_misses(const struct tally_source *source);
+/* How many are the entries and exits of calls that found the table of open calls full. */
+uint64_t tally_source_excess_events(const struct tally_source *source);

@@ -347,7 +347,7 @@ static __always_inline void begin_call(const struct task_struct *task, __u64 key
 	const __u64 place = add_call(key);
 
 	if (place >= OPEN_CALLS) {
-		__sync_fetch_and_add(&control.lost, 2);
+		__sync_fetch_and_add(&control.excess_calls, 1);
 		return;
 	}
 	struct pending_call *call = call_at(place);

@@ -84,7 +84,7 @@ struct pending_call {
 /* The program's only global variable. User space mmaps it. */
 struct tally_control {
 	__u32 on;
-	__u64 lost;
+	__u64 lost, excess_calls;
 	__u8 roles[PID_MAX_LIMIT]; /* by tid; near the start, which saves an instruction */
 	struct traced_cgroup cgroup;
 	/* For look_up(). */

@@ -92,7 +92,7 @@ refused() {
 is_tracing() {
 	local dir tracer event on
 	for dir in "$T"/instances/kft-${1:-[0-9]*}{,[!0-9]*} "$T"; do
-		[[ -d $dir && $dir != *-tasks ]] || continue
+		[[ -d $dir && $dir != *-tasks && $dir != *-ids ]] || continue
 		# An instance that is being made lacks some files.
 		read -r tracer 2>/dev/null <"$dir/current_tracer" || continue
 		[[ $tracer != nop ]] || read -r event 2>/dev/null <"$dir/set_event" || continue

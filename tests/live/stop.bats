@@ -69,7 +69,7 @@ start_flood() {
 # bats test_tags=any-kernel
 @test "a system call that fires --stop-on is saved, though its entry is long overwritten" {
 	kft record --overwrite -m 16K --syscalls=flock,read -t nop --stop-on error -- sh -c \
-		'flock lock sh -c "flock -w 4 lock true & sleep 0.5; reads 1500; wait"' 2>err || true
+		'flock lock sh -c "taskset -c 0 flock -w 4 lock true & sleep 0.5; taskset -c 1 reads 1500; wait"' 2>err || true
 	matches "$(<err)" "--stop-on fired.* [1-9][0-9]+ overwritten"
 	kft trace -i trace.dat --json -o out
 	equal "$(query 'map(.fields | select(.name == "flock") | .duration > 1e9)')" "[true]"

@@ -35,6 +35,8 @@ static void sort_unique(struct packed_list *list)
 	list->len = kept;
 }
 
+/* A mark with the time of the first survivor could be read after it, and would then cut its call.
+ */
 static void mark_overwritten(struct recorder *recorder, const struct packed_list *survivors,
 			     struct cpu_counts *taken)
 {
@@ -45,9 +47,9 @@ static void mark_overwritten(struct recorder *recorder, const struct packed_list
 	for (size_t cpu = 0; survivors->len && cpu < taken->len; cpu++)
 		if (taken->at[cpu])
 			recorder_write_packed(
-				recorder,
-				&(struct packed_event){survivors->at[0]->ts, .lost = taken->at[cpu],
-						       .cpu = (uint16_t)cpu, .is_loss = true});
+				recorder, &(struct packed_event){
+						  survivors->at[0]->ts - 1, .lost = taken->at[cpu],
+						  .cpu = (uint16_t)cpu, .is_loss = true});
 	taken->len = 0;
 }
 

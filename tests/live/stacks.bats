@@ -111,8 +111,9 @@ callers: on_left main whole"
 # bats test_tags=any-kernel
 @test "a reused id, another mount namespace and a smashed stack disturb no names" {
 	: >app
+	# ftrace stops following an id when its dead task is freed, which is a grace period later.
 	trace --json --call-graph u -e "$MARK_EVENT" -- sh -c '
-		callers fork "$(callers-right say mark)" mark smash mark
+		callers fork "$(callers-right say mark; sleep 1.5)" mark smash mark
 		mkfifo ready
 		unshare -m sh -c "mount --bind $0 app && exec ./app mark say wait" >ready &
 		read -r id <ready

@@ -7,20 +7,18 @@
 #include "elf/binary_match.h"
 #include "kernel/debug_info.h"
 
-/* The module whose function `name` is, or NULL. kallsyms lists the core kernel first. */
+/* The module whose function `name` is, or NULL. The core kernel comes first. */
 static char *module_of(const char *name)
 {
 	AUTO(mem) char *text = file_read(AT_FDCWD, "/proc/kallsyms");
-	AUTO(mem) char *word = str_format(" %s", name);
+	AUTO(mem) char *in_core = str_format(" %s\n", name);
+	AUTO(mem) char *in_module = str_format(" %s\t[", name);
+	const char *at = text && !strstr(text, in_core) ? strstr(text, in_module) : NULL;
 
-	for (const char *at = text; at && (at = strstr(at, word));) {
-		at += strlen(word);
-		if (*at == '\n')
-			return NULL;
-		if (str_starts(at, "\t["))
-			return str_ndup(at + 2, strcspn(at + 2, "]"));
-	}
-	return NULL;
+	if (!at)
+		return NULL;
+	at += strlen(in_module);
+	return str_ndup(at, strcspn(at, "]"));
 }
 
 struct debuginfo *source_open(const struct probe_request *request, const struct probe_spec *spec,

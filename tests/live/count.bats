@@ -59,10 +59,11 @@ has_buckets() {
 }
 
 @test "drops are counted by the name of their reason" {
-	local send='for i in 1 2 3; do echo x >/dev/udp/127.0.0.1/9; done'
-	trace count -e skb:kfree_skb --by reason -- bash -c "$send"
+	# ksoftirqd may be the one that drops a packet, and a moment later.
+	local send='for i in 1 2 3; do echo x >/dev/udp/127.0.0.1/9; done; sleep 0.3'
+	trace count -a -e skb:kfree_skb --by reason -- bash -c "$send"
 	equal "$(count '^NO_SOCKET +3$')" 1
-	trace count -e skb:kfree_skb --by reason --json -- bash -c "$send"
+	trace count -a -e skb:kfree_skb --by reason --json -- bash -c "$send"
 	equal "$(query 'map(select(.names.reason == "NO_SOCKET") | "{ \(.by.reason), \"NO_SOCKET\" }")[]')" \
 		"$(grep -o '{ [0-9]*, "NO_SOCKET" }' "$T/events/skb/kfree_skb/format")"
 }

@@ -11,6 +11,8 @@ static void send_to(int family, const void *address, socklen_t size)
 {
 	int fd = socket(family, SOCK_DGRAM, 0);
 
+	/* While ksoftirqd is runnable, Linux 6.1 leaves the packet to it, outside the target. */
+	usleep(50000);
 	if (fd < 0 || connect(fd, address, size) < 0 || write(fd, "x", 1) != 1)
 		err(1, "cannot send");
 }

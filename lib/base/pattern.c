@@ -17,6 +17,14 @@ bool glob_matches(const char *glob, const char *text)
 	return fnmatch(glob, text, FNM_NOESCAPE) == 0;
 }
 
+bool glob_matches_any(const char *const *globs, const char *text)
+{
+	for (; *globs; globs++)
+		if (glob_matches(*globs, text))
+			return true;
+	return false;
+}
+
 /* A recording can have a program's functions, whose names have "::". */
 static const char *find_single_colon(const char *text)
 {

@@ -18,6 +18,8 @@ bool pattern_matches(const struct pattern *pattern, const char *name, const char
 
 bool is_glob(const char *text);
 bool glob_matches(const char *glob, const char *text);
+/* NULL ends `globs`. */
+bool glob_matches_any(const char *const *globs, const char *text);
 
 /* The length of a C++ operator's name at `text`, such as "operator<<"; or 0. */
 size_t operator_length(const char *text);

@@ -2,14 +2,6 @@
 
 #include "base/pattern.h"
 
-static bool matches_any(const struct name *name, const char *const *globs)
-{
-	for (; *globs; globs++)
-		if (glob_matches(*globs, name->text))
-			return true;
-	return false;
-}
-
 /* What lies between a hit and the taking of its stack, for a tracepoint, a probe or a chain. */
 static const char *const tracer_globs[] = {
 	"trace_event_*",
@@ -94,14 +86,15 @@ static unsigned int frame_kind(struct name *name)
 	if (name->frame_kind)
 		return name->frame_kind;
 	/* Trampolines are made as tracing starts, after the symbols were read. */
-	bool is_tracer = !name->known || matches_any(name, tracer_globs);
+	bool is_tracer = !name->known || glob_matches_any(tracer_globs, name->text);
 
 	return name->frame_kind =
 		       FRAME_CHECKED | (is_tracer ? FRAME_TRACER : 0) |
-		       (matches_any(name, interrupt_entries) ? FRAME_INTERRUPT | FRAME_PLUMBING
-							     : 0) |
-		       (matches_any(name, plumbing) ? FRAME_PLUMBING : 0) |
-		       (matches_any(name, return_hooks) ? FRAME_HOOK : 0) |
+		       (glob_matches_any(interrupt_entries, name->text)
+				? FRAME_INTERRUPT | FRAME_PLUMBING
+				: 0) |
+		       (glob_matches_any(plumbing, name->text) ? FRAME_PLUMBING : 0) |
+		       (glob_matches_any(return_hooks, name->text) ? FRAME_HOOK : 0) |
 		       (glob_matches("u*probe_dispatcher", name->text) ? FRAME_UPROBE : 0);
 }
 

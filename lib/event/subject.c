@@ -38,6 +38,7 @@ static const char *const taskless[] = {
 	"tcp:tcp_retransmit_*",
 	"timer:*timer_expire_e*",
 	"workqueue:workqueue_execute_*",
+	NULL,
 };
 
 const struct subject_rule *subject_rule_for(const struct format *format)
@@ -51,8 +52,5 @@ const struct subject_rule *subject_rule_for(const struct format *format)
 
 bool event_is_taskless(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(taskless); i++)
-		if (glob_matches(taskless[i], name))
-			return true;
-	return false;
+	return glob_matches_any(taskless, name);
 }

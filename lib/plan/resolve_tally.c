@@ -18,9 +18,22 @@ static const struct {
  * that does not refuse them all could recurse without end.
  */
 static const char *const own_callees[] = {
-	"*bpf*",	 "*rcu*",      "migrate_*able*", "*preempt*",	  "*smp_processor_id",
-	"*spin_*lock*",	 "*irq_work*", "*_nofault*",	 "*sched_clock*", "*clock_get_cycles",
-	"*clock_*read*", "read_tsc",   "read_hpet",	 "*fprobe*",	  "*ftrace*",
+	"*bpf*",
+	"*rcu*",
+	"migrate_*able*",
+	"*preempt*",
+	"*smp_processor_id",
+	"*spin_*lock*",
+	"*irq_work*",
+	"*_nofault*",
+	"*sched_clock*",
+	"*clock_get_cycles",
+	"*clock_*read*",
+	"read_tsc",
+	"read_hpet",
+	"*fprobe*",
+	"*ftrace*",
+	NULL,
 };
 
 /*
@@ -48,15 +61,8 @@ static const char *const last_calls[] = {
 	"syscall_trace_enter",
 	"__secure_computing",
 	"__seccomp_filter",
+	NULL,
 };
-
-static bool matches_any(const char *const *globs, size_t count, const char *name)
-{
-	for (size_t i = 0; i < count; i++)
-		if (glob_matches(globs[i], name))
-			return true;
-	return false;
-}
 
 static int needs_events(struct error *err, const char *cause)
 {
@@ -115,11 +121,11 @@ static int add_functions(struct tally_sites *sites, const struct resolved_spec *
 		if (!functions_find_sole(&kernel->functions, function->name))
 			return error_set(err, ENOTSUP, "several functions are named %s",
 					 function->name);
-		if (matches_any(own_callees, ARRAY_SIZE(own_callees), function->name))
+		if (glob_matches_any(own_callees, function->name))
 			return error_set(err, ENOTSUP, "a BPF program may call %s itself",
 					 function->name);
 		if (spec->tally.kind != TALLY_COUNTS &&
-		    matches_any(last_calls, ARRAY_SIZE(last_calls), function->name))
+		    glob_matches_any(last_calls, function->name))
 			return error_set(err, ENOTSUP, "a task may die in %s", function->name);
 		vec_push(sites, (struct tally_site){function->name, .syscall = -1});
 	}

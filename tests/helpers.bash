@@ -3,7 +3,7 @@
 bats_require_minimum_version 1.8.0
 
 ROOT=${BASH_SOURCE[0]%/*}/..
-PATH=$ROOT:$ROOT/${B:-build}/workloads:$ROOT/${B:-build}/tools:$PATH
+PATH=$ROOT/${B:-build}:$ROOT:$ROOT/${B:-build}/workloads:$ROOT/${B:-build}/tools:$PATH
 FAULTS_LIBRARY=$ROOT/${B:-build}/libfaults.so
 # What the workloads' marks are to the kernel.
 MARK_FUNCTION=__x64_sys_getsid

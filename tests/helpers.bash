@@ -5,8 +5,10 @@ bats_require_minimum_version 1.8.0
 ROOT=${BASH_SOURCE[0]%/*}/..
 PATH=$ROOT/${B:-build}:$ROOT:$ROOT/${B:-build}/workloads:$ROOT/${B:-build}/tools:$PATH
 FAULTS_LIBRARY=$ROOT/${B:-build}/libfaults.so
+# What the name of a system call's function starts with.
+if [[ $HOSTTYPE == aarch64 ]]; then ENTRY=__arm64_sys_; else ENTRY=__x64_sys_; fi
 # What the workloads' marks are to the kernel.
-MARK_FUNCTION=__x64_sys_getsid
+MARK_FUNCTION=${ENTRY}getsid
 MARK_EVENT=syscalls:sys_enter_getsid
 # In seconds. Only a failing test waits this long.
 PATIENCE=90

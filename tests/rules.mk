@@ -10,10 +10,12 @@ C_HEADERS := $(wildcard cmd/*.h cmd/*/*.h lib/*/*.h lib/*/*/*.h lib/*/*/bpf/*.[c
 SCRIPTS := .ci/run tests/run tests/setup tests/release tests/layers tests/fuzz/run \
 	$(wildcard tests/vm/* tests/*.bash tests/*/*.bash tests/*/*.bats tests/bench/run tests/bench/big-program tests/bench/*/*.bash completions/*.bash)
 DEMO_KERNEL ?= 6.12
+TEST_GCC ?= gcc
+TEST_CLANG ?= clang
 # For the make that runs once the packages are there. It keeps the caller's -j if there is one.
 AGAIN = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: demo test bench test-programs unit lint lint-format lint-layers lint-scripts lint-pages lint-python
+.PHONY: demo test bench guest-programs test-programs unit lint lint-format lint-layers lint-scripts lint-pages lint-python
 
 demo:
 	@tests/setup build guest
@@ -30,8 +32,9 @@ bench:
 	@$(MAKE) $(AGAIN) test-programs
 	@B='$(B)' tests/bench/run
 
-test-programs: all $(B)/unit $(WORKLOADS) $(TOOLS) $(CALLERS) $(B)/workloads/libtriples.so \
-	$(VARIABLES) $(B)/libfaults.so $(B)/workloads/throws $(B)/workloads/wal $(B)/workloads/markers-bare
+guest-programs: $(PROGRAM) $(B)/unit $(WORKLOADS) $(filter-out %/kshark-events,$(TOOLS)) $(CALLERS) \
+	$(VARIABLES) $(B)/libfaults.so $(addprefix $(B)/workloads/,libtriples.so throws wal markers-bare)
+test-programs: all guest-programs $(TOOLS)
 
 # rustc is large, so tests/setup does not install it.
 test-programs: $(if $(shell command -v rustc),$(B)/workloads/rusty)
@@ -61,7 +64,7 @@ $(B)/workloads/throws $(B)/workloads/wal: $(B)/%: tests/%.cc
 $(VARIABLES): tests/workloads/variables.c
 	$(call say,LINK)
 	@mkdir -p $(@D)
-	$(Q)$(if $(findstring -clang,$(@F)),clang,gcc) -g $(if $(findstring O0,$(@F)),-O0,-O2) \
+	$(Q)$(if $(findstring -clang,$(@F)),$(TEST_CLANG),$(TEST_GCC)) -g $(if $(findstring O0,$(@F)),-O0,-O2) \
 		$(if $(findstring fixed,$(@F)),-fno-pie -no-pie,-fpie -pie) -o $@ $<
 
 # Its markers have their arguments in memory, and at fixed addresses.

@@ -58,10 +58,8 @@ static bool compile_registers(Dwarf_Frame *frame, const struct unwind_abi *abi,
 
 			value.target = number;
 			rule->saved[rule->count++] = value;
-		} else if (number == abi->pc) {
-			/*
-			 * Trust "undefined" only for the pc: libdw also reports it for an unchanged
-			 * rbx.
+		} else if (number == abi->ra && (ops || abi->ra == abi->pc)) {
+			/* Trust "undefined" only here: libdw also reports it for an unchanged rbx.
 			 */
 			rule->is_outermost = ops != NULL;
 			return rule->is_outermost;
@@ -78,7 +76,7 @@ struct cfi_rule *cfi_compile(Dwarf_CFI *cfi, const struct unwind_abi *abi, uint6
 		return NULL;
 	struct cfi_rule *rule = mem_zalloc(sizeof(*rule) + MAX_REGISTERS * sizeof(rule->saved[0]));
 
-	if (dwarf_frame_info(frame, NULL, NULL, &rule->is_signal) != abi->pc ||
+	if (dwarf_frame_info(frame, NULL, NULL, &rule->is_signal) != abi->ra ||
 	    !compile_cfa(frame, &rule->cfa) || !compile_registers(frame, abi, rule)) {
 		free(rule);
 		return NULL;
@@ -86,10 +84,23 @@ struct cfi_rule *cfi_compile(Dwarf_CFI *cfi, const struct unwind_abi *abi, uint6
 	return mem_resize(rule, 1, sizeof(*rule) + rule->count * sizeof(rule->saved[0]));
 }
 
+struct cfi_rule *cfi_signal_rule(const struct unwind_abi *abi)
+{
+	struct cfi_rule *rule = mem_zalloc(sizeof(*rule) + MAX_REGISTERS * sizeof(rule->saved[0]));
+
+	rule->is_signal = true;
+	set_register(&rule->cfa, abi->sp, abi->signal_registers);
+	for (uint8_t number = 0; number < abi->register_count; number++)
+		rule->saved[rule->count++] =
+			(struct cfi_value){CFI_FROM_CFA, number, .is_address = true,
+					   .offset = (uint64_t)number * abi->word_size};
+	return rule;
+}
+
 bool cfi_is_frameless(const struct cfi_rule *rule, const struct unwind_abi *abi)
 {
 	return !rule->is_outermost && rule->cfa.base == CFI_FROM_REGISTER &&
-	       rule->cfa.source == abi->sp && rule->cfa.offset == abi->word_size;
+	       rule->cfa.source == abi->sp && rule->cfa.offset == cfi_call_size(abi);
 }
 
 static inline bool evaluate(const struct cursor *cursor, const struct cfi_value *value,
@@ -120,17 +131,51 @@ static inline bool recover(const struct cursor *cursor, const struct cfi_value *
 	return cursor_read(cursor, *result, result);
 }
 
+/* Jumps to the link register, where there is one. The caller's own value of it is then unknown. */
+static bool take_link(struct cursor *cursor)
+{
+	const struct unwind_abi *abi = cursor->abi;
+	uint64_t link;
+
+	cursor->is_return = true;
+	if (abi->ra == abi->pc)
+		return true;
+	if (!cursor_register(cursor, abi->ra, &link))
+		return false;
+	cursor->regs[abi->pc] = link & UINT64_MAX >> abi->signature_bits;
+	cursor->known &= ~REGISTER_BIT(abi->ra);
+	return true;
+}
+
+/* Without an exact sp, the frame pointer still shows where the rule's saved frame pointer is. */
+static bool find_cfa(const struct cursor *cursor, const struct cfi_rule *rule, uint64_t *cfa)
+{
+	if (!cursor->is_sp_low)
+		return evaluate(cursor, &rule->cfa, 0, cfa);
+	for (const struct cfi_value *saved = rule->saved; saved < rule->saved + rule->count;
+	     saved++) {
+		if (saved->target != cursor->abi->fp || saved->base != CFI_FROM_CFA ||
+		    rule->is_signal)
+			continue;
+		*cfa = cursor->regs[saved->target] - saved->offset;
+		return true;
+	}
+	return false;
+}
+
 bool cfi_step(struct cursor *cursor, const struct cfi_rule *rule)
 {
 	const struct unwind_abi *abi = cursor->abi;
-	uint64_t cfa, values[MAX_REGISTERS] = {0}, old_sp = cursor->regs[abi->sp];
-	uint32_t known = cursor->known, needed = 1U << abi->pc | 1U << abi->sp;
+	uint64_t cfa, values[MAX_REGISTERS], old_sp = cursor->regs[abi->sp];
+	uint64_t known = cursor->known, needed = REGISTER_BIT(abi->pc) | REGISTER_BIT(abi->sp);
 
-	if (!evaluate(cursor, &rule->cfa, 0, &cfa))
+	if (!find_cfa(cursor, rule, &cfa))
 		return false;
+	cursor->is_sp_low = false;
 	for (size_t i = 0; i < rule->count; i++) {
-		uint32_t bit = 1U << rule->saved[i].target;
+		uint64_t bit = REGISTER_BIT(rule->saved[i].target);
 
+		values[i] = 0;
 		known = recover(cursor, &rule->saved[i], cfa, &values[i]) ? known | bit
 									  : known & ~bit;
 	}
@@ -141,8 +186,8 @@ bool cfi_step(struct cursor *cursor, const struct cfi_rule *rule)
 	bool advances = rule->is_signal || cursor->regs[abi->sp] >= old_sp + cursor->is_return;
 
 	cursor->known = known;
-	cursor->is_return = !rule->is_signal;
-	return advances && (known & needed) == needed;
+	cursor->is_return = false;
+	return advances && (known & needed) == needed && (rule->is_signal || take_link(cursor));
 }
 
 bool cfi_step_frameless(struct cursor *cursor)
@@ -150,9 +195,9 @@ bool cfi_step_frameless(struct cursor *cursor)
 	const struct unwind_abi *abi = cursor->abi;
 	uint64_t sp = cursor->regs[abi->sp];
 
-	cursor->regs[abi->sp] += abi->word_size;
-	cursor->is_return = true;
-	return cursor_read(cursor, sp, &cursor->regs[abi->pc]);
+	cursor->regs[abi->sp] += cfi_call_size(abi);
+	return (!cfi_call_size(abi) || cursor_read(cursor, sp, &cursor->regs[abi->pc])) &&
+	       take_link(cursor);
 }
 
 bool cfi_step_frame_pointer(struct cursor *cursor)
@@ -161,9 +206,12 @@ bool cfi_step_frame_pointer(struct cursor *cursor)
 	uint64_t fp;
 
 	if (!cursor_register(cursor, abi->fp, &fp) || fp < cursor->regs[abi->sp] ||
-	    fp % abi->word_size || !cursor_read(cursor, fp, &cursor->regs[abi->fp]))
+	    fp % abi->word_size || !cursor_read(cursor, fp, &cursor->regs[abi->fp]) ||
+	    !cursor_read(cursor, fp + abi->word_size, &cursor->regs[abi->ra]))
 		return false;
-	cursor->regs[abi->sp] = fp + abi->word_size;
-	cursor->known = 1U << abi->pc | 1U << abi->sp | 1U << abi->fp;
-	return cfi_step_frameless(cursor);
+	cursor->regs[abi->sp] = fp + 2 * (uint64_t)abi->word_size;
+	cursor->known = REGISTER_BIT(abi->pc) | REGISTER_BIT(abi->ra) | REGISTER_BIT(abi->sp) |
+			REGISTER_BIT(abi->fp);
+	cursor->is_sp_low = abi->ra != abi->pc;
+	return take_link(cursor);
 }

@@ -31,6 +31,15 @@ struct cfi_rule {
 
 /* The caller frees the rule. Returns NULL if `cfi` is NULL or does not cover `addr`. */
 struct cfi_rule *cfi_compile(Dwarf_CFI *cfi, const struct unwind_abi *abi, uint64_t addr);
+/* The rule for the ABI's `signal_return`. The caller frees it. */
+struct cfi_rule *cfi_signal_rule(const struct unwind_abi *abi);
+
+/* How many bytes a call instruction pushes. */
+static inline uint64_t cfi_call_size(const struct unwind_abi *abi)
+{
+	return abi->ra == abi->pc ? abi->word_size : 0;
+}
+
 /* True if the rule describes a function that has not yet pushed a stack frame. */
 bool cfi_is_frameless(const struct cfi_rule *rule, const struct unwind_abi *abi);
 

@@ -78,6 +78,7 @@ void code_free(struct code *code)
 	if (!code)
 		return;
 	map_release_values(&code->rules);
+	free(code->signal_rule);
 	vec_each(calls, &code->calls)
 		free(*calls);
 	vec_free(&code->calls);
@@ -104,6 +105,17 @@ const struct cfi_rule *code_rule(struct code *code, uint64_t offset)
 	if (rule)
 		map_put(&code->rules, offset, rule);
 	return rule;
+}
+
+const struct cfi_rule *code_signal_rule(struct code *code, uint64_t offset)
+{
+	const char *name = code->abi->signal_return;
+	const struct elf_symbol *function =
+		name ? symtab_find(&code->binary.functions, offset) : NULL;
+
+	if (!function || !str_eq(function->demangled, name))
+		return NULL;
+	return code->signal_rule = code->signal_rule ?: cfi_signal_rule(code->abi);
 }
 
 bool code_is_plt(const struct code *code, uint64_t offset)

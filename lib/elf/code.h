@@ -16,7 +16,8 @@ struct code {
 	GElf_Shdr plt_sections[4];
 	unsigned int details; /* those of enum frame_detail that were asked for and are there */
 	struct scopes scopes;
-	struct map rules;  /* by offset */
+	struct map rules; /* by offset */
+	struct cfi_rule *signal_rule;
 	struct dict names; /* of inlined functions */
 	struct {
 		VEC(struct inlined_call *);
@@ -29,6 +30,8 @@ void code_free(struct code *code);
 
 /* These take offsets in the file. What they return lasts as long as `code`. */
 const struct cfi_rule *code_rule(struct code *code, uint64_t offset);
+/* NULL unless the offset is in the `signal_return` of the ABI. */
+const struct cfi_rule *code_signal_rule(struct code *code, uint64_t offset);
 bool code_is_plt(const struct code *code, uint64_t offset);
 /* True if the offset is just after the ELF entry point. */
 bool code_is_entry(const struct code *code, uint64_t offset);

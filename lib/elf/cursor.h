@@ -8,14 +8,18 @@
 struct cursor {
 	const struct unwind_abi *abi;
 	uint64_t regs[MAX_REGISTERS];
-	uint32_t known; /* a bit for each register whose value is known */
+	uint64_t known; /* a bit for each register whose value is known */
 	bool is_return; /* the pc is a return address, so it may be past its function's end */
+	bool is_sp_low; /* it is only a lower bound, as a frame pointer does not mark a frame's top
+			 */
 	const unsigned char *stack;
 	uint64_t stack_start;
 	size_t stack_size;
 	const unsigned char *outer; /* the rest of the stack, directly above `stack` */
 	size_t outer_size;
 };
+
+#define REGISTER_BIT(number) (UINT64_C(1) << (number))
 
 static inline uint64_t cursor_wrap(const struct cursor *cursor, uint64_t value)
 {

@@ -136,8 +136,11 @@ struct cfi_rule *go_rule(const struct binary *binary, const struct unwind_abi *a
 
 	rule->is_outermost = is_outermost(function.name);
 	rule->cfa = (struct cfi_value){CFI_FROM_REGISTER, .source = abi->sp,
-				       .offset = size + abi->word_size};
-	rule->saved[rule->count++] = (struct cfi_value){CFI_FROM_CFA, abi->pc, .is_address = true,
-							.offset = -(uint64_t)abi->word_size};
+				       .offset = size + cfi_call_size(abi)};
+	/* Go saves a link register at the bottom of the frame, once there is a frame. */
+	if (rule->cfa.offset)
+		rule->saved[rule->count++] =
+			(struct cfi_value){CFI_FROM_CFA, abi->ra, .is_address = true,
+					   .offset = -(cfi_call_size(abi) ?: size)};
 	return rule;
 }

@@ -107,7 +107,8 @@ static uint32_t number_frame(struct unwinder *unwinder, struct user_frame frame)
 
 static const struct cfi_rule *find_rule(struct code *code, uint64_t offset, bool is_return)
 {
-	const struct cfi_rule *rule = code_rule(code, offset - is_return);
+	const struct cfi_rule *rule =
+		code_signal_rule(code, offset) ?: code_rule(code, offset - is_return);
 
 	if (rule || !is_return)
 		return rule;
@@ -228,7 +229,7 @@ static void start_cursor(struct cursor *cursor, const struct user_sample *sample
 
 	for (size_t i = 0; i < abi->register_count; i++)
 		cursor->regs[i] = cursor_wrap(cursor, sample->regs[abi->perf_index[i]]);
-	cursor->known = (1U << abi->register_count) - 1;
+	cursor->known = REGISTER_BIT(abi->register_count) - 1;
 	cursor->stack = sample->stack;
 	cursor->stack_start = cursor->regs[abi->sp];
 	cursor->stack_size = sample->stack_size;

@@ -28,10 +28,12 @@ bool signature_read(struct signature *signature, const struct format *format)
 	if ((!is_32 && !str_starts(format->name, ENTRY_PREFIX)) || format->field_count < first ||
 	    format->field_count > first + SYSCALL_MAX_ARGS)
 		return false;
-	*signature = (struct signature){.name = strchr(format->name, '_') + 1,
-					.long_size = is_32 ? 4 : 8,
-					.count = format->field_count - first,
-					.args = format->fields + first};
+	*signature =
+		(struct signature){.name = strchr(format->name, '_') + 1,
+				   .long_size = is_32 ? 4 : 8,
+				   .abi = &(format->machine->arch ?: host_arch)->syscalls[is_32],
+				   .count = format->field_count - first,
+				   .args = format->fields + first};
 	for (size_t i = 0; i < signature->count; i++)
 		if (!is_plain_name(signature->args[i].name))
 			return false;

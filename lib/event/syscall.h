@@ -22,6 +22,7 @@ enum syscall_state {
 struct signature {
 	const char *name;   /* "openat"; needs no escaping, in a terminal or in JSON */
 	uint32_t long_size; /* sizeof(long) in the calling program */
+	const struct syscall_abi *abi;
 	size_t count;
 	const struct field *args; /* their names and types */
 

@@ -1,16 +1,17 @@
-/* The byte order, word size and page size of the machine that made a trace. */
+/* The byte order, word size, page size and architecture of the machine that made a trace. */
 #pragma once
 
 #include <string.h>
 
-#include "base/base.h"
+#include "arch/arch.h"
 
 #define HOST_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
 struct machine {
 	bool big_endian;
-	uint32_t long_size; /* the kernel's */
-	uint32_t page_size; /* of a ring-buffer page, with its header */
+	uint32_t long_size;	 /* the kernel's */
+	uint32_t page_size;	 /* of a ring-buffer page, with its header */
+	const struct arch *arch; /* NULL if a recording does not say */
 };
 
 /* An integer of 1, 2, 4 or 8 bytes, which need not be aligned. Any other size gives 0. */

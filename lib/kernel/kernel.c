@@ -33,6 +33,7 @@ static int read_machine(struct kernel *kernel, struct error *err)
 		.big_endian = HOST_BIG_ENDIAN,
 		.long_size = size && str_starts(size, "size:4") ? 4 : 8,
 		.page_size = (uint32_t)getpagesize(),
+		.arch = host_arch,
 	};
 	kernel->formats = formats_new(&kernel->machine);
 	return 0;

@@ -12,7 +12,7 @@ struct perf_event_attr return_hook_event(uint64_t address)
 					.size = sizeof(struct perf_event_attr),
 					.bp_type = HW_BREAKPOINT_X,
 					.bp_addr = address,
-					.bp_len = sizeof(long),
+					.bp_len = host_arch->breakpoint_size,
 					.disabled = 1,
 					.sample_period = 1,
 					.sample_type = PERF_SAMPLE_REGS_INTR,

@@ -86,10 +86,13 @@ int resolve_syscalls(struct resolved_syscalls *resolved, struct kernel *kernel,
 	for (size_t i = 0; i < 2 * (size_t)SYSCALL_NUMBERS; i++)
 		if (resolved->rules[i].type)
 			return 0;
+	if (!request->set.unwanted.len) {
+		error_fill(err, ENOENT, STATUS_USAGE,
+			   "this architecture has none of those system calls");
+		return error_hint(err, "'kft list syscalls' has them all");
+	}
 	error_fill(err, EINVAL, STATUS_USAGE,
 		   "the list leaves out every system call that it names");
-	if (!request->set.unwanted.len)
-		return -1;
 	return error_hint(err, "a ! leaves out the item that it starts, and those after it");
 }
 

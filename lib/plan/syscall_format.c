@@ -51,6 +51,9 @@ const char *syscall_kernel_name(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++)
 		if (str_eq(name, renamed[i][0]))
 			return renamed[i][1];
+	for (const struct renamed_syscall *call = host_arch->renamed_syscalls; call->name; call++)
+		if (str_eq(name, call->name))
+			return call->in_kernel;
 	return name;
 }
 
@@ -89,6 +92,10 @@ static const struct format *find_twin(struct kernel *kernel, const char *name)
 static void find_parameters(struct strings *parameters, struct kernel *kernel, const char *name,
 			    bool is_32)
 {
+	if (is_32 && has_word(host_arch->syscalls[is_32].padded_calls ?: "", name)) {
+		strings_split(parameters, PLAIN_WORDS, ",");
+		return;
+	}
 	for (size_t i = 0; is_32 && i < ARRAY_SIZE(compat_calls); i++) {
 		if (has_word(compat_calls[i].calls, name)) {
 			strings_split(parameters, compat_calls[i].parameters, ",");

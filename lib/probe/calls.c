@@ -14,9 +14,11 @@ int call_arguments_for(struct call_arguments *arguments, const struct probe_requ
 		return -1;
 	const char *word = binary.is_32_bit ? "x32" : "x64";
 	AUTO(mem)
-	char *caller = host_arch->is_sysv_x86
-			       ? str_format(" " OWN_CALL_CALLER "=+0($stack):%s", word)
-			       : str_dup("");
+	char *caller =
+		host_arch->is_sysv_x86 ? str_format(" " OWN_CALL_CALLER "=+0($stack):%s", word)
+		: host_arch->link_register
+			? str_format(" " OWN_CALL_CALLER "=%%%s:%s", host_arch->link_register, word)
+			: str_dup("");
 
 	const char *g = binary.go_has_registers ? host_arch->goroutine : NULL;
 	/* The runtime's struct g starts with the two ends of its stack. */

@@ -60,22 +60,21 @@ int syscall_parameters_find(struct syscall_parameters *parameters, struct prober
 		return -1;
 	for (size_t i = format->common_count; i < format->field_count; i++) {
 		const struct field *field = &format->fields[i];
-		const char *saved = parameters->len < ARRAY_SIZE(host_arch->syscall_arguments)
-					    ? host_arch->syscall_arguments[parameters->len]
-					    : NULL;
+		const struct saved_register *saved = &host_arch->syscall_arguments[parameters->len];
 		struct kmember member;
 
 		if (str_starts(field->name, "__"))
 			continue;
-		if (!saved)
+		if (parameters->len == ARRAY_SIZE(host_arch->syscall_arguments) || !saved->member)
 			return error_set(err, ENOTSUP,
 					 "kft does not know a system call's registers on this "
 					 "architecture");
-		if (ktype_dot(&member, registers, saved, err) < 0)
+		if (ktype_dot(&member, registers, saved->member, err) < 0)
 			return -1;
-		vec_push(parameters, (struct syscall_parameter){
-					     field->name, find_type(registers.btf, field->type),
-					     member.offset});
+		vec_push(parameters,
+			 (struct syscall_parameter){
+				 field->name, find_type(registers.btf, field->type),
+				 member.offset + saved->index * (uint32_t)sizeof(long)});
 	}
 	return 0;
 }

@@ -107,8 +107,7 @@ void signature_fetches(const struct signature *signature, size_t data_size,
 {
 	for (size_t i = 0; i < signature->count; i++) {
 		const struct decoder *decoder = signature->decoders[i];
-		size_t size =
-			decoder->target ? decoder_size(decoder->target, signature->long_size) : 1;
+		size_t size = decoder->target ? decoder_size(decoder->target, signature) : 1;
 		struct fetch fetch = {
 			.how = decoder->how,
 			.when = decoder->when,

@@ -11,11 +11,14 @@ struct constant {
 	uint64_t mask;
 };
 
+/* In place of `words`: the offset that the traced program's ABI gives. */
+#define BY_ABI(name) (-OFFSET_##name)
+
 /* A struct member. Its offset is `bytes` + `words` * the traced program's sizeof(long). */
 struct member {
 	const char *name; /* NULL ends the table; that row's offset is the struct's size */
 	uint16_t bytes;
-	uint16_t words;
+	int16_t words;
 	const struct decoder *decoder;
 };
 
@@ -31,6 +34,8 @@ struct decoder {
 	void (*print_memory)(struct emitter *to, struct memory memory);
 	/* Selects the decoder from the other arguments. Returns NULL if this one is unused. */
 	const struct decoder *(*choose)(const struct syscall *call);
+	/* Turns the bits of the traced program's ABI into those of `names`, if they can differ. */
+	uint64_t (*unify)(const struct signature *signature, uint64_t value);
 	const struct constant *names;
 	const struct member *members;
 	const struct decoder *target; /* for a pointer, the pointee */
@@ -49,7 +54,7 @@ void signature_decode(struct signature *signature);
 void signature_fetches(const struct signature *signature, size_t data_size,
 		       struct syscall_rule *rule);
 
-size_t decoder_size(const struct decoder *decoder, size_t word);
+size_t decoder_size(const struct decoder *decoder, const struct signature *signature);
 /* Truncates the value to the decoder's size first. */
 void decoder_print(struct emitter *to, const struct decoder *decoder, uint64_t value);
 void decoder_print_memory(struct emitter *to, const struct decoder *decoder, struct memory memory);

@@ -1,4 +1,4 @@
-/* Decoders for file system calls. Struct offsets are for x86, like the BPF program. */
+/* Decoders for file system calls. */
 #include <fcntl.h>
 #include <linux/falloc.h>
 #include <poll.h>
@@ -16,8 +16,9 @@
 
 #include "syscall/tables.h"
 
-/* The C library defines O_LARGEFILE as 0 in 64-bit programs. */
-#define KERNEL_O_LARGEFILE 0100000
+/* The bit that stands for an enum open_flag here, whichever bit it has in the traced program. */
+#define OPEN_BIT(flag) (040000U << (flag))
+#define OPEN_TMPFILE 020000000
 #define MAX_POLLED 32
 
 /* A flag that includes another comes before it. */
@@ -33,11 +34,11 @@ static const struct constant open_flags[] = {
 	NAME(O_, SYNC),
 	NAME(O_, DSYNC),
 	NAME(O_, ASYNC),
-	NAME(O_, DIRECT),
-	NAME(KERNEL_O_, LARGEFILE),
-	NAME(O_, TMPFILE),
-	NAME(O_, DIRECTORY),
-	NAME(O_, NOFOLLOW),
+	{"DIRECT", OPEN_BIT(OPEN_DIRECT), 0},
+	{"LARGEFILE", OPEN_BIT(OPEN_LARGEFILE), 0},
+	{"TMPFILE", OPEN_TMPFILE | OPEN_BIT(OPEN_DIRECTORY), 0},
+	{"DIRECTORY", OPEN_BIT(OPEN_DIRECTORY), 0},
+	{"NOFOLLOW", OPEN_BIT(OPEN_NOFOLLOW), 0},
 	NAME(O_, NOATIME),
 	NAME(O_, CLOEXEC),
 	NAME(O_, PATH),
@@ -257,7 +258,19 @@ static void print_fd_set(struct emitter *to, const struct decoder *decoder, uint
 	emit_close(to, ']');
 }
 
-static const struct decoder as_open_flags = FLAGS(open_flags);
+static uint64_t unify_open_flags(const struct signature *signature, uint64_t value)
+{
+	uint64_t moved = 0;
+
+	for (int flag = 0; flag < OPEN_FLAGS; flag++) {
+		moved |= value & signature->abi->open_flags[flag] ? OPEN_BIT(flag) : 0;
+		value &= ~(uint64_t)signature->abi->open_flags[flag];
+	}
+	return value | moved;
+}
+
+static const struct decoder as_open_flags = {
+	.print = print_flags, .names = open_flags, .size = 4, .unify = unify_open_flags};
 static const struct decoder as_at_flags = FLAGS(at_flags);
 static const struct decoder as_unlink_flags = FLAGS(unlink_flags);
 static const struct decoder as_access_flags = FLAGS(access_flags);
@@ -287,22 +300,22 @@ static const struct decoder as_file_mode = {
 const struct decoder as_cloexec_nonblock = FLAGS(open_flags);
 
 static const struct member stat_members[] = {
-	{"st_mode", 24, 0, &as_file_mode},
-	{"st_size", 48, 0, &as_s64},
-	{"st_ino", 8, 0, &as_u64},
-	{"st_uid", 28, 0, &as_uint},
-	{"st_gid", 32, 0, &as_uint},
-	{"st_mtime", 88, 0, &as_s64},
-	{.bytes = 96},
+	{"st_mode", 0, BY_ABI(STAT_MODE), &as_file_mode},
+	{"st_size", 0, BY_ABI(STAT_SIZE), &as_s64},
+	{"st_ino", 0, BY_ABI(STAT_INO), &as_u64},
+	{"st_uid", 0, BY_ABI(STAT_OWNER), &as_uint},
+	{"st_gid", 4, BY_ABI(STAT_OWNER), &as_uint},
+	{"st_mtime", 0, BY_ABI(STAT_MTIME), &as_s64},
+	{.bytes = 8, .words = BY_ABI(STAT_MTIME)},
 };
 static const struct member stat64_members[] = {
-	{"st_mode", 16, 0, &as_file_mode},
-	{"st_size", 44, 0, &as_s64},
-	{"st_ino", 88, 0, &as_u64},
-	{"st_uid", 24, 0, &as_uint},
-	{"st_gid", 28, 0, &as_uint},
-	{"st_mtime", 72, 0, &as_uint},
-	{.bytes = 96},
+	{"st_mode", 0, BY_ABI(STAT_MODE), &as_file_mode},
+	{"st_size", 0, BY_ABI(STAT_SIZE), &as_s64},
+	{"st_ino", 0, BY_ABI(STAT_INO), &as_u64},
+	{"st_uid", 0, BY_ABI(STAT_OWNER), &as_uint},
+	{"st_gid", 4, BY_ABI(STAT_OWNER), &as_uint},
+	{"st_mtime", 0, BY_ABI(STAT_MTIME), &as_uint},
+	{.bytes = 8, .words = BY_ABI(STAT_INO)},
 };
 static const struct member statx_members[] = {
 	{"stx_mask", 0, 0, &as_statx_mask}, {"stx_mode", 28, 0, &as_file_mode},
@@ -328,8 +341,8 @@ static const struct member pollfd_members[] = {
 };
 static const struct member epoll_members[] = {
 	{"events", 0, 0, &as_epoll_events},
-	{"data", 4, 0, &as_hex64},
-	{.bytes = 12},
+	{"data", 0, BY_ABI(EPOLL_DATA), &as_hex64},
+	{.bytes = 8, .words = BY_ABI(EPOLL_DATA)},
 };
 
 static const struct decoder as_stat = {.members = stat_members};
@@ -371,7 +384,7 @@ static const struct decoder as_fd_set = {.print = print_fd_set,
 
 static const struct decoder *mode_if_made(uint64_t flags)
 {
-	return flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? &as_mode : NULL;
+	return flags & (O_CREAT | OPEN_TMPFILE) ? &as_mode : NULL;
 }
 
 static const struct decoder *choose_open_mode(const struct syscall *call)

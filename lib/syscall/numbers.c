@@ -7,43 +7,7 @@
 #include "base/suggest.h"
 #include "format/syscall_record.h"
 
-/* Generated from the kernel headers at build time. */
-static const struct syscall_number native[] = {
-#include "syscall_numbers.h"
-	{0},
-};
-
-static const struct syscall_number compat[] = {
-#include "syscall_numbers_32.h"
-	{0},
-};
-
-/* System calls that older headers lack. Their numbers are the same in every ABI. */
-static const struct syscall_number newer[] = {
-	{"cachestat", 451},
-	{"fchmodat2", 452},
-	{"map_shadow_stack", 453},
-	{"futex_wake", 454},
-	{"futex_wait", 455},
-	{"futex_requeue", 456},
-	{"statmount", 457},
-	{"listmount", 458},
-	{"lsm_get_self_attr", 459},
-	{"lsm_set_self_attr", 460},
-	{"lsm_list_modules", 461},
-	{"mseal", 462},
-	{"setxattrat", 463},
-	{"getxattrat", 464},
-	{"listxattrat", 465},
-	{"removexattrat", 466},
-	{"open_tree_attr", 467},
-	{"file_getattr", 468},
-	{"file_setattr", 469},
-	{"listns", 470},
-	{"rseq_slice_yield", 471},
-	{"fchroot", 472},
-	{0},
-};
+_Static_assert(SYSCALL_NAMES == SYSCALL_NUMBERS - 1, "the last number stands for unknown calls");
 
 const struct syscall_class syscall_classes[] = {
 	{"%file", "calls that take a path",
@@ -88,19 +52,12 @@ const struct syscall_class syscall_classes[] = {
 
 struct syscall_numbers syscall_numbers(bool is_32)
 {
-	const struct syscall_number *const tables[] = {is_32 ? compat : native,
-						       host_arch->newer_syscalls, newer};
+	const char *const *names = host_arch->syscalls[is_32].names;
 	struct syscall_numbers numbers = {0};
-	bool taken[SYSCALL_NUMBERS] = {false};
 
-	for (size_t i = 0; tables[0]->name && i < ARRAY_SIZE(tables); i++) {
-		for (const struct syscall_number *call = tables[i]; call->name; call++) {
-			if (call->nr >= SYSCALL_NUMBERS - 1 || taken[call->nr])
-				continue;
-			taken[call->nr] = true;
-			vec_push(&numbers, *call);
-		}
-	}
+	for (int nr = 0; names && nr < SYSCALL_NAMES; nr++)
+		if (names[nr])
+			vec_push(&numbers, (struct syscall_number){names[nr], nr});
 	return numbers;
 }
 
@@ -152,23 +109,34 @@ static int refuse_class(const char *item, struct error *err)
 	return suggest_hint(&near, err) ? -1 : error_hint(err, "there are %s", list);
 }
 
+static bool arch_has(const struct arch *arch, const char *glob)
+{
+	for (size_t is_32 = 0; is_32 < ARRAY_SIZE(arch->syscalls); is_32++) {
+		const char *const *names = arch->syscalls[is_32].names;
+
+		for (int nr = 0; names && nr < SYSCALL_NAMES; nr++)
+			if (names[nr] && glob_matches(glob, names[nr]))
+				return true;
+	}
+	return false;
+}
+
+/* The list may be for a recording, which any architecture may have made. */
 static int check_item(const char *item, struct error *err)
 {
-	const struct syscall_number *const tables[] = {native, newer, compat};
+	const char *const *names = host_arch->syscalls[0].names;
 	struct suggest near = {.typed = item};
 
 	if (*item == '%')
 		return find_class(item) ? 0 : refuse_class(item, err);
-	if (str_eq(item, SYSCALL_UNKNOWN))
+	if (str_eq(item, SYSCALL_UNKNOWN) || arch_has(host_arch, item))
 		return 0;
-	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
-		for (const struct syscall_number *call = tables[i]; call->name; call++) {
-			if (glob_matches(item, call->name))
-				return 0;
-			if (tables[i] != compat)
-				suggest_offer(&near, call->name);
-		}
-	}
+	for (const struct arch *const *arch = known_archs; *arch; arch++)
+		if (arch_has(*arch, item))
+			return 0;
+	for (int nr = 0; nr < SYSCALL_NAMES; nr++)
+		if (names[nr])
+			suggest_offer(&near, names[nr]);
 	error_fill(err, ENOENT, STATUS_USAGE, "no system call matches '%s'", item);
 	if (strchr(item, ':'))
 		return error_hint(err, "'kft record --syscalls -e %s' takes events with the calls",

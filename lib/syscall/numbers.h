@@ -5,6 +5,11 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+struct syscall_number {
+	const char *name;
+	int nr;
+};
+
 struct syscall_numbers {
 	VEC(struct syscall_number);
 };

@@ -44,7 +44,7 @@ void syscall_print_args(struct buf *out, const struct syscall *call)
 
 static struct datum integer_datum(const struct emitter *to, const struct decoder *decoder)
 {
-	unsigned int spare = 64 - 8 * (unsigned int)decoder_size(decoder, emitter_word(to));
+	unsigned int spare = 64 - 8 * (unsigned int)decoder_size(decoder, to->call->signature);
 	uint64_t value = to->call->args[to->arg] << spare;
 
 	return decoder->is_signed ? NUMBER_DATUM(DATUM_SIGNED, (int64_t)value >> spare)

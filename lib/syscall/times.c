@@ -76,7 +76,7 @@ static void print_time(struct emitter *to, struct memory memory)
 static void print_two(struct emitter *to, struct memory memory, const char *first,
 		      const char *second)
 {
-	size_t size = decoder_size(time_of(to), emitter_word(to));
+	size_t size = decoder_size(time_of(to), to->call->signature);
 
 	emit_open(to, '{');
 	emit_key(to, first);

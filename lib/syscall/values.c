@@ -6,22 +6,28 @@
 
 #define PIDFS_MAGIC 0x50494446
 
-size_t decoder_size(const struct decoder *decoder, size_t word)
+static size_t offset_of(const struct member *member, const struct signature *signature)
+{
+	return member->bytes + (member->words < 0 ? signature->abi->offsets[-member->words]
+						  : (size_t)member->words * signature->long_size);
+}
+
+size_t decoder_size(const struct decoder *decoder, const struct signature *signature)
 {
 	const struct member *end = decoder->members;
 
 	if (!end)
-		return decoder->size ?: word;
+		return decoder->size ?: signature->long_size;
 	while (end->name)
 		end++;
-	return end->bytes + end->words * word;
+	return offset_of(end, signature);
 }
 
 void decoder_print(struct emitter *to, const struct decoder *decoder, uint64_t value)
 {
-	unsigned int spare = 64 - 8 * (unsigned int)decoder_size(decoder, emitter_word(to));
+	unsigned int spare = 64 - 8 * (unsigned int)decoder_size(decoder, to->call->signature);
 
-	value <<= spare;
+	value = (decoder->unify ? decoder->unify(to->call->signature, value) : value) << spare;
 	decoder->print(to, decoder,
 		       decoder->is_signed ? (uint64_t)((int64_t)value >> spare) : value >> spare);
 }
@@ -29,8 +35,8 @@ void decoder_print(struct emitter *to, const struct decoder *decoder, uint64_t v
 void print_members(struct emitter *to, const struct member *members, struct memory memory)
 {
 	for (const struct member *member = members; member->name; member++) {
-		size_t at = member->bytes + member->words * emitter_word(to);
-		size_t size = decoder_size(member->decoder, emitter_word(to));
+		size_t at = offset_of(member, to->call->signature);
+		size_t size = decoder_size(member->decoder, to->call->signature);
 
 		if (at + size > memory.len)
 			continue;
@@ -50,7 +56,7 @@ void decoder_print_memory(struct emitter *to, const struct decoder *decoder, str
 	} else {
 		decoder_print(
 			to, decoder,
-			memory_number(to, memory, 0, decoder_size(decoder, emitter_word(to))));
+			memory_number(to, memory, 0, decoder_size(decoder, to->call->signature)));
 	}
 }
 
@@ -240,7 +246,7 @@ void print_target(struct emitter *to, const struct decoder *decoder, uint64_t va
 
 void print_array(struct emitter *to, const struct decoder *decoder, uint64_t value)
 {
-	size_t size = decoder_size(decoder->target, emitter_word(to));
+	size_t size = decoder_size(decoder->target, to->call->signature);
 	struct memory memory;
 
 	if (!emitter_follow(to, PIECE_MEMORY, value, &memory))

@@ -36,11 +36,11 @@ without_ids() {
 	kft report explain | diff text -
 
 	kft report explain --errors --json >out
-	matches "$(origin_of unlinkat EPERM)" '^2 (may_delete[a-z_]* ){2}__x64_sys_unlinkat true$'
+	matches "$(origin_of unlinkat EPERM)" '^2 (may_delete[a-z_]* ){2}'"$ENTRY"'unlinkat true$'
 	matches "$(origin_of mount EINVAL)$(origin_of fsconfig EINVAL)" \
-		'^2 (shmem_parse_one ){2}__x64_sys_(mount|fsconfig) true$'
+		'^2 (shmem_parse_one ){2}'"$ENTRY"'(mount|fsconfig) true$'
 	matches "$(origin_of setsockopt EINVAL)" \
-		'^2 (tcp_sock_set_keepidle_locked ){2}__x64_sys_setsockopt true$'
+		'^2 (tcp_sock_set_keepidle_locked ){2}'"$ENTRY"'setsockopt true$'
 }
 
 # bats test_tags=any-kernel,slow
@@ -55,7 +55,7 @@ without_ids() {
 	finish "$pid"
 	cp run.out out
 	matches "$(origin_of setsockopt EINVAL)" \
-		"^$(count EINVAL said) (tcp_sock_set_keepidle_locked ){2}__x64_sys_setsockopt true\$"
+		"^$(count EINVAL said) (tcp_sock_set_keepidle_locked ){2}${ENTRY}setsockopt true\$"
 	equal "$(query 'map(.tid) | unique')" "[$target]"
 }
 
@@ -63,7 +63,7 @@ without_ids() {
 @test "a live run prints what its recording does, and a recording without values says what to record" {
 	local what=(--errors --syscalls=setsockopt -T 'sys_setsockopt,tcp_sock_set_keep*' -- keepidle 0 5 0)
 	trace explain "${what[@]}"
-	matches "$(<out)" '2 calls failed.*tcp_sock_set_keepidle_locked < __x64_sys_setsockopt$'
+	matches "$(<out)" '2 calls failed.*tcp_sock_set_keepidle_locked < '"$ENTRY"'setsockopt$'
 	kft record --for explain "${what[@]}" 3>&- 4>&-
 	kft report explain --errors >recorded
 	diff <(without_ids out) <(without_ids recorded)

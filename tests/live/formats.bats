@@ -33,7 +33,7 @@ agrees_on_filters() {
 	# shellcheck disable=SC2016 # $comm is the kernel's
 	local arguments='pid=+112(%di):s8 bytes=+104(%di):u8[4] words=+104(%di):x16[2] who=$comm all=+0(%di):s64[2]'
 	local event files=()
-	echo "p:formats/kill __x64_sys_kill $arguments" >>"$T/kprobe_events"
+	echo "p:formats/kill ${ENTRY}kill $arguments" >>"$T/kprobe_events"
 	later "echo -:formats/kill >>$T/kprobe_events"
 	make_instance
 	echo 0 >"$instance/tracing_on"

@@ -53,5 +53,5 @@ load ../helpers
 	matches "$(<err)" "warning: a thread took its process's id in an exec"
 	# Without the pid filter, no call is hidden.
 	trace --json -a -t function_graph -T sys_execve,setup_new_exec -- odd-calls exec /bin/true
-	equal "$(query 'map(select(.comm == "true").fields | select(.duration).func)')" '["setup_new_exec","__x64_sys_execve"]'
+	equal "$(query 'map(select(.comm == "true").fields | select(.duration).func)')" '["setup_new_exec","'"$ENTRY"'execve"]'
 }

@@ -109,7 +109,7 @@ has_marks() {
 	is_counted() {
 		kft report count --by comm,func -i "$1" --json >out 2>report.err || true
 		equal "$(query 'map([.by.comm, .by.func, .count]) | sort')" \
-			'[["marks",null,30000],["marks","__x64_sys_getsid",30000]]'
+			'[["marks",null,30000],["marks","'"$ENTRY"'getsid",30000]]'
 	}
 	spawn kft record "${options[@]}" -- sh -c "$flood; exec sleep 100" 2>killed.err
 	local kft=$! guardian

@@ -47,7 +47,7 @@ calls() {
 	trace --json -G 'sys_get[sp]id' -T 'sys_get[sp]id' -- perl -e 'syscall 39; syscall 124, 0'
 	equal "$(query 'map(.fields.func) | unique | join(" ")')" "__do_sys_getpid $MARK_FUNCTION"
 	kft list funcs 'sys_*' >out 2>err
-	equal "$(count '^__(x64|do)_sys_')" "$(wc -l <out)"
+	equal "$(count '^__(x64|arm64|do)_sys_')" "$(wc -l <out)"
 	(($(wc -l <out) > 300))
 	matches "$(<err)" 'leaves out .*sys_ni_syscall'
 }

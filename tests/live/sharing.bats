@@ -204,7 +204,7 @@ has_dead_run() {
 @test "what a killed container left is shown and undone on the host, and a live one is left alone" {
 	make_settings
 	# The old filter makes a journal line that needs many markers.
-	echo 'tcp_* ext4_* __x64_sys_*' >>"$T/set_ftrace_filter" || true
+	echo 'tcp_* ext4_* '"$ENTRY"'*' >>"$T/set_ftrace_filter" || true
 	snapshot_tracefs handmade
 	start_contained "${GRAPH[@]}" --probe "$MARK_FUNCTION"
 	local container=$!

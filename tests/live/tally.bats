@@ -67,7 +67,7 @@ end_trace() {
 	in_kernel latency --hide-empty --min-latency 19ms --bucket-range 1ms \
 		-T do_nanosleep,ep_loop_check_proc,sys_sched_setaffinity -- 'naps 5 20; naps 1 100'
 	equal "$(query "$TOTALS")" \
-		'[["__x64_sys_sched_setaffinity",6,0],["do_nanosleep",6,0],["ep_loop_check_proc",36,0]]'
+		'[["'"$ENTRY"'sched_setaffinity",6,0],["do_nanosleep",6,0],["ep_loop_check_proc",36,0]]'
 	# The workload's clock is not the tracer's, and may run a little slower.
 	query 'map(select(.func == "do_nanosleep")) | .[0].from >= 19e6 and .[-1].from >= 99e6 and
 		(map(.from * .count) | add) <= '"$(awk '/^slept/ { ns += $2 } END { print ns }' err)"' * 1.01' |
@@ -78,7 +78,7 @@ end_trace() {
 @test "both paths time the command's own exec, a second thread's exec, and cut a call that is open" {
 	mkfifo gate
 	both "$TOTALS"' | map(select(.[0] == "fifo_open" or .[1] == "sh" or .[1] == "true"))' \
-		'[["__x64_sys_execve","sh",1,0],["__x64_sys_execve","true",1,0],["fifo_open","cat",0,1]]' \
+		'[["'"$ENTRY"'execve","sh",1,0],["'"$ENTRY"'execve","true",1,0],["fifo_open","cat",0,1]]' \
 		latency -T sys_execve,fifo_open --by comm -- \
 		'odd-calls exec /bin/true; cat gate & echo $! >>waiters; until grep -q fifo_open /proc/$!/stack; do :; done'
 	xargs kill <waiters

@@ -59,7 +59,7 @@ like_strace() {
 	kft record --syscalls=openat,read -T '*sys_openat,vfs_read' -t function_graph -- cat /etc/hostname 2>err
 	kft report >out
 	matches "$(grep -A 2 'syscall: .*/etc/hostname)' out | xargs)" \
-		'filename: /etc/hostname\) .*__x64_sys_openat\(\); .* syscall_exit: openat\(.*\) = [0-9] <'
+		'filename: /etc/hostname\) .*'"$ENTRY"'openat\(\); .* syscall_exit: openat\(.*\) = [0-9] <'
 	kft trace -i trace.dat --json -e read -o out
 	equal "$(query 'map(.fields | select(.files.fd == "/etc/hostname") | .args.buf)')" \
 		"[\"$(</etc/hostname)\\n\",\"\"]"
@@ -71,12 +71,12 @@ like_strace() {
 	kft record --syscalls=getsid --depth 1 -- marks 3 2>err
 	kft report --json >out
 	equal "$(query 'map(.fields.name // .fields.func) | group_by(.) | map([.[0], length])')" \
-		'[["__x64_sys_getsid",6],["getsid",3]]'
+		'[["'"$ENTRY"'getsid",6],["getsid",3]]'
 }
 
 # bats test_tags=any-kernel
 @test "filters, summaries, stacks and the limit" {
-	calls --failure --call-graph --json -e access odd-calls memory
+	calls --failure --call-graph --json -e faccessat odd-calls memory
 	equal "$(query 'map(.fields.errno)')" '["ENOENT","ENOENT","EFAULT","ENOENT","ENAMETOOLONG"]'
 	equal "$(query '.[1:] | map([.ustack[].func] | index("memory") + 1 == index("main")) | unique')" '[true]'
 	calls --duration 250 --json -e read,clock_nanosleep odd-calls interrupt

@@ -9,7 +9,7 @@ load ../helpers
 		-- naps 6 20
 	local slept
 	slept=$(sed -n 's/^slept //p' err)
-	equal "$(query 'INDEX(.func) | [.do_nanosleep.count, .__x64_sys_sched_setaffinity.count,
+	equal "$(query 'INDEX(.func) | [.do_nanosleep.count, .'"$ENTRY"'sched_setaffinity.count,
 		.ep_loop_check_proc.count]')" '[6,6,36]'
 	# The workload's clock is not the tracer's, and may run a little slower.
 	query 'INDEX(.func) | .do_nanosleep | .min >= 19e6 and .total <= '"$slept"' * 1.01' | grep -x true

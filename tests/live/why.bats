@@ -17,7 +17,7 @@ has_fprobes() {
 	kft report >out 2>err
 	equal "$(<err)" ''
 	assert_nested
-	matches "$(cut -d '|' -f 3- out | xargs)" '^__x64_sys_setsockopt\(.*\) \{ tcp_setsockopt\(sk=0x[0-9a-f]+, level=6, optname=4, [^{]*\) \{ tcp_sock_set_keepidle_locked\(sk=0x[0-9a-f]+, val=0\); /\* ret=-EINVAL \*/ \} /\* tcp_setsockopt ret=-EINVAL \*/ \} /\* __x64_sys_setsockopt ret=-EINVAL \*/$'
+	matches "$(cut -d '|' -f 3- out | xargs)" '^'"$ENTRY"'setsockopt\(.*\) \{ tcp_setsockopt\(sk=0x[0-9a-f]+, level=6, optname=4, [^{]*\) \{ tcp_sock_set_keepidle_locked\(sk=0x[0-9a-f]+, val=0\); /\* ret=-EINVAL \*/ \} /\* tcp_setsockopt ret=-EINVAL \*/ \} /\* '"$ENTRY"'setsockopt ret=-EINVAL \*/$'
 	kft report --json >out
 	equal "$(query "$EXITS | map([.retval, .error]) | unique")" '[[-22,"EINVAL"]]'
 	kft report profile --json >out

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "format/format.h"
 
-static const struct machine this_machine = {HOST_BIG_ENDIAN, sizeof(long), 4096};
+static const struct machine this_machine = {HOST_BIG_ENDIAN, sizeof(long), 4096, NULL};
 
 /* `path` ends in SYSTEM/EVENT/format. Exits if that cannot be read. */
 static inline const struct format *format_file_add(struct formats *formats, const char *path)

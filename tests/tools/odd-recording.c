@@ -252,7 +252,7 @@ int main(int argc, char **argv)
 
 	if (argc < 2)
 		errx(2, "usage: odd-recording fields|names|formula|calls [big]");
-	maker.machine = (struct machine){argc == 3, argc == 3 ? 4 : 8, 4096};
+	maker.machine = (struct machine){argc == 3, argc == 3 ? 4 : 8, 4096, NULL};
 	maker.formats = formats_new(&maker.machine);
 	stream_writer_init(&maker.stream, &maker.machine, STDOUT_FILENO, false);
 	for (int i = 1; i <= FUNCTIONS; i++)

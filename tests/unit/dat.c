@@ -17,7 +17,7 @@ enum {
 #define SEVEN "\"tid\":7,\"comm\":\"seven\",\"event\":"
 #define EMPTY "\"\""
 
-static const struct machine usual = {false, 8, 512};
+static const struct machine usual = {false, 8, 512, NULL};
 
 static const struct {
 	int version;
@@ -70,7 +70,7 @@ TEST(dat_reads_every_version_packing_byte_order_and_word_alike)
 	for (size_t i = 0; i < 4 * ARRAY_SIZE(kinds); i++) {
 		AUTO(made_dat)
 		struct made_dat dat = with_ticks(
-			(struct machine){i & 1, i & 2 ? 4 : 8, i % 3 ? 4096 : 65536}, i / 4);
+			(struct machine){i & 1, i & 2 ? 4 : 8, i % 3 ? 4096 : 65536, NULL}, i / 4);
 
 		add_one_of_each(&dat);
 		AUTO(reading) struct reading got = finish_and_read(&dat, false);
@@ -93,7 +93,7 @@ TEST(dat_merges_instances_that_have_their_own_pages_and_clocks)
 {
 	for (size_t kind = 0; kind < ARRAY_SIZE(kinds); kind++) {
 		AUTO(made_dat) struct made_dat dat = with_ticks(usual, kind);
-		struct machine other = {false, 8, kind ? 2048 : usual.page_size};
+		struct machine other = {false, 8, kind ? 2048 : usual.page_size, NULL};
 
 		/* In a file that kft did not write, that name is like any other. */
 		dat.buffers[1] = (struct made_buffer){"kft", "boot", {.machine = other}};
@@ -158,7 +158,7 @@ static void add_numbers(struct made_dat *dat, int id, const char *sizes, const u
 
 TEST(dat_corrects_times_before_it_merges_them)
 {
-	AUTO(made_dat) struct made_dat dat = with_ticks((struct machine){true, 4, 512}, 3);
+	AUTO(made_dat) struct made_dat dat = with_ticks((struct machine){true, 4, 512, NULL}, 3);
 
 	made_option(&dat, DAT_DATE, "0x10", 5);
 	made_option(&dat, DAT_OFFSET, "-1000", 6);

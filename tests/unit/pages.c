@@ -2,7 +2,7 @@
 #include "unit.h"
 
 static const struct machine machines[] = {
-	{false, 8, 512}, {false, 4, 512}, {true, 8, 512}, {true, 4, 512}};
+	{false, 8, 512, NULL}, {false, 4, 512, NULL}, {true, 8, 512, NULL}, {true, 4, 512, NULL}};
 
 #define each_machine(machine)                                                                     \
 	for (const struct machine *machine = machines; machine < machines + ARRAY_SIZE(machines); \
@@ -263,7 +263,7 @@ TEST(a_page_is_offered_only_if_no_internal_record_falls_within_it)
 
 TEST(page_skip_alike_stops_at_another_size_or_task)
 {
-	const struct machine host = {HOST_BIG_ENDIAN, 8, 4096};
+	const struct machine host = {HOST_BIG_ENDIAN, 8, 4096, NULL};
 	AUTO(mem) struct page *page = page_new(&host, 0);
 	struct page_writer writer;
 	const struct {

@@ -106,7 +106,7 @@ TEST(print_formats_give_the_same_text_on_each_machine)
 
 TEST(arithmetic_and_conversions_agree_with_the_c_compiler)
 {
-	const struct machine host = {HOST_BIG_ENDIAN, sizeof(long), 4096};
+	const struct machine host = {HOST_BIG_ENDIAN, sizeof(long), 4096, NULL};
 	char want[512];
 
 	for (int batch = 0; batch < 200; batch++) {

@@ -1,10 +1,10 @@
 #include "sample.h"
 
 const struct machine sample_machines[4] = {
-	{false, 8, 4096},
-	{true, 8, 4096},
-	{false, 4, 4096},
-	{true, 4, 4096},
+	{false, 8, 4096, NULL},
+	{true, 8, 4096, NULL},
+	{false, 4, 4096, NULL},
+	{true, 4, 4096, NULL},
 };
 
 static const char *find_symbol(void *context, uint64_t addr, uint64_t *offset, const char **module)

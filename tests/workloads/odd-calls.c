@@ -9,6 +9,7 @@
  *	exec ARG...	from a second thread
  *	execat FILE PATH	execveat() relative to FILE, with PATH and argv on untouched pages
  */
+#include <elf.h>
 #include <fcntl.h>
 #include <linux/if_packet.h>
 #include <linux/netlink.h>
@@ -21,6 +22,7 @@
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 
 #include "workload.h"
 
@@ -43,11 +45,12 @@ static void memory(void)
 {
 	static char long_path[6000];
 
-	syscall(SYS_access, untouched("/etc/untouched", sizeof("/etc/untouched")), F_OK);
-	syscall(SYS_access, 8, F_OK);
-	syscall(SYS_access, "/a\033[2J\n\"\xff", F_OK);
+	syscall(SYS_faccessat, AT_FDCWD, untouched("/etc/untouched", sizeof("/etc/untouched")),
+		F_OK);
+	syscall(SYS_faccessat, AT_FDCWD, 8, F_OK);
+	syscall(SYS_faccessat, AT_FDCWD, "/a\033[2J\n\"\xff", F_OK);
 	memset(long_path, 'x', sizeof(long_path) - 1);
-	syscall(SYS_access, long_path, F_OK);
+	syscall(SYS_faccessat, AT_FDCWD, long_path, F_OK);
 	syscall(SYS_write, -1, "short", -1L);
 	syscall(SYS_writev, -1, 8, 1 << 30);
 }
@@ -74,29 +77,66 @@ static void addresses(void)
 		sizeof(struct sockaddr_ll));
 }
 
+#ifdef __x86_64__
 static void call_32(long number, const void *first)
 {
-#ifdef __x86_64__
 	__asm__ volatile("int $0x80"
 			 : "+a"(number)
 			 : "b"(first), "c"(0)
 			 : "memory", "r8", "r9", "r10", "r11");
-#else
-	(void)number;
-	(void)first;
-#endif
 }
 
-static void compat(void)
+static void calls_32(void)
 {
-#ifdef MAP_32BIT
 	char *low = mmap(NULL, 4096, PROT_READ | PROT_WRITE,
 			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
 
 	memcpy(low, "/etc/low", sizeof("/etc/low"));
 	call_32(20, NULL);
 	call_32(5, low);
+}
+#else
+/* Only a 32-bit program can make them on arm64, so a child runs the smallest one. */
+static void calls_32(void)
+{
+	static const struct program {
+		Elf32_Ehdr header;
+		Elf32_Phdr segment;
+		uint32_t code[8];
+		char path[12];
+	} program = {
+		{{0x7f, 'E', 'L', 'F', ELFCLASS32, ELFDATA2LSB, EV_CURRENT},
+		 ET_EXEC,
+		 EM_ARM,
+		 EV_CURRENT,
+		 0x10000 + offsetof(struct program, code),
+		 sizeof(Elf32_Ehdr),
+		 0,
+		 EF_ARM_EABI_VER5,
+		 sizeof(Elf32_Ehdr),
+		 sizeof(Elf32_Phdr),
+		 1,
+		 0,
+		 0,
+		 0},
+		{PT_LOAD, 0, 0x10000, 0, sizeof(program), sizeof(program), PF_R | PF_X, 0x10000},
+		/* r7 = 20, svc; r0 = path, r1 = 0, r7 = 5, svc; r7 = 1, svc */
+		{0xe3a07014, 0xef000000, 0xe28f0010, 0xe3a01000, 0xe3a07005, 0xef000000, 0xe3a07001,
+		 0xef000000},
+		"/etc/low"};
+	int file = memfd_create("program", 0);
+
+	if (write(file, &program, sizeof(program)) < 0)
+		err(1, "write");
+	if (fork() == 0)
+		_exit(fexecve(file, (char *[]){(char *)"program", NULL}, environ));
+	wait(NULL);
+}
 #endif
+
+static void compat(void)
+{
+	calls_32();
 	syscall(900, 1, 2, 3, 4, 5, 6);
 }
 

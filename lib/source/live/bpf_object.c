@@ -14,8 +14,8 @@
 
 static int check_kernel(struct error *err)
 {
-	if (!host_arch->has_syscall_bpf)
-		return error_set(err, ENOSYS, "kft's BPF program is only for x86-64");
+	if (!host_arch->has_bpf)
+		return error_set(err, ENOSYS, "kft's BPF program is only for x86-64 and arm64");
 	return kernel_has_btf() ? 0
 				: error_set(err, ENOSYS, "this kernel lacks CONFIG_DEBUG_INFO_BTF");
 }

@@ -235,9 +235,9 @@ static int open_stream(struct recording *recording, struct error *err)
 			   little_endian(content, 4));
 		return error_hint(err, "read it with a newer kft");
 	}
-	struct machine machine = {little_endian(content + 4, 4),
-				  (uint32_t)little_endian(content + 8, 4),
-				  (uint32_t)little_endian(content + 12, 4)};
+	struct machine machine = {.big_endian = little_endian(content + 4, 4),
+				  .long_size = (uint32_t)little_endian(content + 8, 4),
+				  .page_size = (uint32_t)little_endian(content + 12, 4)};
 
 	if (catalog_init(&recording->catalog, &machine, err) < 0)
 		return -1;

@@ -11,7 +11,6 @@
 
 #define CLONE_THREAD 0x10000
 #define PF_KTHREAD 0x200000
-#define TS_COMPAT 2 /* the call in progress is a 32-bit one */
 #define EINTR 4
 #define EEXIST 17
 #define ENOSYS 38
@@ -23,8 +22,11 @@
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
+/* Of x86, and then of arm64. arch.h picks. */
 struct pt_regs {
 	unsigned long bx, cx, dx, si, di, bp, r8, r9, r10, ax, orig_ax;
+	__u64 regs[31], pstate, orig_x0;
+	__s32 syscallno;
 };
 
 struct super_block {
@@ -90,6 +92,7 @@ struct linux_binprm {
 
 struct thread_info {
 	__u32 status;
+	__u64 preempt_count;
 	__u32 cpu;
 };
 

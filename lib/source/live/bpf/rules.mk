@@ -15,19 +15,16 @@ $(BPF_OBJECTS:=.h): %.h: %
 	$(call say,GEN)
 	$(Q)od -An -v -tx1 $< | sed 's/ /\\x/g; s/.*/"&"/' >$@
 
-# Only x86 has the second header.
-$(B)/syscall_numbers.h: HEADER := asm/unistd.h
-$(B)/syscall_numbers_32.h: HEADER := asm/unistd_32.h
-$(B)/syscall_numbers.h $(B)/syscall_numbers_32.h: lib/source/live/bpf/rules.mk
+$(B)/syscall_numbers.h: lib/source/live/bpf/rules.mk
 	$(call say,GEN)
 	@mkdir -p $(@D)
-	$(Q)printf '#if __has_include(<%s>)\n#include <%s>\n#endif\n' $(HEADER) $(HEADER) >$@.c
-	$(Q)$(CC) $(CPPFLAGS) -dM -E $@.c | sed -n 's/^#define __NR_\([a-z_0-9]*\) .*/{"\1", __NR_\1},/p' | \
+	$(Q)echo '#include <asm/unistd.h>' >$@.c
+	$(Q)$(CC) $(CPPFLAGS) -dM -E $@.c | sed -n 's/^#define __NR_\([a-z_0-9]*\) .*/CALL("\1", __NR_\1)/p' | \
 		grep -ve '"syscalls"' -e '"arch_specific' | sort | cat $@.c - | $(CC) $(CPPFLAGS) -E -P - >$@
 
 $(B)/lib/source/live/syscall_source.o: $(B)/syscalls.bpf.h
 $(B)/lib/source/live/tally_program.o: $(B)/tally.bpf.h
-$(B)/lib/syscall/numbers.o: $(B)/syscall_numbers.h $(B)/syscall_numbers_32.h
+$(B)/lib/arch/header_syscalls.o: $(B)/syscall_numbers.h
 
 # A BPF program has addresses of the kernel and of programs as numbers.
 $(BPF_OBJECTS:=.tidy): $(B)/%.bpf.tidy: $(B)/%.bpf .clang-tidy

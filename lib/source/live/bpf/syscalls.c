@@ -1,7 +1,8 @@
 /*
- * The BPF program that records system calls on x86-64. It has no knowledge of individual calls;
- * rules from user space say what to copy.
+ * The BPF program that records system calls. It has no knowledge of individual calls; rules from
+ * user space say what to copy.
  */
+#include "source/live/bpf/arch.h"
 #include "source/live/bpf/cgroup.h"
 #include "source/live/bpf/copy.h"
 #include "source/live/bpf/signals.h"
@@ -170,18 +171,11 @@ static __always_inline int is_on_wanted_cpu(void)
 static __always_inline void read_call(struct state *state, const struct task_struct *task,
 				      const struct pt_regs *regs, long nr)
 {
-	const __u64 bx = regs->bx, cx = regs->cx, dx = regs->dx, si = regs->si, di = regs->di;
-	const __u64 bp = regs->bp, r8 = regs->r8, r9 = regs->r9, r10 = regs->r10;
-	const int is_32 = (task->thread_info.status & TS_COMPAT) != 0;
+	const int is_32 = is_32_bit_call(task, regs);
 
 	state->nr = (__s32)nr;
 	state->is_32 = (__u8)is_32;
-	state->args[0] = is_32 ? (__u32)bx : di;
-	state->args[1] = is_32 ? (__u32)cx : si;
-	state->args[2] = is_32 ? (__u32)dx : dx;
-	state->args[3] = is_32 ? (__u32)si : r10;
-	state->args[4] = is_32 ? (__u32)di : r8;
-	state->args[5] = is_32 ? (__u32)bp : r9;
+	read_arguments(state->args, regs, is_32);
 }
 
 static __always_inline struct scratch *scratch_at(__u32 key)
@@ -344,7 +338,7 @@ static __noinline int exit_call(struct task_struct *task, const struct pt_regs *
 	struct scratch *s = state->phase == PHASE_SKIPPED ? NULL : scratch_at(1);
 
 	if (s && state->phase == PHASE_OUTSIDE) {
-		read_call(state, task, regs, (long)regs->orig_ax);
+		read_call(state, task, regs, call_number(regs));
 		if (state->nr >= 0 && rule_of(state)->type && is_on_wanted_cpu() &&
 		    !is_outside(task))
 			send_entry(s, state, task->pid, RECORD_LATE);
@@ -423,7 +417,7 @@ int on_perf_enter(void)
 		return 1;
 	const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(task);
 
-	enter_call(task, regs, (int)regs->orig_ax);
+	enter_call(task, regs, call_number(regs));
 	return 1;
 }
 
@@ -436,14 +430,14 @@ int on_perf_exit(void)
 		return 1;
 	const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(task);
 
-	exit_call(task, regs, (long)regs->ax);
+	exit_call(task, regs, call_result(regs));
 	return 1;
 }
 
 /*
- * Runs for each task just after the start and, for `explain`, just before the end. The result
- * register holds -ENOSYS from a call's entry until just before its exit, so that exit is later than
- * the time taken here. Reading the task's memory could block, so only its files are named.
+ * Runs for each task just after the start and, for `explain`, just before the end. The exit of a
+ * call that it finds is later than the time taken here. Reading the task's memory could block, so
+ * only its files are named.
  */
 SEC("iter/task")
 int find_call(struct bpf_iter__task *iterator)
@@ -459,8 +453,8 @@ int find_call(struct bpf_iter__task *iterator)
 	const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(task);
 
 	KEEP(table);
-	const long nr = (long)regs->orig_ax;
-	const struct state *real = nr >= 0 && (long)regs->ax == -ENOSYS ? state_of(task) : NULL;
+	const long nr = call_number(regs);
+	const struct state *real = is_in_call(regs) ? state_of(task) : NULL;
 	const __u32 cpu = bpf_core_field_exists(task->thread_info.cpu) ? task->thread_info.cpu : 0;
 	struct state *state = &finder->state;
 	struct scratch *s = &finder->scratch;

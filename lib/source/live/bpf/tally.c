@@ -1,9 +1,10 @@
 /*
- * The BPF program that counts and times in the kernel, on x86-64. It knows no view: user space
+ * The BPF program that counts and times in the kernel. It knows no view: user space
  * gives it the keys, and the edges between which durations are alike.
  */
 #include "source/live/bpf/tally.h"
 
+#include "source/live/bpf/arch.h"
 #include "source/live/bpf/cgroup.h"
 
 /* The helpers that read memory are available only to GPL programs. */
@@ -24,7 +25,7 @@ const char licence_text[] SEC("license") = "GPL";
 		value;                                                    \
 	})
 
-/* A kernel has one or the other. */
+/* An x86 kernel has one or the other. */
 extern const struct pcpu_hot pcpu_hot __ksym __weak;
 extern const int __preempt_count __ksym __weak; /* NOLINT(bugprone-reserved-identifier) */
 
@@ -64,7 +65,10 @@ static __always_inline __u8 context_flags(void)
 {
 	int count = 0;
 
-	if (&pcpu_hot)
+	if (IS_ARM64)
+		count = (int)((struct task_struct *)bpf_get_current_task_btf())
+				->thread_info.preempt_count;
+	else if (&pcpu_hot)
 		count = ((const struct pcpu_hot *)bpf_this_cpu_ptr(&pcpu_hot))->preempt_count;
 	else if (&__preempt_count)
 		count = *(const int *)bpf_this_cpu_ptr(&__preempt_count);
@@ -196,7 +200,10 @@ static __always_inline void tally(const struct task_struct *task, __u64 site, __
 	}
 	/* x86 keeps stores in order. */
 	asm volatile("" ::: "memory");
-	slot->is_locked = 0;
+	if (IS_ARM64)
+		__sync_lock_test_and_set(&slot->is_locked, 0);
+	else
+		slot->is_locked = 0;
 }
 
 static __always_inline void count_site(__u64 site)
@@ -240,7 +247,7 @@ int on_hit(const char *context)
 }
 
 /* Like the events of single system calls, this leaves 32-bit calls out. */
-static __always_inline void count_syscall(const __u16 *sites, __u64 nr)
+static __always_inline void count_syscall(const __u16 *sites, const struct pt_regs *regs, __u64 nr)
 {
 	KEEP(nr);
 	if (nr >= SYSCALL_NUMBERS || !sites[nr] || !control.on)
@@ -248,21 +255,23 @@ static __always_inline void count_syscall(const __u16 *sites, __u64 nr)
 	const __u64 site = sites[nr] - 1;
 	const struct task_struct *task = bpf_get_current_task_btf();
 
-	if (!(task->thread_info.status & TS_COMPAT) && is_wanted(task, 0))
+	if (!is_32_bit_call(task, regs) && is_wanted(task, 0))
 		count(task, site);
 }
 
 SEC("tp_btf/sys_enter")
 int on_syscall_entry(const __u64 *args)
 {
-	count_syscall(control.syscall_sites[0], (__u32)args[1]);
+	count_syscall(control.syscall_sites[0], (const struct pt_regs *)args[0], (__u32)args[1]);
 	return 0;
 }
 
 SEC("tp_btf/sys_exit")
 int on_syscall_exit(const __u64 *args)
 {
-	count_syscall(control.syscall_sites[1], (__u32)((const struct pt_regs *)args[0])->orig_ax);
+	const struct pt_regs *regs = (const struct pt_regs *)args[0];
+
+	count_syscall(control.syscall_sites[1], regs, (__u32)call_number(regs));
 	return 0;
 }
 
@@ -528,7 +537,7 @@ int look_up(void)
 
 	bpf_kallsyms_lookup_name(control.symbol, sizeof(control.symbol), 0, &address);
 	control.symbol_address = address;
-	control.sees_interrupts = number_for(&pcpu_hot) || number_for(&__preempt_count);
+	control.sees_interrupts = IS_ARM64 || number_for(&pcpu_hot) || number_for(&__preempt_count);
 	bpf_probe_read_kernel(&control.symbol_value, sizeof(control.symbol_value), (void *)address);
 	return 0;
 }

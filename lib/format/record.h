@@ -33,7 +33,10 @@ struct record {
 	uint64_t lost;
 };
 
-/* Every record starts with these, at the same offsets in every kernel that has tracefs. */
+/*
+ * Every record starts with these, at the same offsets in every kernel that has tracefs. Real-time
+ * kernels add more, so an event's own fields need not start at COMMON_SIZE.
+ */
 enum {
 	COMMON_TYPE = 0,
 	COMMON_FLAGS = 2,

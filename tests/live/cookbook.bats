@@ -38,7 +38,9 @@ quoted() {
 @test "every example in the cookbook prints what it shows" {
 	local failed=0 examples=$BATS_TEST_TMPDIR/examples
 	mkdir "$examples"
-	awk -v stem="$examples/" '
+	# A real-time kernel runs timers in soft interrupts.
+	awk -v stem="$examples/" -v version="$(uname -v)" '
+		version ~ /PREEMPT_RT/ { sub(/woken by an interrupt/, "woken by a soft interrupt") }
 		$0 == "```" { file = "" }
 		file { print >file }
 		$0 == "```sh" { file = stem (++count) ".sh" }

@@ -131,8 +131,8 @@ static struct sample *with_user_stack(struct sample head, const uint64_t *abi, s
 	return sample;
 }
 
-struct sample *perf_read_stack(const struct perf_event_header *record, struct sample **lender,
-			       size_t *size)
+struct sample *perf_read_stack(const struct perf_event_header *record, uint32_t ip_offset,
+			       struct sample **lender, size_t *size)
 {
 	if (record->type != PERF_RECORD_SAMPLE)
 		return NULL;
@@ -143,8 +143,7 @@ struct sample *perf_read_stack(const struct perf_event_header *record, struct sa
 
 	memcpy(&type, raw->data + COMMON_TYPE, sizeof(type));
 	memcpy(&head.global_tid, raw->data + COMMON_PID, sizeof(head.global_tid));
-	memcpy(&ip, raw->data + COMMON_SIZE,
-	       raw->size >= COMMON_SIZE + sizeof(ip) ? sizeof(ip) : 0);
+	memcpy(&ip, raw->data + ip_offset, raw->size >= ip_offset + sizeof(ip) ? sizeof(ip) : 0);
 	head.stack.type = type;
 	head.stack.ip = ip;
 	return with_user_stack(head, (const void *)(raw->data + raw->size), 0, lender, size);

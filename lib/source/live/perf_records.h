@@ -20,9 +20,10 @@ struct sample *perf_read_task(const struct perf_event_header *record,
 /*
  * Consecutive stacks usually have the same outer part, so the sample may share that memory with
  * `*lender` (initially NULL). Otherwise it becomes the new lender. `size` gets its memory use.
+ * `ip_offset` is where a kprobe's record has its address.
  */
-struct sample *perf_read_stack(const struct perf_event_header *record, struct sample **lender,
-			       size_t *size);
+struct sample *perf_read_stack(const struct perf_event_header *record, uint32_t ip_offset,
+			       struct sample **lender, size_t *size);
 /* The same for a timer's ring. */
 struct sample *perf_read_timed(const struct perf_event_header *record, struct sample **lender,
 			       size_t *size);

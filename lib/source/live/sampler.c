@@ -235,9 +235,10 @@ static void take(void *context, const struct perf_event_header *record)
 {
 	struct drain *drain = context;
 	size_t size = sizeof(struct sample) + record->size;
-	struct sample *sample = drain->has_stacks && record->type != PERF_RECORD_EXIT
-					? perf_read_stack(record, &drain->lender, &size)
-					: perf_read_task(record, &drain->sampler->points);
+	struct sample *sample =
+		drain->has_stacks && record->type != PERF_RECORD_EXIT
+			? perf_read_stack(record, drain->sampler->ip_offset, &drain->lender, &size)
+			: perf_read_task(record, &drain->sampler->points);
 
 	/* If PERF_RECORD_LOST comes first, the previous drain already reported that loss. */
 	if (record->type == PERF_RECORD_LOST && drain->last_ts)

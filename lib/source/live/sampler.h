@@ -29,6 +29,7 @@ struct sampler {
 	bool for_stacks;
 	const char *cgroup_dir; /* or NULL */
 	struct task_points points;
+	uint32_t ip_offset; /* of __probe_ip, in the probes that serve the function tracer */
 	struct perf_rings task_rings;
 	struct perf_rings stack_rings;
 	struct perf_rings timer_rings;

@@ -52,6 +52,20 @@ static int find_rule(const struct tracefs *fs, const struct sampled_event *event
 	return event->shown && (rule->event_type = type_of(fs, event->shown, err)) < 0 ? -1 : 0;
 }
 
+static int find_ip(struct capture *capture, const char *probe, struct error *err)
+{
+	struct formats *formats = formats_new(&capture->kernel->machine);
+	const struct format *format =
+		event_format_load(&capture->kernel->fs, probe, NULL, formats, err);
+	const struct field *ip = format ? format_field(format, "__probe_ip") : NULL;
+	int result = format ? 0 : -1;
+
+	if (ip)
+		capture->sampler.ip_offset = ip->offset;
+	formats_free(formats);
+	return result;
+}
+
 /* `rules` may be NULL. */
 static int open_events(struct capture *capture, const struct plan *plan, const struct ints *tids,
 		       struct join_rules *rules, struct error *err)
@@ -60,6 +74,8 @@ static int open_events(struct capture *capture, const struct plan *plan, const s
 
 	vec_each(event, &plan->sampled) {
 		if (find_rule(&capture->kernel->fs, event, &rule, err) < 0 ||
+		    (!rule.event_type && !capture->sampler.ip_offset &&
+		     find_ip(capture, event->hit, err) < 0) ||
 		    sampler_add_event(&capture->sampler, rule.hit_type, event->filter, tids, err) <
 			    0)
 			return error_prefix(err, "cannot take user stacks at %s",

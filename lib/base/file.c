@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* The largest is /proc/kallsyms, at some tens of megabytes with many modules. */
@@ -34,6 +35,22 @@ int fd_write_all(int fd, const void *bytes, size_t len)
 		at += put;
 	}
 	return 0;
+}
+
+void fd_close_from(int first)
+{
+	AUTO(strings) struct strings names = {0};
+
+	/* Linux before 5.9 lacks the call, and a container's seccomp filter may refuse it. */
+	if (syscall(__NR_close_range, first, ~0U, 0) == 0)
+		return;
+	dir_list(AT_FDCWD, "/proc/self/fd", &names);
+	vec_each(name, &names) {
+		int fd = (int)strtol(*name, NULL, 10);
+
+		if (fd >= first)
+			close(fd);
+	}
 }
 
 char *file_read(int dir, const char *path)

@@ -9,6 +9,8 @@
 /* Appends everything up to the end of the file. More than `limit` bytes fails with EFBIG. */
 int fd_read_all(int fd, struct buf *out, size_t limit);
 int fd_write_all(int fd, const void *bytes, size_t len);
+/* Closes this descriptor and all above it, as closefrom() does from glibc 2.34 on. */
+void fd_close_from(int first);
 
 /* Reads a tracefs, procfs or sysfs file into a string to free. `dir` is as for openat(). */
 char *file_read(int dir, const char *path);

@@ -1,7 +1,11 @@
 #include "elf/symtab.h"
 
-#include <libiberty/demangle.h>
 #include <setjmp.h>
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* Fedora's place for it */
+#endif
 
 #include "base/buf.h"
 

@@ -114,7 +114,10 @@ bool kernel_has_option(const struct kernel *kernel, const char *option)
 
 bool kernel_has_tracer(const struct kernel *kernel, const char *tracer)
 {
-	return tracefs_tracer_available(kernel->fs.path, tracer);
+	AUTO(strings) struct strings tracers = {0};
+
+	tracefs_take_list(&tracers, tracefs_tracers(kernel->fs.path));
+	return strings_has(&tracers, tracer);
 }
 
 bool kernel_graphs_in_instances(const struct kernel *kernel)

@@ -90,12 +90,6 @@ void tracefs_release(struct tracefs *fs)
 	fd_release(&fs->fd);
 }
 
-void tracefs_select(const struct tracefs *fs)
-{
-	if (tracefs_set_tracing_dir(fs->path) < 0)
-		abort(); /* out of memory; the next call could mount tracefs */
-}
-
 void tracefs_take_list(struct strings *names, char **list)
 {
 	for (char **name = list; name && *name; name++)

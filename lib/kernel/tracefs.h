@@ -1,6 +1,6 @@
 /*
  * The tracefs mount. Nothing in lib/kernel writes to it, and kft never mounts it. libtracefs mounts
- * tracefs when it finds none, so each call to it must take `path` or follow tracefs_select().
+ * tracefs when it finds none, so each call to it must take `path`.
  */
 #pragma once
 
@@ -20,8 +20,6 @@ int tracefs_open(struct tracefs *fs, const char *dir, struct error *err);
 const char *tracefs_without_automount(const char *dir);
 void tracefs_release(struct tracefs *fs);
 
-/* Points libtracefs at this mount. The setting is process-wide: use it from one thread only. */
-void tracefs_select(const struct tracefs *fs);
 /* Adds the names in a list from libtracefs, which may be NULL, frees it and sorts `names`. */
 void tracefs_take_list(struct strings *names, char **list);
 

@@ -1,7 +1,6 @@
 #include "kernel/users.h"
 
 #include <sys/stat.h>
-#include <tracefs.h>
 
 #include "kernel/events.h"
 #include "kernel/procfs.h"
@@ -20,12 +19,7 @@ char *buffer_event_path(const char *instance, const char *event, const char *fil
 
 int instances_list(const struct tracefs *fs, struct strings *names)
 {
-	tracefs_select(fs);
-	char **list = tracefs_instances(NULL);
-	int result = list ? 0 : -1;
-
-	tracefs_take_list(names, list);
-	return result;
+	return dir_list(fs->fd, "instances", names);
 }
 
 static char *buffer_read(const struct tracefs *fs, const char *instance, const char *file)

@@ -13,7 +13,7 @@ static void close_all_but(int kept)
 {
 	for (int fd = 0; fd < kept; fd++)
 		close(fd);
-	closefrom(kept + 1);
+	fd_close_from(kept + 1);
 }
 
 static void guard(const struct tracefs *fs, const char *journal)

@@ -1,7 +1,7 @@
 #include "run/write.h"
 
 #include <sys/file.h>
-#include <tracefs.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "kernel/procfs.h"
@@ -9,6 +9,7 @@
 /* Another kft holds the lock while the kernel patches its code, which can take many seconds. */
 #define LOCK_PATIENCE (60 * NS_PER_S)
 #define LOCK_RETRY_US 10000
+#define ERROR_MARK ": error: "
 
 /* The kernel puts its reason for refusing a filter into the file. */
 static void add_filter_reason(const struct tracefs *fs, const char *path, struct error *err)
@@ -21,19 +22,17 @@ static void add_filter_reason(const struct tracefs *fs, const char *path, struct
 }
 
 /* An entry of error_log is "[TIME] SOURCE: error: REASON", then the command and a caret. */
-static int append_dynamic_event(const struct tracefs *fs, const char *line, struct error *err)
+static void add_event_reason(const struct tracefs *fs, const char *line, struct error *err)
 {
-	tracefs_select(fs);
-	if (tracefs_instance_file_append(NULL, "dynamic_events", line) >= 0)
-		return 0;
-	tracefs_error(fs, "write", "dynamic_events", err);
-	AUTO(mem) char *entry = tracefs_error_last(NULL);
+	AUTO(mem) char *log = file_read(fs->fd, "error_log");
 	AUTO(mem) char *start = str_ndup(line, strcspn(line, " "));
-	const char *reason = entry ? strstr(entry, ": error: ") : NULL;
+	const char *reason = NULL;
 
-	if (reason && strstr(reason += strlen(": error: "), start))
+	for (const char *at = log; at && (at = strstr(at, ERROR_MARK));)
+		reason = at += strlen(ERROR_MARK);
+	if (reason && strstr(reason, start))
 		error_add_hint(err, "the kernel says: %.*s", (int)strcspn(reason, "\n"), reason);
-	return error_hint(err, "the line was: %s", line);
+	error_add_hint(err, "the line was: %s", line);
 }
 
 /* A list of functions takes a word at a time, and one that it refuses need not cost the rest. */
@@ -65,9 +64,10 @@ static int write_line(int fd, const char *path, const char *value)
 int tracefs_write(const struct tracefs *fs, const char *path, const char *value, bool append,
 		  struct error *err)
 {
-	if (str_eq(path, "dynamic_events"))
-		return append_dynamic_event(fs, value, err);
-	int fd = openat(fs->fd, path, O_WRONLY | O_CLOEXEC | (append ? O_APPEND : O_TRUNC));
+	/* Truncating this file would delete every tool's probes. */
+	bool is_event = str_eq(path, "dynamic_events");
+	int fd = openat(fs->fd, path,
+			O_WRONLY | O_CLOEXEC | (append || is_event ? O_APPEND : O_TRUNC));
 	int result = fd < 0 ? -1 : write_line(fd, path, value);
 
 	if (result < 0)
@@ -75,6 +75,8 @@ int tracefs_write(const struct tracefs *fs, const char *path, const char *value,
 	/* Lists of functions take effect only now. */
 	if (fd >= 0 && close(fd) < 0 && result == 0)
 		result = tracefs_error(fs, "write", path, err);
+	if (result < 0 && is_event)
+		add_event_reason(fs, value, err);
 	if (result < 0 && str_ends(path, "/filter"))
 		add_filter_reason(fs, path, err);
 	if (result < 0 && err->code == ENOMEM && str_ends(path, "buffer_size_kb"))
@@ -84,22 +86,13 @@ int tracefs_write(const struct tracefs *fs, const char *path, const char *value,
 
 int tracefs_mkdir(const struct tracefs *fs, const char *path, struct error *err)
 {
-	tracefs_select(fs);
-	struct tracefs_instance *instance = tracefs_instance_create(basename(path));
-	bool is_new = tracefs_instance_is_new(instance);
-
-	/* libtracefs also returns an instance that exists already, which is not ours to use. */
-	errno = instance ? EEXIST : errno;
-	tracefs_instance_free(instance);
-	return is_new ? 0 : tracefs_error(fs, "make", path, err);
+	return mkdirat(fs->fd, path, 0777) == 0 ? 0 : tracefs_error(fs, "make", path, err);
 }
 
 int tracefs_rmdir(const struct tracefs *fs, const char *path, struct error *err)
 {
-	struct tracefs_instance *instance = tracefs_instance_alloc(fs->path, basename(path));
-	bool is_gone = (instance && tracefs_instance_destroy(instance) == 0) || errno == ENOENT;
+	bool is_gone = unlinkat(fs->fd, path, AT_REMOVEDIR) == 0 || errno == ENOENT;
 
-	tracefs_instance_free(instance);
 	return is_gone ? 0 : tracefs_error(fs, "remove", path, err);
 }
 

@@ -1,6 +1,6 @@
 #include "base/errnos.h"
 
-#include <stddef.h>
+#include <string.h>
 
 #include "unit.h"
 
@@ -16,3 +16,11 @@ TEST(errno_names_include_the_kernels_own)
 	CHECK_STR(errno_name(520), NULL);
 	CHECK_STR(errno_name(-2), NULL);
 }
+
+#if __GLIBC_PREREQ(2, 32)
+TEST(errno_names_are_those_of_glibc)
+{
+	for (int number = 1; number < 512; number++)
+		CHECK_STR(errno_name(number), strerrorname_np(number));
+}
+#endif

@@ -18,7 +18,9 @@ int main(int argc, char **argv)
 		int result = setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &seconds, sizeof(seconds));
 
 		fprintf(stderr, "keepidle %d: %s\n", seconds,
-			result < 0 ? strerrorname_np(errno) : "ok");
+			result == 0	  ? "ok"
+			: errno == EINVAL ? "EINVAL"
+					  : strerror(errno));
 	}
 	return 0;
 }

@@ -113,7 +113,7 @@ static void isolate_child(int socket)
 	sigset_t none;
 
 	dup2(socket, STDIN_FILENO);
-	closefrom(STDOUT_FILENO);
+	fd_close_from(STDOUT_FILENO);
 	setsid(); /* so that Ctrl-C leaves it running while kft prints the last events */
 	for (int number = 1; number < NSIG; number++)
 		signal(number, SIG_DFL);

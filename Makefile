@@ -1,6 +1,7 @@
 # make        build ./kft
+# make static  build build/static/kft, which needs no libraries
 # make install   install it, its manual, completions and libkft, by PREFIX and DESTDIR; or uninstall
-# make dist, deb  make a source archive, or Debian packages, in build/
+# make dist, deb, rpm  make a source archive, or packages, in build/
 # make demo   trace a command in a throwaway guest
 # make test   run the tests; the live ones run in guests
 # make bench  measure kft beside its peers
@@ -11,11 +12,27 @@ B ?= build
 PROGRAM ?= kft
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
+CLANG ?= clang
 
-PACKAGES := libtracefs libtraceevent libelf libdw libbpf libzstd zlib json-c
+# An optional feature has rows in packaging/libraries.txt, the sources that need them, and those
+# that take their place without it. WITH=FEATURE insists on one, and WITHOUT=FEATURE leaves it out.
+OPTIONAL := bpf
+SOURCES_WITH_bpf := $(addprefix lib/source/live/,bpf_object.c syscall_source.c tally_program.c \
+	tally_source.c)
+SOURCES_WITHOUT_bpf := lib/source/live/without_bpf.c
+
+LIBRARIES = $(foreach name,CC CLANG PKG_CONFIG CPPFLAGS LDFLAGS WITH WITHOUT FEATURES, \
+	$(name)='$(subst ','\'',$($(name)))') packaging/libraries
+FEATURES := $(shell $(LIBRARIES) features)
+PACKAGES := $(shell $(LIBRARIES) modules)
+LEFT_OUT := $(foreach name,$(OPTIONAL), \
+	$(SOURCES_$(if $(filter $(name),$(FEATURES)),WITHOUT,WITH)_$(name)))
+# Its name changes with the features, so that everything is linked again.
+FEATURES_STAMP := $(B)/features$(subst $() ,,$(FEATURES:%=-%)).stamp
+
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wstrict-prototypes \
 	-Wmissing-prototypes -Wconversion -Wno-sign-conversion $(if $(WERROR),-Werror)
-# Recursive, so that pkg-config runs after `make demo` has installed the libraries.
+# Recursive, so that pkg-config runs only once the libraries have been installed and checked.
 KFT_CPPFLAGS = -D_GNU_SOURCE -DKFT_VERSION='"$(VERSION)"' -Ilib -I. -I$(B) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))) $(CPPFLAGS)
 # GCC would clear and copy each event with x86's string instructions, which are slow to start.
@@ -27,13 +44,13 @@ KFT_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty $(
 
 LIB_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c)
 CMD_SOURCES := $(wildcard cmd/*.c cmd/*/*.c)
-LIB_OBJECTS := $(patsubst %.c,$(B)/%.o,$(LIB_SOURCES))
-CMD_OBJECTS := $(patsubst %.c,$(B)/%.o,$(CMD_SOURCES))
+LIB_OBJECTS := $(patsubst %.c,$(B)/%.o,$(filter-out $(LEFT_OUT),$(LIB_SOURCES)))
+CMD_OBJECTS := $(patsubst %.c,$(B)/%.o,$(filter-out $(LEFT_OUT),$(CMD_SOURCES)))
 
 Q := $(if $(V),,@)
 say = $(if $(V),,@printf '  %-5s %s\n' $(1) $@)
 
-.PHONY: all clean
+.PHONY: all clean libraries
 .DELETE_ON_ERROR:
 all: $(PROGRAM) $(B)/libkft.so
 
@@ -41,11 +58,17 @@ $(PROGRAM): $(CMD_OBJECTS) $(B)/libkft.a
 	$(call say,LINK)
 	$(Q)$(CC) $(KFT_CFLAGS) $(LDFLAGS) -o $@ $^ $(KFT_LIBS)
 
-$(B)/libkft.a: $(LIB_OBJECTS)
-	$(call say,AR)
-	$(Q)rm -f $@ && $(AR) qcs $@ $^
+libraries:
+	@$(LIBRARIES) check
 
-$(LIB_OBJECTS): KFT_CFLAGS += -fPIC -fvisibility=hidden
+$(FEATURES_STAMP):
+	@mkdir -p $(@D) && rm -f $(B)/features*.stamp && touch $@
+
+$(B)/libkft.a: $(LIB_OBJECTS) $(FEATURES_STAMP)
+	$(call say,AR)
+	$(Q)rm -f $@ && $(AR) qcs $@ $(LIB_OBJECTS)
+
+$(LIB_SOURCES:%.c=$(B)/%.o): KFT_CFLAGS += -fPIC -fvisibility=hidden
 
 # It takes from the archive only what reading needs.
 $(B)/libkft.so: $(filter $(B)/lib/api/%,$(LIB_OBJECTS)) $(B)/libkft.a lib/api/libkft.map
@@ -53,7 +76,7 @@ $(B)/libkft.so: $(filter $(B)/lib/api/%,$(LIB_OBJECTS)) $(B)/libkft.a lib/api/li
 	$(Q)$(CC) $(KFT_CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),-z,defs \
 		-Wl,--version-script,$(filter %.map,$^) -o $@ $(filter-out %.map,$^) $(KFT_LIBS)
 
-$(B)/%.o: %.c Makefile
+$(B)/%.o: %.c Makefile | libraries
 	$(call say,CC)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) -MMD -MP -c -o $@ $<
@@ -66,4 +89,4 @@ clean:
 
 include lib/source/live/bpf/rules.mk
 include Documentation/rules.mk packaging/rules.mk tests/rules.mk tests/fuzz/rules.mk
--include $(LIB_OBJECTS:.o=.d) $(CMD_OBJECTS:.o=.d)
+-include $(patsubst %.c,$(B)/%.d,$(LIB_SOURCES) $(CMD_SOURCES))

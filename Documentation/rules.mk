@@ -13,6 +13,6 @@ $(B)/pages.c: $(PAGES) Documentation Documentation/rules.mk
 		echo '},'; \
 	done; echo '{0}};'; } >$@
 
-$(B)/pages.o: $(B)/pages.c cmd/cli/pages.h
+$(B)/pages.o: $(B)/pages.c cmd/cli/pages.h | libraries
 	$(call say,CC)
 	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) -c -o $@ $<

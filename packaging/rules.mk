@@ -17,7 +17,7 @@ part = $(word $(1),$(subst :, ,$(2)))
 # The loader's cache is the machine's, so a staged or private install leaves it alone.
 LDCONFIG = $(if $(DESTDIR)$(filter-out /usr /usr/local,$(PREFIX)),:,ldconfig)
 
-.PHONY: install uninstall dist deb $(B)/kft.pc
+.PHONY: install uninstall static archives dist deb rpm $(B)/kft.pc
 
 $(B)/kft.pc:
 	@mkdir -p $(@D)
@@ -34,6 +34,17 @@ uninstall:
 	$(Q)rm -f $(foreach each,$(INSTALLED),"$(DESTDIR)$(call part,3,$(each))") "$(DESTDIR)$(LIBDIR)/libkft.so"
 	$(Q)$(LDCONFIG)
 
+static: $(B)/static/kft
+
+archives: libraries
+	@$(LIBRARIES) archives
+
+$(B)/static/kft: $(CMD_OBJECTS) $(B)/pages.o $(B)/packaging/static.o $(B)/libkft.a | archives
+	$(call say,LINK)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(KFT_CFLAGS) $(LDFLAGS) -static -Wl,--wrap=dlopen,--strip-debug -o $@ $^ \
+		$(shell $(PKG_CONFIG) --static --libs $(PACKAGES)) -liberty $(LDLIBS)
+
 # Of the last commit.
 dist:
 	@mkdir -p $(B)
@@ -44,3 +55,10 @@ deb:
 	@$(MAKE) --no-print-directory dist
 	rm -rf $(B)/deb && mkdir $(B)/deb && tar -C $(B)/deb -xf $(B)/$(NAME).tar.gz
 	cd $(B)/deb/$(NAME) && cp -r packaging/debian . && env -u MAKEFLAGS -u B dpkg-buildpackage -b --no-sign
+
+# Outside an RPM distribution, its database cannot know the build's dependencies: `make` checks them.
+rpm: dist
+	rm -rf $(B)/rpm
+	env -u MAKEFLAGS -u B rpmbuild -bb --define '_topdir $(abspath $(B)/rpm)' \
+		--define '_sourcedir $(abspath $(B))' $$(rpm -q rpm >/dev/null 2>&1 || echo --nodeps) \
+		$(RPMFLAGS) packaging/kft.spec

@@ -5,9 +5,9 @@ VARIABLES := $(addprefix $(B)/workloads/variables-,O0 O2 O0-fixed O2-fixed clang
 CALLERS := $(addprefix $(B)/workloads/,callers-right callers-bare libcallers-left.so libcallers-right.so)
 TEST_OBJECTS := $(UNIT_OBJECTS) $(patsubst $(B)/%,$(B)/tests/%.o,$(WORKLOADS) $(TOOLS))
 
-C_SOURCES := $(CMD_SOURCES) $(LIB_SOURCES) $(wildcard tests/*/*.c examples/*.c)
+C_SOURCES := $(CMD_SOURCES) $(LIB_SOURCES) $(wildcard packaging/*.c tests/*/*.c examples/*.c)
 C_HEADERS := $(wildcard cmd/*.h cmd/*/*.h lib/*/*.h lib/*/*/*.h lib/*/*/bpf/*.[ch] tests/*/*.h)
-SCRIPTS := .ci/run tests/run tests/setup tests/release tests/layers tests/fuzz/run \
+SCRIPTS := .ci/run packaging/libraries tests/run tests/setup tests/release tests/layers tests/fuzz/run \
 	$(wildcard tests/vm/* tests/*.bash tests/*/*.bash tests/*/*.bats tests/bench/run tests/bench/big-program tests/bench/*/*.bash completions/*.bash)
 DEMO_KERNEL ?= 6.12
 TEST_GCC ?= gcc
@@ -35,6 +35,15 @@ bench:
 guest-programs: $(PROGRAM) $(B)/unit $(WORKLOADS) $(filter-out %/kshark-events,$(TOOLS)) $(CALLERS) \
 	$(VARIABLES) $(B)/libfaults.so $(addprefix $(B)/workloads/,libtriples.so throws wal markers-bare)
 test-programs: all guest-programs $(TOOLS)
+
+guest-programs: $(B)/static/kft $(B)/bare/kft
+
+# It has no optional feature.
+BARE_SOURCES := $(filter-out $(foreach name,$(OPTIONAL),$(SOURCES_WITH_$(name))),$(CMD_SOURCES) $(LIB_SOURCES))
+$(B)/bare/kft: $(BARE_SOURCES:%.c=$(B)/%.o) $(B)/pages.o
+	$(call say,LINK)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(KFT_CFLAGS) $(LDFLAGS) -o $@ $^ $(KFT_LIBS)
 
 # rustc is large, so tests/setup does not install it.
 test-programs: $(if $(shell command -v rustc),$(B)/workloads/rusty)
@@ -90,6 +99,8 @@ $(CALLERS): tests/workloads/callers.c tests/workloads/workload.h
 
 $(B)/examples/% $(B)/tests/library/%: KFT_CPPFLAGS += -Ilib/api
 $(B)/tools/kshark-events: private KFT_LIBS = -lkshark
+
+$(B)/unit $(B)/fuzz: LDLIBS += $(shell $(PKG_CONFIG) --libs json-c)
 
 $(B)/unit: $(UNIT_OBJECTS) $(B)/libkft.a
 $(TOOLS): $(B)/%: $(B)/tests/%.o $(B)/libkft.a

@@ -1,10 +1,11 @@
 #include "elf/dwarf_btf.h"
 
-#include <bpf/btf.h>
 #include <dwarf.h>
 
+#include "btf/build.h"
+
 #define MAX_DIMENSIONS 16
-#define MAX_MEMBERS 0xffff
+#define MAX_MEMBERS BTF_MAX_VLEN
 #define MAX_NESTING 16
 
 /* A struct is added with void members, whose types are filled in later. That breaks cycles. */
@@ -58,14 +59,14 @@ static int add_base(struct conversion *to, Dwarf_Die *die)
 	switch (die_number(die, DW_AT_encoding, 0)) {
 	case DW_ATE_float:
 	case DW_ATE_complex_float:
-		return btf__add_float(to->btf, name, size);
+		return btf_add_float(to->btf, name, size);
 	case DW_ATE_boolean:
-		return btf__add_int(to->btf, name, size, BTF_INT_BOOL);
+		return btf_add_int(to->btf, name, size, BTF_INT_BOOL);
 	case DW_ATE_signed:
 	case DW_ATE_signed_char:
-		return btf__add_int(to->btf, name, size, BTF_INT_SIGNED);
+		return btf_add_int(to->btf, name, size, BTF_INT_SIGNED);
 	default:
-		return btf__add_int(to->btf, name, size, 0);
+		return btf_add_int(to->btf, name, size, 0);
 	}
 }
 
@@ -84,23 +85,15 @@ static int add_enum(struct conversion *to, Dwarf_Die *die)
 {
 	uint32_t size = (uint32_t)die_number(die, DW_AT_byte_size, 4);
 	bool is_signed = has_signed_values(die);
-	int id = size == 8 ? btf__add_enum64(to->btf, dwarf_diename(die), size, is_signed)
-			   : btf__add_enum(to->btf, dwarf_diename(die), size);
+	int id = btf_add_enum(to->btf, dwarf_diename(die), size, is_signed);
 	size_t count = 0;
 
 	if (id < 0)
 		return id;
-	die_each_child(child, die) {
-		uint64_t value = die_number(child, DW_AT_const_value, 0);
-
-		if (dwarf_tag(child) != DW_TAG_enumerator || ++count > MAX_MEMBERS)
-			continue;
-		if (size == 8)
-			btf__add_enum64_value(to->btf, dwarf_diename(child), value);
-		else
-			btf__add_enum_value(to->btf, dwarf_diename(child),
-					    is_signed ? (int64_t)(int32_t)value : (uint32_t)value);
-	}
+	die_each_child(child, die)
+		if (dwarf_tag(child) == DW_TAG_enumerator && ++count <= MAX_MEMBERS)
+			btf_add_enum_value(to->btf, dwarf_diename(child),
+					   die_number(child, DW_AT_const_value, 0));
 	return id;
 }
 
@@ -117,7 +110,7 @@ static int add_array(struct conversion *to, Dwarf_Die *die)
 			counts[dimensions++] = (uint32_t)die_number(child, DW_AT_count, last + 1);
 	}
 	while (dimensions && id > 0)
-		id = btf__add_array(to->btf, 0, id, counts[--dimensions]);
+		id = btf_add_array(to->btf, id, counts[--dimensions]);
 	return id;
 }
 
@@ -136,10 +129,10 @@ static int add_prototype(struct conversion *to, Dwarf_Die *die)
 			vec_push(&parameters,
 				 (struct parameter){dwarf_diename(child), target_of(to, child)});
 	}
-	int id = btf__add_func_proto(to->btf, result);
+	int id = btf_add_func_proto(to->btf, result);
 
 	vec_each(parameter, &parameters)
-		btf__add_func_param(to->btf, parameter->name, parameter->type);
+		btf_add_func_param(to->btf, parameter->name, parameter->type);
 	vec_free(&parameters);
 	return id;
 }
@@ -202,25 +195,20 @@ static int add_struct(struct conversion *to, Dwarf_Die *die)
 	uint32_t count = 0;
 
 	if (dwarf_hasattr(die, DW_AT_declaration))
-		return btf__add_fwd(to->btf, dwarf_diename(die),
-				    is_union ? BTF_FWD_UNION : BTF_FWD_STRUCT);
+		return btf_add_fwd(to->btf, dwarf_diename(die), is_union);
 	list_members(&members, die, 0, 0);
-	/* libbpf lets a union's members start only at 0, and those of a nested struct do not. */
-	int id = btf__add_struct(to->btf, dwarf_diename(die),
-				 (uint32_t)die_number(die, DW_AT_byte_size, 0));
+	int id = (is_union ? btf_add_union : btf_add_struct)(
+		to->btf, dwarf_diename(die), (uint32_t)die_number(die, DW_AT_byte_size, 0));
 
 	vec_each(member, &members) {
 		uint64_t bit_size = die_number(&member->die, DW_AT_bit_size, 0);
 
 		if (id > 0 && member->name && member->bit_offset <= UINT32_MAX && bit_size <= 64 &&
-		    !btf__add_field(to->btf, member->name, 0, (uint32_t)member->bit_offset,
-				    (uint32_t)bit_size))
+		    !btf_add_field(to->btf, member->name, 0, (uint32_t)member->bit_offset,
+				   (uint32_t)bit_size))
 			vec_push(to, (struct pending_member){(uint32_t)id, count++, member->die});
 	}
 	vec_free(&members);
-	if (id > 0 && is_union)
-		((struct btf_type *)btf__type_by_id(to->btf, (uint32_t)id))->info +=
-			(BTF_KIND_UNION - BTF_KIND_STRUCT) << 24;
 	return id;
 }
 
@@ -247,13 +235,14 @@ static int add_type(struct conversion *to, Dwarf_Die *die)
 	case DW_TAG_pointer_type:
 	case DW_TAG_reference_type:
 	case DW_TAG_rvalue_reference_type:
-		return btf__add_ptr(to->btf, target_of(to, die));
+		return btf_add_ptr(to->btf, target_of(to, die));
 	case DW_TAG_typedef:
-		return btf__add_typedef(to->btf, dwarf_diename(die), target_of(to, die));
+		return btf_add_reference(to->btf, BTF_KIND_TYPEDEF, dwarf_diename(die),
+					 target_of(to, die));
 	case DW_TAG_const_type:
-		return btf__add_const(to->btf, target_of(to, die));
+		return btf_add_reference(to->btf, BTF_KIND_CONST, NULL, target_of(to, die));
 	case DW_TAG_volatile_type:
-		return btf__add_volatile(to->btf, target_of(to, die));
+		return btf_add_reference(to->btf, BTF_KIND_VOLATILE, NULL, target_of(to, die));
 	case DW_TAG_restrict_type:
 	case DW_TAG_atomic_type:
 		return target_of(to, die);
@@ -279,14 +268,14 @@ static uint32_t convert(struct conversion *to, Dwarf_Die *die)
 
 static struct btf_member *member_at(struct btf *btf, uint32_t holder, uint32_t index)
 {
-	return &btf_members(btf__type_by_id(btf, holder))[index];
+	return &btf_members(btf_type_at(btf, holder))[index];
 }
 
 /* In damaged DWARF, a struct's only member can be that struct, which has no end. */
 static bool wraps_itself(struct btf *btf, uint32_t id)
 {
 	for (int depth = 0; depth < MAX_DIE_DEPTH; depth++) {
-		const struct btf_type *type = btf__type_by_id(btf, id);
+		const struct btf_type *type = btf_type_at(btf, id);
 
 		if (btf_is_mod(type) || btf_is_typedef(type))
 			id = type->type;
@@ -300,12 +289,8 @@ static bool wraps_itself(struct btf *btf, uint32_t id)
 
 static uint32_t convert_all(struct dwarf_btf *types, Dwarf_Die *die)
 {
-	if (!types->btf) {
-		types->btf = btf__new_empty();
-		if (!types->btf)
-			abort();
-		btf__set_pointer_size(types->btf, types->is_32_bit ? 4 : 8);
-	}
+	if (!types->btf)
+		types->btf = btf_create(NULL, types->is_32_bit ? 4 : 8);
 	struct conversion to = {.types = types, .btf = types->btf};
 	uint32_t id = die ? convert(&to, die) : 0;
 
@@ -423,7 +408,7 @@ void dwarf_btf_list(struct strings *names, struct scopes *scopes, const char *ke
 
 void dwarf_btf_release(struct dwarf_btf *types)
 {
-	btf__free(types->btf);
+	btf_destroy(types->btf);
 	types->btf = NULL;
 	map_release_values(&types->ids);
 }

@@ -1,10 +1,9 @@
 #include "kernel/btf.h"
 
-#include <bpf/btf.h>
-#include <bpf/libbpf.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "btf/btf.h"
 
 #define BTF_DIR "/sys/kernel/btf/"
 
@@ -13,21 +12,26 @@ bool kernel_has_btf(void)
 	return access(BTF_DIR "vmlinux", R_OK) == 0;
 }
 
+struct btf *kernel_btf_load(void)
+{
+	return btf_from_file(BTF_DIR "vmlinux", NULL);
+}
+
 /* Maps a name to its function type, or to void if functions with that name differ in type. */
 static void index_functions(struct btf_unit *unit, const struct btf *base)
 {
 	const struct btf *btf = unit->btf;
 
-	for (uint32_t id = base ? btf__type_cnt(base) : 1; id < btf__type_cnt(btf); id++) {
-		const struct btf_type *type = btf__type_by_id(btf, id);
+	for (uint32_t id = base ? btf_count(base) : 1; id < btf_count(btf); id++) {
+		const struct btf_type *type = btf_type_at(btf, id);
 
 		if (!btf_is_func(type))
 			continue;
-		const char *name = btf__name_by_offset(btf, type->name_off);
+		const char *name = btf_string(btf, type->name_off);
 		const struct btf_type *earlier = dict_get(&unit->functions, name);
 
 		if (earlier && earlier->type != type->type)
-			type = btf__type_by_id(btf, 0);
+			type = btf_type_at(btf, 0);
 		dict_put(&unit->functions, name, (void *)type);
 	}
 }
@@ -37,7 +41,7 @@ void kernel_types_add(struct kernel_types *types, const char *module, struct btf
 	struct btf_unit unit = {.module = module ? str_dup(module) : NULL, .btf = btf};
 
 	if (btf)
-		index_functions(&unit, btf__base_btf(btf));
+		index_functions(&unit, btf_base(btf));
 	vec_push(types, unit);
 }
 
@@ -46,8 +50,7 @@ static const struct btf_unit *load_unit(struct kernel_types *types, const char *
 {
 	AUTO(mem) char *path = str_format(BTF_DIR "%s", module ? module : "vmlinux");
 
-	libbpf_set_print(NULL);
-	kernel_types_add(types, module, base || !module ? btf__parse_raw_split(path, base) : NULL);
+	kernel_types_add(types, module, base || !module ? btf_from_file(path, base) : NULL);
 	return vec_last(types);
 }
 
@@ -88,10 +91,10 @@ const struct btf_type *kernel_types_function(struct kernel_types *types, const c
 /* False for a type that is not passed in one register. */
 static bool register_type(const struct btf *btf, uint32_t id, struct value_type *value)
 {
-	const struct btf_type *type = btf__type_by_id(btf, id);
+	const struct btf_type *type = btf_type_at(btf, id);
 
 	while (btf_is_mod(type) || btf_is_typedef(type))
-		type = btf__type_by_id(btf, type->type);
+		type = btf_type_at(btf, type->type);
 	*value = (struct value_type){VALUE_POINTER, 0};
 	if (btf_is_void(type))
 		value->kind = VALUE_VOID;
@@ -115,7 +118,7 @@ bool kernel_types_prototype(struct kernel_types *types, const char *function, co
 
 	if (!type || !btf_is_func(type))
 		return false;
-	type = btf__type_by_id(unit->btf, type->type);
+	type = btf_type_at(unit->btf, type->type);
 	*prototype = (struct prototype){0};
 	/* A large result is written through a hidden first parameter. */
 	bool plain = register_type(unit->btf, type->type, &prototype->result);
@@ -124,7 +127,7 @@ bool kernel_types_prototype(struct kernel_types *types, const char *function, co
 		const struct btf_param *param = &btf_params(type)[i];
 		struct parameter *parameter = &prototype->parameters[i];
 
-		parameter->name = btf__name_by_offset(unit->btf, param->name_off);
+		parameter->name = btf_string(unit->btf, param->name_off);
 		plain = param->type && register_type(unit->btf, param->type, &parameter->type);
 		prototype->count += plain;
 	}
@@ -136,7 +139,7 @@ void kernel_types_release(struct kernel_types *types)
 {
 	/* Module BTF refers to the core kernel's BTF, so that is freed last. */
 	for (size_t i = types->len; i--;) {
-		btf__free(types->at[i].btf);
+		btf_destroy(types->at[i].btf);
 		free(types->at[i].module);
 		dict_release(&types->at[i].functions);
 	}

@@ -20,6 +20,8 @@ struct kernel_types {
 };
 
 bool kernel_has_btf(void);
+/* The core kernel's, for the caller to destroy. NULL sets errno. */
+struct btf *kernel_btf_load(void);
 /* Adds `btf` (or NULL) instead of loading it, and takes ownership. Add the core kernel first. */
 void kernel_types_add(struct kernel_types *types, const char *module, struct btf *btf);
 /* A module's types include the core kernel's. NULL if there are none. */

@@ -1,10 +1,10 @@
 #include "kernel/enums.h"
 
-#include <bpf/btf.h>
 #include <ctype.h>
 #include <inttypes.h>
 
 #include "base/buf.h"
+#include "btf/btf.h"
 
 #define NAME_CHARS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 #define PRINT_KEY "\nprint fmt:"
@@ -63,21 +63,20 @@ static void note_constant(struct dict *wanted, const char *name, int64_t value)
 
 static void search(struct dict *wanted, const struct btf *btf)
 {
-	for (uint32_t id = 1, count = btf__type_cnt(btf); id < count; id++) {
-		const struct btf_type *type = btf__type_by_id(btf, id);
+	for (uint32_t id = 1, count = btf_count(btf); id < count; id++) {
+		const struct btf_type *type = btf_type_at(btf, id);
 
 		for (uint32_t i = 0; btf_is_enum(type) && i < btf_vlen(type); i++) {
 			const struct btf_enum *member = &btf_enum(type)[i];
 
 			/* Older BTF has no sign. Small negative numbers are errors, not masks. */
-			note_constant(wanted, btf__name_by_offset(btf, member->name_off),
+			note_constant(wanted, btf_string(btf, member->name_off),
 				      btf_kflag(type) || member->val > -4096
 					      ? (int64_t)member->val
 					      : (int64_t)(uint32_t)member->val);
 		}
 		for (uint32_t i = 0; btf_is_enum64(type) && i < btf_vlen(type); i++)
-			note_constant(wanted,
-				      btf__name_by_offset(btf, btf_enum64(type)[i].name_off),
+			note_constant(wanted, btf_string(btf, btf_enum64(type)[i].name_off),
 				      (int64_t)btf_enum64_value(&btf_enum64(type)[i]));
 	}
 }

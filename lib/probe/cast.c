@@ -1,8 +1,7 @@
 #include "probe/cast.h"
 
-#include <bpf/btf.h>
-
 #include "base/suggest.h"
+#include "btf/btf.h"
 #include "format/print/types.h"
 #include "probe/locals.h"
 
@@ -27,17 +26,17 @@ static const char *keyword_of(const struct btf_type *type)
 /* NULL if a cast cannot name the type with that keyword. */
 static const char *name_under(const struct btf *btf, uint32_t id, const char *keyword)
 {
-	const struct btf_type *type = btf__type_by_id(btf, id);
+	const struct btf_type *type = btf_type_at(btf, id);
 
 	return type->name_off && keyword_of(type) && str_eq(keyword_of(type), keyword)
-		       ? btf__name_by_offset(btf, type->name_off)
+		       ? btf_string(btf, type->name_off)
 		       : NULL;
 }
 
 /* The first of a module's own types, which follow those of the core kernel. */
 static uint32_t first_id(const struct btf *btf)
 {
-	return btf__base_btf(btf) ? btf__type_cnt(btf__base_btf(btf)) : 1;
+	return btf_base(btf) ? btf_count(btf_base(btf)) : 1;
 }
 
 /* BTF can hold one definition several times, if its members' types were only declared in some. */
@@ -62,7 +61,7 @@ static bool search(struct ktype *found, const struct btf *btf, const struct want
 {
 	if (!btf)
 		return true;
-	for (uint32_t id = first_id(btf), count = btf__type_cnt(btf); id < count; id++) {
+	for (uint32_t id = first_id(btf), count = btf_count(btf); id < count; id++) {
 		const char *name = name_under(btf, id, wanted->keyword);
 
 		if (!name || !str_eq(name, wanted->name))
@@ -103,8 +102,8 @@ static bool find_builtin(struct ktype *type, const struct type_scope *scope, con
 		return btf;
 	if (!c_type_find(name, strlen(name), &machine, &wanted))
 		return false;
-	for (type->id = 1; type->id < btf__type_cnt(btf); type->id++) {
-		if (!btf_is_int(btf__type_by_id(btf, type->id)))
+	for (type->id = 1; type->id < btf_count(btf); type->id++) {
+		if (!btf_is_int(btf_type_at(btf, type->id)))
 			continue;
 		struct ktype_info info = ktype_info(*type);
 
@@ -193,7 +192,7 @@ void cast_list_types(struct strings *names, const struct type_scope *scope, cons
 	vec_each(unit, scope->kernel) {
 		const struct btf *btf = unit->btf;
 
-		for (uint32_t id = btf ? first_id(btf) : 0; btf && id < btf__type_cnt(btf); id++) {
+		for (uint32_t id = btf ? first_id(btf) : 0; btf && id < btf_count(btf); id++) {
 			const char *name = name_under(btf, id, keyword);
 
 			if (name && str_starts(name, start))

@@ -1,8 +1,8 @@
 #include "probe/decode.h"
 
-#include <bpf/btf.h>
 #include <inttypes.h>
 
+#include "btf/btf.h"
 #include "format/decoding.h"
 #include "format/print/types.h"
 #include "probe/scanner.h"
@@ -13,12 +13,12 @@
 
 static const struct btf_type *raw(struct ktype type)
 {
-	return btf__type_by_id(type.btf, type.id);
+	return btf_type_at(type.btf, type.id);
 }
 
 static const char *name_of(struct ktype type)
 {
-	return btf__name_by_offset(type.btf, raw(type)->name_off);
+	return btf_string(type.btf, raw(type)->name_off);
 }
 
 static bool is_alias(struct ktype type)
@@ -76,9 +76,9 @@ static void add_names(struct probe_field *field, struct ktype type)
 	struct buf table = {0};
 
 	for (uint32_t i = 0; i < btf_vlen(self); i++) {
-		const char *name = btf__name_by_offset(
-			type.btf, btf_is_enum(self) ? btf_enum(self)[i].name_off
-						    : btf_enum64(self)[i].name_off);
+		const char *name =
+			btf_string(type.btf, btf_is_enum(self) ? btf_enum(self)[i].name_off
+							       : btf_enum64(self)[i].name_off);
 		uint64_t value = btf_is_enum(self) ? (uint64_t)(int64_t)btf_enum(self)[i].val
 						   : btf_enum64_value(&btf_enum64(self)[i]);
 		uint64_t recorded = as_recorded(value, &field->type);

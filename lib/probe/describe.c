@@ -1,10 +1,10 @@
 #include "probe/describe.h"
 
-#include <bpf/btf.h>
 #include <inttypes.h>
 
 #include "base/file.h"
 #include "base/suggest.h"
+#include "btf/btf.h"
 #include "kernel/modules.h"
 #include "probe/locals.h"
 #include "probe/syscall.h"
@@ -75,7 +75,7 @@ static int load_syscall_types(struct subject *subject, struct error *err)
 	    syscall_parameters_find(&parameters, &subject->prober, subject->name, err) < 0)
 		return -1;
 	const struct btf *btf = kernel_types_btf(&subject->types, NULL);
-	int32_t result = MAX(btf__find_by_name(btf, "long int"), btf__find_by_name(btf, "long"));
+	int32_t result = MAX(btf_find(btf, "long int"), btf_find(btf, "long"));
 
 	subject->function.result = (struct ktype){btf, (uint32_t)MAX(result, 0)};
 	vec_each(parameter, &parameters)

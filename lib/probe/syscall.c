@@ -1,8 +1,7 @@
 #include "probe/syscall.h"
 
-#include <bpf/btf.h>
-
 #include "arch/arch.h"
+#include "btf/btf.h"
 #include "kernel/events.h"
 #include "probe/value.h"
 
@@ -19,16 +18,16 @@ static uint32_t find_named(const struct btf *btf, const char *name)
 	int32_t id = -1;
 
 	if (str_starts(name, "struct "))
-		id = btf__find_by_name_kind(btf, strchr(name, ' ') + 1, BTF_KIND_STRUCT);
+		id = btf_find_kind(btf, strchr(name, ' ') + 1, BTF_KIND_STRUCT);
 	else if (str_starts(name, "union "))
-		id = btf__find_by_name_kind(btf, strchr(name, ' ') + 1, BTF_KIND_UNION);
+		id = btf_find_kind(btf, strchr(name, ' ') + 1, BTF_KIND_UNION);
 	else if (str_starts(name, "enum "))
-		id = btf__find_by_name_kind(btf, "int", BTF_KIND_INT);
+		id = btf_find_kind(btf, "int", BTF_KIND_INT);
 	else
-		id = btf__find_by_name(btf, name);
+		id = btf_find(btf, name);
 	for (size_t i = 0; id < 0 && i < ARRAY_SIZE(gcc_names); i++)
 		if (str_eq(name, gcc_names[i][0]))
-			id = btf__find_by_name(btf, gcc_names[i][1]);
+			id = btf_find(btf, gcc_names[i][1]);
 	return (uint32_t)MAX(id, 0);
 }
 

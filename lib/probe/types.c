@@ -1,17 +1,17 @@
 #include "probe/types.h"
 
-#include <bpf/btf.h>
 #include <inttypes.h>
 
 #include "arch/arch.h"
 #include "base/buf.h"
 #include "base/suggest.h"
+#include "btf/btf.h"
 
 #define WORD sizeof(long)
 
 static const struct btf_type *raw(struct ktype type)
 {
-	return btf__type_by_id(type.btf, type.id);
+	return btf_type_at(type.btf, type.id);
 }
 
 static struct ktype sibling(struct ktype type, uint32_t id)
@@ -21,7 +21,7 @@ static struct ktype sibling(struct ktype type, uint32_t id)
 
 static const char *name_of(struct ktype type)
 {
-	return btf__name_by_offset(type.btf, raw(type)->name_off);
+	return btf_string(type.btf, raw(type)->name_off);
 }
 
 static bool is_alias(struct ktype type)
@@ -32,7 +32,7 @@ static bool is_alias(struct ktype type)
 /* The id of the only struct or union with that name, or 0. */
 static uint32_t find_definition(const struct btf *btf, const char *name)
 {
-	uint32_t found = 0, count = btf__type_cnt(btf);
+	uint32_t found = 0, count = btf_count(btf);
 
 	for (struct ktype type = {btf, 1}; type.id < count; type.id++) {
 		if (!btf_is_composite(raw(type)) || !str_eq(name_of(type), name))
@@ -99,7 +99,7 @@ struct ktype_info ktype_info(struct ktype type)
 {
 	type = strip(type);
 	const struct btf_type *self = raw(type);
-	int64_t size = btf__resolve_size(type.btf, type.id);
+	int64_t size = btf_size_of(type.btf, type.id);
 	struct ktype_info info = {.class = class_of(type), .size = (uint32_t)MAX(size, 0)};
 
 	if (btf_is_int(self)) {
@@ -133,7 +133,7 @@ static char *format_parameters(struct ktype prototype)
 		const struct btf_param *param = &btf_params(raw(prototype))[i];
 		AUTO(mem)
 		char *text = ktype_spell(sibling(prototype, param->type),
-					 btf__name_by_offset(prototype.btf, param->name_off));
+					 btf_string(prototype.btf, param->name_off));
 
 		strings_add(&list, param->type ? text : "...");
 	}
@@ -202,7 +202,7 @@ int ktype_find_struct(struct ktype *type, struct kernel_types *types, const char
 
 	if (!btf)
 		return no_btf(module, err);
-	int32_t id = btf__find_by_name_kind(btf, name, BTF_KIND_STRUCT);
+	int32_t id = btf_find_kind(btf, name, BTF_KIND_STRUCT);
 
 	if (id < 0)
 		return error_set(err, ENOENT, "the kernel's BTF has no struct %s", name);
@@ -270,11 +270,10 @@ int kfunction_find(struct kfunction *function, struct kernel_types *types, const
 
 		function->is_variadic = !param->type;
 		if (param->type)
-			vec_push(function,
-				 (struct kparameter){
-					 .name = btf__name_by_offset(btf, param->name_off),
-					 .type = {btf, param->type},
-				 });
+			vec_push(function, (struct kparameter){
+						   .name = btf_string(btf, param->name_off),
+						   .type = {btf, param->type},
+					   });
 	}
 	(host_arch->is_sysv_x86 ? assign_sysv_slots : assign_leading_slots)(function);
 	return 0;
@@ -311,7 +310,7 @@ static void add_members(struct kmembers *members, struct ktype type, uint64_t ba
 	for (uint32_t i = 0; btf_is_composite(self) && i < btf_vlen(self); i++) {
 		uint64_t position = base + btf_member_bit_offset(self, i);
 		struct kmember member = {
-			.name = btf__name_by_offset(type.btf, btf_members(self)[i].name_off),
+			.name = btf_string(type.btf, btf_members(self)[i].name_off),
 			.type = sibling(type, btf_members(self)[i].type),
 			.is_through_pointer = is_through_pointer,
 			.offset = (int64_t)(position / 8),

@@ -1,7 +1,6 @@
 #include "probe/value.h"
 
-#include <bpf/btf.h>
-
+#include "btf/btf.h"
 #include "probe/decode.h"
 
 #define WORD ((int64_t)sizeof(long))
@@ -10,13 +9,13 @@ struct ktype ktype_pointer_to(struct ktype target)
 {
 	const struct btf *btf = target.btf;
 
-	for (uint32_t id = 1, count = btf__type_cnt(btf); id < count; id++) {
-		const struct btf_type *type = btf__type_by_id(btf, id);
+	for (uint32_t id = 1, count = btf_count(btf); id < count; id++) {
+		const struct btf_type *type = btf_type_at(btf, id);
 
 		if (!btf_is_ptr(type))
 			continue;
-		while (btf_is_mod(btf__type_by_id(btf, type->type)))
-			type = btf__type_by_id(btf, type->type);
+		while (btf_is_mod(btf_type_at(btf, type->type)))
+			type = btf_type_at(btf, type->type);
 		if (type->type == target.id)
 			return (struct ktype){btf, id};
 	}

@@ -1,8 +1,7 @@
 /* Decoded fields and enums' names: printed, in JSON and in filters. */
 #include "format/decoding.h"
 
-#include <bpf/btf.h>
-
+#include "btf/build.h"
 #include "kernel/enums.h"
 #include "sample.h"
 #include "stage/filter_eval.h"
@@ -170,14 +169,14 @@ TEST(a_filter_takes_names_errors_and_addresses)
 TEST(a_print_formats_constants_get_their_values_from_btf)
 {
 	AUTO(kernel_types) struct kernel_types types = {.has_modules = true};
-	struct btf *btf = btf__new_empty();
+	struct btf *btf = btf_create(NULL, sizeof(void *));
 
-	btf__add_enum(btf, "one", 4);
-	btf__add_enum_value(btf, "ABS", 4);
-	btf__add_enum_value(btf, "lower", -2);
-	btf__add_enum_value(btf, "TWICE", 1);
-	btf__add_enum(btf, "two", 4);
-	btf__add_enum_value(btf, "TWICE", 2);
+	btf_add_enum(btf, "one", 4, true);
+	btf_add_enum_value(btf, "ABS", 4);
+	btf_add_enum_value(btf, "lower", -2);
+	btf_add_enum_value(btf, "TWICE", 1);
+	btf_add_enum(btf, "two", 4, false);
+	btf_add_enum_value(btf, "TWICE", 2);
 	kernel_types_add(&types, NULL, btf);
 	AUTO(mem)
 	char *text = enums_resolve(str_dup("ABS\nprint fmt: \"\\\"ABS\", REC->ABS, __get_str(ABS), "

@@ -1,8 +1,8 @@
 /* The BTF here is built from what the compiler says of these structs. */
-#include <bpf/btf.h>
 #include <string.h>
 
 #include "base/buf.h"
+#include "btf/build.h"
 #include "probe/describe.h"
 #include "unit.h"
 
@@ -35,53 +35,53 @@ struct ids {
 
 static void add_node(struct btf *btf, struct ids *ids)
 {
-	int flags = btf__add_int(btf, "unsigned int", 4, 0);
-	int name = btf__add_array(btf, ids->integer, ids->text, 16);
-	int tail = btf__add_array(btf, ids->integer, ids->word, 0);
-	int data = btf__add_ptr(btf, 0);
-	int hidden = btf__add_ptr(btf, btf__add_fwd(btf, "hidden", BTF_FWD_STRUCT));
-	int next = btf__add_ptr(btf, btf__add_fwd(btf, "node", BTF_FWD_STRUCT));
-	int halves = btf__add_struct(btf, NULL, 8);
+	int flags = btf_add_int(btf, "unsigned int", 4, 0);
+	int name = btf_add_array(btf, ids->text, 16);
+	int tail = btf_add_array(btf, ids->word, 0);
+	int data = btf_add_ptr(btf, 0);
+	int hidden = btf_add_ptr(btf, btf_add_fwd(btf, "hidden", false));
+	int next = btf_add_ptr(btf, btf_add_fwd(btf, "node", false));
+	int halves = btf_add_struct(btf, NULL, 8);
 
-	btf__add_field(btf, "low", ids->integer, 0, 0);
-	btf__add_field(btf, "high", ids->integer, 32, 0);
-	int either = btf__add_union(btf, NULL, 16);
+	btf_add_field(btf, "low", ids->integer, 0, 0);
+	btf_add_field(btf, "high", ids->integer, 32, 0);
+	int either = btf_add_union(btf, NULL, 16);
 
-	btf__add_field(btf, "name", name, 0, 0);
-	btf__add_field(btf, NULL, halves, 0, 0);
-	ids->node = btf__add_struct(btf, "node", sizeof(struct node));
-	btf__add_field(btf, "id", ids->integer, BIT_OF(id), 0);
-	btf__add_field(btf, "next", next, BIT_OF(next), 0);
-	btf__add_field(btf, "pair", ids->pair, BIT_OF(pair), 0);
-	btf__add_field(btf, NULL, either, BIT_OF(name), 0);
-	btf__add_field(btf, "one", flags, FLAGS_BIT, 1);
-	btf__add_field(btf, "five", flags, FLAGS_BIT + 1, 5);
-	btf__add_field(btf, "data", data, BIT_OF(data), 0);
-	btf__add_field(btf, "hidden", hidden, BIT_OF(hidden), 0);
-	btf__add_field(btf, "tail", tail, BIT_OF(tail), 0);
-	ids->pointer = btf__add_ptr(btf, btf__add_const(btf, ids->node));
+	btf_add_field(btf, "name", name, 0, 0);
+	btf_add_field(btf, NULL, halves, 0, 0);
+	ids->node = btf_add_struct(btf, "node", sizeof(struct node));
+	btf_add_field(btf, "id", ids->integer, BIT_OF(id), 0);
+	btf_add_field(btf, "next", next, BIT_OF(next), 0);
+	btf_add_field(btf, "pair", ids->pair, BIT_OF(pair), 0);
+	btf_add_field(btf, NULL, either, BIT_OF(name), 0);
+	btf_add_field(btf, "one", flags, FLAGS_BIT, 1);
+	btf_add_field(btf, "five", flags, FLAGS_BIT + 1, 5);
+	btf_add_field(btf, "data", data, BIT_OF(data), 0);
+	btf_add_field(btf, "hidden", hidden, BIT_OF(hidden), 0);
+	btf_add_field(btf, "tail", tail, BIT_OF(tail), 0);
+	ids->pointer = btf_add_ptr(btf, btf_add_reference(btf, BTF_KIND_CONST, NULL, ids->node));
 }
 
 /* The parameters are named a, b, c and so on. A type of -1 ends them, and 0 is "...". */
 static void add_function(struct btf *btf, const char *name, int result, const int *parameters)
 {
-	int prototype = btf__add_func_proto(btf, result);
+	int prototype = btf_add_func_proto(btf, result);
 
 	for (char letter[] = "a"; *parameters >= 0; parameters++, letter[0]++)
-		btf__add_func_param(btf, *parameters ? letter : NULL, *parameters);
-	btf__add_func(btf, name, BTF_FUNC_STATIC, prototype);
+		btf_add_func_param(btf, *parameters ? letter : NULL, *parameters);
+	btf_add_reference(btf, BTF_KIND_FUNC, name, prototype);
 }
 
 static struct btf *build(struct ids *ids)
 {
-	struct btf *btf = btf__new_empty();
+	struct btf *btf = btf_create(NULL, sizeof(void *));
 
-	ids->integer = btf__add_int(btf, "int", 4, BTF_INT_SIGNED);
-	ids->word = btf__add_int(btf, "long int", 8, BTF_INT_SIGNED);
-	ids->text = btf__add_int(btf, "char", 1, 0);
-	ids->pair = btf__add_struct(btf, "pair", sizeof(struct pair));
-	btf__add_field(btf, "first", ids->word, 0, 0);
-	btf__add_field(btf, "second", ids->word, 64, 0);
+	ids->integer = btf_add_int(btf, "int", 4, BTF_INT_SIGNED);
+	ids->word = btf_add_int(btf, "long int", 8, BTF_INT_SIGNED);
+	ids->text = btf_add_int(btf, "char", 1, 0);
+	ids->pair = btf_add_struct(btf, "pair", sizeof(struct pair));
+	btf_add_field(btf, "first", ids->word, 0, 0);
+	btf_add_field(btf, "second", ids->word, 64, 0);
 	add_node(btf, ids);
 	add_function(btf, "visit", ids->pointer, (int[]){ids->pointer, ids->integer, 0, -1});
 	return btf;
@@ -154,9 +154,9 @@ TEST(ktype_bit_fields_read_back_what_was_stored)
 
 	struct btf *btf = subject.types.at[0].btf;
 	uint32_t flags = value.type.id;
-	struct ktype holder = {btf, (uint32_t)btf__add_struct(btf, "packed", sizeof(packed))};
+	struct ktype holder = {btf, (uint32_t)btf_add_struct(btf, "packed", sizeof(packed))};
 
-	btf__add_field(btf, "across", (int)flags, 29, 10);
+	btf_add_field(btf, "across", (int)flags, 29, 10);
 	CHECK_INT(ktype_dot(&value, holder, "across", &err), 0);
 	CHECK_INT(read_bits(&packed, &value), 777);
 }
@@ -207,17 +207,19 @@ TEST(ktype_is_spelt_and_classed_as_in_c)
 {
 	struct ids ids;
 	struct btf *btf = build(&ids);
-	int row = btf__add_array(btf, ids.integer, ids.integer, 3);
-	int user = btf__add_ptr(btf, btf__add_type_tag(btf, "user", ids.text));
-	int pid = btf__add_volatile(btf, btf__add_typedef(btf, "pid_t", ids.integer));
-	int visit = btf__find_by_name(btf, "visit") - 1;
+	int row = btf_add_array(btf, ids.integer, 3);
+	int user = btf_add_ptr(btf, btf_add_reference(btf, BTF_KIND_TYPE_TAG, "user", ids.text));
+	int pid = btf_add_reference(btf, BTF_KIND_VOLATILE, NULL,
+				    btf_add_reference(btf, BTF_KIND_TYPEDEF, "pid_t", ids.integer));
+	int visit = btf_find(btf, "visit") - 1;
 
 	check_spelling(btf, visit, "visit",
 		       "const struct node *visit(const struct node *a, int b, ...)");
-	check_spelling(btf, btf__add_ptr(btf, btf__add_func_proto(btf, 0)), "f", "void (*f)(void)");
-	check_spelling(btf, btf__add_ptr(btf, row), NULL, "int (*)[3]");
-	check_spelling(btf, btf__add_array(btf, ids.integer, user, 2), "v", "char __user *v[2]");
-	check_spelling(btf, btf__add_const(btf, ids.pointer), NULL, "const struct node *const");
+	check_spelling(btf, btf_add_ptr(btf, btf_add_func_proto(btf, 0)), "f", "void (*f)(void)");
+	check_spelling(btf, btf_add_ptr(btf, row), NULL, "int (*)[3]");
+	check_spelling(btf, btf_add_array(btf, user, 2), "v", "char __user *v[2]");
+	check_spelling(btf, btf_add_reference(btf, BTF_KIND_CONST, NULL, ids.pointer), NULL,
+		       "const struct node *const");
 	check_spelling(btf, pid, NULL, "volatile pid_t");
 
 	struct ktype_info info = ktype_info((struct ktype){btf, (uint32_t)pid});
@@ -226,7 +228,7 @@ TEST(ktype_is_spelt_and_classed_as_in_c)
 	info = ktype_info((struct ktype){btf, (uint32_t)user});
 	CHECK(info.is_user && ktype_info(info.target).class == KTYPE_CHAR);
 	CHECK(!ktype_info((struct ktype){btf, (uint32_t)ids.pointer}).is_user);
-	btf__free(btf);
+	btf_destroy(btf);
 }
 
 #ifdef __x86_64__
@@ -247,7 +249,7 @@ TEST(kfunction_structs_by_value_shift_later_parameters)
 	AUTO(kernel_types) struct kernel_types types = {0};
 	struct ids ids;
 	struct btf *btf = build(&ids);
-	int n = ids.integer, empty = btf__add_struct(btf, "empty", 0);
+	int n = ids.integer, empty = btf_add_struct(btf, "empty", 0);
 
 	add_function(btf, "small", 0, (int[]){ids.pair, empty, n, -1});
 	add_function(btf, "large", 0, (int[]){ids.node, n, -1});
@@ -273,7 +275,7 @@ TEST(kfunction_is_found_in_its_own_module_or_says_why_not)
 {
 	AUTO(kernel_types) struct kernel_types types = {0};
 	struct ids ids;
-	struct btf *core = build(&ids), *module = btf__new_empty_split(core);
+	struct btf *core = build(&ids), *module = btf_create(core, sizeof(void *));
 	struct ktype type;
 	struct error err;
 

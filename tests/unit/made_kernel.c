@@ -1,6 +1,6 @@
 #include "made_kernel.h"
 
-#include <bpf/btf.h>
+#include "btf/build.h"
 
 static const char symbols[] = "0000000000000100 A current_task\n"
 			      "0000000000000200 A cpu_number\n"
@@ -33,35 +33,36 @@ const char made_functions[] = "work\ntwin\ntwin\nsplit\nsplit.part.0\nlone.isra.
  */
 static struct btf *make_types(void)
 {
-	struct btf *btf = btf__new_empty();
-	int number = btf__add_int(btf, "int", 4, BTF_INT_SIGNED);
-	int natural = btf__add_int(btf, "unsigned int", 4, 0);
-	int letter = btf__add_int(btf, "char", 1, 0);
-	int text = btf__add_ptr(btf, letter), name = btf__add_array(btf, number, letter, 8);
-	int port = btf__add_typedef(btf, "__be16", btf__add_int(btf, "unsigned short", 2, 0));
-	int mood = btf__add_enum(btf, "mood", 4);
+	struct btf *btf = btf_create(NULL, sizeof(void *));
+	int number = btf_add_int(btf, "int", 4, BTF_INT_SIGNED);
+	int natural = btf_add_int(btf, "unsigned int", 4, 0);
+	int letter = btf_add_int(btf, "char", 1, 0);
+	int text = btf_add_ptr(btf, letter), name = btf_add_array(btf, letter, 8);
+	int port = btf_add_reference(btf, BTF_KIND_TYPEDEF, "__be16",
+				     btf_add_int(btf, "unsigned short", 2, 0));
+	int mood = btf_add_enum(btf, "mood", 4, false);
 
-	btf__add_enum_value(btf, "MOOD_CALM", 0);
-	btf__add_enum_value(btf, "MOOD_SAD", 7);
-	int pair = btf__add_array(btf, number, number, 2), task = btf__add_ptr(btf, pair + 2);
+	btf_add_enum_value(btf, "MOOD_CALM", 0);
+	btf_add_enum_value(btf, "MOOD_SAD", 7);
+	int pair = btf_add_array(btf, number, 2), task = btf_add_ptr(btf, pair + 2);
 
-	btf__add_struct(btf, "task_struct", 48);
-	btf__add_field(btf, "pid", number, 0, 0);
-	btf__add_field(btf, "flag", natural, 34, 3);
-	btf__add_field(btf, "level", number, 37, 3);
-	btf__add_field(btf, "comm", name, 64, 0);
-	btf__add_field(btf, "next", task, 128, 0);
-	btf__add_field(btf, "path", text, 192, 0);
-	btf__add_field(btf, "pair", pair, 256, 0);
-	btf__add_field(btf, "port", port, 320, 0);
-	btf__add_field(btf, "mood", mood, 352, 0);
-	int prototype = btf__add_func_proto(btf, number);
+	btf_add_struct(btf, "task_struct", 48);
+	btf_add_field(btf, "pid", number, 0, 0);
+	btf_add_field(btf, "flag", natural, 34, 3);
+	btf_add_field(btf, "level", number, 37, 3);
+	btf_add_field(btf, "comm", name, 64, 0);
+	btf_add_field(btf, "next", task, 128, 0);
+	btf_add_field(btf, "path", text, 192, 0);
+	btf_add_field(btf, "pair", pair, 256, 0);
+	btf_add_field(btf, "port", port, 320, 0);
+	btf_add_field(btf, "mood", mood, 352, 0);
+	int prototype = btf_add_func_proto(btf, number);
 
-	btf__add_func_param(btf, "task", task);
-	btf__add_func_param(btf, "count", number);
-	btf__add_func(btf, "work", BTF_FUNC_STATIC, prototype);
-	btf__add_func(btf, "split", BTF_FUNC_STATIC, prototype);
-	btf__add_func(btf, "lone", BTF_FUNC_STATIC, prototype);
+	btf_add_func_param(btf, "task", task);
+	btf_add_func_param(btf, "count", number);
+	btf_add_reference(btf, BTF_KIND_FUNC, "work", prototype);
+	btf_add_reference(btf, BTF_KIND_FUNC, "split", prototype);
+	btf_add_reference(btf, BTF_KIND_FUNC, "lone", prototype);
 	return btf;
 }
 

@@ -1,16 +1,21 @@
 #include "source/live/bpf_object.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 
 #include "arch/arch.h"
+#include "btf/btf.h"
 #include "source/live/bpf/shared.h"
 
 #define MIN_RING_SIZE ((uint64_t)64 << 10)
 #define MAX_RING_SIZE ((uint64_t)1 << 30)
+
+bool built_with_bpf(void)
+{
+	return true;
+}
 
 static int check_kernel(struct error *err)
 {
@@ -85,7 +90,7 @@ void bpf_follow_cgroup(struct traced_cgroup *traced, const struct cgroup_tree *c
 /* System call tracepoints can be preempted from the version that added this type, and later all. */
 bool bpf_may_preempt_tracepoints(const struct btf *types)
 {
-	return types && btf__find_by_name_kind(types, "tracepoint_ext", BTF_KIND_STRUCT) > 0;
+	return types && btf_find_kind(types, "tracepoint_ext", BTF_KIND_STRUCT) > 0;
 }
 
 uint64_t bpf_misses(int program)

@@ -8,6 +8,9 @@
 struct bpf_object;
 struct traced_cgroup;
 
+/* False if `make` found no libbpf or clang. Then loading fails with ENOPKG. */
+bool built_with_bpf(void);
+
 static inline int bpf_refuse(struct error *err, int code)
 {
 	if (code == EPERM)

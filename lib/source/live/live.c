@@ -7,6 +7,7 @@
 #include "kernel/code_maps.h"
 #include "kernel/procfs.h"
 #include "plan/script.h"
+#include "source/live/bpf_object.h"
 #include "source/live/clock.h"
 #include "source/live/resolver.h"
 #include "source/live/run.h"
@@ -216,7 +217,7 @@ static int load_syscalls(struct live *live, const struct spec *spec, struct erro
 	};
 	struct error cause;
 
-	if (spec->dry_run) {
+	if (spec->dry_run && built_with_bpf()) {
 		live->say(DIAG_NOTE,
 			  "system calls come from a BPF program, which the script leaves out");
 		return 0;
@@ -237,7 +238,7 @@ static int load_syscalls(struct live *live, const struct spec *spec, struct erro
 	return 0;
 }
 
-/* The output is the same either way, so only a dry run says which it is. */
+/* The output is the same either way, so a run says which it is only if the build is the cause. */
 static void choose_tallies(struct live *live, struct spec *spec)
 {
 	struct error cause;
@@ -249,6 +250,9 @@ static void choose_tallies(struct live *live, struct spec *spec)
 			"this run would count in the kernel, with a BPF program; the script is that of --every-event");
 	else if (spec->dry_run)
 		live->say(DIAG_NOTE, "this run would take every event: %s", cause.message);
+	else if (!live->tallies && cause.code == ENOPKG)
+		live->say(DIAG_NOTE, "this run takes every event, which costs more: %s",
+			  cause.message);
 	spec->tally.is_used = live->tallies && !spec->dry_run;
 	if (!spec->tally.is_used || spec->tally.kind == TALLY_QUICK_CALLS)
 		return;

@@ -1,10 +1,10 @@
 #include "source/live/syscall_source.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <unistd.h>
 
+#include "btf/btf.h"
 #include "kernel/events.h"
 #include "source/live/bpf/shared.h"
 #include "source/live/bpf_object.h"
@@ -170,10 +170,10 @@ static void leave_out(struct syscall_source *source, const char *name)
 
 static bool may_preempt_programs(void)
 {
-	struct btf *types = btf__load_vmlinux_btf();
+	struct btf *types = kernel_btf_load();
 	bool found = bpf_may_preempt_tracepoints(types);
 
-	btf__free(types);
+	btf_destroy(types);
 	return found;
 }
 

@@ -1,7 +1,6 @@
 #include "source/live/tally_program.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
@@ -9,6 +8,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "btf/btf.h"
 #include "kernel/memory.h"
 #include "source/live/bpf_object.h"
 #include "source/live/perf_ring.h"
@@ -207,7 +207,7 @@ static void copy_program(struct code *code, const struct tally_program *program,
 
 static int function_id(const struct loader *loader, const char *name)
 {
-	return btf__find_by_name_kind(loader->types, name, BTF_KIND_FUNC);
+	return btf_find_kind(loader->types, name, BTF_KIND_FUNC);
 }
 
 /* Frees the code. */
@@ -317,7 +317,7 @@ static int hook_function(const struct loader *loader, const struct tally_site *s
 			       ?: add_hook(loader, entry, site, HOOK_BY_BTF, BPF_TRACE_FENTRY, err);
 	/* Before this type came, an fprobe missed all but a few of the calls that were open at
 	 * once. */
-	if (btf__find_by_name_kind(loader->types, "fprobe_hlist", BTF_KIND_STRUCT) < 0)
+	if (btf_find_kind(loader->types, "fprobe_hlist", BTF_KIND_STRUCT) < 0)
 		return error_set(err, ENOTSUP,
 				 "this kernel would preempt the program, and skip calls");
 	return counts ? add_hook(loader, counter_for(program, site), site, HOOK_FPROBE,
@@ -377,13 +377,12 @@ int tally_program_load(struct tally_program *program, const struct kernel *kerne
 	loader.preempts = kernel_preempts(program);
 	if (!program->control->sees_interrupts)
 		return error_set(err, ENOSYS, "the kernel's BTF lacks the preempt count");
-	if ((loader.preempts || program->sites.at->function) &&
-	    !(loader.types = btf__load_vmlinux_btf()))
+	if ((loader.preempts || program->sites.at->function) && !(loader.types = kernel_btf_load()))
 		return bpf_refuse(err, errno);
 	loader.preempts_tracepoints = loader.preempts && bpf_may_preempt_tracepoints(loader.types);
 	int result = add_hooks(&loader, err);
 
-	btf__free(loader.types);
+	btf_destroy(loader.types);
 	return result;
 }
 

@@ -1,11 +1,10 @@
 # The BPF programs go into kft, and so do the numbers of this architecture's system calls.
-CLANG ?= clang
 BPF_OBJECTS := $(B)/syscalls.bpf $(B)/tally.bpf
 BPF_FLAGS = -target bpf -std=gnu11 -Ilib \
 	-idirafter $(PKG_CONFIG_SYSROOT_DIR)/usr/include/$(shell $(CC) -print-multiarch) \
 	$(shell $(PKG_CONFIG) --cflags libbpf)
 
-$(BPF_OBJECTS): $(B)/%.bpf: lib/source/live/bpf/%.c lib/source/live/bpf/rules.mk
+$(BPF_OBJECTS): $(B)/%.bpf: lib/source/live/bpf/%.c lib/source/live/bpf/rules.mk | libraries
 	$(call say,BPF)
 	@mkdir -p $(@D)
 	$(Q)$(CLANG) $(BPF_FLAGS) -O2 -g -fdebug-prefix-map=$(CURDIR)=. -mcpu=v3 -Wall -Wextra \

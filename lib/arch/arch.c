@@ -16,6 +16,7 @@ static const struct arch x86_64 = {
 	.user_arguments = {"di", "si", "dx", "cx", "r8", "r9"},
 	.go_arguments = {"ax", "bx", "cx", "di", "si", "r8", "r9", "r10", "r11"},
 	.goroutine = "r14",
+	.probe_traps = {"kprobe_int3_handler", "optimized_callback"},
 	.syscall_arguments = {{"di"}, {"si"}, {"dx"}, {"r10"}, {"r8"}, {"r9"}},
 	.kernel_arguments = 6,
 	.is_sysv_x86 = true,
@@ -61,6 +62,10 @@ static const struct arch arm64 = {
 	.link_register = "lr",
 	.kernel_arguments = 8,
 	.has_bpf = true,
+	.probe_traps = {"do_debug_exception", "debug_exception_e*", "do_el[01]_brk64",
+			"do_el[01]_softstep", "do_breakpoint", "try_step_suspended_breakpoints",
+			"*probe_breakpoint_*handler", "*probe_*brk_handler"},
+	.clock_read = "arch_counter_read",
 	/* The result takes the place of regs[0]. */
 	.syscall_arguments =
 		{{"orig_x0"}, {"regs", 1}, {"regs", 2}, {"regs", 3}, {"regs", 4}, {"regs", 5}},

@@ -168,6 +168,18 @@ static void hide_uprobe_traps(struct selector *selector)
 	selector->resolved->notes = notes;
 }
 
+/* The tracer's own timestamps would show as calls. A user who names the function still gets it. */
+static void hide_clock_reads(struct selector *selector, const struct spec *spec)
+{
+	const char *name = host_arch->clock_read;
+	struct error ignored;
+
+	if (name && functions_find_sole(&selector->kernel->functions, name) &&
+	    !strings_has(&spec->functions[LIST_TRACE], name) &&
+	    !strings_has(&spec->functions[LIST_GRAPH], name))
+		add_pattern(selector, LIST_NOTRACE, name, &ignored);
+}
+
 static int nothing_left(struct error *err, const char *cause)
 {
 	error_fill(err, EINVAL, STATUS_USAGE, "nothing is left to trace: %s", cause);
@@ -260,6 +272,7 @@ int resolve_functions(struct resolved_spec *resolved, struct kernel *kernel,
 			if (!pattern_program(*text) &&
 			    add_pattern(&selector, order[i], *text, err) < 0)
 				return -1;
+	hide_clock_reads(&selector, spec);
 	if (resolved->filter.has_program_calls)
 		hide_uprobe_traps(&selector);
 	if (follows_syscalls && spec->tracer == TRACER_GRAPH &&

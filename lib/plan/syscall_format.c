@@ -30,6 +30,18 @@ static const struct {
 	{"umount", "char * name"},
 	{"sendfile", "int out_fd,int in_fd,void * offset,size_t count"},
 	{"sigreturn", ""},
+	/* Newer architectures have no 64-bit twins of these. */
+	{"open", "const char * filename,int flags,umode_t mode"},
+	{"access", "const char * filename,int mode"},
+	{"chmod", "const char * filename,umode_t mode"},
+	{"creat mkdir", "const char * pathname,umode_t mode"},
+	{"rmdir unlink", "const char * pathname"},
+	{"link rename symlink", "const char * oldname,const char * newname"},
+	{"readlink", "const char * path,char * buf,int bufsiz"},
+	{"poll", "struct pollfd * ufds,unsigned int nfds,int timeout_msecs"},
+	{"dup2", "unsigned int oldfd,unsigned int newfd"},
+	{"pipe", "int * fildes"},
+	{"fork vfork pause getpgrp", ""},
 	{"mmap select fadvise64 fadvise64_64 fallocate readahead sync_file_range fanotify_mark "
 	 "lookup_dcookie",
 	 PLAIN_WORDS},

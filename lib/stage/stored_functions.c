@@ -2,6 +2,7 @@
  * Applies the -G, -g, --depth and noirqs of the run that made the trace. The kernel has done most
  * of this to save work, but it cannot do all of it, and does some only roughly.
  */
+#include "arch/arch.h"
 #include "stage/rules.h"
 #include "stage/stage.h"
 
@@ -28,8 +29,6 @@ static const char *const interrupt_edges[] = {
 
 static const char *const probe_handlers[] = {
 	"kprobe_ftrace_handler",
-	"kprobe_int3_handler",
-	"optimized_callback",
 	"*rethook*",
 	"*kretprobe*",
 	"trampoline_handler",
@@ -61,6 +60,14 @@ struct place {
 	uint8_t context;
 };
 
+static void skip_probes(struct rules *rules, const struct arch *arch)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(probe_handlers); i++)
+		rules_add(rules, probe_handlers[i], IS_SKIPPED);
+	for (const char *const *trap = arch->probe_traps; *trap; trap++)
+		rules_add(rules, *trap, IS_SKIPPED);
+}
+
 static bool start(void *self)
 {
 	struct stored_functions *stored = self;
@@ -75,8 +82,9 @@ static bool start(void *self)
 	}
 	for (size_t i = 0; filter->no_interrupts && i < ARRAY_SIZE(interrupt_edges); i++)
 		rules_add(&stored->rules, interrupt_edges[i], IS_INTERRUPT);
-	for (size_t i = 0; filter->hide_probes && i < ARRAY_SIZE(probe_handlers); i++)
-		rules_add(&stored->rules, probe_handlers[i], IS_SKIPPED);
+	if (filter->hide_probes)
+		skip_probes(&stored->rules,
+			    stored->stage.pipeline->source->machine->arch ?: host_arch);
 	stored->prunes_by_name = filter->skips.len || filter->no_interrupts || filter->hide_probes;
 	return stored->rules.all.len || stored->has_roots || filter->depth || stored->is_over_limit;
 }

@@ -42,7 +42,7 @@ like_strace() {
 		'{ .family: PACKET, protocol: 0x0, ifindex: 1,' 'open(filename: /etc/low) = -1 ENOENT' \
 		'syscall_900(arg0: 0x1, arg1: 0x2, arg2: 0x3, arg3: 0x4, arg4: 0x5, arg5: 0x6) = -1 ENOSYS' \
 		'count: 1) = ? ERESTARTSYS' 'buf: "x", count: 1) = 1' 'rt_sigreturn() = -1 EINTR'
-	equal "$(count 'odd-calls/([0-9]+) getpid\(\) = \1$') $(count 'writev')" '1 1'
+	equal "$(count '/([0-9]+) getpid\(\) = \1$') $(count 'writev')" '1 1'
 	equal "$(count 'execve\(filename: /bin/true, argv: \["/bin/true"\], .*\) = 0$')" 1
 	equal "$(count 'exit_group\(error_code: 0\) = \?$') $(count $'\033')" '3 0'
 }

@@ -103,7 +103,7 @@ shape() {
 	(($(count hrtimer_interrupt) > 0))
 	trace -G vfs_read -T "read_zero,$irq" --graph-opts noirqs -- reads 8000
 	equal "$(count "${irq//,/|}")" 0
-	equal "$(count 'read_zero\(\);')" 8000
+	equal "$(count 'read_zero\(\)')" 8000
 }
 
 # bats test_tags=two-kernels

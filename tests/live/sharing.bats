@@ -50,10 +50,10 @@ second_run() {
 @test "hand-made settings do not affect a run, and are there after it, and after a refusal" {
 	make_settings
 	trace "${GRAPH[@]}" -- reads 6
-	equal "$(count '\|    read_zero\(\);')" 6
+	equal "$(count '\|    read_zero\(\)')" 6
 	assert_tracefs_unchanged handmade
 	trace -t function_graph -T read_zero -- reads 6
-	equal "$(count '\|  read_zero\(\);')" 6
+	equal "$(count '\|  read_zero\(\)')" 6
 	refused 2 banana "${GRAPH[@]}" --graph-opts banana -- reads 6
 	refused 127 no-such-program "${GRAPH[@]}" -- no-such-program
 	assert_tracefs_unchanged handmade
@@ -72,7 +72,7 @@ second_run() {
 	kft clean
 	open_gate first
 	finish "$first"
-	equal "$(count '\|    read_zero\(\);' first.out)" 50
+	equal "$(count '\|    read_zero\(\)' first.out)" 50
 }
 
 @test "a -G run does not narrow another kft's graph" {
@@ -170,7 +170,7 @@ second_run() {
 	abandon_run
 	echo 9 >"$T/max_graph_depth"
 	trace "${GRAPH[@]}" -- reads 4
-	equal "$(count 'read_zero\(\);')" 4
+	equal "$(count 'read_zero\(\)')" 4
 	equal "$(<"$T/max_graph_depth")" 9
 }
 

@@ -157,7 +157,7 @@ static void add_run_probe(const struct run_probes *run, const struct resolved_pr
 			  (struct sampled_event){
 				  lowered.hit_event, perf_only ? NULL : made.name,
 				  lowered.trigger || chosen->is_trigger ? NULL : chosen->filter,
-				  .comes_after = true},
+				  .comes_after = !perf_only || !host_arch->kprobes_come_first},
 			  &uprobes, lowered.trigger);
 }
 

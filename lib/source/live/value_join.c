@@ -31,6 +31,11 @@ void value_join_init(struct value_join *join, const struct machine *machine,
 			.is_probed = probed->returns || probed->is_sampled, .first = 1, .end = 1}};
 	vec_each(name, &probed->functions)
 		dict_put(&join->functions, *name, join);
+	/* Such a kprobe's trap is slow, so the next call's hit can be nearer than a call's own. */
+	if (host_arch->kprobes_come_first && probed->functions.len) {
+		join->entries.votes = -DECIDING_VOTES;
+		join->returns.votes = DECIDING_VOTES;
+	}
 }
 
 static void hits_release(struct hits *hits)

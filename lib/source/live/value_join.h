@@ -49,7 +49,7 @@ struct value_join {
 /* Which functions have probes, and of which kinds. */
 struct probed {
 	bool entries, returns;
-	struct strings functions; /* empty for all that are graphed */
+	struct strings functions; /* those with kprobes; empty for all that are graphed */
 	bool is_sampled;	  /* a breakpoint takes the return values instead */
 };
 

@@ -3,12 +3,13 @@
 
 #include "cmd/cli/options.h"
 #include "cmd/cmd.h"
-#include "kernel/btf.h"
+#include "kernel/features.h"
+#include "kernel/kallsyms.h"
 #include "kernel/users.h"
 #include "plan/setting.h"
-#include "probe/prober.h"
 #include "run/neighbours.h"
 #include "run/undo.h"
+#include "source/live/bpf_object.h"
 
 static const struct column columns[] = {
 	{.key = "kind"}, {.key = "name"}, {.key = "state"}, {.key = "detail"}, {0},
@@ -20,62 +21,54 @@ static void add_row(struct table *table, const char *kind, const char *name, con
 	table_add(table, (const union cell[]){{kind}, {name}, {state}, {detail}});
 }
 
-static void add_feature(struct table *table, const char *name, bool present, const char *if_so,
-			const char *if_not)
+/* If function_graph cannot record a graph's values, kft reads them with probes. */
+static const char *source_of_values(const struct kernel *kernel, enum feature feature)
 {
-	add_row(table, "feature", name, present ? "yes" : "no", present ? if_so : if_not);
+	AUTO(mem) char *option = str_format("funcgraph-%s", features[feature].name);
+
+	if ((feature != FEATURE_GRAPH_ARGS && feature != FEATURE_GRAPH_RETVAL) ||
+	    kernel_has_option(kernel, option))
+		return "";
+	return kernel_has(kernel, FEATURE_FPROBES) ? ", through fprobes" : ", through kprobes";
 }
 
-/* If function_graph cannot record these values, kft can read them with probes. */
-static void add_values(struct table *table, struct kernel *kernel, const char *name)
+static void add_feature(struct table *table, const struct kernel *kernel, enum feature feature)
 {
-	struct prober *prober = prober_new(kernel);
-	AUTO(mem) char *option = str_format("funcgraph-%s", name);
-	const char *how = kernel_has_option(kernel, option)	? ""
-			  : prober_has(prober, FEATURE_FPROBES) ? ", through fprobes"
-			  : prober_has(prober, FEATURE_KPROBES)
-				  ? ", through a kprobe for each function"
-				  : NULL;
-	AUTO(mem) char *use = str_format("--graph-opts %s%s", name, how ?: "");
+	const struct feature_info *info = &features[feature];
+	bool is_left_out = info->uses_bpf && !built_with_bpf();
+	bool is_present = !is_left_out && kernel_has(kernel, feature);
+	AUTO(buf) struct buf detail = {0};
 
-	add_feature(table, name, how, use, "needs CONFIG_KPROBE_EVENTS");
-	prober_free(prober);
+	if (is_present && info->is_minor)
+		return;
+	if (is_present)
+		buf_printf(&detail, "%s%s", info->gives, source_of_values(kernel, feature));
+	else if (is_left_out)
+		buf_puts(&detail, "needs a kft built with clang and libbpf");
+	else
+		buf_printf(&detail, "needs %s", info->needs);
+	if (!is_present && info->without)
+		buf_printf(&detail, "; %s", info->without);
+	add_row(table, "feature", info->name, is_present ? "yes" : "no", buf_str(&detail));
 }
 
 static void add_features(struct table *table, struct kernel *kernel)
 {
-	static const struct {
-		const char *name, *file, *use, *config;
-	} files[] = {
-		{"stacks", "options/stacktrace", "--call-graph k", "CONFIG_STACKTRACE"},
-		{"retaddr", "options/funcgraph-retaddr", "--graph-opts retaddr",
-		 "CONFIG_FUNCTION_GRAPH_RETADDR"},
-		{"kprobes", "kprobe_events", "probes in the kernel", "CONFIG_KPROBE_EVENTS"},
-		{"uprobes", "uprobe_events", "probes in programs", "CONFIG_UPROBE_EVENTS"},
-	};
-	struct error err = {0};
+	struct error err = {0}, ignored;
 	bool functions = tracefs_check_functions(&kernel->fs, &err) == 0 &&
 			 kernel_load_functions(kernel, true, &err) == 0;
-	AUTO(mem) char *count = str_format("%zu can be traced", kernel->functions.len);
-	AUTO(mem) char *why = str_format("%s; %s", err.message, err.hint);
+	AUTO(mem)
+	char *detail = functions ? str_format("%zu can be traced", kernel->functions.len)
+				 : str_format("%s; %s", err.message, err.hint);
 
-	add_feature(table, "functions", functions, count, why);
-	add_feature(table, "graph", kernel_has_tracer(kernel, "function_graph"), "-G",
-		    "needs CONFIG_FUNCTION_GRAPH_TRACER");
-	if (functions)
-		add_feature(table, "graph-instances", kernel_graphs_in_instances(kernel),
-			    "several graphs can run at once",
-			    "a graph needs the top-level buffer to itself");
-	add_values(table, kernel, "args");
-	add_values(table, kernel, "retval");
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		AUTO(mem) char *needs = str_format("needs %s", files[i].config);
-
-		add_feature(table, files[i].name, tracefs_has(&kernel->fs, files[i].file),
-			    files[i].use, needs);
-	}
-	add_feature(table, "btf", kernel_has_btf(), "types without debug packages",
-		    "needs CONFIG_DEBUG_INFO_BTF");
+	add_row(table, "feature", features[FEATURE_FUNCTIONS].name, functions ? "yes" : "no",
+		detail);
+	if (!kernel->symbols.len)
+		kallsyms_load(&kernel->symbols, &ignored);
+	/* Without the symbols, a feature that one of them shows is unknown. */
+	for (enum feature each = FEATURE_FUNCTIONS + 1; each < FEATURE_COUNT; each++)
+		if (features[each].name && (!features[each].symbol || kernel->symbols.len))
+			add_feature(table, kernel, each);
 }
 
 static void add_buffer(struct table *table, const struct tracefs *fs, const struct buffer_use *use)

@@ -132,6 +132,42 @@ graphs_in_instances() {
 	grep -qw allocate_fgraph_ops /proc/kallsyms
 }
 
+# accepts_probe LINE: the kernel takes this definition of the event trial/trial.
+accepts_probe() {
+	echo "$1" 2>/dev/null >>"$T/dynamic_events" && echo -:trial/trial >>"$T/dynamic_events"
+}
+
+# kernel_has FEATURE: most are rows of `kft status`, but none is found the way that kft finds it.
+# shellcheck disable=SC2016 # the kernel reads these
+kernel_has() {
+	case $1 in
+	graph-instances)
+		local answer=0
+		mkdir "$T/instances/trial"
+		grep -qw function_graph "$T/instances/trial/available_tracers" || answer=1
+		rmdir "$T/instances/trial"
+		return "$answer"
+		;;
+	module-btf) [[ -e /sys/kernel/btf/9p ]] ;;
+	fprobes) accepts_probe 'f:trial/trial vfs_read' ;;
+	return-args) accepts_probe 'r:trial/trial vfs_read $arg1' ;;
+	char | symstr) accepts_probe "p:trial/trial vfs_read \$stack0:$1" ;;
+	current | added-cpu) [[ -e $T/synthetic_events ]] && accepts_probe 'e:trial/trial sched.sched_switch' ;;
+	open-syscalls) grep -qw bpf_task_pt_regs /proc/kallsyms ;;
+	tallies) grep -qw bpf_kallsyms_lookup_name /proc/kallsyms ;;
+	function-tallies) [[ $(uname -v) != *PREEMPT_RT* ]] && kernel_has tallies ;;
+	drop-reasons) grep -q ' reason;' "$T/events/skb/kfree_skb/format" ;;
+	tmpfs-attributes) grep -qw shmem_fileattr_set /proc/kallsyms ;;
+	*) echo "no test for the feature $1" && exit 1 ;;
+	esac
+}
+
+# needs FEATURE...: skips the test unless the kernel has them.
+needs() {
+	local feature
+	for feature; do kernel_has "$feature" || skip "this kernel lacks $feature"; done
+}
+
 # guardian_of PID
 guardian_of() {
 	pgrep -x -P "$1" kft-guardian

@@ -9,6 +9,13 @@
 #include "format/format.h"
 
 #define DECODED_PREFIX "kft_"
+/* A number that is 0 in the kernel, and that kft sets to the record's CPU as it reads it. */
+#define CPU_FIELD_TYPE DECODED_PREFIX "cpu"
+
+static inline bool field_holds_cpu(const struct field *field)
+{
+	return str_eq(field->type, CPU_FIELD_TYPE);
+}
 
 /* Sets `decoding` and `bits` from the field's declared type. */
 void field_find_decoding(struct field *field);

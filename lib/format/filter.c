@@ -486,18 +486,31 @@ static int parse_operand_comparison(struct parser *parser, struct expr *expr)
 
 static int parse_list(struct parser *parser, enum expr_op op, struct expr **result);
 
+/* The kernel's name for a record's CPU, which any field of that name would hide. */
+static const char *name_of_cpu(const struct format *format)
+{
+	return !format_field(format, "CPU") ? "CPU" : !format_field(format, "cpu") ? "cpu" : NULL;
+}
+
 /* Replaces the comparison that starts at `start`, if the kernel would get it wrong. */
 static int rewrite_comparison(struct parser *parser, const char *start, struct expr **result)
 {
 	const struct expr *expr = *result;
 
-	if (expr->value != EXPR_NUMBER || class_of(expr) != CLASS_NUMBER || !expr->field ||
-	    (parser->keeps_equalities && parser->notation == NOTATION_PLAIN &&
-	     !expr->field->decoding && EQUALITY & 1U << expr->op))
+	if (expr->value != EXPR_NUMBER || class_of(expr) != CLASS_NUMBER || !expr->field)
 		return 0;
+	bool is_cpu = field_holds_cpu(expr->field) && name_of_cpu(parser->format);
+
+	if (!is_cpu && parser->keeps_equalities && parser->notation == NOTATION_PLAIN &&
+	    !expr->field->decoding && EQUALITY & 1U << expr->op)
+		return 0;
+	const char *rest = start + strlen(expr->field->name);
 	AUTO(mem)
-	char *text = parser->is_named ? comparison_spell(expr, parser->format, parser->notation)
-				      : comparison_rewrite(expr, parser->format, parser->notation);
+	char *text = is_cpu ? str_format("%s%.*s", name_of_cpu(parser->format),
+					 (int)(parser->at - rest), rest)
+		     : parser->is_named
+			     ? comparison_spell(expr, parser->format, parser->notation)
+			     : comparison_rewrite(expr, parser->format, parser->notation);
 
 	if (!text)
 		return 0;

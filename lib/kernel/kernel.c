@@ -44,7 +44,8 @@ int kernel_open(struct kernel *kernel, const char *tracefs_dir, struct error *er
 	*kernel = KERNEL_INIT;
 	if (tracefs_open(&kernel->fs, tracefs_dir, err) < 0 || read_machine(kernel, err) < 0)
 		return -1;
-	if (kernel_list_cpus("online", &kernel->cpus, err) < 0)
+	if (!(kernel->readme = tracefs_read(&kernel->fs, "README", err)) ||
+	    kernel_list_cpus("online", &kernel->cpus, err) < 0)
 		return -1;
 	return kernel_list_cpus("possible", &kernel->possible_cpus, err);
 }
@@ -103,6 +104,7 @@ void kernel_release(struct kernel *kernel)
 	functions_release(&kernel->functions);
 	symbols_release(&kernel->symbols);
 	free(kernel->modules);
+	free(kernel->readme);
 }
 
 bool kernel_has_option(const struct kernel *kernel, const char *option)
@@ -118,13 +120,4 @@ bool kernel_has_tracer(const struct kernel *kernel, const char *tracer)
 
 	tracefs_take_list(&tracers, tracefs_tracers(kernel->fs.path));
 	return strings_has(&tracers, tracer);
-}
-
-bool kernel_graphs_in_instances(const struct kernel *kernel)
-{
-	/*
-	 * Tracefs shows this only inside an instance, and kft creates none before it has checked
-	 * the plan. So look for the kernel function that sets up an instance's graph tracer.
-	 */
-	return symbols_by_name(&kernel->symbols, "allocate_fgraph_ops") != NULL;
 }

@@ -7,6 +7,7 @@
 
 struct kernel {
 	struct tracefs fs;
+	char *readme; /* tracefs's README, which announces features */
 	struct machine machine;
 	struct ints cpus; /* online, in order */
 	struct ints possible_cpus;
@@ -30,5 +31,3 @@ void kernel_release(struct kernel *kernel);
 int kernel_list_cpus(const char *which, struct ints *cpus, struct error *err);
 bool kernel_has_option(const struct kernel *kernel, const char *option);
 bool kernel_has_tracer(const struct kernel *kernel, const char *tracer);
-/* Whether function_graph works outside the top-level buffer. It needs the symbols. */
-bool kernel_graphs_in_instances(const struct kernel *kernel);

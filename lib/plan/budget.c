@@ -90,7 +90,8 @@ static size_t count_trace_buffers(const struct resolved_spec *resolved, const st
 {
 	/* System calls come from events if the BPF program cannot be loaded. */
 	bool has_events = resolved_spec_has_events(resolved) || spec->syscalls.on;
-	bool is_split = spec->tracer == TRACER_GRAPH && !kernel_graphs_in_instances(kernel);
+	bool is_split =
+		spec->tracer == TRACER_GRAPH && !kernel_has(kernel, FEATURE_GRAPH_INSTANCES);
 
 	return 1 + (has_events && is_split) + (resolved->waits.len > 0) +
 	       (value_probes_exist(&resolved->values) || resolved->values.return_hook) +

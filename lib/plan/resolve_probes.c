@@ -6,12 +6,15 @@
 static int resolve(struct resolved_spec *resolved, struct kernel *kernel,
 		   const struct probe_request *request, struct error *err)
 {
+	struct probe_request own = *request;
+
+	own.is_for_run = true;
 	if (!resolved->prober)
 		resolved->prober = prober_new(kernel);
 	vec_push(&resolved->probes,
 		 (struct resolved_probe){.unsafe_returns = request->unsafe_returns});
 	resolved->filter.hide_probes = true;
-	return probe_resolve(&vec_last(&resolved->probes)->probe, resolved->prober, request, err);
+	return probe_resolve(&vec_last(&resolved->probes)->probe, resolved->prober, &own, err);
 }
 
 static int check_name_is_new(const struct resolved_spec *resolved, struct error *err)
@@ -99,6 +102,14 @@ bool resolved_spec_has_user_probes(const struct resolved_spec *resolved)
 	vec_each(event, &resolved->events)
 		found |= event->uprobes.len > 0;
 	return found;
+}
+
+bool resolved_spec_has_cpu_placeholders(const struct resolved_spec *resolved)
+{
+	vec_each(chosen, &resolved->probes)
+		if (chosen->probe.has_cpu_placeholder)
+			return true;
+	return false;
 }
 
 bool is_covered_clone(const struct strings *names, const char *name)

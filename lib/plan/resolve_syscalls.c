@@ -96,6 +96,24 @@ int resolve_syscalls(struct resolved_syscalls *resolved, struct kernel *kernel,
 	return error_hint(err, "a ! leaves out the item that it starts, and those after it");
 }
 
+/*
+ * The number follows the common header, which is longer on real-time kernels. Returns 0 unless the
+ * values after it are where kft's own records have them. Entries have the layout of exits.
+ */
+static uint32_t find_nr_offset(const struct kernel *kernel, const char *exit)
+{
+	struct error ignored;
+	struct formats *formats = formats_new(&kernel->machine);
+	const struct format *format = event_format_load(&kernel->fs, exit, NULL, formats, &ignored);
+	const struct field *nr = format ? format_field(format, "__syscall_nr") : NULL;
+	const struct field *ret = format ? format_field(format, "ret") : NULL;
+	uint32_t offset =
+		nr && ret && ret->offset == sizeof(struct syscall_record) ? nr->offset : 0;
+
+	formats_free(formats);
+	return offset;
+}
+
 static void add_events(struct resolved_syscalls *resolved, struct kernel *kernel,
 		       struct syscall_number call, bool one_by_one)
 {
@@ -106,6 +124,8 @@ static void add_events(struct resolved_syscalls *resolved, struct kernel *kernel
 	AUTO(mem) char *id = entry ? file_read(kernel->fs.fd, path) : NULL;
 
 	if (!id)
+		return;
+	if (!resolved->nr_offset && !(resolved->nr_offset = find_nr_offset(kernel, exit)))
 		return;
 	map_put(&resolved->types, (uint64_t)entry->id, &resolved->rules[call.nr]);
 	map_put(&resolved->types, strtoull(id, NULL, 10), &resolved->types);
@@ -130,9 +150,7 @@ int resolve_syscall_events(struct resolved_syscalls *resolved, struct kernel *ke
 	if (resolved->types.len)
 		return 0;
 	error_fill(err, ENOSYS, STATUS_FAILURE, "this kernel has no tracepoints for those calls");
-	return error_hint(err, tracefs_has(&kernel->fs, "events/syscalls")
-				       ? "kft list events 'syscalls:*' shows those that it has"
-				       : "boot a kernel that has CONFIG_FTRACE_SYSCALLS");
+	return error_hint(err, "kft list events 'syscalls:*' shows those that it has");
 }
 
 void resolved_syscalls_convert(const struct resolved_syscalls *resolved,
@@ -155,6 +173,7 @@ void resolved_syscalls_convert(const struct resolved_syscalls *resolved,
 		record.type = found == &resolved->types
 				      ? SYSCALL_TYPE_EXIT
 				      : ((const struct syscall_rule *)found)->type;
+		memcpy(&record.nr, at.data + resolved->nr_offset, sizeof(record.nr));
 		record.flags = RECORD_TRACEPOINT;
 		record.data_len = 0;
 		memcpy(at.data, &record, sizeof(record));

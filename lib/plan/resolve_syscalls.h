@@ -17,6 +17,7 @@ struct resolved_syscalls {
 	/* These are used only without BPF. */
 	struct strings events; /* the tracepoints, or whole systems, to enable */
 	struct map types;      /* event id to its rule; an exit event maps to `types` itself */
+	uint32_t nr_offset;    /* of the call's number in their records */
 };
 
 /* Adds the formats of the calls' records to the kernel's set. */
@@ -25,7 +26,7 @@ int resolve_syscalls(struct resolved_syscalls *resolved, struct kernel *kernel,
 /* For a run that cannot use BPF. */
 int resolve_syscall_events(struct resolved_syscalls *resolved, struct kernel *kernel,
 			   const struct syscall_request *request, struct error *err);
-/* Converts those tracepoints' records to kft's own, which have the same layout. */
+/* Converts those tracepoints' records to kft's own, in place. */
 void resolved_syscalls_convert(const struct resolved_syscalls *resolved,
 			       const struct machine *machine, struct page *page);
 void resolved_syscalls_release(struct resolved_syscalls *resolved);

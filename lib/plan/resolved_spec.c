@@ -83,33 +83,29 @@ static int check_target(const struct kernel *kernel, const struct target *target
 	return check_cpus(kernel, target, err);
 }
 
-static int lacks(const char *option, const char *config, struct error *err)
-{
-	error_fill(err, ENOSYS, STATUS_FAILURE, "cannot use %s: this kernel lacks %s", option,
-		   config);
-	return error_hint(err, "leave it out, or boot a kernel that has it");
-}
-
 static int check_features(const struct kernel *kernel, const struct spec *spec, struct error *err)
 {
 	const struct graph_options *graph = &spec->graph;
 
-	if (spec->tracer == TRACER_GRAPH && !kernel_has_tracer(kernel, "function_graph")) {
-		lacks("the graph tracer", "CONFIG_FUNCTION_GRAPH_TRACER", err);
+	if (spec->tracer == TRACER_GRAPH &&
+	    kernel_require(kernel, FEATURE_GRAPH, "use the graph tracer", err) < 0)
 		return error_hint(err, "'-t function' traces calls without their durations");
-	}
-	if (graph->retaddr && !kernel_has_option(kernel, "funcgraph-retaddr"))
-		return lacks("--graph-opts retaddr", "CONFIG_FUNCTION_GRAPH_RETADDR", err);
+	if (graph->retaddr && !kernel_has(kernel, FEATURE_GRAPH_RETADDR))
+		return feature_refuse(FEATURE_GRAPH_RETADDR, "use --graph-opts retaddr", err);
+	if (spec->syscalls.on && !kernel_has(kernel, FEATURE_SYSCALLS))
+		return feature_refuse(FEATURE_SYSCALLS, "trace system calls", err);
+	if (spec->user_stacks && !kernel_has(kernel, FEATURE_PERF))
+		return feature_refuse(FEATURE_PERF, "take user stacks", err);
 	if (spec->user_stacks && !unwinder_registers()) {
 		error_fill(err, ENOSYS, STATUS_FAILURE,
 			   "kft cannot unwind user stacks on this architecture");
 		return error_hint(err, "'--call-graph k' gives kernel stacks");
 	}
-	if ((spec->explain.on || spec->off_cpu) && !kernel_has_option(kernel, "stacktrace"))
-		return lacks(spec->off_cpu ? "--off-cpu" : "explain", "CONFIG_STACKTRACE", err);
-	if ((spec->kernel_stacks || spec->function_stacks) &&
-	    !kernel_has_option(kernel, "stacktrace"))
-		return lacks("--call-graph", "CONFIG_STACKTRACE", err);
+	if (spec->explain.on || spec->off_cpu)
+		return kernel_require(kernel, FEATURE_STACKS,
+				      spec->off_cpu ? "use --off-cpu" : "use explain", err);
+	if (spec->kernel_stacks || spec->function_stacks)
+		return kernel_require(kernel, FEATURE_STACKS, "use --call-graph", err);
 	return 0;
 }
 
@@ -141,6 +137,10 @@ int resolved_spec_make(struct resolved_spec *resolved, struct kernel *kernel,
 		return -1;
 	if (resolve_timing(resolved, kernel, spec, err) < 0)
 		return -1;
+	if (spec->dry_run && resolved_spec_has_cpu_placeholders(resolved))
+		resolved_spec_add_note(
+			resolved,
+			"the script records 0 for $cpu; on this kernel, kft fills in each event's CPU");
 	resolved->unwinds =
 		spec->user_stacks || (spec->sample_hz && !spec->explain.on && unwinder_registers());
 	return resolve_budget(resolved, kernel, spec, free_memory_read(""), err);

@@ -3,7 +3,7 @@
 
 #include "format/own.h"
 #include "kernel/cgroups.h"
-#include "kernel/kernel.h"
+#include "kernel/features.h"
 #include "plan/resolve_syscalls.h"
 #include "plan/value_probes.h"
 #include "probe/probe.h"
@@ -78,6 +78,7 @@ struct resolved_spec {
 int resolved_spec_make(struct resolved_spec *resolved, struct kernel *kernel,
 		       const struct spec *spec, struct error *err);
 bool resolved_spec_has_user_probes(const struct resolved_spec *resolved);
+bool resolved_spec_has_cpu_placeholders(const struct resolved_spec *resolved);
 void resolved_spec_drop_events(struct resolved_spec *resolved);
 void resolved_spec_release(struct resolved_spec *resolved);
 

@@ -14,6 +14,7 @@
 #include <inttypes.h>
 
 #include "base/map.h"
+#include "format/decoding.h"
 #include "kernel/events.h"
 #include "probe/tracepoint.h"
 
@@ -89,9 +90,14 @@ static char *format_carried(const struct probe *probe, const struct strings *car
 static int cannot_emulate(const struct probe_spec *spec, const struct probe_field *field,
 			  const char *why, struct error *err)
 {
+	bool is_cpu = field->source == SOURCE_CPU;
+
 	(void)spec_refuse(spec, field->at, err,
 			  "this kernel has no %s here, and kft needs %s for it",
-			  field->source == SOURCE_CPU ? "$cpu" : "$current", why);
+			  is_cpu ? "$cpu" : "$current", why);
+	feature_hint(is_cpu ? FEATURE_CHAINS : FEATURE_CURRENT, err);
+	if (is_cpu)
+		error_add_hint(err, "'kft probe run' and --probe can give $cpu as a plain number");
 	return error_hint(err, "each event has its CPU and thread id all the same");
 }
 
@@ -125,10 +131,8 @@ static int prepare_chain(struct probe *probe, struct prober *prober, const struc
 
 	list_carried(detail, &carried);
 	vec_each(field, &detail->fields) {
-		if (!field->root && (!prober_has(prober, FEATURE_EVENT_PROBES) ||
-				     !prober_has(prober, FEATURE_SYNTHETIC_EVENTS)))
-			return cannot_emulate(spec, field, "event probes and CONFIG_HIST_TRIGGERS",
-					      err);
+		if (!field->root && !kernel_has(prober->kernel, FEATURE_CHAINS))
+			return cannot_emulate(spec, field, "event probes", err);
 		if (field->source == SOURCE_CURRENT && !detail->cpu_offsets &&
 		    find_current(detail, prober, spec, field, err) < 0)
 			return -1;
@@ -203,9 +207,57 @@ static int check_limits(const struct probe *probe, const struct probe_spec *spec
 	return error_hint(err, "shorten the fields' names, or share them between two probes");
 }
 
+static bool reads_user_memory(const struct probe_field *field)
+{
+	for (size_t i = 0; i < field->load_count; i++)
+		if (field->loads[i].is_user)
+			return true;
+	return field->type.kind == TYPE_USTRING;
+}
+
+/* Without this, an older kernel would refuse the line only once the run is half set up. */
+static int check_syntax(const struct probe *probe, const struct kernel *kernel, struct error *err)
+{
+	vec_each(field, &probe->detail->fields) {
+		if (field->root && *field->root == '\\' && !kernel_has(kernel, FEATURE_CONSTANTS))
+			return feature_refuse(FEATURE_CONSTANTS, "add this probe", err);
+		if (reads_user_memory(field) && !kernel_has(kernel, FEATURE_USER_MEMORY))
+			return feature_refuse(FEATURE_USER_MEMORY, "add this probe", err);
+	}
+	return probe->detail->sites.len > 1
+		       ? kernel_require(kernel, FEATURE_MULTI_PROBES, "add this probe", err)
+		       : 0;
+}
+
+void lower_cpu_to_placeholder(struct probe *probe)
+{
+	struct buf decodings = {0};
+
+	buf_puts(&decodings, probe->decodings ?: "");
+	vec_each(field, &probe->detail->fields) {
+		const struct field_type *type = &field->type;
+
+		if (field->source != SOURCE_CPU || field->root || field->load_count ||
+		    field->names || type->decoding || type->count ||
+		    (type->kind != TYPE_UNSIGNED && type->kind != TYPE_SIGNED &&
+		     type->kind != TYPE_HEX))
+			continue;
+		field->root = str_dup("\\0");
+		decodings_add(&decodings, field->name, CPU_FIELD_TYPE, NULL);
+		probe->has_cpu_placeholder = true;
+	}
+	if (probe->has_cpu_placeholder) {
+		free(probe->decodings);
+		probe->decodings = buf_detach(&decodings);
+	}
+	buf_release(&decodings);
+}
+
 int lower_prepare(struct probe *probe, struct prober *prober, const struct probe_spec *spec,
 		  struct error *err)
 {
+	if (check_syntax(probe, prober->kernel, err) < 0)
+		return -1;
 	if (probe->detail->sites.is_on_iterator)
 		tracepoint_shift_arguments(&probe->detail->fields);
 	vec_each(field, &probe->detail->fields)

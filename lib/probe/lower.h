@@ -12,6 +12,8 @@ struct probe_detail {
 	int cpu_limit;		/* the highest CPU number plus 1 */
 };
 
+/* Makes each plain $cpu a constant, for the run to fill in; see source/live/cpu_fields.h. */
+void lower_cpu_to_placeholder(struct probe *probe);
 /* Decides whether the probe needs emulation. Fails if it would exceed a kernel limit. */
 int lower_prepare(struct probe *probe, struct prober *prober, const struct probe_spec *spec,
 		  struct error *err);

@@ -81,14 +81,9 @@ static int find_sites(struct probe *probe, struct prober *prober, struct probe_s
 
 	if (request->binary && request->module)
 		return error_usage(err, "a probe is in a binary or in a module, not in both");
-	if (!prober_has(prober, probe->is_user ? FEATURE_UPROBES : FEATURE_KPROBES)) {
-		if (!prober->readme)
-			return tracefs_error(&prober->kernel->fs, "read", "README", err);
-		error_fill(err, ENOTSUP, STATUS_FAILURE, "this kernel has no %s probes",
-			   probe->is_user ? "user" : "kernel");
-		return error_hint(err, "they need CONFIG_%cPROBE_EVENTS",
-				  probe->is_user ? 'U' : 'K');
-	}
+	if (kernel_require(prober->kernel, probe->is_user ? FEATURE_UPROBES : FEATURE_KPROBES,
+			   "add a probe", err) < 0)
+		return -1;
 	if (spec->provider)
 		return sites_at_marker(sites, spec, request->binary, &probe->notes, err);
 	if (spec->has_line)
@@ -142,6 +137,8 @@ static int resolve(struct probe *probe, struct prober *prober, const struct prob
 		    &detail->fields, prober, &spec, &detail->sites, &probe->notes, err) < 0)
 		return -1;
 	probe->decodings = decode_list(&detail->fields, &probe->notes);
+	if (request->is_for_run && !kernel_has(prober->kernel, FEATURE_CHAINS))
+		lower_cpu_to_placeholder(probe);
 	return lower_prepare(probe, prober, &spec, err);
 }
 

@@ -27,7 +27,8 @@ struct probe {
 	char *name;
 	bool is_user;
 	bool is_return;
-	bool is_emulated;     /* $cpu or $current needs the chain of probe_lower() */
+	bool is_emulated;	  /* $cpu or $current needs the chain of probe_lower() */
+	bool has_cpu_placeholder; /* the kernel records 0 for $cpu, and the run fills it in */
 	char *decodings;      /* for its format; see format/decoding.h. NULL if there are none. */
 	struct strings notes; /* explains any match that differs from what was typed */
 	struct probe_detail *detail; /* private */

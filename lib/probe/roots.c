@@ -86,16 +86,17 @@ static int check_arguments_live(struct scope *scope, struct error *err)
 		return error_hint(err, "find the place in the disassembly; write %%REG or $stackN");
 	}
 	if (scope->spec->is_return &&
-	    (sites->binary || !prober_has(scope->prober, FEATURE_ARGS_AT_RETURN))) {
+	    (sites->binary || !kernel_has(scope->prober->kernel, FEATURE_ARGS_AT_RETURN))) {
 		error_fill(err, ENOTSUP, STATUS_FAILURE,
 			   "%s do not keep a function's arguments until it returns",
 			   sites->binary ? "user probes" : "this kernel's probes");
+		if (!sites->binary)
+			feature_hint(FEATURE_ARGS_AT_RETURN, err);
 		return error_hint(err, "read them with a second probe, on the entry");
 	}
-	if (!sites->binary && !prober_has(scope->prober, FEATURE_ARGS)) {
-		error_fill(err, ENOTSUP, STATUS_FAILURE, "this kernel's probes have no $argN");
+	if (!sites->binary &&
+	    kernel_require(scope->prober->kernel, FEATURE_ARGS, "read a parameter", err) < 0)
 		return error_hint(err, "write %%REG");
-	}
 	return 0;
 }
 
@@ -259,7 +260,7 @@ static int resolve_cpu(struct value *value, struct scope *scope)
 {
 	value->field.source = SOURCE_CPU;
 	value->usual = (struct field_type){.kind = TYPE_UNSIGNED, .size = 4};
-	if (!scope->sites->binary && prober_has(scope->prober, FEATURE_PER_CPU) &&
+	if (!scope->sites->binary && kernel_has(scope->prober->kernel, FEATURE_PER_CPU) &&
 	    symbols_by_name(&scope->prober->kernel->symbols, "cpu_number"))
 		value->field.root = str_dup("this_cpu_read(@cpu_number)");
 	return 0;
@@ -270,7 +271,7 @@ static int resolve_current(struct value *value, struct scope *scope, const struc
 {
 	value->field.source = SOURCE_CURRENT;
 	value->points_to_user = value->is_in_32_bit_program = false;
-	if (!scope->sites->binary && prober_has(scope->prober, FEATURE_CURRENT))
+	if (!scope->sites->binary && kernel_has(scope->prober->kernel, FEATURE_NATIVE_CURRENT))
 		value->field.root = str_dup("$current");
 	if (!takes_member(arg))
 		return 0;

@@ -66,7 +66,7 @@ static int add_site(struct sites *sites, struct prober *prober, const struct pro
 	sites->function = str_dup(name);
 	sites->tracepoint = str_format("%s:%s", spec->module, name);
 	sites->is_on_iterator =
-		!prober_has(prober, FEATURE_TRACEPOINT_PROBES) || is_taken(prober, name);
+		!kernel_has(prober->kernel, FEATURE_TRACEPOINT_PROBES) || is_taken(prober, name);
 	strings_add(&prober->tracepoints, name);
 	struct site site = {.name = str_dup(name), .module = iterator->module};
 

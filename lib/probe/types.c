@@ -6,6 +6,7 @@
 #include "base/buf.h"
 #include "base/suggest.h"
 #include "btf/btf.h"
+#include "kernel/features.h"
 
 #define WORD sizeof(long)
 
@@ -191,8 +192,12 @@ char *ktype_spell(struct ktype type, const char *name)
 static int no_btf(const char *module, struct error *err)
 {
 	if (module)
-		return error_set(err, ENODATA, "module '%s' has no type information (BTF)", module);
-	return error_set(err, ENODATA, "this kernel has no type information (BTF)");
+		error_fill(err, ENODATA, STATUS_FAILURE,
+			   "module '%s' has no type information (BTF)", module);
+	else
+		error_fill(err, ENODATA, STATUS_FAILURE,
+			   "this kernel has no type information (BTF)");
+	return feature_hint(module ? FEATURE_MODULE_BTF : FEATURE_BTF, err);
 }
 
 int ktype_find_struct(struct ktype *type, struct kernel_types *types, const char *name,
@@ -427,8 +432,8 @@ int ktype_index(struct kmember *member, struct ktype from, int64_t index, struct
 
 	if (!size)
 		return error_set(err, EINVAL, "the elements of '%s' have no known size", spelt);
-	/* The kernel keeps a probe's offsets in an int. */
-	int64_t last = info.count ? (int64_t)info.count - 1 : INT32_MAX / size;
+	/* A probe's offsets are ints. Older kernels declare a flexible array with one element. */
+	int64_t last = info.count > 1 ? (int64_t)info.count - 1 : INT32_MAX / size;
 	int64_t first = info.class == KTYPE_ARRAY ? 0 : -last;
 
 	if (index < first || index > last)

@@ -270,7 +270,7 @@ static int load_dentry_name(struct value *value, struct field_type *type, struct
 	struct kmember member;
 
 	if (ktype_find_struct(&holder, prober->types, is_file ? "file" : "dentry", NULL, err) < 0)
-		return prober_has(prober, FEATURE_PATH_NAMES) ? 0 : -1;
+		return kernel_has(prober->kernel, FEATURE_PATH_NAMES) ? 0 : -1;
 	for (size_t i = is_file ? 0 : 2; i < ARRAY_SIZE(path); i++) {
 		if (ktype_dot(&member, holder, path[i], err) < 0)
 			return -1;
@@ -326,15 +326,12 @@ static int check_wanted(const struct value *value, const struct field_type *type
 	    info.size < field_type_bytes(type))
 		return error_set(err, EINVAL, "this type takes %u bytes, and the value has %u",
 				 field_type_bytes(type), info.size);
-	if (type->kind == TYPE_CHAR && !prober_has(prober, FEATURE_CHAR)) {
-		error_fill(err, ENOTSUP, STATUS_FAILURE,
-			   "this kernel's probes have no type 'char'");
+	if (type->kind == TYPE_CHAR &&
+	    kernel_require(prober->kernel, FEATURE_CHAR, "read a character", err) < 0)
 		return error_hint(err, "write u8, or string");
-	}
-	if (type->kind == TYPE_SYMSTR && !prober_has(prober, FEATURE_SYMSTR)) {
-		error_fill(err, ENOTSUP, STATUS_FAILURE, "this kernel's probes have no 'symstr'");
+	if (type->kind == TYPE_SYMSTR &&
+	    kernel_require(prober->kernel, FEATURE_SYMSTR, "read a symbol's name", err) < 0)
 		return error_hint(err, "write symbol");
-	}
 	return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "run/install.h"
 
+#include "kernel/features.h"
 #include "plan/budget.h"
 #include "plan/probes.h"
 #include "plan/script.h"
@@ -89,8 +90,10 @@ static int settle_name(const struct installation *probes, struct probe *probe,
 static int cannot_last(const char *tracepoint, struct error *err)
 {
 	error_fill(err, ENOTSUP, STATUS_FAILURE, "cannot add a lasting probe on %s", tracepoint);
-	error_add_hint(err, "this kernel lacks tracepoint probes (CONFIG_FPROBE_EVENTS), or allows "
-			    "one for each tracepoint and has it in use");
+	error_add_hint(err,
+		       "this kernel lacks tracepoint probes (%s), or allows "
+		       "one for each tracepoint and has it in use",
+		       features[FEATURE_FPROBES].needs);
 	return error_hint(err, "'kft probe run' and --probe work all the same");
 }
 

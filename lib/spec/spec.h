@@ -39,6 +39,7 @@ struct probe_request {
 	bool unsafe_returns;  /* the user vouches that the function returns normally */
 	const char *function; /* a name or glob in the binary, in place of the spec's; or NULL */
 	const char *vmlinux;  /* the file with the kernel's or a module's DWARF; or NULL */
+	bool is_for_run;      /* only this run will read its events */
 };
 
 /* One -e, or one --probe. */

@@ -47,6 +47,7 @@ quoted() {
 		$0 == "```text" { file = stem count ".text" }' "$ROOT/Documentation/cookbook.md"
 	equal "$(find "$examples" -name '*.text' | wc -l)" "$(count '^## .*\?$' "$ROOT/Documentation/cookbook.md")"
 	for example in "$examples"/*.sh; do
+		if grep -q NETFILTER_DROP "$example" && ! kernel_has drop-reasons; then continue; fi
 		cd "$(mktemp -d -p "$BATS_TEST_TMPDIR")"
 		timeout 120 bash -e "$example" </dev/null >printed 2>&1 3>&- || true
 		has_lines "${example%.sh}.text" printed || { cat "$example" printed && failed=1; }

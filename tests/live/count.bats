@@ -2,6 +2,11 @@
 # count, --by and --key, against the workload's own counts and jq's pairing of the same file.
 # shellcheck disable=SC2016,SC2153 # jq has variables of its own, and disk.bash sets DISK
 load ../helpers
+
+# Older kernels have the first inlined in the second.
+keepidle_caller() {
+	grep -om1 -w do_tcp_setsockopt /proc/kallsyms || echo tcp_setsockopt
+}
 load disk
 
 # paired START START_KEY END END_KEY: the durations, where a later start replaces an earlier one.
@@ -37,9 +42,9 @@ has_buckets() {
 	trace count -T tcp_sock_set_keepidle_locked --by val,error --json -- keepidle 0 5 0
 	equal "$(query 'map([.by.val, .by.error, .count])')" '[[0,"EINVAL",2],[5,null,1]]'
 	trace count -T tcp_sock_set_keepidle_locked --by caller --json -- keepidle 0 5 0
-	equal "$(query 'map([.by.caller, .count])')" '[["do_tcp_setsockopt",3]]'
+	equal "$(query 'map([.by.caller, .count])')" "[[\"$(keepidle_caller)\",3]]"
 	trace profile -T tcp_sock_set_keepidle_locked --by caller --json -- keepidle 0 5 0
-	equal "$(query 'map([.by.caller, .count])')" '[["do_tcp_setsockopt",3]]'
+	equal "$(query 'map([.by.caller, .count])')" "[[\"$(keepidle_caller)\",3]]"
 }
 
 @test "system calls are counted by their arguments, live and from a recording" {
@@ -59,6 +64,7 @@ has_buckets() {
 }
 
 @test "drops are counted by the name of their reason" {
+	needs drop-reasons
 	# ksoftirqd may be the one that drops a packet, and a moment later.
 	local send='for i in 1 2 3; do echo x >/dev/udp/127.0.0.1/9; done; sleep 0.3'
 	trace count -a -e skb:kfree_skb --by reason -- bash -c "$send"
@@ -88,7 +94,7 @@ has_buckets() {
 	local keys=(--by 'val,error,caller' --sum retval)
 	trace count -T tcp_sock_set_keepidle_locked "${keys[@]}" --json -- keepidle 0 5 0
 	equal "$(query 'map([.by[], .count]) | sort')" \
-		'[[0,"EINVAL","do_tcp_setsockopt",2],[5,null,"do_tcp_setsockopt",1]]'
+		"$(jq -nc --arg caller "$(keepidle_caller)" '[[0,"EINVAL",$caller,2],[5,null,$caller,1]]')"
 	kft record --for count -T tcp_sock_set_keepidle_locked "${keys[@]}" -- keepidle 0 5 0
 	kft report count "${keys[@]}" --json | diff out -
 }

@@ -13,6 +13,7 @@ events() {
 }
 
 @test "getpid returns the pid that \$current has, typed and raw" {
+	needs current
 	local offset
 	offset=$(kft probe add --dry-run 'sys_getpid pid=$current->pid' 2>err |
 		grep -oP ' pid=\+\K[0-9]+' | head -1)
@@ -39,11 +40,12 @@ events() {
 		"third":40,"s8":-2,"s16":-2,"s32":-2,"s64":-2,"u8":254,"u16":65534,"u32":4294967294,
 		"x8":180,"x16":692,"x32":67306164,"bytes":[180,2,3],"bits":5,"text":"inline",
 		"words":["one","two"],"comm":"probed","uts":"Linux","minus":-5}'
-	local event
-	probe_run "plain=vfs_write $args" \
-		"mixed=vfs_write $args"' $cpu task=$current->comm $current->static_prio
-			$current->sched_reset_on_fork $current->in_execve
-			exe=$current->mm->exe_file->f_path.dentry->d_name.name:string' \
+	local event current='task=$current->comm $current->static_prio
+		$current->sched_reset_on_fork $current->in_execve
+		exe=$current->mm->exe_file->f_path.dentry->d_name.name:string'
+	kernel_has current || current=
+	kernel_has symstr || args=${args/:symstr/:symbol}
+	probe_run "plain=vfs_write $args" "mixed=vfs_write $args \$cpu $current" \
 		'sys_pwrite64 $params first=buf[8]:u8' 'do_sys_openat2%return ret=$retval' \
 		'sys_openat dfd filename:string' -- probed values
 	for event in plain mixed; do
@@ -55,7 +57,7 @@ events() {
 	done
 	# jq would round it.
 	equal "$(count '"u64":578437695752307380,')" 2
-	equal "$(events mixed '.[0].fields | [.task, .exe, .static_prio, .sched_reset_on_fork,
+	[[ ! $current ]] || equal "$(events mixed '.[0].fields | [.task, .exe, .static_prio, .sched_reset_on_fork,
 		.in_execve]')" '["probed","probed",127,1,0]'
 	equal "$(events sys_pwrite64 'map(.fields | [.count, .pos, .first])')" '[[40,77,180]]'
 	equal "$(events sys_openat '.[-1].fields | [.dfd, .filename]')" '[-100,"/no/such"]'
@@ -63,6 +65,7 @@ events() {
 }
 
 @test "\$cpu and \$current follow threads that move, and can be filtered on" {
+	needs current
 	trace --json --probe 'all=sys_getsid want=pid $cpu tid=$current->pid $current->tgid' \
 		--probe 'one=sys_getsid want=pid on=$cpu name=$current->comm' \
 		-f 'on == 1 && name == "probed"' -- probed hop 4 50
@@ -75,16 +78,20 @@ events() {
 # bats test_tags=any-kernel
 @test "a user probe reads registers, the stack and untouched pages" {
 	local args='a=$arg1:s32 text=$arg2:string f=$arg6:s64 g=$arg7:s64 h=$arg8:string slot=$stack1:u8'
+	local current='$current->pid'
+	kernel_has current || current=
 	probe_run -x probed "plain=probed_function $args" \
-		"mixed=probed_function $args"' $cpu $current->pid' \
+		"mixed=probed_function $args \$cpu $current" \
 		'back=probed_function%return ret=$retval:s32' -- probed values
 	equal "$(query 'map(.fields | select(.a) | [.a, .text, .f, .g, .h, .slot])')" \
 		'[[-2,"far",6,7,"two",7],[-2,"far",6,7,"two",7]]'
-	equal "$(events mixed 'map(.fields.pid == .tid and .fields.cpu == .cpu)')" '[true]'
+	equal "$(events mixed 'map(.fields.cpu == .cpu)')" '[true]'
+	[[ ! $current ]] || equal "$(events mixed 'map(.fields.pid == .tid)')" '[true]'
 	equal "$(events back 'map(.fields.ret)')" '[-4]'
 }
 
 @test "no call is missed: modules, copies, shared names and 40 sleepers" {
+	needs module-btf
 	modprobe dummy numdummies=0
 	later "modprobe -r dummy"
 	trace --json -t function -T getname_flags -T m_start --probe getname_flags --probe m_start \

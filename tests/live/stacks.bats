@@ -34,11 +34,13 @@ tally() {
 }
 
 @test "threads have their own stacks at a function, a tracepoint and each kind of probe" {
+	local chained='pid=$current->pid'
+	kernel_has current || chained='$cpu'
 	kft probe add -x callers leaf
 	later 'kft probe del probe_callers:leaf'
 	trace --json --call-graph uk -T "$MARK_FUNCTION" -e "$MARK_EVENT" \
 		--probe "entered=$MARK_FUNCTION" --probe "left=$MARK_FUNCTION%return" \
-		--probe "chained=$MARK_FUNCTION pid=\$current->pid" \
+		--probe "chained=$MARK_FUNCTION $chained" \
 		-e probe_callers:leaf -- callers threads 4 25
 	equal "$(<err)" ''
 	equal "$(tally)" "$(printf '%s 100\n' ftrace:function probe:{chained,entered,left} \

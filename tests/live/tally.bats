@@ -7,8 +7,14 @@ load ../helpers
 NO_TRACER="! grep -qs '^function\|getsid' $T/current_tracer $T/instances/*/current_tracer $T/instances/*/set_event"
 TOTALS='group_by([.func, .by]) | map([.[0].func, (.[0].by // {})[], (map(.count) | add), .[0].cut])'
 
+# needs_tallies ARGS...: skips the rest of the test if this kernel cannot count for such a run.
+needs_tallies() {
+	if [[ " $* " == *" -T "* ]]; then needs function-tallies; else needs tallies; fi
+}
+
 # in_kernel ARGS... -- CODE: traces the shell code as JSON, and fails if that takes the event path.
 in_kernel() {
+	needs_tallies "$@"
 	trace "$1" --json "${@:2:$#-2}" sh -c "${*: -1}; $NO_TRACER"
 }
 
@@ -22,6 +28,7 @@ both() {
 
 # start_in_kernel NAME ARGS...
 start_in_kernel() {
+	needs_tallies "$@"
 	start_trace "$@"
 	sh -c "$NO_TRACER"
 }
@@ -102,6 +109,7 @@ end_trace() {
 
 # bats test_tags=slow
 @test "a call whose exit is lost is not taken to have hung" {
+	needs function-tallies
 	mkfifo answer never
 	start_gated run 'sh -c "exec 3<>answer; : >waits; read x <&3; : <never" &
 		until [ -e full ]; do sleep 0.1; done; reads 4000; echo >answer; sleep 0.3; : >answered; : <run.gate' \
@@ -200,6 +208,7 @@ end_trace() {
 
 # bats test_tags=slow
 @test "an interval has its own calls, even while kft is stopped" {
+	needs tallies
 	start_gated run 'for n in 1 2 3; do marks $n; sleep 0.5; done; : >marked' \
 		count -e "$MARK_EVENT" --by tid --interval 250ms --json
 	local kft=$!
@@ -255,6 +264,7 @@ end_trace() {
 
 # bats test_tags=slow
 @test "--dry-run names the path, and what the kernel cannot count takes the other one" {
+	needs function-tallies
 	local words
 	trace count --dry-run -T "$MARK_FUNCTION" -- marks 3
 	matches "$(<err)" 'would count in the kernel'

@@ -72,7 +72,7 @@ struct prober *made_prober(struct kernel *kernel, const char *readme, bool has_b
 
 	symbols_parse(&kernel->symbols, str_dup(symbols));
 	functions_parse(&kernel->functions, str_dup(made_functions));
-	prober->readme = str_dup(readme);
+	kernel->readme = str_dup(readme);
 	kernel_types_add(prober->types, NULL, has_btf ? make_types() : NULL);
 	kernel_types_add(prober->types, "my_mod", NULL);
 	prober->types->has_modules = true;

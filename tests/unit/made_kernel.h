@@ -3,7 +3,10 @@
 
 #include "probe/prober.h"
 
-#define OLD_README "kprobe_events $arg<N> s:[synthetic/] <attached-group>.<attached-event>"
+/* As on Linux 5.10, 6.1 and 7.3. */
+#define OLDEST_README "dynamic_events Create/append/ kprobe_events $arg<N> \\imm-value ustring"
+#define OLD_README \
+	OLDEST_README " s:[synthetic/] <attached-group>.<attached-event> multiplication(*)"
 #define NEW_README OLD_README " $current this_cpu_read( return probes support: $retval, $arg<N>"
 
 /* What ftrace can hook in it. */

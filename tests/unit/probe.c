@@ -175,7 +175,7 @@ TEST(probe_refusals_name_the_cause)
 		      {"work count:string", "error: 'int' is not a string"},
 		      {"work task[0]", "error: a field cannot hold a whole"},
 		      {"work task->flag:u8", "error: a bit-field has"},
-		      {"work count:char", "error: this kernel's probes have no type 'char'"},
+		      {"work count:char", "error: cannot read a character: this kernel lacks"},
 		      {"work $comm:u8", "error: this is a string"},
 		      {"work task->pid task->next->pid", "'pid' is used twice"},
 		      {"work common_pid=count", "is reserved"},
@@ -209,8 +209,23 @@ TEST(probe_emulates_only_what_the_kernel_lacks)
 		OLD_README, true, spec,
 		" cpu=$c:u32 pid=+0(+256(+0($s))):s32 comm=+8($v0):string flag=+4($v0):b3@2/32\n");
 	check_gives(OLD_README, true, spec, ":s=12288+common_cpu*8:");
-	check_gives("kprobe_events", true, "work $cpu", "needs event probes");
+	check_gives(OLDEST_README, true, "work $cpu", "needs event probes");
 	check_gives(NEW_README, true, "work%return count", " count=$arg2:s32\n");
+}
+
+TEST(probe_is_refused_where_the_kernel_lacks_its_syntax)
+{
+	/* What the README says in Linux 5.2 and 5.15. */
+	static const char old[] = "dynamic_events kprobe_events $arg<N>";
+	static const char no_arithmetic[] =
+		OLDEST_README " s:[synthetic/] <attached-group>.<attached-event>";
+
+	check_gives("kprobe_events", true, "work", "lacks kernel probes");
+	check_gives(old, true, "work count", " count=$arg2:s32\n");
+	check_gives(old, true, "work x=\\1", "lacks constants in probes");
+	check_gives(old, true, "work x=+u0($arg1):u8", "lacks reads of user memory");
+	check_gives(old, true, "twin", "lacks probes at several places");
+	check_gives(no_arithmetic, true, "work $current->pid", "has no $current");
 }
 
 TEST(probe_needs_no_symbols_for_a_sole_function)
@@ -222,7 +237,7 @@ TEST(probe_needs_no_symbols_for_a_sole_function)
 	struct error err;
 
 	functions_parse(&kernel.functions, str_dup(made_functions));
-	prober->readme = str_dup(OLD_README);
+	kernel.readme = str_dup(OLD_README);
 	prober_set_quick(prober, true);
 	if (CHECK(!probe_resolve(&probe, prober, &request, &err))) {
 		AUTO(outcome) struct outcome outcome = describe(&probe);

@@ -39,6 +39,14 @@ struct bpf_object *bpf_open(const void *code, size_t size, struct error *err)
 	return object;
 }
 
+int bpf_refuse_load(const struct kernel *kernel, enum feature feature, int code, struct error *err)
+{
+	if (code == EPERM || code == ENOMEM || kernel_has(kernel, feature))
+		return bpf_refuse(err, code);
+	return error_set(err, ENOSYS, "this kernel lacks %s (%s)", features[feature].noun,
+			 features[feature].needs);
+}
+
 void *bpf_map_memory(const struct bpf_object *object, const char *name, size_t size)
 {
 	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,

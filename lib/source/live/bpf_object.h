@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernel/cgroups.h"
-#include "kernel/kernel.h"
+#include "kernel/features.h"
 
 struct bpf_object;
 struct traced_cgroup;
@@ -20,6 +20,8 @@ static inline int bpf_refuse(struct error *err, int code)
 	return error_set(err, code, "the kernel refused kft's BPF program (%s)", strerror(code));
 }
 
+/* The same for a program that did not load, which names `feature` if the kernel lacks that. */
+int bpf_refuse_load(const struct kernel *kernel, enum feature feature, int code, struct error *err);
 /* Fails on a kernel that cannot run the programs. */
 struct bpf_object *bpf_open(const void *code, size_t size, struct error *err);
 /* Maps an array of a loaded object. NULL sets errno. */

@@ -9,6 +9,7 @@
 #include "plan/script.h"
 #include "source/live/bpf_object.h"
 #include "source/live/clock.h"
+#include "source/live/cpu_fields.h"
 #include "source/live/resolver.h"
 #include "source/live/run.h"
 
@@ -34,18 +35,21 @@ struct live {
 			struct merge *merge;
 			size_t number;
 			bool is_internal;
+			int cpu;
 		});
 	} routes; /* where each of the capture's CPU buffers goes */
 };
 
 static void push_pages(struct live *live, struct batch *batch)
 {
+	bool fills_cpus = resolved_spec_has_cpu_placeholders(&live->resolved);
+
 	vec_each(buffer, &batch->new_cpu_buffers) {
 		struct merge *merge =
 			buffer->holds_values ? live->resolver.values.merge : live->source.merge;
 
 		vec_push(&live->routes, (struct route){merge, merge_add_cpu_buffer(merge, *buffer),
-						       buffer->internal});
+						       buffer->internal, buffer->cpu});
 	}
 	vec_each(item, &batch->pages) {
 		const struct route *route = &live->routes.at[item->cpu_buffer];
@@ -53,6 +57,9 @@ static void push_pages(struct live *live, struct batch *batch)
 		if (!route->is_internal) {
 			resolved_syscalls_convert(&live->resolved.syscalls, &live->kernel.machine,
 						  item->page);
+			if (fills_cpus)
+				cpu_fields_fill(live->kernel.formats, &live->kernel.machine,
+						item->page, route->cpu);
 			user_sites_scan(&live->resolver.programs.sites, &live->kernel.machine,
 					item->page, &batch->samples);
 		}

@@ -5,6 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "kernel/features.h"
+
 int perf_open(struct perf_event_attr *attr, struct perf_target target, int cpu, struct error *err)
 {
 	attr->size = sizeof(*attr);
@@ -22,7 +24,7 @@ int perf_open(struct perf_event_attr *attr, struct perf_target target, int cpu, 
 		return error_hint(
 			err, "each thread needs one for each CPU and event: use --tid, -C or -a");
 	if (err->code == ENOSYS)
-		return error_hint(err, "boot a kernel that has CONFIG_PERF_EVENTS");
+		return feature_hint(FEATURE_PERF, err);
 	if (err->code == EACCES || err->code == EPERM)
 		return error_hint(err,
 				  "that needs CAP_PERFMON, and a root that no container confines");

@@ -18,6 +18,10 @@
 static const char program[] __attribute__((aligned(8))) =
 #include "syscalls.bpf.h"
 	;
+/* The same, for older kernels; see BASIC_BPF. */
+static const char basic_program[] __attribute__((aligned(8))) =
+#include "syscalls_basic.bpf.h"
+	;
 
 /* Each CPU has a buffer of each kind. Found calls are written from another CPU, so out of order. */
 enum buffer_kind {
@@ -224,14 +228,21 @@ static void choose_hooks(struct syscall_source *source, const struct kernel *ker
 		source->watches_switches = true;
 }
 
-static int load(struct syscall_source *source, const struct kernel *kernel,
-		const struct syscall_scope *scope, uint64_t ring_size, struct error *err)
+static int load_object(struct syscall_source *source, const struct kernel *kernel,
+		       const struct syscall_scope *scope, uint64_t ring_size, bool is_basic,
+		       struct error *err)
 {
-	if (!(source->object = bpf_open(program, sizeof(program) - 1, err)))
+	bpf_object__close(source->object);
+	source->object = is_basic ? bpf_open(basic_program, sizeof(basic_program) - 1, err)
+				  : bpf_open(program, sizeof(program) - 1, err);
+	if (!source->object)
 		return -1;
 	struct bpf_map *ring = bpf_object__find_map_by_name(source->object, "ring");
 
-	choose_hooks(source, kernel, scope);
+	if (is_basic)
+		leave_out(source, "on_switch");
+	else
+		choose_hooks(source, kernel, scope);
 	if (!scope->cgroup->path) {
 		leave_out(source, "on_cgroup_joined");
 		leave_out(source, "on_cgroup_made");
@@ -243,12 +254,25 @@ static int load(struct syscall_source *source, const struct kernel *kernel,
 		bpf_map__set_autocreate(bpf_object__find_map_by_name(source->object, "origins"),
 					false);
 	}
-	/* Linux 5.15 has the helper that it needs. */
-	if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_task_pt_regs, NULL) == 0)
-		leave_out(source, "find_call");
 	if (bpf_map__set_max_entries(ring, (uint32_t)ring_size) < 0 ||
 	    bpf_object__load(source->object) < 0)
-		return bpf_refuse(err, errno);
+		return bpf_refuse_load(kernel, FEATURE_SYSCALL_BPF, errno, err);
+	return 0;
+}
+
+static int load(struct syscall_source *source, const struct kernel *kernel,
+		const struct syscall_scope *scope, uint64_t ring_size, struct error *err)
+{
+	bool is_basic = !kernel_has(kernel, FEATURE_TASK_BPF);
+	int result = load_object(source, kernel, scope, ring_size, is_basic, err);
+
+	/* A verifier may be too old for the full program, though it has all its helpers. */
+	if (result < 0 && !is_basic && err->code != ENOMEM && !may_preempt_programs())
+		result = load_object(source, kernel, scope, ring_size, true, err);
+	if (result < 0)
+		return -1;
+	const struct bpf_map *ring = bpf_object__find_map_by_name(source->object, "ring");
+
 	if (!(source->control = bpf_map_memory(source->object, ".bss", sizeof(*source->control))))
 		return bpf_refuse(err, errno);
 	source->seeds = bpf_object__find_map_fd_by_name(source->object, "seeds");

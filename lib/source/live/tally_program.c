@@ -120,7 +120,8 @@ static int check_memory(const struct tally_program *program, struct error *err)
 		       : error_set(err, ENOMEM, "there is too little memory for a BPF program");
 }
 
-static int load_object(struct tally_program *program, enum tally_kind kind, struct error *err)
+static int load_object(struct tally_program *program, const struct kernel *kernel,
+		       enum tally_kind kind, struct error *err)
 {
 	struct bpf_object *object = program->object =
 		bpf_open(object_code, sizeof(object_code) - 1, err);
@@ -139,7 +140,7 @@ static int load_object(struct tally_program *program, enum tally_kind kind, stru
 	    !(program->control = bpf_map_memory(object, ".bss", sizeof(*program->control))) ||
 	    !(program->slots = bpf_map_memory(object, "slots",
 					      program->slot_count * sizeof(*program->slots))))
-		return bpf_refuse(err, errno);
+		return bpf_refuse_load(kernel, FEATURE_TALLIES, errno, err);
 	program->ring = bpf_map__fd(ring);
 	return 0;
 }
@@ -369,7 +370,7 @@ int tally_program_load(struct tally_program *program, const struct kernel *kerne
 	program->ring_size = bpf_ring_size(kernel, spec->buffer_size ?: buffer_size / RING_SHARE);
 	program->config = config_for(program, spec, *vec_last(&kernel->cpus));
 	program->slot_count = ((size_t)program->config.cpu_mask + 1) * TALLY_SLOTS;
-	if (check_memory(program, err) < 0 || load_object(program, loader.kind, err) < 0)
+	if (check_memory(program, err) < 0 || load_object(program, kernel, loader.kind, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(program->control->edges); i++)
 		program->control->edges[i] = i < edges->len ? edges->at[i] : INT64_MAX;

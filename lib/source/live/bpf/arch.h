@@ -15,7 +15,7 @@ static __always_inline int is_32_bit_call(const struct task_struct *task,
 {
 	if (IS_ARM64)
 		return (regs->pstate & PSR_MODE32_BIT) != 0;
-	return (task->thread_info.status & TS_COMPAT) != 0;
+	return (MEMBER(task, thread_info.status) & TS_COMPAT) != 0;
 }
 
 /* Negative outside a system call. */

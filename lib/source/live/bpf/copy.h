@@ -5,42 +5,12 @@
  */
 #pragma once
 
-#include "source/live/bpf/kernel.h"
-#include "source/live/bpf/shared.h"
+#include "source/live/bpf/state.h"
 
-#define MAX_RECORD 24576
 /* Stop copying an argv at this record size, to leave room for the other arguments. */
 #define STRINGS_END 16384
 #define MAX_PATH_DEPTH 64
 #define MAX_FD_DIGITS 10
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-
-/* Per-task state. */
-struct state {
-	__u8 role;
-	__u8 phase;
-	__u8 retries; /* one bit for each fetch that hit a non-resident page */
-	__u8 is_32;
-	__u8 is_interpreted; /* the last exec ran a script, so the kernel changed argv */
-	__u8 has_fd_path;    /* the kernel put /dev/fd/N before the last exec's path */
-	__s32 nr;
-	__u32 room; /* the size from FETCH_ROOM */
-	__u64 began;
-	__u64 args[6];
-	__u64 files[FILE_SLOTS]; /* per fd slot, a hash of the file last reported */
-};
-
-struct scratch {
-	__u32 len; /* of the record so far */
-	__u32 arg;
-	__u32 word; /* the size of the program's pointers */
-	__u32 faulted;
-	__u32 unwoken; /* bytes written since the last wakeup */
-	__u64 left;    /* bytes of the result not yet assigned to an iovec */
-	__u64 dentry, mount;
-	struct ring_head head;
-	__u8 record[MAX_RECORD + sizeof(struct piece) + MAX_FETCH_SIZE + 8];
-};
 
 static __always_inline void end_piece(struct scratch *s, struct piece *piece, __u32 kind, __u64 len)
 {
@@ -58,8 +28,9 @@ static __always_inline struct piece *next_piece(struct scratch *s)
 	return at > MAX_RECORD ? NULL : (struct piece *)(s->record + at);
 }
 
-__noinline int put_memory(struct scratch *s, __u32 kind, __u64 from, __u64 len, __u64 most)
+__noinline int put_memory(scratch_ref scratch, __u32 kind, __u64 from, __u64 len, __u64 most)
 {
+	struct scratch *s = SCRATCH_OF(scratch);
 	struct piece *piece = s ? next_piece(s) : NULL;
 
 	if (!piece)
@@ -80,8 +51,9 @@ __noinline int put_memory(struct scratch *s, __u32 kind, __u64 from, __u64 len, 
 }
 
 /* Returns its length, or -1. */
-__noinline int put_string(struct scratch *s, __u32 kind, __u64 from, __u64 most)
+__noinline int put_string(scratch_ref scratch, __u32 kind, __u64 from, __u64 most)
 {
+	struct scratch *s = SCRATCH_OF(scratch);
 	struct piece *piece = s ? next_piece(s) : NULL;
 
 	if (!piece || most > MAX_FETCH_SIZE)
@@ -105,8 +77,9 @@ static __always_inline long read_word(const struct scratch *s, __u64 *word, __u6
 }
 
 /* Returns 0 to continue, 1 at the end of the list, or -1 if it is cut or unreadable. */
-__noinline int put_listed_string(struct scratch *s, __u64 list, __u32 index)
+__noinline int put_listed_string(scratch_ref scratch, __u64 list, __u32 index)
 {
+	struct scratch *s = SCRATCH_OF(scratch);
 	__u64 string;
 
 	if (!s)
@@ -116,26 +89,30 @@ __noinline int put_listed_string(struct scratch *s, __u64 list, __u32 index)
 	if (string && (index == MAX_STRINGS || s->len > STRINGS_END))
 		mark = PIECE_CUT;
 	if (mark || !string) {
-		put_memory(s, PIECE_VECTOR | mark, 0, 0, 0);
+		put_memory(REF(s), PIECE_VECTOR | mark, 0, 0, 0);
 		return mark ? -1 : 1;
 	}
-	put_string(s, PIECE_ITEM, string, MAX_FETCH_SIZE);
+	put_string(REF(s), PIECE_ITEM, string, MAX_FETCH_SIZE);
 	return 0;
 }
 
-__noinline int put_strings(struct scratch *s, __u64 list)
+__noinline int put_strings(scratch_ref scratch, __u64 list)
 {
+	struct scratch *s = SCRATCH_OF(scratch);
+
 	for (__u32 i = 0; i <= MAX_STRINGS; i++)
-		if (put_listed_string(s, list, i))
+		if (put_listed_string(REF(s), list, i))
 			break;
 	return 0;
 }
 
 /* Copies the next of the consecutive strings at s->left. Returns 1 to continue. */
-__noinline int put_next_string(struct scratch *s)
+__noinline int put_next_string(scratch_ref scratch)
 {
-	int len = s && s->len <= STRINGS_END ? put_string(s, PIECE_ITEM, s->left, MAX_FETCH_SIZE)
-					     : -1;
+	struct scratch *s = SCRATCH_OF(scratch);
+	int len = s && s->len <= STRINGS_END
+			  ? put_string(REF(s), PIECE_ITEM, s->left, MAX_FETCH_SIZE)
+			  : -1;
 
 	if (len < 0 || len > MAX_FETCH_SIZE)
 		return 0;
@@ -144,23 +121,28 @@ __noinline int put_next_string(struct scratch *s)
 }
 
 /* After an exec the old memory is gone, so read argv from the new stack. */
-__noinline int put_new_strings(struct scratch *s)
+__noinline int put_new_strings(scratch_ref scratch)
 {
-	struct mm_struct *mm = ((struct task_struct *)bpf_get_current_task_btf())->mm;
+	struct scratch *s = SCRATCH_OF(scratch);
+	struct task_struct *task = CURRENT_TASK;
+	struct mm_struct *mm = MEMBER(task, mm);
 	__u32 argc = 0, kind = PIECE_VECTOR;
 
-	if (!s || bpf_probe_read_user(&argc, sizeof(argc), (void *)mm->start_stack) < 0)
+	if (!s || bpf_probe_read_user(&argc, sizeof(argc), (void *)MEMBER(mm, start_stack)) < 0)
 		return 0;
-	s->left = mm->arg_start;
+	s->left = MEMBER(mm, arg_start);
 	for (__u32 i = 0; i < MAX_STRINGS && i < argc && kind == PIECE_VECTOR; i++)
-		kind |= put_next_string(s) ? 0 : PIECE_CUT;
-	return put_memory(s, argc > MAX_STRINGS ? kind | PIECE_CUT : kind, 0, 0, 0);
+		kind |= put_next_string(REF(s)) ? 0 : PIECE_CUT;
+	return put_memory(REF(s), argc > MAX_STRINGS ? kind | PIECE_CUT : kind, 0, 0, 0);
 }
 
 /* On the new stack, the path follows the environment. It may be /dev/fd/N or /dev/fd/N/PATH. */
-__noinline int put_new_path(struct scratch *s, __u32 has_fd_path, __u64 most)
+__noinline int put_new_path(scratch_ref scratch, __u32 has_fd_path, __u64 most)
 {
-	__u64 at = ((struct task_struct *)bpf_get_current_task_btf())->mm->env_end;
+	struct scratch *s = SCRATCH_OF(scratch);
+	struct task_struct *task = CURRENT_TASK;
+	struct mm_struct *mm = MEMBER(task, mm);
+	__u64 at = MEMBER(mm, env_end);
 	char byte = has_fd_path ? '0' : '\0';
 
 	at += has_fd_path ? sizeof("/dev/fd/") - 1 : 0;
@@ -168,11 +150,12 @@ __noinline int put_new_path(struct scratch *s, __u32 has_fd_path, __u64 most)
 		bpf_probe_read_user(&byte, 1, (void *)at);
 		at += byte != '\0';
 	}
-	return put_string(s, PIECE_MEMORY, at, most);
+	return put_string(REF(s), PIECE_MEMORY, at, most);
 }
 
-__noinline int put_iovec(struct scratch *s, __u64 at, __u64 most)
+__noinline int put_iovec(scratch_ref scratch, __u64 at, __u64 most)
 {
+	struct scratch *s = SCRATCH_OF(scratch);
 	__u64 base, len;
 
 	if (!s)
@@ -181,28 +164,32 @@ __noinline int put_iovec(struct scratch *s, __u64 at, __u64 most)
 	read_word(s, &len, at, 1);
 	len = MIN(len, s->left);
 	s->left -= len;
-	return put_memory(s, PIECE_ITEM, base, len, most);
+	return put_memory(REF(s), PIECE_ITEM, base, len, most);
 }
 
-__noinline int put_iovecs(struct scratch *s, __u64 at, __u64 count, __u64 most)
+__noinline int put_iovecs(scratch_ref scratch, __u64 at, __u64 count, __u64 most)
 {
+	struct scratch *s = SCRATCH_OF(scratch);
+
 	if (!s)
 		return 0;
 	__u64 size = 2 * (__u64)s->word;
 
-	if (put_memory(s, PIECE_VECTOR, at, MIN(count, MAX_IOVECS + 1) * size, MAX_IOVECS * size))
+	if (put_memory(REF(s), PIECE_VECTOR, at, MIN(count, MAX_IOVECS + 1) * size,
+		       MAX_IOVECS * size))
 		return 0;
 	for (__u64 i = 0; i < MAX_IOVECS && i < count; i++)
-		put_iovec(s, at + i * size, most);
+		put_iovec(REF(s), at + i * size, most);
 	return 0;
 }
 
 /* Each member of a msghdr is word-aligned. An mmsghdr has one more word, for the length. */
-__noinline int put_message(struct scratch *s, __u64 at, __u64 words, __u32 room, __u64 most)
+__noinline int put_message(scratch_ref scratch, __u64 at, __u64 words, __u32 room, __u64 most)
 {
+	struct scratch *s = SCRATCH_OF(scratch);
 	__u64 first, second;
 
-	if (!s || put_memory(s, PIECE_MEMORY, at, words * s->word, MAX_FETCH_SIZE))
+	if (!s || put_memory(REF(s), PIECE_MEMORY, at, words * s->word, MAX_FETCH_SIZE))
 		return -1;
 	if (words == 8 && s->left != ~0ULL) {
 		read_word(s, &first, at, 7);
@@ -211,14 +198,14 @@ __noinline int put_message(struct scratch *s, __u64 at, __u64 words, __u32 room,
 	read_word(s, &first, at, 0);
 	read_word(s, &second, at, 1);
 	if (first)
-		put_memory(s, PIECE_ADDRESS, first, (__u32)second, MIN(room, MAX_ADDRESS));
+		put_memory(REF(s), PIECE_ADDRESS, first, (__u32)second, MIN(room, MAX_ADDRESS));
 	read_word(s, &first, at, 2);
 	read_word(s, &second, at, 3);
-	put_iovecs(s, first, second, most);
+	put_iovecs(REF(s), first, second, most);
 	read_word(s, &first, at, 4);
 	read_word(s, &second, at, 5);
 	if (first && second)
-		put_memory(s, PIECE_CONTROL, first, second, MAX_CONTROL);
+		put_memory(REF(s), PIECE_CONTROL, first, second, MAX_CONTROL);
 	return 0;
 }
 
@@ -229,7 +216,7 @@ static __always_inline void put_messages(struct scratch *s, __u64 at, __u64 coun
 
 	for (__u64 i = 0; i < MAX_MESSAGES && i < count; i++) {
 		s->left = is_entry ? ~0ULL : 0;
-		if (put_message(s, at + i * 8 * s->word, 8, MAX_ADDRESS, most))
+		if (put_message(REF(s), at + i * 8 * s->word, 8, MAX_ADDRESS, most))
 			break;
 	}
 }
@@ -248,8 +235,10 @@ static __always_inline int put_name(struct scratch *s, struct dentry *dentry)
 }
 
 /* Moves one path component towards the root. Returns 1 at the root, and -1 on failure. */
-__noinline int walk_to_parent(struct scratch *s, __u32 end)
+__noinline int walk_to_parent(scratch_ref scratch, __u32 end)
 {
+	struct scratch *s = SCRATCH_OF(scratch);
+
 	if (!s || s->len > end)
 		return -1;
 	struct dentry *dentry = (void *)s->dentry;
@@ -265,8 +254,9 @@ __noinline int walk_to_parent(struct scratch *s, __u32 end)
 }
 
 /* Builds the path by hand, because tracepoint programs cannot call bpf_d_path(). */
-__noinline int put_path(struct scratch *s, __u64 inode)
+__noinline int put_path(scratch_ref scratch, __u64 inode)
 {
+	struct scratch *s = SCRATCH_OF(scratch);
 	struct piece *piece = s ? next_piece(s) : NULL;
 
 	if (!piece)
@@ -286,15 +276,17 @@ __noinline int put_path(struct scratch *s, __u64 inode)
 		head->flags = FILE_DELETED;
 	}
 	for (int i = 0; i < MAX_PATH_DEPTH && !result; i++)
-		result = walk_to_parent(s, start + MAX_FETCH_SIZE - NAME_MAX - 1);
+		result = walk_to_parent(REF(s), start + MAX_FETCH_SIZE - NAME_MAX - 1);
 	*piece = (struct piece){(__u8)s->arg, result == 1 ? PIECE_FILE : PIECE_FILE | PIECE_CUT,
 				(__u16)(s->len - start)};
 	return 0;
 }
 
 /* Building a path is slow, so send it only if the descriptor refers to a different file now. */
-__noinline int put_open_file(struct scratch *s, struct state *state, __u32 fd, __u64 address)
+__noinline int put_open_file(scratch_ref scratch, state_ref owner, __u32 fd, __u64 address)
 {
+	struct scratch *s = SCRATCH_OF(scratch);
+	struct state *state = STATE_OF(owner);
 	const __u64 odd = 0x9e3779b97f4a7c15;
 	struct file *file = (void *)address;
 
@@ -307,11 +299,11 @@ __noinline int put_open_file(struct scratch *s, struct state *state, __u32 fd, _
 	__u64 *known = &state->files[fd % FILE_SLOTS];
 
 	if (*known == hash)
-		return put_memory(s, PIECE_SAME_FILE, 0, 0, 0);
+		return put_memory(REF(s), PIECE_SAME_FILE, 0, 0, 0);
 	s->dentry = (__u64)dentry;
 	s->mount =
 		(__u64)BPF_CORE_READ(file, f_path.mnt) - bpf_core_field_offset(struct mount, mnt);
-	if (put_path(s, inode) == 0)
+	if (put_path(REF(s), inode) == 0)
 		*known = hash;
 	return 0;
 }
@@ -321,9 +313,9 @@ static __always_inline int put_file(struct scratch *s, struct state *state,
 {
 	__u64 file = 0;
 
-	if (fd < table->max_fds)
-		bpf_probe_read_kernel(&file, sizeof(file), table->fd + fd);
-	return put_open_file(s, state, fd, file);
+	if (fd < MEMBER(table, max_fds))
+		bpf_probe_read_kernel(&file, sizeof(file), MEMBER(table, fd) + fd);
+	return put_open_file(REF(s), REF(state), fd, file);
 }
 
 static __always_inline __u64 arg_of(const struct state *state, __u64 index)
@@ -341,11 +333,14 @@ static __always_inline __u32 read_int(__u64 from)
 }
 
 /* `result` is all ones at the entry. Returns true if some memory could not be read. */
-__noinline int run_fetch(struct scratch *s, struct state *state, const struct fetch *fetch,
-			 __u64 result)
+__noinline int run_fetch(scratch_ref scratch, state_ref owner, __u64 index, __u64 result)
 {
-	if (!s || !state || !fetch)
+	struct scratch *s = SCRATCH_OF(scratch);
+	struct state *state = STATE_OF(owner);
+
+	if (!s || !state || index >= MAX_FETCHES)
 		return 0;
+	const struct fetch *fetch = &rule_of(state)->fetches[index];
 	__u64 at = arg_of(state, fetch->arg), other = arg_of(state, fetch->count_arg);
 	/* Some counts are ints, so the upper half of the register may be garbage. */
 	__u64 count = (__u32)other, most = fetch->most;
@@ -354,41 +349,42 @@ __noinline int run_fetch(struct scratch *s, struct state *state, const struct fe
 	s->left = result;
 	s->faulted = 0;
 	if (fetch->how == FETCH_FILE) {
-		const struct task_struct *task = bpf_get_current_task_btf();
+		const struct task_struct *task = CURRENT_TASK;
+		const struct files_struct *files = MEMBER(task, files);
 
-		return put_file(s, state, task->files->fdt, (__u32)at) & 0;
+		return put_file(s, state, MEMBER(files, fdt), (__u32)at) & 0;
 	}
 	switch (at ? fetch->how : FETCH_NOTHING) {
 	case FETCH_STRING:
-		put_string(s, PIECE_MEMORY, at, most);
+		put_string(REF(s), PIECE_MEMORY, at, most);
 		break;
 	case FETCH_STRINGS:
-		put_strings(s, at);
+		put_strings(REF(s), at);
 		break;
 	case FETCH_FIXED:
-		put_memory(s, PIECE_MEMORY, at, fetch->size, most);
+		put_memory(REF(s), PIECE_MEMORY, at, fetch->size, most);
 		break;
 	case FETCH_COUNTED:
 		count = MIN(fetch->size == 1 ? other : count, result);
-		put_memory(s, PIECE_MEMORY, at, count * fetch->size, most);
+		put_memory(REF(s), PIECE_MEMORY, at, count * fetch->size, most);
 		break;
 	case FETCH_ALL:
-		put_memory(s, PIECE_MEMORY, at, count * fetch->size, most);
+		put_memory(REF(s), PIECE_MEMORY, at, count * fetch->size, most);
 		break;
 	case FETCH_BITS:
-		put_memory(s, PIECE_MEMORY, at, (count + 7) / 8, most);
+		put_memory(REF(s), PIECE_MEMORY, at, (count + 7) / 8, most);
 		break;
 	case FETCH_ROOM:
 		state->room = read_int(at + (__u64)fetch->size * s->word);
 		break;
 	case FETCH_SIZED:
-		put_memory(s, PIECE_MEMORY, at, read_int(other), MIN(most, state->room));
+		put_memory(REF(s), PIECE_MEMORY, at, read_int(other), MIN(most, state->room));
 		break;
 	case FETCH_IOVECS:
-		put_iovecs(s, at, count, most);
+		put_iovecs(REF(s), at, count, most);
 		break;
 	case FETCH_MESSAGE:
-		put_message(s, at, 7, state->room, most);
+		put_message(REF(s), at, 7, state->room, most);
 		break;
 	case FETCH_MESSAGES:
 		put_messages(s, at, MIN(count, result), most);

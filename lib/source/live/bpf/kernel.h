@@ -20,6 +20,19 @@
 /* A compiler barrier: the verifier knows bounds only for the register that was compared. */
 #define KEEP(value) asm volatile("" : "+r"(value))
 
+/*
+ * The program for system calls is also built with BASIC_BPF, for kernels that lack task storage,
+ * atomic bit operations, pointers as arguments of global functions, or a typed pointer to the
+ * current task. Read a member of anything reached from that task with MEMBER().
+ */
+#ifdef BASIC_BPF
+#define CURRENT_TASK ((struct task_struct *)bpf_get_current_task())
+#define MEMBER(pointer, member) BPF_CORE_READ(pointer, member)
+#else
+#define CURRENT_TASK ((struct task_struct *)bpf_get_current_task_btf())
+#define MEMBER(pointer, member) ((pointer)->member)
+#endif
+
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 /* Of x86, and then of arm64. arch.h picks. */
@@ -143,6 +156,7 @@ struct task_struct {
 	struct css_set *cgroups;
 	struct thread_info thread_info;
 	int pid, tgid, exit_code;
+	unsigned int cpu; /* before it moved to thread_info */
 	unsigned int flags;
 	unsigned short migration_disabled;
 	char comm[16];

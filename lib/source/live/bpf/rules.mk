@@ -1,5 +1,5 @@
 # The BPF programs go into kft, and so do the numbers of this architecture's system calls.
-BPF_OBJECTS := $(B)/syscalls.bpf $(B)/tally.bpf
+BPF_OBJECTS := $(B)/syscalls.bpf $(B)/syscalls_basic.bpf $(B)/tally.bpf
 BPF_FLAGS = -target bpf -std=gnu11 -Ilib \
 	-idirafter $(PKG_CONFIG_SYSROOT_DIR)/usr/include/$(shell $(CC) -print-multiarch) \
 	$(shell $(PKG_CONFIG) --cflags libbpf)
@@ -21,7 +21,7 @@ $(B)/syscall_numbers.h: lib/source/live/bpf/rules.mk
 	$(Q)$(CC) $(CPPFLAGS) -dM -E $@.c | sed -n 's/^#define __NR_\([a-z_0-9]*\) .*/CALL("\1", __NR_\1)/p' | \
 		grep -ve '"syscalls"' -e '"arch_specific' | sort | cat $@.c - | $(CC) $(CPPFLAGS) -E -P - >$@
 
-$(B)/lib/source/live/syscall_source.o: $(B)/syscalls.bpf.h
+$(B)/lib/source/live/syscall_source.o: $(B)/syscalls.bpf.h $(B)/syscalls_basic.bpf.h
 $(B)/lib/source/live/tally_program.o: $(B)/tally.bpf.h
 $(B)/lib/arch/header_syscalls.o: $(B)/syscall_numbers.h
 

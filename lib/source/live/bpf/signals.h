@@ -72,30 +72,33 @@ static __always_inline int is_from_call(int code)
 
 static __always_inline struct origin_key key_of(const struct task_struct *task, int sig, int from)
 {
-	return (struct origin_key){task->tgid, (__u32)task->group_leader->start_time, sig, from};
+	const struct task_struct *leader = MEMBER(task, group_leader);
+
+	return (struct origin_key){MEMBER(task, tgid), (__u32)MEMBER(leader, start_time), sig,
+				   from};
 }
 
 /* The kernel raises these for a failed write as if the writer had sent them to itself. */
 static __always_inline int is_from_write(const struct task_struct *target,
 					 const struct task_struct *current, int sig)
 {
-	return (sig == SIGPIPE || sig == SIGXFSZ) && target->pid == current->pid;
+	return (sig == SIGPIPE || sig == SIGXFSZ) && target->pid == MEMBER(current, pid);
 }
 
 static __always_inline void note_sender(const struct task_struct *target, int sig, __u64 address)
 {
-	const struct task_struct *current = bpf_get_current_task_btf();
+	const struct task_struct *current = CURRENT_TASK;
 	const struct kernel_siginfo *info = (const void *)address;
 	struct signal_origin origin = {.sig = sig, .code = SI_KERNEL};
 	struct origin_key key = key_of(target, sig, FROM_ANYONE);
 
 	if (address > SEND_SIG_PRIV)
 		origin.code = BPF_CORE_READ(info, si_code);
-	else if (address == SEND_SIG_NOINFO && !(current->flags & PF_KTHREAD) &&
+	else if (address == SEND_SIG_NOINFO && !(MEMBER(current, flags) & PF_KTHREAD) &&
 		 !is_from_write(target, current, sig))
 		origin.code = SI_USER;
 	if (is_from_call(origin.code)) {
-		origin.sender = current->tgid;
+		origin.sender = MEMBER(current, tgid);
 		BPF_CORE_READ_STR_INTO(&origin.sender_comm, current, group_leader, comm);
 	}
 	bpf_map_update_elem(&origins, &key, &origin, BPF_ANY);
@@ -133,16 +136,17 @@ static __always_inline void describe_signal(struct signal_record *record,
 static __always_inline int describe_end(struct signal_record *record,
 					const struct task_struct *task, int sees_all_threads)
 {
-	const struct signal_struct *signal = task->signal;
-	const int ends_together = (signal->flags & SIGNAL_GROUP_EXIT) != 0;
+	const struct signal_struct *signal = MEMBER(task, signal);
+	const struct task_struct *leader = MEMBER(task, group_leader);
+	const int ends_together = (MEMBER(signal, flags) & SIGNAL_GROUP_EXIT) != 0;
 	struct origin_key key = key_of(task, 0, 0);
 
 	/* Linux 6.1 does not extend the sign of a map's error. */
-	if ((signal->live.counter && (sees_all_threads || !ends_together)) ||
+	if ((MEMBER(signal, live.counter) && (sees_all_threads || !ends_together)) ||
 	    (int)bpf_map_update_elem(&origins, &key, &record->origin, BPF_NOEXIST) == -EEXIST)
 		return 0;
-	const __u32 status =
-		(__u32)(ends_together ? signal->group_exit_code : task->group_leader->exit_code);
+	const __u32 status = (__u32)(ends_together ? MEMBER(signal, group_exit_code)
+						   : MEMBER(leader, exit_code));
 
 	record->exit_code = status >> 8 & 0xff;
 	record->core_dumped = (status & STATUS_CORE) != 0;

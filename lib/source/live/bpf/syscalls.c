@@ -17,8 +17,6 @@ enum phase {
 	PHASE_SENT,
 };
 
-struct control control;
-
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } ring SEC(".maps");
@@ -31,21 +29,6 @@ struct {
 	__type(key, __u32);
 	__type(value, __u32);
 } seeds SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__type(key, int);
-	__type(value, struct state);
-} states SEC(".maps");
-
-/* One slot for entries and one for exits, because either program can preempt the other. */
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 2);
-	__type(key, __u32);
-	__type(value, struct scratch);
-} scratches SEC(".maps");
 
 /* The scratch of find_call(), which both of those programs can preempt. */
 struct finder {
@@ -70,8 +53,17 @@ struct {
 
 static __always_inline void count_loss(void)
 {
-	__sync_fetch_and_add(&control.lost, 1);
+	__atomic_fetch_add(&control.lost, 1, __ATOMIC_RELAXED);
 }
+
+#ifdef BASIC_BPF
+
+/* Without atomic bit operations, every task is watched, and the maps alone tell which to trace. */
+#define is_watched(task) ((void)(task), 1)
+#define may_be_watched(task) is_watched(task)
+#define set_watched(task, on) ((void)(task), (void)(on))
+
+#else
 
 static __always_inline int is_watched(const struct task_struct *task)
 {
@@ -95,6 +87,8 @@ static __always_inline void set_watched(const struct task_struct *task, int on)
 	else
 		__sync_fetch_and_and(&WATCHED_WORD(&control, pid), ~(1ULL << WATCHED_BIT(pid)));
 }
+
+#endif
 
 /* The verifier checks a global function once, however many places call it. */
 __noinline int is_within_cgroup(__u64 address)
@@ -122,8 +116,7 @@ static __always_inline int is_outside(const struct task_struct *task)
 
 static __always_inline struct state *new_state(struct task_struct *task, __u32 role)
 {
-	struct state *state =
-		bpf_task_storage_get(&states, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	struct state *state = add_state(task);
 
 	if (state)
 		state->role = (__u8)role;
@@ -134,8 +127,8 @@ static __always_inline struct state *new_state(struct task_struct *task, __u32 r
 
 static __always_inline struct state *state_of(struct task_struct *task)
 {
-	struct state *state = bpf_task_storage_get(&states, task, NULL, 0);
-	__u32 tid = (__u32)task->pid;
+	struct state *state = find_state(task);
+	__u32 tid = (__u32)MEMBER(task, pid);
 
 	if (state || is_outside(task))
 		return state;
@@ -147,15 +140,6 @@ static __always_inline struct state *state_of(struct task_struct *task)
 static __always_inline int is_followed(const struct state *state)
 {
 	return state && (state->role & (FOLLOW_TASK | FOLLOW_FROM_EXEC)) == FOLLOW_TASK;
-}
-
-static __always_inline const struct syscall_rule *rule_of(const struct state *state)
-{
-	__u64 index = MIN((__u32)state->nr, SYSCALL_NUMBERS - 1);
-
-	index += state->is_32 ? SYSCALL_NUMBERS : 0;
-	KEEP(index);
-	return &control.rules[index % (2 * SYSCALL_NUMBERS)];
 }
 
 static __always_inline int is_wanted_cpu(__u32 cpu)
@@ -232,8 +216,11 @@ static __always_inline void put_age(struct scratch *s, __u64 began)
 	end_piece(s, age, PIECE_AGE, sizeof(__u64));
 }
 
-__noinline int send_entry(struct scratch *s, struct state *state, int tid, __u32 flags)
+__noinline int send_entry(scratch_ref scratch, state_ref owner, int tid, __u32 flags)
 {
+	struct scratch *s = SCRATCH_OF(scratch);
+	struct state *state = STATE_OF(owner);
+
 	if (!s || !state)
 		return 0;
 	const struct syscall_rule *rule = rule_of(state);
@@ -246,7 +233,7 @@ __noinline int send_entry(struct scratch *s, struct state *state, int tid, __u32
 	state->room = ~0U;
 	for (__u32 i = 0; i < MAX_FETCHES && i < rule->fetch_count; i++)
 		if (rule->fetches[i].when & AT_ENTRY)
-			state->retries |= (run_fetch(s, state, &rule->fetches[i], ~0ULL) & 1) << i;
+			state->retries |= (run_fetch(REF(s), REF(state), i, ~0ULL) & 1) << i;
 	if (flags & RECORD_HELD)
 		put_age(s, state->began);
 	struct syscall_record record = {.type = rule->type, .tid = tid, .flags = (__u16)flags};
@@ -258,8 +245,11 @@ __noinline int send_entry(struct scratch *s, struct state *state, int tid, __u32
 }
 
 /* By the exit, the kernel has faulted in the pages that were missing at the entry. */
-__noinline int fetch_at_exit(struct scratch *s, struct state *state, __u32 index, long ret)
+__noinline int fetch_at_exit(scratch_ref scratch, state_ref owner, __u32 index, long ret)
 {
+	struct scratch *s = SCRATCH_OF(scratch);
+	struct state *state = STATE_OF(owner);
+
 	if (!s || !state || index >= MAX_FETCHES)
 		return 0;
 	const struct syscall_rule *rule = rule_of(state);
@@ -270,15 +260,15 @@ __noinline int fetch_at_exit(struct scratch *s, struct state *state, __u32 index
 								     : 0;
 
 	if (fetch->when & now)
-		return run_fetch(s, state, fetch, ret < 0 ? 0 : (__u64)ret);
+		return run_fetch(REF(s), REF(state), index, ret < 0 ? 0 : (__u64)ret);
 	if (!(state->retries >> index & 1))
 		return 0;
 	if (!(rule->flags & RULE_EXECS) || ret)
-		return run_fetch(s, state, fetch, ~0ULL);
+		return run_fetch(REF(s), REF(state), index, ~0ULL);
 	s->arg = fetch->arg;
 	if (fetch->how == FETCH_STRINGS)
-		return state->is_interpreted ? 0 : put_new_strings(s);
-	return put_new_path(s, state->has_fd_path, fetch->most);
+		return state->is_interpreted ? 0 : put_new_strings(REF(s));
+	return put_new_path(REF(s), state->has_fd_path, fetch->most);
 }
 
 static __always_inline void send_exit(struct scratch *s, struct state *state, int tid, long ret)
@@ -291,7 +281,7 @@ static __always_inline void send_exit(struct scratch *s, struct state *state, in
 	s->word = state->is_32 ? 4 : 8;
 	for (__u32 i = 0; i < MAX_FETCHES && i < rule->fetch_count; i++)
 		if (rule->fetches[i].when != AT_ENTRY || state->retries)
-			fetch_at_exit(s, state, i, ret);
+			fetch_at_exit(REF(s), REF(state), i, ret);
 	send(s, state, (struct syscall_record){.type = SYSCALL_TYPE_EXIT, .tid = tid}, start);
 }
 
@@ -318,7 +308,9 @@ static __noinline int enter_call(struct task_struct *task, const struct pt_regs 
 		state->phase = PHASE_HELD;
 		return 0;
 	}
-	send_entry(scratch_at(0), state, task->pid, 0);
+	struct scratch *s = scratch_at(0);
+
+	send_entry(REF(s), REF(state), MEMBER(task, pid), 0);
 	return 0;
 }
 
@@ -329,26 +321,26 @@ static __noinline int exit_call(struct task_struct *task, const struct pt_regs *
 	struct state *state = control.on ? state_of(task) : NULL;
 
 	/* A task that was born before the start has now returned from its parent's call. */
-	if (!control.on && (state = bpf_task_storage_get(&states, task, NULL, 0))) {
+	if (!control.on && (state = find_state(task))) {
 		state->phase = PHASE_OUTSIDE;
 		return 0;
 	}
 	if (!is_followed(state))
 		return 0;
-	struct scratch *s = state->phase == PHASE_SKIPPED ? NULL : scratch_at(1);
+	struct scratch *s = state->phase == PHASE_SKIPPED ? NULL : scratch_at(EXIT_SCRATCH);
 
 	if (s && state->phase == PHASE_OUTSIDE) {
 		read_call(state, task, regs, call_number(regs));
 		if (state->nr >= 0 && rule_of(state)->type && is_on_wanted_cpu() &&
 		    !is_outside(task))
-			send_entry(s, state, task->pid, RECORD_LATE);
+			send_entry(REF(s), REF(state), MEMBER(task, pid), RECORD_LATE);
 	} else if (s && state->phase == PHASE_HELD &&
 		   s->head.ts - state->began >= control.least_duration &&
 		   (!control.only_failures || (ret < 0 && ret >= -MAX_ERRNO))) {
-		send_entry(s, state, task->pid, RECORD_HELD);
+		send_entry(REF(s), REF(state), MEMBER(task, pid), RECORD_HELD);
 	}
 	if (s && state->phase == PHASE_SENT)
-		send_exit(s, state, task->pid, ret);
+		send_exit(s, state, MEMBER(task, pid), ret);
 	state->phase = PHASE_OUTSIDE;
 	return 0;
 }
@@ -387,7 +379,7 @@ int on_switch(const __u64 *args)
 SEC("tp_btf/sys_enter")
 int on_enter(const __u64 *args)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = CURRENT_TASK;
 
 	if (may_be_watched(task))
 		enter_call(task, (const struct pt_regs *)args[0], (long)args[1]);
@@ -397,12 +389,14 @@ int on_enter(const __u64 *args)
 SEC("tp_btf/sys_exit")
 int on_exit(const __u64 *args)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = CURRENT_TASK;
 
 	if (may_be_watched(task))
 		exit_call(task, (const struct pt_regs *)args[0], (long)args[1]);
 	return 0;
 }
+
+#ifndef BASIC_BPF
 
 /*
  * The same two, for perf's hook on those tracepoints. That costs more, but is never preempted.
@@ -411,7 +405,7 @@ int on_exit(const __u64 *args)
 SEC("tracepoint")
 int on_perf_enter(void)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = CURRENT_TASK;
 
 	if (!may_be_watched(task))
 		return 1;
@@ -424,7 +418,7 @@ int on_perf_enter(void)
 SEC("tracepoint")
 int on_perf_exit(void)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = CURRENT_TASK;
 
 	if (!may_be_watched(task))
 		return 1;
@@ -455,7 +449,9 @@ int find_call(struct bpf_iter__task *iterator)
 	KEEP(table);
 	const long nr = call_number(regs);
 	const struct state *real = is_in_call(regs) ? state_of(task) : NULL;
-	const __u32 cpu = bpf_core_field_exists(task->thread_info.cpu) ? task->thread_info.cpu : 0;
+	const __u32 cpu = bpf_core_field_exists(task->thread_info.cpu) ? task->thread_info.cpu
+			  : bpf_core_field_exists(task->cpu)	       ? task->cpu
+								       : 0;
 	struct state *state = &finder->state;
 	struct scratch *s = &finder->scratch;
 
@@ -491,14 +487,25 @@ int find_call(struct bpf_iter__task *iterator)
 	return 0;
 }
 
+#else
+
+SEC("tp_btf/sched_process_free")
+int on_task_freed(const __u64 *args)
+{
+	remove_state((const struct task_struct *)args[0]);
+	return 0;
+}
+
+#endif
+
 static __always_inline void send_signal_record(struct signal_message *message, __u16 type,
 					       const struct task_struct *task)
 {
 	message->head =
 		(struct ring_head){bpf_ktime_get_ns(), control.lost, bpf_get_smp_processor_id(), 0};
 	message->record.type = type;
-	message->record.tid = task->pid;
-	message->record.pid = task->tgid;
+	message->record.tid = MEMBER(task, pid);
+	message->record.pid = MEMBER(task, tgid);
 	if (is_wanted_cpu(message->head.cpu) &&
 	    bpf_ringbuf_output(&ring, message, sizeof(*message), BPF_RB_NO_WAKEUP))
 		count_loss();
@@ -518,7 +525,7 @@ int on_signal_sent(const __u64 *args)
 SEC("tp_btf/signal_deliver")
 int on_signal_taken(const __u64 *args)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = CURRENT_TASK;
 	struct signal_message message = {0};
 
 	/* Whatever ends a process, its threads take a SIGKILL. */
@@ -532,12 +539,12 @@ int on_signal_taken(const __u64 *args)
 SEC("tp_btf/sched_process_exit")
 int on_task_exit(void)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = CURRENT_TASK;
 	const struct state *state = control.on ? state_of(task) : NULL;
 	struct signal_message message = {0};
 
 	/* Kernel threads have no parent that waits for a status. */
-	if (is_followed(state) && !(task->flags & PF_KTHREAD) &&
+	if (is_followed(state) && !(MEMBER(task, flags) & PF_KTHREAD) &&
 	    describe_end(&message.record, task, state->role & FOLLOW_THREADS))
 		send_signal_record(&message, SIGNAL_TYPE_PROCESS_END, task);
 	return 0;
@@ -547,7 +554,7 @@ SEC("tp_btf/sched_process_exec")
 int on_exec(const __u64 *args)
 {
 	const struct linux_binprm *exec = (const struct linux_binprm *)args[2];
-	struct state *state = bpf_task_storage_get(&states, bpf_get_current_task_btf(), NULL, 0);
+	struct state *state = find_state(CURRENT_TASK);
 
 	if (!state)
 		return 0;
@@ -560,11 +567,12 @@ SEC("tp_btf/task_newtask")
 int on_new_task(const __u64 *args)
 {
 	struct task_struct *child = (struct task_struct *)args[0];
-	const struct state *parent = state_of(bpf_get_current_task_btf());
+	const struct state *parent = state_of(CURRENT_TASK);
 	__u32 tid = (__u32)child->pid, role = parent ? parent->role : 0;
 
 	/* The tid may be reused from a seeded task that has exited. */
 	bpf_map_delete_elem(&seeds, &tid);
+	remove_state(child);
 	if (control.cgroup.id && !is_in_cgroup(child)) {
 		if (!(args[1] & CLONE_THREAD))
 			set_watched(child, 0);

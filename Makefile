@@ -21,8 +21,9 @@ SOURCES_WITH_bpf := $(addprefix lib/source/live/,bpf_object.c syscall_source.c t
 	tally_source.c)
 SOURCES_WITHOUT_bpf := lib/source/live/without_bpf.c
 
-LIBRARIES = $(foreach name,CC CLANG PKG_CONFIG CPPFLAGS LDFLAGS WITH WITHOUT FEATURES, \
-	$(name)='$(subst ','\'',$($(name)))') packaging/libraries
+TOOLCHAIN = $(foreach name,CC CLANG PKG_CONFIG CPPFLAGS LDFLAGS WITH WITHOUT FEATURES, \
+	$(name)='$(subst ','\'',$($(name)))')
+LIBRARIES = $(TOOLCHAIN) packaging/libraries
 FEATURES := $(shell $(LIBRARIES) features)
 PACKAGES := $(shell $(LIBRARIES) modules)
 LEFT_OUT := $(foreach name,$(OPTIONAL), \

@@ -43,7 +43,7 @@ $(B)/static/kft: $(CMD_OBJECTS) $(B)/pages.o $(B)/packaging/static.o $(B)/libkft
 	$(call say,LINK)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(KFT_CFLAGS) $(LDFLAGS) -static -Wl,--wrap=dlopen,--strip-debug -o $@ $^ \
-		$(shell $(PKG_CONFIG) --static --libs $(PACKAGES)) -liberty $(LDLIBS)
+		$(shell $(PKG_CONFIG) --static --libs $(PACKAGES)) -liberty -ldl $(LDLIBS)
 
 # Of the last commit.
 dist:
@@ -58,6 +58,7 @@ deb:
 
 # Outside an RPM distribution, its database cannot know the build's dependencies: `make` checks them.
 rpm: dist
+	@tests/setup build rpm
 	rm -rf $(B)/rpm
 	env -u MAKEFLAGS -u B rpmbuild -bb --define '_topdir $(abspath $(B)/rpm)' \
 		--define '_sourcedir $(abspath $(B))' $$(rpm -q rpm >/dev/null 2>&1 || echo --nodeps) \

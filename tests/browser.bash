@@ -23,6 +23,7 @@ browser_start() {
 }
 
 browser_stop() {
+	[[ ${BROWSER_PID:-} ]] || return 0
 	kill "$BROWSER_PID"
 	wait "$BROWSER_PID" || true
 }

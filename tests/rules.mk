@@ -1,4 +1,17 @@
-UNIT_OBJECTS := $(patsubst %.c,$(B)/%.o,$(wildcard tests/unit/*.c))
+# What is not built without each of these. Only another distribution can lack one, and it has no guests.
+NEEDS_Debian := %/static/kft %/bare/kft %/compare-formats
+NEEDS_json-c := tests/unit/explain.c json-c
+NEEDS_libkshark := %/kshark-events
+NEEDS_static-libc := %/reads %/slow-reads
+NEEDS_sdt.h := %/markers %/markers-bare
+NEEDS_clang := %-clang-O0 %-clang-O2
+NEEDS_g++ := %/throws %/wal
+NOT_BUILT := $(if $(filter bpf,$(FEATURES)),,%/compare-btf) \
+	$(if $(filter unit %-programs,$(MAKECMDGOALS)),$(foreach need,$(shell $(TOOLCHAIN) tests/lacks \
+	$(patsubst NEEDS_%,%,$(filter NEEDS_%,$(.VARIABLES)))),$(NEEDS_$(need))))
+buildable = $(filter-out $(NOT_BUILT),$(1))
+
+UNIT_OBJECTS := $(patsubst %.c,$(B)/%.o,$(call buildable,$(wildcard tests/unit/*.c)))
 WORKLOADS := $(patsubst tests/%.c,$(B)/%,$(wildcard tests/workloads/*.c))
 TOOLS := $(patsubst tests/%.c,$(B)/%,$(wildcard tests/tools/*.c))
 VARIABLES := $(addprefix $(B)/workloads/variables-,O0 O2 O0-fixed O2-fixed clang-O0 clang-O2)
@@ -7,7 +20,7 @@ TEST_OBJECTS := $(UNIT_OBJECTS) $(patsubst $(B)/%,$(B)/tests/%.o,$(WORKLOADS) $(
 
 C_SOURCES := $(CMD_SOURCES) $(LIB_SOURCES) $(wildcard packaging/*.c tests/*/*.c examples/*.c)
 C_HEADERS := $(wildcard cmd/*.h cmd/*/*.h lib/*/*.h lib/*/*/*.h lib/*/*/bpf/*.[ch] tests/*/*.h)
-SCRIPTS := .ci/run packaging/libraries tests/run tests/setup tests/release tests/layers tests/fuzz/run \
+SCRIPTS := .ci/run packaging/libraries tests/run tests/lacks tests/setup tests/release tests/layers tests/fuzz/run \
 	$(wildcard tests/vm/* tests/*.bash tests/*/*.bash tests/*/*.bats tests/bench/run tests/bench/big-program tests/bench/*/*.bash completions/*.bash)
 DEMO_KERNEL ?= 6.12
 TEST_GCC ?= gcc
@@ -32,11 +45,10 @@ bench:
 	@$(MAKE) $(AGAIN) test-programs
 	@B='$(B)' tests/bench/run
 
-guest-programs: $(PROGRAM) $(B)/unit $(WORKLOADS) $(filter-out %/kshark-events,$(TOOLS)) $(CALLERS) \
-	$(VARIABLES) $(B)/libfaults.so $(addprefix $(B)/workloads/,libtriples.so throws wal markers-bare)
-test-programs: all guest-programs $(TOOLS)
-
-guest-programs: $(B)/static/kft $(B)/bare/kft
+guest-programs: $(call buildable,$(PROGRAM) $(B)/unit $(WORKLOADS) $(filter-out %/kshark-events,$(TOOLS)) $(CALLERS) \
+	$(VARIABLES) $(B)/libfaults.so $(addprefix $(B)/workloads/,libtriples.so throws wal markers-bare) \
+	$(B)/static/kft $(B)/bare/kft)
+test-programs: all guest-programs $(call buildable,$(TOOLS))
 
 # It has no optional feature.
 BARE_SOURCES := $(filter-out $(foreach name,$(OPTIONAL),$(SOURCES_WITH_$(name))),$(CMD_SOURCES) $(LIB_SOURCES))
@@ -95,12 +107,14 @@ $(B)/workloads/callers-bare: private KFT_CFLAGS += -no-pie -Wl,--build-id=none
 $(CALLERS): tests/workloads/callers.c tests/workloads/workload.h
 	$(call say,LINK)
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) $(LDFLAGS) -o $@ $<
+	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) $(LDFLAGS) -o $@ $< -ldl
 
 $(B)/examples/% $(B)/tests/library/%: KFT_CPPFLAGS += -Ilib/api
 $(B)/tools/kshark-events: private KFT_LIBS = -lkshark
 
-$(B)/unit $(B)/fuzz: LDLIBS += $(shell $(PKG_CONFIG) --libs json-c)
+$(B)/unit $(B)/fuzz: private KFT_LIBS += $(addprefix -l,$(call buildable,json-c))
+# glibc has had these in itself since 2.34.
+$(filter-out %/reads %/slow-reads,$(WORKLOADS)): private KFT_LIBS += -ldl -lrt
 
 $(B)/unit: $(UNIT_OBJECTS) $(B)/libkft.a
 $(TOOLS): $(B)/%: $(B)/tests/%.o $(B)/libkft.a

@@ -7,7 +7,7 @@ function fail(file, why, count) {
 
 /^1\.\.[0-9]+$/ { planned[FILENAME] += substr($0, 4) }
 /^(not )?ok [0-9]/ { seen[FILENAME]++ }
-/^ok [0-9].* # skip/ { skipped++; next }
+/^ok [0-9].* # skip/ { skipped++; sub(/.* # skip */, ""); reasons[$0]++; next }
 /^ok [0-9]/ { passed++ }
 /^not ok [0-9]/ { bad[FILENAME]++; sub(/^not ok [0-9]+ /, ""); fail(FILENAME, $0, 1) }
 /^# status [0-9]+ after/ { status[FILENAME] = $3 }
@@ -25,6 +25,8 @@ END {
 	}
 	if (!passed && !failed)
 		fail("tests", "none ran", 1)
+	for (reason in reasons)
+		printf "skipped %d: %s\n", reasons[reason], reason
 	if (skipped)
 		printf "%d skipped\n", skipped
 	printf "%d passed, %d failed\n", passed, failed

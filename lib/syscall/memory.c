@@ -2,6 +2,7 @@
 #include <linux/futex.h>
 #include <sys/mman.h>
 
+#include "syscall/recent.h"
 #include "syscall/tables.h"
 
 #define FUTEX_COMMAND ((uint32_t)FUTEX_CMD_MASK)

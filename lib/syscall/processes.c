@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "syscall/recent.h"
 #include "syscall/tables.h"
 
 #define UTS_SIZE 65

@@ -5,6 +5,7 @@
 
 #include <linux/netlink.h>
 
+#include "syscall/recent.h"
 #include "syscall/tables.h"
 
 #define TYPE_MASK 0xf

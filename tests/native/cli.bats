@@ -2,6 +2,7 @@
 # The dispatcher, the option parser and the diagnostics.
 # shellcheck disable=SC2016,SC2154 # scripts expand their own variables; `run` sets $stderr
 load ../helpers
+load ../needs
 load ../shells
 
 setup() {
@@ -130,6 +131,7 @@ misused() {
 }
 
 @test "colour is for a terminal, unless an option or NO_COLOR says otherwise" {
+	needs script
 	unset NO_COLOR
 	[[ $(kft nope 2>&1) != *$'\e'* ]]
 	[[ $(kft --color=always nope 2>&1) == *$'\e['* ]]

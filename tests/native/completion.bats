@@ -2,7 +2,10 @@
 # What completion knows without a kernel, in each real shell.
 # shellcheck disable=SC2016,SC2154 # other shells expand their own text; `run` sets $stderr
 load ../helpers
+load ../needs
 load ../shells
+
+SHELL_TOOLS=(script bash-completion zsh fish)
 
 setup() {
 	export KFT_TRACEFS=$BATS_TEST_TMPDIR/no-tracefs
@@ -21,6 +24,7 @@ start_named() {
 }
 
 @test "commands, verbs and options complete" {
+	needs "${SHELL_TOOLS[@]}"
 	completes 'kft lis' 'kft list '
 	completes 'kft help lis' 'kft help list '
 	completes 'kft --no-pager list tr' 'kft --no-pager list tracers '
@@ -29,6 +33,7 @@ start_named() {
 }
 
 @test "a kft-NAME on PATH is offered, unless it cannot run or would need quoting" {
+	needs "${SHELL_TOOLS[@]}"
 	touch bin/kft-zebra bin/kft-zero 'bin/kft-ze$(id)' $'bin/kft-ze\nlist'
 	chmod +x bin/kft-ze*
 	chmod -x bin/kft-zero
@@ -41,6 +46,7 @@ start_named() {
 }
 
 @test "a value completes in its own word and after an equals sign" {
+	needs "${SHELL_TOOLS[@]}"
 	completes 'kft --color ne' 'kft --color never '
 	completes 'kft --color=ne' 'kft --color=never '
 	completes 'kft --color=auto lis' 'kft --color=auto list '
@@ -48,12 +54,14 @@ start_named() {
 }
 
 @test "a quoted word completes" {
+	needs "${SHELL_TOOLS[@]}"
 	tab_gives "kft --color 'ne" "kft --color 'never' "
 	tab_gives 'kft "list" tr' 'kft "list" tracers '
 	[ "$(fish_offers "kft 'list' 'tr" | cut -f1)" = tracers ]
 }
 
 @test "colons, commas and quoted globs stay as they were typed" {
+	needs "${SHELL_TOOLS[@]}"
 	completes 'kft list funcs name:m' 'kft list funcs name:mod:'
 	tab_gives 'kft list funcs name_\*:m' 'kft list funcs name_\*:mod:'
 	tab_gives "kft list funcs 'name_*:m" "kft list funcs 'name_*:mod:'" bash bash-completion
@@ -62,6 +70,7 @@ start_named() {
 }
 
 @test "words after the cursor do not count" {
+	needs "${SHELL_TOOLS[@]}"
 	local left=$'\002\002\002\002\002\002\002' shell
 	for shell in bash bash-completion zsh; do
 		[[ $(press "$shell" "kft list tr --json$left"$'\t') == 'kft list tracers '*'--json|' ]]
@@ -69,6 +78,7 @@ start_named() {
 }
 
 @test "directories complete, and files do not where there is no use for them" {
+	needs "${SHELL_TOOLS[@]}"
 	completes 'kft --tracefs fol' 'kft --tracefs folder/'
 	completes 'kft --tracefs=fol' 'kft --tracefs=folder/'
 	HOME=$PWD tab_gives 'kft --tracefs ~/fol' 'kft --tracefs ~/folder/'
@@ -78,17 +88,20 @@ start_named() {
 }
 
 @test "sudo kft completes" {
+	needs "${SHELL_TOOLS[@]}"
 	tab_gives 'sudo kft --color=ne' 'sudo kft --color=never '
 	tab_gives 'sudo -u root kft lis' 'sudo -u root kft list '
 	tab_gives 'sudo cat nam' 'sudo cat names.txt ' bash
 }
 
 @test "kft completes by its path, when it is not on PATH" {
+	needs "${SHELL_TOOLS[@]}"
 	cp "$(command -v kft)" folder/kft
 	PATH=/usr/bin:/bin completes 'folder/kft lis' 'folder/kft list '
 }
 
 @test "nothing on the line is expanded or run" {
+	needs "${SHELL_TOOLS[@]}"
 	local line='kft --tracefs "$(touch ran)" lis'
 	tab_gives "$line" "${line}t "
 	fish_offers 'kft --tracefs (touch ran) lis'
@@ -107,6 +120,7 @@ start_named() {
 }
 
 @test "a list of words completes after each comma, with no space after an equals sign" {
+	needs "${SHELL_TOOLS[@]}"
 	completes 'kft ftrace --graph-opts noirqs,dep' 'kft ftrace --graph-opts noirqs,depth='
 	completes 'kft ftrace -aTone,two:m' 'kft ftrace -aTone,two:mod:'
 	completes 'kft ftrace --graph-opts=depth=3,noi' 'kft ftrace --graph-opts=depth=3,noirqs '
@@ -120,6 +134,7 @@ start_named() {
 }
 
 @test "files complete after -o and after an at sign" {
+	needs "${SHELL_TOOLS[@]}"
 	completes 'kft ftrace -o nam' 'kft ftrace -o names.txt '
 	completes 'kft ftrace -T @nam' 'kft ftrace -T @names.txt '
 	completes 'kft ftrace -T vfs_read,@fol' 'kft ftrace -T vfs_read,@folder/'
@@ -129,6 +144,7 @@ start_named() {
 }
 
 @test "the workload completes as a command line of its own" {
+	needs "${SHELL_TOOLS[@]}"
 	touch bin/zebra-stripes && chmod +x bin/zebra-stripes
 	completes 'kft ftrace -T a:mod:b zebra-s' 'kft ftrace -T a:mod:b zebra-stripes '
 	completes 'kft ftrace -a -- zebra-stripes nam' 'kft ftrace -a -- zebra-stripes names.txt '
@@ -153,6 +169,7 @@ start_named() {
 }
 
 @test "a hostile process name stays text in every shell" {
+	needs "${SHELL_TOOLS[@]}"
 	local shown='$(>ran)\x1b[5m\n:\t' shell keys
 	start_named $'$(>ran)\e[5m\n:\t'
 	kft __complete ftrace -p '' | grep -qxF "$sleeper"$'\t'"$shown"
@@ -172,6 +189,7 @@ start_named() {
 }
 
 @test "a probe's spec completes piece by piece, and stays open" {
+	needs "${SHELL_TOOLS[@]}"
 	local shells=(bash bash-completion zsh fish) start='kft probe add -x triples'
 	tab_gives "$start 'trip" "$start 'triple" "${shells[@]}"
 	tab_gives "$start name=triple%r" "$start name=triple%return" "${shells[@]}"
@@ -182,6 +200,7 @@ start_named() {
 }
 
 @test "a dollar sign in a spec is quoted as its place needs" {
+	needs "${SHELL_TOOLS[@]}"
 	local shells=(bash zsh fish) start='kft probe add -x ./bare'
 	strip -o bare "$(command -v triples)"
 	tab_gives "$start 'triple " "$start 'triple \$" "${shells[@]}"

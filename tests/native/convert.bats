@@ -2,6 +2,7 @@
 # kft convert, with each format's real reader. report.bats describes the recording.
 # shellcheck disable=SC2016,SC2154 # jq has its own variables; `run` sets $stderr
 load ../helpers
+load ../needs
 load ../readers/readers
 
 setup() {
@@ -28,6 +29,7 @@ pprof() {
 }
 
 @test "babeltrace2 reads every value of a report in CTF" {
+	needs babeltrace2 node
 	ctf_agrees trace.dat
 	equal "$(echo ctf/*)" 'ctf/metadata ctf/perf_stream_0 ctf/perf_stream_1'
 	matches "$(babeltrace2 -c sink.text.details ctf | grep -m 1 -A 10 Environment)" 'domain: kernel.*release: 6\.12.*tracer_name: perf'
@@ -38,6 +40,7 @@ pprof() {
 }
 
 @test "each kind of field keeps its type, from either byte order" {
+	needs babeltrace2 speedscope
 	for order in '' big; do
 		odd-recording fields $order >odd
 		ctf_agrees odd
@@ -50,6 +53,7 @@ pprof() {
 }
 
 @test "names and strings that are syntax give valid exports" {
+	needs babeltrace2 speedscope
 	odd-recording names >odd
 	kft convert --all --to-ctf ctf odd
 	babeltrace2 ctf >out
@@ -64,6 +68,7 @@ pprof() {
 }
 
 @test "a graph with losses, held calls and equal times stays in order and nested" {
+	needs babeltrace2 speedscope
 	odd-recording calls >odd
 	ctf_agrees odd
 	[[ -f ctf/perf_stream_0.1 ]]
@@ -76,6 +81,7 @@ pprof() {
 }
 
 @test "--all has the family's forks, names and exits, and mappings from before --time" {
+	needs babeltrace2
 	kft data convert --all --to-ctf ctf
 	babeltrace2 ctf | sed -nE 's/.* perf_([a-z]+): \{[^}]*\}, \{ (.*) \}/\1 \2/p' | sed 's/, time.*//; s/ = /=/g' >out
 	diff - <(grep -E 'tid=(178|180)\b' out) <<-'END'
@@ -94,6 +100,7 @@ pprof() {
 }
 
 @test "speedscope nests the calls, with their threads' names and a report's times" {
+	needs speedscope
 	chrome_agrees trace.dat
 	grep -q '"thread":"main-1 (pid 177), thread-1 (tid 178)"' slices
 	grep -q '"path":"__x64_sys_read;ksys_read;vfs_read;rw_verify_area"' slices
@@ -106,6 +113,7 @@ pprof() {
 }
 
 @test "pprof has a report's calls, time and stacks" {
+	needs go
 	kft convert --to-pprof out.pprof -G vfs_read
 	kft report --json -G vfs_read >out
 	diff <(pprof calls | cut -d ' ' -f 1,2) <(query 'map(.fields | select(.duration).func) | group_by(.)[] | "\(.[0]) \(length)"' | sort)
@@ -186,6 +194,7 @@ pprof() {
 }
 
 @test "a terminal sees progress, and never a binary format" {
+	needs script
 	echo 'head -c 2000 stream; until ls -d .kft-* >/dev/null 2>&1; do sleep 0.1; done; sleep 1; tail -c +2001 stream' >slowly
 	TERM=xterm script -qec 'sh slowly | kft convert -i - --to-ctf ctf' /dev/null >out
 	grep -qE 'converting: [0-9]+ events' out
@@ -220,6 +229,7 @@ pprof() {
 }
 
 @test "system calls are slices in Chrome's JSON, and survive a copy" {
+	needs babeltrace2
 	kft convert --to-dat calls.dat "$ROOT/tests/fuzz/calls.stream" 2>err
 	dat_agrees calls.dat
 	kft convert --to-chrome chrome.json calls.dat 2>err

@@ -2,6 +2,7 @@
 # count, --by and --interval on stored recordings, against jq's tally of the events.
 # shellcheck disable=SC2016,SC2154 # jq has variables of its own, and `run` sets $stderr
 load ../helpers
+load ../needs
 
 EXITS='map(select(.event == "ftrace:funcgraph_exit"))'
 
@@ -145,6 +146,7 @@ adds_up() {
 }
 
 @test "a key's text stays text in a terminal, in CSV and in JSON" {
+	needs python3
 	odd-recording formula >trace.dat
 	kft report count --by comm,text >out
 	equal "$(wc -l <out) $(LC_ALL=C count $'[\x01-\x1f\x9b\xff]')" '2 0'

@@ -2,6 +2,7 @@
 # The man pages, held to the program.
 # shellcheck disable=SC2154 # `run` sets $stderr
 load ../helpers
+load ../needs
 load ../pages
 
 setup() {
@@ -31,6 +32,7 @@ page_options() {
 }
 
 @test "the pages are clean under mandoc" {
+	needs mandoc
 	run -0 mandoc -Tlint -Wstyle "$docs"/*.1
 	[ -z "$output" ]
 }
@@ -67,6 +69,7 @@ page_options() {
 }
 
 @test "a copied kft shows each page as man shows its source" {
+	needs man
 	cp "$kft" copy
 	diff <(./copy help) <(man -l "$docs/kft.1")
 	diff <(./copy --help) <(man -l "$docs/kft.1")

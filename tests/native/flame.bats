@@ -2,9 +2,11 @@
 # The flame page, in a real browser.
 # shellcheck disable=SC2046 # spot gives two words
 load ../helpers
+load ../needs
 load ../browser
 
 setup_file() {
+	needs chromium
 	browser_start "$BATS_FILE_TMPDIR"
 }
 

@@ -2,6 +2,7 @@
 # Inlined functions in user stacks. inlined.dat has a stack for each mark of workloads/inlined.c.
 # shellcheck disable=SC2016 # the dollars are jq's
 load ../helpers
+load ../needs
 load ../readers/readers
 
 RECORDING=$BATS_TEST_DIRNAME/inlined.dat
@@ -37,6 +38,7 @@ assert_stacks() {
 }
 
 @test "the exports and copies keep them" {
+	needs babeltrace2 speedscope go
 	ctf_agrees "$RECORDING"
 	dat_agrees "$RECORDING" --comm inlined
 	kft convert --to-chrome chrome.json "$RECORDING"

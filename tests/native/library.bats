@@ -1,11 +1,13 @@
 #!/usr/bin/env bats
 # make install, and libkft as it is installed: from C, and from Python.
 load ../helpers
+load ../needs
 
 setup_file() {
 	export STAGE=$BATS_FILE_TMPDIR/stage
 	export LD_LIBRARY_PATH=$STAGE/lib PKG_CONFIG_PATH=$STAGE/lib/pkgconfig PYTHONPATH=$STAGE/python
 	in_checkout install PREFIX="$STAGE"
+	[[ ! $("$ROOT/tests/lacks" pip) ]] || return 0
 	cp -r "$ROOT/python" "$BATS_FILE_TMPDIR/source"
 	/usr/bin/python3 -m pip -q install --no-index --no-build-isolation --target "$PYTHONPATH" \
 		"$BATS_FILE_TMPDIR/source"
@@ -38,6 +40,7 @@ compile() {
 }
 
 @test "the library exports the header's functions and no others, each with its version" {
+	needs g++
 	diff <(grep -oE '\bkft_[a-z_]+\(' "$STAGE/include/kft.h" |
 		sed 's/^\(kft_filter\|kft_frame_inlined\)($/\1@@KFT_2/; s/($/@@KFT_1/' | sort -u) \
 		<(nm -D --defined-only "$STAGE/lib/libkft.so" | awk '$2 != "A" { print $3 }' | sort)
@@ -50,6 +53,7 @@ compile() {
 }
 
 @test "the examples in C and Python print the same, and tell an exec from a rename" {
+	needs pip
 	compile "$ROOT/examples/callers.c" callers
 	./callers "$ROOT/tests/recordings/v1-calls.dat" >out
 	/usr/bin/python3 "$ROOT/examples/callers.py" "$ROOT/tests/recordings/v1-calls.dat" | diff out -
@@ -74,6 +78,7 @@ compile() {
 }
 
 @test "the Python module lists a frame's inlined calls" {
+	needs pip
 	run -0 /usr/bin/python3 - "$ROOT/tests/native/inlined.dat" <<-'END'
 		import kft, sys
 		frame = next(kft.open(sys.argv[1])).user_stack.frames[1]
@@ -83,6 +88,7 @@ compile() {
 }
 
 @test "a missing file and a cut one are errors in both languages, after all that is intact" {
+	needs pip
 	compile "$ROOT/examples/callers.c" callers
 	head -c -30 "$ROOT/tests/recordings/v1.stream" >short
 	# shellcheck disable=SC2317 # `run` calls it
@@ -97,6 +103,7 @@ compile() {
 }
 
 @test "a closed recording refuses to go on, and Python's events outlive it" {
+	needs pip
 	run -0 /usr/bin/python3 -c '
 import kft
 with kft.open("v1.dat") as recording:
@@ -113,6 +120,7 @@ the recording is closed"
 }
 
 @test "fields, nested values and odd text are those of the event's JSON" {
+	needs pip
 	odd-recording fields >fields.stream
 	odd-recording names >names.stream
 	run -0 /usr/bin/python3 "$ROOT/tests/library/fields.py" ./*.stream "$ROOT"/tests/recordings/*.{dat,stream}
@@ -123,6 +131,7 @@ the recording is closed"
 }
 
 @test "Python's keywords are the filters of kft report" {
+	needs pip
 	# same FILE KEYWORDS OPTION...
 	same() {
 		local file=$ROOT/tests/recordings/$1
@@ -137,6 +146,7 @@ for event in kft.open('$file', $2): print(event.time, event.name)" >got
 }
 
 @test "a wrong filter is an error, and so is one that matches nothing, before any event" {
+	needs pip
 	# refuses KEYWORDS REGEX
 	refuses() {
 		run -1 /usr/bin/python3 -c "import kft; print(next(kft.open('v1.dat', $1)))"

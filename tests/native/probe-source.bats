@@ -2,6 +2,7 @@
 # kft probe vars and lines, which read a program's DWARF and need no kernel.
 # shellcheck disable=SC2016 # the dollar signs are kft's
 load ../helpers
+load ../needs
 load ../shells
 
 SOURCE=$BATS_TEST_DIRNAME/../workloads/variables.c
@@ -28,6 +29,7 @@ refuses() {
 }
 
 @test "probe lines lists the lines of the line table, with their text" {
+	needs clang
 	local build
 	for build in O0 O2 clang-O2; do
 		kft probe lines --json -x "variables-$build" variables.c >out
@@ -42,6 +44,7 @@ refuses() {
 }
 
 @test "probe vars -x lists what is in scope, and says what is optimised out" {
+	needs clang
 	local loop after
 	loop=variables.c:$(line_of 'mark: loop') after=variables.c:$(line_of 'mark: after')
 	equal "$(variables variables-clang-O0 sum_up)" 'parameter limit long'
@@ -55,6 +58,7 @@ refuses() {
 }
 
 @test "members have the compiler's offsets in every version of DWARF" {
+	needs g++
 	cat >shapes.cc <<'END'
 #include <cstddef>
 #include <cstdio>
@@ -91,6 +95,7 @@ END
 
 # Two files with their own `struct ctx`, and names that mean several things.
 build_namesakes() {
+	needs g++
 	cat >one.cc <<'END'
 struct ctx { int first; } one;
 namespace a { struct Impl { int x; } impl; int level; }
@@ -123,6 +128,7 @@ members() {
 }
 
 @test "a program's casts and members complete in a spec, --where and --by" {
+	needs fish
 	local typed words
 	build_namesakes
 	for typed in 'probe add -x ./namesakes;use ((struct ct|x' \
@@ -141,6 +147,7 @@ members() {
 }
 
 @test "a Go function's lines count from its name" {
+	needs go
 	GOCACHE=$PWD/cache go build -o gopher "$ROOT/tests/workloads/gopher.go"
 	kft probe lines --json -x ./gopher main.nap >out
 	equal "$(query 'map(select(.text | test("Sleep")).func_line)')" '[1]'
@@ -173,6 +180,7 @@ members() {
 }
 
 @test "damaged DWARF gets an error or an answer, and never a crash" {
+	needs python3
 	cp "$(command -v variables-O2)" whole
 	python3 - <<'END'
 import random, re, subprocess

@@ -1,10 +1,11 @@
 #!/usr/bin/env bats
 # USDT markers and Go's function table, against binutils and Go's own tools.
 load ../helpers
+load ../needs
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	gofmt=$(go env GOROOT)/bin/gofmt
+	if command -v go >/dev/null; then gofmt=$(go env GOROOT)/bin/gofmt; fi
 }
 
 # damage FILE SECTION SPAN COMMAND...: runs the command on copies, named broken, with bytes changed in
@@ -25,6 +26,7 @@ damage() {
 }
 
 @test "probe funcs lists the markers that readelf does, and they complete" {
+	needs sdt.h /usr/bin/python3
 	local program
 	for program in /usr/bin/python3 "$(command -v markers)"; do
 		diff <(readelf -n "$program" | awk '/Provider:/ { p = $2 } /Name:/ { print "usdt:" p ":" $2 }' | sort -u) \
@@ -38,11 +40,13 @@ damage() {
 }
 
 @test "a damaged note of a marker gets an error" {
+	needs sdt.h
 	damage "$(command -v markers)" .note.stapsdt 120 kft probe funcs -x ./broken 'usdt:*'
 	grep -q 'USDT markers in .* are corrupt' said
 }
 
 @test "a stripped Go program has the functions that Go's addr2line finds" {
+	needs go
 	strip -o stripped "$gofmt"
 	local name offset
 	for name in main.main 'go/printer.(*printer).print' runtime.goexit; do
@@ -53,6 +57,7 @@ damage() {
 }
 
 @test "the return instructions of a Go program are those that objdump finds" {
+	needs go
 	go-returns "$gofmt" 2>undecoded | sort -u >found
 	objdump -d --no-show-raw-insn -j .text "$gofmt" | awk '$2 ~ /^retq?$/ { print $1 }' | tr -d : |
 		sort >wanted

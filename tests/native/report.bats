@@ -3,6 +3,7 @@
 # threads 178 and 179 and children 180 and 181; 182 reads 3 times on CPU 0, and 183 twice on CPU 1.
 # shellcheck disable=SC2016,SC2154 # jq has its own variables; `run` sets $stderr
 load ../helpers
+load ../needs
 
 setup() {
 	export KFT_TRACEFS=$BATS_TEST_TMPDIR/no-tracefs
@@ -125,6 +126,7 @@ unmatched() {
 }
 
 @test "a terminal gets the pager and colour" {
+	needs script
 	TERM=xterm NO_COLOR='' PAGER='cat >paged' script -qec 'kft report' /dev/null </dev/null
 	kft --color always report | diff paged -
 	grep -q $'\033\\[' paged

@@ -2,6 +2,7 @@
 # The unwinder of user stacks, on programs whose call chains are known.
 # shellcheck disable=SC2016 # the program's shell expands $MAP
 load ../helpers
+load ../needs
 
 # The C library's own functions have names only where its debugging information is installed.
 START='main [^ ]+ __libc_start_main _start whole'
@@ -87,7 +88,7 @@ setup_file() {
 	build -g -o chain chain.c
 	build -no-pie -Dinner=one -Dmiddle=two -Douter=three -o other chain.c
 	build -o scenes scenes.c
-	build -m32 -o scenes32 scenes.c
+	[[ $("$ROOT/tests/lacks" 32-bit-libc) ]] || build -m32 -o scenes32 scenes.c
 }
 
 setup() {
@@ -114,6 +115,7 @@ inlined_calls_agree() {
 }
 
 @test "movable, fixed, static and 32-bit programs unwind to _start" {
+	needs 32-bit-libc static-libc
 	local flags
 	for flags in -pie -no-pie -static -m32 '-g -fno-asynchronous-unwind-tables' -Wl,--build-id=none; do
 		# shellcheck disable=SC2086 # several flags
@@ -124,6 +126,7 @@ inlined_calls_agree() {
 }
 
 @test "threads, signal frames and stacks that are too deep" {
+	needs 32-bit-libc
 	local app
 	for app in ./scenes ./scenes32; do
 		unwinds '^stop [^ ]+ [^ ]+ whole$' "$app" thread
@@ -134,6 +137,7 @@ inlined_calls_agree() {
 }
 
 @test "every instruction unwinds: PLT stubs, the loader, the vDSO and clone" {
+	needs 32-bit-libc static-libc
 	build -static -o static scenes.c 2>/dev/null
 	local app
 	for app in ./static ./scenes; do
@@ -156,6 +160,7 @@ inlined_calls_agree() {
 }
 
 @test "a stack from before main ends at the loader's entry, and is whole" {
+	needs 32-bit-libc
 	local flags
 	for flags in -m64 -m32; do
 		build $flags -shared -fPIC -DNAME=early -Wl,-init=entry -o early.so library.c
@@ -198,6 +203,7 @@ inlined_calls_agree() {
 }
 
 @test "inlined calls are those of addr2line, from each compiler and from a debug file" {
+	needs 32-bit-libc clang g++
 	local compiler
 	for compiler in 'gcc -gdwarf-4' 'gcc -m32' 'clang -gdwarf-4' gcc; do
 		$compiler -O2 -g -no-pie -w -o app nested.c
@@ -253,6 +259,7 @@ inlined_calls_agree() {
 }
 
 @test "a smashed stack or a corrupt file never crashes or loops" {
+	needs 32-bit-libc
 	local size round at
 	unwinds 'whole' -r 20000 ./scenes signal
 	unwinds 'whole' -r 20000 ./scenes32 signal

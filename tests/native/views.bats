@@ -2,6 +2,7 @@
 # The views of a real recording, which report.bats describes, held to what jq makes of its events.
 # shellcheck disable=SC2016,SC2154 # jq has its own variables; `run` sets $stderr
 load ../helpers
+load ../needs
 
 setup() {
 	export KFT_TRACEFS=$BATS_TEST_TMPDIR/no-tracefs
@@ -125,6 +126,7 @@ refuses() {
 }
 
 @test "options that a view cannot use are wrong usage, before tracefs is looked for" {
+	needs script
 	refuses 2 "'trace' has no --sort.*profile" report --sort self
 	refuses 2 "'flame' has no --json" ftrace flame --json
 	refuses 2 'needs durations' record --for profile -t function

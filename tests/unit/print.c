@@ -1,5 +1,6 @@
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "format/print/limits.h"
 #include "format/print/printer.h"
@@ -313,9 +314,19 @@ static void print_damaged(const struct format *format, const struct buf *intact)
 	CHECK(strlen(buf_str(&out)) == out.len && !strpbrk(out.data, "\033\r\a\b\x7f"));
 }
 
+static int64_t children_cpu_ms(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000 +
+	       (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1000;
+}
+
+/* An old libtraceevent loops on many of these until kft stops it. A few such cases are enough. */
 TEST(damaged_formats_and_records_print_safely)
 {
-	int printed = 0;
+	int printed = 0, loops = 0;
 
 	for (size_t batch = 0; batch < 4000; batch++) {
 		const struct machine *machine =
@@ -336,10 +347,13 @@ TEST(damaged_formats_and_records_print_safely)
 			formats_add(formats, "ftrace", text.data, text.len, &err);
 
 		formats_add_strings(formats, "0xc2000010 : \"%c %hd %s %lld %*lx %.*s %pI4\"");
-		for (int i = 0; format && i < 4; i++)
+		int64_t before = children_cpu_ms();
+
+		for (int i = 0; format && i < 4 && (loops < 3 || format_prepare(format)); i++)
 			print_damaged(format, &sample.record);
 		printed += format && !printer_failure(format->printer);
 		formats_free(formats);
+		loops += children_cpu_ms() - before > 1000;
 	}
 	CHECK(printed > 1000);
 }

@@ -55,6 +55,14 @@ unpack() {
 	done
 }
 
+# keep_links_inside FOLDER: the linker would follow an absolute link to this machine's file.
+keep_links_inside() {
+	local link
+	find "$1" -type l -name '*.so*' -lname '/*' | while read -r link; do
+		ln -sfnr "$1$(readlink "$link")" "$link"
+	done
+}
+
 # cached FOLDER COMMAND...: prints FOLDER. The first time, COMMAND runs in an empty directory, and
 # the folder `made` that it leaves there becomes FOLDER. So an interrupted run just starts again.
 cached() {

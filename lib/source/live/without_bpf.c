@@ -6,6 +6,7 @@
 #include "source/live/tally_source.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
 
 bool built_with_bpf(void)
 {
@@ -121,3 +122,4 @@ uint64_t tally_source_excess_events(const struct tally_source *source)
 {
 	return 0;
 }
+/* NOLINTEND(misc-unused-parameters) */

@@ -11,9 +11,11 @@ load ../shells
 		'^ssize_t vfs_read\(struct file \*file, char .*\*buf, size_t count, loff_t \*pos\)$'
 	grep -E '^count +size_t +\$arg3$' out
 	grep -E '^\$retval +ssize_t ' out
-	kft probe vars --json v9fs_vfs_lookup >out
-	equal "$(query 'map(select(.kind == "parameter") | .module + ":" + .name)')" \
-		'["9p:dir","9p:dentry","9p:flags"]'
+	if kernel_has module-btf; then
+		kft probe vars --json v9fs_vfs_lookup >out
+		equal "$(query 'map(select(.kind == "parameter") | .module + ":" + .name)')" \
+			'["9p:dir","9p:dentry","9p:flags"]'
+	fi
 	kft probe vars --csv sys_openat >out
 	equal "$(grep ,parameter, out | cut -d, -f4 | xargs)" 'dfd filename flags mode'
 	grep -F ',variable,$retval,long' out

@@ -27,6 +27,7 @@ TEST_GCC ?= gcc
 TEST_CLANG ?= clang
 # For the make that runs once the packages are there. It keeps the caller's -j if there is one.
 AGAIN = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+BOOTS_ARM64 = $(and $(findstring arm64,$(or $(subst all,arm64,$(KERNELS)),arm64)),$(if $(shell tests/lacks Debian),,yes))
 
 .PHONY: demo test bench guest-programs test-programs unit lint lint-format lint-layers lint-scripts lint-pages lint-python
 
@@ -38,6 +39,7 @@ demo:
 test:
 	@tests/setup build guest test
 	@$(MAKE) $(AGAIN) test-programs
+	$(if $(BOOTS_ARM64),@tests/setup arm64 && B='$(B)' tests/vm/arm64-make $(AGAIN) guest-programs)
 	@B='$(B)' tests/run
 
 bench:

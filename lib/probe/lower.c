@@ -2,9 +2,9 @@
  * Where the kernel lacks $cpu or $current, the event is the end of a chain:
  *
  *	the kprobe or uprobe	records the registers that the fields start from
- *	a trigger on it		adds the CPU, and the address of that CPU's entry in
- *__per_cpu_offset a synthetic event	carries these an event probe on that	follows the pointers
- *and gives the types
+ *	a trigger on it		adds the CPU, and its place in the table of probe/current.h
+ *	a synthetic event	carries these
+ *	an event probe on that	follows the pointers and gives the types
  *
  * All of it runs within the hit, on its CPU, so the values are those of that moment. Only words
  * pass through the trigger, which would cut strings short and has no arrays.
@@ -44,7 +44,7 @@ static char *root_in_chain(const struct probe_detail *detail, const struct probe
 	if (field->source == SOURCE_CPU)
 		return str_dup("$c");
 	if (field->source == SOURCE_CURRENT)
-		return str_format("%+" PRId64 "(+0($s))", detail->current_offset);
+		return str_format("%+" PRId32 "(+0($s))", detail->current.offset);
 	list_carried(detail, &carried);
 	while (index < carried.len && !str_eq(carried.at[index], field->root))
 		index++;
@@ -105,22 +105,11 @@ static int find_current(struct probe_detail *detail, struct prober *prober,
 			const struct probe_spec *spec, const struct probe_field *field,
 			struct error *err)
 {
-	const struct symbols *symbols = &prober->kernel->symbols;
-
 	if (prober_load_symbols(prober, err) < 0)
 		return -1;
-	const struct symbol *table = symbols_by_name(symbols, "__per_cpu_offset");
-	const struct symbol *current = symbols_by_name(symbols, "current_task");
+	const char *lacked = current_path_find(&detail->current, prober);
 
-	/* In some kernels, current_task is the first member of pcpu_hot. */
-	current = current ? current : symbols_by_name(symbols, "pcpu_hot");
-	/* The offset must fit in 32 bits. An address at the top of memory does, as it wraps. */
-	if (!table || !current || (int64_t)current->addr != (int32_t)current->addr)
-		return cannot_emulate(spec, field, "x86's per-CPU symbols (CONFIG_KALLSYMS_ALL)",
-				      err);
-	detail->cpu_offsets = table->addr;
-	detail->current_offset = (int64_t)current->addr;
-	return 0;
+	return lacked ? cannot_emulate(spec, field, lacked, err) : 0;
 }
 
 static int prepare_chain(struct probe *probe, struct prober *prober, const struct probe_spec *spec,
@@ -133,7 +122,7 @@ static int prepare_chain(struct probe *probe, struct prober *prober, const struc
 	vec_each(field, &detail->fields) {
 		if (!field->root && !kernel_has(prober->kernel, FEATURE_CHAINS))
 			return cannot_emulate(spec, field, "event probes", err);
-		if (field->source == SOURCE_CURRENT && !detail->cpu_offsets &&
+		if (field->source == SOURCE_CURRENT && !detail->current.table &&
 		    find_current(detail, prober, spec, field, err) < 0)
 			return -1;
 		if (field->source == SOURCE_CURRENT && field->load_count + 2 > FIELD_MAX_LOADS)
@@ -321,9 +310,9 @@ static void add_chain(struct probe_lowered *lowered, const struct probe *probe, 
 	AUTO(buf) struct buf values = {0};
 
 	list_carried(detail, &carried);
-	if (detail->cpu_offsets) {
+	if (detail->current.table) {
 		buf_puts(&members, "; u64 s");
-		buf_printf(&variables, ":s=%" PRIu64 "+common_cpu*8", detail->cpu_offsets);
+		buf_printf(&variables, ":s=%" PRIu64 "+common_cpu*8", detail->current.table);
 		buf_puts(&values, ",$s");
 	}
 	for (size_t i = 0; i < carried.len; i++) {

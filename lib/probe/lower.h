@@ -1,15 +1,15 @@
 /* The private part of a resolved probe, from which lowering makes the lines for tracefs. */
 #pragma once
 
+#include "probe/current.h"
 #include "probe/sites.h"
 
 struct probe_detail {
 	struct sites sites;
 	struct probe_fields fields;
 	/* These are for emulating $cpu and $current. */
-	uint64_t cpu_offsets;	/* the address of __per_cpu_offset */
-	int64_t current_offset; /* the per-CPU offset of current_task */
-	int cpu_limit;		/* the highest CPU number plus 1 */
+	struct current_path current;
+	int cpu_limit; /* the highest CPU number plus 1 */
 };
 
 /* Makes each plain $cpu a constant, for the run to fill in; see source/live/cpu_fields.h. */

@@ -46,7 +46,7 @@ load ../helpers
 	for version in 6 7; do
 		kft convert -f --to-dat copy.dat --file-version "$version" odd
 		equal "$(trace-cmd report -N copy.dat | head -n 1)" cpus=8
-		equal "$(kshark-events copy.dat | grep -c odd/turn)" 1
+		[[ $HOSTTYPE != x86_64 ]] || equal "$(kshark-events copy.dat | grep -c odd/turn)" 1
 	done
 }
 

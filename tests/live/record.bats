@@ -43,6 +43,7 @@ has_marks() {
 	diff <(sed -nE 's/ *([a-z]+)-([0-9]+) +\[0*([0-9]+)\] +([0-9]+)\.([0-9]+): (funcgraph_e[a-z]+): +[-<>]+ ([a-z_]+) .*/\1 \2 \3 \4\5 ftrace:\6 \7/p' peer) \
 		<(jq -r 'select(.fields.func) | "\(.comm) \(.tid) \(.cpu) \(.ts) \(.event) \(.fields.func)"' out)
 	equal "$(count 'zero: .*got=1$' peer)" 5
+	[[ $HOSTTYPE == x86_64 ]] || return 0 # kshark-events is not cross-compiled
 	kshark-events trace.dat >shark
 	diff <(grep funcgraph shark | sort) \
 		<(jq -r 'select(.fields.func) | "\(.ts) \(.cpu) \(.tid) \(.event | sub(":"; "/"))"' out | sort)

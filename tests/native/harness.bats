@@ -22,6 +22,15 @@ graph() {
 	equal "$(tally 1..0 '# status 0 after 1 s')" '0 passed, 1 failed'
 }
 
+@test "a second try mends only the test that passes it, and the total names that one" {
+	cd "$BATS_TEST_TMPDIR"
+	printf '%s\n' 1..2 'not ok 1 a in 5ms' '# why' 'not ok 2 b in 5ms' '# status 1 after 1 s' >6.1.tap
+	printf '%s\n' 1..1 'ok 1 a in 7ms' '# status 0 after 1 s' >6.1.again3.tap
+	printf '%s\n' 1..1 'not ok 1 b in 7ms' '# status 1 after 1 s' >6.1.again4.tap
+	run -1 awk -f "$ROOT/tests/tally.awk" 6.1.tap 6.1.again3.tap 6.1.again4.tap
+	equal "$output" $'PASSED ONLY AT THE SECOND TRY 6.1: a\n# why\nFAILED 6.1: b\n1 passed, 1 failed'
+}
+
 @test "the nesting check refuses an open call, a stray brace, a wrong indentation and no calls" {
 	graph 'a() {' '  b();' '} /* a */'
 	run -1 graph 'a() {' '  b();'

@@ -1,4 +1,4 @@
-# needs NEED...: skips the test, or from setup_file the suite, if tests/lacks prints any of these.
+# needs NEED...: skips the test if tests/lacks prints any of these. Bats 1.8 cannot skip in setup_file.
 needs() {
 	[[ ! ${KFT_GUEST:-} ]] || return 0
 	local missing

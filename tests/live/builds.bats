@@ -47,6 +47,8 @@ alone() {
 	matches "$(<err)" 'takes every event.*built without libbpf'
 	kft trace -e read reads 3 >out 2>&1
 	equal "$(count ' read\(.* = 1') $(count 'built without libbpf and clang, so strings')" '3 1'
+	kft status >out
+	equal "$(count 'tallies +no +needs a kft built with')" 1
 	trace -T vfs_read --graph-opts args -- reads 3
 	equal "$(count 'vfs_read\(file=0x.*count=1')" 3
 }

@@ -82,6 +82,7 @@ page_options() {
 }
 
 @test "help for a kft-NAME is its installed page" {
+	needs man
 	mkdir man1
 	install /dev/null kft-extra
 	printf '.TH KFT-EXTRA 1\n.SH NAME\nkft-extra \\- one of a kind\n' >man1/kft-extra.1

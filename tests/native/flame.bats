@@ -6,8 +6,7 @@ load ../needs
 load ../browser
 
 setup_file() {
-	needs chromium
-	browser_start "$BATS_FILE_TMPDIR"
+	[[ $("$ROOT/tests/lacks" chromium) ]] || browser_start "$BATS_FILE_TMPDIR"
 }
 
 teardown_file() {
@@ -15,6 +14,7 @@ teardown_file() {
 }
 
 setup() {
+	needs chromium
 	export KFT_TRACEFS=$BATS_TEST_TMPDIR/no-tracefs
 	cd "$BATS_TEST_TMPDIR" || return
 }

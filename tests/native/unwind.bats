@@ -14,7 +14,7 @@ build() {
 }
 
 setup_file() {
-	[[ $(uname -m) == x86_64 ]] || skip 'the unwinder knows only x86'
+	[[ $(uname -m) == x86_64 ]] || return 0
 	cd "$BATS_FILE_TMPDIR" || return
 	cat >common.h <<-'END'
 		#define TRAP() __asm__ volatile("int3; nop" ::: "memory")
@@ -92,6 +92,7 @@ setup_file() {
 }
 
 setup() {
+	[[ $(uname -m) == x86_64 ]] || skip 'these programs are for x86'
 	cd "$BATS_TEST_TMPDIR" && cp "$BATS_FILE_TMPDIR"/* .
 }
 

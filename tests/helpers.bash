@@ -5,8 +5,14 @@ bats_require_minimum_version 1.8.0
 ROOT=${BASH_SOURCE[0]%/*}/..
 PATH=$ROOT/${B:-build}:$ROOT:$ROOT/${B:-build}/workloads:$ROOT/${B:-build}/tools:$PATH
 FAULTS_LIBRARY=$ROOT/${B:-build}/libfaults.so
-# What the name of a system call's function starts with.
-if [[ $HOSTTYPE == aarch64 ]]; then ENTRY=__arm64_sys_; else ENTRY=__x64_sys_; fi
+# The prefix of a system call's function, that function's caller, the first frame of its stack,
+# the register with a third argument, and the event of a timer's interrupt.
+if [[ $HOSTTYPE == aarch64 ]]; then
+	ENTRY=__arm64_sys_ DISPATCHER=invoke_syscall VECTOR=el0t_64_sync THIRD=x2 TICK=irq:irq_handler_entry
+else
+	ENTRY=__x64_sys_ DISPATCHER=do_syscall_64 VECTOR=entry_SYSCALL_64 THIRD=rdx TICK=irq_vectors:local_timer_entry
+fi
+LIBC=/lib/$HOSTTYPE-linux-gnu/libc.so.6
 # What the workloads' marks are to the kernel.
 MARK_FUNCTION=${ENTRY}getsid
 MARK_EVENT=syscalls:sys_enter_getsid

@@ -34,8 +34,8 @@ like_strace() {
 		'close(fd: 3</etc/ld.so.cache>) = 0' 'argv: ["ping", "-c", "1", "::1"]' \
 		'uservaddr: { .family: INET6, port: 1025, addr: ::1 }, addrlen: 28) = 0' \
 		'addr: { .family: INET6, port: 58, addr: ::1 }, addr_len: 28) = 64' \
-		'(filename: /etc/untouched, mode: F_OK) = -1 ENOENT (No such file or directory)' \
-		'(filename: 0x8 <unreadable>, mode: F_OK) = -1 EFAULT' '"/a\x1b[2J\n\"\xff"' \
+		'CWD, filename: /etc/untouched, mode: F_OK) = -1 ENOENT (No such file or directory)' \
+		'CWD, filename: 0x8 <unreadable>, mode: F_OK) = -1 EFAULT' '"/a\x1b[2J\n\"\xff"' \
 		'xxx"..., mode: F_OK) = -1 ENAMETOOLONG' '"..., count: 18446744073709551615)' \
 		'{ .family: INET, port: 7070, addr: 127.0.0.1 }' '{ .family: UNIX, abstract: hidden }' \
 		'{ .family: UNIX, path: plain }' '{ .family: NETLINK, pid: 0, groups: 0x1 }' \

@@ -67,7 +67,8 @@ static const struct arch arm64 = {
 	.current_task = {"__entry_task"},
 	.probe_traps = {"do_debug_exception", "debug_exception_e*", "do_el[01]_brk64",
 			"do_el[01]_softstep", "do_breakpoint", "try_step_suspended_breakpoints",
-			"*probe_breakpoint_*handler", "*probe_*brk_handler"},
+			"*probe_breakpoint_*handler", "*probe_*brk_handler", "brk_handler",
+			"call_break_hook", "el1_brk64", "el1_dbg", "el1h_64_sync*"},
 	.clock_read = "arch_counter_read",
 	/* The result takes the place of regs[0]. */
 	.syscall_arguments =

@@ -81,7 +81,7 @@ struct arch {
 	bool kprobes_come_first;       /* at an entry, before ftrace; so at the return, after it */
 	bool has_bpf;		       /* kft's BPF programs run here */
 	const char *current_task[3];   /* per-CPU variables that start with the running task */
-	const char *probe_traps[12];   /* globs of the functions that enter and leave a probe */
+	const char *probe_traps[14];   /* globs of the functions that enter and leave a probe */
 	const char *clock_read;	       /* a traceable function that each event's timestamp calls */
 	struct saved_register syscall_arguments[6];
 	struct syscall_abi syscalls[2];		    /* by is_32_bit */

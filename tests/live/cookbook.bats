@@ -75,7 +75,7 @@ like() {
 	equal "$(query 'map(select(.event == "ftrace:funcgraph_exit").fields | [.func, .duration > 2.5e8])')" \
 		'[["vfs_read",true],["vfs_read",true]]'
 	like stackcount -- reads 23
-	equal "$(query 'map(select(.path | test("do_syscall_64;.*ksys_read;vfs_read$")).count) | add')" 23
+	equal "$(query 'map(select(.path | test("'"$DISPATCHER"';.*ksys_read;vfs_read$")).count) | add')" 23
 	like argdist -- dd if=/dev/zero of=/dev/null bs=777 count=9 status=none
 	equal "$(query 'map(select(.by.size == 777).count)')" '[9]'
 }

@@ -33,7 +33,7 @@ kernel_frames() {
 	kft report first.dat >ours
 	diff <(events plain) <(events ours)
 	diff <(kernel_frames theirs) <(kernel_frames ours)
-	equal "$(count '^=> do_syscall_64' ours)" 150
+	equal "$(count "^=> $DISPATCHER" ours)" 150
 	equal "$(count '^   one: +marks-.* sys_exit_getsid:' ours)" 150
 	equal "$(count 'tracing_mark_write: a  marker$' ours)" 1
 	equal "$(sed -n 's/.*user_stack:.*=> \(0x\)\?0*//p' plain)" \

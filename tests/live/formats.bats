@@ -33,6 +33,7 @@ agrees_on_filters() {
 	# shellcheck disable=SC2016 # $comm is the kernel's
 	local arguments='pid=+112(%di):s8 bytes=+104(%di):u8[4] words=+104(%di):x16[2] who=$comm all=+0(%di):s64[2]'
 	local event files=()
+	[[ $HOSTTYPE == x86_64 ]] || arguments=${arguments//%di/%x0} arguments=${arguments/+112/+0}
 	echo "p:formats/kill ${ENTRY}kill $arguments" >>"$T/kprobe_events"
 	later "echo -:formats/kill >>$T/kprobe_events"
 	make_instance
@@ -45,7 +46,7 @@ agrees_on_filters() {
 	taskset 1 sh -c "echo 1 >$instance/tracing_on; sleep 0.01; kill -0 -99; kill -CONT \$\$; echo 0 >$instance/tracing_on" 2>/dev/null
 	# With no symbols, kft gives a probe's place as an address.
 	sed -En '/^#/d; s/^.{30,60}\.[0-9]{6}: //; s/^kill: \([^)]*\)/kill:/; p' "$instance/per_cpu/cpu0/trace" >kernels
-	dd if="$instance/per_cpu/cpu0/trace_pipe_raw" of=pages bs=4096 iflag=nonblock 2>/dev/null || true
+	dd if="$instance/per_cpu/cpu0/trace_pipe_raw" of=pages bs="$(getconf PAGESIZE)" iflag=nonblock 2>/dev/null || true
 	print-pages "${files[@]}" <pages | sed -E 's/^kill: \([^)]*\)/kill:/' >ours
 	diff kernels ours
 	for event in "${events[@]}"; do grep -q "^${event#*/}: " ours; done

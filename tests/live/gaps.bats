@@ -46,15 +46,15 @@ load ../helpers
 	mkdir "$T/instances/witness"
 	later "rmdir $T/instances/witness"
 	echo mono >"$T/instances/witness/trace_clock"
-	echo 1 >"$T/instances/witness/events/irq_vectors/local_timer_entry/enable"
-	trace -a --json -e local_timer_entry,sys_enter_read -- reads 20000
+	echo 1 >"$T/instances/witness/events/${TICK/://}/enable"
+	trace -a --json -e "$TICK,sys_enter_read" -- reads 20000
 	echo 0 >"$T/instances/witness/tracing_on"
-	grep local_timer_entry out >timers
+	grep "$TICK" out >timers
 	local from to
 	read -r from to < <(query '"\(.[0].ts / 1e9 + 0.0005) \(.[-1].ts / 1e9 - 0.0005)"' timers)
 	local want got
-	want=$(awk -v from="$from" -v to="$to" '/local_timer_entry/ && $(NF - 2) + 0 > from &&
-		$(NF - 2) + 0 < to' "$T/instances/witness/trace" | wc -l)
+	want=$(awk -v from="$from" -v to="$to" '/_entry: / { at = $0; sub(/: .*/, "", at); sub(/.* /, "", at) }
+		/_entry: / && at + 0 > from && at + 0 < to' "$T/instances/witness/trace" | wc -l)
 	got=$(query "map(select(.ts / 1e9 > $from and .ts / 1e9 < $to)) | length" timers)
 	# The two buffers stamp one event microseconds apart, which matters at the two ends.
 	((want > 10 && got >= want - 2 && got <= want + 2))

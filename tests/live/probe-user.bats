@@ -37,7 +37,7 @@ values() {
 }
 
 @test "a symbol of the C library is probed in every version, or in the one that is named" {
-	kft probe run --json -x /lib/x86_64-linux-gnu/libc.so.6 'every=sched_getaffinity size=$arg2:u64' \
+	kft probe run --json -x "$LIBC" 'every=sched_getaffinity size=$arg2:u64' \
 		'new=sched_getaffinity@GLIBC_2.3.4%return r=$retval:s32' \
 		'old=sched_getaffinity@GLIBC_2.3.3' -- triples 3 >out
 	equal "$(values probe_libc:every size)" '[128,128,128]'
@@ -106,7 +106,7 @@ start_container() {
 }
 
 @test "a return probe is refused where an exception can pass, and works beside it" {
-	local function libc=/lib/x86_64-linux-gnu/libc.so.6
+	local function libc=$LIBC
 	for function in pick tail_calls by_pointer in_library; do
 		run -1 kft probe run -x throws "$function%return" -- throws
 		matches "$output" "could crash the program: '$function'.*--unsafe-returns"

@@ -1,6 +1,7 @@
 # Downloads and unpacks Debian's packages of any suite and architecture, in the working directory.
 # Nothing is installed, and root is not needed.
 
+# shellcheck disable=SC2034 # for the scripts that source this
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/kft
 
 die() {

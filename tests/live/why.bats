@@ -65,6 +65,7 @@ has_fprobes() {
 
 # bats test_tags=two-kernels
 @test "without fprobes, --errors says which values it lacks and how to get them" {
+	[[ ! -e $T/options/funcgraph-retval ]] || skip "this kernel's graph has every return value"
 	if has_fprobes; then
 		kft ftrace --errors -G sys_mount --dry-run -- true >out 2>err
 		matches "$(<err)$(<out)" 'a probe on every function.*f:kft_[0-9a-f_]+/returned \*%return'

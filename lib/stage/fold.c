@@ -1,6 +1,7 @@
 #include "stage/fold.h"
 
 #include "base/dict.h"
+#include "event/call_values.h"
 
 /* A long tree keeps at most this many calls, each with this share of the root's time or more. */
 #define KEPT_CALLS 16
@@ -18,26 +19,47 @@ struct siblings {
 	VEC(struct sibling);
 };
 
+/* The graph tracer records whole registers, of which only what the prototype covers counts. */
+static void describe_values(struct buf *key, const struct stage *stage, const struct held *node)
+{
+	const struct display_options *display = &stage->pipeline->display;
+	size_t args = display->show_args && node->extra ? node->extra->args.count : 0;
+	bool has_result = display->show_retval && node->has_retval;
+
+	if (!args && !has_result)
+		return;
+	struct names *names = stage_names(stage);
+	const struct prototype *prototype = names_prototype(names, names_get(names, node->func));
+	struct value_type type =
+		prototype ? prototype->result : (struct value_type){VALUE_POINTER, 0};
+	uint64_t values[MAX_ARGS + 1] = {0};
+
+	if (has_result && type.kind != VALUE_VOID)
+		values[0] = typed_datum(node->retval, type).number;
+	for (size_t i = 0; prototype && i < MIN(args, prototype->count); i++)
+		values[1 + i] =
+			typed_datum(node->extra->args.values[i], prototype->parameters[i].type)
+				.number;
+	buf_add(key, values, sizeof(values));
+}
+
 /* Starts the key of a call's shape. A node that has more to tell than its name is like no other. */
-static void describe(struct buf *key, const struct held_tree *tree, size_t at, bool by_value)
+static void describe(struct buf *key, const struct held_tree *tree, size_t at,
+		     const struct stage *stage)
 {
 	const struct held *node = &tree->at[at];
 	const struct held_extra *extra = node->extra;
 	bool is_unique = node->is_event || node->entry_lost || node->exit_lost ||
 			 (extra && (extra->event.stack || extra->waits.len)) ||
 			 node->duration > tree->at[0].duration / FOLD_SHARE;
-	bool has_value = by_value && node->has_retval;
-	const uint64_t parts[] = {is_unique ? at + 1 : 0,
-				  node->func,
-				  has_value,
-				  has_value ? node->retval : 0,
-				  extra ? extra->caller : 0,
-				  extra ? extra->args.count : 0};
+	const uint64_t parts[] = {is_unique ? at + 1 : 0, node->func,
+				  node->has_retval && stage->pipeline->display.show_retval,
+				  extra ? extra->caller : 0, extra ? extra->args.count : 0};
 
 	key->len = 0;
 	buf_add(key, parts, sizeof(parts));
-	if (extra)
-		buf_add(key, extra->args.values, extra->args.count * sizeof(uint64_t));
+	if (!node->is_event)
+		describe_values(key, stage, node);
 }
 
 /* The list is in reverse, so `first` is its last. Returns how many calls repeat an earlier one. */
@@ -79,7 +101,7 @@ static size_t fold_from(struct holder *holder, struct held_tree *tree, const str
 }
 
 /* From the end backwards, a call's children are the last of those that have no caller yet. */
-void fold_repeats(struct holder *holder, struct held_tree *tree, bool by_value)
+void fold_repeats(struct holder *holder, struct held_tree *tree, const struct stage *stage)
 {
 	struct siblings orphans = {0};
 	AUTO(dict) struct dict shapes = {0};
@@ -89,7 +111,7 @@ void fold_repeats(struct holder *holder, struct held_tree *tree, bool by_value)
 		struct sibling call = {at, 1, NULL, tree->at[at].level};
 		size_t children = 0;
 
-		describe(&key, tree, at, by_value);
+		describe(&key, tree, at, stage);
 		for (; children < orphans.len; children++) {
 			const struct sibling *child = vec_last(&orphans) - children;
 

@@ -47,7 +47,7 @@ static void judge(struct slow *slow, struct held_tree *tree, const struct event 
 	if (pipeline->timeline)
 		tree_add_waits(&slow->holder, tree, pipeline->timeline);
 	if (pipeline->folds_repeats && !pipeline->calltree.errors)
-		fold_repeats(&slow->holder, tree, pipeline->display.show_retval);
+		fold_repeats(&slow->holder, tree, &slow->stage);
 	held_play(&slow->holder, tree, root, slow->stage.next);
 }
 

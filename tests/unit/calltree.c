@@ -207,6 +207,23 @@ TEST(repeats_fold_but_a_slow_one_among_them_shows)
 				"} /* long */\n");
 }
 
+TEST(repeats_fold_whatever_the_rest_of_the_result_register_holds)
+{
+	AUTO(scene) struct scene scene = scene_new((struct calltree_filter){.slow = true});
+
+	scene.replay.metadata.display.show_retval = true;
+	enter(&scene, LONG);
+	for (int64_t i = 0; i < 5; i++)
+		leaf(&scene, VOID, 1, i);
+	for (int64_t i = 0; i < 5; i++)
+		leaf(&scene, INT, 1, i << 32 | (i < 4 ? 7 : 8));
+	leaf(&scene, VOID, 1000, 0);
+	leave(&scene, 0);
+	CHECK_STR(play(&scene), "long() {\n  void();\n  /* 4 more times */\n"
+				"  int(); /* ret=7 */\n  /* 3 more times */\n  int(); /* ret=8 */\n"
+				"  void();\n} /* long ret=0 */\n");
+}
+
 TEST(a_long_tree_folds_to_the_calls_that_hold_its_time)
 {
 	AUTO(scene) struct scene scene = scene_new((struct calltree_filter){.slow = true});

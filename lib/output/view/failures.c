@@ -82,6 +82,9 @@ static enum interest interest_of(const char *name, int error, const char *args)
 	for (size_t i = 0; error == ENOENT && i < ARRAY_SIZE(startup_files); i++)
 		if (fnmatch(startup_files[i], args, 0) == 0)
 			return INTEREST_STARTUP;
+	/* The C library tries this too, and does without it. */
+	if (error == ENOSYS && str_eq(name, "rseq"))
+		return INTEREST_STARTUP;
 	/* realpath() asks readlink about every part of a path. */
 	return has_word(ROUTINE_ERRORS, error_name(error)) ||
 			       (error == EINVAL && str_starts(name, "readlink"))

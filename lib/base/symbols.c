@@ -160,10 +160,34 @@ const struct symbol *symbols_by_addr(const struct symbols *symbols, uint64_t add
 							: found;
 }
 
+size_t symbol_plain_length(const char *name)
+{
+	static const char mark[] = ".llvm.";
+	const char *suffix = strstr(name, mark), *number = suffix ? suffix + strlen(mark) : "";
+
+	return *number && !number[strspn(number, "0123456789")] ? (size_t)(suffix - name)
+								: strlen(name);
+}
+
+bool symbol_is_renamed(const char *name, const char *plain)
+{
+	size_t len = strlen(plain);
+
+	return str_starts(name, plain) && name[len] && symbol_plain_length(name) == len;
+}
+
 const struct symbol *symbols_by_name(const struct symbols *symbols, const char *name)
 {
-	vec_each(symbol, symbols)
-		if (symbol->name[0] == name[0] && str_eq(symbol->name, name))
+	const struct symbol *renamed = NULL;
+	size_t len = strlen(name);
+
+	vec_each(symbol, symbols) {
+		if (symbol->name[0] != name[0] || strncmp(symbol->name, name, len) != 0)
+			continue;
+		if (!symbol->name[len])
 			return symbol;
-	return NULL;
+		if (!renamed && symbol_is_renamed(symbol->name, name))
+			renamed = symbol;
+	}
+	return renamed;
 }

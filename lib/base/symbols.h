@@ -25,8 +25,16 @@ void symbols_release(struct symbols *symbols);
 const struct symbol *symbols_by_addr(const struct symbols *symbols, uint64_t addr);
 /* Like symbols_by_addr() without the range check, for a table known to cover every lookup. */
 const struct symbol *symbols_at_or_below(const struct symbols *symbols, uint64_t addr);
-/* Returns the first symbol with this name, by linear search. */
+/* Returns the first symbol with this name, or else one that LTO renamed, by linear search. */
 const struct symbol *symbols_by_name(const struct symbols *symbols, const char *name);
+
+/*
+ * The length of a name without the ".llvm.N" that clang's LTO gives a static symbol. Unlike a clone
+ * such as NAME.isra.0, such a function keeps its prototype, which BTF has under the plain name.
+ */
+size_t symbol_plain_length(const char *name);
+/* Whether `name` is `plain` with that suffix. */
+bool symbol_is_renamed(const char *name, const char *plain);
 
 bool symbol_is_code(const struct symbol *symbol);
 /* True if its value is a per-CPU offset. Those overlap user addresses, so they never name one. */

@@ -1,6 +1,7 @@
 #include "event/frames.h"
 
 #include "base/pattern.h"
+#include "base/symbols.h"
 
 /* What lies between a hit and the taking of its stack, for a tracepoint, a probe or a chain. */
 static const char *const tracer_globs[] = {
@@ -85,17 +86,17 @@ static unsigned int frame_kind(struct name *name)
 {
 	if (name->frame_kind)
 		return name->frame_kind;
+	AUTO(mem) char *plain = str_ndup(name->text, symbol_plain_length(name->text));
 	/* Trampolines are made as tracing starts, after the symbols were read. */
-	bool is_tracer = !name->known || glob_matches_any(tracer_globs, name->text);
+	bool is_tracer = !name->known || glob_matches_any(tracer_globs, plain);
 
-	return name->frame_kind =
-		       FRAME_CHECKED | (is_tracer ? FRAME_TRACER : 0) |
-		       (glob_matches_any(interrupt_entries, name->text)
-				? FRAME_INTERRUPT | FRAME_PLUMBING
-				: 0) |
-		       (glob_matches_any(plumbing, name->text) ? FRAME_PLUMBING : 0) |
-		       (glob_matches_any(return_hooks, name->text) ? FRAME_HOOK : 0) |
-		       (glob_matches("u*probe_dispatcher", name->text) ? FRAME_UPROBE : 0);
+	return name->frame_kind = FRAME_CHECKED | (is_tracer ? FRAME_TRACER : 0) |
+				  (glob_matches_any(interrupt_entries, plain)
+					   ? FRAME_INTERRUPT | FRAME_PLUMBING
+					   : 0) |
+				  (glob_matches_any(plumbing, plain) ? FRAME_PLUMBING : 0) |
+				  (glob_matches_any(return_hooks, plain) ? FRAME_HOOK : 0) |
+				  (glob_matches("u*probe_dispatcher", plain) ? FRAME_UPROBE : 0);
 }
 
 bool is_return_hook(struct names *names, uint64_t frame)

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/symbols.h"
 #include "btf/btf.h"
 
 #define BTF_DIR "/sys/kernel/btf/"
@@ -85,7 +86,10 @@ void kernel_types_load_modules(struct kernel_types *types)
 const struct btf_type *kernel_types_function(struct kernel_types *types, const char *function,
 					     const char *module)
 {
-	return dict_get(&unit_of(types, module)->functions, function);
+	const struct dict_entry *entry = dict_find(&unit_of(types, module)->functions, function,
+						   symbol_plain_length(function));
+
+	return entry ? entry->value : NULL;
 }
 
 /* False for a type that is not passed in one register. */

@@ -59,10 +59,11 @@ const struct function *functions_find_sole(const struct functions *all, const ch
 	const struct function *found = NULL;
 
 	for (const struct function *at = first_named(all, name); at; at = at->same_name) {
-		if (str_eq(at->name, name) && found)
+		if (!str_eq(at->name, name) && !symbol_is_renamed(at->name, name))
+			continue;
+		if (found)
 			return NULL;
-		if (str_eq(at->name, name))
-			found = at;
+		found = at;
 	}
 	return found;
 }

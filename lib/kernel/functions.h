@@ -23,7 +23,10 @@ int functions_load(struct functions *all, const struct tracefs *fs, struct error
 void functions_parse(struct functions *all, char *text);
 /* Builds the index by name. After it, matching a name with no glob takes constant time. */
 void functions_index(struct functions *all);
-/* The function with exactly this name; NULL if there are none or several. Needs the index. */
+/*
+ * The function with exactly this name, or that LTO renamed from it. NULL if there are none or
+ * several. Needs the index.
+ */
 const struct function *functions_find_sole(const struct functions *all, const char *name);
 void functions_release(struct functions *all);
 

@@ -306,7 +306,8 @@ static int add_sites(struct search *search, struct sites *sites, struct strings 
 					      .name = str_dup(symbol->name),
 					      .module = symbol->module,
 					      .address = symbol->addr + search->offset,
-					      .is_clone = strchr(symbol->name, '.')});
+					      .is_clone = strcspn(symbol->name, ".") <
+							  symbol_plain_length(symbol->name)});
 	}
 	if (sites->len)
 		return 0;

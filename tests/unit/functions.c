@@ -120,6 +120,23 @@ TEST(functions_match_says_what_it_chose)
 	check_match("other_name", "1;'other_name' is vfs_read in this kernel");
 }
 
+TEST(a_function_that_lto_renamed_is_found_by_its_plain_name)
+{
+	AUTO(functions) struct functions all = {0};
+	AUTO(symbols) struct symbols symbols = {0};
+
+	functions_parse(&all, str_dup("f.llvm.12\ng.isra.0\nh.llvm.12.cold\ni.llvm.3\ni\n"));
+	functions_index(&all);
+	symbols_parse(&symbols, str_dup("10 t f.llvm.12\n20 t g.isra.0\n30 t h.llvm.12.cold\n"
+					"40 t i.llvm.3\n50 t i\n"));
+	CHECK(functions_find_sole(&all, "f") == &all.at[0]);
+	CHECK(symbols_by_name(&symbols, "f") == &symbols.at[0]);
+	CHECK(!functions_find_sole(&all, "g") && !symbols_by_name(&symbols, "g"));
+	CHECK(!functions_find_sole(&all, "h") && !symbols_by_name(&symbols, "h"));
+	CHECK(!functions_find_sole(&all, "i"));
+	CHECK(symbols_by_name(&symbols, "i") == &symbols.at[4]);
+}
+
 TEST(functions_match_explains_a_miss)
 {
 	check_match("vfs_raed", "did you mean 'vfs_read'?");

@@ -208,6 +208,18 @@ static void size_buffer(struct planner *planner, const char *instance)
 	}
 }
 
+/*
+ * A read gives one sub-buffer, and kft reads pages. A new instance has that size. The change rounds
+ * the buffer's size, so it follows size_buffer(), whose undo then comes last.
+ */
+static void size_sub_buffers(struct planner *planner, const char *instance)
+{
+	AUTO(mem) char *kb = str_format("%u", planner->kernel->machine.page_size >> 10);
+
+	if (tracefs_has(&planner->kernel->fs, "buffer_subbuf_size_kb"))
+		reset(planner, instance, "buffer_subbuf_size_kb", kb);
+}
+
 static void open_trace_buffer(struct planner *planner, const char *instance)
 {
 	const struct ints *cpus = &planner->spec->target.cpus;
@@ -215,6 +227,7 @@ static void open_trace_buffer(struct planner *planner, const char *instance)
 
 	open_buffer(planner, instance, false);
 	size_buffer(planner, instance);
+	size_sub_buffers(planner, instance);
 	if (tracefs_has(&planner->kernel->fs, "buffer_percent"))
 		set(planner, instance, "buffer_percent",
 		    planner->spec->is_recording ? RECORDING_WAKE_PERCENT : WAKE_PERCENT);
@@ -305,6 +318,30 @@ static void undo_steps_now(struct planner *planner, size_t first, size_t end)
 			add(planner, ACTION_GIVE_BACK, str_dup(planner->plan->at[i].path), NULL);
 }
 
+/*
+ * Linux 6.15.0 to 6.15.3 start an unfiltered graph in any instance that has none when its
+ * funcgraph-args is set. So this follows the start of the graph. Clearing the option is harmless
+ * in an instance that never had it. That restores it where it is global, and this graph keeps it.
+ */
+static void start_graph_args(struct planner *planner, const char *instance)
+{
+	const char *file = "options/funcgraph-args";
+	AUTO(mem) char *old = current_value(planner, file);
+	size_t first = planner->plan->len;
+
+	if (*instance && str_eq(old, "0")) {
+		struct step *step =
+			add(planner, ACTION_SAVE, buffer_path(planner->tasks, file), NULL);
+
+		step->undo = UNDO_WRITE;
+		step->old_value = str_dup(old);
+	}
+	size_t end = planner->plan->len;
+
+	set(planner, instance, file, "1");
+	undo_steps_now(planner, first, end);
+}
+
 static void start_tracer(struct planner *planner, const char *instance)
 {
 	const struct spec *spec = planner->spec;
@@ -318,9 +355,7 @@ static void start_tracer(struct planner *planner, const char *instance)
 	exclude_own_threads(planner, instance);
 	size_t first = planner->plan->len;
 
-	if (graph) {
-		set_startup_option(planner, instance, "funcgraph-args", spec->graph.args);
-	} else {
+	if (!graph) {
 		set_startup_option(planner, instance, "func_stack_trace",
 				   spec->kernel_stacks || spec->function_stacks);
 		set_startup_option(planner, instance, "func-no-repeats", false);
@@ -330,6 +365,8 @@ static void start_tracer(struct planner *planner, const char *instance)
 
 	set(planner, instance, "current_tracer", graph ? "function_graph" : "function");
 	undo_steps_now(planner, first, end);
+	if (graph && planner->resolved->values.graph_has_args)
+		start_graph_args(planner, instance);
 }
 
 /* Write the shared settings first, so that the undo stops the tracer before restoring them. */

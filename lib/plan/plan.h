@@ -18,6 +18,7 @@ enum action {
 	ACTION_APPEND,	      /* for a file that also holds other tools' lines */
 	ACTION_WRITE_TARGETS, /* the ids of the traced tasks, which only the run knows */
 	ACTION_WRITE_OWN,     /* the ids of kft's own threads */
+	ACTION_SAVE,	      /* has only an undo, for a file that a write to another changes */
 	ACTION_GIVE_BACK,     /* undoes the earlier step that has this path */
 };
 

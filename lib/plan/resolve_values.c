@@ -305,10 +305,10 @@ static void unhook(struct selector *selector, const char *name)
 	struct function_set *set = &selector->resolved->sets[LIST_NOTRACE];
 	const struct function *function = functions_find_sole(&selector->kernel->functions, name);
 
-	if (!function || strings_has(&set->words, name) ||
-	    strings_has(&selector->resolved->filter.roots, name))
+	if (!function || strings_has(&set->words, function->name) ||
+	    strings_has(&selector->resolved->filter.roots, function->name))
 		return;
-	strings_add(&set->words, name);
+	strings_add(&set->words, function->name);
 	vec_push(&set->lines, (int)function->index);
 }
 
@@ -367,6 +367,19 @@ static bool choose_breakpoint(struct selector *selector, const struct spec *spec
 	return true;
 }
 
+/* On Linux 6.15 to 6.18, an entry has its caller or its arguments, but not both. */
+static bool graph_records_args(const struct kernel *kernel, const struct spec *spec)
+{
+	const struct format *with_caller =
+		formats_by_name(kernel->formats, "ftrace", "fgraph_retaddr_entry");
+
+	if (!kernel_has_option(kernel, "funcgraph-args"))
+		return false;
+	if (!with_caller || format_field(with_caller, "args"))
+		return true;
+	return !spec->graph.retaddr;
+}
+
 static int missing_feature(const char *spec, const char *config, struct error *err)
 {
 	error_fill(err, ENOSYS, STATUS_FAILURE, "cannot %s: this kernel lacks %s", spec, config);
@@ -376,11 +389,12 @@ static int missing_feature(const char *spec, const char *config, struct error *e
 int resolve_values(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
 		   struct error *err)
 {
+	resolved->values.graph_has_args = spec->graph.args && graph_records_args(kernel, spec);
 	struct selector selector = {
 		.resolved = resolved,
 		.kernel = kernel,
 		.probes = &resolved->values,
-		.wants_args = spec->graph.args && !kernel_has_option(kernel, "funcgraph-args"),
+		.wants_args = spec->graph.args && !resolved->values.graph_has_args,
 		.wants_results =
 			spec->graph.retval && !kernel_has_option(kernel, "funcgraph-retval"),
 	};
@@ -388,7 +402,7 @@ int resolve_values(struct resolved_spec *resolved, struct kernel *kernel, const 
 	if (spec->calltree.errors && !kernel_has_btf())
 		return missing_feature("tell errors from other values", "CONFIG_DEBUG_INFO_BTF",
 				       err);
-	if (selector.wants_args && !kernel_has_btf())
+	if (spec->graph.args && !kernel_has_btf())
 		return missing_feature("show arguments", "CONFIG_DEBUG_INFO_BTF", err);
 	if ((!selector.wants_args && !selector.wants_results) || choose_breakpoint(&selector, spec))
 		return 0;

@@ -87,7 +87,8 @@ static void put_step(struct buf *out, const struct plan *plan, const struct step
 			if (earlier->undo && str_eq(earlier->path, step->path))
 				put_undo(out, earlier);
 		return;
-
+	case ACTION_SAVE:
+		return;
 	case ACTION_WRITE_TARGETS:
 		/* If the tasks were gone, an empty list would trace every task. */
 		buf_puts(out, "\tset --");

@@ -3,6 +3,7 @@
 #include "kernel/users.h"
 #include "plan/setting.h"
 
+#define RETADDR_OPTION "options/funcgraph-retaddr"
 #define BESIDE_HINT "-T FUNCTION with no graph option, and -e EVENT, can run beside it"
 
 /* A command such as NAME:traceoff acts on the top-level buffer, whatever its filter is. */
@@ -78,8 +79,8 @@ static void add_setting(struct sharing *sharing, const char *path, char *wanted,
 		(struct shared_setting){path, wanted, NULL, has_fallback};
 }
 
-static void list_settings(struct sharing *sharing, const struct spec *spec,
-			  const struct resolved_spec *resolved)
+static void list_settings(struct sharing *sharing, const struct kernel *kernel,
+			  const struct spec *spec, const struct resolved_spec *resolved)
 {
 	const struct graph_options *graph = &spec->graph;
 	/* Without -T, kft would have to read every call in the kernel in order to drop most. */
@@ -104,8 +105,8 @@ static void list_settings(struct sharing *sharing, const struct spec *spec,
 		add_setting(sharing, "options/funcgraph-irqs", str_dup("0"), false);
 	else if (!graph->no_interrupts)
 		add_setting(sharing, "options/funcgraph-irqs", str_dup("1"), false);
-	if (graph->retaddr)
-		add_setting(sharing, "options/funcgraph-retaddr", str_dup("1"), false);
+	if (kernel_has_option(kernel, "funcgraph-retaddr"))
+		add_setting(sharing, RETADDR_OPTION, str_format("%d", graph->retaddr), false);
 }
 
 /* The latency tracers obey tracing_thresh, and can graph as well. */
@@ -152,9 +153,10 @@ static int share_with_graph(struct sharing *sharing, const struct tracefs *fs,
 {
 	for (size_t i = 0; i < sharing->count; i++) {
 		struct shared_setting *setting = &sharing->settings[i];
-		bool is_option = str_starts(setting->path, "options/");
-		bool neutral =
-			is_option ? str_eq(setting->current, "1") : is_unset(setting->current);
+		bool is_on_by_default = str_starts(setting->path, "options/") &&
+					!str_eq(setting->path, RETADDR_OPTION);
+		bool neutral = is_on_by_default ? str_eq(setting->current, "1")
+						: is_unset(setting->current);
 
 		if (neutral && str_eq(setting->current, setting->wanted))
 			continue;
@@ -181,7 +183,7 @@ int sharing_check(struct sharing *sharing, const struct kernel *kernel, const st
 		return -1;
 	if (sharing->top_level && check_top_level(fs, &uses.at[0], err) < 0)
 		return -1;
-	list_settings(sharing, spec, resolved);
+	list_settings(sharing, kernel, spec, resolved);
 	for (size_t i = 0; i < sharing->count; i++)
 		if (!(sharing->settings[i].current =
 			      setting_read(fs, sharing->settings[i].path, err)))

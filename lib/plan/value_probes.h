@@ -9,6 +9,7 @@
 struct value_probes {
 	struct strings at_entry, at_return; /* probe sites, in tracefs's syntax */
 	struct strings functions;	    /* the functions with kprobes; empty with fprobes */
+	bool graph_has_args;		    /* the tracer is to record the arguments itself */
 	uint64_t return_hook; /* if not 0, a breakpoint there takes the place of the probes */
 	bool is_fprobe;
 	bool hooks_when_made;	/* the functions are patched at once, and not when it is enabled */

@@ -62,6 +62,8 @@ int apply_step(const struct applier *applier, const struct step *step, struct er
 	case ACTION_WRITE_OWN:
 		result = write_ids(applier, step, err);
 		break;
+	case ACTION_SAVE:
+		return 0;
 	case ACTION_GIVE_BACK:
 		result = give_back(applier, step->path, err);
 		break;

@@ -98,6 +98,7 @@ static const char *steps(struct site *site)
 	static const char *const verbs[] = {[ACTION_MKDIR] = "mkdir",
 					    [ACTION_WRITE_TARGETS] = "TARGETS",
 					    [ACTION_WRITE_OWN] = "OWN",
+					    [ACTION_SAVE] = "SAVE",
 					    [ACTION_GIVE_BACK] = "BACK"};
 
 	if (plan_make(&site->plan, &site->kernel, &site->spec, &site->resolved, "1", &site->err) <
@@ -170,6 +171,37 @@ TEST(plan_takes_stacks_only_once_the_functions_are_narrowed)
 				"instances/kft-1/options/func_stack_trace 1\n"
 				"instances/kft-1/current_tracer function\n"
 				"instances/kft-1-tasks/options/func_stack_trace BACK\n");
+}
+
+TEST(plan_sets_funcgraph_args_only_where_a_graph_runs)
+{
+	AUTO(site) struct site site = site_new(true);
+	AUTO(site) struct site left_on = site_new(true);
+
+	put(&site, "options/funcgraph-args", "0");
+	site.resolved.values.graph_has_args = true;
+	check_has(steps(&site), "OWN\n"
+				"instances/kft-1/current_tracer function_graph\n"
+				"instances/kft-1-tasks/options/funcgraph-args SAVE [0]\n"
+				"instances/kft-1/options/funcgraph-args 1\n"
+				"instances/kft-1-tasks/options/funcgraph-args BACK\n");
+	/* Once it was cleared, it could not safely be set again. */
+	put(&left_on, "options/funcgraph-args", "1");
+	CHECK(!strstr(steps(&left_on), "funcgraph-args"));
+}
+
+TEST(plan_shares_funcgraph_retaddr_only_while_it_is_off)
+{
+	for (int i = 0; i < 4; i++) {
+		AUTO(site) struct site site = site_new(true);
+
+		put(&site, "current_tracer", "function_graph");
+		put(&site, "options/funcgraph-retaddr", i & 1 ? "1" : "0");
+		site.spec.graph.retaddr = i & 2;
+		strings_add(&site.resolved.sets[LIST_TRACE].words, "vfs_*");
+		check_has(steps(&site), i ? "all graphs share options/funcgraph-retaddr"
+					  : "instances/kft-1/options/funcgraph-retaddr 0");
+	}
 }
 
 TEST(plan_refuses_to_disturb_another_tracer)

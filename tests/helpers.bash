@@ -164,6 +164,7 @@ kernel_has() {
 	function-tallies) [[ $(uname -v) != *PREEMPT_RT* ]] && kernel_has tallies ;;
 	drop-reasons) grep -q ' reason;' "$T/events/skb/kfree_skb/format" ;;
 	tmpfs-attributes) grep -qw shmem_fileattr_set /proc/kallsyms ;;
+	return-stacks) ! grep -qw kretprobe_trampoline /proc/kallsyms ;;
 	*) echo "no test for the feature $1" && exit 1 ;;
 	esac
 }

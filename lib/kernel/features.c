@@ -86,6 +86,12 @@ static bool has_current(const struct kernel *kernel)
 	       (has_chains(kernel) && symbols_by_name(&kernel->symbols, "__per_cpu_offset"));
 }
 
+/* Those faults were counted for as long as kprobes had fault handlers. It needs the symbols. */
+static bool has_true_misses(const struct kernel *kernel)
+{
+	return !symbols_by_name(&kernel->symbols, "aggr_fault_handler");
+}
+
 const struct feature_info features[FEATURE_COUNT] = {
 	[FEATURE_FUNCTIONS] = {"functions", "-T", "the function tracer", "CONFIG_DYNAMIC_FTRACE",
 			       .file = "set_ftrace_filter"},
@@ -167,6 +173,7 @@ const struct feature_info features[FEATURE_COUNT] = {
 
 	/* The change that brought this option also made instances follow the others. */
 	[FEATURE_STACKS_AT_START] = {.file = "options/func-no-repeats"},
+	[FEATURE_TRUE_MISSES] = {.test = has_true_misses},
 	[FEATURE_NATIVE_CURRENT] = {.readme = "$current"},
 	[FEATURE_PER_CPU] = {.readme = "this_cpu_read("},
 	[FEATURE_PATH_NAMES] = {.readme = "%pd/%pD"},

@@ -38,6 +38,7 @@ enum feature {
 
 	/* kft has another way to each of these, so `kft status` does not list them. */
 	FEATURE_STACKS_AT_START, /* an instance's function tracer starts with func_stack_trace */
+	FEATURE_TRUE_MISSES,	 /* a fault in a kprobe's handler does not count as a missed hit */
 	FEATURE_NATIVE_CURRENT,
 	FEATURE_PER_CPU,
 	FEATURE_PATH_NAMES,

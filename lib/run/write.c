@@ -51,7 +51,12 @@ static int write_words(int fd, const char *line)
 
 static int write_line(int fd, const char *path, const char *value)
 {
-	AUTO(mem) char *line = str_format("%s\n", value);
+	int len = (int)strlen(value);
+
+	/* Older kernels never accept a newline that follows a space in a list of ids. */
+	while (len && value[len - 1] == ' ' && str_ends(path, "_pid"))
+		len--;
+	AUTO(mem) char *line = str_format("%.*s\n", len, value);
 
 	/* Opening a list empties it, and a list of ids with none in it would then match no task. */
 	if (!*value)

@@ -106,5 +106,7 @@ works_or_is_refused() {
 	trace --json -G read_zero -T '*trampoline*,*kretprobe*,*hook*' --graph-opts retval -- reads 3
 	equal "$(query 'map(.fields.func // empty) | unique')" '["read_zero"]'
 	trace --json --call-graph k --probe 'read_zero%return' -- reads 3
-	equal "$(query 'map(.kstack[0].func) | unique')" '["vfs_read"]'
+	local want='["vfs_read"]'
+	kernel_has return-stacks || want='["cut"]'
+	equal "$(query 'map(.kstack[0].func // .kstack_end) | unique')" "$want"
 }

@@ -21,6 +21,7 @@ tally() {
 			| select(.value | own == "leaf path_\($turn % 5) work whole")] | length)"'
 }
 
+# bats test_tags=main-job
 @test "one stack leads from a kernel function through the system call and libc to main" {
 	trace -T vfs_fsync_range --call-graph uk --show-lines -- callers save
 	equal "$(<err)" ''
@@ -34,7 +35,8 @@ tally() {
 }
 
 @test "threads have their own stacks at a function, a tracepoint and each kind of probe" {
-	local chained='pid=$current->pid'
+	local chained='pid=$current->pid' caller='"do_syscall_64"'
+	kernel_has return-stacks || caller=null
 	kernel_has current || chained='$cpu'
 	kft probe add -x callers leaf
 	later 'kft probe del probe_callers:leaf'
@@ -42,13 +44,13 @@ tally() {
 		--probe "entered=$MARK_FUNCTION" --probe "left=$MARK_FUNCTION%return" \
 		--probe "chained=$MARK_FUNCTION $chained" \
 		-e probe_callers:leaf -- callers threads 4 25
-	equal "$(<err)" ''
+	equal "$(grep -v 'counts each user stack as a missed hit' err)" ''
 	equal "$(tally)" "$(printf '%s 100\n' ftrace:function probe:{chained,entered,left} \
 		probe_callers:leaf "$MARK_EVENT")"
 	# All that the kernel does at a user probe is the tracer's own work. A task can be preempted
 	# there, and its kernel stack then comes on its own.
 	equal "$(query 'map(select(.ustack)) | group_by(.event) | map(map(.kstack[0].func) | unique[]) | .[:5]')" \
-		"[\"$MARK_FUNCTION\",\"$MARK_FUNCTION\",\"$MARK_FUNCTION\",\"do_syscall_64\",null]"
+		"[\"$MARK_FUNCTION\",\"$MARK_FUNCTION\",\"$MARK_FUNCTION\",$caller,null]"
 	# Newer kernels inline the function that has the tracepoint.
 	matches "$(query "map(select(.event == \"$MARK_EVENT\").kstack[0].func // empty) | unique[]")" \
 		'^(syscall_trace_enter[a-z0-9.]*|do_syscall_64)$'

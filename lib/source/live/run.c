@@ -6,6 +6,7 @@
 #include "source/live/capture.h"
 
 #include "kernel/events.h"
+#include "kernel/kallsyms.h"
 #include "run/apply.h"
 #include "run/guardian.h"
 #include "run/joins.h"
@@ -368,6 +369,16 @@ static void check_undisturbed(struct run *run)
 	}
 }
 
+/* The run's own symbols may not be loaded, and belong to the session's thread. */
+static bool misses_include_faults(void)
+{
+	AUTO(kernel) struct kernel kernel = KERNEL_INIT;
+	struct error ignored;
+
+	return kallsyms_load(&kernel.symbols, &ignored) == 0 &&
+	       !kernel_has(&kernel, FEATURE_TRUE_MISSES);
+}
+
 static void count_misses(struct run *run)
 {
 	uint64_t now = kprobe_misses(run->fs, &run->plan.hit_events);
@@ -375,6 +386,15 @@ static void count_misses(struct run *run)
 
 	if (now <= run->misses)
 		return;
+	bool includes_faults = misses_include_faults();
+
+	/* Nearly every copy of a stack ends in a fault. */
+	if (includes_faults && run->request->spec->user_stacks) {
+		run->request->say(
+			DIAG_NOTE,
+			"this kernel counts each user stack as a missed hit, so kft cannot tell if probes missed any");
+		return;
+	}
 	capture_add_loss(&run->capture, now - run->misses);
 	run->explained_loss += now - run->misses;
 	error_fill(&problem, EIO, STATUS_FAILURE,
@@ -382,6 +402,8 @@ static void count_misses(struct run *run)
 		   (unsigned long long)(now - run->misses));
 	error_add_hint(&problem,
 		       "the kernel counts the misses of every task, also outside the target");
+	if (includes_faults)
+		error_add_hint(&problem, "this one also counts each field that it could not read");
 	warn(run, &problem);
 }
 

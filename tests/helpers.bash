@@ -6,11 +6,13 @@ ROOT=${BASH_SOURCE[0]%/*}/..
 PATH=$ROOT/${B:-build}:$ROOT:$ROOT/${B:-build}/workloads:$ROOT/${B:-build}/tools:$PATH
 FAULTS_LIBRARY=$ROOT/${B:-build}/libfaults.so
 # The prefix of a system call's function, that function's caller, the first frame of its stack,
-# the register with a third argument, and the event of a timer's interrupt.
+# the register with a third argument, the event of a timer's interrupt, and numbers for perl.
 if [[ $HOSTTYPE == aarch64 ]]; then
 	ENTRY=__arm64_sys_ DISPATCHER=invoke_syscall VECTOR=el0t_64_sync THIRD=x2 TICK=irq:irq_handler_entry
+	export GETPID=172 GETSID=156 KILL=129 PRCTL=167 SENDFILE=71 GETRANDOM=278
 else
 	ENTRY=__x64_sys_ DISPATCHER=do_syscall_64 VECTOR=entry_SYSCALL_64 THIRD=rdx TICK=irq_vectors:local_timer_entry
+	export GETPID=39 GETSID=124 KILL=62 PRCTL=157 SENDFILE=40 GETRANDOM=318
 fi
 LIBC=/lib/$HOSTTYPE-linux-gnu/libc.so.6
 # What the workloads' marks are to the kernel.

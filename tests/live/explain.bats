@@ -149,7 +149,7 @@ assert_woken_by_first() {
 	cat >busy <<-'END'
 		: <gate
 		perl -e 'open(I, "/dev/urandom"); open(O, ">/dev/null"); open(F, ">sending");
-			syscall(40, fileno(O), fileno(I), 0, 2e9)' &
+			syscall($ENV{SENDFILE}, fileno(O), fileno(I), 0, 2e9)' &
 		perl -e '$bytes = 1 x 2e7; syswrite(STDOUT, $bytes)' |
 			perl -e 'while (sysread(STDIN, $_, 4096)) { open(F, ">reading"); select(undef, undef, undef, 0.05) }'
 	END
@@ -191,9 +191,9 @@ assert_woken_by_first() {
 @test "a call that seccomp denies has no entry, and is not taken for one from before the trace" {
 	# The filter makes getsid fail: load the number, compare it, and return EPERM or allow.
 	trace explain --json --syscalls=getsid -- perl -e '
-		$filter = pack("(SCCL)*", 0x20, 0, 0, 0, 0x15, 0, 1, 124, 6, 0, 0, 0x50001, 6, 0, 0, 0x7fff0000);
-		syscall(124, 0) > 0 && syscall(157, 22, 2, $program = pack("Sx6P", 4, $filter)) == 0 &&
-			syscall(124, 0) < 0 or die'
+		$filter = pack("(SCCL)*", 0x20, 0, 0, 0, 0x15, 0, 1, $ENV{GETSID}, 6, 0, 0, 0x50001, 6, 0, 0, 0x7fff0000);
+		syscall($ENV{GETSID}, 0) > 0 && syscall($ENV{PRCTL}, 22, 2, $program = pack("Sx6P", 4, $filter)) == 0 &&
+			syscall($ENV{GETSID}, 0) < 0 or die'
 	equal "$(query 'map([.func, .began_earlier])')" '[["getsid",null]]'
 }
 

@@ -21,7 +21,7 @@ events() {
 	kft probe add 'sys_getpid%return ret=$retval:s32 pid=$current->pid' \
 		"raw=sys_getpid%return ret=\$retval:s32 pid=+$offset(\$current):s32"
 	trace --json -e probe:sys_getpid -e probe:raw -- \
-		perl -e 'open F, ">pid"; print F syscall 39'
+		perl -e 'open F, ">pid"; print F syscall $ENV{GETPID}'
 	local pid
 	pid=$(<pid)
 	equal "$(events sys_getpid__return 'map(.fields | [.ret, .pid]) | unique')" "[[$pid,$pid]]"
@@ -30,7 +30,7 @@ events() {
 
 @test "every type and form gives the workload's values, also beside \$cpu and \$current" {
 	local args='count at=pos[0] name=file->f_path.dentry->d_name.name:string short=file:%pD
-		mode=file->f_inode->i_mode uid=file->f_inode->i_uid reg=%rdx:u32 third=$arg3:u16
+		mode=file->f_inode->i_mode uid=file->f_inode->i_uid reg=%'"$THIRD"':u32 third=$arg3:u16
 		s8=+0(buf):s8 s16=+0(buf):s16 s32=+0(buf):s32 s64=+u0(buf):s64 u8=+0(buf):u8
 		u16=+0(buf):u16 u32=+0(buf):u32 u64=+8(buf):u64 x8=+8(buf):x8 x16=+8(buf):x16
 		x32=+8(buf):x32 bytes=+8(buf):u8[3] bits=+8(buf):b3@2/8 text=+16(buf):ustring

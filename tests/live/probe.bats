@@ -45,7 +45,7 @@ declined() {
 		matches "$(<add.err)" 'stays armed until it is deleted, and perf cannot see'
 	fi
 
-	trace -e probe:sys_getpid -- perl -e 'syscall 39; print STDERR "is $$\n"'
+	trace -e probe:sys_getpid -- perl -e 'syscall $ENV{GETPID}; print STDERR "is $$\n"'
 	pid=$(sed -n 's/^is //p' err)
 	matches "$(<out)" "sys_getpid__return: +\([a-z0-9_]+ <- __[a-z0-9]+_sys_getpid\) ret=$pid pid=$pid"
 

@@ -54,7 +54,7 @@ load ../helpers
 	local filter want
 	# As an int, the first three are -4321 and the last is 4321.
 	# shellcheck disable=SC2016
-	echo 'syscall 62, $_, 0 for -4321, 0xffffef1f, 0x7ffffef1f, 0x7000010e1' >kills
+	echo 'syscall $ENV{KILL}, $_, 0 for -4321, 0xffffef1f, 0x7ffffef1f, 0x7000010e1' >kills
 	kft record -e sys_enter_kill -- perl kills
 	while read -r want filter; do
 		trace --json -e sys_enter_kill -f "$filter" -- perl kills

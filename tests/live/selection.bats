@@ -44,7 +44,7 @@ calls() {
 
 # bats test_tags=any-kernel
 @test "a glob that starts with sys_ selects system calls, and names what it leaves out" {
-	trace --json -G 'sys_get[sp]id' -T 'sys_get[sp]id' -- perl -e 'syscall 39; syscall 124, 0'
+	trace --json -G 'sys_get[sp]id' -T 'sys_get[sp]id' -- perl -e 'syscall $ENV{GETPID}; syscall $ENV{GETSID}, 0'
 	equal "$(query 'map(.fields.func) | unique | join(" ")')" "__do_sys_getpid $MARK_FUNCTION"
 	kft list funcs 'sys_*' >out 2>err
 	equal "$(count '^__(x64|arm64|do)_sys_')" "$(wc -l <out)"
@@ -112,7 +112,7 @@ calls() {
 	equal "$(query 'map([.fields.func, (.kstack | map(.func) | .[:2])]) | [length, unique]')" \
 		'[3,[["read_zero",["read_zero","vfs_read"]]]]'
 	trace --json -e "$MARK_EVENT" --call-graph -- marks 3
-	equal "$(query 'map([.event, any(.kstack[]; .func == "do_syscall_64")]) | [length, unique]')" \
+	equal "$(query 'map([.event, any(.kstack[]; .func == "'"$DISPATCHER"'")]) | [length, unique]')" \
 		"[3,[[\"$MARK_EVENT\",true]]]"
 }
 

@@ -26,7 +26,7 @@ tally() {
 	trace -T vfs_fsync_range --call-graph uk --show-lines -- callers save
 	equal "$(<err)" ''
 	local line user='save_config handle_request event_loop main [^ ]+ __libc_start_main _start '
-	local kernel='vfs_fsync_range [a-z0-9_ ]*sys_[fm]sync [a-z0-9_ ]*entry_SYSCALL_64[a-z_]*'
+	local kernel="vfs_fsync_range [a-z0-9_ ]*sys_[fm]sync [a-z0-9_. ]*${VECTOR}[a-z_]*"
 	# The newest kernel has the function inlined in fsync.
 	matches "$(awk '{ printf "%s ", $1 == "=>" ? $2 : $4 }' out)" \
 		"^(function: kernel_stack: $kernel fsync $user)?function: kernel_stack: $kernel msync $user\$"
@@ -73,7 +73,7 @@ tally() {
 @test "in a flood, each stack is its own event's or is marked as lost" {
 	start_gated run 'callers threads 3 100; : >flooded; : <run.gate; callers threads 3 300' \
 		--json --call-graph u -m 256K -e "$MARK_EVENT" \
-		--probe "entered=$MARK_FUNCTION pid=regs->di:s32"
+		--probe "entered=sys_getsid pid"
 	local kft=$! lost
 	kill -STOP "$kft"
 	open_gate run
@@ -198,6 +198,7 @@ app: on_right main whole"
 
 # bats test_tags=any-kernel
 @test "a call that taking a stack causes does not get the next one's" {
+	[[ $HOSTTYPE == x86_64 ]] || skip "here, taking a stack causes no traced call"
 	# The copy of a thread's stack runs off its top, and faults.
 	trace --json --call-graph u -T fixup_exception -e "$MARK_EVENT" -- taskset -c 0 callers fault
 	matches "$(query "$OWN"'map(select(.ustack and .tid != .pid) | own) | join(", ")')" \

@@ -158,6 +158,6 @@ is_taking_calls() {
 	spawn taskset -c 0 dd if=/dev/zero of=/dev/null bs=1
 	spawn taskset -c 0 dd if=/dev/zero of=/dev/null bs=1
 	kft trace -e getsid -o out -- taskset -c 0 perl -e \
-		'for (1..1000) { syscall(124, 1); select(undef, undef, undef, 0.001) if $_ % 10 == 0 }'
+		'for (1..1000) { syscall($ENV{GETSID}, 1); select(undef, undef, undef, 0.001) if $_ % 10 == 0 }'
 	equal "$(count getsid) $(count LOST)" '1000 0'
 }

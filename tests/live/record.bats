@@ -40,7 +40,7 @@ has_marks() {
 	trace-cmd report -t -N | grep -v '^kft:' >peer
 	matches "$(<err)" "wrote trace.dat: $(count '\] +[0-9.]+: (funcgraph|stack_|zero)' peer) events, [0-9.]+ kB, 0 lost"
 	kft report --json >out
-	diff <(sed -nE 's/ *([a-z]+)-([0-9]+) +\[0*([0-9]+)\] +([0-9]+)\.([0-9]+): (funcgraph_e[a-z]+): +[-<>]+ ([a-z_]+) .*/\1 \2 \3 \4\5 ftrace:\6 \7/p' peer) \
+	diff <(sed -nE 's/ *([a-z]+)-([0-9]+) +\[0*([0-9]+)\] +([0-9]+)\.([0-9]+): (funcgraph_e[a-z]+): +[-<>]+ ([a-z0-9_.]+) .*/\1 \2 \3 \4\5 ftrace:\6 \7/p' peer) \
 		<(jq -r 'select(.fields.func) | "\(.comm) \(.tid) \(.cpu) \(.ts) \(.event) \(.fields.func)"' out)
 	equal "$(count 'zero: .*got=1$' peer)" 5
 	[[ $HOSTTYPE == x86_64 ]] || return 0 # kshark-events is not cross-compiled

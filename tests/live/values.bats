@@ -70,11 +70,13 @@ edited() {
 	echo 1000 >"$T/buffer_size_kb"
 	snapshot_tracefs larger
 	for script in '' /allocate_fgraph_ops/d; do
-		edited "$script" ftrace -G vfs_read -T read_zero -- reads 500 >out 2>err
+		edited "$script" ftrace -G vfs_read -T read_zero -o out -- \
+			sh -c 'cat "$T/buffer_subbuf_size_kb"; exec reads 500' >>sizes 2>err
 		equal "$(<err)" ''
 		equal "$(count 'read_zero\(\);')" 500
 		assert_tracefs_unchanged larger
 	done
+	equal "$(xargs <sizes)" "$((4 * size)) $size"
 }
 
 # bats test_tags=slow

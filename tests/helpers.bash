@@ -167,6 +167,7 @@ kernel_has() {
 	drop-reasons) grep -q ' reason;' "$T/events/skb/kfree_skb/format" ;;
 	tmpfs-attributes) grep -qw shmem_fileattr_set /proc/kallsyms ;;
 	return-stacks) ! grep -qw kretprobe_trampoline /proc/kallsyms ;;
+	mmap-build-ids) grep -qw build_id_parse /proc/kallsyms ;;
 	*) echo "no test for the feature $1" && exit 1 ;;
 	esac
 }

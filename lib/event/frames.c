@@ -14,6 +14,7 @@ static const char *const tracer_globs[] = {
 	"function_*trace_call",
 	"*kprobe_*",
 	"*kretprobe*",
+	"trampoline_handler",
 	"*rethook*",
 	"*_pre_handler",
 	"optimized_callback",
@@ -32,7 +33,7 @@ static const char *const tracer_globs[] = {
 
 /* Return addresses that a tracer has planted. The kernel cannot unwind through two at once. */
 static const char *const return_hooks[] = {"return_to_handler", "arch_rethook_trampoline",
-					   "__kretprobe_trampoline", NULL};
+					   "*kretprobe_trampoline", NULL};
 
 static const char *const interrupt_entries[] = {"*sysvec_*",
 						"*common_interrupt",

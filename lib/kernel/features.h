@@ -76,8 +76,3 @@ static inline int kernel_require(const struct kernel *kernel, enum feature featu
 {
 	return kernel_has(kernel, feature) ? 0 : feature_refuse(feature, action, err);
 }
-
-static inline bool kernel_graphs_in_instances(const struct kernel *kernel)
-{
-	return kernel_has(kernel, FEATURE_GRAPH_INSTANCES);
-}

@@ -76,6 +76,19 @@ static void names_to_indexes(const struct kernel *kernel, char **list)
 	*list = buf_detach(&numbered);
 }
 
+/* An instance does not exist yet, but it will have no file that the top level lacks. */
+static void check_file(struct planner *planner, const char *file)
+{
+	/* Events were checked as they were chosen, or are the run's own probes. */
+	if (planner->failed || str_starts(file, "events/") ||
+	    tracefs_has(&planner->kernel->fs, file))
+		return;
+	error_fill(planner->err, ENOSYS, STATUS_FAILURE,
+		   "cannot trace: this kernel's tracefs lacks %s", file);
+	error_add_hint(planner->err, "kft needs a newer kernel for this");
+	planner->failed = true;
+}
+
 /*
  * Plans a write. At the top level the write gets an undo, and is skipped if it would change
  * nothing. Returns NULL if it was skipped.
@@ -83,6 +96,7 @@ static void names_to_indexes(const struct kernel *kernel, char **list)
 static struct step *set(struct planner *planner, const char *instance, const char *file,
 			const char *value)
 {
+	check_file(planner, file);
 	if (*instance)
 		return add(planner, ACTION_WRITE, buffer_path(instance, file), value);
 	char *old = current_value(planner, file);
@@ -257,12 +271,23 @@ static void set_pid_filter(struct planner *planner, const char *instance, const 
 static void exclude_own_threads(struct planner *planner, const char *instance)
 {
 	const struct function_set *hooked = &planner->resolved->sets[LIST_TRACE];
+	bool is_narrow = target_is_narrow(&planner->spec->target) ||
+			 (hooked->words.len && hooked->lines.len <= MAX_NARROW_FUNCTIONS);
 
-	if (target_is_narrow(&planner->spec->target) ||
-	    (hooked->words.len && hooked->lines.len <= MAX_NARROW_FUNCTIONS))
-		reset(planner, instance, "set_ftrace_notrace_pid", "");
-	else
-		set(planner, instance, "set_ftrace_notrace_pid", NULL)->action = ACTION_WRITE_OWN;
+	if (kernel_has(planner->kernel, FEATURE_NOTRACE_PID)) {
+		if (is_narrow)
+			reset(planner, instance, "set_ftrace_notrace_pid", "");
+		else
+			set(planner, instance, "set_ftrace_notrace_pid", NULL)->action =
+				ACTION_WRITE_OWN;
+	} else if (!is_narrow && !planner->failed) {
+		feature_refuse(FEATURE_NOTRACE_PID, "keep kft's own calls out of the trace",
+			       planner->err);
+		error_add_hint(planner->err,
+			       "trace a command or -p, or at most %d functions with -T",
+			       MAX_NARROW_FUNCTIONS);
+		planner->failed = true;
+	}
 }
 
 static void set_function_list(struct planner *planner, const char *instance, const char *file,
@@ -364,6 +389,12 @@ static void start_tracer(struct planner *planner, const char *instance)
 	size_t end = planner->plan->len;
 
 	set(planner, instance, "current_tracer", graph ? "function_graph" : "function");
+	/* On older kernels, an instance notices the option only if it changes while it traces. */
+	if (!graph && (spec->kernel_stacks || spec->function_stacks) &&
+	    !kernel_has(planner->kernel, FEATURE_STACKS_AT_START)) {
+		set(planner, instance, "options/func_stack_trace", "0");
+		set(planner, instance, "options/func_stack_trace", "1");
+	}
 	undo_steps_now(planner, first, end);
 	if (graph && planner->resolved->values.graph_has_args)
 		start_graph_args(planner, instance);

@@ -239,7 +239,8 @@ static int too_many(size_t count, struct error *err)
 			"cannot take the values of every function: this kernel needs a probe for each");
 	error_add_hint(err, "name at most %d with -T, or a root with -G, such as -G sys_openat",
 		       MAX_VALUE_KPROBES);
-	return error_hint(err, "a kernel with CONFIG_FPROBE_EVENTS has no such limit");
+	return error_hint(err, "there is no such limit with fprobes, which need %s",
+			  features[FEATURE_FPROBES].needs);
 }
 
 static int choose_kprobes(struct selector *selector, struct error *err)
@@ -380,12 +381,6 @@ static bool graph_records_args(const struct kernel *kernel, const struct spec *s
 	return !spec->graph.retaddr;
 }
 
-static int missing_feature(const char *spec, const char *config, struct error *err)
-{
-	error_fill(err, ENOSYS, STATUS_FAILURE, "cannot %s: this kernel lacks %s", spec, config);
-	return error_hint(err, "leave the option out, or boot a kernel that has it");
-}
-
 int resolve_values(struct resolved_spec *resolved, struct kernel *kernel, const struct spec *spec,
 		   struct error *err)
 {
@@ -400,20 +395,19 @@ int resolve_values(struct resolved_spec *resolved, struct kernel *kernel, const 
 	};
 
 	if (spec->calltree.errors && !kernel_has_btf())
-		return missing_feature("tell errors from other values", "CONFIG_DEBUG_INFO_BTF",
-				       err);
+		return feature_refuse(FEATURE_BTF, "tell errors from other values", err);
 	if (spec->graph.args && !kernel_has_btf())
-		return missing_feature("show arguments", "CONFIG_DEBUG_INFO_BTF", err);
+		return feature_refuse(FEATURE_BTF, "show arguments", err);
 	if ((!selector.wants_args && !selector.wants_results) || choose_breakpoint(&selector, spec))
 		return 0;
 	if (!resolved->prober)
 		resolved->prober = prober_new(kernel);
-	bool has_fprobes = prober_has(resolved->prober, FEATURE_FPROBES);
+	bool has_fprobes = kernel_has(kernel, FEATURE_FPROBES);
 
-	if (!has_fprobes && !prober_has(resolved->prober, FEATURE_KPROBES))
-		return missing_feature("take a graph's values", "CONFIG_KPROBE_EVENTS", err);
-	if (selector.wants_args && !prober_has(resolved->prober, FEATURE_ARGS))
-		return missing_feature("show arguments", "$argN in probes", err);
+	if (!has_fprobes && !kernel_has(kernel, FEATURE_KPROBES))
+		return feature_refuse(FEATURE_KPROBES, "take a graph's values", err);
+	if (selector.wants_args && !kernel_has(kernel, FEATURE_ARGS))
+		return feature_refuse(FEATURE_ARGS, "show arguments", err);
 	if (spec->graph.retval_of_roots &&
 	    resolved->sets[LIST_GRAPH].lines.len <= MAX_VALUE_KPROBES && !selector.wants_args)
 		choose_roots(&selector);

@@ -69,6 +69,7 @@ static int check_top_level(const struct tracefs *fs, const struct buffer_use *to
 		error_add_hint(err, "if nobody needs that, clear it: %s", buf_str(&remedy));
 	else
 		error_add_hint(err, "wait for it to end");
+	error_add_hint(err, "two graphs at once need %s", features[FEATURE_GRAPH_INSTANCES].needs);
 	return error_hint(err, BESIDE_HINT);
 }
 
@@ -178,7 +179,7 @@ int sharing_check(struct sharing *sharing, const struct kernel *kernel, const st
 	AUTO(buffer_uses) struct buffer_uses uses = {0};
 	const struct tracefs *fs = &kernel->fs;
 
-	*sharing = (struct sharing){.top_level = !kernel_graphs_in_instances(kernel)};
+	*sharing = (struct sharing){.top_level = !kernel_has(kernel, FEATURE_GRAPH_INSTANCES)};
 	if (buffers_survey(fs, &uses, err) < 0)
 		return -1;
 	if (sharing->top_level && check_top_level(fs, &uses.at[0], err) < 0)

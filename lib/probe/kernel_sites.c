@@ -352,7 +352,8 @@ static bool needs_symbols(struct prober *prober, const struct probe_spec *spec)
 {
 	vec_each(arg, spec)
 		if (arg->root == ROOT_SYMBOL || arg->root == ROOT_CPU ||
-		    (arg->root == ROOT_CURRENT && !prober_has(prober, FEATURE_CURRENT)))
+		    (arg->root == ROOT_CURRENT &&
+		     !kernel_has(prober->kernel, FEATURE_NATIVE_CURRENT)))
 			return true;
 	return !spec->function || spec->offset;
 }

@@ -15,8 +15,3 @@ struct prober {
 /* These fill in `kernel`. The second adds the functions that ftrace can hook, if there are any. */
 int prober_load_symbols(struct prober *prober, struct error *err);
 int prober_load_functions(struct prober *prober, bool with_symbols, struct error *err);
-
-static inline bool prober_has(const struct prober *prober, enum feature feature)
-{
-	return kernel_has(prober->kernel, feature);
-}

@@ -37,6 +37,8 @@ static struct site site_new(bool graphs_in_instances)
 	static const char *const files[][2] = {
 		{"current_tracer", "nop"},
 		{"tracing_on", "1"},
+		{"set_event_pid", ""},
+		{"options/event-fork", "0"},
 		{"trace_clock", "[local] mono"},
 		{"buffer_size_kb", "7 (expanded: 1408)"},
 		{"tracing_cpumask", "3"},
@@ -123,6 +125,27 @@ static void check_has(const char *text, const char *part)
 	CHECK_STR(strstr(text, part) ? part : text, part);
 }
 
+TEST(plan_assumes_no_file)
+{
+	static const struct {
+		const char *file, *narrow, *wide;
+	} cases[] = {
+		{"set_ftrace_notrace_pid", "current_tracer function_graph",
+		 "lacks set_ftrace_notrace_pid"},
+		{"options/function-fork", "lacks options/function-fork",
+		 "current_tracer function_graph"},
+	};
+
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(cases); i++) {
+		AUTO(site) struct site site = site_new(true);
+
+		CHECK_INT(unlinkat(site.kernel.fs.fd, cases[i / 2].file, 0), 0);
+		if (i % 2)
+			vec_push(&site.spec.target.pids, 1);
+		check_has(steps(&site), i % 2 ? cases[i / 2].narrow : cases[i / 2].wide);
+	}
+}
+
 TEST(plan_at_the_top_level_undoes_every_change)
 {
 	AUTO(site) struct site site = site_new(false);
@@ -170,6 +193,9 @@ TEST(plan_takes_stacks_only_once_the_functions_are_narrowed)
 				"instances/kft-1-tasks/options/func_stack_trace 1 [0]\n"
 				"instances/kft-1/options/func_stack_trace 1\n"
 				"instances/kft-1/current_tracer function\n"
+				/* This site is a kernel that needs the change while it traces. */
+				"instances/kft-1/options/func_stack_trace 0\n"
+				"instances/kft-1/options/func_stack_trace 1\n"
 				"instances/kft-1-tasks/options/func_stack_trace BACK\n");
 }
 

@@ -44,6 +44,7 @@ events() {
 		$current->sched_reset_on_fork $current->in_execve
 		exe=$current->mm->exe_file->f_path.dentry->d_name.name:string'
 	kernel_has current || current=
+	[[ $HOSTTYPE == x86_64 ]] || args=${args/caller=\$stack0/caller=%lr}
 	kernel_has symstr || args=${args/:symstr/:symbol}
 	probe_run "plain=vfs_write $args" "mixed=vfs_write $args \$cpu $current" \
 		'sys_pwrite64 $params first=buf[8]:u8' 'do_sys_openat2%return ret=$retval' \
@@ -79,6 +80,8 @@ events() {
 @test "a user probe reads registers, the stack and untouched pages" {
 	local args='a=$arg1:s32 text=$arg2:string f=$arg6:s64 g=$arg7:s64 h=$arg8:string slot=$stack1:u8'
 	local current='$current->pid'
+	# On arm64 the seventh argument is still in a register.
+	[[ $HOSTTYPE == x86_64 ]] || args=${args/\$stack1/%x6}
 	kernel_has current || current=
 	probe_run -x probed "plain=probed_function $args" \
 		"mixed=probed_function $args \$cpu $current" \

@@ -35,7 +35,7 @@ tally() {
 }
 
 @test "threads have their own stacks at a function, a tracepoint and each kind of probe" {
-	local chained='pid=$current->pid' caller='"do_syscall_64"'
+	local chained='pid=$current->pid' caller=\"$DISPATCHER\"
 	kernel_has return-stacks || caller=null
 	kernel_has current || chained='$cpu'
 	kft probe add -x callers leaf

@@ -8,6 +8,7 @@
  *	load LIBRARY	a mark from the library's SIDE; then it is unloaded
  *	smash		a mark under a return address that is garbage
  *	fault		a thread makes two marks, and then gives the kernel a bad pointer
+ *	signal		a mark from a signal handler
  *	name NAME	renames itself; with be-named, a second thread does that to it
  *	churn N		changes an executable mapping N times
  *	say		prints its id
@@ -156,6 +157,17 @@ KEPT static void *fault(void *nothing)
 	return NULL;
 }
 
+KEPT static void handler(int number)
+{
+	mark(number);
+}
+
+KEPT static void interrupted(void)
+{
+	sigaction(SIGUSR2, &(struct sigaction){.sa_handler = handler}, NULL);
+	raise(SIGUSR2);
+}
+
 static void *name_first_thread(void *name)
 {
 	FILE *file = fopen("/proc/self/comm", "w");
@@ -212,6 +224,8 @@ int main(int argc, char **argv)
 			smash();
 		} else if (strcmp(step, "fault") == 0) {
 			pthread_join(start(fault, NULL), NULL);
+		} else if (strcmp(step, "signal") == 0) {
+			interrupted();
 		} else if (strcmp(step, "say") == 0) {
 			dprintf(STDOUT_FILENO, "%d\n", getpid());
 		} else if (strcmp(step, "wait") == 0) {

@@ -22,6 +22,11 @@ struct formats *formats_new(const struct machine *machine)
 	return formats;
 }
 
+void formats_set_arch(struct formats *formats, const struct arch *arch)
+{
+	formats->machine.arch = arch;
+}
+
 void formats_free(struct formats *formats)
 {
 	if (!formats)

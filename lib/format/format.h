@@ -66,6 +66,8 @@ struct format {
 struct formats;
 
 struct formats *formats_new(const struct machine *machine);
+/* A recording names its architecture later than the rest of its machine. */
+void formats_set_arch(struct formats *formats, const struct arch *arch);
 void formats_free(struct formats *formats);
 /* Parses and adds a format file. If its id is already known, returns the earlier format. */
 const struct format *formats_add(struct formats *formats, const char *system, const char *text,

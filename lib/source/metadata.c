@@ -250,7 +250,7 @@ void metadata_read_line(struct catalog *catalog, char *line)
 	else if (line && str_eq(name, "prototype"))
 		read_prototype(catalog, line);
 	else if (line && str_eq(name, "kernel"))
-		catalog->machine.arch = arch_of_uname(line);
+		formats_set_arch(catalog->formats, catalog->machine.arch = arch_of_uname(line));
 	for (const struct key *key = keys; line && key < keys + ARRAY_SIZE(keys); key++) {
 		void *value = (char *)&catalog->metadata + key->at;
 

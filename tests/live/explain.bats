@@ -40,13 +40,16 @@ assert_woken_by_first() {
 }
 
 @test "a late writer of a pipe is named, with the timer that it slept on" {
+	local context=irq waker='an interrupt'
+	# A real-time kernel runs timers in soft interrupts.
+	[[ $(uname -v) != *PREEMPT_RT* ]] || context=softirq waker='a soft interrupt'
 	explain_scene timer
 	equal "$(answer .func)" read
 	assert_woken_by_first pipe_read
 	# The timer's interrupt landed on some task, which is not to blame.
 	equal "$(answer 'longest("asleep").waker | longest("asleep").waker | [.context, .tid]')" \
-		'["irq",null]'
-	matches "$(<out)" 'read\(fd: [0-9]+<pipe.* took .*asleep in [a-z_]*pipe_read.*woken by writer-[0-9]+, in [a-z_]*pipe_write.*do_nanosleep.*woken by an interrupt, in hrtimer_wakeup'
+		"[\"$context\",null]"
+	matches "$(<out)" 'read\(fd: [0-9]+<pipe.* took .*asleep in [a-z_]*pipe_read.*woken by writer-[0-9]+, in [a-z_]*pipe_write.*do_nanosleep.*woken by '"$waker"', in hrtimer_wakeup'
 }
 
 @test "a writer that waits on a third process is followed to it" {

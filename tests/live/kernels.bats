@@ -3,9 +3,9 @@
 # shellcheck disable=SC2016 # a spec's $ is kft's
 load ../helpers
 
-# says NAME: the state of that feature in the file `status`. A minor one is listed only if missing.
+# says NAME: the state of that feature in the file `features`. A minor one is listed only if missing.
 says() {
-	query "map(select(.kind == \"feature\" and .name == \"$1\").state)[0] // \"yes\"" status
+	query "map(select(.kind == \"feature\" and .name == \"$1\").state)[0] // \"yes\"" features
 }
 
 # works_or_is_refused NAME REGEX ARGS...: as status says, `kft ARGS` prints a match, or refuses to
@@ -18,16 +18,16 @@ works_or_is_refused() {
 		return
 	fi
 	run -1 kft "${@:3:2}" --dry-run "${@:5}"
-	grep -F -- "$(query "map(select(.name == \"$1\").detail[6:])[]" status)" <<<"$output"
+	grep -F -- "$(query "map(select(.name == \"$1\").detail[6:])[]" features)" <<<"$output"
 }
 
 # bats test_tags=main-job
 @test "status agrees with the kernel, and \$current works or is refused as it says" {
 	local name want
-	kft status --json >status
-	equal "$(query 'map(select(.kind == "feature").name)[:10] | join(" ")' status)" \
+	kft status --json >features
+	equal "$(query 'map(select(.kind == "feature").name)[:10] | join(" ")' features)" \
 		'functions graph graph-instances args retval stacks retaddr kprobes uprobes btf'
-	(($(wc -l <status) <= 25))
+	(($(wc -l <features) <= 25))
 	for name in graph-instances module-btf fprobes return-args current added-cpu char symstr \
 		open-syscalls tallies; do
 		if kernel_has "$name"; then want=yes; else want=no; fi
@@ -38,7 +38,7 @@ works_or_is_refused() {
 
 # bats test_tags=slow
 @test "each feature of probes works or is refused as status says" {
-	kft status --json >status
+	kft status --json >features
 	works_or_is_refused return-args 'count=1\b' probe run 'vfs_read%return count' -- reads 1
 	works_or_is_refused char "c='A'" probe run 'sys_getsid c=\65:char' -- marks 1
 	works_or_is_refused symstr 's="?[a-z_0-9]+\+0x' probe run 'sys_getsid s=$stack0:symstr' -- marks 1
@@ -50,7 +50,7 @@ works_or_is_refused() {
 # bats test_tags=slow
 @test "each other feature works, is refused or is replaced as status says" {
 	local graph=(-t function_graph -T read_zero)
-	kft status --json >status
+	kft status --json >features
 	works_or_is_refused functions read_zero ftrace trace -T read_zero -- reads 1
 	works_or_is_refused graph 'read_zero\(' ftrace trace "${graph[@]}" -- reads 1
 	works_or_is_refused args 'read_zero\(.*count=1' ftrace trace "${graph[@]}" --graph-opts args -- reads 1

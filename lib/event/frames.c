@@ -1,5 +1,6 @@
 #include "event/frames.h"
 
+#include "arch/arch.h"
 #include "base/pattern.h"
 #include "base/symbols.h"
 
@@ -17,7 +18,6 @@ static const char *const tracer_globs[] = {
 	"trampoline_handler",
 	"*rethook*",
 	"*_pre_handler",
-	"optimized_callback",
 	"*uprobe*",
 	"*uretprobe*",
 	"handler_chain",
@@ -90,6 +90,9 @@ static unsigned int frame_kind(struct name *name)
 	AUTO(mem) char *plain = str_ndup(name->text, symbol_plain_length(name->text));
 	/* Trampolines are made as tracing starts, after the symbols were read. */
 	bool is_tracer = !name->known || glob_matches_any(tracer_globs, plain);
+
+	for (const struct arch *const *arch = known_archs; *arch; arch++)
+		is_tracer |= glob_matches_any((*arch)->probe_traps, plain);
 
 	return name->frame_kind = FRAME_CHECKED | (is_tracer ? FRAME_TRACER : 0) |
 				  (glob_matches_any(interrupt_entries, plain)

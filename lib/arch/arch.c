@@ -60,6 +60,7 @@ static const struct arch arm64 = {
 	.user_arguments = {"x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7"},
 	.go_arguments = {"x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7", "x8", "x9", "x10", "x11",
 			 "x12", "x13", "x14", "x15"},
+	.goroutine = "x28",
 	.link_register = "lr",
 	.kprobes_come_first = true,
 	.kernel_arguments = 8,

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "elf/x86.h"
+#include "elf/instruction.h"
 
 #define MAX_FUNCTION_SIZE ((uint64_t)16 << 20)
 /* The check of a large frame has two branches among this many instructions. */
@@ -32,8 +32,9 @@ enum convention function_convention(const struct binary *binary, const struct el
 }
 
 struct body {
+	bool (*decode)(const unsigned char *code, size_t size, struct instruction *instruction);
 	uint64_t size;
-	struct x86_instruction *at; /* by offset; `len` is 0 where none starts */
+	struct instruction *at; /* by offset; `len` is 0 where none starts */
 };
 
 static uint64_t target_of(const struct body *body, uint64_t offset)
@@ -41,17 +42,27 @@ static uint64_t target_of(const struct body *body, uint64_t offset)
 	return offset + body->at[offset].len + (uint64_t)body->at[offset].distance;
 }
 
-static bool is_direct(const struct x86_instruction *instruction)
+static bool is_direct(const struct instruction *instruction)
 {
-	return instruction->flow == X86_BRANCH || instruction->flow == X86_JUMP;
+	return instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_JUMP;
 }
 
-/* Data among the instructions shows as one that is not valid, or as a branch into one. */
+/* An arm64 function ends with its constants, which have up to two words. */
+static void skip_literal(struct body *body, uint64_t at)
+{
+	for (uint64_t word = at; word < MIN(at + 8, body->size); word += 4)
+		body->at[word] = (struct instruction){FLOW_PLAIN, 4, 0};
+}
+
+/* Other data among the instructions shows as one that is not valid, or as a branch into one. */
 static bool decode_body(struct body *body, const unsigned char *code)
 {
 	for (uint64_t at = 0; at < body->size; at += body->at[at].len)
-		if (!x86_decode(code + at, body->size - at, &body->at[at]))
+		if (!body->decode(code + at, body->size - at, &body->at[at]))
 			return false;
+	for (uint64_t at = 0; body->decode == arm64_decode && at < body->size; at += 4)
+		if (body->at[at].flow == FLOW_PLAIN && body->at[at].distance > 0)
+			skip_literal(body, target_of(body, at));
 	for (uint64_t at = 0; at < body->size; at += body->at[at].len)
 		if (is_direct(&body->at[at]) && target_of(body, at) < body->size &&
 		    !body->at[target_of(body, at)].len)
@@ -65,11 +76,11 @@ static bool grows_stack(const struct body *body, uint64_t at)
 	bool has_call = false;
 
 	for (; at < body->size; at += body->at[at].len) {
-		enum x86_flow flow = body->at[at].flow;
+		enum flow flow = body->at[at].flow;
 
-		if (flow != X86_PLAIN && flow != X86_CALL)
-			return has_call && flow == X86_JUMP && !target_of(body, at);
-		has_call |= flow == X86_CALL;
+		if (flow != FLOW_PLAIN && flow != FLOW_CALL)
+			return has_call && flow == FLOW_JUMP && !target_of(body, at);
+		has_call |= flow == FLOW_CALL;
 	}
 	return false;
 }
@@ -79,9 +90,9 @@ static uint64_t skip_stack_check(const struct body *body)
 	uint64_t at = 0, entry = 0;
 
 	for (int i = 0; i < MAX_CHECK_LENGTH && at < body->size; i++, at += body->at[at].len) {
-		if (body->at[at].flow == X86_PLAIN)
+		if (body->at[at].flow == FLOW_PLAIN)
 			continue;
-		if (body->at[at].flow != X86_BRANCH || !grows_stack(body, target_of(body, at)))
+		if (body->at[at].flow != FLOW_BRANCH || !grows_stack(body, target_of(body, at)))
 			break;
 		entry = at + body->at[at].len;
 	}
@@ -92,12 +103,14 @@ bool go_edges_find(struct go_edges *edges, const struct binary *binary,
 		   const struct elf_symbol *function)
 {
 	*edges = (struct go_edges){0};
-	if (binary->header.e_machine != EM_X86_64 || !function->size ||
+	bool is_arm64 = binary->header.e_machine == EM_AARCH64;
+
+	if ((!is_arm64 && binary->header.e_machine != EM_X86_64) || !function->size ||
 	    function->size > MAX_FUNCTION_SIZE)
 		return false;
 	AUTO(mem) unsigned char *code = mem_zalloc(function->size);
-	AUTO(mem) struct x86_instruction *all = mem_zalloc(function->size * sizeof(*all));
-	struct body body = {function->size, all};
+	AUTO(mem) struct instruction *all = mem_zalloc(function->size * sizeof(*all));
+	struct body body = {is_arm64 ? arm64_decode : x86_decode, function->size, all};
 
 	if (pread(binary->file.fd, code, body.size, (off_t)function->offset) !=
 		    (ssize_t)body.size ||
@@ -105,7 +118,7 @@ bool go_edges_find(struct go_edges *edges, const struct binary *binary,
 		return false;
 	edges->entry = skip_stack_check(&body);
 	for (uint64_t at = 0; at < body.size; at += all[at].len) {
-		if (all[at].flow == X86_RETURN)
+		if (all[at].flow == FLOW_RETURN)
 			vec_push(edges, at);
 		edges->has_tail_call |= is_direct(&all[at]) && target_of(&body, at) >= body.size;
 	}

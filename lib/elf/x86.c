@@ -1,4 +1,4 @@
-#include "elf/x86.h"
+#include "elf/instruction.h"
 
 #include <string.h>
 
@@ -141,20 +141,20 @@ static size_t immediate_size(const struct reader *reader, char shape)
 	return shape == 'R' ? 4 : 0;
 }
 
-static enum x86_flow flow_of(unsigned char first, char shape, unsigned int extension)
+static enum flow flow_of(unsigned char first, char shape, unsigned int extension)
 {
 	if (first == 0xc3 || first == 0xc2)
-		return X86_RETURN;
+		return FLOW_RETURN;
 	if (first == 0xe8 || (first == 0xff && extension == 2))
-		return X86_CALL;
+		return FLOW_CALL;
 	if (first == 0xe9 || first == 0xeb)
-		return X86_JUMP;
+		return FLOW_JUMP;
 	if (first == 0xff && extension == 4)
-		return X86_INDIRECT_JUMP;
-	return shape == 'r' || shape == 'R' ? X86_BRANCH : X86_PLAIN;
+		return FLOW_INDIRECT_JUMP;
+	return shape == 'r' || shape == 'R' ? FLOW_BRANCH : FLOW_PLAIN;
 }
 
-bool x86_decode(const unsigned char *code, size_t size, struct x86_instruction *instruction)
+bool x86_decode(const unsigned char *code, size_t size, struct instruction *instruction)
 {
 	struct reader reader = {code, size < MAX_LENGTH ? size : MAX_LENGTH, .at = 0};
 	unsigned char first = take_prefixes(&reader);
@@ -168,7 +168,7 @@ bool x86_decode(const unsigned char *code, size_t size, struct x86_instruction *
 	if (shape == 'x' || reader.at > reader.size || (first == 0x8f && extension) ||
 	    (shape == 'R' && reader.is_16_bit))
 		return false;
-	*instruction = (struct x86_instruction){flow_of(first, shape, extension), reader.at, 0};
+	*instruction = (struct instruction){flow_of(first, shape, extension), reader.at, 0};
 	const unsigned char *end = code + reader.at;
 
 	if (shape == 'r')

@@ -24,7 +24,7 @@ static const char *find_obstacle(const struct probe_spec *spec, enum convention 
 	if (convention == CONVENTION_C)
 		return "is not a Go function";
 	if (!is_decoded)
-		return "has code that kft cannot decode as x86-64";
+		return "has code that kft cannot decode";
 	if (!edges->len)
 		return "has no return instruction";
 	/* Only the goroutine tells which entry a return belongs to. */

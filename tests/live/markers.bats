@@ -11,6 +11,8 @@ fields() {
 @test "a marker gives its arguments at each of its places, and its semaphore is set" {
 	local program
 	for program in markers markers-bare; do
+		# There, the last argument is at a label that has no symbol.
+		[[ $HOSTTYPE$program != aarch64markers ]] || continue
 		kft probe run --json -o out -x "$program" usdt:kft:two-places usdt:kft:guarded \
 			'usdt:kft:values $arg1 $arg2 $arg3:string $arg4 $arg5' -- "$program" 2 >enabled
 		equal "$(fields kft:values)" '["-1 3 text 42 7","-2 6 text 42 14"]'

@@ -1,5 +1,5 @@
+#include "elf/instruction.h"
 #include "elf/markers.h"
-#include "elf/x86.h"
 #include "probe/syntax.h"
 #include "unit.h"
 
@@ -50,7 +50,7 @@ TEST(an_instruction_never_depends_on_bytes_past_its_end)
 {
 	for (int round = 0; round < 100000; round++) {
 		unsigned char bytes[16];
-		struct x86_instruction whole, again;
+		struct instruction whole, again;
 
 		for (size_t i = 0; i < sizeof(bytes); i++)
 			bytes[i] = (unsigned char)unit_random();

@@ -64,7 +64,7 @@ works_or_is_refused() {
 	works_or_is_refused syscalls 'getsid\(' trace -o /dev/stdout -e getsid marks 1
 	works_or_is_refused syscall-data 'filename: /dev/zero' trace -o /dev/stdout -e openat reads 1
 
-	run kft ftrace --dry-run -t function_graph -T 'ext*,tcp_*' --graph-opts retval -- true
+	run kft ftrace --dry-run -t function_graph -T '__*' --graph-opts retval -- true
 	equal "$(says fprobes) $status" "$(if ((status)); then echo no 1; else echo yes 0; fi)"
 	trace --dry-run "${graph[@]}" -- true
 	equal "$(says graph-instances)" "$(grep -q 'instances/.*/current_tracer' out && echo yes || echo no)"

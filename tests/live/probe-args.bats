@@ -35,11 +35,11 @@ events() {
 		u16=+0(buf):u16 u32=+0(buf):u32 u64=+8(buf):u64 x8=+8(buf):x8 x16=+8(buf):x16
 		x32=+8(buf):x32 bytes=+8(buf):u8[3] bits=+8(buf):b3@2/8 text=+16(buf):ustring
 		words=+24(buf):string[2] comm=$comm top=$stack0 same=+0($stack) caller=$stack0:symstr
-		ops=file->f_op:symbol uts=@init_uts_ns:string minus=\-5:s32'
+		ops=file->f_op:symbol digits=@hex_asc:string minus=\-5:s32'
 	local want='{"count":40,"at":77,"name":"known","short":"known","mode":33152,"uid":0,"reg":40,
 		"third":40,"s8":-2,"s16":-2,"s32":-2,"s64":-2,"u8":254,"u16":65534,"u32":4294967294,
 		"x8":180,"x16":692,"x32":67306164,"bytes":[180,2,3],"bits":5,"text":"inline",
-		"words":["one","two"],"comm":"probed","uts":"Linux","minus":-5}'
+		"words":["one","two"],"comm":"probed","digits":"0123456789abcdef","minus":-5}'
 	local event current='task=$current->comm $current->static_prio
 		$current->sched_reset_on_fork $current->in_execve
 		exe=$current->mm->exe_file->f_path.dentry->d_name.name:string'

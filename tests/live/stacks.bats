@@ -230,7 +230,8 @@ app: on_right main whole"
 
 # bats test_tags=any-kernel
 @test "a root whose entry an interrupt follows at once still has its stack, if on its own" {
-	trace --json --call-graph uk -G "$MARK_FUNCTION" -T 'perf_*' -- callers threads 4 300
+	# With this many functions, only the root gets a probe.
+	trace --json --call-graph uk -G "$MARK_FUNCTION" -T 'perf_*,tcp_*' -- callers threads 4 300
 	equal "$(count "\"kstack\":\[.\"addr\":\"0x[0-9a-f]+\",\"func\":\"$MARK_FUNCTION\"")" 1200
 }
 
@@ -248,6 +249,7 @@ app: on_right main whole"
 	"${perf[@]}" -o beside.data -- kft ftrace -e "$MARK_EVENT" --call-graph u -- ./marks 1 >out
 	perf script -i beside.data --show-mmap-events | grep 'MMAP2.*/marks$' >mappings
 	matches "$(<mappings)" " $(stat -c %i marks) [0-9]+\]"
+	needs mmap-build-ids
 	trace -e "$MARK_EVENT" --call-graph u -- "${perf[@]}" -a --buildid-mmap -o ids.data -- ./marks 1
 	grep -qw main out
 }

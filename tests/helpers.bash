@@ -172,8 +172,8 @@ kernel_has() {
 	esac
 }
 
-# needs FEATURE...: skips the test unless the kernel has them.
-needs() {
+# needs_feature FEATURE...: skips the test unless the kernel has them.
+needs_feature() {
 	local feature
 	for feature; do kernel_has "$feature" || skip "this kernel lacks $feature"; done
 }

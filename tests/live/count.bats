@@ -64,7 +64,7 @@ has_buckets() {
 }
 
 @test "drops are counted by the name of their reason" {
-	needs drop-reasons
+	needs_feature drop-reasons
 	# ksoftirqd may be the one that drops a packet, and a moment later.
 	local send='for i in 1 2 3; do echo x >/dev/udp/127.0.0.1/9; done; sleep 0.3'
 	trace count -a -e skb:kfree_skb --by reason -- bash -c "$send"

@@ -13,7 +13,7 @@ without_ids() {
 }
 
 @test "an immutable file, a bad mount option and a bad socket option are each followed to their origin" {
-	needs tmpfs-attributes
+	needs_feature tmpfs-attributes
 	mkdir fs point
 	mount -t tmpfs none fs
 	later 'umount fs'

@@ -73,8 +73,12 @@ works_or_is_refused() {
 	spawn sleep 1000
 	wait_until grep -q nanosleep "/proc/$!/stack"
 	kft record --syscalls -t nop -p "$!" --timeout 10ms 2>err
-	kft trace -i trace.dat -o out
-	equal "$(says open-syscalls)" "$(grep -q nanosleep out && echo yes || echo no)"
+	if [[ $(says open-syscalls) == yes ]]; then
+		kft trace -i trace.dat -o out
+		grep nanosleep out
+	else
+		matches "$(<err)" 'no events were traced'
+	fi
 }
 
 # bats test_tags=main-job

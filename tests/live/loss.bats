@@ -101,7 +101,7 @@ interfere() {
 
 # Where the kernel lacks it, $current takes a chain of events, which leaves a discarded record.
 @test "times stay right where a read ends in a page that has discarded records" {
-	needs current
+	needs_feature current
 	trace --json --probe "$MARK_FUNCTION pid=\$current->pid" -- taskset -c 0 marks 8 110
 	equal "$(query '[length, ([.[1:], .[:-1]] | transpose | map(.[0].ts - .[1].ts) | min >= 110e6)]')" \
 		'[8,true]'

@@ -13,7 +13,7 @@ events() {
 }
 
 @test "getpid returns the pid that \$current has, typed and raw" {
-	needs current
+	needs_feature current
 	local offset
 	offset=$(kft probe add --dry-run 'sys_getpid pid=$current->pid' 2>err |
 		grep -oP ' pid=\+\K[0-9]+' | head -1)
@@ -45,7 +45,8 @@ events() {
 		exe=$current->mm->exe_file->f_path.dentry->d_name.name:string'
 	kernel_has current || current=
 	[[ $HOSTTYPE == x86_64 ]] || args=${args/caller=\$stack0/caller=%lr}
-	kernel_has symstr || args=${args/:symstr/:symbol}
+	local offset='\+0x[0-9a-f]+/0x[0-9a-f]+'
+	kernel_has symstr || args=${args/:symstr/:symbol} offset=
 	probe_run "plain=vfs_write $args" "mixed=vfs_write $args \$cpu $current" \
 		'sys_pwrite64 $params first=buf[8]:u8' 'do_sys_openat2%return ret=$retval' \
 		'sys_openat dfd filename:string' -- probed values
@@ -53,7 +54,7 @@ events() {
 		equal "$(events "$event" "map(.fields as \$got | $want | to_entries[] |
 			select(.value != \$got[.key]) | [.key, \$got[.key]])")" '[]'
 		equal "$(events "$event" 'map(.fields | .top == .same)')" '[true]'
-		matches "$(events "$event" '.[0].fields.caller')" 'pwrite64\+0x[0-9a-f]+/0x[0-9a-f]+$'
+		matches "$(events "$event" '.[0].fields.caller')" "pwrite64$offset\$"
 		matches "$(events "$event" '.[0].fields.ops')" '^shmem_file_operations'
 	done
 	# jq would round it.
@@ -66,7 +67,7 @@ events() {
 }
 
 @test "\$cpu and \$current follow threads that move, and can be filtered on" {
-	needs current
+	needs_feature current
 	trace --json --probe 'all=sys_getsid want=pid $cpu tid=$current->pid $current->tgid' \
 		--probe 'one=sys_getsid want=pid on=$cpu name=$current->comm' \
 		-f 'on == 1 && name == "probed"' -- probed hop 4 50
@@ -94,7 +95,7 @@ events() {
 }
 
 @test "no call is missed: modules, copies, shared names and 40 sleepers" {
-	needs module-btf
+	needs_feature module-btf
 	modprobe dummy numdummies=0
 	later "modprobe -r dummy"
 	trace --json -t function -T getname_flags -T m_start --probe getname_flags --probe m_start \

@@ -32,7 +32,7 @@ first() {
 
 # bats test_tags=any-kernel,slow
 @test "an added probe keeps its decodings, and --fields shows them" {
-	needs drop-reasons
+	needs_feature drop-reasons
 	later 'kft probe del udp_sendmsg'
 	kft probe add 'udp_sendmsg port=sk->__sk_common.skc_dport'
 	kft list events --fields --json probe:udp_sendmsg >out
@@ -54,7 +54,7 @@ first() {
 
 # bats test_tags=any-kernel,slow
 @test "a cast finds a module's type from a function of the core kernel" {
-	needs module-btf
+	needs_feature module-btf
 	run -0 kft probe add -n 'vfs_read ((struct v9fs_session_info *)$arg1)->uname:string'
 	matches "$output" 'uname=\+0\(\+[0-9]+\(\$arg1\)\):string'
 	run -1 kft probe add -n 'vfs_read ((struct v9fs_sesion_info *)$arg1)->uname'
@@ -78,7 +78,7 @@ first() {
 }
 
 @test "a tracepoint's arguments are read by name and by number" {
-	needs drop-reasons
+	needs_feature drop-reasons
 	timeout "$PATIENCE" kft probe run --json \
 		'skb:kfree_skb skb->dev->name:string reason same=$arg3:u32 skb->protocol' \
 		-f 'reason == NO_SOCKET' \
@@ -110,7 +110,7 @@ first() {
 
 # bats test_tags=any-kernel,slow
 @test "casts, types and tracepoints complete in each shell" {
-	needs module-btf drop-reasons
+	needs_feature module-btf drop-reasons
 	local typed
 	for typed in 'vfs_read ((struct v9fs_session_in|fo' 'vfs_read buf:ipv6 count:err|no' \
 		'vfs_read ((struct file *)$arg1)->f_path.de|ntry' 'skb:kfree_skb skb->dev->ifin|dex'; do

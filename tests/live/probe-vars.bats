@@ -22,7 +22,7 @@ load ../shells
 }
 
 @test "a member is at the offset that vars gives" {
-	needs current
+	needs_feature current
 	kft probe vars --json 'sys_getpid $current' >members
 	local offset
 	offset=$(query '.[] | select(.name == "$current->tgid") | .offset' members)

@@ -35,7 +35,7 @@ declined() {
 
 # bats test_tags=two-kernels
 @test "an added probe stays, serves kft and tracefs alike, and is listed and deleted as one" {
-	needs current
+	needs_feature current
 	local spec='sys_getpid%return ret=$retval:s32 pid=$current->pid' event=probe:sys_getpid__return
 	local emulated=false enable=$T/events/${event/://}/enable pid
 	add "$spec"
@@ -67,7 +67,7 @@ declined() {
 
 # bats test_tags=any-kernel
 @test "a chain is still one probe of kft's without the record, and the scripts work" {
-	needs current
+	needs_feature current
 	# No kernel gives these to a user probe.
 	kft probe add --dry-run -x marks 'one=main $cpu' 'two=main $current->pid' >add.sh
 	no_probes
@@ -99,7 +99,7 @@ declined() {
 
 # bats test_tags=any-kernel
 @test "add leaves nothing when it is killed part of the way" {
-	needs added-cpu
+	needs_feature added-cpu
 	spawn kft probe add -x marks p{1..8}'=main $cpu' >out 2>err
 	timeout "$PATIENCE" sh -c "until read -r line <$T/dynamic_events; do :; done; kill -KILL -$!"
 	finish "$!" 137

@@ -49,7 +49,7 @@ start_reader() {
 }
 
 @test "a process that is blocked at attach shows its call, and then who killed it" {
-	needs open-syscalls
+	needs_feature open-syscalls
 	start_reader
 	spawn kft trace -o out -p "$reader" 2>err
 	local kft=$!
@@ -63,7 +63,7 @@ start_reader() {
 
 # bats test_tags=any-kernel
 @test "a recording has a call that outlasts it, and a call that returns shows once" {
-	needs open-syscalls
+	needs_feature open-syscalls
 	start_reader
 	kft record --syscalls -t nop -p "$reader" --timeout 10ms 2>err
 	kft trace -i trace.dat --json -o out

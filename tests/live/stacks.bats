@@ -249,7 +249,7 @@ app: on_right main whole"
 	"${perf[@]}" -o beside.data -- kft ftrace -e "$MARK_EVENT" --call-graph u -- ./marks 1 >out
 	perf script -i beside.data --show-mmap-events | grep 'MMAP2.*/marks$' >mappings
 	matches "$(<mappings)" " $(stat -c %i marks) [0-9]+\]"
-	needs mmap-build-ids
+	needs_feature mmap-build-ids
 	trace -e "$MARK_EVENT" --call-graph u -- "${perf[@]}" -a --buildid-mmap -o ids.data -- ./marks 1
 	grep -qw main out
 }

@@ -9,7 +9,7 @@ TOTALS='group_by([.func, .by]) | map([.[0].func, (.[0].by // {})[], (map(.count)
 
 # needs_tallies ARGS...: skips the rest of the test if this kernel cannot count for such a run.
 needs_tallies() {
-	if [[ " $* " == *" -T "* ]]; then needs function-tallies; else needs tallies; fi
+	if [[ " $* " == *" -T "* ]]; then needs_feature function-tallies; else needs_feature tallies; fi
 }
 
 # in_kernel ARGS... -- CODE: traces the shell code as JSON, and fails if that takes the event path.
@@ -109,7 +109,7 @@ end_trace() {
 
 # bats test_tags=slow
 @test "a call whose exit is lost is not taken to have hung" {
-	needs function-tallies
+	needs_feature function-tallies
 	mkfifo answer never
 	start_gated run 'sh -c "exec 3<>answer; : >waits; read x <&3; : <never" &
 		until [ -e full ]; do sleep 0.1; done; reads 4000; echo >answer; sleep 0.3; : >answered; : <run.gate' \
@@ -208,7 +208,7 @@ end_trace() {
 
 # bats test_tags=slow
 @test "an interval has its own calls, even while kft is stopped" {
-	needs tallies
+	needs_feature tallies
 	start_gated run 'for n in 1 2 3; do marks $n; sleep 0.5; done; : >marked' \
 		count -e "$MARK_EVENT" --by tid --interval 250ms --json
 	local kft=$!
@@ -264,7 +264,7 @@ end_trace() {
 
 # bats test_tags=slow
 @test "--dry-run names the path, and what the kernel cannot count takes the other one" {
-	needs function-tallies
+	needs_feature function-tallies
 	local words
 	trace count --dry-run -T "$MARK_FUNCTION" -- marks 3
 	matches "$(<err)" 'would count in the kernel'

@@ -21,6 +21,13 @@ static inline bool call_is_cut(const struct event *leave)
 	return !call_is_whole(leave) && !leave->call->in_goroutine;
 }
 
+/* What a call takes from its caller's self time. `below` is the sum of that for its callees. */
+static inline uint64_t call_time(const struct event *leave, uint64_t below)
+{
+	/* The clocks of two CPUs may differ by enough for a callee to outlast its caller. */
+	return call_is_whole(leave) ? MAX(leave->duration, below) : below;
+}
+
 /* A sink's data for a call: see event/sink.h. */
 struct open_call {
 	void *tally;	/* the aggregate's: where the call is counted */
@@ -32,8 +39,7 @@ struct open_call {
 static inline uint64_t open_call_end(const void *sink, const struct event *leave)
 {
 	struct open_call *call = sink_call(sink, leave->task);
-	/* The clocks of two CPUs may differ by enough for a callee to outlast its caller. */
-	uint64_t took = call_is_whole(leave) ? MAX(leave->duration, call->below) : call->below;
+	uint64_t took = call_time(leave, call->below);
 
 	if (sink_depth(sink, leave->task) > 1)
 		call[-1].below = sum_of(call[-1].below, took);

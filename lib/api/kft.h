@@ -100,6 +100,26 @@ const char *kft_frame_file(const struct kft_frame *frame);
 /* The functions that are inlined at a user frame's address, innermost first; NULL past the last. */
 const char *kft_frame_inlined(const struct kft_frame *frame, size_t index);
 
+/* Of Arrow's C stream interface. Declare it as Arrow's specification does, or include its abi.h. */
+struct ArrowArrayStream;
+
+/*
+ * Hears why a table is incomplete, as when events were lost: with the first batch that this
+ * affects, and with the total at the end. If it returns false, the stream fails with that message.
+ */
+typedef bool kft_loss_handler(void *context, const char *message);
+
+/*
+ * Gives a table of tables.md, such as "calls" or "sched_switch", in place of the recording's
+ * events. `columns` ends with NULL, or is NULL for all. Without `on_loss`, loss makes the stream
+ * fail. So does damage, after all the rows that are intact. A batch may outlive the stream.
+ *
+ * If it returns 0, the stream owns the recording: release the stream, and do not use or close the
+ * recording. Otherwise kft_error() says why. ENOENT means that the recording has no such table.
+ */
+int kft_table(struct kft_recording *recording, const char *name, const char *const *columns,
+	      kft_loss_handler *on_loss, void *context, struct ArrowArrayStream *out);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

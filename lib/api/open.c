@@ -1,22 +1,11 @@
 /* libkft's recordings: a session that takes a short step whenever its queue is empty. */
 #include "api/event.h"
+#include "api/recording.h"
 #include "session/filters.h"
-#include "session/session.h"
 #include "source/recording.h"
 
 /* So few that their copies stay in the processor's cache. */
 #define STEP_RECORDS 64
-
-struct kft_recording {
-	struct mem_scope scope;
-	struct spec spec;
-	struct source *source; /* until the session takes it over */
-	struct session session;
-	struct queue *queue; /* NULL until the first kft_next() */
-	bool has_more;
-	struct error error;	  /* its message is empty if there is none */
-	const char *name, *value; /* the arguments of the call in progress */
-};
 
 /* What kft_open() gives when there is no memory for a recording. Nothing writes to it. */
 static const struct kft_recording no_memory = {.scope.is_exhausted = true};
@@ -65,7 +54,7 @@ void kft_close(struct kft_recording *recording)
 }
 
 /* The hint goes on the lines after the message. Damage may be why a filter matched nothing. */
-static void refuse(struct kft_recording *self, const struct error *err)
+void recording_refuse(struct kft_recording *self, const struct error *err)
 {
 	const struct source *source = self->session.pipeline.source;
 
@@ -85,7 +74,7 @@ static int set_filter(struct kft_recording *self, const struct options *table, s
 		VEC(struct word);
 	} names = {0};
 
-	if (self->queue)
+	if (self->has_begun)
 		return error_usage(err, "kft_filter() must come before the first kft_next()");
 	if (!option) {
 		options_each(row, table->at)
@@ -113,7 +102,7 @@ static void add_filter(void *context)
 
 	filters_add_recorded(&table, &self->spec);
 	if (set_filter(self, &table, &err) < 0)
-		refuse(self, &err);
+		recording_refuse(self, &err);
 }
 
 bool kft_filter(struct kft_recording *recording, const char *name, const char *value)
@@ -126,19 +115,39 @@ bool kft_filter(struct kft_recording *recording, const char *name, const char *v
 	return !kft_error(recording);
 }
 
-static int start(struct kft_recording *self, struct error *err)
+int recording_start(struct kft_recording *self, const struct output_type *type, size_t step_records,
+		    struct error *err)
 {
 	struct session *session = &self->session;
 	struct source *source = self->source;
 
-	if (session_init(session, &self->spec, &queue_output, NULL, err) < 0)
+	self->has_begun = true;
+	if (session_init(session, &self->spec, type, NULL, err) < 0)
 		return -1;
 	self->source = NULL;
 	if (session_adopt(session, source, err) < 0 || session_run_first_pass(session, err) < 0)
 		return -1;
-	session->step_records = STEP_RECORDS;
+	session->step_records = step_records;
 	session_start(session, NULL);
-	self->queue = (struct queue *)session->output;
+	return 0;
+}
+
+void recording_check_end(struct kft_recording *self)
+{
+	const struct source *source = self->session.pipeline.source;
+	struct error err;
+
+	if (stages_filter(&self->spec) && session_check(&self->session, &err) < 0)
+		recording_refuse(self, &err);
+	else if (source->faults)
+		self->error = source->fault;
+}
+
+static int start(struct kft_recording *self, struct error *err)
+{
+	if (recording_start(self, &queue_output, STEP_RECORDS, err) < 0)
+		return -1;
+	self->queue = (struct queue *)self->session.output;
 	self->queue->scope = &self->scope;
 	self->has_more = true;
 	return 0;
@@ -151,17 +160,13 @@ static void fill_queue(void *context)
 	struct error err;
 
 	if (!self->queue && start(self, &err) < 0) {
-		refuse(self, &err);
+		recording_refuse(self, &err);
 		return;
 	}
 	while (!self->queue->first && self->has_more)
 		self->has_more = session_step(session);
-	if (self->queue->first)
-		return;
-	if (stages_filter(&self->spec) && session_check(session, &err) < 0)
-		refuse(self, &err);
-	else if (session->pipeline.source->faults)
-		self->error = session->pipeline.source->fault;
+	if (!self->queue->first)
+		recording_check_end(self);
 }
 
 struct kft_event *kft_next(struct kft_recording *recording)

@@ -45,6 +45,11 @@ bool mem_scope_run(struct mem_scope *scope, void (*work)(void *context), void *c
 	return !scope->is_exhausted;
 }
 
+void mem_scope_disown(struct mem_scope *scope, const void *block)
+{
+	map_remove(&scope->blocks, (uintptr_t)block);
+}
+
 static void *block_of(const struct map_slot *slot)
 {
 	return (void *)(uintptr_t)slot->key; /* NOLINT(performance-no-int-to-ptr) */

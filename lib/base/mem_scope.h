@@ -23,5 +23,7 @@ struct mem_scope {
  * is called. Free a scope's blocks only in its work. Calls do not nest.
  */
 bool mem_scope_run(struct mem_scope *scope, void (*work)(void *context), void *context);
+/* The block, which may be NULL, now outlives the scope. It allocates nothing. */
+void mem_scope_disown(struct mem_scope *scope, const void *block);
 /* Frees the blocks that are left, after calling their finalizers. */
 void mem_scope_release(struct mem_scope *scope);

@@ -42,7 +42,8 @@ compile() {
 @test "the library exports the header's functions and no others, each with its version" {
 	needs g++
 	diff <(grep -oE '\bkft_[a-z_]+\(' "$STAGE/include/kft.h" |
-		sed 's/^\(kft_filter\|kft_frame_inlined\)($/\1@@KFT_2/; s/($/@@KFT_1/' | sort -u) \
+		sed '/^kft_loss_handler/d; s/^kft_table($/kft_table@@KFT_3/
+			s/^\(kft_filter\|kft_frame_inlined\)($/\1@@KFT_2/; s/($/@@KFT_1/' | sort -u) \
 		<(nm -D --defined-only "$STAGE/lib/libkft.so" | awk '$2 != "A" { print $3 }' | sort)
 	g++ -fsyntax-only -Wall -Werror -x c++ "$STAGE/include/kft.h"
 	run -1 grep -E 'libtracefs|libbpf' <(ldd "$STAGE/lib/libkft.so")

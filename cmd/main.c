@@ -14,6 +14,7 @@ const struct command commands[] = {
 	{"report", cmd_report, "read a recording"},
 	{"trace", cmd_trace, "show system calls with their arguments"},
 	{"convert", cmd_convert, "export a recording to CTF, Chrome's JSON or pprof"},
+	{"sql", cmd_sql, "query recordings with SQL"},
 	{"data", cmd_data, NULL},
 	{"list", cmd_list, "list the kernel's functions, events, tracers or system calls"},
 	{"status", cmd_status, "show what this kernel can do, and who is tracing"},

@@ -20,7 +20,7 @@ TEST_OBJECTS := $(UNIT_OBJECTS) $(patsubst $(B)/%,$(B)/tests/%.o,$(WORKLOADS) $(
 
 C_SOURCES := $(CMD_SOURCES) $(LIB_SOURCES) $(wildcard packaging/*.c tests/*/*.c examples/*.c)
 C_HEADERS := $(wildcard cmd/*.h cmd/*/*.h lib/*/*.h lib/*/*/*.h lib/*/*/bpf/*.[ch] tests/*/*.h)
-SCRIPTS := .ci/run packaging/libraries tests/run tests/lacks tests/setup tests/release tests/layers tests/fuzz/run \
+SCRIPTS := .ci/run packaging/libraries tests/run tests/lacks tests/setup tests/release tests/layers tests/fuzz/run tests/readers/engines \
 	$(wildcard tests/vm/* tests/*.bash tests/*/*.bash tests/*/*.bats tests/bench/run tests/bench/big-program tests/bench/*/*.bash completions/*.bash)
 DEMO_KERNEL ?= 6.12
 TEST_GCC ?= gcc
@@ -141,7 +141,8 @@ lint-scripts:
 	$(Q)shellcheck --external-sources $(SCRIPTS)
 
 lint-python:
-	$(Q)MYPYPATH=python mypy --strict --cache-dir $(B)/mypy --no-error-summary python/kft examples/*.py
+	$(Q)MYPYPATH=python mypy --strict --config-file python/pyproject.toml --cache-dir $(B)/mypy \
+		--no-error-summary python/kft examples/*.py
 	$(Q)flake8 --max-line-length 100 python examples
 
 lint-pages:

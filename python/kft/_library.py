@@ -6,6 +6,10 @@ import functools
 WITH_TASKS = 1
 WITH_MAPPINGS = 2
 
+LossHandler = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p, ctypes.c_char_p)
+# Room for a struct ArrowArrayStream.
+ArrowStream = ctypes.c_void_p * 5
+
 
 @functools.cache
 def load() -> ctypes.CDLL:

@@ -10,7 +10,8 @@ load ../pages
 	local failed=0
 	mkdir "$BATS_TEST_TMPDIR/examples"
 	for page in "$ROOT"/Documentation/*.1; do
-		page_examples "$page" "$BATS_TEST_TMPDIR/examples"
+		# A guest has no DuckDB, so native/tables runs those of kft-sql.
+		[[ $page == */kft-sql.1 ]] || page_examples "$page" "$BATS_TEST_TMPDIR/examples"
 	done
 	for example in "$BATS_TEST_TMPDIR"/examples/*; do
 		cd "$(mktemp -d -p "$BATS_TEST_TMPDIR")"

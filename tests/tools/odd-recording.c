@@ -1,6 +1,7 @@
 /*
- * odd-recording fields|names|formula|calls [big]: writes a made-up stream to stdout.
+ * odd-recording fields|changed|names|formula|calls [big]: writes a made-up stream to stdout.
  *   fields  every kind of field, with extreme values, and a record that ends too soon
+ *   changed the event of `fields`, as another kernel on another host has it
  *   names   names and strings that are syntax in some format or other
  *   formula a task whose name a spreadsheet would evaluate, and a terminal obey
  *   calls   a graph of several tasks, with equal times, losses, a threshold, and 60 days of uptime
@@ -144,6 +145,19 @@ static void make_fields(struct maker *maker)
 	emit(maker, false);
 }
 
+static void make_changed(struct maker *maker)
+{
+	buf_puts(&maker->stream.metadata.text, "kernel Linux other 9.9 x86_64\n");
+	name_task(maker, 7, 7, "\\xff\xff\\\0\0\0\0\0\0\0\0\0");
+	begin(maker, 1, 7);
+	number(maker, "s64 most", 8, INT64_MIN);
+	number(maker, "int added", 4, 5);
+	number(maker, "int cpu", 4, 6);
+	number(maker, "int pair", 4, 7);
+	bytes(maker, "char error[4]", "EIO", 4);
+	end(maker, "odd", "fields", "\"\"");
+}
+
 static void make_names(struct maker *maker)
 {
 	static const char *const names[] = {
@@ -251,7 +265,7 @@ int main(int argc, char **argv)
 	static struct maker maker = {.ts = NS_PER_S};
 
 	if (argc < 2)
-		errx(2, "usage: odd-recording fields|names|formula|calls [big]");
+		errx(2, "usage: odd-recording fields|changed|names|formula|calls [big]");
 	maker.machine = (struct machine){argc == 3, argc == 3 ? 4 : 8, 4096, NULL};
 	maker.formats = formats_new(&maker.machine);
 	stream_writer_init(&maker.stream, &maker.machine, STDOUT_FILENO, false);
@@ -263,6 +277,7 @@ int main(int argc, char **argv)
 			   strtol(argv[4], NULL, 10));
 	else
 		(str_eq(argv[1], "fields")    ? make_fields
+		 : str_eq(argv[1], "changed") ? make_changed
 		 : str_eq(argv[1], "names")   ? make_names
 		 : str_eq(argv[1], "formula") ? make_formula
 					      : make_calls)(&maker);

@@ -11,17 +11,19 @@ const char *kft_event_name(struct kft_event *event)
 
 uint64_t kft_event_time(struct kft_event *event)
 {
-	return event->shown->at->ts;
+	int lack = event->shown->event->call ? LACKS_CALL_TIMES : LACKS_TIMES;
+
+	return event->queue->view.display->lacks & lack ? 0 : event->shown->at->ts;
 }
 
 int kft_event_cpu(struct kft_event *event)
 {
-	return event->shown->at->cpu;
+	return event->queue->view.display->lacks & LACKS_CPUS ? -1 : event->shown->at->cpu;
 }
 
 int kft_event_tid(struct kft_event *event)
 {
-	return event->shown->tid;
+	return MAX(event->shown->tid, -1);
 }
 
 int kft_event_pid(struct kft_event *event)

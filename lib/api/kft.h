@@ -51,7 +51,8 @@ uint64_t kft_lost(const struct kft_recording *recording);
 
 /* As "sched:sched_switch", "ftrace:funcgraph_entry" or "kft:syscall". */
 const char *kft_event_name(struct kft_event *event);
-uint64_t kft_event_time(struct kft_event *event); /* in nanoseconds */
+/* In nanoseconds. These two are 0 and -1 where a trace's text does not have them. */
+uint64_t kft_event_time(struct kft_event *event);
 int kft_event_cpu(struct kft_event *event);
 /* These are -1, -1 and NULL where they are not known. */
 int kft_event_tid(struct kft_event *event);

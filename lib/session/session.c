@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "session/forks.h"
+#include "session/lacks.h"
 #include "source/recording.h"
 
 /* A step moves no more records than this, so that its caller can stop soon. */
@@ -75,7 +76,9 @@ int session_adopt(struct session *session, struct source *source, struct error *
 		if (!(session->output = output_new(type, &session->pipeline, session->spec, err)))
 			return -1;
 	}
-	if (type->accepts && type->accepts(session->output, err) < 0)
+	source->wants_syscalls = type == &syscalls_output;
+	if (lacks_check(session->output, spec, err) < 0 ||
+	    (type->accepts && type->accepts(session->output, err) < 0))
 		return -1;
 	if (spec->calltree.errors && !source->metadata->display.show_retval) {
 		error_fill(err, EINVAL, STATUS_FAILURE,

@@ -63,6 +63,7 @@ static const struct key {
 	KEY("show-args", FLAG, display.show_args),
 	KEY("show-retval", FLAG, display.show_retval),
 	KEY("retval-hex", FLAG, display.retval_hex),
+	KEY("lacks", INT, display.lacks),
 	KEY("overwrite", FLAG, overwrite),
 	KEY(METADATA_MODULES_MOVED, FLAG, modules_moved),
 	KEY(METADATA_INTERRUPTED, FLAG, interrupted),

@@ -6,6 +6,16 @@
 #include "base/user_frame.h"
 #include "spec/stored_filter.h"
 
+/* The columns that a trace's text did not have. Its records have stand-ins, which are not shown. */
+enum {
+	LACKS_TIMES = 1 << 0,
+	LACKS_CALL_TIMES =
+		1 << 1, /* with LACKS_TIMES; or alone, if only a graph's lines have none */
+	LACKS_TASKS = 1 << 2,
+	LACKS_CPUS = 1 << 3,
+	LACKS_DURATIONS = 1 << 4,
+};
+
 struct display_options {
 	int last_cpu;	 /* the highest number, whether or not it has events */
 	bool show_times; /* on the lines of a graph, too */
@@ -14,6 +24,7 @@ struct display_options {
 	bool show_tasks, show_mappings;
 	bool show_ns_tids; /* in text, the id that a task has in its own PID namespace */
 	bool show_args, show_retval, retval_hex;
+	int lacks;
 };
 
 /* What kft notes of a run, as lines of "KEY VALUE". A reader skips a key that it does not know. */

@@ -10,6 +10,7 @@
 #include "source/stream/frame.h"
 
 #define SNIFF_SIZE 8
+#define TEXT_SNIFF_SIZE 32U
 
 static const struct recording_form *const forms[] = {&stream_form, &dat_form};
 
@@ -24,6 +25,9 @@ static const struct {
 	 "7zXZ",
 	 "compressed with xz", "unpack it with unxz first"},
 	{"\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it with unzstd first"},
+	{"\xff\xfe", "text in UTF-16", "convert it with 'iconv -f UTF-16 -t UTF-8' first"},
+	{"\xfe\xff", "text in UTF-16", "convert it with 'iconv -f UTF-16 -t UTF-8' first"},
+	{"TRACE:\nx", "compressed by 'atrace -z'", "run atrace without -z"},
 	{"BZh", "compressed with bzip2", "unpack it with bunzip2 first"},
 	{"\x7f"
 	 "ELF",
@@ -33,13 +37,13 @@ static const struct {
 static bool is_text(const unsigned char *bytes, size_t len)
 {
 	for (size_t i = 0; i < len; i++)
-		if (bytes[i] >= 0x7f ||
-		    (bytes[i] < ' ' && !(bytes[i] && strchr("\t\r\n", bytes[i]))))
+		if (bytes[i] == 0x7f || bytes[i] >= 0xf8 ||
+		    (bytes[i] < ' ' && !(bytes[i] && strchr("\t\r\n\x1b", bytes[i]))))
 			return false;
-	return true;
+	return len;
 }
 
-static int not_a_recording(const unsigned char *start, size_t len, struct error *err)
+static int check_text(const unsigned char *start, size_t len, struct error *err)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(strangers); i++) {
 		if (len < strlen(strangers[i].magic) ||
@@ -48,11 +52,11 @@ static int not_a_recording(const unsigned char *start, size_t len, struct error 
 		error_fill(err, EBADMSG, STATUS_FAILURE, "it is %s", strangers[i].what);
 		return error_hint(err, "%s", strangers[i].hint);
 	}
+	if (is_text(start, len))
+		return 0;
 	error_fill(err, EBADMSG, STATUS_FAILURE, "it is %s",
-		   !len			 ? "empty"
-		   : is_text(start, len) ? "text, not a recording"
-					 : "not a recording, or its first bytes are damaged");
-	return error_hint(err, "kft reads what 'kft record' and 'trace-cmd record' write");
+		   len ? "not a recording, or its first bytes are damaged" : "empty");
+	return error_hint(err, RECORDING_FORMS_HINT);
 }
 
 static int find_form(struct recording *recording, struct error *err)
@@ -68,7 +72,9 @@ static int find_form(struct recording *recording, struct error *err)
 			return 0;
 		}
 	}
-	return not_a_recording(start, (size_t)len, err);
+	recording->form = &text_form;
+	/* A recording whose magic is damaged has control characters soon after. */
+	return check_text(start, MIN(recording->input.ahead.len, TEXT_SNIFF_SIZE), err);
 }
 
 static bool is_newer(const struct stat *a, const struct stat *b)
@@ -163,6 +169,14 @@ static void end(struct source *source)
 				  (unsigned long long)source->unknown);
 }
 
+static void warn(const struct source *source, diag_fn *say)
+{
+	const struct recording *recording = (const struct recording *)source;
+
+	if (recording->form->warn)
+		recording->form->warn(recording, say);
+}
+
 static void explain_silence(const struct source *source, diag_fn *say)
 {
 	say(DIAG_NOTE, "%s has no events", source->name);
@@ -198,7 +212,7 @@ static void close_input(void *recording)
 struct source *recording_open(const char *path, bool threads, struct error *err)
 {
 	static const struct source_type type = {
-		run, fill, seek, end, NULL, explain_silence, close_recording};
+		run, fill, seek, end, warn, explain_silence, close_recording};
 	struct recording *recording = mem_zalloc(sizeof(*recording));
 	struct catalog *catalog = &recording->catalog;
 	struct source *source = &recording->source;
@@ -212,7 +226,9 @@ struct source *recording_open(const char *path, bool threads, struct error *err)
 		return NULL;
 	}
 	source->type = &type;
-	source->form = recording->form == &dat_form ? "trace.dat" : "stream";
+	source->form = recording->form == &dat_form    ? "trace.dat"
+		       : recording->form == &text_form ? "text"
+						       : "stream";
 	source->machine = &catalog->machine;
 	source->formats = catalog->formats;
 	source->merge = merge_new(&catalog->machine);

@@ -20,9 +20,14 @@ struct recording_form {
 	 */
 	uint64_t (*feed)(struct recording *recording, struct merge *merge);
 	void (*close)(struct recording *recording);
+	void (*warn)(const struct recording *recording, diag_fn *say); /* optional */
 };
 
-extern const struct recording_form stream_form, dat_form;
+/* A text has no magic: it is whatever else starts without a control character. */
+extern const struct recording_form stream_form, dat_form, text_form;
+
+#define RECORDING_FORMS_HINT \
+	"kft reads what 'kft record' and 'trace-cmd record' write, and the text of a trace"
 
 struct recording {
 	struct source source;

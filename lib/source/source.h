@@ -40,7 +40,7 @@ struct source_type {
 struct source {
 	const struct source_type *type;
 	char *name;	  /* for messages */
-	const char *form; /* "stream" or "trace.dat"; NULL for a live trace */
+	const char *form; /* "stream", "trace.dat" or "text"; NULL for a live trace */
 	const struct machine *machine;
 	uint32_t largest_page; /* an instance may have larger pages than the machine; or 0 */
 	struct formats *formats;
@@ -53,6 +53,7 @@ struct source {
 	uint64_t history_size;	   /* live: how many bytes of events the recorder may hold; or 0 */
 	uint64_t snapshot_time;	   /* live: when it was asked to write them, until it has; or 0 */
 	bool joins_are_late;	   /* live: a task that joins the cgroup is not traced at once */
+	bool wants_syscalls;	   /* a text gives its syscalls events as decoded calls */
 	struct pool *pool;	   /* NULL, or threads that the output may use too */
 	size_t forks;		   /* how many of those a table is worth sharing with */
 

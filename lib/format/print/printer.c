@@ -151,7 +151,8 @@ static bool print_message(struct buf *out, const struct printer *printer,
 		len = strlen(text);
 	else
 		return false;
-	if (printer->ip) {
+	/* A marker in the text of a graph does not say what wrote it. */
+	if (printer->ip && payload_number(payload, printer->ip)) {
 		pointer_print(out, &symbol, context, payload_number(payload, printer->ip));
 		buf_puts(out, ": ");
 	}

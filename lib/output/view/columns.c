@@ -1,10 +1,14 @@
 #include "output/view/columns.h"
 
 #include "base/table.h"
+#include "event/unknown.h"
 
 void column_tid(struct buf *out, struct shown_tid id)
 {
-	buf_i64(out, id.tid);
+	if (is_unknown_tid(id.tid))
+		buf_putc(out, '?');
+	else
+		buf_i64(out, id.tid);
 	if (id.ns_tid)
 		buf_printf(out, "(%d)", id.ns_tid);
 }

@@ -134,7 +134,10 @@ static void print_columns(struct graph *graph, const struct event_header *at, co
 
 	if (!who_column_holds(who, comm, tid, at->cpu)) {
 		buf_putc(&who->text, ' ');
-		buf_u64_padded(&who->text, (uint64_t)at->cpu, graph->cpu_width, ' ');
+		if (options->lacks & LACKS_CPUS)
+			buf_putc(&who->text, '?');
+		else
+			buf_u64_padded(&who->text, (uint64_t)at->cpu, graph->cpu_width, ' ');
 		buf_puts(&who->text, ") ");
 		print_task(graph, &who->text, comm, tid);
 		buf_puts(&who->text, " | ");
@@ -144,7 +147,7 @@ static void print_columns(struct graph *graph, const struct event_header *at, co
 		column_flags(out, at);
 		buf_puts(out, " | ");
 	}
-	if (leave && !leave->exit_lost)
+	if (leave && !leave->exit_lost && !(options->lacks & LACKS_DURATIONS))
 		print_duration(graph->view->out, leave->duration);
 	else
 		buf_fill(out, ' ', DURATION_WIDTH);

@@ -5,6 +5,7 @@
 #include "event/call_values.h"
 #include "event/frames.h"
 #include "event/syscall.h"
+#include "event/unknown.h"
 #include "format/decoding.h"
 #include "format/enum_names.h"
 #include "format/filter.h"
@@ -317,7 +318,9 @@ static struct datum builtin_value(struct keys *keys, struct key *key, const stru
 			       ? NUMBER_DATUM(DATUM_SIGNED, event->task->pid)
 			       : missing;
 	case KEY_TID:
-		return NUMBER_DATUM(DATUM_SIGNED, event->task->tid);
+		return is_unknown_tid(event->task->tid)
+			       ? missing
+			       : NUMBER_DATUM(DATUM_SIGNED, event->task->tid);
 	case KEY_CPU:
 		return NUMBER_DATUM(DATUM_SIGNED, event->at.cpu);
 	case KEY_CGROUP:

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "event/unknown.h"
 #include "output/view/aggregate.h"
 #include "output/view/columns.h"
 
@@ -155,7 +156,9 @@ static void print_counts_json(struct buf *out, const char *key, const struct cou
 	buf_printf(out, ",\"%s\":[", key);
 	vec_each(count, counts) {
 		buf_puts(out, count == counts->at ? "{" : ",{");
-		if (count->label->kind == LABEL_TASK)
+		if (count->label->kind == LABEL_TASK && is_unknown_tid(count->tid))
+			buf_puts(out, "\"tid\":null,\"comm\":");
+		else if (count->label->kind == LABEL_TASK)
 			buf_printf(out, "\"tid\":%d,\"comm\":", count->tid);
 		else
 			buf_puts(out, "\"event\":");
@@ -210,7 +213,9 @@ static void print_csv(const struct output *output, const struct sheet *sheet)
 	vec_each(count, &sheet->events)
 		add_csv_row(&table, "event", count->label->text, NO_NUMBER, (int64_t)count->events);
 	vec_each(count, &sheet->tasks)
-		add_csv_row(&table, "task", count->label->text, count->tid, (int64_t)count->events);
+		add_csv_row(&table, "task", count->label->text,
+			    is_unknown_tid(count->tid) ? NO_NUMBER : count->tid,
+			    (int64_t)count->events);
 }
 
 static void print_counts(struct writer *out, const char *title, const struct counts *counts)
@@ -222,7 +227,10 @@ static void print_counts(struct writer *out, const char *title, const struct cou
 	if (!counts->len)
 		return;
 	vec_each(count, counts) {
-		AUTO(mem) char *task = str_format("%s-%d", count->label->text, count->tid);
+		AUTO(mem)
+		char *task = is_unknown_tid(count->tid)
+				     ? str_format("%s-?", count->label->text)
+				     : str_format("%s-%d", count->label->text, count->tid);
 		const char *name = count->label->kind == LABEL_TASK ? task : count->label->text;
 
 		table_add(&table,
@@ -272,7 +280,7 @@ static void finish(void *self)
 	const struct summary *summary = self;
 	int64_t first = (int64_t)MIN(summary->first.ts, INT64_MAX);
 	int64_t last = (int64_t)MIN(summary->last.ts, INT64_MAX);
-	bool any = summary->events;
+	bool any = summary->events && !(output->display->lacks & LACKS_CALL_TIMES);
 	bool is_timed = any && !counts_ticks(&summary->first) && !counts_ticks(&summary->last);
 	AUTO(counts)
 	struct counts events = sorted(&summary->by_event, &(struct counts){0}, output->top);

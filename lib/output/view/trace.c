@@ -2,6 +2,7 @@
 #include "base/escape.h"
 #include "base/table.h"
 #include "event/frames.h"
+#include "event/unknown.h"
 #include "output/view/columns.h"
 #include "output/view/graph.h"
 #include "output/view/trace_json.h"
@@ -22,7 +23,7 @@ struct trace_text {
 };
 
 static const struct buf *who_text(struct who_column *who, const struct event *event,
-				  struct shown_tid id)
+				  struct shown_tid id, bool has_cpu)
 {
 	struct buf *out = &who->text;
 
@@ -36,7 +37,10 @@ static const struct buf *who_text(struct who_column *who, const struct event *ev
 	column_tid(out, id);
 	buf_fill(out, ' ', TID_WIDTH - (ptrdiff_t)(out->len - start));
 	buf_puts(out, " [");
-	buf_u64_padded(out, (uint64_t)event->at.cpu, 3, '0');
+	if (has_cpu)
+		buf_u64_padded(out, (uint64_t)event->at.cpu, 3, '0');
+	else
+		buf_puts(out, "  ?");
 	buf_puts(out, "] ");
 	return out;
 }
@@ -64,8 +68,10 @@ static const struct buf *name_text(struct trace_text *text, const char *name)
 
 static void print_head(struct trace_text *text, const struct event *event, const char *name)
 {
-	const struct buf *who = who_text(&text->who[(unsigned int)event->at.cpu % WHO_COLUMNS],
-					 event, shown_tid_of(&text->view, event->task));
+	int lacks = text->view.display->lacks;
+	const struct buf *who =
+		who_text(&text->who[(unsigned int)event->at.cpu % WHO_COLUMNS], event,
+			 shown_tid_of(&text->view, event->task), !(lacks & LACKS_CPUS));
 	const struct buf *what = name_text(text, name);
 	struct buf *out = &text->view.out->buf;
 
@@ -75,7 +81,10 @@ static void print_head(struct trace_text *text, const struct event *event, const
 		column_flags(out, &event->at);
 		buf_putc(out, ' ');
 	}
-	column_timestamp(out, &event->at);
+	if (lacks & LACKS_TIMES)
+		buf_puts(out, "           ?");
+	else
+		column_timestamp(out, &event->at);
 	buf_add(out, what->data, what->len);
 }
 
@@ -87,6 +96,10 @@ static void print_frame(const struct output *view, uint64_t addr)
 
 	buf_puts(out, "=> ");
 	buf_add(out, name->text, name->len);
+	if (is_stand_in_address(addr)) {
+		buf_putc(out, '\n');
+		return;
+	}
 	size_t prefix = out->len;
 
 	buf_hex(out, addr);
@@ -133,8 +146,10 @@ static void print_function(struct trace_text *text, const struct event *event)
 
 	print_head(text, event, "function");
 	buf_puts(out, names_get(view->names, call->func)->text);
-	buf_puts(out, " <-- ");
-	buf_puts(out, names_get(view->names, call->caller)->text);
+	if (call->caller) {
+		buf_puts(out, " <-- ");
+		buf_puts(out, names_get(view->names, call->caller)->text);
+	}
 	buf_putc(out, '\n');
 }
 

@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "event/frames.h"
 #include "event/syscall.h"
+#include "event/unknown.h"
 #include "output/view/annotations.h"
 #include "output/view/columns.h"
 #include "output/view/explain_json.h"
@@ -71,16 +72,23 @@ static void print_head(const struct output *view, const struct shown_event *show
 {
 	const struct event_header *at = shown->at;
 	struct buf *out = &view->out->buf;
+	int lacks = view->display->lacks;
 
 	buf_puts(out, "{\"ts\":");
-	buf_u64(out, at->ts);
+	if (lacks & (shown->event->call ? LACKS_CALL_TIMES : LACKS_TIMES))
+		buf_puts(out, "null");
+	else
+		buf_u64(out, at->ts);
 	buf_puts(out, ",\"cpu\":");
-	buf_i64(out, at->cpu);
+	if (lacks & LACKS_CPUS)
+		buf_puts(out, "null");
+	else
+		buf_i64(out, at->cpu);
 	if (at->instance && *at->instance->name) {
 		buf_puts(out, ",\"instance\":");
 		escape_json_str(out, at->instance->name);
 	}
-	if (shown->has_task) {
+	if (shown->has_task && !is_unknown_tid(shown->tid)) {
 		buf_puts(out, ",\"tid\":");
 		buf_i64(out, shown->tid);
 		if (shown->ns_tid)
@@ -110,7 +118,8 @@ static void describe_exit(const struct output *view, const struct event *event,
 {
 	const char *error = NULL;
 
-	object_add(object, "duration", NUMBER_DATUM(DATUM_UNSIGNED, event->duration));
+	if (!(view->display->lacks & LACKS_DURATIONS))
+		object_add(object, "duration", NUMBER_DATUM(DATUM_UNSIGNED, event->duration));
 	if (has_result(view, event))
 		object_add(object, "retval", result_datum(view, event, true, &error));
 	if (error)

@@ -178,4 +178,4 @@ static void close_dat(struct recording *recording)
 	mem_release(&recording->reader);
 }
 
-const struct recording_form dat_form = {DAT_MAGIC, DAT_MAGIC_SIZE, open_dat, feed, close_dat};
+const struct recording_form dat_form = {DAT_MAGIC, DAT_MAGIC_SIZE, open_dat, feed, close_dat, NULL};

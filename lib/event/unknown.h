@@ -1,0 +1,25 @@
+/* What stands in for the values that a trace's text does not have. No output shows these. */
+#pragma once
+
+#include "base/base.h"
+
+/* The system of an event that kft cannot place. Any system in a filter matches it. */
+#define UNKNOWN_SYSTEM "unknown"
+/* Functions that have only a name are given addresses from here on, where no code can be. */
+#define STAND_IN_ADDRESSES UINT64_C(0xfeed000000000000)
+
+static inline bool is_stand_in_address(uint64_t addr)
+{
+	return addr >> 48 == STAND_IN_ADDRESSES >> 48;
+}
+
+/* The id of whatever ran on that CPU, where the text does not say. */
+static inline int unknown_tid(int cpu)
+{
+	return -1 - cpu;
+}
+
+static inline bool is_unknown_tid(int tid)
+{
+	return tid < 0;
+}

@@ -1,0 +1,344 @@
+/* Opens a text, and gives each line its CPU buffer, its task and its time. */
+#include <inttypes.h>
+#include <strings.h>
+
+#include "base/escape.h"
+#include "event/unknown.h"
+#include "format/own.h"
+#include "source/text/reader.h"
+
+/* A text must have a line of a trace within this many bytes. Android's page has scripts first. */
+#define SEARCH_LIMIT ((uint64_t)16 << 20)
+#define BATCH_LINES 4096
+#define SHOWN_LEN 100U
+/* How long a pipe may be silent before what it has given is shown. */
+#define IDLE_MS 50
+/* Times are rounded to microseconds, so a leaf may seem to end this long after the next line. */
+#define ROUNDING (2 * NS_PER_US)
+
+static void count_unknown(struct text_reader *reader, struct span text)
+{
+	struct buf shown = {0};
+
+	if (reader->unknown_lines++)
+		return;
+	text = span_trim(text);
+	escape_text(&shown, text.at, MIN(span_len(text), SHOWN_LEN));
+	buf_puts(&shown, span_len(text) > SHOWN_LEN ? "..." : "");
+	reader->first_unknown = buf_detach(&shown);
+	reader->first_unknown_number = reader->lines.place.number;
+}
+
+/* "entries-in-buffer/entries-written: 10/25", or in the latency format "latency: 0 us, #10/25". */
+static void read_header(struct text_reader *reader, struct span text)
+{
+	uint64_t kept, written;
+
+	reader->is_graph |= span_is(text, "tracer: function_graph");
+	if (span_starts(text, "latency: "))
+		text.at = span_find(text, "#") ?: text.end;
+	else if (!span_take(&text, "entries-in-buffer/entries-written: "))
+		return;
+	span_take(&text, "#");
+	if (!span_take_decimal(&text, INT64_MAX, &kept) || !span_take(&text, "/") ||
+	    !span_take_decimal(&text, INT64_MAX, &written) || written <= kept)
+		return;
+	reader->overwritten += written - kept;
+	free(reader->incomplete);
+	reader->incomplete =
+		str_format("%" PRIu64 " older events were overwritten", reader->overwritten);
+	reader->recording->source.incomplete = reader->incomplete;
+}
+
+static void take_switch(struct text_reader *reader, const struct line *line)
+{
+	struct text_buffer *buffer = text_buffer(reader, line->instance, line->cpu);
+
+	if (!buffer)
+		return;
+	buffer->task = text_task(reader, buffer, line->task.tid);
+	buffer->comm_len = MIN(span_len(line->task.comm), sizeof(buffer->comm));
+	memcpy(buffer->comm, line->task.comm.at, buffer->comm_len);
+}
+
+/* A line that is no record. */
+static void take_other(struct text_reader *reader, const struct line *line, struct span text)
+{
+	if (line->kind == LINE_HEADER)
+		read_header(reader, line->text);
+	else if (line->kind == LINE_SWITCH)
+		take_switch(reader, line);
+	else if (line->kind == LINE_UNKNOWN ||
+		 (line->kind == LINE_FRAME && !text_add_frame(reader, line->text)))
+		count_unknown(reader, text);
+	if (line->kind != LINE_LOST)
+		return;
+	struct text_buffer *buffer = text_buffer(reader, line->instance, line->cpu);
+
+	if (buffer)
+		vec_push(&reader->losses, (struct text_loss){buffer, line->count});
+}
+
+static void put_losses(struct text_reader *reader, uint64_t ts)
+{
+	vec_each(loss, &reader->losses)
+		text_put_loss(reader, *loss, ts);
+	reader->losses.len = 0;
+}
+
+/* Whether a line that looks like a record is one in this text. */
+static bool belongs(struct text_reader *reader, const struct line *line)
+{
+	if (line->has & HAS_INDENTATION && reader->has & ~line->has & HAS_DURATION_COLUMN)
+		return false;
+	return !reader->lines.is_unended || line->kind < LINE_EVENT ||
+	       text_learn_event(reader, line, false);
+}
+
+/* A line that names no task is given that of its CPU's last switch. */
+static bool find_place(struct text_reader *reader, struct line *line, struct text_place *place)
+{
+	struct text_buffer *buffer = place->buffer = text_buffer(reader, line->instance, line->cpu);
+
+	if (!buffer)
+		return false;
+	if (!buffer->task || (line->has & HAS_TASK && buffer->task->tid != line->task.tid))
+		buffer->task =
+			text_task(reader, buffer,
+				  line->has & HAS_TASK ? line->task.tid : unknown_tid(line->cpu));
+	if (!(line->has & HAS_TASK)) {
+		line->task.comm = (struct span){buffer->comm, buffer->comm + buffer->comm_len};
+		line->has |= HAS_SHORT_COMM;
+	}
+	place->task = buffer->task;
+	/* With no times at all, a count keeps the lines in order. */
+	place->ts = line->has & HAS_TIME ? line->ts : reader->ts + !(reader->has & HAS_TIME);
+	return true;
+}
+
+/*
+ * The merge sorts by time and then by CPU. Where that would change the order of the lines, and the
+ * order matters, it must first give all that it has.
+ */
+static bool must_wait(const struct text_reader *reader, const struct line *line,
+		      const struct text_place *place, bool changes_task)
+{
+	if (place->ts < reader->ts || place->ts + ROUNDING < place->buffer->ts)
+		return true;
+	if (place->ts > reader->ts && !changes_task)
+		return false;
+	if (changes_task)
+		return place->task->comm_len && place->ts <= MAX(reader->ts, place->task->ts);
+	return place->buffer != reader->buffer &&
+	       (!reader->was_call || !line_is_call(line) || !(line->has & HAS_TIME) ||
+		place->task->buffer != place->buffer);
+}
+
+static void put_record(struct text_reader *reader, const struct line *line,
+		       const struct text_place *place)
+{
+	if (line_is_call(line))
+		text_put_call(reader, line, place);
+	else if (line->kind == LINE_FUNCTION)
+		text_put_function(reader, line, place);
+	else if (line->kind == LINE_PRINT)
+		text_put_print(reader, line, place);
+	else if (line->kind == LINE_STACK || line->kind == LINE_USER_STACK)
+		text_begin_stack(reader, line, place);
+	else if (line->kind != LINE_EVENT && reader->recording->source.wants_syscalls)
+		text_put_syscall(reader, line, place);
+	else
+		text_put_event(reader, line, place);
+}
+
+static void take_record(struct text_reader *reader, const struct line *line,
+			struct text_place *place, bool changes_task)
+{
+	struct text_task *task = place->task;
+	uint64_t floor = MAX(place->buffer->ts, task->ts);
+	bool goes_back = place->ts < reader->ts;
+
+	reader->reversals += goes_back;
+	reader->ts = place->ts;
+	reader->buffer = place->buffer;
+	reader->was_call = line_is_call(line);
+	if (!goes_back && place->ts < floor && floor <= place->ts + ROUNDING)
+		place->ts = floor;
+	if (reader->losses.len)
+		put_losses(reader, place->ts);
+	if (changes_task)
+		text_describe_task(reader, line, place);
+	/* The model cuts the calls of the tasks that were last on a CPU with a loss. */
+	if (task->buffer && task->losses != task->buffer->losses)
+		task->calls.len = 0;
+	task->buffer = place->buffer;
+	task->losses = place->buffer->losses;
+	task->ts = place->ts;
+	place->buffer->comm_len = 0;
+	put_record(reader, line, place);
+}
+
+static uint64_t end_batch(struct text_reader *reader, uint64_t watermark)
+{
+	text_end_stack(reader);
+	if (watermark == UINT64_MAX || reader->losses.len >= BATCH_LINES)
+		put_losses(reader, reader->latest);
+	text_flush(reader);
+	return watermark;
+}
+
+static FLATTEN uint64_t feed(struct recording *recording, struct merge *merge)
+{
+	struct text_reader *reader = recording->reader;
+	struct lines *lines = &reader->lines;
+	struct text_place place;
+	struct error err;
+	struct span text;
+	struct line line = {0};
+	int found = 0;
+
+	(void)merge;
+	for (size_t records = 0; !reader->excess;) {
+		const struct line_place before = lines->place;
+
+		if ((records && recording->source.may_wait && !lines_are_ready(lines, IDLE_MS)) ||
+		    reader->losses.len >= BATCH_LINES)
+			return end_batch(reader, reader->latest);
+		if ((found = lines_next(lines, &text, &err)) <= 0)
+			break;
+		line_parse(&line, text, reader->is_graph);
+		if (line_is_record(&line) && !belongs(reader, &line))
+			line.kind = LINE_UNKNOWN;
+		if (!line_is_record(&line)) {
+			take_other(reader, &line, text);
+			continue;
+		}
+		if (reader->stack.len)
+			text_end_stack(reader);
+		if (!find_place(reader, &line, &place))
+			break;
+		bool changes_task =
+			span_len(line.task.comm) && text_task_changes(place.task, &line);
+		bool waits = records && must_wait(reader, &line, &place, changes_task);
+		/* A stack stays in the batch of its event. */
+		bool is_stack = line.kind == LINE_STACK || line.kind == LINE_USER_STACK;
+		bool is_full = records >= (size_t)BATCH_LINES << is_stack;
+
+		if ((waits && !is_stack) || is_full) {
+			lines->place = before;
+			return end_batch(reader, waits || place.ts == reader->ts ? reader->latest
+										 : reader->ts);
+		}
+		take_record(reader, &line, &place, changes_task);
+		records++;
+	}
+	if (found < 0)
+		recording_damaged(recording, "%s", err.message);
+	else if (reader->excess)
+		recording_damaged(recording, "by line %" PRIu64 ", it has too many %s",
+				  lines->place.number, reader->excess);
+	return end_batch(reader, UINT64_MAX);
+}
+
+static void warn(const struct recording *recording, diag_fn *say)
+{
+	const struct text_reader *reader = recording->reader;
+
+	if (reader->overwritten) {
+		say(DIAG_WARNING, "%s", reader->incomplete);
+		say(DIAG_HINT, "trace again with a larger buffer_size_kb, or read trace_pipe");
+	}
+	if (reader->reversals)
+		say(DIAG_WARNING,
+		    "the time goes back in %" PRIu64 " place%s; the lines keep their order",
+		    reader->reversals, plural(reader->reversals));
+	if (reader->unknown_lines)
+		say(DIAG_WARNING, "%" PRIu64 " line%s of %s not understood; %sline %" PRIu64 ": %s",
+		    reader->unknown_lines, plural(reader->unknown_lines), recording->source.name,
+		    reader->unknown_lines > 1 ? "the first is " : "it is ",
+		    reader->first_unknown_number, reader->first_unknown);
+}
+
+static bool is_html(struct span start)
+{
+	span_take(&start, "\xef\xbb\xbf");
+	while (span_len(start) && (unsigned char)*start.at <= ' ')
+		start.at++;
+	return span_len(start) >= 9 &&
+	       (!strncasecmp(start.at, "<!doctype", 9) || !strncasecmp(start.at, "<html", 5));
+}
+
+/* Returns 1 when the next line is a trace's, 0 if none is, or -1. */
+static int find_start(struct text_reader *reader, struct error *err)
+{
+	struct lines *lines = &reader->lines;
+	bool has_header = false;
+	struct line line = {0};
+	struct span text;
+
+	while (lines->place.at < SEARCH_LIMIT) {
+		const struct line_place before = lines->place;
+		int found = lines_next(lines, &text, err);
+
+		if (found <= 0)
+			return found ?: has_header;
+		line_parse(&line, text, reader->is_graph);
+		/* A graph with no durations has a header, since "1) f();" may be prose. */
+		if (line.has & HAS_INDENTATION && !has_header &&
+		    !(line.has & (HAS_DURATION_COLUMN | HAS_TIME | HAS_TASK)))
+			line.kind = LINE_UNKNOWN;
+		if (line_is_record(&line) || line.kind == LINE_LOST || line.kind == LINE_SWITCH) {
+			lines->place = before;
+			return 1;
+		}
+		has_header |= line.kind == LINE_HEADER && span_starts(line.text, "tracer: ");
+		take_other(reader, &line, text);
+	}
+	return 0;
+}
+
+static int open_text(struct recording *recording, struct error *err)
+{
+	const struct machine machine = {HOST_BIG_ENDIAN, sizeof(uint64_t), TEXT_PAGE_SIZE, NULL};
+	struct text_reader *reader = recording->reader = mem_zalloc(sizeof(*reader));
+	struct input *input = &recording->input;
+
+	/* The files of tracefs have no size, and change as they are read. */
+	input->size = input->size ?: UINT64_MAX;
+	reader->recording = recording;
+	reader->lines.input = input;
+	reader->lines.is_html = reader->lines.place.is_hidden =
+		is_html((struct span){input->ahead.data, input->ahead.data + input->ahead.len});
+	if (catalog_init(&recording->catalog, &machine, err) < 0 ||
+	    own_formats_add(recording->catalog.formats, err) < 0)
+		return -1;
+	int found = find_start(reader, err);
+
+	if (found)
+		return found < 0 ? -1 : text_survey(reader, err);
+	error_fill(err, EBADMSG, STATUS_FAILURE,
+		   "it is text, not a recording, and no line%s is a trace's",
+		   reader->lines.place.at < SEARCH_LIMIT ? "" : " in its first 16 MB");
+	return error_hint(err, RECORDING_FORMS_HINT);
+}
+
+static void close_text(struct recording *recording)
+{
+	struct text_reader *reader = recording->reader;
+
+	text_release_kinds(reader);
+	text_release_tasks(reader);
+	text_release_buffers(reader);
+	dict_release_values(&reader->symbols);
+	dict_release_values(&reader->syscall_numbers);
+	vec_free(&reader->losses);
+	buf_release(&reader->lines.copy);
+	buf_release(&reader->stack);
+	buf_release(&reader->record);
+	free(reader->first_unknown);
+	free(reader->incomplete);
+	mem_release(&recording->reader);
+}
+
+const struct recording_form text_form = {
+	.open = open_text, .feed = feed, .close = close_text, .warn = warn};

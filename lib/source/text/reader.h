@@ -1,0 +1,207 @@
+/*
+ * Reads a trace's text. Its lines become ordinary records in ordinary pages, with formats and
+ * symbols made to fit, so nothing after the source knows the difference.
+ */
+#pragma once
+
+#include "source/recording.h"
+#include "source/text/fields.h"
+#include "source/text/line.h"
+#include "source/text/lines.h"
+
+#define TEXT_PAGE_SIZE (UINT32_C(64) << 10)
+/* These bound the memory that a text can ask for. */
+#define MAX_TEXT_SYMBOLS (1U << 19)
+#define MAX_TEXT_TASKS (1U << 19)
+#define MAX_TEXT_FORMATS 8192
+#define MAX_TEXT_BUFFERS MAX_CPUS
+#define SYMBOL_CACHE_SIZE 4096U
+
+/* The tracers' formats. Those of events are numbered from TYPE_FIRST_EVENT. */
+enum text_record_type {
+	TYPE_FUNCTION = 1,
+	TYPE_STACK,
+	TYPE_USER_STACK,
+	TYPE_PRINT,
+	TYPE_ENTER,
+	TYPE_ENTER_FROM, /* with its caller */
+	TYPE_LEAVE,
+	TYPE_LEAVE_WITH, /* with its return value */
+	TYPE_RENAME,
+	TYPE_FIRST_EVENT,
+};
+
+struct text_symbol {
+	uint64_t addr;
+	bool has_prototype;
+	bool is_interrupt; /* its name is like those of an interrupt's outermost functions */
+};
+
+struct text_call {
+	struct text_symbol *function;
+	int depth;
+};
+
+struct text_task {
+	int tid, pid;
+	char comm[16];
+	size_t comm_len;
+	struct text_buffer *buffer; /* of its last record */
+	uint64_t losses;	    /* of that buffer, at that time */
+	uint64_t ts;
+	struct {
+		VEC(struct text_call);
+	} calls; /* those that are open, outermost first */
+};
+
+/* One CPU of one instance. */
+struct text_buffer {
+	struct cpu_buffer cpu_buffer;
+	size_t number; /* in the merge, once `is_merged` */
+	bool is_merged, is_listed;
+	struct buf page;
+	uint64_t start, ts; /* of the first and the last record in `page` */
+	uint64_t losses;
+	struct text_task *task; /* the one that is running, for lines that name none */
+	char comm[16];		/* its name, if the model has yet to hear it */
+	size_t comm_len;
+	struct text_symbol *entered[64]; /* by depth; the kernel prints a bare "}" for these */
+};
+
+struct text_loss {
+	struct text_buffer *buffer;
+	uint64_t count;
+};
+
+struct text_reader {
+	struct recording *recording;
+	struct lines lines;
+	const char *excess; /* what the text has too many of; it ends the reading */
+
+	/* From the survey. */
+	unsigned int has; /* all that any record's line has */
+	bool has_untimed_calls;
+	bool is_graph; /* by its header */
+	bool is_flat;  /* its graph has lost its indentation */
+
+	struct dict symbols;
+	struct dict_entry *symbol_cache[SYMBOL_CACHE_SIZE];
+	struct dict kinds; /* of events, by name */
+	int formats;	   /* how many of events have been made */
+	struct dict syscall_numbers;
+	bool has_format[TYPE_FIRST_EVENT];
+	struct map tasks;
+	struct dict instances;
+	struct map buffers;
+	struct {
+		VEC(struct text_buffer *);
+	} filled; /* those with records that the merge has not got */
+	struct {
+		VEC(struct text_loss);
+	} losses; /* they take the time of the next record */
+
+	/* The last record's line. */
+	uint64_t ts;
+	const struct text_buffer *buffer;
+	bool was_call;
+	uint64_t latest; /* of all records */
+
+	struct buf stack; /* a record whose frames are still coming */
+	struct text_buffer *stack_buffer;
+	uint64_t stack_ts;
+	struct buf record;
+	struct values values;
+
+	uint64_t unknown_lines, first_unknown_number;
+	char *first_unknown;
+	uint64_t overwritten, reversals;
+	char *incomplete;
+};
+
+/* Where a line's records go. */
+struct text_place {
+	struct text_buffer *buffer;
+	struct text_task *task;
+	uint64_t ts;
+};
+
+/* The start of every record. */
+struct text_common {
+	uint16_t type;
+	uint8_t flags, preempt_count;
+	int32_t tid;
+};
+
+static inline struct text_common text_common(int type, const struct line *line,
+					     const struct text_place *place)
+{
+	return (struct text_common){(uint16_t)type, line->flags, line->preempt_count,
+				    place->task->tid};
+}
+
+/* survey.c: learns from the lines to come what must be known before the first event. */
+int text_survey(struct text_reader *reader, struct error *err);
+
+/* formats.c */
+void text_add_format(struct text_reader *reader, const char *system, const char *name, int type,
+		     const char *fields, const char *print);
+void text_add_tracer_format(struct text_reader *reader, enum text_record_type type);
+
+/* symbols.c. NULL for an empty or unknown name. */
+struct text_symbol *text_symbol(struct text_reader *reader, struct span name);
+/* The same, for a frame that has its real address. */
+uint64_t text_symbol_at(struct text_reader *reader, struct span name, uint64_t addr);
+/* Reads a call's arguments, and returns their number. The first call gives the prototype. */
+size_t text_arguments(struct text_reader *reader, struct text_symbol *function,
+		      const struct line *line, uint64_t *values);
+
+static inline uint64_t text_address(struct text_reader *reader, struct span name)
+{
+	const struct text_symbol *symbol = span_len(name) ? text_symbol(reader, name) : NULL;
+
+	return symbol ? symbol->addr : 0;
+}
+
+/* buffers.c. CPU -1 is for the records of tasks. NULL if there are too many. */
+struct text_buffer *text_buffer(struct text_reader *reader, struct span instance, int cpu);
+void text_put(struct text_reader *reader, struct text_buffer *buffer, uint64_t ts, const void *data,
+	      size_t size);
+void text_put_loss(struct text_reader *reader, struct text_loss loss, uint64_t ts);
+/* Gives the merge every record that has been put. */
+void text_flush(struct text_reader *reader);
+void text_label_instances(struct text_reader *reader);
+void text_release_buffers(struct text_reader *reader);
+
+/* tasks.c. NULL if there are too many. */
+struct text_task *text_task(struct text_reader *reader, const struct text_buffer *buffer, int tid);
+/* Whether the line gives its task a name or a process that the model has yet to hear of. */
+bool text_task_changes(const struct text_task *task, const struct line *line);
+void text_describe_task(struct text_reader *reader, const struct line *line,
+			const struct text_place *place);
+void text_release_tasks(struct text_reader *reader);
+
+/*
+ * kinds.c. Makes room in the format of the event for this line. Without `may_change`, it is false
+ * for a line that lacks a field or a number that the earlier ones had.
+ */
+bool text_learn_event(struct text_reader *reader, const struct line *line, bool may_change);
+void text_put_event(struct text_reader *reader, const struct line *line,
+		    const struct text_place *place);
+void text_release_kinds(struct text_reader *reader);
+
+/* syscalls.c: a system call as `kft trace` records it. */
+void text_put_syscall(struct text_reader *reader, const struct line *line,
+		      const struct text_place *place);
+
+/* records.c: the records of the tracers. */
+void text_put_call(struct text_reader *reader, const struct line *line,
+		   const struct text_place *place);
+void text_put_function(struct text_reader *reader, const struct line *line,
+		       const struct text_place *place);
+void text_put_print(struct text_reader *reader, const struct line *line,
+		    const struct text_place *place);
+void text_begin_stack(struct text_reader *reader, const struct line *line,
+		      const struct text_place *place);
+/* False if no stack has begun. */
+bool text_add_frame(struct text_reader *reader, struct span frame);
+void text_end_stack(struct text_reader *reader);

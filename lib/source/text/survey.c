@@ -1,0 +1,139 @@
+/*
+ * Looks ahead for what must be known before the first event: the columns, the types of fields, and
+ * which task each CPU of a graph begins with. It covers all of a file, and the start of a pipe.
+ */
+#include <unistd.h>
+
+#include "source/text/reader.h"
+
+/* After this many records, it reads only the lines that have a "=": fields and task switches. */
+#define HEAD_RECORDS 2048
+#define PIPE_SURVEY_SIZE ((size_t)4 << 20)
+#define PIPE_SURVEY_MS 300
+
+struct survey {
+	uint64_t records;
+	bool has_arguments, has_calls, has_depth;
+	bool nests;	   /* a call's line has followed an entry's, in the same task */
+	struct line entry; /* the last line, if it was an entry; its spans are stale */
+};
+
+/* A CPU's first switch is the only line that names the task before it. */
+static void note_switch(struct text_reader *reader, const struct line *line)
+{
+	struct text_buffer *buffer = text_buffer(reader, line->instance, line->cpu);
+
+	reader->has |= HAS_TASK;
+	if (!buffer || buffer->task)
+		return;
+	buffer->task = text_task(reader, buffer, line->previous.tid);
+	buffer->comm_len = MIN(span_len(line->previous.comm), sizeof(buffer->comm));
+	memcpy(buffer->comm, line->previous.comm.at, buffer->comm_len);
+}
+
+static void note_call(struct survey *survey, const struct line *line)
+{
+	const struct line *entry = &survey->entry;
+
+	survey->has_calls = true;
+	survey->has_depth |= line->depth || !(line->has & HAS_INDENTATION);
+	survey->nests |= entry->kind == LINE_ENTER && line->kind != LINE_LEAVE &&
+			 entry->cpu == line->cpu &&
+			 (!(line->has & HAS_TASK) || entry->task.tid == line->task.tid);
+}
+
+static void note_line(struct text_reader *reader, struct survey *survey, const struct line *line)
+{
+	struct display_options *display = &reader->recording->catalog.metadata.display;
+
+	if (line->kind == LINE_HEADER && span_is(line->text, "tracer: function_graph"))
+		reader->is_graph = true;
+	if (line->kind == LINE_SWITCH)
+		note_switch(reader, line);
+	if (line_is_call(line) && survey->records < HEAD_RECORDS)
+		note_call(survey, line);
+	survey->entry.kind = LINE_UNKNOWN;
+	if (!line_is_record(line))
+		return;
+	survey->entry = *line;
+	survey->records++;
+	survey->has_arguments |= line->kind <= LINE_FUNCTION && span_len(line->text);
+	reader->has |= line->has;
+	/* A line with so few columns may be prose. */
+	if (line_is_call(line) && line->has & HAS_DURATION_COLUMN)
+		reader->has_untimed_calls |= !(line->has & HAS_TIME);
+	display->last_cpu = MAX(display->last_cpu, line->cpu);
+	if (span_len(line->instance))
+		text_buffer(reader, line->instance, line->cpu);
+	if (line->kind >= LINE_EVENT)
+		text_learn_event(reader, line, !reader->lines.is_unended);
+}
+
+static int walk(struct text_reader *reader, struct survey *survey, struct error *err)
+{
+	struct span text;
+	struct line line = {0};
+	int found = 0;
+
+	while (!reader->excess) {
+		bool skims = survey->records >= HEAD_RECORDS;
+
+		if (skims)
+			lines_skip_to(&reader->lines, '=');
+		if ((found = lines_next(&reader->lines, &text, err)) <= 0)
+			break;
+		if (skims && survey->has_arguments &&
+		    (span_ends(text, ");") || span_ends(text, ") {")))
+			continue;
+		line_parse(&line, text, reader->is_graph);
+		note_line(reader, survey, &line);
+	}
+	return found;
+}
+
+static void conclude(struct text_reader *reader, const struct survey *survey)
+{
+	struct display_options *display = &reader->recording->catalog.metadata.display;
+	unsigned int has = reader->has;
+
+	reader->is_flat = survey->nests && !survey->has_depth;
+	display->show_flags = has & HAS_FLAGS;
+	display->show_args = survey->has_arguments;
+	display->show_retval = has & HAS_RETVAL;
+	if (survey->records)
+		display->lacks =
+			(has & HAS_TIME ? 0 : LACKS_TIMES | LACKS_CALL_TIMES) |
+			(reader->has_untimed_calls ? LACKS_CALL_TIMES : 0) |
+			(has & HAS_TASK ? 0 : LACKS_TASKS) | (has & HAS_CPU ? 0 : LACKS_CPUS) |
+			(survey->has_calls && !(has & HAS_DURATION_COLUMN) ? LACKS_DURATIONS : 0);
+	/* The main instance's lines are padded to the labels of the others. */
+	text_buffer(reader, SPAN(""), -1);
+	text_label_instances(reader);
+}
+
+int text_survey(struct text_reader *reader, struct error *err)
+{
+	struct input *input = reader->lines.input;
+	bool is_pipe = input->size == UINT64_MAX;
+	struct survey survey = {0};
+	struct error ignored;
+
+	if (is_pipe)
+		lines_read_ahead(&reader->lines, PIPE_SURVEY_SIZE, PIPE_SURVEY_MS);
+	const struct line_place start = reader->lines.place;
+
+	reader->lines.is_bounded = is_pipe;
+	/* Whatever stops it will stop the reading too, which knows the line's number. */
+	walk(reader, &survey, &ignored);
+	conclude(reader, &survey);
+	reader->lines.is_bounded = false;
+	reader->lines.place = start;
+	reader->lines.plain_to = reader->lines.checked_to = 0;
+	if (is_pipe)
+		return 0;
+	if (lseek(input->fd, -(off_t)(input->ahead_at + input->ahead.len - start.at), SEEK_CUR) < 0)
+		return error_errno(err, "cannot go back to its start");
+	input->ahead_at = input->at = start.at;
+	input->ahead.len = 0;
+	return 0;
+}

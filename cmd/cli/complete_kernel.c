@@ -97,8 +97,10 @@ void complete_events(struct completions *all)
 	size_t before = all->lines.len;
 	struct error err;
 
-	if (tracefs_open(&fs, tracefs_without_automount(globals.tracefs), &err) == 0)
+	if (tracefs_open(&fs, tracefs_without_automount(globals.tracefs), &err) == 0) {
 		events_list(&fs, pattern ?: "*", &events);
+		events_list(&fs, pattern ?: "ftrace:", &events);
+	}
 	vec_each(event, &events)
 		offer_part(all, *event, pattern ? strlen(*event) : strcspn(*event, ":") + 1);
 	if (pattern || all->lines.len > before)

@@ -5,6 +5,7 @@
 
 #include "base/pattern.h"
 #include "base/suggest.h"
+#include "event/marker.h"
 #include "format/decoding.h"
 #include "kernel/enums.h"
 
@@ -35,6 +36,8 @@ void events_list(const struct tracefs *fs, const char *pattern, struct strings *
 			if (glob_matches(name_glob, *name))
 				strings_addf(events, "%s:%s", *system, *name);
 	}
+	if (markers_are_named(pattern) && tracefs_has(fs, "trace_marker"))
+		strings_add(events, MARKER_EVENT);
 	strings_sort_unique(events);
 }
 
@@ -50,6 +53,7 @@ static int no_such_event(const struct tracefs *fs, const char *pattern, struct e
 	/* libtracefs returns no names, and no cause, if it cannot read the directory. */
 	if (!all.len && faccessat(fs->fd, "events", R_OK | X_OK, AT_EACCESS) < 0)
 		return tracefs_error(fs, "read", "events", err);
+	events_list(fs, MARKER_EVENT, &all);
 	error_fill(err, ENOENT, STATUS_FAILURE, "no event matches '%s'", pattern);
 	vec_each(event, &all) {
 		if (str_starts(*event, as_system))

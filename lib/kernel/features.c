@@ -174,6 +174,7 @@ const struct feature_info features[FEATURE_COUNT] = {
 	/* The change that brought this option also made instances follow the others. */
 	[FEATURE_STACKS_AT_START] = {.file = "options/func-no-repeats"},
 	[FEATURE_TRUE_MISSES] = {.test = has_true_misses},
+	[FEATURE_MARKER_COPIES] = {.needs = "Linux 6.17", .file = "options/copy_trace_marker"},
 	[FEATURE_NATIVE_CURRENT] = {.readme = "$current"},
 	[FEATURE_PER_CPU] = {.readme = "this_cpu_read("},
 	[FEATURE_PATH_NAMES] = {.readme = "%pd/%pD"},

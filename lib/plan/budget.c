@@ -92,8 +92,9 @@ static size_t count_trace_buffers(const struct resolved_spec *resolved, const st
 	bool has_events = resolved_spec_has_events(resolved) || spec->syscalls.on;
 	bool is_split =
 		spec->tracer == TRACER_GRAPH && !kernel_has(kernel, FEATURE_GRAPH_INSTANCES);
+	bool marks_apart = resolved->markers.on && (has_events || spec->tracer != TRACER_NONE);
 
-	return 1 + (has_events && is_split) + (resolved->waits.len > 0) +
+	return 1 + marks_apart + (has_events && is_split) + (resolved->waits.len > 0) +
 	       (value_probes_exist(&resolved->values) || resolved->values.return_hook) +
 	       resolved_spec_has_unfiltered(resolved) + (spec->stop.on == STOP_ON_EVENT);
 }
@@ -149,7 +150,8 @@ static struct cost total_cost(struct cost cost, const struct resolved_spec *reso
 	cost.kernel += (per_cpu + for_tasks) * kernel->cpus.len;
 	cost.process += 2 * per_cpu * kernel->cpus.len;
 	/* Without a tracer or events, the BPF ring takes the place of the trace buffer. */
-	if (spec->tracer == TRACER_NONE && !resolved_spec_has_events(resolved))
+	if (spec->tracer == TRACER_NONE && !resolved_spec_has_events(resolved) &&
+	    !resolved->markers.on)
 		cost.kernel -= bpf_ring;
 	else
 		cost.process += 2 * bpf_ring;

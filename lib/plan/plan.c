@@ -234,9 +234,8 @@ static void size_sub_buffers(struct planner *planner, const char *instance)
 		reset(planner, instance, "buffer_subbuf_size_kb", kb);
 }
 
-static void open_trace_buffer(struct planner *planner, const char *instance)
+static void open_buffer_on(struct planner *planner, const char *instance, const struct ints *cpus)
 {
-	const struct ints *cpus = &planner->spec->target.cpus;
 	AUTO(mem) char *mask = cpu_mask(cpus->len ? cpus : &planner->kernel->possible_cpus);
 
 	open_buffer(planner, instance, false);
@@ -249,6 +248,11 @@ static void open_trace_buffer(struct planner *planner, const char *instance)
 		set(planner, instance, "tracing_cpumask", mask);
 	else
 		reset(planner, instance, "tracing_cpumask", mask);
+}
+
+static void open_trace_buffer(struct planner *planner, const char *instance)
+{
+	open_buffer_on(planner, instance, &planner->spec->target.cpus);
 }
 
 /* With --no-inherit the kernel still follows forks, to get threads; kft drops the children. */
@@ -547,6 +551,29 @@ static void switch_buffers(struct planner *planner, enum phase phase, const char
 	}
 }
 
+/*
+ * A copy that fails makes the program's write fail, and keeps the marker from the buffers after it.
+ * So an instance gets copies only while it is on, and it is on for every CPU.
+ */
+static void switch_markers(struct planner *planner, const char *instance,
+			   const struct marker_route *route, enum phase phase)
+{
+	static const char *const options[] = {"options/copy_trace_marker",
+					      "options/trace_printk_dest"};
+
+	planner->phase = phase;
+	for (size_t i = 0; !route->top_level && i < 1U + route->takes_printk; i++) {
+		if (phase == PHASE_STOP) {
+			add(planner, ACTION_GIVE_BACK, buffer_path(instance, options[i]), NULL);
+			continue;
+		}
+		struct step *step = set(planner, instance, options[i], "1");
+
+		step->undo = UNDO_WRITE;
+		step->old_value = str_dup("0");
+	}
+}
+
 int plan_make(struct plan *plan, const struct kernel *kernel, const struct spec *spec,
 	      const struct resolved_spec *resolved, const char *run_id, struct error *err)
 {
@@ -555,6 +582,8 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct spec 
 	AUTO(mem) char *tasks = str_format("%s-tasks", own);
 	AUTO(mem) char *values = str_format("%s-values", own);
 	AUTO(mem) char *waits = str_format("%s-waits", own);
+	AUTO(mem) char *markers = str_format("%s-markers", own);
+	struct marker_route route = {0};
 	struct planner planner = {plan, kernel, spec, resolved, PHASE_PREPARE, tasks, err, false};
 	/* A BPF program that tallies takes the place of the tracer. */
 	enum tracer tracer = spec->tally.is_used ? TRACER_NONE : spec->tracer;
@@ -565,6 +594,10 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct spec 
 		return -1;
 	if (sharing.note)
 		strings_add(&plan->notes, sharing.note);
+	if (resolved->markers.on && sharing_route_markers(&route, kernel, err) < 0)
+		return -1;
+	if (route.note)
+		strings_add(&plan->notes, route.note);
 	/* Probes come first, so that they are removed last, when no buffer uses them. */
 	plan_add_run_probes(plan, spec, resolved, own);
 	enable_task_events(&planner, run_id);
@@ -588,6 +621,8 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct spec 
 		enable_values(&planner, values);
 	if (resolved_spec_has_events(resolved))
 		start_events(&planner, own);
+	if (resolved->markers.on && !(route.top_level && sharing.top_level))
+		open_buffer_on(&planner, route.top_level ? "" : markers, &(struct ints){0});
 	if (resolved->waits.len)
 		start_waits(&planner, waits);
 	if (resolved_spec_has_unfiltered(resolved))
@@ -602,6 +637,10 @@ int plan_make(struct plan *plan, const struct kernel *kernel, const struct spec 
 		    NULL);
 	switch_values(&planner, "1");
 	switch_buffers(&planner, PHASE_START, "1");
+	if (resolved->markers.on) {
+		switch_markers(&planner, markers, &route, PHASE_START);
+		switch_markers(&planner, markers, &route, PHASE_STOP);
+	}
 	switch_buffers(&planner, PHASE_STOP, "0");
 	switch_values(&planner, "0");
 	return planner.failed ? -1 : 0;

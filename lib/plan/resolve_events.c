@@ -1,5 +1,6 @@
 /* Resolves a spec's events, with their filters and formats. */
 #include "elf/path.h"
+#include "event/marker.h"
 #include "event/match.h"
 #include "event/subject.h"
 #include "format/filter.h"
@@ -66,6 +67,16 @@ char *check_filters(const struct strings *filters, const struct format *format, 
 	return all;
 }
 
+static void add_markers(struct resolved_spec *resolved, char *filter)
+{
+	bool takes_all = !filter || (resolved->markers.on && !resolved->markers.filter);
+
+	resolved->markers.on = true;
+	resolved->markers.filter = join_filters(resolved->markers.filter, "||", filter);
+	if (takes_all)
+		mem_release(&resolved->markers.filter);
+}
+
 static int choose_event(struct resolved_spec *resolved, struct kernel *kernel, const char *name,
 			const struct strings *filters, struct error *err)
 {
@@ -74,7 +85,10 @@ static int choose_event(struct resolved_spec *resolved, struct kernel *kernel, c
 
 	if (!format || (filters->len && !filter))
 		return -1;
-	add_event(resolved, name, format, filter);
+	if (str_eq(name, MARKER_EVENT))
+		add_markers(resolved, filter);
+	else
+		add_event(resolved, name, format, filter);
 	return 0;
 }
 
@@ -96,7 +110,8 @@ static int select_events(const struct tracefs *fs, const char *pattern, struct s
 }
 
 /* Loads the formats of the tracers' own records. Which ones exist depends on the kernel. */
-static int load_tracer_formats(struct kernel *kernel, const struct spec *spec, struct error *err)
+static int load_tracer_formats(struct kernel *kernel, const struct spec *spec, bool markers,
+			       struct error *err)
 {
 	bool graph = spec->tracer == TRACER_GRAPH;
 	const struct {
@@ -110,8 +125,8 @@ static int load_tracer_formats(struct kernel *kernel, const struct spec *spec, s
 		{"ftrace:kernel_stack", spec->kernel_stacks || spec->function_stacks},
 		/* Anyone may write these into the top-level buffer. */
 		{"ftrace:print", graph},
-		{"ftrace:bprint", graph},
-		{"ftrace:bputs", graph},
+		{"ftrace:bprint", graph || markers},
+		{"ftrace:bputs", graph || markers},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(records); i++)
@@ -227,6 +242,11 @@ static int add_trigger(struct resolved_spec *resolved, struct kernel *kernel, co
 {
 	struct resolved_spec alone = {.filter.only_traced = resolved->filter.only_traced};
 
+	if (str_eq(name, MARKER_EVENT)) {
+		error_fill(err, EINVAL, STATUS_FAILURE, MARKER_EVENT " cannot end a run");
+		return error_hint(err, "-e " MARKER_EVENT
+				       " with -f and --max-events 1 ends at the first such marker");
+	}
 	if (choose_event(&alone, kernel, name, filters, err) < 0)
 		return -1;
 	AUTO(mem) struct resolved_event *trigger = alone.events.at;
@@ -329,11 +349,14 @@ int resolve_events(struct resolved_spec *resolved, struct kernel *kernel, const 
 	if (spec->stop.on == STOP_ON_EVENT &&
 	    resolve_trigger(resolved, kernel, &spec->stop.event, err) < 0)
 		return error_prefix(err, "--stop-on");
+	if (resolved->markers.on && spec_has_stacks(spec))
+		resolved_spec_add_note(resolved,
+				       "the kernel takes no stacks at writes to trace_marker");
 	if (resolved->filter.only_traced)
 		note_taskless(resolved);
 	if (find_probes(resolved, &kernel->fs, err) < 0)
 		return -1;
-	if (formats_need_strings(kernel->formats)) {
+	if (resolved->markers.on || formats_need_strings(kernel->formats)) {
 		resolved->strings = file_read(kernel->fs.fd, "printk_formats");
 		formats_add_strings(kernel->formats, resolved->strings ?: "");
 	}
@@ -345,5 +368,5 @@ int resolve_events(struct resolved_spec *resolved, struct kernel *kernel, const 
 	if (!event_format_load(&kernel->fs, WAIT_EVENT, NULL, kernel->formats, err) ||
 	    own_formats_add(kernel->formats, err) < 0)
 		return -1;
-	return load_tracer_formats(kernel, spec, err);
+	return load_tracer_formats(kernel, spec, resolved->markers.on, err);
 }

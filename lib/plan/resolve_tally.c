@@ -183,6 +183,8 @@ int resolve_tally(struct tally_sites *sites, const struct resolved_spec *resolve
 	/* Every call inside another is delivered, which the graph tracer does more cheaply. */
 	if (spec->tally.kind == TALLY_QUICK_CALLS && sites->len > 1)
 		return needs_events(err, "--slower-than has several functions");
+	if (resolved->markers.on)
+		return needs_events(err, "markers are no tracepoint");
 	if (resolved->probes.len)
 		return needs_events(err, "the run has a probe");
 	vec_each(event, &resolved->events)

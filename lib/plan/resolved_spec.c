@@ -175,6 +175,7 @@ void resolved_spec_release(struct resolved_spec *resolved)
 	probe_release(&resolved->birth_probe);
 	prober_free(resolved->prober);
 	mem_release(&resolved->strings);
+	mem_release(&resolved->markers.filter);
 	stored_filter_release(&resolved->filter);
 	value_probes_release(&resolved->values);
 	resolved_syscalls_release(&resolved->syscalls);

@@ -57,8 +57,12 @@ struct resolved_spec {
 	struct {
 		VEC(struct resolved_probe);
 	} probes;
-	struct strings waits;	   /* events that get kernel stacks, in a buffer of their own */
-	bool unwinds;		   /* some event or sample gets a user stack */
+	struct {
+		bool on;
+		char *filter; /* or NULL */
+	} markers;	      /* ftrace:print, which the kernel can neither enable nor filter */
+	struct strings waits; /* events that get kernel stacks, in a buffer of their own */
+	bool unwinds;	      /* some event or sample gets a user stack */
 	struct cgroup_tree cgroup; /* the target, if it has a path */
 	bool follows_cgroups;	   /* of every task */
 	struct probe birth_probe;  /* if it has a spec */

@@ -31,12 +31,21 @@ static bool has_snapshot(const struct tracefs *fs)
 	return false;
 }
 
-static int check_top_level(const struct tracefs *fs, const struct buffer_use *top,
-			   struct error *err)
+enum top_level_use {
+	TOP_FREE,
+	TOP_KEEPS_EVENTS,
+	TOP_TRACES,
+};
+
+/* Unless it is free, sets the error "REFUSAL, which has ...", with the way to free it. */
+static enum top_level_use check_top_level(const struct tracefs *fs, const char *refusal,
+					  struct error *err)
 {
 	AUTO(strings) struct strings readers = {0};
 	AUTO(strings) struct strings events = {0};
 	AUTO(mem) char *command = function_command(fs);
+	AUTO(mem) char *tracer = file_read_value(fs->fd, "current_tracer");
+	enum top_level_use use = TOP_TRACES;
 	AUTO(buf) struct buf has = {0};
 	AUTO(buf) struct buf remedy = {0};
 
@@ -44,8 +53,8 @@ static int check_top_level(const struct tracefs *fs, const struct buffer_use *to
 	buffer_events(fs, "", &events);
 	if (readers.len) {
 		buf_printf(&has, "is in use by %s", readers.at[0]);
-	} else if (!str_eq(top->tracer, "nop")) {
-		buf_printf(&has, "has the tracer '%s'", top->tracer);
+	} else if (tracer && !str_eq(tracer, "nop")) {
+		buf_printf(&has, "has the tracer '%s'", tracer);
 		buf_printf(&remedy, "echo nop > %s/current_tracer", fs->path);
 	} else if (events.len) {
 		buf_printf(&has, "has the event '%s' enabled", events.at[0]);
@@ -54,23 +63,67 @@ static int check_top_level(const struct tracefs *fs, const struct buffer_use *to
 		buf_printf(&has, "has the function command '%s'", command);
 		buf_printf(&remedy, "echo '!%s' >> %s/set_ftrace_filter", command, fs->path);
 	} else if (buffer_stat(fs, "", "entries")) {
+		use = TOP_KEEPS_EVENTS;
 		buf_puts(&has, "has unread entries");
 		buf_printf(&remedy, "echo > %s/trace", fs->path);
 	} else if (has_snapshot(fs)) {
+		use = TOP_KEEPS_EVENTS;
 		buf_puts(&has, "has a snapshot");
 		buf_printf(&remedy, "echo 0 > %s/snapshot", fs->path);
 	} else {
-		return 0;
+		return TOP_FREE;
 	}
-	error_fill(err, EBUSY, STATUS_FAILURE,
-		   "cannot graph: this kernel graphs only in the top-level buffer, which %s",
-		   buf_str(&has));
+	error_fill(err, EBUSY, STATUS_FAILURE, "%s, which %s", refusal, buf_str(&has));
 	if (remedy.len)
 		error_add_hint(err, "if nobody needs that, clear it: %s", buf_str(&remedy));
 	else
 		error_add_hint(err, "wait for it to end");
-	error_add_hint(err, "two graphs at once need %s", features[FEATURE_GRAPH_INSTANCES].needs);
-	return error_hint(err, BESIDE_HINT);
+	return use;
+}
+
+static bool is_off(const struct tracefs *fs, const char *option)
+{
+	AUTO(mem) char *value = file_read_value(fs->fd, option);
+
+	return value && str_eq(value, "0");
+}
+
+/*
+ * Without copy_trace_marker there is no other way in: the kernel refuses a probe on its tracing
+ * code and an event probe on ftrace:print, and a hist trigger cannot pass on a marker's text.
+ */
+int sharing_route_markers(struct marker_route *route, const struct kernel *kernel,
+			  struct error *err)
+{
+	const struct tracefs *fs = &kernel->fs;
+
+	*route = (struct marker_route){.top_level = !kernel_has(kernel, FEATURE_MARKER_COPIES)};
+	if (is_off(fs, "options/markers")) {
+		error_fill(
+			err, EPERM, STATUS_FAILURE,
+			"cannot trace ftrace:print: options/markers is off, so no program can write to trace_marker");
+		return error_hint(err, "turn it on: echo 1 > %s/options/markers", fs->path);
+	}
+	enum top_level_use use = check_top_level(
+		fs,
+		"cannot trace ftrace:print: this kernel has markers only in the top-level buffer",
+		err);
+
+	if (use && route->top_level)
+		return error_hint(err, "sharing them with another tracer needs %s",
+				  features[FEATURE_MARKER_COPIES].needs);
+	/* It goes to one buffer alone, so to take it would be to take it from somebody. */
+	if (is_off(fs, "options/trace_printk"))
+		route->note = "options/trace_printk is off, so trace_printk() writes nothing";
+	else if (is_off(fs, "options/trace_printk_dest"))
+		route->note =
+			"trace_printk() is left out: another instance is its trace_printk_dest";
+	else if (use == TOP_TRACES)
+		route->note =
+			"trace_printk() is left out: it writes to the top-level buffer, which is in use";
+	else
+		route->takes_printk = !route->top_level;
+	return 0;
 }
 
 /* Takes over `wanted`. */
@@ -182,8 +235,13 @@ int sharing_check(struct sharing *sharing, const struct kernel *kernel, const st
 	*sharing = (struct sharing){.top_level = !kernel_has(kernel, FEATURE_GRAPH_INSTANCES)};
 	if (buffers_survey(fs, &uses, err) < 0)
 		return -1;
-	if (sharing->top_level && check_top_level(fs, &uses.at[0], err) < 0)
-		return -1;
+	if (sharing->top_level &&
+	    check_top_level(fs, "cannot graph: this kernel graphs only in the top-level buffer",
+			    err)) {
+		error_add_hint(err, "two graphs at once need %s",
+			       features[FEATURE_GRAPH_INSTANCES].needs);
+		return error_hint(err, BESIDE_HINT);
+	}
 	list_settings(sharing, kernel, spec, resolved);
 	for (size_t i = 0; i < sharing->count; i++)
 		if (!(sharing->settings[i].current =

@@ -23,4 +23,14 @@ struct sharing {
 /* Fails with EBUSY, naming the holder, if the run needs something that is in use. */
 int sharing_check(struct sharing *sharing, const struct kernel *kernel, const struct spec *spec,
 		  const struct resolved_spec *resolved, struct error *err);
+
+/* How a run gets what programs write to the top-level trace_marker. */
+struct marker_route {
+	bool top_level; /* it needs that buffer, which is free; or else an instance gets copies */
+	bool takes_printk; /* that instance is to be the trace_printk_dest */
+	const char *note;  /* or NULL */
+};
+
+int sharing_route_markers(struct marker_route *route, const struct kernel *kernel,
+			  struct error *err);
 void sharing_release(struct sharing *sharing);

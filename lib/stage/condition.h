@@ -1,7 +1,7 @@
 /* The condition of --where, and where a trace has the values of its operands. */
 #pragma once
 
-#include "stage/filter_eval.h"
+#include "event/filter_eval.h"
 #include "stage/stage.h"
 
 struct condition {

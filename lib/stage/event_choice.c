@@ -2,6 +2,7 @@
 
 #include "base/pattern.h"
 #include "base/suggest.h"
+#include "event/marker.h"
 #include "event/match.h"
 
 #define LISTED_EVENTS 8
@@ -33,7 +34,12 @@ static bool is_named(struct event_choice *choice, const struct event_request *as
 	bool named = false;
 
 	vec_each(pattern, &asked->patterns) {
-		if (!event_matches(choice->stage->pipeline->source->formats, *pattern, format))
+		/* A filter is on the fields of ftrace:print, which these lack. */
+		bool is_printk = !asked->filters.len && is_printk_format(format) &&
+				 markers_are_named(*pattern);
+
+		if (!is_printk &&
+		    !event_matches(choice->stage->pipeline->source->formats, *pattern, format))
 			continue;
 		named = true;
 		if (!strings_has(&choice->matched, *pattern))

@@ -1,7 +1,7 @@
 /* Matches a recording's events with names and filters, as the kernel does for a live run. */
 #pragma once
 
-#include "stage/filter_eval.h"
+#include "event/filter_eval.h"
 #include "stage/stage.h"
 
 struct event_choice {

@@ -1,7 +1,7 @@
 /* Event filters: parsed, made into the line that tracefs would get, and applied to a record. */
+#include "event/filter_eval.h"
 #include "format/filter_name.h"
 #include "fuzz.h"
-#include "stage/filter_eval.h"
 #include "tests/unit/sample.h"
 
 static bool holds(const struct expr *expr, const struct payload *payload)

@@ -2,9 +2,9 @@
 #include "format/decoding.h"
 
 #include "btf/build.h"
+#include "event/filter_eval.h"
 #include "kernel/enums.h"
 #include "sample.h"
-#include "stage/filter_eval.h"
 
 #define PRINT_FORMAT                                                                             \
 	"\" port=%u to=%u mac={%u,%u,%u,%u,%u,%u} m=%d ret=%d bits=%u\", REC->port, REC->to, "   \

@@ -1,5 +1,5 @@
 /* Event filters on recorded events. A live test holds these to the kernel's own. */
-#include "stage/filter_eval.h"
+#include "event/filter_eval.h"
 
 #include <inttypes.h>
 

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "event/marker.h"
 #include "format/print/printer.h"
 #include "output/export/chrome_tracks.h"
 #include "output/export/export.h"
@@ -16,13 +17,27 @@
 #define NS_PER_DAY (86400 * NS_PER_S)
 /* The kernel reads its clock apart for a duration, so that can be longer than its records' span. */
 #define DURATION_SLACK (10 * NS_PER_US)
+/* A program that never finishes what it starts gets instants from here on. */
+#define MAX_ASYNC_SLICES 65536
+
+/* From an S marker to the F marker with its process, name and cookie, which any task may write. */
+struct async_slice {
+	const struct track *track;
+	uint64_t start;
+	uint64_t id;
+	char name[];
+};
 
 struct chrome {
 	struct exporter exporter;
 	struct tracks tracks;
 	struct map heads; /* by format id: the text that starts each of its events */
 	struct buf scratch;
-	uint64_t origin; /* taken off every time */
+	struct map async_slices; /* the open ones, by a hash of what pairs them */
+	uint64_t async_count;
+	size_t open_markers; /* B markers that wait for their E */
+	uint64_t latest;     /* the time of any event */
+	uint64_t origin;     /* taken off every time */
 	bool has_origin;
 	size_t args_start; /* in the output; 0 while the event has none */
 };
@@ -286,10 +301,129 @@ static void put_instant(struct chrome *chrome, const struct event *event)
 	end_event(chrome, event, event->stack);
 }
 
+static void end_marked(struct chrome *chrome, bool is_cut)
+{
+	if (is_cut)
+		buf_puts(put_key(chrome, "\"cut\""), "\"end\"");
+	end_event(chrome, &(struct event){0}, NULL);
+}
+
+static void put_marked_slice(struct chrome *chrome, struct track *track, uint64_t end, bool is_cut)
+{
+	AUTO(mem) char *name = track->names.at[--track->names.len];
+	struct buf *out = &chrome->exporter.output.out->buf;
+
+	buf_puts(out, ",\n{\"ph\":\"X\",\"cat\":\"marker\",\"name\":");
+	escape_json_str(out, name);
+	put_span(chrome, track, track->starts.at[--track->starts.len], end);
+	end_marked(chrome, is_cut);
+	chrome->open_markers--;
+}
+
+/* An E names no slice, so after a loss it could end the wrong one. */
+static void cut_marked_slices(struct chrome *chrome)
+{
+	for (size_t i = 0; chrome->open_markers && i < chrome->tracks.all.len; i++) {
+		struct track *track = chrome->tracks.all.at[i];
+
+		track->too_deep = 0;
+		while (track->names.len)
+			put_marked_slice(chrome, track, chrome->latest, true);
+	}
+}
+
+static void put_async_slice(struct chrome *chrome, const struct async_slice *slice, uint64_t end,
+			    bool is_cut)
+{
+	struct buf *out = &chrome->exporter.output.out->buf;
+
+	for (const char *phase = "be"; *phase; phase++) {
+		buf_printf(out,
+			   ",\n{\"ph\":\"%c\",\"cat\":\"marker\",\"id2\":{\"local\":\"%" PRIu64
+			   "\"},\"name\":",
+			   *phase, slice->id);
+		escape_json_str(out, slice->name);
+		put_place(chrome, slice->track,
+			  *phase == 'b' ? slice->start : MAX(end, slice->start + 1));
+		end_marked(chrome, is_cut && *phase == 'b');
+	}
+}
+
+/* A text trace may not say which process a thread is in, and its markers do. */
+static struct track *marker_track(struct chrome *chrome, const struct event *event,
+				  const struct marker *marker)
+{
+	struct task task = *event->task;
+	struct event placed = *event;
+
+	task.pid = task.pid ?: marker->pid;
+	placed.task = &task;
+	return tracks_get(&chrome->tracks, &placed, TRACK_MARKERS);
+}
+
+static bool take_async_marker(struct chrome *chrome, const struct event *event,
+			      const struct marker *marker)
+{
+	chrome->scratch.len = 0;
+	buf_printf(&chrome->scratch, "%d|%s|%.*s", marker->pid, marker->number,
+		   (int)marker->name_len, marker->name);
+	uint64_t key = hash_bytes(chrome->scratch.data, chrome->scratch.len);
+	AUTO(mem) struct async_slice *open = map_get(&chrome->async_slices, key);
+
+	if (open) {
+		map_remove(&chrome->async_slices, key);
+		put_async_slice(chrome, open, event->at.ts, marker->kind == MARKER_START);
+	}
+	if (marker->kind == MARKER_FINISH || chrome->async_slices.len >= MAX_ASYNC_SLICES)
+		return open;
+	struct async_slice *slice = mem_zalloc(sizeof(*slice) + marker->name_len + 1);
+
+	*slice = (struct async_slice){marker_track(chrome, event, marker), event->at.ts,
+				      ++chrome->async_count};
+	memcpy(slice->name, marker->name, marker->name_len);
+	map_put(&chrome->async_slices, key, slice);
+	return true;
+}
+
+/* False if the event is to stay an instant, as an end with no beginning is. */
+static bool take_marker(struct chrome *chrome, const struct event *event)
+{
+	const struct marker marker = marker_parse(&event->payload);
+	struct buf *out = &chrome->exporter.output.out->buf;
+
+	if (marker.kind == MARKER_PLAIN)
+		return false;
+	if (marker.kind == MARKER_START || marker.kind == MARKER_FINISH)
+		return take_async_marker(chrome, event, &marker);
+	struct track *track = marker_track(chrome, event, &marker);
+
+	if (marker.kind == MARKER_COUNTER) {
+		buf_puts(out, ",\n{\"ph\":\"C\",\"cat\":\"marker\",\"name\":");
+		escape_json(out, marker.name, marker.name_len);
+		put_place(chrome, track, event->at.ts);
+		buf_puts(put_key(chrome, "\"value\""), marker.number);
+		end_marked(chrome, false);
+	} else if (marker.kind == MARKER_BEGIN && track->names.len < MAX_CALL_DEPTH) {
+		vec_push(&track->starts, next_time(track, event->at.ts));
+		vec_push(&track->names, str_ndup(marker.name, marker.name_len));
+		chrome->open_markers++;
+	} else if (marker.kind == MARKER_END && track->names.len && !track->too_deep) {
+		put_marked_slice(chrome, track, event->at.ts, false);
+	} else {
+		if (track->names.len)
+			track->too_deep += marker.kind == MARKER_BEGIN ? 1 : -1;
+		return false;
+	}
+	return true;
+}
+
 static void on_event(void *self, const struct event *event)
 {
 	struct chrome *chrome = self;
 
+	if (event->kind == EVENT_LOST)
+		cut_marked_slices(chrome);
+	chrome->latest = MAX(chrome->latest, event->at.ts);
 	if (event->syscall) {
 		if (event->syscall->state != SYSCALL_ENTERED)
 			put_syscall(chrome, event);
@@ -303,7 +437,7 @@ static void on_event(void *self, const struct event *event)
 	} else if (event->kind == EVENT_LEAVE) {
 		tracks_get(&chrome->tracks, event, TRACK_MAIN);
 		put_slice(chrome, *(struct track **)sink_call(self, event->task), event);
-	} else {
+	} else if (event->kind != EVENT_PLAIN || !take_marker(chrome, event)) {
 		put_instant(chrome, event);
 	}
 }
@@ -315,6 +449,9 @@ static void finish(void *self)
 	const struct trace_metadata *metadata = output_source(exporter)->metadata;
 	struct buf *out = &exporter->output.out->buf;
 
+	cut_marked_slices(chrome);
+	map_each(slot, &chrome->async_slices)
+		put_async_slice(chrome, slot->value, chrome->latest, true);
 	tracks_write_names(&chrome->tracks, exporter->output.out);
 	buf_puts(out, "\n],\n\"otherData\":{\"version\":\"kft " KFT_VERSION "\",\"command\":");
 	escape_json_str(out, metadata->command ?: "");
@@ -330,6 +467,7 @@ static void release(void *self)
 
 	tracks_release(&chrome->tracks);
 	map_release_values(&chrome->heads);
+	map_release_values(&chrome->async_slices);
 	buf_release(&chrome->scratch);
 	exporter_release(&chrome->exporter);
 }

@@ -57,7 +57,7 @@ struct track *tracks_get(struct tracks *tracks, const struct event *event, enum 
 	/* Each instance has its own graph of a task's calls, but its events can share a row. */
 	bool is_apart = instance && instance->number && event->kind != EVENT_PLAIN &&
 			event->kind != EVENT_FUNCTION;
-	uint64_t key = (uint64_t)use << 63 | (uint64_t)(is_apart ? instance->number : 0) << 48 |
+	uint64_t key = (uint64_t)use << 62 | (uint64_t)(is_apart ? instance->number : 0) << 48 |
 		       (task->tid ? (uint32_t)task->tid : (uint64_t)(event->at.cpu + 1) << 32);
 	struct track *track = map_get(&tracks->by_key, key);
 
@@ -99,6 +99,8 @@ static void write_thread_name(struct writer *out, const struct track *track)
 		buf_printf(&name, " in %s", track->instance->name);
 	if (track->use == TRACK_SYSCALLS)
 		buf_puts(&name, " system calls");
+	if (track->use == TRACK_MARKERS)
+		buf_puts(&name, " markers");
 	write_name(out, track, "thread", buf_str(&name));
 }
 
@@ -130,6 +132,7 @@ void tracks_release(struct tracks *tracks)
 	vec_each(track, &tracks->all) {
 		buf_release(&(*track)->ids);
 		vec_free(&(*track)->starts);
+		strings_release(&(*track)->names);
 		free(*track);
 	}
 	vec_free(&tracks->all);

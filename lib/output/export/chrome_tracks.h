@@ -7,6 +7,7 @@
 enum track_use {
 	TRACK_MAIN,
 	TRACK_SYSCALLS, /* they begin and end inside the functions that record them */
+	TRACK_MARKERS,	/* so do these, in one write() and another */
 };
 
 struct track {
@@ -22,7 +23,9 @@ struct track {
 	uint64_t last;	/* the time of its latest start or end */
 	struct {
 		VEC(uint64_t);
-	} starts; /* of its open slices */
+	} starts;	      /* of its open slices */
+	struct strings names; /* of those, if they are markers' */
+	uint64_t too_deep;    /* how many more have begun, and were left as instants */
 };
 
 /* Set `tasks`, and leave the rest zero. */

@@ -10,6 +10,7 @@
 #include "source/live/bpf_object.h"
 #include "source/live/clock.h"
 #include "source/live/cpu_fields.h"
+#include "source/live/marker_sieve.h"
 #include "source/live/resolver.h"
 #include "source/live/run.h"
 
@@ -22,6 +23,7 @@ struct live {
 	struct syscall_source *syscalls; /* NULL if none are traced, or tracepoints stand in */
 	struct tally_source *tallies;	 /* NULL if every event is delivered */
 	struct resolver resolver;
+	struct marker_sieve markers;
 	struct trace_metadata metadata;
 	struct buf strings;
 	struct run_result result;
@@ -57,6 +59,8 @@ static void push_pages(struct live *live, struct batch *batch)
 		if (!route->is_internal) {
 			resolved_syscalls_convert(&live->resolved.syscalls, &live->kernel.machine,
 						  item->page);
+			marker_sieve_page(&live->markers, item->page, route->cpu,
+					  &live->source.names);
 			if (fills_cpus)
 				cpu_fields_fill(live->kernel.formats, &live->kernel.machine,
 						item->page, route->cpu);
@@ -176,6 +180,9 @@ static void explain_silence(const struct source *source, diag_fn *say)
 		say(DIAG_HINT, "the failure must happen while kft runs");
 	else if (spec->syscalls.only_failures || spec->syscalls.least_duration)
 		say(DIAG_HINT, "no call passed the filters: try without --failure and --duration");
+	else if (((const struct live *)source)->resolved.markers.on && spec->events.len == 1)
+		say(DIAG_HINT,
+		    "only writes to the top-level trace_marker are traced, not those to an instance's");
 	else if (spec->syscalls.on)
 		say(DIAG_HINT, "the traced tasks made none of those system calls");
 	else if (spec->tracer != TRACER_NONE || spec_traces_programs(spec))
@@ -197,6 +204,7 @@ static void close_live(struct source *source)
 		merge_free(source->merge);
 	names_release(&source->names);
 	resolver_release(&live->resolver);
+	marker_sieve_release(&live->markers);
 	vec_free(&live->routes);
 	syscall_source_free(live->syscalls);
 	tally_source_free(live->tallies);
@@ -365,6 +373,8 @@ struct source *live_open(struct spec *spec, const char *tracefs, diag_fn *say, s
 	    kernel_open(kernel, tracefs, err) < 0 ||
 	    (!spec->dry_run && tracefs_check_writable(&kernel->fs, err) < 0) ||
 	    resolved_spec_make(&live->resolved, kernel, spec, err) < 0 ||
+	    marker_sieve_init(&live->markers, kernel, spec, &live->resolved, &live->strings, err) <
+		    0 ||
 	    (spec->syscalls.on && load_syscalls(live, spec, err) < 0)) {
 		close_live(&live->source);
 		return NULL;

@@ -1,10 +1,11 @@
-#include "stage/filter_eval.h"
+#include "event/filter_eval.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
 #include <stdio.h>
 
 #include "base/errnos.h"
+#include "event/marker.h"
 
 int eval_check(const struct expr *expr, struct error *err)
 {
@@ -80,6 +81,10 @@ static bool string_holds(const struct expr *expr, const struct event *event)
 		bytes = idle;
 	}
 	len = strnlen(bytes, len);
+	/* The kernel ends each marker with a newline, which counts only if the filter has one. */
+	if (expr->field && len && bytes[len - 1] == '\n' && !strchr(expr->text, '\n') &&
+	    is_marker_format(event->payload.format))
+		len--;
 	if (expr->op != EXPR_GLOB)
 		return (strlen(expr->text) == len && !memcmp(expr->text, bytes, len)) ==
 		       (expr->op == EXPR_EQ);

@@ -13,6 +13,14 @@ static inline bool is_stand_in_address(uint64_t addr)
 	return addr >> 48 == STAND_IN_ADDRESSES >> 48;
 }
 
+/* Likewise the numbers of system calls, below any that a kernel has. */
+#define STAND_IN_SYSCALLS (-0x5eed0000)
+
+static inline bool is_stand_in_syscall(int nr)
+{
+	return nr >> 16 == STAND_IN_SYSCALLS >> 16;
+}
+
 /* The id of whatever ran on that CPU, where the text does not say. */
 static inline int unknown_tid(int cpu)
 {

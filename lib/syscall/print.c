@@ -1,6 +1,7 @@
 #include "syscall/print.h"
 
 #include "base/errnos.h"
+#include "event/unknown.h"
 #include "syscall/decoder.h"
 
 /* Restart errnos: the kernel restarts the call or replaces the error before the program sees it. */
@@ -137,7 +138,8 @@ void syscall_describe(struct object *object, const struct syscall *call)
 
 	signature_decode(call->signature);
 	object_add(object, "name", WORD_DATUM(call->signature->name));
-	object_add(object, "nr", NUMBER_DATUM(DATUM_SIGNED, call->nr));
+	if (!is_stand_in_syscall(call->nr))
+		object_add(object, "nr", NUMBER_DATUM(DATUM_SIGNED, call->nr));
 	if (call->signature->long_size == 4)
 		object_add(object, "bits", NUMBER_DATUM(DATUM_UNSIGNED, 32));
 	if (object_nest(object, "args"))

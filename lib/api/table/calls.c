@@ -1,6 +1,7 @@
 /* The table `calls`: a row for each call, as it ends. Its figures are those of `profile`. */
 #include "aggregate/open_calls.h"
 #include "api/table/rows.h"
+#include "event/unknown.h"
 #include "output/view/values.h"
 
 enum {
@@ -85,12 +86,16 @@ static void put_start(struct rows *rows, const struct event *event, const struct
 {
 	const struct call *call = event->call;
 	struct vector **at = rows->at;
+	int lacks = rows->view.display->lacks;
 
-	if (!call->entry_lost)
+	if (!call->entry_lost && !(lacks & LACKS_CALL_TIMES))
 		vector_put_number(at[AT_TS], call->start.ts);
-	vector_put_number(at[AT_CPU], call->entry_lost ? event->at.cpu : call->start.cpu);
-	vector_put_number(at[AT_TID], event->task->tid);
-	vector_put_string(at[AT_COMM], event->comm);
+	if (!(lacks & LACKS_CPUS))
+		vector_put_number(at[AT_CPU], call->entry_lost ? event->at.cpu : call->start.cpu);
+	if (!is_unknown_tid(event->task->tid)) {
+		vector_put_number(at[AT_TID], event->task->tid);
+		vector_put_string(at[AT_COMM], event->comm);
+	}
 	if (event->task->pid || !event->task->tid)
 		vector_put_number(at[AT_PID], event->task->pid);
 	vector_put_number(at[AT_ID], row->id);
@@ -122,7 +127,7 @@ static void put_leave(struct rows *rows, const struct event *leave)
 	struct vector **at = rows->at;
 
 	put_start(rows, leave, row);
-	if (call_is_whole(leave)) {
+	if (call_is_whole(leave) && !(rows->view.display->lacks & LACKS_DURATIONS)) {
 		vector_put_number(at[AT_DURATION], MIN(leave->duration, INT64_MAX));
 		vector_put_number(at[AT_SELF], MIN(took - row->below, INT64_MAX));
 	}

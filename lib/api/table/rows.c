@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/suggest.h"
+#include "event/unknown.h"
 
 /* A batch ends at the first step that takes it past either. */
 #define BATCH_ROWS 32768
@@ -123,9 +124,13 @@ void rows_label(struct rows *rows)
 
 void rows_put_event(struct rows *rows, const struct shown_event *shown)
 {
-	vector_put_number(rows->at[AT_TS], shown->at->ts);
-	vector_put_number(rows->at[AT_CPU], shown->at->cpu);
-	if (!shown->has_task)
+	int lacks = rows->view.display->lacks;
+
+	if (!(lacks & (shown->event->call ? LACKS_CALL_TIMES : LACKS_TIMES)))
+		vector_put_number(rows->at[AT_TS], shown->at->ts);
+	if (!(lacks & LACKS_CPUS))
+		vector_put_number(rows->at[AT_CPU], shown->at->cpu);
+	if (!shown->has_task || is_unknown_tid(shown->tid))
 		return;
 	vector_put_number(rows->at[AT_TID], shown->tid);
 	vector_put_string(rows->at[AT_COMM], shown->event->comm);

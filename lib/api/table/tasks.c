@@ -1,5 +1,6 @@
 /* The table `tasks`: a row for each task that has an event. An id that is used again has two. */
 #include "api/table/rows.h"
+#include "event/unknown.h"
 
 enum {
 	AT_PID = AT_OWN,
@@ -58,17 +59,23 @@ static void end(void *self, const char *gaps)
 {
 	struct task_rows *table = self;
 	struct vector **at = table->rows.at;
+	int lacks = table->rows.view.display->lacks;
 
 	(void)gaps;
 	vec_each(row, table) {
-		vector_put_number(at[AT_TS], row->first);
-		vector_put_number(at[AT_CPU], row->cpu);
+		if (is_unknown_tid(row->tid))
+			continue;
+		if (!(lacks & LACKS_CALL_TIMES)) {
+			vector_put_number(at[AT_TS], row->first);
+			vector_put_number(at[AT_LAST_TS], row->last);
+		}
+		if (!(lacks & LACKS_CPUS))
+			vector_put_number(at[AT_CPU], row->cpu);
 		vector_put_number(at[AT_TID], row->tid);
 		vector_put_string(at[AT_COMM], row->comm);
 		if (row->pid >= 0)
 			vector_put_number(at[AT_PID], row->pid);
 		vector_put_string(at[AT_CGROUP], row->cgroup);
-		vector_put_number(at[AT_LAST_TS], row->last);
 		vector_put_number(at[AT_EVENTS], row->events);
 		rows_end(self);
 	}

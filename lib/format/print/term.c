@@ -251,6 +251,8 @@ void term_print(struct buf *out, struct evaluation *evaluation, const struct ter
 {
 	struct bytes bytes;
 
+	if (!conversion->precision)
+		return;
 	term = term_choose(evaluation, term);
 	switch (term->kind) {
 	case TERM_LITERAL:

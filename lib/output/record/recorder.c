@@ -55,9 +55,10 @@ static void write_own(struct recorder *recorder, const struct record *beside, in
 {
 	const struct format *format = formats_by_id(output_source(recorder)->formats, type);
 	const struct cpu_buffer buffer = {.cpu = beside->cpu_buffer->cpu, .internal = true};
+	const struct instance *instance = beside->cpu_buffer->instance;
 
 	/* trace-cmd's files have no such records, and keep just the last name of each task. */
-	if (!format || beside->cpu_buffer->instance)
+	if (!format || (instance && (*instance->label || instance->counts_ticks)))
 		return;
 	recorder_add_format(recorder, format);
 	stream_write_record(&recorder->stream,

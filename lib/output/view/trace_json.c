@@ -184,14 +184,21 @@ void trace_json_kernel_stack(const struct output *view, const struct stack *stac
 
 		if (is_return_hook(view->names, stack->frames[i]))
 			continue;
-		buf_puts(out, out->len > start ? ",{\"addr\":\"" : "{\"addr\":\"");
-		buf_hex(out, stack->frames[i]);
-		buf_putc(out, '"');
+		bool has_address = !is_stand_in_address(stack->frames[i]);
+
+		buf_puts(out, out->len > start ? ",{" : "{");
+		if (has_address) {
+			buf_puts(out, "\"addr\":\"");
+			buf_hex(out, stack->frames[i]);
+			buf_putc(out, '"');
+		}
 		if (name->known) {
-			struct object frame = {out, .has_members = true};
+			struct object frame = {out, .has_members = has_address};
 
 			object_add(&frame, "func", name_datum(name));
-			object_add(&frame, "offset", NUMBER_DATUM(DATUM_UNSIGNED, name->offset));
+			if (has_address)
+				object_add(&frame, "offset",
+					   NUMBER_DATUM(DATUM_UNSIGNED, name->offset));
 			if (name->module)
 				object_add(&frame, "module", WORD_DATUM(name->module));
 		}

@@ -16,6 +16,8 @@ static bool take_time(struct line *line, struct span *text)
 {
 	struct span rest = *text;
 
+	if (span_take(text, "?:"))
+		return true;
 	if (!span_take_decimal(&rest, INT64_MAX, &line->ts))
 		return false;
 	if (span_peek(rest) == '.') {
@@ -57,8 +59,11 @@ static bool take_columns(struct line *line, struct span *text)
 		span_take_spaces(text);
 	}
 	bool has_brackets = span_take(text, "[");
+	bool has_cpu = !has_brackets || !span_take(text, "  ?");
 
-	if (!span_take_decimal(text, MAX_CPUS - 1, &cpu) || has_brackets != span_take(text, "]"))
+	cpu = 0;
+	if ((has_cpu && !span_take_decimal(text, MAX_CPUS - 1, &cpu)) ||
+	    has_brackets != span_take(text, "]"))
 		return false;
 	span_take_spaces(text);
 	if (!take_flags(line, text) && !has_brackets)
@@ -67,8 +72,8 @@ static bool take_columns(struct line *line, struct span *text)
 	line->task.tid = (int)tid;
 	line->pid = (int)number;
 	line->cpu = (int)cpu;
-	line->has |=
-		HAS_CPU | (tid == UINT64_MAX ? 0 : HAS_TASK) | (has_brackets ? 0 : HAS_SHORT_COMM);
+	line->has |= (has_cpu ? HAS_CPU : 0) | (tid == UINT64_MAX ? 0 : HAS_TASK) |
+		     (has_brackets ? 0 : HAS_SHORT_COMM);
 	return take_time(line, text);
 }
 
@@ -121,11 +126,11 @@ static bool parse_raw_call(struct line *line, struct span text, bool is_exit)
 		else if (span_is(field.name, "depth"))
 			span_take_number(&field.value, &depth);
 		else if (span_is(field.name, "calltime"))
-			span_take_number(&field.value, &began);
+			span_take_hex(&field.value, &began);
 		else if (span_is(field.name, "rettime"))
-			span_take_number(&field.value, &ended);
+			span_take_hex(&field.value, &ended);
 		else if (span_is(field.name, "retval") &&
-			 span_take_number(&field.value, &line->retval))
+			 span_take_hex(&field.value, &line->retval))
 			line->has |= HAS_RETVAL;
 	}
 	line->kind = is_exit ? LINE_LEAVE : LINE_ENTER;
@@ -185,7 +190,7 @@ static bool parse_named(struct line *line, struct span name, struct span text)
 		return parse_print(line, text);
 	line->name = name;
 	line->text = text;
-	if (span_is(name, "kernel_stack") && span_starts(text, "<stack trace"))
+	if (span_is(name, "kernel_stack"))
 		line->kind = LINE_STACK;
 	else if (span_is(name, "user_stack") && span_starts(text, "<user stack trace"))
 		line->kind = LINE_USER_STACK;
@@ -215,6 +220,16 @@ static bool parse_syscall(struct line *line, struct span text)
 	return span_len(line->name);
 }
 
+/* The comments that kft adds to a graph. Only its count of repeated calls has a duration. */
+static bool parse_kft_remark(struct line *line, struct span text)
+{
+	if (line->has & HAS_DURATION || span_ends(text, "--no-fold shows all"))
+		line->kind = LINE_FOLD;
+	else if (span_starts(text, "on CPU ") && span_find(text, ", waiting for a CPU "))
+		line->kind = LINE_BLANK;
+	return line->kind != LINE_PRINT;
+}
+
 bool parse_event_body(struct line *line, struct span text, bool is_comment)
 {
 	struct span rest = text, symbol = take_symbol(&rest);
@@ -230,6 +245,8 @@ bool parse_event_body(struct line *line, struct span text, bool is_comment)
 	if (!is_named && parse_syscall(line, text))
 		return true;
 	line->kind = LINE_PRINT;
+	if (is_comment && parse_kft_remark(line, text))
+		return true;
 	/* A graph has a marker's bare text, which may itself start with a word and a colon. */
 	if (is_comment &&
 	    (!is_named || span_len(tail) ||

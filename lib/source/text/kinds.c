@@ -129,7 +129,8 @@ static void make_format(struct text_reader *reader, struct kind *kind)
 					    [TEXT_SYMBOL] = "unsigned long",
 					    [TEXT_STRING] = "__data_loc char[]"};
 	AUTO(buf) struct buf fields = {0};
-	const char *system = kind->system ?: UNKNOWN_SYSTEM;
+	bool is_probe = kind->len && kind->at[0].type == TEXT_SYMBOL;
+	const char *system = is_probe ? "kprobes" : kind->system ?: UNKNOWN_SYSTEM;
 	const char *print = "\"%s\", __get_str(common_text)";
 
 	buf_printf(&fields, "\tfield:%s common_text;\toffset:%d;\tsize:4;\tsigned:0;\n\n",

@@ -13,6 +13,7 @@ enum line_kind {
 	LINE_SWITCH, /* in a graph: the CPU went from the task `previous` to `task` */
 	LINE_FRAME,  /* `text` is a frame of the stack above */
 	LINE_LOST,   /* `count` events, or 0 if that is not known */
+	LINE_FOLD,   /* kft has left out calls here */
 	/* The rest are records. */
 	LINE_ENTER,
 	LINE_LEAF, /* an entry and its exit */

@@ -39,7 +39,7 @@ static __attribute__((noinline)) int finish_line(struct lines *lines, struct spa
 {
 	for (;;) {
 		*line = unread(lines);
-		const char *newline = memchr(line->at, '\n', span_len(*line));
+		const char *newline = memchr(line->at, lines->newline, span_len(*line));
 
 		line->end = newline ?: line->end;
 		if (span_len(*line) > LINE_LIMIT) {
@@ -91,7 +91,7 @@ static __attribute__((noinline)) struct span respace(struct lines *lines, struct
 int lines_next(struct lines *lines, struct span *line, struct error *err)
 {
 	struct span text = unread(lines);
-	const char *newline = memchr(text.at, '\n', MIN(span_len(text), LINE_LIMIT));
+	const char *newline = memchr(text.at, lines->newline, MIN(span_len(text), LINE_LIMIT));
 
 	lines->is_unended = false;
 	text.end = newline;
@@ -116,7 +116,7 @@ void lines_skip_to(struct lines *lines, char byte)
 {
 	struct span text = unread(lines);
 	const char *found = memchr(text.at, byte, span_len(text)) ?: text.end;
-	const char *newline = memrchr(text.at, '\n', (size_t)(found - text.at));
+	const char *newline = memrchr(text.at, lines->newline, (size_t)(found - text.at));
 
 	if (newline && !lines->is_html)
 		lines->place.at += (uint64_t)(newline + 1 - text.at);
@@ -134,7 +134,7 @@ bool lines_are_ready(struct lines *lines, int ms)
 	for (;;) {
 		struct span text = unread(lines);
 
-		if (span_len(text) > LINE_LIMIT || memchr(text.at, '\n', span_len(text)))
+		if (span_len(text) > LINE_LIMIT || memchr(text.at, lines->newline, span_len(text)))
 			return true;
 		if (!can_read(lines, ms))
 			return false;

@@ -17,6 +17,7 @@ struct line_place {
 struct lines {
 	struct input *input;
 	struct line_place place;
+	char newline;
 	bool is_html;
 	bool is_bounded;   /* it ends with what has been read already */
 	bool is_unended;   /* the line that was just given has no newline, so it may be cut short */

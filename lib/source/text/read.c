@@ -54,7 +54,7 @@ static void take_switch(struct text_reader *reader, const struct line *line)
 {
 	struct text_buffer *buffer = text_buffer(reader, line->instance, line->cpu);
 
-	if (!buffer)
+	if (!buffer || !(reader->has & HAS_CPU))
 		return;
 	buffer->task = text_task(reader, buffer, line->task.tid);
 	buffer->comm_len = MIN(span_len(line->task.comm), sizeof(buffer->comm));
@@ -66,6 +66,8 @@ static void take_other(struct text_reader *reader, const struct line *line, stru
 {
 	if (line->kind == LINE_HEADER)
 		read_header(reader, line->text);
+	else if (line->kind == LINE_FOLD)
+		reader->recording->source.incomplete = "the text has calls folded away";
 	else if (line->kind == LINE_SWITCH)
 		take_switch(reader, line);
 	else if (line->kind == LINE_UNKNOWN ||
@@ -248,6 +250,11 @@ static void warn(const struct recording *recording, diag_fn *say)
 		say(DIAG_WARNING, "%s", reader->incomplete);
 		say(DIAG_HINT, "trace again with a larger buffer_size_kb, or read trace_pipe");
 	}
+	if (reader->has_switches && !(reader->has & (HAS_CPU | HAS_TASK))) {
+		say(DIAG_WARNING,
+		    "its lines name no CPU and no task, so all calls are taken for one task's");
+		say(DIAG_HINT, "turn on the trace option funcgraph-proc");
+	}
 	if (reader->reversals)
 		say(DIAG_WARNING,
 		    "the time goes back in %" PRIu64 " place%s; the lines keep their order",
@@ -302,13 +309,18 @@ static int open_text(struct recording *recording, struct error *err)
 	const struct machine machine = {HOST_BIG_ENDIAN, sizeof(uint64_t), TEXT_PAGE_SIZE, NULL};
 	struct text_reader *reader = recording->reader = mem_zalloc(sizeof(*reader));
 	struct input *input = &recording->input;
+	const struct span start = {input->ahead.data, input->ahead.data + input->ahead.len};
 
 	/* The files of tracefs have no size, and change as they are read. */
 	input->size = input->size ?: UINT64_MAX;
 	reader->recording = recording;
 	reader->lines.input = input;
-	reader->lines.is_html = reader->lines.place.is_hidden =
-		is_html((struct span){input->ahead.data, input->ahead.data + input->ahead.len});
+	/* Some serial consoles end a line with a carriage return alone. */
+	reader->lines.newline =
+		span_find(start, "\n") || !span_find((struct span){start.at, start.end - 1}, "\r")
+			? '\n'
+			: '\r';
+	reader->lines.is_html = reader->lines.place.is_hidden = is_html(start);
 	if (catalog_init(&recording->catalog, &machine, err) < 0 ||
 	    own_formats_add(recording->catalog.formats, err) < 0)
 		return -1;

@@ -80,7 +80,7 @@ struct text_reader {
 
 	/* From the survey. */
 	unsigned int has; /* all that any record's line has */
-	bool has_untimed_calls;
+	bool has_untimed_calls, has_switches;
 	bool is_graph; /* by its header */
 	bool is_flat;  /* its graph has lost its indentation */
 

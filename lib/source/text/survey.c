@@ -13,7 +13,7 @@
 
 struct survey {
 	uint64_t records;
-	bool has_arguments, has_calls, has_depth;
+	bool has_arguments, has_exits, has_depth;
 	bool nests;	   /* a call's line has followed an entry's, in the same task */
 	struct line entry; /* the last line, if it was an entry; its spans are stale */
 };
@@ -23,7 +23,7 @@ static void note_switch(struct text_reader *reader, const struct line *line)
 {
 	struct text_buffer *buffer = text_buffer(reader, line->instance, line->cpu);
 
-	reader->has |= HAS_TASK;
+	reader->has_switches = true;
 	if (!buffer || buffer->task)
 		return;
 	buffer->task = text_task(reader, buffer, line->previous.tid);
@@ -35,7 +35,7 @@ static void note_call(struct survey *survey, const struct line *line)
 {
 	const struct line *entry = &survey->entry;
 
-	survey->has_calls = true;
+	survey->has_exits |= line->kind != LINE_ENTER && !(line->has & HAS_CUT);
 	survey->has_depth |= line->depth || !(line->has & HAS_INDENTATION);
 	survey->nests |= entry->kind == LINE_ENTER && line->kind != LINE_LEAVE &&
 			 entry->cpu == line->cpu &&
@@ -96,16 +96,24 @@ static void conclude(struct text_reader *reader, const struct survey *survey)
 	struct display_options *display = &reader->recording->catalog.metadata.display;
 	unsigned int has = reader->has;
 
+	/* A switch names its CPU, and so tells nothing about lines that do not. */
+	has |= reader->has_switches && has & HAS_CPU ? HAS_TASK : 0;
+	map_each(slot, &reader->buffers) {
+		struct text_buffer *buffer = slot->value;
+
+		buffer->task = has & HAS_CPU ? buffer->task : NULL;
+		buffer->comm_len = has & HAS_CPU ? buffer->comm_len : 0;
+	}
 	reader->is_flat = survey->nests && !survey->has_depth;
 	display->show_flags = has & HAS_FLAGS;
 	display->show_args = survey->has_arguments;
 	display->show_retval = has & HAS_RETVAL;
 	if (survey->records)
-		display->lacks =
-			(has & HAS_TIME ? 0 : LACKS_TIMES | LACKS_CALL_TIMES) |
-			(reader->has_untimed_calls ? LACKS_CALL_TIMES : 0) |
-			(has & HAS_TASK ? 0 : LACKS_TASKS) | (has & HAS_CPU ? 0 : LACKS_CPUS) |
-			(survey->has_calls && !(has & HAS_DURATION_COLUMN) ? LACKS_DURATIONS : 0);
+		display->lacks = (has & HAS_TIME ? 0 : LACKS_TIMES | LACKS_CALL_TIMES) |
+				 (reader->has_untimed_calls ? LACKS_CALL_TIMES : 0) |
+				 (has & HAS_TASK ? 0 : LACKS_TASKS) |
+				 (has & HAS_CPU ? 0 : LACKS_CPUS) |
+				 (survey->has_exits && !(has & HAS_DURATION) ? LACKS_DURATIONS : 0);
 	/* The main instance's lines are padded to the labels of the others. */
 	text_buffer(reader, SPAN(""), -1);
 	text_label_instances(reader);

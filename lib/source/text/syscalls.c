@@ -1,5 +1,6 @@
 /* For `kft trace`: the lines of the syscalls events, as the records that it would have made. */
 #include "event/syscall.h"
+#include "event/unknown.h"
 #include "format/own.h"
 #include "format/syscall_record.h"
 #include "source/text/reader.h"
@@ -31,8 +32,13 @@ static int number_of(struct text_reader *reader, struct span name)
 }
 
 /* Nor has it types. These arguments are always ints, and the others print as bare registers. */
-static const char *type_of(struct span name)
+static const char *type_of(const struct named_value *arg)
 {
+	struct span name = arg->name;
+
+	/* A few calls have a pointer of such a name. */
+	if (arg->number > UINT32_MAX && arg->number < -(uint64_t)INT32_MAX)
+		return "register_t";
 	return span_ends(name, "fd") || span_is(name, "pid") || span_is(name, "sig") ? "int"
 										     : "register_t";
 }
@@ -47,7 +53,7 @@ static void declare(struct text_reader *reader, const struct line *line, int typ
 	buf_puts(&fields, "\n\tfield:int __syscall_nr;\toffset:8;\tsize:4;\tsigned:1;\n");
 	for (size_t i = 0; i < count; i++)
 		buf_printf(&fields, "\tfield:%s %.*s;\toffset:%zu;\tsize:8;\tsigned:0;\n",
-			   type_of(args[i].name), (int)span_len(args[i].name), args[i].name.at,
+			   type_of(&args[i]), (int)span_len(args[i].name), args[i].name.at,
 			   offsetof(struct syscall_with_values, values) + i * sizeof(uint64_t));
 	text_add_format(reader, OWN_SYSTEM, name, type, buf_str(&fields), "\"\"");
 }
@@ -60,7 +66,8 @@ void text_put_syscall(struct text_reader *reader, const struct line *line,
 	int nr = number_of(reader, line->name);
 	int type = line->kind == LINE_SYSCALL_EXIT ? SYSCALL_TYPE_EXIT : SYSCALL_TYPE_ENTRY + nr;
 	struct syscall_with_values record = {{(uint16_t)type, line->flags, line->preempt_count,
-					      place->task->tid, nr, RECORD_TRACEPOINT, 0},
+					      place->task->tid, STAND_IN_SYSCALLS + nr,
+					      RECORD_TRACEPOINT, 0},
 					     {0}};
 	struct error ignored;
 

@@ -4,6 +4,7 @@
 
 #include "base/pattern.h"
 #include "event/syscall.h"
+#include "event/unknown.h"
 
 #define MAX_NAME 63 /* the kernel's limit */
 
@@ -13,6 +14,8 @@ static bool name_matches(const char *pattern, const char *system, const char *na
 
 	if (!colon)
 		return glob_matches(pattern, name);
+	if (str_eq(system, UNKNOWN_SYSTEM) && str_eq(colon + 1, name))
+		return true;
 	AUTO(mem) char *before = str_ndup(pattern, (size_t)(colon - pattern));
 
 	return (!*before || glob_matches(before, system)) &&

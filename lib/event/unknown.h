@@ -3,7 +3,7 @@
 
 #include "base/base.h"
 
-/* The system of an event that kft cannot place. Any system in a filter matches it. */
+/* The system of an event that kft cannot place. A filter finds it by its name alone. */
 #define UNKNOWN_SYSTEM "unknown"
 /* Functions that have only a name are given addresses from here on, where no code can be. */
 #define STAND_IN_ADDRESSES UINT64_C(0xfeed000000000000)

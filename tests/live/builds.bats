@@ -26,7 +26,7 @@ alone() {
 		later "umount -l $PWD/root/$folder"
 	done
 	cp "$ROOT/$B/static/kft" "$ROOT/$B/workloads/reads" root
-	alone record -G vfs_read -T '*_read*' -- /reads 3
+	alone record -G vfs_read -T '*_read*,rw_verify_area' -- /reads 3
 	alone report
 	equal "$(count ' vfs_read\(\) \{')" 3
 	assert_nested

@@ -60,7 +60,7 @@ has_buckets() {
 	printf -v long '%0200d' 0
 	trace -1 count --syscalls=openat --by filename,comm,error -- cat 'no such' 'no such' "$long"
 	equal "$(count '^"no such" {1,80}cat +ENOENT +2$') $(count "^$long  cat +ENOENT +1$")" '1 1'
-	refused 2 "the key 'ubuff'.*ubuf" count --syscalls=ustat --by ubuff -- true
+	refused 2 "the key 'whichh'.*which" count --syscalls=getitimer --by whichh -- true
 }
 
 @test "drops are counted by the name of their reason" {

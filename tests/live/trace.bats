@@ -42,7 +42,7 @@ like_strace() {
 		'{ .family: PACKET, protocol: 0x0, ifindex: 1,' 'open(filename: /etc/low) = -1 ENOENT' \
 		'syscall_900(arg0: 0x1, arg1: 0x2, arg2: 0x3, arg3: 0x4, arg4: 0x5, arg5: 0x6) = -1 ENOSYS' \
 		'count: 1) = ? ERESTARTSYS' 'buf: "x", count: 1) = 1' 'rt_sigreturn() = -1 EINTR'
-	equal "$(count '/([0-9]+) getpid\(\) = \1$') $(count 'writev')" '1 1'
+	equal "$(count '(odd-calls|program)/([0-9]+) getpid\(\) = \2$') $(count 'writev')" '1 1'
 	equal "$(count 'execve\(filename: /bin/true, argv: \["/bin/true"\], .*\) = 0$')" 1
 	equal "$(count 'exit_group\(error_code: 0\) = \?$') $(count $'\033')" '3 0'
 }
@@ -77,8 +77,9 @@ like_strace() {
 # bats test_tags=any-kernel
 @test "filters, summaries, stacks and the limit" {
 	calls --failure --call-graph --json -e faccessat odd-calls memory
-	equal "$(query 'map(.fields.errno)')" '["ENOENT","ENOENT","EFAULT","ENOENT","ENAMETOOLONG"]'
-	equal "$(query '.[1:] | map([.ustack[].func] | index("memory") + 1 == index("main")) | unique')" '[true]'
+	# Where there is no access(), the loader's call comes first.
+	equal "$(query '.[-4:] | map(.fields.errno)')" '["ENOENT","EFAULT","ENOENT","ENAMETOOLONG"]'
+	equal "$(query '.[-4:] | map([.ustack[].func] | index("memory") + 1 == index("main")) | unique')" '[true]'
 	calls --duration 250 --json -e read,clock_nanosleep odd-calls interrupt
 	equal "$(query 'map(.fields | select(.errno) | [.name, .duration >= 250e6])')" \
 		'[["read",true],["clock_nanosleep",true]]'

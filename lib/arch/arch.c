@@ -63,6 +63,7 @@ static const struct arch arm64 = {
 	.goroutine = "x28",
 	.link_register = "lr",
 	.kprobes_come_first = true,
+	.traps_are_traced = true,
 	.kernel_arguments = 8,
 	.has_bpf = true,
 	.current_task = {"__entry_task"},

@@ -79,10 +79,11 @@ struct arch {
 	unsigned int kernel_arguments; /* how many arguments the kernel passes in registers */
 	bool is_sysv_x86;	       /* arguments follow the System V x86 convention */
 	bool kprobes_come_first;       /* at an entry, before ftrace; so at the return, after it */
-	bool has_bpf;		       /* kft's BPF programs run here */
-	const char *current_task[3];   /* per-CPU variables that start with the running task */
-	const char *probe_traps[14];   /* globs of the functions that enter and leave a probe */
-	const char *clock_read;	       /* a traceable function that each event's timestamp calls */
+	bool traps_are_traced; /* a breakpoint's trap runs in the context that it interrupts */
+	bool has_bpf;	       /* kft's BPF programs run here */
+	const char *current_task[3]; /* per-CPU variables that start with the running task */
+	const char *probe_traps[14]; /* globs of the functions that enter and leave a probe */
+	const char *clock_read;	     /* a traceable function that each event's timestamp calls */
 	struct saved_register syscall_arguments[6];
 	struct syscall_abi syscalls[2];		    /* by is_32_bit */
 	struct renamed_syscall renamed_syscalls[3]; /* besides those of every architecture */

@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include "event/frames.h"
 #include "model/exec.h"
 #include "model/marks.h"
 #include "model/probed_values.h"
@@ -29,6 +30,7 @@ struct layout {
 	const char *task_event;
 	task_rule *task_rule;
 	const struct field *func, *caller, *depth, *args, *began, *ended, *retval, *too_deep;
+	const struct field *link; /* of a probe whose kernel stack lacks the direct caller */
 	bool tells_ids; /* it has one of these, which show that an exec has swapped two ids */
 	const struct field *prev_state, *old_tid;
 };
@@ -133,6 +135,7 @@ static __attribute__((noinline)) const struct layout *read_layout(struct model *
 					(model->source->metadata->filter.has_program_calls &&
 					 (format_field(layout->format, "__probe_ip") ||
 					  format_field(layout->format, "__probe_func")));
+		layout->link = format_field(layout->format, "__probe_caller");
 		layout->task_event = own_shown_name(layout->format);
 		layout->is_syscall = is_syscall_record(layout->format);
 		layout->keep = own_is(layout->format, "user_frames") ? user_stack_keep
@@ -192,6 +195,23 @@ static const struct stack *read_stack(struct model *model, int type, const struc
 	return stack;
 }
 
+/* After a tail call, or under a return probe, the link register may lead to a tracer instead. */
+static void insert_caller(struct model *model, const struct layout *layout, const struct event *hit)
+{
+	struct stack *stack = model->stack;
+	uint64_t caller = payload_number(&hit->payload, layout->link);
+	uint64_t probed = payload_number(&hit->payload, format_field(layout->format, "__probe_ip"));
+	size_t at = 0;
+
+	while (at < stack->depth && stack->frames[at++] != probed)
+		continue;
+	if (at == stack->depth || stack->depth == MAX_STACK_DEPTH || stack->frames[at] == caller ||
+	    is_return_hook(&model->source->names, caller))
+		return;
+	memmove(stack->frames + at + 1, stack->frames + at, (stack->depth++ - at) * sizeof(caller));
+	stack->frames[at] = caller;
+}
+
 /* A stack that trails no record has lost its event, and is an event itself. */
 static void attach_stacks(struct model *model, const struct layout *layout, struct event *event,
 			  struct raw_event *raw)
@@ -203,6 +223,8 @@ static void attach_stacks(struct model *model, const struct layout *layout, stru
 	else if (!layout->is_user_stack && model->stack_type &&
 		 merge_take_trailing_stack(merge, model->stack_type, &raw->stack))
 		event->stack = read_stack(model, model->stack_type, &raw->stack, model->stack);
+	if (layout->link && event->stack)
+		insert_caller(model, layout, event);
 	if (model->user_stack_type &&
 	    (layout->is_user_stack ||
 	     merge_take_trailing_stack(merge, model->user_stack_type, &raw->user_stack)))

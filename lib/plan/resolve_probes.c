@@ -11,6 +11,7 @@ static int resolve(struct resolved_spec *resolved, struct kernel *kernel,
 	own.is_for_run = true;
 	if (!resolved->prober)
 		resolved->prober = prober_new(kernel);
+	resolved->prober->takes_stacks = resolved->takes_kernel_stacks;
 	vec_push(&resolved->probes,
 		 (struct resolved_probe){.unsafe_returns = request->unsafe_returns});
 	resolved->filter.hide_probes = true;

@@ -326,6 +326,11 @@ static void skip_needless_calls(struct selector *selector, const struct spec *sp
 	}
 	vec_each(name, &names)
 		unhook(selector, *name);
+	/* Where the breakpoint's trap is no NMI, its calls would look like those of the task. */
+	vec_each(function, &selector->kernel->functions)
+		if (host_arch->traps_are_traced &&
+		    glob_matches_any(host_arch->probe_traps, function->name))
+			strings_add(&resolved->sets[LIST_NOGRAPH].words, function->name);
 	/* An exec makes calls for each page that it frees. The caller has no value to spoil. */
 	if (functions_find_sole(&selector->kernel->functions, "exit_mmap") &&
 	    !strings_has(&resolved->filter.roots, "exit_mmap"))

@@ -117,7 +117,8 @@ int resolved_spec_make(struct resolved_spec *resolved, struct kernel *kernel,
 						  .depth = spec->graph.depth,
 						  .threshold = spec->graph.threshold,
 						  .no_interrupts = spec->graph.no_interrupts,
-						  .calltree = spec->calltree}};
+						  .calltree = spec->calltree},
+				       .takes_kernel_stacks = spec->kernel_stacks};
 	if (check_target(kernel, &spec->target, err) < 0)
 		return -1;
 	if (spec->tracer != TRACER_NONE && tracefs_check_functions(&kernel->fs, err) < 0)

@@ -67,6 +67,7 @@ struct resolved_spec {
 	bool follows_cgroups;	   /* of every task */
 	struct probe birth_probe;  /* if it has a spec */
 	struct prober *prober;
+	bool takes_kernel_stacks;
 	char *strings;		   /* the text of printk_formats, if the events need it */
 	uint64_t task_buffer_size; /* these three are for each CPU */
 	uint64_t buffer_size;

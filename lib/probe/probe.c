@@ -111,6 +111,20 @@ static int find_sites(struct probe *probe, struct prober *prober, struct probe_s
 	return 0;
 }
 
+/* At a function's first instruction its caller is in no frame yet, so the kernel's stack lacks it.
+ */
+static void add_link_register(struct probe *probe)
+{
+	const struct sites *sites = &probe->detail->sites;
+
+	if (host_arch->link_register && !probe->is_user && !probe->is_return && !sites->is_inside &&
+	    !sites->tracepoint && probe->detail->fields.len < PROBE_MAX_FIELDS)
+		vec_push(&probe->detail->fields,
+			 (struct probe_field){.name = str_dup("__probe_caller"),
+					      .root = str_format("%%%s", host_arch->link_register),
+					      .type = field_type_named("symbol")});
+}
+
 static int resolve(struct probe *probe, struct prober *prober, const struct probe_request *request,
 		   struct error *err)
 {
@@ -136,6 +150,8 @@ static int resolve(struct probe *probe, struct prober *prober, const struct prob
 							     : arguments_resolve)(
 		    &detail->fields, prober, &spec, &detail->sites, &probe->notes, err) < 0)
 		return -1;
+	if (request->is_for_run && prober->takes_stacks)
+		add_link_register(probe);
 	probe->decodings = decode_list(&detail->fields, &probe->notes);
 	if (request->is_for_run && !kernel_has(prober->kernel, FEATURE_CHAINS))
 		lower_cpu_to_placeholder(probe);

@@ -9,6 +9,7 @@ struct prober {
 	struct kernel_types *types; /* usually the kernel's own */
 	bool is_quick;
 	bool wants_types;	    /* load BTF in parallel with the functions */
+	bool takes_stacks;	    /* the run takes a kernel stack at each hit */
 	struct strings tracepoints; /* that the probes so far are on */
 };
 

@@ -8,7 +8,6 @@
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <linux/magic.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -55,12 +54,12 @@ static long change(const struct statfs *target, long call, int fd, const void *w
 	return result;
 }
 
-static int change_directory(long call, const char *path, size_t how)
+static int change_directory(long call, int fd, const char *path, size_t how)
 {
 	struct statfs parent = {0};
 
-	statfs(dirname(strdupa(path)), &parent);
-	return (int)change(&parent, call, AT_FDCWD, path, how);
+	fstatfs(fd, &parent);
+	return (int)change(&parent, call, fd, path, how);
 }
 
 static bool is_event_buffer(int fd)
@@ -97,13 +96,13 @@ ssize_t write(int fd, const void *bytes, size_t len)
 	return change(&target, SYS_write, fd, bytes, len);
 }
 
-int mkdir(const char *path, mode_t mode)
+int mkdirat(int fd, const char *path, mode_t mode)
 {
-	return change_directory(SYS_mkdirat, path, mode);
+	return change_directory(SYS_mkdirat, fd, path, mode);
 }
 
-int rmdir(const char *path)
+int unlinkat(int fd, const char *path, int flags)
 {
-	return change_directory(SYS_unlinkat, path, AT_REMOVEDIR);
+	return change_directory(SYS_unlinkat, fd, path, (size_t)flags);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

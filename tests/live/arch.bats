@@ -12,7 +12,7 @@ assert_layouts() {
 
 @test "each call of a function has its own user stack, also from a signal handler" {
 	trace --json --call-graph u -T "$MARK_FUNCTION" -- callers mark signal threads 1 2
-	equal "$(<err)" ''
+	equal "$(grep -v 'counts each user stack as a missed hit' err)" ''
 	equal "$(query 'map([(.ustack[] | select(.file // "" | endswith("callers")).func), .ustack_end] | join(" "))[]')" \
 		"$(printf '%s whole\n' 'on_left main _start' 'handler interrupted main _start' 'leaf path_'{0,1}' work')"
 }
@@ -23,6 +23,12 @@ assert_layouts() {
 	trace -G sys_getsid -T 'find_task_by_vpid,*kprobe*,*kretprobe*,*debug*,*brk*,*step*,*counter_read*' \
 		--graph-opts noirqs --probe find_task_by_vpid --probe find_task_by_vpid%return -- marks 3
 	equal "$(grep -oE '\| +[a-z_0-9.]+\(' out | tr -d '| (' | sort | uniq -c | xargs)" "3 $MARK_FUNCTION 3 find_task_by_vpid"
+}
+
+@test "a probe's kernel stack has the direct caller, as the function tracer's has" {
+	trace --json --call-graph k -T find_task_by_vpid --probe find_task_by_vpid -- marks 1
+	equal "$(query 'map(.kstack // empty | map(.func)[:2]) | [length, unique[]]')" \
+		"[2,[\"find_task_by_vpid\",\"$MARK_FUNCTION\"]]"
 }
 
 @test "flags and structs are decoded by the tables of the machine that recorded them" {

@@ -9,7 +9,7 @@ record() {
 		later "echo $value >$T/$file"
 	done
 	later ": >$T/trace"
-	grep -E 'syscall_(64|enter|trace)|SYSCALL_64|sys_enter$|sys_getsid|mark_write| _etext' /proc/kallsyms >symbols
+	grep -E 'syscall_(64|enter|trace)|SYSCALL_64|el0t?_(64_sync|svc)|sys_enter$|sys_getsid|mark_write| _etext' /proc/kallsyms >symbols
 	unshare -m sh -c 'mount --bind symbols /proc/kallsyms && exec trace-cmd record "$@"' - "$@" >record.out 2>record.err
 }
 
@@ -33,7 +33,7 @@ kernel_frames() {
 	kft report first.dat >ours
 	diff <(events plain) <(events ours)
 	diff <(kernel_frames theirs) <(kernel_frames ours)
-	equal "$(count "^=> $DISPATCHER" ours)" 150
+	equal "$(count '^=> (do_syscall_64|do_el0_svc)' ours)" 150
 	equal "$(count '^   one: +marks-.* sys_exit_getsid:' ours)" 150
 	equal "$(count 'tracing_mark_write: a  marker$' ours)" 1
 	equal "$(sed -n 's/.*user_stack:.*=> \(0x\)\?0*//p' plain)" \

@@ -55,6 +55,7 @@ agrees_on_filters() {
 
 @test "an event that needs a plugin prints as in trace-cmd, live and from a file" {
 	local event=scsi:scsi_dispatch_cmd_start
+	modinfo scsi_debug >/dev/null || skip 'this kernel lacks scsi_debug'
 	later 'rmmod scsi_debug'
 	modprobe scsi_mod
 	kft record -a -e "$event" -- modprobe scsi_debug

@@ -45,7 +45,7 @@ WITHOUT_DEBUGFS='! mountpoint -q /sys/kernel/debug || umount -l /sys/kernel/debu
 @test "without root, the error says to use sudo" {
 	local nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups /tmp/kft)
 	later 'rm /tmp/kft'
-	install -m 755 "$ROOT/kft" /tmp/kft
+	install -m 755 "$(command -v kft)" /tmp/kft
 	run -1 "${nobody[@]}" ftrace -G vfs_read -- true
 	matches "$output" '^kft: .*hint: .*sudo'
 	run "${nobody[@]}" status

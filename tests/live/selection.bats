@@ -2,6 +2,11 @@
 # bats file_tags=any-kernel
 load ../helpers
 
+# On x86, a call with no parameters has several names, and ftrace lists only one.
+getpid_function() {
+	if [[ $HOSTTYPE == x86_64 ]]; then echo __do_sys_getpid; else echo "${ENTRY}getpid"; fi
+}
+
 # How often each function in out was called, such as "read_zero=3 vfs_read=3".
 calls() {
 	query 'map(select(.event == "ftrace:function").fields.func) | group_by(.) |
@@ -39,13 +44,13 @@ calls() {
 	(($(count '\|  finish_task_switch') >= 2))
 	trace --json -T sys_getsid,sys_getpid -- marks 4
 	equal "$(calls)" "$MARK_FUNCTION=4"
-	matches "$(<err)" "$MARK_FUNCTION.*__do_sys_getpid|__do_sys_getpid.*$MARK_FUNCTION"
+	matches "$(<err)" "$MARK_FUNCTION.*$(getpid_function)|$(getpid_function).*$MARK_FUNCTION"
 }
 
 # bats test_tags=any-kernel
 @test "a glob that starts with sys_ selects system calls, and names what it leaves out" {
 	trace --json -G 'sys_get[sp]id' -T 'sys_get[sp]id' -- perl -e 'syscall $ENV{GETPID}; syscall $ENV{GETSID}, 0'
-	equal "$(query 'map(.fields.func) | unique | join(" ")')" "__do_sys_getpid $MARK_FUNCTION"
+	equal "$(query 'map(.fields.func) | unique | join(" ")')" "$(getpid_function) $MARK_FUNCTION"
 	kft list funcs 'sys_*' >out 2>err
 	equal "$(count '^__(x64|arm64|do)_sys_')" "$(wc -l <out)"
 	(($(wc -l <out) > 300))
@@ -112,7 +117,7 @@ calls() {
 	equal "$(query 'map([.fields.func, (.kstack | map(.func) | .[:2])]) | [length, unique]')" \
 		'[3,[["read_zero",["read_zero","vfs_read"]]]]'
 	trace --json -e "$MARK_EVENT" --call-graph -- marks 3
-	equal "$(query 'map([.event, any(.kstack[]; .func == "'"$DISPATCHER"'")]) | [length, unique]')" \
+	equal "$(query 'map([.event, any(.kstack[]; .func | IN("do_syscall_64", "do_el0_svc"))]) | [length, unique]')" \
 		"[3,[[\"$MARK_EVENT\",true]]]"
 }
 

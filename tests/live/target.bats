@@ -24,8 +24,10 @@ traced_tasks() {
 
 @test "nothing from before the command's exec shows" {
 	trace --json -e raw_syscalls:sys_enter -- reads 1
-	# A static program starts with brk(), number 12, and ends with exit_group(), 231.
-	equal "$(query '[(map(.comm) | unique), .[0].fields.id, .[-1].fields.id]')" '[["reads"],12,231]'
+	# A static program starts with brk(), and ends with exit_group().
+	local numbers=12,231
+	[[ $HOSTTYPE == x86_64 ]] || numbers=214,94
+	equal "$(query '[(map(.comm) | unique), .[0].fields.id, .[-1].fields.id]')" "[[\"reads\"],$numbers]"
 }
 
 @test "--no-inherit leaves children out and keeps threads" {

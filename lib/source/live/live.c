@@ -397,6 +397,7 @@ struct source *live_open(struct spec *spec, const char *tracefs, diag_fn *say, s
 		.joins_are_late = (spec->tracer != TRACER_NONE && !spec->tally.is_used) ||
 				  resolved_spec_has_events(&live->resolved),
 		.may_wait = true};
+	live->resolver.values.graph = live->source.merge;
 	return &live->source;
 }
 

@@ -228,6 +228,24 @@ static void skip_hits(struct hits *hits, uint64_t key, uint64_t ts, struct hit *
 		set_number(&hits->oldest, key, number);
 }
 
+static bool is_of_same_function(const void *context, const struct record *record)
+{
+	const struct event *event = context;
+	const struct payload *own = &event->payload;
+	const struct payload other = {own->format, record->data, record->size};
+
+	return memcmp(own->data + COMMON_PID, other.data + COMMON_PID, 4) == 0 &&
+	       payload_number(&other, format_field(own->format, "func")) == event->call->func;
+}
+
+/* A hit that comes after the function's next record is not this record's, however near it is. */
+static bool is_too_late(const struct value_join *join, const struct event *event,
+			const struct hit *hit)
+{
+	return join->graph && event->payload.format &&
+	       merge_cpu_buffer_has(join->graph, hit->ts, is_of_same_function, event);
+}
+
 static struct hit *choose(struct hits *hits, uint64_t ts, struct hit *before, struct hit *after)
 {
 	before = before && !before->is_taken ? before : NULL;
@@ -296,6 +314,8 @@ bool value_join_find(struct value_join *join, struct names *names, const struct 
 	read_ahead(join, ts);
 	pass_record(is_entry ? &join->returns : &join->entries, key, ts, is_entry);
 	skip_hits(hits, key, ts, &before, &after);
+	if (after && abs(hits->votes) < DECIDING_VOTES && is_too_late(join, event, after))
+		after = NULL;
 	struct hit *hit = choose(hits, ts, before, after);
 	size_t due = expected_values(join, function, is_entry);
 

@@ -34,7 +34,8 @@ struct hits {
 };
 
 struct value_join {
-	struct merge *merge; /* push the probe buffer's pages here */
+	struct merge *merge;	   /* push the probe buffer's pages here */
+	const struct merge *graph; /* the one that gives the graph's records; or NULL */
 	const struct machine *machine;
 	const struct formats *formats;
 	struct names *names;	 /* set for the current lookup */

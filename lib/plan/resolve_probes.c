@@ -1,6 +1,7 @@
 /* Resolves the probes that exist only for this run. */
 #include "kernel/events.h"
 #include "plan/resolved_spec.h"
+#include "probe/prober.h"
 #include "probe/returns.h"
 
 static int resolve(struct resolved_spec *resolved, struct kernel *kernel,

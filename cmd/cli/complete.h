@@ -33,7 +33,7 @@ const char *completions_option(const struct completions *all, char letter, const
 
 /* Completers that query the kernel, in complete_kernel.c. */
 completer complete_functions, complete_events, complete_tracers, complete_syscalls;
-completer complete_pids, complete_tids, complete_cpus;
+completer complete_pids, complete_tids, complete_cpus, complete_instances;
 /* Adds the functions of `module`, or all functions if it is NULL. */
 void complete_functions_in(struct completions *all, const char *module);
 

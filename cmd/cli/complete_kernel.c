@@ -7,6 +7,7 @@
 #include "kernel/events.h"
 #include "kernel/kernel.h"
 #include "kernel/procfs.h"
+#include "kernel/users.h"
 #include "probe/describe.h"
 #include "syscall/numbers.h"
 
@@ -107,6 +108,18 @@ void complete_events(struct completions *all)
 		return;
 	vec_each(event, &events)
 		completions_offer(all, strchr(*event, ':') + 1, NULL);
+}
+
+void complete_instances(struct completions *all)
+{
+	AUTO(tracefs) struct tracefs fs = TRACEFS_INIT;
+	AUTO(strings) struct strings names = {0};
+	struct error err;
+
+	if (tracefs_open(&fs, tracefs_without_automount(globals.tracefs), &err) == 0)
+		instances_list(&fs, &names);
+	vec_each(name, &names)
+		completions_offer(all, *name, NULL);
 }
 
 void complete_tracers(struct completions *all)

@@ -41,21 +41,36 @@ static int cannot_keep(const char *folder, struct error *err)
 	return error_hint(err, "set TMPDIR to a folder with room, or give -i the file itself");
 }
 
+const char *temporary_folder(void)
+{
+	const char *folder = getenv("TMPDIR");
+
+	return folder && *folder ? folder : "/tmp";
+}
+
+int temporary_open(void)
+{
+	AUTO(mem) char *path = str_format("%s/kft-XXXXXX", temporary_folder());
+	int fd = mkostemp(path, O_CLOEXEC);
+
+	if (fd >= 0)
+		unlink(path);
+	return fd;
+}
+
 int input_make_seekable(struct input *input, struct error *err)
 {
 	/* A file on stdin may have been given to kft part of the way through. */
 	if (input->size != UINT64_MAX && lseek(input->fd, 0, SEEK_CUR) == (off_t)input->ahead.len)
 		return 0;
-	const char *folder = getenv("TMPDIR");
+	const char *folder = temporary_folder();
 
-	folder = folder && *folder ? folder : "/tmp";
 	/* Now, so that memory cannot run out while only this function knows the copy. */
 	buf_reserve(&input->ahead, 2 * READ_SIZE);
-	AUTO(mem) char *path = str_format("%s/kft-XXXXXX", folder);
-	AUTO(fd) int copy = mkostemp(path, O_CLOEXEC);
+	AUTO(fd) int copy = temporary_open();
 	const unsigned char *bytes;
 
-	if (copy < 0 || unlink(path) < 0)
+	if (copy < 0)
 		return cannot_keep(folder, err);
 	for (ptrdiff_t len; (len = input_peek(input, READ_SIZE, &bytes, err)); input->at += len) {
 		if (len < 0)

@@ -19,6 +19,10 @@ struct input {
 ptrdiff_t input_peek(struct input *input, size_t len, const unsigned char **bytes,
 		     struct error *err);
 
+/* A private file with no name, in TMPDIR. On failure, errno has the cause. */
+int temporary_open(void);
+const char *temporary_folder(void);
+
 /* Copies a pipe to a private temporary file, which takes its place. `at` must still be 0. */
 int input_make_seekable(struct input *input, struct error *err);
 /* Replaces `out` with exactly these bytes of a seekable input, or fails and leaves it empty. */

@@ -100,18 +100,20 @@ static void choose_file(struct recording *recording, const char *path)
 	recording->source.name = str_dup(path);
 }
 
-static int open_input(struct recording *recording, const char *path, struct error *err)
+/* With a `given` descriptor, `path` is only a name. */
+static int open_input(struct recording *recording, const char *path, int given, struct error *err)
 {
 	struct input *input = &recording->input;
 	bool is_stdin = str_eq(path, "-");
+	int fd = is_stdin ? STDIN_FILENO : given;
 	struct stat file_stat;
 
-	if (is_stdin)
-		recording->source.name = str_dup("the input");
+	if (fd >= 0)
+		recording->source.name = str_dup(is_stdin ? "the input" : path);
 	else
 		choose_file(recording, path);
-	input->fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-			     : open(recording->source.name, O_RDONLY | O_CLOEXEC);
+	input->fd = fd >= 0 ? fcntl(fd, F_DUPFD_CLOEXEC, 0)
+			    : open(recording->source.name, O_RDONLY | O_CLOEXEC);
 	if (input->fd < 0 || fstat(input->fd, &file_stat) < 0) {
 		error_fill(err, errno, STATUS_FAILURE, "%s", strerror(errno));
 		if (err->code == EACCES)
@@ -209,7 +211,7 @@ static void close_input(void *recording)
 	fd_release(&((struct recording *)recording)->input.fd);
 }
 
-struct source *recording_open(const char *path, bool threads, struct error *err)
+static struct source *open_recording(const char *path, int fd, bool threads, struct error *err)
 {
 	static const struct source_type type = {
 		run, fill, seek, end, warn, explain_silence, close_recording};
@@ -219,7 +221,7 @@ struct source *recording_open(const char *path, bool threads, struct error *err)
 
 	recording->input.fd = -1;
 	mem_set_finalizer(recording, close_input);
-	if (open_input(recording, path, err) < 0 || find_form(recording, err) < 0 ||
+	if (open_input(recording, path, fd, err) < 0 || find_form(recording, err) < 0 ||
 	    recording->form->open(recording, err) < 0) {
 		error_add_prefix(err, "cannot read %s", source->name);
 		close_recording(source);
@@ -242,6 +244,16 @@ struct source *recording_open(const char *path, bool threads, struct error *err)
 	if (source->pool && pool_threads(source->pool) > 1)
 		source->forks = pool_threads(source->pool) + 1;
 	return source;
+}
+
+struct source *recording_open(const char *path, bool threads, struct error *err)
+{
+	return open_recording(path, -1, threads, err);
+}
+
+struct source *recording_open_fd(int fd, const char *name, struct error *err)
+{
+	return open_recording(name, fd, false, err);
 }
 
 int recording_fd(const struct source *source)

@@ -44,6 +44,8 @@ struct recording {
  * other cores help to read a finished file.
  */
 struct source *recording_open(const char *path, bool threads, struct error *err);
+/* The same for a file that is open at its start. The caller keeps `fd`. */
+struct source *recording_open_fd(int fd, const char *name, struct error *err);
 /* The descriptor that a source from recording_open() reads. */
 int recording_fd(const struct source *source);
 

@@ -138,11 +138,11 @@ static bool start(void *self)
 	retention_start(&record->retention, self);
 	record->recorder.output.out = &record->recorder.stream.out;
 	record->recorder.stream.plain_room = record_file_spare_room(&record->file, PLAIN_LIMIT);
-	/* Each of these adds to single records, or leaves some out. */
+	/* Each of these adds to single records, or leaves some out. A text has no whole pages. */
 	record->recorder.output.takes_pages =
-		!record->recorder.output.takes_events && !record->retention.only_newest &&
-		!source->names.source.user_stack && !source->names.source.values &&
-		!source->metadata->filter.has_program_calls;
+		!source->form && !record->recorder.output.takes_events &&
+		!record->retention.only_newest && !source->names.source.user_stack &&
+		!source->names.source.values && !source->metadata->filter.has_program_calls;
 	return true;
 }
 
@@ -154,6 +154,11 @@ static bool on_page(void *self, const struct record *first, struct page *page)
 static void on_event(void *self, const struct event *event)
 {
 	retention_take(&((struct record_run *)self)->retention, event);
+}
+
+void record_discard(struct output *output)
+{
+	record_file_remove_part(&((struct record_run *)output)->file);
 }
 
 int record_close(struct output *output, bool failed, struct error *err)

@@ -32,10 +32,10 @@ cannot() {
 	cmp before "$T/trace"
 	kft report --json >out
 	cmp out again
-	equal "$(query 'map("\(.comm) \(.tid) \(.func) \(.ts > 1e9)") | unique[]')" \
+	equal "$(query 'map("\(.comm) \(.tid) \(.fields.func) \(.ts > 1e9)") | unique[]')" \
 		"marks $tid $MARK_FUNCTION true"
 	# The kernel prints at most seven digits.
-	equal "$(query 'map(.duration / 1000 | floor) | join(" ")')" \
+	equal "$(query 'map(.fields.duration // empty | . / 1000 | floor) | join(" ")')" \
 		"$(grep -oP '\d+(?=\.\d+ us)' before | xargs)"
 }
 

@@ -4,7 +4,7 @@
 load ../helpers
 
 texts() {
-	query 'map(select(.event == "ftrace:print").fields.buf) | join("") | gsub("\n"; ",")' "$@"
+	query 'map(select(.event == "ftrace:print").fields.buf) | join("") | gsub("\n"; ",")'
 }
 
 @test "the target's markers arrive, by CPU and by text, though the top-level buffer is off" {

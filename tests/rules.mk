@@ -29,7 +29,7 @@ TEST_CLANG ?= clang
 AGAIN = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 BOOTS_ARM64 = $(and $(findstring arm64,$(or $(subst all,arm64,$(KERNELS)),arm64)),$(if $(shell tests/lacks Debian),,yes))
 
-.PHONY: demo test bench guest-programs test-programs unit lint lint-format lint-layers lint-scripts lint-pages lint-python
+.PHONY: demo test test-spark bench guest-programs test-programs unit lint lint-format lint-layers lint-scripts lint-pages lint-python
 
 demo:
 	@tests/setup build guest
@@ -41,6 +41,13 @@ test:
 	@$(MAKE) $(AGAIN) test-programs
 	$(if $(BOOTS_ARM64),@tests/setup arm64 && B='$(B)' tests/vm/arm64-make $(AGAIN) guest-programs)
 	@B='$(B)' tests/run
+
+test-spark:
+	@tests/setup build guest test
+	@$(if $(shell tests/lacks micromamba),echo 'Spark is installed by micromamba: it is not on PATH' >&2; false)
+	@$(MAKE) $(AGAIN) all $(B)/tools/odd-recording $(B)/workloads/slow-reads
+	@[ -d $(B)/fleet ] || tests/vm/run $(DEMO_KERNEL) bash tests/spark/record.bash $(B)/fleet
+	@B='$(B)' FLEET='$(abspath $(B)/fleet)' bats --print-output-on-failure tests/spark
 
 bench:
 	@tests/setup build guest test bench
@@ -143,7 +150,7 @@ lint-scripts:
 lint-python:
 	$(Q)MYPYPATH=python mypy --strict --config-file python/pyproject.toml --cache-dir $(B)/mypy \
 		--no-error-summary python/kft examples/*.py
-	$(Q)flake8 --max-line-length 100 python examples
+	$(Q)flake8 --max-line-length 100 python examples tests/library/tables.py tests/spark
 
 lint-pages:
 	$(Q)mandoc -Tlint -Wwarning $(wildcard Documentation/*.1) </dev/null

@@ -95,7 +95,7 @@ def batches(
     except NoSuchTable:
         return
     except (Error, OSError) as error:
-        report(Problem(file, str(error), True))
+        report(Problem(file, str(error).removeprefix("IOError: "), True))
 
 
 class Chain:

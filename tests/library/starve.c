@@ -1,6 +1,7 @@
 /*
  * starve RECORDING [FILTER VALUE]...: reads it once for each allocation, and makes that one fail.
  * libkft must give either the right answer or the error, and then free all its memory and files.
+ * With TABLE in the environment, it reads that table in place of the events.
  */
 #include <err.h>
 #include <errno.h>
@@ -10,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "../../lib/api/table/arrow.h"
 
 /* glibc's own allocators. */
 void *real_calloc(size_t count, size_t size) __asm__("__libc_calloc");
@@ -76,6 +79,25 @@ static void read_event(struct kft_event *event)
 	note(kft_event_json(event));
 }
 
+/* It releases the stream, and returns 0 or an errno value. */
+static int read_table(struct ArrowArrayStream *stream)
+{
+	struct ArrowSchema schema;
+	struct ArrowArray batch;
+	int code = stream->get_schema(stream, &schema);
+
+	if (!code)
+		schema.release(&schema);
+	while (!code && !(code = stream->get_next(stream, &batch)) && batch.release) {
+		for (int64_t i = 0; i < batch.n_children; i++)
+			digest = digest * 31 +
+				 (uint64_t)(batch.length + batch.children[i]->null_count);
+		batch.release(&batch);
+	}
+	stream->release(stream);
+	return code;
+}
+
 /* False if memory ran out. */
 static bool read_all(char **words)
 {
@@ -86,6 +108,11 @@ static bool read_all(char **words)
 		kft_filter(recording, words[0], *words[1] ? words[1] : NULL);
 		words++;
 	}
+	const char *table = getenv("TABLE");
+	struct ArrowArrayStream stream;
+
+	if (table && kft_table(recording, table, NULL, NULL, NULL, &stream) == 0)
+		return read_table(&stream) != ENOMEM;
 	for (struct kft_event *event; (event = kft_next(recording));)
 		read_event(event);
 	const char *error = kft_error(recording);

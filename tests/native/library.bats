@@ -165,6 +165,24 @@ for event in kft.open('$file', $2): print(event.time, event.name)" >got
 	equal "$output" "${wanted//hint: /}"
 }
 
+@test "a table comes in batches that outlive it, with only the columns that are asked for" {
+	compile "$ROOT/tests/library/columns.c" columns
+	odd-recording crowd 100000 2 3 >crowd
+	run -0 ./columns crowd turn work n host
+	matches "$output" '^work u 100000 0.n l 100000 0.host u 100000 100000.[34] batches$'
+	odd-recording calls >lossy
+	run -1 ./columns lossy calls
+	matches "$output" 'lossy is incomplete: 15 events were lost'
+}
+
+@test "without the Python package, kft sql says how to install it" {
+	run -1 env PATH="$PWD" "$STAGE/bin/kft" sql 'FROM calls'
+	matches "$output" "kft-sql.* is not on PATH.hint: .*pip install './python.sql.'"
+	[[ ! $("$ROOT/tests/lacks" pip) ]] && ! /usr/bin/python3 -c 'import duckdb' 2>err || return 0
+	run -1 env PATH="$PYTHONPATH/bin" "$STAGE/bin/kft" sql 'FROM calls'
+	matches "$output" "No module named 'duckdb'.hint: .*pip install duckdb pyarrow"
+}
+
 @test "whichever allocation fails, libkft gives an error, and kft_close frees everything" {
 	compile "$ROOT/tests/library/starve.c" starve
 	head -c -30 "$ROOT/tests/recordings/v1.stream" >short
@@ -172,6 +190,11 @@ for event in kft.open('$file', $2): print(event.time, event.name)" >got
 	for words in v1.dat 'v1-calls.dat comm renamed' 'v1-why.stream depth 3' 'v1.dat comm nobody' short; do
 		# shellcheck disable=SC2086 # these are several words
 		run -0 ./starve $words
+		((output > 100))
+	done
+	odd-recording fields >odd
+	for words in v1.dat:calls odd:fields; do
+		TABLE=${words#*:} run -0 ./starve "${words%:*}"
 		((output > 100))
 	done
 }

@@ -14,3 +14,9 @@ use_engines() {
 	export PATH=$2/python/bin:$PATH PYTHONPATH=$2/python LD_LIBRARY_PATH=$2/lib
 	[[ $1 != spark ]] || export JAVA_HOME=$engines/lib/jvm PYSPARK_PYTHON=$engines/bin/python
 }
+
+# documented_query N: that query of tables.md.
+documented_query() {
+	awk -v n="$1" '/^```/ { inside = $0 == "```sql" && ++count == n; next } inside' \
+		"$ROOT/Documentation/tables.md"
+}

@@ -1,11 +1,12 @@
 /*
- * odd-recording fields|changed|names|formula|calls [big]: writes a made-up stream to stdout.
+ * odd-recording fields|changed|names|formula|calls [big|other]: writes a made-up stream to stdout.
  *   fields  every kind of field, with extreme values, and a record that ends too soon
  *   changed the event of `fields`, as another kernel on another host has it
  *   names   names and strings that are syntax in some format or other
  *   formula a task whose name a spreadsheet would evaluate, and a terminal obey
  *   calls   a graph of several tasks, with equal times, losses, a threshold, and 60 days of uptime
  * With `big`, it is from a big-endian machine with 32-bit longs.
+ * With `other`, it is from the host of that name.
  *
  * odd-recording crowd EVENTS CPUS TASKS: an event each microsecond from 1 s on, numbered from 0.
  */
@@ -15,6 +16,7 @@
 #include "output/record/stream_write.h"
 
 #define NASTY "\"\\'{};*/ /*\t\033[2J\xff\xc3 caf\xc3\xa9"
+#define OTHER_HOST "kernel Linux other 9.9 x86_64\n"
 #define FUNCTIONS 6
 #define TASKS 5
 
@@ -147,7 +149,7 @@ static void make_fields(struct maker *maker)
 
 static void make_changed(struct maker *maker)
 {
-	buf_puts(&maker->stream.metadata.text, "kernel Linux other 9.9 x86_64\n");
+	buf_puts(&maker->stream.metadata.text, OTHER_HOST);
 	name_task(maker, 7, 7, "\\xff\xff\\\0\0\0\0\0\0\0\0\0");
 	begin(maker, 1, 7);
 	number(maker, "s64 most", 8, INT64_MIN);
@@ -265,13 +267,17 @@ int main(int argc, char **argv)
 	static struct maker maker = {.ts = NS_PER_S};
 
 	if (argc < 2)
-		errx(2, "usage: odd-recording fields|changed|names|formula|calls [big]");
-	maker.machine = (struct machine){argc == 3, argc == 3 ? 4 : 8, 4096, NULL};
+		errx(2, "usage: odd-recording fields|changed|names|formula|calls [big|other]");
+	bool is_other = argc == 3 && str_eq(argv[2], "other"), is_big = argc == 3 && !is_other;
+
+	maker.machine = (struct machine){is_big, is_big ? 4 : 8, 4096, NULL};
 	maker.formats = formats_new(&maker.machine);
 	stream_writer_init(&maker.stream, &maker.machine, STDOUT_FILENO, false);
 	for (int i = 1; i <= FUNCTIONS; i++)
 		buf_printf(&maker.stream.symbols.text, "%x t f%d\n", 0x1000 * i, i);
 	buf_puts(&maker.stream.strings.text, "0x9000 : \"because\"\n");
+	if (is_other)
+		buf_puts(&maker.stream.metadata.text, OTHER_HOST);
 	if (argc == 5)
 		make_crowd(&maker, strtol(argv[2], NULL, 10), strtol(argv[3], NULL, 10),
 			   strtol(argv[4], NULL, 10));

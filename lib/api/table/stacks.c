@@ -1,6 +1,7 @@
 /* The table `stacks`: a row for each frame, from the innermost of the kernel's to the program's. */
 #include "api/table/rows.h"
 #include "event/frames.h"
+#include "event/unknown.h"
 #include "output/view/user_frames.h"
 
 enum {
@@ -65,7 +66,8 @@ static void put_kernel_frames(struct walk *walk, const struct stack *stack)
 
 		if (is_return_hook(names, stack->frames[i]))
 			continue;
-		vector_put_number(at[AT_ADDRESS], stack->frames[i]);
+		if (!is_stand_in_address(stack->frames[i]))
+			vector_put_number(at[AT_ADDRESS], stack->frames[i]);
 		if (name->known)
 			vector_put_text(at[AT_FUNC], name->text, name->len);
 		if (name->module)

@@ -1,6 +1,7 @@
 /* The table `syscalls`: a row for each system call of `kft trace`, as it ends. */
 #include "api/table/rows.h"
 #include "base/errnos.h"
+#include "event/unknown.h"
 #include "syscall/print.h"
 
 enum {
@@ -60,7 +61,8 @@ static void on_event(void *self, const struct event *event)
 	if (shown.has_pid)
 		vector_put_number(at[AT_PID], shown.pid);
 	vector_put_string(at[AT_NAME], call->signature->name);
-	vector_put_number(at[AT_NR], call->nr);
+	if (!is_stand_in_syscall(call->nr))
+		vector_put_number(at[AT_NR], call->nr);
 	if (syscall_has_duration(call))
 		vector_put_number(at[AT_DURATION], MIN(call->duration, INT64_MAX));
 	if (at[AT_ARGS]) {

@@ -95,6 +95,8 @@ def check_fields(file, events):
         for row, fields in zip(rows(file, kind), wanted, strict=True):
             for name, value in fields.items():
                 got = row.get(name + "_", row[name])
+                # Past the end of a short record, JSON has empty strings and arrays.
+                got = value if got is None and value in ("", []) else got
                 same(hex(got) if isinstance(got, int) and isinstance(value, str) else got, value)
                 checked += 1
     return checked

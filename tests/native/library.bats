@@ -167,8 +167,8 @@ for event in kft.open('$file', $2): print(event.time, event.name)" >got
 
 @test "a table comes in batches that outlive it, with only the columns that are asked for" {
 	compile "$ROOT/tests/library/columns.c" columns
-	odd-recording crowd 100000 2 3 >crowd
-	run -0 ./columns crowd turn work n host
+	odd-recording crowd 100000 2 3 >many
+	run -0 ./columns many turn work n host
 	matches "$output" '^work u 100000 0.n l 100000 0.host u 100000 100000.[34] batches$'
 	odd-recording calls >lossy
 	run -1 ./columns lossy calls

@@ -98,7 +98,7 @@ other,changed.odd,-9223372036854775808,EIO,7,5,0,6,"
 @test "a damaged file is named, and the rest still count" {
 	local intact
 	intact=$(kft report --json short 2>err | wc -l)
-	run -1 --separate-stderr kft sql --csv 'SELECT count(*) AS n FROM events WHERE file <> $$calls.odd$$' \
+	run -1 --separate-stderr kft sql --csv "SELECT count(*) AS n FROM events WHERE file <> 'calls.odd'" \
 		/dev/null short - calls.odd <v1.dat
 	equal "${lines[1]}" $((intact + $(wc -l <"$ROOT/tests/recordings/v1.dat.json")))
 	matches "$stderr" 'kft: [^ ]*.*/dev/null.*kft: warning: calls.odd is incomplete: 15 events.*kft: short is incomplete'

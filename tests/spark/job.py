@@ -1,4 +1,4 @@
-"""job.py FOLDER ODD_FOLDER QUERY: runs Spark's jobs on a local cluster, and writes their answers."""
+"""job.py FOLDER ODD_FOLDER QUERY: runs the jobs on a local cluster, and writes their answers."""
 
 import json
 import pathlib

@@ -26,10 +26,8 @@ race arrow "kft sql --csv '$query' '$file' >arrow.csv" \
 rm calls.json
 tail -n +2 arrow.csv | cmp - json.csv
 both_times "kft sql, $(events_in "$file") of graph" arrow read_json json '<= 0.1'
-for route in arrow json; do
-	ms[$route]=$((ms[$route] - ms[${route}_start]))
-	cpu_ms[$route]=$((cpu_ms[$route] - cpu_ms[${route}_start]))
-done
+ms[arrow]=$((ms[arrow] - ms[arrow_start])) ms[json]=$((ms[json] - ms[json_start]))
+cpu_ms[arrow]=$((cpu_ms[arrow] - cpu_ms[arrow_start])) cpu_ms[json]=$((cpu_ms[json] - cpu_ms[json_start]))
 both_times '  less the start of Python' arrow read_json json '<= 0.1'
 
 repeat-recording "$file" 10 long.dat

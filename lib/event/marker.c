@@ -74,7 +74,7 @@ struct marker marker_parse(const struct payload *payload)
 	const char *text = field ? payload_bytes(payload, field, &len) : "";
 
 	len -= len && text[len - 1] == '\n';
-	const char *letter = len ? memchr(letters, *text, strlen(letters)) : NULL;
+	const char *letter = len && *text ? strchr(letters, *text) : NULL;
 
 	if (!letter || (len > 1 && text[1] != '|'))
 		return plain;

@@ -54,7 +54,7 @@ static bool is_wanted(struct marker_sieve *sieve, const struct payload *payload,
 {
 	bool is_printk = is_printk_format(payload->format);
 
-	if (!is_printk && !is_marker_format(payload->format))
+	if (!payload->format || (!is_printk && !is_marker_format(payload->format)))
 		return true;
 	if (sieve->cpus->len && !ints_has(sieve->cpus, cpu))
 		return false;

@@ -26,6 +26,17 @@ class Problem:
 Report: TypeAlias = Callable[[Problem], None]
 
 
+def note(known: dict[str, Problem], new: Problem) -> bool:
+    """Keeps one problem for each file: damage outranks loss, and a total a count so far."""
+    def rank(problem: Problem) -> tuple[bool, bool]:
+        return problem.is_damage, " so far: " not in problem.message
+
+    is_news = new.file not in known or rank(new) > rank(known[new.file])
+    if is_news:
+        known[new.file] = new
+    return is_news
+
+
 def _open(file: str, name: str, columns: Sequence[str] | None, report: Report) -> Table:
     return Table(
         lambda: _recording.open(file),
@@ -83,6 +94,7 @@ def batches(
     file: str, name: str, schema: pyarrow.Schema, report: Report
 ) -> Iterator[pyarrow.RecordBatch]:
     """The intact rows of a recording, in that schema. A column that it lacks is NULL."""
+    table = None
     try:
         columns = schema.names
         if name.lower() not in FIXED_TABLES:
@@ -95,7 +107,11 @@ def batches(
     except NoSuchTable:
         return
     except (Error, OSError) as error:
-        report(Problem(file, str(error).removeprefix("IOError: "), True))
+        message = str(error).removeprefix("IOError: ")
+        # The damage is one cause of that. Any other must not be hidden by it.
+        if table and table.incomplete and "; " in table.incomplete:
+            message += "; " + table.incomplete
+        report(Problem(file, message, True))
 
 
 class Chain:

@@ -111,14 +111,13 @@ def main() -> int:
     # outlive a LIMIT, and abort Python as it exits. The other two are only slow to import.
     for unwanted in "pyarrow.dataset", "pandas", "numpy":
         sys.modules[unwanted] = None  # type: ignore[assignment]
-    # A recording is read once for each table. A total replaces a count so far.
-    problems: "dict[tuple[str, bool], Problem]" = {}
+    problems: "dict[str, Problem]" = {}
     failure = None
 
     def report(problem: "Problem") -> None:
-        key = problem.file, problem.is_damage
-        if key not in problems or " so far: " not in problem.message:
-            problems[key] = problem
+        from ._fleet import note
+
+        note(problems, problem)
 
     try:
         _run(options, report)
@@ -130,8 +129,8 @@ def main() -> int:
         failure = str(error)
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
-    for (_, is_damage), problem in sorted(problems.items()):
-        _say("kft: " if is_damage else "kft: warning: ", problem.message)
+    for _, problem in sorted(problems.items()):
+        _say("kft: " if problem.is_damage else "kft: warning: ", problem.message)
     if failure:
         _say("kft: ", failure)
-    return 1 if failure or any(is_damage for _, is_damage in problems) else 0
+    return 1 if failure or any(problem.is_damage for problem in problems.values()) else 0

@@ -23,7 +23,7 @@ from ._recording import Error
 
 __all__ = ["Problem", "Problems", "register"]
 
-_Found = dict[tuple[str, bool], Problem]
+_Found = dict[str, Problem]
 
 
 class _Merge(AccumulatorParam):  # type: ignore[misc]
@@ -39,10 +39,9 @@ class _Merge(AccumulatorParam):  # type: ignore[misc]
         return {}
 
     def addInPlace(self, known: _Found, new: _Found) -> _Found:
-        for key, problem in new.items():
-            if self._on_driver and known.get(key) != problem:
+        for problem in new.values():
+            if _fleet.note(known, problem) and self._on_driver:
                 print(f"kft: warning: {_render.escape(problem.message)}", file=sys.stderr)
-            known[key] = problem
         return known
 
 
@@ -84,7 +83,7 @@ def _spark_type(kind: pyarrow.DataType) -> pyarrow.DataType:
 
 def _report_to(found: Accumulator) -> _fleet.Report:
     def report(problem: Problem) -> None:
-        found.add({(problem.file, problem.is_damage): problem})
+        found.add({problem.file: problem})
 
     return report
 

@@ -173,6 +173,9 @@ for event in kft.open('$file', $2): print(event.time, event.name)" >got
 	odd-recording calls >lossy
 	run -1 ./columns lossy calls
 	matches "$output" 'lossy is incomplete: 15 events were lost'
+	head -c -30 "$ROOT/tests/recordings/v1.stream" >short
+	run -1 ./columns short events
+	matches "$output" 'after 1 batches: short is incomplete: it ends at byte'
 }
 
 @test "without the Python package, kft sql says how to install it" {

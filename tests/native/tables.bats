@@ -102,6 +102,7 @@ other,changed.odd,-9223372036854775808,EIO,7,5,0,6,"
 		/dev/null short - calls.odd <v1.dat
 	equal "${lines[1]}" $((intact + $(wc -l <"$ROOT/tests/recordings/v1.dat.json")))
 	matches "$stderr" 'kft: [^ ]*.*/dev/null.*kft: warning: calls.odd is incomplete: 15 events.*kft: short is incomplete'
+	equal "$(grep -c short <<<"$stderr")" 1
 }
 
 @test "a wrong query, table or column is an error that suggests the right one" {

@@ -73,18 +73,19 @@ static void start(void *context)
 
 static void describe_loss(struct table_stream *self)
 {
-	AUTO(mem) char *gaps = session_gaps(&self->recording->session);
-	const struct source *source = output_source(self->rows);
+	struct source *source = output_source(self->rows);
 	AUTO(strings) struct strings causes = {0};
+
+	/* Damage fails the stream only after the last row. A handler hears of it sooner. */
+	if (source->faults && !self->on_loss)
+		source->incomplete = NULL;
+	AUTO(mem) char *gaps = session_gaps(&self->recording->session);
 
 	mem_release((void *)&self->loss);
 	if (gaps)
 		strings_add(&causes, gaps);
 	if (self->rows->left_out)
 		strings_add(&causes, self->rows->left_out);
-	/* The error comes only after the last row, which the consumer may never ask for. */
-	if (source->faults && self->on_loss && !self->has_ended)
-		strings_add(&causes, "it is damaged");
 	if (!causes.len)
 		return;
 	AUTO(mem) char *all = strings_join(&causes, "; ");

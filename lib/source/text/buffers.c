@@ -2,8 +2,6 @@
 #include "base/escape.h"
 #include "source/text/reader.h"
 
-#define PAGE_HEAD_SIZE 16
-
 static const struct instance *instance_of(struct text_reader *reader, struct span name)
 {
 	bool is_main = !span_len(name);
@@ -109,14 +107,11 @@ void text_put(struct text_reader *reader, struct text_buffer *buffer, uint64_t t
 	memcpy(&type, data, sizeof(type));
 	if (type < TYPE_FIRST_EVENT && !reader->has_format[type])
 		text_add_tracer_format(reader, type);
-	if (!buffer->page.len || (ts - buffer->ts) >> RECORD_DELTA_BITS ||
-	    PAGE_HEAD_SIZE + buffer->page.len + total > TEXT_PAGE_SIZE)
+	if (!text_has_room(buffer, ts, total))
 		begin_page(reader, buffer, ts);
-	uint32_t delta = (uint32_t)(ts - buffer->ts), length = is_long ? 0 : words;
 	char *at = buf_reserve(&buffer->page, total + sizeof(head));
 
-	head[0] = HOST_BIG_ENDIAN ? length << RECORD_DELTA_BITS | delta
-				  : delta << RECORD_TYPE_BITS | length;
+	head[0] = text_record_head(is_long ? 0 : words, (uint32_t)(ts - buffer->ts));
 	memcpy(at, head, sizeof(head));
 	memset(mempcpy(at + (size_t)4 * (1 + is_long), data, size), 0, 4);
 	buffer->page.len += total;

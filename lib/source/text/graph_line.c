@@ -8,6 +8,8 @@
 
 /* No task's column is wider, even with every byte escaped. */
 #define TASK_COLUMN_LIMIT 96U
+#define TASK_WIDTH 14
+#define DURATION_WIDTH 14
 
 static bool take_bar(struct span *text)
 {
@@ -58,13 +60,18 @@ static bool take_cpu(struct line *line, struct span *text)
 	return true;
 }
 
+/* Of a long duration. */
+static bool is_mark(char c)
+{
+	return c == '+' || c == '!' || c == '#' || c == '*' || c == '@' || c == '$';
+}
+
 static bool take_duration(struct line *line, struct span *text)
 {
 	struct span rest = *text;
 	char mark = span_peek(rest);
 
-	if (mark == '+' || mark == '!' || mark == '#' || mark == '*' || mark == '@' ||
-	    mark == '$') {
+	if (is_mark(mark)) {
 		rest.at++;
 		span_take_spaces(&rest);
 	}
@@ -191,7 +198,8 @@ bool parse_graph_call(struct line *line, struct span text)
 	return parse_function(line, text, indent);
 }
 
-FLATTEN bool parse_graph_line(struct line *line, struct span text, bool is_graph)
+static __attribute__((noinline)) FLATTEN bool parse_any_line(struct line *line, struct span text,
+							     bool is_graph)
 {
 	size_t indent = span_take_spaces(&text);
 
@@ -225,4 +233,84 @@ FLATTEN bool parse_graph_line(struct line *line, struct span text, bool is_graph
 	text = line->name;
 	take_symbol(&text);
 	return !span_len(text);
+}
+
+/* "12.345 us", as the kernel prints any duration under 10 ms. */
+static bool usual_duration(const char *at, uint64_t *duration)
+{
+	const char *start = at;
+	uint64_t us = 0;
+
+	while (is_digit(*at) && at - start < 4)
+		us = us * 10 + (uint64_t)(*at++ - '0');
+	if (at == start || *at != '.' || !is_digit(at[1]) || !is_digit(at[2]) || !is_digit(at[3]) ||
+	    memcmp(at + 4, " us ", 4) != 0)
+		return false;
+	*duration =
+		us * NS_PER_US + (uint64_t)((at[1] - '0') * 100 + (at[2] - '0') * 10 + at[3] - '0');
+	return true;
+}
+
+/*
+ * A shortcut for nearly every line of a graph: a call with no values, whose columns have their
+ * usual widths. It gives what parse_any_line() would. `text` starts at the duration's column.
+ */
+static bool parse_usual_call(struct line *line, struct span text)
+{
+	unsigned int has = HAS_DURATION_COLUMN | HAS_INDENTATION;
+
+	if (span_len(text) <= DURATION_WIDTH + 1 || text.at[DURATION_WIDTH] != '|')
+		return false;
+	if (!span_starts(text, "              ")) {
+		if (text.at[1] != ' ' || (*text.at != ' ' && !is_mark(*text.at)) ||
+		    !usual_duration(text.at + 2, &line->duration))
+			return false;
+		has |= HAS_DURATION;
+	}
+	text.at += DURATION_WIDTH + 1;
+	size_t indent = span_take_spaces(&text);
+
+	if (span_is(text, "}")) {
+		line->kind = LINE_LEAVE;
+		text.end = text.at;
+	} else if (span_take(&text, "} /* ")) {
+		line->kind = LINE_LEAVE;
+		if (!span_take_last(&text, " */") || memchr(text.at, ' ', span_len(text)))
+			return false;
+	} else if (is_name_letter(span_peek(text)) && span_take_last(&text, "();")) {
+		line->kind = LINE_LEAF;
+	} else if (is_name_letter(span_peek(text)) && span_take_last(&text, "() {")) {
+		line->kind = LINE_ENTER;
+	} else {
+		return false;
+	}
+	line->name = text;
+	line->depth = (int)(indent - (indent > 0)) / 2;
+	line->has |= has;
+	return true;
+}
+
+FLATTEN bool parse_graph_line(struct line *line, struct span text, bool is_graph)
+{
+	struct span rest = text;
+
+	if (span_take(&rest, " ") && take_cpu(line, &rest) && span_take(&rest, " ")) {
+		if (parse_usual_call(line, rest))
+			return true;
+		/* The task's column is as wide as the duration's, unless a name has widened it. */
+		const char *bar = span_len(rest) > TASK_WIDTH + 3 && rest.at[TASK_WIDTH + 1] == '|'
+					  ? rest.at + TASK_WIDTH + 1
+					  : span_find(rest, "|");
+
+		if (bar && bar + 1 < rest.end &&
+		    parse_task(&line->task, span_trim((struct span){rest.at, bar})) &&
+		    line->task.tid >= 0 &&
+		    parse_usual_call(line, (struct span){bar + 2, rest.end})) {
+			line->has |= HAS_TASK | HAS_SHORT_COMM;
+			return true;
+		}
+	}
+	line->has = 0;
+	line->cpu = 0;
+	return parse_any_line(line, text, is_graph);
 }

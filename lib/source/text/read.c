@@ -97,13 +97,24 @@ static bool belongs(struct text_reader *reader, const struct line *line)
 	       text_learn_event(reader, line, false);
 }
 
+static struct text_buffer *buffer_of(struct text_reader *reader, const struct line *line)
+{
+	if (span_len(line->instance) || (size_t)line->cpu >= ARRAY_SIZE(reader->main_buffers))
+		return text_buffer(reader, line->instance, line->cpu);
+	struct text_buffer **cached = &reader->main_buffers[line->cpu];
+
+	return *cached ?: (*cached = text_buffer(reader, line->instance, line->cpu));
+}
+
 /* A line that names no task is given that of its CPU's last switch. */
 static bool find_place(struct text_reader *reader, struct line *line, struct text_place *place)
 {
-	struct text_buffer *buffer = place->buffer = text_buffer(reader, line->instance, line->cpu);
+	struct text_buffer *buffer = place->buffer = buffer_of(reader, line);
 
 	if (!buffer)
 		return false;
+	if (!buffer->task && !(line->has & HAS_TASK) && line->has & HAS_CPU)
+		text_survey_more(reader, buffer);
 	if (!buffer->task || (line->has & HAS_TASK && buffer->task->tid != line->task.tid))
 		buffer->task =
 			text_task(reader, buffer,
@@ -209,6 +220,8 @@ static FLATTEN uint64_t feed(struct recording *recording, struct merge *merge)
 		if ((found = lines_next(lines, &text, &err)) <= 0)
 			break;
 		line_parse(&line, text, reader->is_graph);
+		if (line.kind >= LINE_EVENT && reader->survey)
+			text_survey_more(reader, NULL);
 		if (line_is_record(&line) && !belongs(reader, &line))
 			line.kind = LINE_UNKNOWN;
 		if (!line_is_record(&line)) {
@@ -326,8 +339,10 @@ static int open_text(struct recording *recording, struct error *err)
 		return -1;
 	int found = find_start(reader, err);
 
+	if (found > 0)
+		text_survey(reader);
 	if (found)
-		return found < 0 ? -1 : text_survey(reader, err);
+		return MIN(found, 0);
 	error_fill(err, EBADMSG, STATUS_FAILURE,
 		   "it is text, not a recording, and no line%s is a trace's",
 		   reader->lines.place.at < SEARCH_LIMIT ? "" : " in its first 16 MB");
@@ -338,6 +353,7 @@ static void close_text(struct recording *recording)
 {
 	struct text_reader *reader = recording->reader;
 
+	text_release_survey(reader);
 	text_release_kinds(reader);
 	text_release_tasks(reader);
 	text_release_buffers(reader);

@@ -10,6 +10,7 @@
 #include "source/text/lines.h"
 
 #define TEXT_PAGE_SIZE (UINT32_C(64) << 10)
+#define PAGE_HEAD_SIZE 16
 /* These bound the memory that a text can ask for. */
 #define MAX_TEXT_SYMBOLS (1U << 19)
 #define MAX_TEXT_TASKS (1U << 19)
@@ -79,7 +80,8 @@ struct text_reader {
 	const char *excess; /* what the text has too many of; it ends the reading */
 
 	/* From the survey. */
-	unsigned int has; /* all that any record's line has */
+	struct survey *survey; /* NULL once it has ended */
+	unsigned int has;      /* all that any record's line has */
 	bool has_untimed_calls, has_switches;
 	bool is_graph; /* by its header */
 	bool is_flat;  /* its graph has lost its indentation */
@@ -93,6 +95,7 @@ struct text_reader {
 	struct map tasks;
 	struct dict instances;
 	struct map buffers;
+	struct text_buffer *main_buffers[64]; /* a cache, by CPU */
 	struct {
 		VEC(struct text_buffer *);
 	} filled; /* those with records that the merge has not got */
@@ -140,7 +143,10 @@ static inline struct text_common text_common(int type, const struct line *line,
 }
 
 /* survey.c: learns from the lines to come what must be known before the first event. */
-int text_survey(struct text_reader *reader, struct error *err);
+void text_survey(struct text_reader *reader);
+/* Goes on with it, to the end of a file or, for a `buffer`, until that has a task. */
+void text_survey_more(struct text_reader *reader, const struct text_buffer *buffer);
+void text_release_survey(struct text_reader *reader);
 
 /* formats.c */
 void text_add_format(struct text_reader *reader, const char *system, const char *name, int type,
@@ -171,6 +177,38 @@ void text_put_loss(struct text_reader *reader, struct text_loss loss, uint64_t t
 void text_flush(struct text_reader *reader);
 void text_label_instances(struct text_reader *reader);
 void text_release_buffers(struct text_reader *reader);
+
+static inline bool text_has_room(const struct text_buffer *buffer, uint64_t ts, size_t size)
+{
+	return buffer->page.len && !((ts - buffer->ts) >> RECORD_DELTA_BITS) &&
+	       buffer->page.len + size <= TEXT_PAGE_SIZE - PAGE_HEAD_SIZE;
+}
+
+static inline uint32_t text_record_head(uint32_t words, uint32_t delta)
+{
+	return HOST_BIG_ENDIAN ? words << RECORD_DELTA_BITS | delta
+			       : delta << RECORD_TYPE_BITS | words;
+}
+
+/* text_put() for a short record of a tracer: the first `size` bytes of a struct of `most`. */
+static inline void text_put_short(struct text_reader *reader, struct text_buffer *buffer,
+				  uint64_t ts, const struct text_common *record, size_t size,
+				  size_t most)
+{
+	if (!reader->has_format[record->type] ||
+	    !text_has_room(buffer, ts, RECORD_HEAD_SIZE + size)) {
+		text_put(reader, buffer, ts, record, size);
+		return;
+	}
+	uint32_t head = text_record_head((uint32_t)size / 4, (uint32_t)(ts - buffer->ts));
+	char *at = buf_reserve(&buffer->page, sizeof(head) + most);
+
+	memcpy(at, &head, sizeof(head));
+	memcpy(at + sizeof(head), record, most);
+	buffer->page.len += sizeof(head) + size;
+	buffer->ts = ts;
+	reader->latest = MAX(reader->latest, ts);
+}
 
 /* tasks.c. NULL if there are too many. */
 struct text_task *text_task(struct text_reader *reader, const struct text_buffer *buffer, int tid);

@@ -39,6 +39,7 @@ static void put_entry(struct text_reader *reader, const struct line *line,
 	struct text_task *task = place->task;
 	uint64_t caller = text_address(reader, line->caller);
 	struct entry_record record;
+	const size_t size = offsetof(struct entry_record, values);
 	size_t count = caller != 0;
 	/*
 	 * An interrupt that lands just before an exit has the depth of the call that is returning.
@@ -57,8 +58,11 @@ static void put_entry(struct text_reader *reader, const struct line *line,
 	record.values[0] = caller;
 	if (span_len(line->text) || reader->has & HAS_RETVAL)
 		count += text_arguments(reader, call.function, line, record.values + count);
-	text_put(reader, place->buffer, place->ts, &record,
-		 offsetof(struct entry_record, values) + count * sizeof(uint64_t));
+	if (count)
+		text_put(reader, place->buffer, place->ts, &record,
+			 size + count * sizeof(uint64_t));
+	else
+		text_put_short(reader, place->buffer, place->ts, &record.common, size, size);
 	while (innermost_depth(task) >= call.depth + interrupts ||
 	       task->calls.len >= MAX_CALL_DEPTH)
 		task->calls.len--;
@@ -87,8 +91,9 @@ static void put_exit(struct text_reader *reader, const struct line *line,
 
 	if (has_retval && call.function && !call.function->has_prototype)
 		text_arguments(reader, call.function, line, (uint64_t[MAX_ARGS]){0});
-	text_put(reader, place->buffer, ts, &record,
-		 has_retval ? sizeof(record) : offsetof(struct exit_record, retval));
+	text_put_short(reader, place->buffer, ts, &record.common,
+		       has_retval ? sizeof(record) : offsetof(struct exit_record, retval),
+		       sizeof(record));
 	place->task->ts = ts;
 }
 
@@ -105,7 +110,8 @@ FLATTEN void text_put_call(struct text_reader *reader, const struct line *line,
 {
 	struct text_buffer *buffer = place->buffer;
 	struct text_task *task = place->task;
-	struct text_call call = {text_symbol(reader, line->name), line->depth};
+	struct text_call call = {span_len(line->name) ? text_symbol(reader, line->name) : NULL,
+				 line->depth};
 
 	if (reader->is_flat)
 		call.depth = MAX((int)task->calls.len - (line->kind == LINE_LEAVE), 0);

@@ -1,6 +1,7 @@
 /*
  * Looks ahead for what must be known before the first event: the columns, the types of fields, and
- * which task each CPU of a graph begins with. It covers all of a file, and the start of a pipe.
+ * which task each CPU of a graph begins with. It covers the start of a pipe. In a file it goes as
+ * far as the reading needs, which for a graph with no events is not far.
  */
 #include <unistd.h>
 
@@ -12,6 +13,8 @@
 #define PIPE_SURVEY_MS 300
 
 struct survey {
+	struct input input; /* its own place in the file */
+	struct lines lines;
 	uint64_t records;
 	bool has_arguments, has_exits, has_depth;
 	bool nests;	   /* a call's line has followed an entry's, in the same task */
@@ -66,29 +69,33 @@ static void note_line(struct text_reader *reader, struct survey *survey, const s
 	if (span_len(line->instance))
 		text_buffer(reader, line->instance, line->cpu);
 	if (line->kind >= LINE_EVENT)
-		text_learn_event(reader, line, !reader->lines.is_unended);
+		text_learn_event(reader, line, !survey->lines.is_unended);
 }
 
-static int walk(struct text_reader *reader, struct survey *survey, struct error *err)
+/* Takes a line. False at the end, or at a fault, which will stop the reading too. */
+static bool step(struct text_reader *reader, struct survey *survey)
 {
-	struct span text;
+	bool skims = survey->records >= HEAD_RECORDS;
 	struct line line = {0};
-	int found = 0;
+	struct error ignored;
+	struct span text;
 
-	while (!reader->excess) {
-		bool skims = survey->records >= HEAD_RECORDS;
+	if (skims)
+		lines_skip_to(&survey->lines, '=');
+	if (reader->excess || lines_next(&survey->lines, &text, &ignored) <= 0)
+		return false;
+	if (skims && survey->has_arguments && (span_ends(text, ");") || span_ends(text, ") {")))
+		return true;
+	line_parse(&line, text, reader->is_graph);
+	note_line(reader, survey, &line);
+	return true;
+}
 
-		if (skims)
-			lines_skip_to(&reader->lines, '=');
-		if ((found = lines_next(&reader->lines, &text, err)) <= 0)
-			break;
-		if (skims && survey->has_arguments &&
-		    (span_ends(text, ");") || span_ends(text, ") {")))
-			continue;
-		line_parse(&line, text, reader->is_graph);
-		note_line(reader, survey, &line);
-	}
-	return found;
+static bool head_is_done(const struct text_reader *reader, const struct survey *survey)
+{
+	/* A graph's default columns have no tasks, unless it has a switch somewhere. */
+	return !survey->lines.is_bounded && survey->records >= HEAD_RECORDS && !reader->kinds.len &&
+	       (reader->has & HAS_TASK || reader->has_switches);
 }
 
 static void conclude(struct text_reader *reader, const struct survey *survey)
@@ -119,29 +126,58 @@ static void conclude(struct text_reader *reader, const struct survey *survey)
 	text_label_instances(reader);
 }
 
-int text_survey(struct text_reader *reader, struct error *err)
+void text_release_survey(struct text_reader *reader)
 {
-	struct input *input = reader->lines.input;
-	bool is_pipe = input->size == UINT64_MAX;
-	struct survey survey = {0};
-	struct error ignored;
+	if (!reader->survey)
+		return;
+	buf_release(&reader->survey->input.ahead);
+	buf_release(&reader->survey->lines.copy);
+	mem_release(&reader->survey);
+}
+
+/* The survey and the reading share a descriptor, so each puts its offset back for the other. */
+static void move_offset(const struct input *from, const struct input *to)
+{
+	if (from->size != UINT64_MAX)
+		lseek(from->fd,
+		      (off_t)(to->ahead_at + to->ahead.len - from->ahead_at - from->ahead.len),
+		      SEEK_CUR);
+}
+
+void text_survey_more(struct text_reader *reader, const struct text_buffer *buffer)
+{
+	struct survey *survey = reader->survey;
+	bool goes_on = true;
+
+	if (!survey)
+		return;
+	move_offset(reader->lines.input, &survey->input);
+	while (!(buffer && buffer->task) && (goes_on = step(reader, survey)))
+		continue;
+	move_offset(&survey->input, reader->lines.input);
+	if (!goes_on)
+		text_release_survey(reader);
+}
+
+void text_survey(struct text_reader *reader)
+{
+	struct survey *survey = reader->survey = mem_zalloc(sizeof(*survey));
+	const struct input *input = reader->lines.input;
+	bool is_pipe = input->size == UINT64_MAX, goes_on;
 
 	if (is_pipe)
 		lines_read_ahead(&reader->lines, PIPE_SURVEY_SIZE, PIPE_SURVEY_MS);
-	const struct line_place start = reader->lines.place;
-
-	reader->lines.is_bounded = is_pipe;
-	/* Whatever stops it will stop the reading too, which knows the line's number. */
-	walk(reader, &survey, &ignored);
-	conclude(reader, &survey);
-	reader->lines.is_bounded = false;
-	reader->lines.place = start;
-	reader->lines.plain_to = reader->lines.checked_to = 0;
-	if (is_pipe)
-		return 0;
-	if (lseek(input->fd, -(off_t)(input->ahead_at + input->ahead.len - start.at), SEEK_CUR) < 0)
-		return error_errno(err, "cannot go back to its start");
-	input->ahead_at = input->at = start.at;
-	input->ahead.len = 0;
-	return 0;
+	survey->input = *input;
+	survey->input.ahead = (struct buf){0};
+	buf_add(&survey->input.ahead, input->ahead.data, input->ahead.len);
+	survey->lines = reader->lines;
+	survey->lines.input = &survey->input;
+	survey->lines.copy = (struct buf){0};
+	survey->lines.is_bounded = is_pipe;
+	while ((goes_on = step(reader, survey)) && !head_is_done(reader, survey))
+		continue;
+	move_offset(&survey->input, input);
+	conclude(reader, survey);
+	if (!goes_on)
+		text_release_survey(reader);
 }

@@ -13,7 +13,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static const struct fuzz_target *const targets[] = {&dat_target,    &stream_target, &syscall_target,
-						    &format_target, &spec_target,   &filter_target};
+						    &format_target, &spec_target,   &filter_target,
+						    &text_target};
 static const struct fuzz_target *target;
 
 void broken(const char *file, int line, const char *condition)

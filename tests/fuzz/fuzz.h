@@ -18,7 +18,7 @@ struct fuzz_target {
 };
 
 extern const struct fuzz_target dat_target, stream_target, format_target, spec_target,
-	filter_target, syscall_target;
+	filter_target, syscall_target, text_target;
 
 void seeds_add(struct seeds *seeds, const void *bytes, size_t len);
 /* One for each text, up to a NULL. */

@@ -1,0 +1,153 @@
+#!/usr/bin/env bats
+# The text of a trace. The files in tests/text are of the buffers that live/text fills, on Linux 6.12.
+# Each text is of the same buffer as the recording beside it, which trace-cmd extracted.
+# shellcheck disable=SC2016,SC2154 # jq has its own variables; `run` sets $stderr
+load ../helpers
+load ../text
+
+setup() {
+	export KFT_TRACEFS=$BATS_TEST_TMPDIR/no-tracefs
+	cd "$BATS_TEST_TMPDIR" || return
+	cp "$ROOT"/tests/text/* .
+	gunzip ./*.gz
+}
+
+# shows JQ [OPTION]...: what jq makes of the report of standard input, on one line.
+shows() {
+	kft report "${@:2}" --json - | jq -c "$1" | paste -sd ' '
+}
+
+# lacks REGEX ARGUMENT...
+lacks() {
+	run -1 --separate-stderr kft "${@:2}"
+	matches "$stderr" "$1"
+	equal "$output" ''
+}
+
+@test "the kernel's, trace-cmd's and kft's texts have the calls and events of the recording" {
+	same_calls graph.dat graph.txt
+	kft report --show-times graph.dat >own.txt
+	for text in graph-columns.txt graph-trace-cmd.txt own.txt; do
+		same_calls graph.dat $text
+		same_events graph.dat $text
+	done
+	same_events function.dat function.txt
+	same_events function.dat function-latency.txt
+}
+
+@test "a text has the kernel's arguments, callers and return values" {
+	local values='select(.event != "kft:cut") | .fields | [.func, .args.val, .caller, .error]'
+	local file=$ROOT/tests/recordings/v1-retval.dat
+	diff <(kft report --json "$file" | jq -c "$values") <(kft report --json "$file.kernel" | jq -c "$values")
+	equal "$(kft report --errors "$file.kernel" | grep -c 'ret=-EINVAL')" 2
+}
+
+@test "a pasted text reads as the clean one" {
+	local file edit
+	for file in graph.txt function.txt; do
+		kft report --json $file >want
+		for edit in 's/$/\r/' 's/^/> > /' '1s/^/\xef\xbb\xbf/' '/^#/d' 's/^/<4>[  12.345678][  T1] /' \
+			's/^/Jan  2 03:04:05 host kernel: /' 's/^/2026-01-02T03:04:05.678Z /' 's/  / \xc2\xa0/g'; do
+			LC_ALL=C sed "$edit" $file | kft report --json - 2>err | diff want -
+			equal "$(<err)" ''
+		done
+		unexpand -a $file | kft report --json - | diff want -
+		tr '\n' '\r' <$file | kft report --json - | diff want -
+		{ echo '<!DOCTYPE html><script>' && head -c 100000 /dev/zero | tr '\0' x &&
+			echo -e '\n<script class="trace-data">' && cat $file && echo '</script>'; } >page.html
+		kft report --json page.html | diff want -
+		{ printf 'Hi, \a see:\n1) open();\n' | sed '1s/^/A first line of some length, then: /' &&
+			cat $file && echo Thanks; } >mail
+		kft report --json mail 2>err | diff want -
+		matches "$(<err)" '3 lines of mail not understood; the first is line 1: .*Hi, \\x07 see:$'
+	done
+	tr -s ' ' <graph.txt >squeezed.txt
+	same_calls graph.dat squeezed.txt
+}
+
+@test "a graph may start and end within calls, lose events, and be interrupted at an exit" {
+	cat >cut.txt <<'EOF'
+ 0)   1.000 us    |      inner();
+ 0)   5.000 us    |    } /* middle */
+ 0)               |    busy [mod]() {
+ 0)   2.000 us    |    irq_enter_rcu();
+ 0) + 20.000 us   |    }
+ 0)               |    doomed() {
+CPU:0 [LOST 7 EVENTS]
+ 0)               |  open() {
+EOF
+	equal "$(shows 'select(.count > 0) | [.func, .module, .total, .self]' profile <cut.txt)" \
+		'["busy","mod",20000,18000] ["irq_enter_rcu",null,2000,2000] ["inner",null,1000,1000]'
+	run -0 kft report profile cut.txt
+	matches "$output" '3 cut calls'
+	matches "$output" 'lost 7 events'
+	run -0 kft report count <(sed -E 's|(entries-written: [0-9]+)/[0-9]+|\1/100000|' function.txt)
+	matches "$output" 'incomplete.*older events were overwritten'
+}
+
+@test "fields are typed by all their values, and can be filtered and counted" {
+	cat >events.txt <<'EOF'
+net:  my-task - 1-10    (    9) [001] d.s2.     5.000001: odd: n=9 who=7 ptr=00000000abcd0123 runtime=54 [ns]
+           <...>-11    (-----) [000] .....     5.000001: odd: n=-10 who=a b ptr=0000000012340123 runtime=6 [ns]
+             cat-12    (   12) [000] .....     5.000002: softirq_entry: vec=1 [action=TIMER]
+             cat-12    (   12) [000] .....     5.000003: p: (vfs_read+0x0/0x10) name="a b=c" count=0x10
+             cat-12    (   12) [000] .....     5.000004: tracing_mark_write: C|12|a=b|3
+             dog-12    (   12) [000] .....     5.000005: block_rq_issue: 8,1 WS 4096 () 2048 + 8 [cat]
+             dog-12    (   12) [000] .....     5.000009: block_rq_complete: 8,1 WS () 2048 + 8 [0]
+EOF
+	sed -i '1s/net: /net:     /' events.txt
+	equal "$(shows '[.instance, .comm, .pid, .fields]' -e mine:odd -f 'n > 8' <events.txt)" \
+		'["net","my-task - 1",9,{"n":9,"who":"7","ptr":"0xabcd0123","runtime":54}]'
+	equal "$(shows '[.by.who, .sum]' count -e odd --by who --sum runtime <events.txt)" '["7",54] ["a b",6]'
+	equal "$(shows '.fields' -e irq:softirq_entry,kprobes:p,ftrace:print <events.txt)" \
+		'{"vec":1,"action":"TIMER"} {"__probe_ip":"vfs_read","name":"a b=c","count":16} {"ip":"tracing_mark_write","buf":"C|12|a=b|3\n"}'
+	equal "$(shows .comm --tid 12 <events.txt)" '"cat" "cat" "cat" "dog" "dog"'
+	equal "$(shows '[.count, .max]' latency -e block_rq_issue,block_rq_complete <events.txt)" '[1,4000]'
+	diff <(kft report count --by prev_state -e sched_switch function.txt) \
+		<(kft report count --by prev_state -e sched_switch function.dat)
+}
+
+@test "what a text lacks is refused or left out, also in a copy" {
+	kft convert --to-dat copy.dat -i graph.txt
+	diff <(kft report --json graph.txt) <(kft report --json copy.dat)
+	equal "$(shows .ts <graph.txt | tr ' ' '\n' | sort -u)" null
+	lacks 'needs the times of calls.*funcgraph-abstime' convert --to-chrome - -i copy.dat
+	lacks 'needs the times of calls' report --time 1,2 graph.txt
+	printf '# tracer: function_graph\nf() {\n  g();\n}\n' >bare.txt
+	equal "$(shows '[.cpu, .tid, .fields]' <bare.txt | cut -d ' ' -f 3)" '[null,null,{"func":"g","depth":1}]'
+	lacks 'needs durations.*funcgraph-duration' report profile bare.txt
+	lacks 'needs tasks.*funcgraph-proc' report count --by comm bare.txt
+	lacks 'needs CPUs.*funcgraph-cpu' report -C 0 bare.txt
+}
+
+@test "stacks, counter clocks and system calls" {
+	printf '%s\n' 'a-1 [000] 70: ev: x=1' 'a-1 [000] 71: <stack trace>' ' => f+0x1/0x9' ' => g' >ticks.txt
+	equal "$(shows '[.ts, .kstack]' <ticks.txt)" '[70,[{"func":"f"},{"func":"g"}]]'
+	matches "$(kft report ticks.txt)" ' 70: ev: +x=1.*=> f.=> g$'
+	printf '%s\n' 'a-1 [000] 1.000000: sys_close(fd: 1f)' 'a-1 [001] 1.002000: sys_close -> 0xfffffffffffffff7' >calls.txt
+	matches "$(kft trace -i calls.txt 2>&1)" '2.000 ms\): a/1 close\(fd: 31\) = -1 EBADF'
+}
+
+@test "a pipe's lines are shown while it is still open" {
+	mkfifo pipe
+	kft report pipe >out 3>&- &
+	exec 5>pipe
+	echo 'a-1 [000] 1.000000: first: x=1' >&5
+	wait_until grep -q first out
+	echo 'a-1 [000] 2.000000: first: x=word' >&5
+	exec 5>&-
+	wait $!
+	equal "$(count 'first: +x=(1|word)$')" 2
+}
+
+@test "endless input that is no trace is refused in little memory" {
+	ulimit -v 200000
+	run -1 bash -c 'yes | kft report -'
+	matches "$output" 'it is text, not a recording, and no line in its first 16 MB'
+	run -1 bash -c 'yes | tr -d "\n" | kft report -'
+	matches "$output" 'line 1 is longer than 16 KB'
+	run -1 bash -c '{ echo "a-1 [000] 1.0: ev: x=1"; yes | tr -d "\n"; } | kft report -'
+	matches "$output" 'ev: +x=1.*line 2 is longer than 16 KB'
+	run -1 bash -c 'yes | awk "{ print \"a-1 [000] 1.0: e\" NR \": x=1\" }" | kft report count -'
+	matches "$output" 'too many kinds of event'
+}

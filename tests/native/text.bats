@@ -102,7 +102,7 @@ EOF
 	equal "$(shows '.fields' -e irq:softirq_entry,kprobes:p,ftrace:print <events.txt)" \
 		'{"vec":1,"action":"TIMER"} {"__probe_ip":"vfs_read","name":"a b=c","count":16} {"ip":"tracing_mark_write","buf":"C|12|a=b|3\n"}'
 	equal "$(shows .comm --tid 12 <events.txt)" '"cat" "cat" "cat" "dog" "dog"'
-	equal "$(shows '[.count, .max]' latency -e block_rq_issue,block_rq_complete <events.txt)" '[1,4000]'
+	equal "$(shows '[.count, .from]' latency -e block_rq_issue,block_rq_complete <events.txt)" '[1,4000]'
 	diff <(kft report count --by prev_state -e sched_switch function.txt) \
 		<(kft report count --by prev_state -e sched_switch function.dat)
 }

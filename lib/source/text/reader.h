@@ -168,8 +168,9 @@ static inline uint64_t text_address(struct text_reader *reader, struct span name
 	return symbol ? symbol->addr : 0;
 }
 
-/* buffers.c. CPU -1 is for the records of tasks. NULL if there are too many. */
-struct text_buffer *text_buffer(struct text_reader *reader, struct span instance, int cpu);
+/* buffers.c. `name` is the instance. CPU -1 has the records of tasks. NULL if there are too many.
+ */
+struct text_buffer *text_buffer(struct text_reader *reader, struct span name, int cpu);
 void text_put(struct text_reader *reader, struct text_buffer *buffer, uint64_t ts, const void *data,
 	      size_t size);
 void text_put_loss(struct text_reader *reader, struct text_loss loss, uint64_t ts);

@@ -127,6 +127,11 @@ size_t tracer_frames(struct names *names, const struct event *event)
 {
 	uint64_t func = event->call ? names_start_of(names, event->call->func) : 0;
 
+	/* On Linux 5.10, a trampoline can have the name of a module's freed code. */
+	if (func && event->stack->depth > 1 && names_get(names, event->stack->frames[0])->module &&
+	    names_start_of(names, event->stack->frames[0]) != func &&
+	    names_start_of(names, event->stack->frames[1]) == func)
+		return 1;
 	for (size_t count = 0; count < event->stack->depth; count++) {
 		struct name *name = names_get(names, event->stack->frames[count]);
 

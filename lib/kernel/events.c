@@ -30,7 +30,8 @@ void events_list(const struct tracefs *fs, const char *pattern, struct strings *
 	vec_each(system, &systems) {
 		AUTO(strings) struct strings names = {0};
 
-		if (glob_matches(system_glob, *system))
+		/* Linux 5.10 lets the tracers' own records look like events. */
+		if (glob_matches(system_glob, *system) && !str_eq(*system, "ftrace"))
 			tracefs_take_list(&names, tracefs_system_events(fs->path, *system));
 		vec_each(name, &names)
 			if (glob_matches(name_glob, *name))

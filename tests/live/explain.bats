@@ -148,6 +148,7 @@ assert_woken_by_first() {
 }
 
 @test "a call that is under way at the end has its whole time, asleep or not" {
+	needs_feature open-syscalls
 	mkfifo gate
 	cat >busy <<-'END'
 		: <gate
@@ -202,6 +203,7 @@ assert_woken_by_first() {
 
 # bats test_tags=any-kernel
 @test "a call that began before the trace and ends in it has a lower bound" {
+	needs_feature open-syscalls
 	mkfifo pipe
 	spawn sh -c 'exec head -c 1 <>pipe >/dev/null'
 	local pid=$!

@@ -118,6 +118,7 @@ start_container() {
 	done
 	run -1 kft probe add -x throws '_start%return'
 	matches "$output" 'has no return address'
+	[[ $HOSTTYPE == x86_64 ]] || skip 'kft follows calls only in x86-64 code'
 	kft probe run --json -o out -x throws 'never_throws%return r=$retval:s32' 'main%return' -- throws >sum
 	equal "$(values probe_throws:never_throws__return r) $(<sum)" "[3,5,7,9] $(throws)"
 	kft probe run -o out -x "$libc" 'malloc%return' -- throws >sum

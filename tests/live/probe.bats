@@ -145,6 +145,7 @@ declined() {
 	kill -INT -- "-$!"
 	wait_until is_gone "$!"
 
+	needs_feature current
 	by_hand 's:synthetic/source u64 x' 'e:other/reader synthetic.source x=$x'
 	declined 'synthetic:source: the event probe other:reader reads it' del '*' source
 	equal "$(kft probe del '*' source other:reader | wc -l)" 4

@@ -37,6 +37,7 @@ calls() {
 }
 
 @test "a plain name finds the compiler's copy, and sys_NAME the system call, with a note" {
+	grep -q '^finish_task_switch\.' "$T/available_filter_functions" || skip 'this kernel has no such copy'
 	local copy
 	copy=$(grep -m 1 '^finish_task_switch\.' "$T/available_filter_functions")
 	trace -G finish_task_switch -T finish_task_switch -- marks 3 20

@@ -17,7 +17,7 @@ start_reader() {
 	spawn sh -c 'exec cat <>pipe >/dev/null'
 	reader=$!
 	wait_until grep -qx cat "/proc/$reader/comm"
-	wait_until grep -q pipe_read "/proc/$reader/wchan"
+	wait_until grep -q pipe_read "/proc/$reader/stack"
 }
 
 @test "each signal and each end is the one that the handlers and wait() report" {

@@ -40,6 +40,7 @@ make_reads() {
 
 # bats test_tags=two-kernels
 @test "--where judges a function that calls itself by the outermost call" {
+	kft probe vars ep_loop_check_proc | grep -qw depth || skip 'this kernel has no such parameter'
 	# naps nests three epolls, and the kernel checks each for loops from depth 0 down.
 	depths='map(select(.event == "ftrace:funcgraph_exit") | .fields.depth)'
 	trace -T ep_loop_check_proc -t function_graph --json -- naps 1 1

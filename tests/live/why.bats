@@ -44,7 +44,7 @@ has_fprobes() {
 # bats test_tags=any-kernel
 @test "a task that shares its CPU waits for it, and repeats fold" {
 	spawn taskset -c 0 sh -c 'while :; do :; done'
-	trace --slower-than 100ms -G sys_getrandom -T chacha_block_generic -- \
+	trace --slower-than 40ms -G sys_getrandom -T chacha_block_generic -- \
 		taskset -c 0 perl -e '$b = "x" x 1e6; syscall($ENV{GETRANDOM}, $b, 1e6, 0)'
 	assert_nested
 	matches "$(<out)" 'more times \*/.*waiting for a CPU [1-9][0-9]+\.[0-9]+ ms, interrupts'

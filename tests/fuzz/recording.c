@@ -28,7 +28,7 @@ static void run_dat(const unsigned char *data, size_t size)
 static void seed_foreign(struct seeds *seeds, size_t kind)
 {
 	AUTO(made_dat)
-	struct made_dat dat = made_dat((struct machine){kind & 1, kind & 2 ? 4 : 8, 512}, 7,
+	struct made_dat dat = made_dat((struct machine){kind & 1, kind & 2 ? 4 : 8, 512, NULL}, 7,
 				       kind ? "none" : "zlib");
 	struct builder *pages = &dat.buffers[0].pages;
 

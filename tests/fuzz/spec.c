@@ -13,7 +13,7 @@ static void check_probe(const struct probe *probe)
 {
 	AUTO(probe_lowered) struct probe_lowered lowered = {0};
 	AUTO(mem) char *preview = probe_format_preview(probe);
-	struct formats *formats = formats_new(&(struct machine){false, 8, 4096});
+	struct formats *formats = formats_new(&(struct machine){false, 8, 4096, NULL});
 	struct error err;
 
 	REQUIRE(formats_add(formats, probe->group, preview, strlen(preview), &err));

@@ -38,7 +38,7 @@ values() {
 
 @test "a symbol of the C library is probed in every version, or in the one that is named" {
 	[[ $HOSTTYPE == x86_64 ]] || skip "here, the C library has one version of the symbol"
-	kft probe run --json -x "$LIBC" 'every=sched_getaffinity size=$arg2:u64' \
+	kft probe run --json -x "${LIBC:?}" 'every=sched_getaffinity size=$arg2:u64' \
 		'new=sched_getaffinity@GLIBC_2.3.4%return r=$retval:s32' \
 		'old=sched_getaffinity@GLIBC_2.3.3' -- triples 3 >out
 	equal "$(values probe_libc:every size)" '[128,128,128]'

@@ -50,6 +50,7 @@ calls() {
 
 # bats test_tags=any-kernel
 @test "a glob that starts with sys_ selects system calls, and names what it leaves out" {
+	# shellcheck disable=SC2016 # perl expands these
 	trace --json -G 'sys_get[sp]id' -T 'sys_get[sp]id' -- perl -e 'syscall $ENV{GETPID}; syscall $ENV{GETSID}, 0'
 	equal "$(query 'map(.fields.func) | unique | join(" ")')" "$(getpid_function) $MARK_FUNCTION"
 	kft list funcs 'sys_*' >out 2>err

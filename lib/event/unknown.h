@@ -1,4 +1,4 @@
-/* What stands in for the values that a trace's text does not have. No output shows these. */
+/* What stands in for the values that a trace's text does not have. No view shows these. */
 #pragma once
 
 #include "base/base.h"

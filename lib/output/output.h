@@ -17,6 +17,7 @@ struct output_type {
 	struct stage_type stage;
 	const char *name, *help;
 	enum output_group group;
+	bool wants_syscalls; /* a text's lines of system calls are paired for it */
 	bool has_json, has_csv;
 	bool streams;	    /* it prints as the events come, and not at the end */
 	bool takes_records; /* it gets EVENT_RECORD, with no stage before it */

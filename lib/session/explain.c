@@ -114,6 +114,8 @@ char *session_gaps(const struct session *session)
 			    "the first events of tasks that joined the cgroup may be missing");
 	if (pipeline->source->incomplete)
 		strings_add(&gaps, pipeline->source->incomplete);
+	else if (pipeline->source->metadata->is_overrun)
+		strings_add(&gaps, "older events were overwritten");
 	return gaps.len ? strings_join(&gaps, "; ") : NULL;
 }
 

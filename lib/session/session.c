@@ -76,7 +76,7 @@ int session_adopt(struct session *session, struct source *source, struct error *
 		if (!(session->output = output_new(type, &session->pipeline, session->spec, err)))
 			return -1;
 	}
-	source->wants_syscalls = type == &syscalls_output;
+	source->wants_syscalls = type->wants_syscalls;
 	if (lacks_check(session->output, spec, err) < 0 ||
 	    (type->accepts && type->accepts(session->output, err) < 0))
 		return -1;

@@ -66,6 +66,7 @@ static const struct key {
 	KEY("lacks", INT, display.lacks),
 	KEY("overwrite", FLAG, overwrite),
 	KEY(METADATA_MODULES_MOVED, FLAG, modules_moved),
+	KEY(METADATA_OVERRUN, FLAG, is_overrun),
 	KEY(METADATA_INTERRUPTED, FLAG, interrupted),
 	KEY("dated", FLAG, is_dated),
 	KEY("date-offset", U64, date_offset),

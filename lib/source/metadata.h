@@ -42,8 +42,10 @@ struct trace_metadata {
 	bool only_matches;		  /* it has only the trees that passed its filters */
 	bool has_late_joins; /* tasks joined the cgroup, and ftrace took a moment to trace them */
 	bool modules_moved;
-	bool interrupted;	    /* it was made from a stream that had no end */
-	bool is_dated;		    /* its times count from 1970 */
+	bool is_overrun;  /* it is from a text whose older events were overwritten, on unknown CPUs
+			   */
+	bool interrupted; /* it was made from a stream that had no end */
+	bool is_dated;	  /* its times count from 1970 */
 	uint64_t date_offset;	    /* or else what makes them do so, or 0 if that is not known */
 	struct strings kernel_maps; /* "ADDRESS NAME" of the kernel's code and of each module */
 	uint64_t events;	    /* these three are known only once it has ended */
@@ -52,6 +54,7 @@ struct trace_metadata {
 };
 
 #define METADATA_INTERRUPTED "interrupted"
+#define METADATA_OVERRUN "overrun"
 #define METADATA_LATE_JOINS "late-joins"
 #define METADATA_MODULES_MOVED "modules-moved"
 #define MODULES_MOVED_WARNING \

@@ -37,7 +37,7 @@ static const struct {
 static bool is_text(const unsigned char *bytes, size_t len)
 {
 	for (size_t i = 0; i < len; i++)
-		if (bytes[i] == 0x7f || bytes[i] >= 0xf8 ||
+		if (bytes[i] == 0x7f ||
 		    (bytes[i] < ' ' && !(bytes[i] && strchr("\t\r\n\x1b", bytes[i]))))
 			return false;
 	return len;
@@ -177,6 +177,8 @@ static void warn(const struct source *source, diag_fn *say)
 
 	if (recording->form->warn)
 		recording->form->warn(recording, say);
+	else if (source->metadata->is_overrun)
+		say(DIAG_WARNING, "older events were overwritten");
 }
 
 static void explain_silence(const struct source *source, diag_fn *say)

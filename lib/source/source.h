@@ -59,6 +59,7 @@ struct source {
 
 	struct strings notes;	/* what the user should know, though nothing is wrong */
 	uint64_t unknown;	/* records that no format describes; the model counts them */
+	uint64_t unread_lines;	/* of a text, between its records, that were not understood */
 	uint64_t faults;	/* how many places in a recording are damaged */
 	struct error fault;	/* the first of them */
 	bool ends_early;	/* one of them is that a stream has no end */

@@ -3,6 +3,7 @@
 # Each text is of the same buffer as the recording beside it, which trace-cmd extracted.
 # shellcheck disable=SC2016,SC2154 # jq has its own variables; `run` sets $stderr
 load ../helpers
+load ../needs
 load ../text
 
 setup() {
@@ -150,4 +151,22 @@ EOF
 	matches "$output" 'ev: +x=1.*line 2 is longer than 16 KB'
 	run -1 bash -c 'yes | awk "{ print \"a-1 [000] 1.0: e\" NR \": x=1\" }" | kft report count -'
 	matches "$output" 'too many kinds of event'
+}
+
+@test "a cut line, an overrun, other bases and Latin-1 give no silent or wrong answer" {
+	local start='sh-1 [000] 1.00000' switch='sched_switch: prev_comm=sh prev_pid=1 prev_prio=120 prev_state=64'
+	printf '%s\n' $'J\xfcrgen wrote:' "${start}1: $switch ==> next_comm=a next_pid=7 next_prio=120" \
+		"${start}2: $switch" '##### CPU 1 buffer started ####' \
+		"${start}3: task_newtask: pid=7 comm=sh clone_flags=1200000 mode=0644" >pasted
+	run -0 --separate-stderr kft report --json pasted
+	equal "$(jq -c '.fields | [.next_pid, .prev_state, .clone_flags, .mode] | map(values)' <<<"$output" | xargs)" \
+		"[7,64] [$((0x1200000)),$((0644))]"
+	matches "$stderr" 'older events were overwritten.*2 lines of'
+	kft convert --to-dat copy.dat pasted
+	run -0 kft report summary copy.dat
+	matches "$output" 'incomplete: older events were overwritten.*warning: older events'
+	kft convert --to-ctf ctf function.txt 2>/dev/null
+	needs babeltrace2
+	babeltrace2 ctf >out
+	equal "$(count 'perf_ip = 0xFEED') $(($(count 'perf_ip = 0x0,') > 0))" '0 1'
 }

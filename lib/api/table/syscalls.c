@@ -82,5 +82,6 @@ static void on_event(void *self, const struct event *event)
 const struct table_type syscalls_table = {
 	.name = "syscalls",
 	.output = TABLE_OUTPUT(.size = sizeof(struct syscall_rows), .event = on_event),
+	.output.wants_syscalls = true,
 	.columns = columns,
 };

@@ -1,5 +1,6 @@
 /* CTF 1.8: one event for each object of `kft report --json`. */
 #include "output/export/ctf.h"
+#include "event/unknown.h"
 
 #include <inttypes.h>
 
@@ -30,12 +31,17 @@ static const char *own_class_name(uint64_t class)
 	}
 }
 
+static uint64_t real_address(uint64_t addr)
+{
+	return is_stand_in_address(addr) ? 0 : addr;
+}
+
 static void put_chain(struct buf *out, const struct export_frames *frames, uint64_t mark)
 {
 	if (frames->len)
 		ctf_put(out, CTF_HEX.size, mark);
 	vec_each(frame, frames)
-		ctf_put(out, CTF_HEX.size, frame->addr);
+		ctf_put(out, CTF_HEX.size, real_address(frame->addr));
 }
 
 static void put_chain_names(struct buf *out, const struct export_frames *frames, const char *mark)
@@ -90,8 +96,9 @@ static void begin(struct ctf *ctf, const struct event *event, uint64_t class, un
 		export_event_name(&name, event);
 		ctf_name(record, own_class_name(class) ?: buf_str(&name));
 	}
-	ctf_number(record, "perf_ip", CTF_HEX, ip_of(&ctf->exporter, event));
-	ctf_number(record, "perf_tid", CTF_S32, (uint64_t)(task ? task->tid : -1));
+	ctf_number(record, "perf_ip", CTF_HEX, real_address(ip_of(&ctf->exporter, event)));
+	ctf_number(record, "perf_tid", CTF_S32,
+		   (uint64_t)(task && !is_unknown_tid(task->tid) ? task->tid : -1));
 	ctf_number(record, "perf_pid", CTF_S32,
 		   (uint64_t)(task && (task->pid || !task->tid) ? task->pid : -1));
 	ctf_number(record, "perf_id", CTF_U32, class);
@@ -127,7 +134,7 @@ static void begin_call(struct ctf *ctf, const struct event *event, uint64_t clas
 	ctf_number(record, "common_flags", CTF_U8, event->at.flags);
 	ctf_number(record, "common_preempt_count", CTF_U8, event->at.preempt_count);
 	ctf_number(record, "common_pid", CTF_S32, (uint64_t)event->task->tid);
-	ctf_number(record, func, CTF_HEX, event->call->func);
+	ctf_number(record, func, CTF_HEX, real_address(event->call->func));
 	ctf_put_symbol(ctf, func, event->call->func);
 	if (class != CLASS_FUNCTION)
 		ctf_number(record, "depth", CTF_S32, sink_depth(ctf, event->task) - 1);
@@ -144,7 +151,7 @@ static void put_start(struct ctf *ctf, const struct event *event)
 
 	begin_call(ctf, event, is_flat ? CLASS_FUNCTION : CLASS_ENTRY, shape);
 	if (shape & WITH_CALLER) {
-		ctf_number(&ctf->record, caller, CTF_HEX, call->caller);
+		ctf_number(&ctf->record, caller, CTF_HEX, real_address(call->caller));
 		ctf_put_symbol(ctf, caller, call->caller);
 	}
 	if (shape & WITH_ARGS) {

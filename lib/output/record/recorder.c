@@ -48,6 +48,9 @@ static void catch_up(struct recorder *recorder)
 	if (source->metadata->has_late_joins && !recorder->metadata.has_late_joins)
 		buf_puts(&recorder->stream.metadata.text, METADATA_LATE_JOINS " 1\n");
 	recorder->metadata.has_late_joins = source->metadata->has_late_joins;
+	if (source->metadata->is_overrun && !recorder->metadata.is_overrun)
+		buf_puts(&recorder->stream.metadata.text, METADATA_OVERRUN " 1\n");
+	recorder->metadata.is_overrun = source->metadata->is_overrun;
 }
 
 static void write_own(struct recorder *recorder, const struct record *beside, int type,

@@ -351,6 +351,7 @@ static const struct option_spec options[] = {
 };
 
 const struct output_type syscalls_output = {
+	.wants_syscalls = true,
 	.stage = {.size = sizeof(struct syscall_view),
 		  .task_size = sizeof(uint64_t), /* the record of its last announced call */
 		  .options = options,

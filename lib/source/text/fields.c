@@ -81,6 +81,24 @@ static enum text_type type_of(struct span value, uint64_t *number)
 	return *number <= INT64_MAX ? TEXT_SMALL : *value.at == '-' ? TEXT_NEGATIVE : TEXT_LARGE;
 }
 
+/* The kernel prints clone_flags in hex with no "0x", and a file's mode in octal. */
+static bool take_other_base(struct named_value *field)
+{
+	struct span rest = field->value;
+	uint64_t number = 0;
+
+	if (span_is(field->name, "clone_flags"))
+		span_take_hex(&rest, &number);
+	else if (span_is(field->name, "mode") && span_starts(rest, "0"))
+		for (; span_len(rest) && *rest.at >= '0' && *rest.at <= '7'; rest.at++)
+			number = number * 8 + (uint64_t)(*rest.at - '0');
+	if (span_len(rest) || !span_len(field->value) || number > INT64_MAX)
+		return false;
+	field->type = TEXT_SMALL;
+	field->number = number;
+	return true;
+}
+
 static struct named_value *add(struct values *values, struct span name, struct span value,
 			       enum text_type type)
 {
@@ -91,7 +109,7 @@ static struct named_value *add(struct values *values, struct span name, struct s
 	*field = (struct named_value){name, value, type, 0};
 	if (!type && (span_ends(name, "comm") || span_is(name, "filename")))
 		field->type = TEXT_STRING;
-	else if (!type)
+	else if (!type && !take_other_base(field))
 		field->type = type_of(value, &field->number);
 	return field;
 }

@@ -97,6 +97,8 @@ static bool fit(struct text_reader *reader, struct kind *kind, const struct line
 					       kind->has_lines ? TEXT_STRING : TEXT_NONE, NULL});
 			field = vec_last(kind);
 		}
+		reader->has_state_letters |=
+			span_is(name, "prev_state") && !is_digit(span_peek(values->at[i].value));
 		if (field && !field->value)
 			field->value = &values->at[i];
 	}
@@ -142,7 +144,7 @@ static void make_format(struct text_reader *reader, struct kind *kind)
 			   field->type == TEXT_STRING ? 4 : FIELD_SIZE,
 			   field->type <= TEXT_NEGATIVE);
 		if (str_eq(kind->name, "sched_switch") && str_eq(field->name, "prev_state") &&
-		    field->type == TEXT_SMALL)
+		    field->type == TEXT_SMALL && reader->has_state_letters)
 			print = "\"%s%.0s\", __get_str(common_text), " STATE_NAMES;
 	}
 	if (reader->formats >= MAX_TEXT_FORMATS)

@@ -145,13 +145,20 @@ static bool parse_in_instance(struct line *line, struct span text)
 	return true;
 }
 
+/* Taken as it is, it would turn its missing numbers into text in every other switch. */
+static bool is_cut_switch(const struct line *line)
+{
+	return line->kind == LINE_EVENT && span_is(line->name, "sched_switch") &&
+	       span_starts(line->text, "prev_comm=") && !span_find(line->text, " next_pid=");
+}
+
 void line_parse(struct line *line, struct span text, bool is_graph)
 {
 	reset(line);
 	if (parse_graph_line(line, text, is_graph))
 		return;
 	reset(line);
-	if (span_peek(text) != '#' && parse_event_line(line, text))
+	if (span_peek(text) != '#' && parse_event_line(line, text) && !is_cut_switch(line))
 		return;
 	reset(line);
 	span_take_spaces(&text);

@@ -35,6 +35,10 @@ static void read_header(struct text_reader *reader, struct span text)
 	uint64_t kept, written;
 
 	reader->is_graph |= span_is(text, "tracer: function_graph");
+	/* The kernel prints this only if some CPU's buffer has overrun. */
+	if (span_ends(text, " buffer started ####") && !reader->incomplete)
+		reader->recording->source.incomplete = reader->incomplete =
+			str_dup("older events were overwritten");
 	if (span_starts(text, "latency: "))
 		text.at = span_find(text, "#") ?: text.end;
 	else if (!span_take(&text, "entries-in-buffer/entries-written: "))
@@ -73,6 +77,7 @@ static void take_other(struct text_reader *reader, const struct line *line, stru
 	else if (line->kind == LINE_UNKNOWN ||
 		 (line->kind == LINE_FRAME && !text_add_frame(reader, line->text)))
 		count_unknown(reader, text);
+	reader->recording->catalog.metadata.is_overrun = reader->incomplete;
 	if (line->kind != LINE_LOST)
 		return;
 	struct text_buffer *buffer = text_buffer(reader, line->instance, line->cpu);
@@ -171,6 +176,10 @@ static void take_record(struct text_reader *reader, const struct line *line,
 	uint64_t floor = MAX(place->buffer->ts, task->ts);
 	bool goes_back = place->ts < reader->ts;
 
+	if (reader->buffer)
+		reader->recording->source.unread_lines +=
+			reader->unknown_lines - reader->unknown_before;
+	reader->unknown_before = reader->unknown_lines;
 	reader->reversals += goes_back;
 	reader->ts = place->ts;
 	reader->buffer = place->buffer;
@@ -259,7 +268,7 @@ static void warn(const struct recording *recording, diag_fn *say)
 {
 	const struct text_reader *reader = recording->reader;
 
-	if (reader->overwritten) {
+	if (reader->incomplete) {
 		say(DIAG_WARNING, "%s", reader->incomplete);
 		say(DIAG_HINT, "trace again with a larger buffer_size_kb, or read trace_pipe");
 	}

@@ -118,6 +118,8 @@ struct text_reader {
 	uint64_t unknown_lines, first_unknown_number;
 	char *first_unknown;
 	uint64_t overwritten, reversals;
+	uint64_t unknown_before; /* how many lines were not understood before the latest record */
+	bool has_state_letters;	 /* a number's bits mean other states on other kernels */
 	char *incomplete;
 };
 

@@ -30,6 +30,7 @@ static const char *const interrupt_edges[] = {
 static const char *const probe_handlers[] = {
 	"kprobe_ftrace_handler",
 	"*rethook*",
+	"kprobe_busy_*",
 	"*kretprobe*",
 	"trampoline_handler",
 	"uprobe_notify_resume",

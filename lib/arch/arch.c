@@ -18,7 +18,7 @@ static const struct arch x86_64 = {
 	.goroutine = "r14",
 	.current_task = {"current_task", "pcpu_hot"},
 	.probe_traps = {"kprobe_int3_handler", "optimized_callback"},
-	.syscall_arguments = {{"di"}, {"si"}, {"dx"}, {"r10"}, {"r8"}, {"r9"}},
+	.syscall_arguments = {{"di", 0}, {"si", 0}, {"dx", 0}, {"r10", 0}, {"r8", 0}, {"r9", 0}},
 	.kernel_arguments = 6,
 	.is_sysv_x86 = true,
 	.has_bpf = true,
@@ -74,7 +74,7 @@ static const struct arch arm64 = {
 	.clock_read = "arch_counter_read",
 	/* The result takes the place of regs[0]. */
 	.syscall_arguments =
-		{{"orig_x0"}, {"regs", 1}, {"regs", 2}, {"regs", 3}, {"regs", 4}, {"regs", 5}},
+		{{"orig_x0", 0}, {"regs", 1}, {"regs", 2}, {"regs", 3}, {"regs", 4}, {"regs", 5}},
 	.syscalls[0] = {arm64_syscalls, "", .open_flags = {0200000, 0400000, 040000, 0100000},
 			.offsets = {[OFFSET_STAT_MODE] = 16,
 				    [OFFSET_STAT_SIZE] = 48,

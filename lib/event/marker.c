@@ -78,7 +78,7 @@ struct marker marker_parse(const struct payload *payload)
 
 	if (!letter || (len > 1 && text[1] != '|'))
 		return plain;
-	struct marker marker = {.kind = MARKER_BEGIN + (letter - letters)};
+	struct marker marker = {.kind = MARKER_BEGIN + (int)(letter - letters)};
 
 	if (len <= 2)
 		return marker.kind == MARKER_END ? marker : plain;

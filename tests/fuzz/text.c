@@ -39,9 +39,8 @@ static const char *const texts[] = {
 	"                   sh-9  [001] 104: kernel_stack: size=1 caller=ARRAY[1, 2, 3, 4, 5, 6, 7, 8]\n"
 	"                   sh-9  [001] 105: bprint: f: hello\n"
 	"net: CPU:1 [EVENTS DROPPED]\n",
-
-	"<!DOCTYPE html>\n<script class=\"trace-data\" type=\"application/text\">\n"
-	"<7>-7 (-----) [000] ...1\t5.06: 0: E\n</script>\n",
+	("<!DOCTYPE html>\n<script class=\"trace-data\" type=\"application/text\">\n"
+	 "<7>-7 (-----) [000] ...1\t5.06: 0: E\n</script>\n"),
 };
 
 static void run(const unsigned char *data, size_t size)

@@ -42,6 +42,7 @@ load ../shells
 @test "functions, parameters and members complete" {
 	equal "$(candidates probe add sys_getpi)" sys_getpid
 	equal "$(candidates probe add --module 9p v9fs_vfs_looku | head -n 1)" v9fs_vfs_lookup
+	needs_feature module-btf
 	equal "$(candidates probe add 'v9fs_vfs_lookup d=den')" 'v9fs_vfs_lookup d=dentry'
 	equal "$(candidates ftrace --probe 'vfs_read $current->real_pa')" \
 		'vfs_read $current->real_parent'

@@ -60,7 +60,7 @@ static bool find_prototype(void *context, const char *function, const char *modu
 
 static struct scene scene_new(struct calltree_filter filter)
 {
-	struct scene scene = {.builder.machine = {unit_random() % 2, 8, 4096},
+	struct scene scene = {.builder.machine = {unit_random() % 2, 8, 4096, NULL},
 			      .at = {.ts = 1000, .tid = TID},
 			      .replay = REPLAY_INIT(CPUS, .symbols = {find_symbol, NULL},
 						    .prototype = find_prototype)};

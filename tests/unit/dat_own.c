@@ -29,7 +29,7 @@ static void write_record(struct stream_writer *writer, struct cpu_buffer cpu_buf
 
 static void record(struct buf *stream, struct buf *dat, bool is_flood)
 {
-	struct builder builder = {.machine = {unit_random() % 2, 8, 512}};
+	struct builder builder = {.machine = {unit_random() % 2, 8, 512, NULL}};
 	struct formats *formats = builder_formats(&builder);
 	AUTO(fd) int stream_fd = memfd_create("stream", MFD_CLOEXEC);
 	AUTO(fd) int dat_fd = memfd_create("dat", MFD_CLOEXEC);

@@ -95,7 +95,7 @@ static uint64_t simulate(struct machine_state *sim, size_t steps, bool loses)
 {
 	uint64_t lost = 0;
 
-	*sim = (struct machine_state){.builder.machine = {false, 8, 4096}, .now = 1000};
+	*sim = (struct machine_state){.builder.machine = {false, 8, 4096, NULL}, .now = 1000};
 	for (int task = 1; task < TASKS; task++)
 		sim->states[task] = RUNNABLE;
 	emit(sim, 0, BUILT_ENTRY, 1, 0);

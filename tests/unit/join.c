@@ -47,7 +47,7 @@ struct scene {
 
 static struct scene scene_new(void)
 {
-	struct scene scene = {.builder.machine = {false, 8, 512}, .now = NS_PER_S};
+	struct scene scene = {.builder.machine = {false, 8, 512, NULL}, .now = NS_PER_S};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
 		vec_push(&scene.join.rules, rules[i]);

@@ -76,14 +76,15 @@ static size_t join_all(struct scene *scene)
 
 TEST(each_exit_gets_its_own_sample_across_interrupts)
 {
-	AUTO(scene) struct scene scene = {.samples.machine = {false, 8, 512}};
+	AUTO(scene) struct scene scene = {.samples.machine = {false, 8, 512, NULL}};
 
 	CHECK_INT(join_all(&scene), 0);
 }
 
 TEST(an_exit_whose_sample_was_lost_takes_no_other)
 {
-	AUTO(scene) struct scene scene = {.samples.machine = {false, 8, 512}, .loss_odds = 20};
+	AUTO(scene)
+	struct scene scene = {.samples.machine = {false, 8, 512, NULL}, .loss_odds = 20};
 	size_t missing = join_all(&scene);
 
 	CHECK(missing > 0 && missing < scene.len / 4);

@@ -17,9 +17,9 @@ struct story {
 	struct replay replay;
 };
 
-#define STORY_INIT                                          \
-	((struct story){.builder.machine = {false, 8, 512}, \
-			.at = {.tid = SHELL},               \
+#define STORY_INIT                                                \
+	((struct story){.builder.machine = {false, 8, 512, NULL}, \
+			.at = {.tid = SHELL},                     \
 			.replay = REPLAY_INIT(CPUS, .symbols = {find_symbol, NULL})})
 
 static void story_release(struct story *story)

@@ -68,7 +68,7 @@ static struct scene scene_new(void)
 {
 	struct scene scene = {.replay = REPLAY_INIT(CPUS, .symbols = {find_symbol, NULL},
 						    .prototype = find_prototype),
-			      .builder.machine = {unit_random() % 2, 8, 512},
+			      .builder.machine = {unit_random() % 2, 8, 512, NULL},
 			      .at = {.cpu_buffer = 1, .tid = CAT}};
 
 	task_event(&scene, CAT, BUILT_FOUND, "cat", CAT, ROLE_TRACED | ROLE_WITH_THREADS);

@@ -99,7 +99,8 @@ TEST(each_exit_gets_its_own_hit_whichever_comes_first)
 {
 	for (int after = 0; after < 2; after++) {
 		AUTO(scene)
-		struct scene scene = {.hits.machine = {false, 8, 512}, .hits_come_after = after};
+		struct scene scene = {.hits.machine = {false, 8, 512, NULL},
+				      .hits_come_after = after};
 		uint64_t open[TASKS][8];
 		size_t depths[TASKS] = {0}, exits = 0, firsts = 0;
 
@@ -141,7 +142,8 @@ TEST(an_exit_whose_hit_was_lost_takes_no_neighbours)
 {
 	for (int after = 0; after < 2; after++) {
 		AUTO(scene)
-		struct scene scene = {.hits.machine = {false, 8, 512}, .hits_come_after = after};
+		struct scene scene = {.hits.machine = {false, 8, 512, NULL},
+				      .hits_come_after = after};
 
 		for (uint64_t call = 1; call <= 100; call++) {
 			struct graph_record record = {.kind = EVENT_ENTER, .tid = 1, .func = 0x104};
@@ -161,7 +163,8 @@ TEST(a_first_exit_that_is_far_from_its_hit_shifts_no_values)
 {
 	for (int after = 0; after < 2; after++) {
 		AUTO(scene)
-		struct scene scene = {.hits.machine = {false, 8, 512}, .hits_come_after = after};
+		struct scene scene = {.hits.machine = {false, 8, 512, NULL},
+				      .hits_come_after = after};
 
 		for (uint64_t call = 1; call <= 30; call++) {
 			struct graph_record record = {.kind = EVENT_ENTER, .tid = 1, .func = 0x104};

@@ -44,7 +44,7 @@ struct scene {
 
 static struct scene scene_new(void)
 {
-	struct scene scene = {.builder.machine = {unit_random() % 2, 8, 512},
+	struct scene scene = {.builder.machine = {unit_random() % 2, 8, 512, NULL},
 			      .at = {.tid = FIRST_TID},
 			      .replay = REPLAY_INIT(CPUS, .symbols = {find_symbol, NULL})};
 

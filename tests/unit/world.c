@@ -200,7 +200,7 @@ void export_to(struct session *session, int fd)
 uint64_t world_record(int fd, struct world_options options)
 {
 	struct world world = {.options = options,
-			      .builder.machine = {options.big_endian, 8, 512},
+			      .builder.machine = {options.big_endian, 8, 512, NULL},
 			      .replay = REPLAY_INIT(CPUS, .symbols = {find_symbol, NULL},
 						    .prototype = find_prototype)};
 	bool loses = one_in(2);

@@ -153,7 +153,7 @@ bool kft_stack_is_cut(struct kft_event *event, enum kft_stack stack)
 
 uint64_t kft_frame_address(const struct kft_frame *frame)
 {
-	return frame && !is_stand_in_address(frame->address) ? frame->address : 0;
+	return frame ? real_address(frame->address) : 0;
 }
 
 const char *kft_frame_function(const struct kft_frame *frame)

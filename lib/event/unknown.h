@@ -13,7 +13,13 @@ static inline bool is_stand_in_address(uint64_t addr)
 	return addr >> 48 == STAND_IN_ADDRESSES >> 48;
 }
 
-/* Likewise the numbers of system calls, below any that a kernel has. */
+/* 0 for a stand-in. */
+static inline uint64_t real_address(uint64_t addr)
+{
+	return is_stand_in_address(addr) ? 0 : addr;
+}
+
+/* System calls with only a name are given numbers from here on, below any that a kernel has. */
 #define STAND_IN_SYSCALLS (-0x5eed0000)
 
 static inline bool is_stand_in_syscall(int nr)

@@ -31,11 +31,6 @@ static const char *own_class_name(uint64_t class)
 	}
 }
 
-static uint64_t real_address(uint64_t addr)
-{
-	return is_stand_in_address(addr) ? 0 : addr;
-}
-
 static void put_chain(struct buf *out, const struct export_frames *frames, uint64_t mark)
 {
 	if (frames->len)

@@ -29,6 +29,14 @@ static void count_unknown(struct text_reader *reader, struct span text)
 	reader->first_unknown_number = reader->lines.place.number;
 }
 
+/* Takes over `message`. */
+static void note_overrun(struct text_reader *reader, char *message)
+{
+	free(reader->incomplete);
+	reader->recording->source.incomplete = reader->incomplete = message;
+	reader->recording->catalog.metadata.is_overrun = true;
+}
+
 /* "entries-in-buffer/entries-written: 10/25", or in the latency format "latency: 0 us, #10/25". */
 static void read_header(struct text_reader *reader, struct span text)
 {
@@ -37,8 +45,7 @@ static void read_header(struct text_reader *reader, struct span text)
 	reader->is_graph |= span_is(text, "tracer: function_graph");
 	/* The kernel prints this only if some CPU's buffer has overrun. */
 	if (span_ends(text, " buffer started ####") && !reader->incomplete)
-		reader->recording->source.incomplete = reader->incomplete =
-			str_dup("older events were overwritten");
+		note_overrun(reader, str_dup("older events were overwritten"));
 	if (span_starts(text, "latency: "))
 		text.at = span_find(text, "#") ?: text.end;
 	else if (!span_take(&text, "entries-in-buffer/entries-written: "))
@@ -48,10 +55,8 @@ static void read_header(struct text_reader *reader, struct span text)
 	    !span_take_decimal(&text, INT64_MAX, &written) || written <= kept)
 		return;
 	reader->overwritten += written - kept;
-	free(reader->incomplete);
-	reader->incomplete =
-		str_format("%" PRIu64 " older events were overwritten", reader->overwritten);
-	reader->recording->source.incomplete = reader->incomplete;
+	note_overrun(reader,
+		     str_format("%" PRIu64 " older events were overwritten", reader->overwritten));
 }
 
 static void take_switch(struct text_reader *reader, const struct line *line)
@@ -77,7 +82,6 @@ static void take_other(struct text_reader *reader, const struct line *line, stru
 	else if (line->kind == LINE_UNKNOWN ||
 		 (line->kind == LINE_FRAME && !text_add_frame(reader, line->text)))
 		count_unknown(reader, text);
-	reader->recording->catalog.metadata.is_overrun = reader->incomplete;
 	if (line->kind != LINE_LOST)
 		return;
 	struct text_buffer *buffer = text_buffer(reader, line->instance, line->cpu);

@@ -76,6 +76,9 @@ int session_adopt(struct session *session, struct source *source, struct error *
 		if (!(session->output = output_new(type, &session->pipeline, session->spec, err)))
 			return -1;
 	}
+	/* Any other output, such as a screen, would rather have its first events soon. */
+	if (type->group != OUTPUT_OTHER || type->takes_records || session->is_first_pass)
+		recording_survey(source, !session->output->streams);
 	source->wants_syscalls = type->wants_syscalls;
 	if (lacks_check(session->output, spec, err) < 0 ||
 	    (type->accepts && type->accepts(session->output, err) < 0))
@@ -132,8 +135,10 @@ int session_run_first_pass(struct session *session, struct error *err)
 		return 0;
 	struct session *first = session->first = mem_zalloc(sizeof(*first));
 
-	if (session_init(first, session->spec, type->first_pass ?: &rehearsal, NULL, err) < 0 ||
-	    session_open(first, err) < 0)
+	if (session_init(first, session->spec, type->first_pass ?: &rehearsal, NULL, err) < 0)
+		return -1;
+	first->is_first_pass = true;
+	if (session_open(first, err) < 0)
 		return -1;
 	first->pipeline.say = session->pipeline.say;
 	first->activity = "filtering";

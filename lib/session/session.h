@@ -22,7 +22,8 @@ struct session {
 	struct stages stages; /* one of each type */
 	struct stages chain;  /* those that are in use, and then the output */
 	uint64_t watermark, advanced;
-	bool is_behind;	       /* the merge has more records before the watermark */
+	bool is_behind; /* the merge has more records before the watermark */
+	bool is_first_pass;
 	struct session *first; /* or NULL */
 	struct forks *forks;   /* or NULL */
 	struct writer nowhere;

@@ -258,6 +258,14 @@ struct source *recording_open_fd(int fd, const char *name, struct error *err)
 	return open_recording(name, fd, false, err);
 }
 
+void recording_survey(struct source *source, bool may_wait)
+{
+	struct recording *recording = (struct recording *)source;
+
+	if (source->form && recording->form->survey)
+		recording->form->survey(recording, may_wait);
+}
+
 int recording_fd(const struct source *source)
 {
 	return ((const struct recording *)source)->input.fd;

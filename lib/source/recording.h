@@ -21,6 +21,7 @@ struct recording_form {
 	uint64_t (*feed)(struct recording *recording, struct merge *merge);
 	void (*close)(struct recording *recording);
 	void (*warn)(const struct recording *recording, diag_fn *say); /* optional */
+	void (*survey)(struct recording *recording, bool may_wait);    /* optional */
 };
 
 /* A text has no magic: it is whatever else starts without a control character. */
@@ -46,6 +47,12 @@ struct recording {
 struct source *recording_open(const char *path, bool threads, struct error *err);
 /* The same for a file that is open at its start. The caller keeps `fd`. */
 struct source *recording_open_fd(int fd, const char *name, struct error *err);
+/*
+ * Opening a text looks only at its start. Before the first fill, this lets it look further ahead,
+ * so that each event has one format, and a graph's first calls have their tasks. That may read a
+ * whole file twice. With `may_wait`, a pipe has as long as it needs to give its start.
+ */
+void recording_survey(struct source *source, bool may_wait);
 /* The descriptor that a source from recording_open() reads. */
 int recording_fd(const struct source *source);
 

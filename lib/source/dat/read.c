@@ -178,4 +178,5 @@ static void close_dat(struct recording *recording)
 	mem_release(&recording->reader);
 }
 
-const struct recording_form dat_form = {DAT_MAGIC, DAT_MAGIC_SIZE, open_dat, feed, close_dat, NULL};
+const struct recording_form dat_form = {DAT_MAGIC, DAT_MAGIC_SIZE, open_dat, feed,
+					.close = close_dat};

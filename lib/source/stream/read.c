@@ -262,5 +262,5 @@ static void close_stream(struct recording *recording)
 	mem_release(&recording->reader);
 }
 
-const struct recording_form stream_form = {STREAM_MAGIC, STREAM_MAGIC_SIZE, open_stream,
-					   feed,	 close_stream,	    NULL};
+const struct recording_form stream_form = {STREAM_MAGIC, STREAM_MAGIC_SIZE, open_stream, feed,
+					   .close = close_stream};

@@ -143,12 +143,20 @@ bool lines_are_ready(struct lines *lines, int ms)
 	}
 }
 
-void lines_read_ahead(struct lines *lines, size_t size, int ms)
+size_t lines_waiting(const struct lines *lines)
 {
-	uint64_t start = monotonic_ns(), waited = 0;
+	return span_len(unread(lines));
+}
+
+bool lines_read_ahead(struct lines *lines, size_t size, int ms)
+{
+	size_t had = lines_waiting(lines);
+	uint64_t start = monotonic_ns();
 	struct error ignored;
 
-	while (span_len(unread(lines)) < size && waited < (uint64_t)ms &&
-	       can_read(lines, ms - (int)waited) && read_more(lines, &ignored) > 0)
-		waited = (monotonic_ns() - start) / NS_PER_MS;
+	for (int left = ms; left && lines_waiting(lines) < size && can_read(lines, left) &&
+			    read_more(lines, &ignored) > 0;)
+		if (ms > 0)
+			left = ms - (int)MIN((monotonic_ns() - start) / NS_PER_MS, (uint64_t)ms);
+	return lines_waiting(lines) > had;
 }

@@ -32,5 +32,7 @@ int lines_next(struct lines *lines, struct span *line, struct error *err);
 void lines_skip_to(struct lines *lines, char byte);
 /* Waits up to `ms` for a whole line or the end; false if lines_next() would have to wait. */
 bool lines_are_ready(struct lines *lines, int ms);
-/* Reads ahead until `size` bytes are waiting, or for about `ms` in all. */
-void lines_read_ahead(struct lines *lines, size_t size, int ms);
+/* How many bytes have been read, and not yet given as lines. */
+size_t lines_waiting(const struct lines *lines);
+/* Reads until `size` bytes are waiting, for at most `ms` unless that is -1. False if none came. */
+bool lines_read_ahead(struct lines *lines, size_t size, int ms);

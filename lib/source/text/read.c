@@ -362,6 +362,11 @@ static int open_text(struct recording *recording, struct error *err)
 	return error_hint(err, RECORDING_FORMS_HINT);
 }
 
+static void survey(struct recording *recording, bool may_wait)
+{
+	text_survey_fully(recording->reader, may_wait);
+}
+
 static void close_text(struct recording *recording)
 {
 	struct text_reader *reader = recording->reader;
@@ -382,4 +387,4 @@ static void close_text(struct recording *recording)
 }
 
 const struct recording_form text_form = {
-	.open = open_text, .feed = feed, .close = close_text, .warn = warn};
+	.open = open_text, .survey = survey, .feed = feed, .close = close_text, .warn = warn};

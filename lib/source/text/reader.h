@@ -146,7 +146,9 @@ static inline struct text_common text_common(int type, const struct line *line,
 
 /* survey.c: learns from the lines to come what must be known before the first event. */
 void text_survey(struct text_reader *reader);
-/* Goes on with it, to the end of a file or, for a `buffer`, until that has a task. */
+/* Before the first record: lifts its limit in a file. With `may_wait`, it waits for a slow pipe. */
+void text_survey_fully(struct text_reader *reader, bool may_wait);
+/* Goes on with it, as far as it may or, for a `buffer`, until that has a task. */
 void text_survey_more(struct text_reader *reader, const struct text_buffer *buffer);
 void text_release_survey(struct text_reader *reader);
 

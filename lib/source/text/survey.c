@@ -1,7 +1,8 @@
 /*
  * Looks ahead for what must be known before the first event: the columns, the types of fields, and
- * which task each CPU of a graph begins with. It covers the start of a pipe. In a file it goes as
- * far as the reading needs, which for a graph with no events is not far.
+ * which task each CPU of a graph begins with. At first it covers only the start, so that opening a
+ * text takes no longer for its size. text_survey_fully() lets it go as far in a file as the reading
+ * needs, which for a graph with no events is not far.
  */
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 
 /* After this many records, it reads only the lines that have a "=": fields and task switches. */
 #define HEAD_RECORDS 2048
+#define FILE_SURVEY_SIZE ((size_t)1 << 20)
 #define PIPE_SURVEY_SIZE ((size_t)4 << 20)
 #define PIPE_SURVEY_MS 300
 
@@ -16,6 +18,7 @@ struct survey {
 	struct input input; /* its own place in the file */
 	struct lines lines;
 	uint64_t records;
+	bool is_full; /* it may go to the end of what it can read */
 	bool has_arguments, has_exits, has_depth;
 	bool nests;	   /* a call's line has followed an entry's, in the same task */
 	struct line entry; /* the last line, if it was an entry; its spans are stale */
@@ -91,6 +94,12 @@ static bool step(struct text_reader *reader, struct survey *survey)
 	return true;
 }
 
+static bool may_go_on(const struct text_reader *reader, const struct survey *survey)
+{
+	return survey->is_full || survey->lines.is_bounded ||
+	       survey->lines.place.at < reader->lines.place.at + FILE_SURVEY_SIZE;
+}
+
 static bool head_is_done(const struct text_reader *reader, const struct survey *survey)
 {
 	/* A graph's default columns have no tasks, unless it has a switch somewhere. */
@@ -149,35 +158,59 @@ void text_survey_more(struct text_reader *reader, const struct text_buffer *buff
 	struct survey *survey = reader->survey;
 	bool goes_on = true;
 
-	if (!survey)
+	if (!survey || (!buffer && !survey->is_full))
 		return;
 	move_offset(reader->lines.input, &survey->input);
-	while (!(buffer && buffer->task) && (goes_on = step(reader, survey)))
+	while (!(buffer && buffer->task) && may_go_on(reader, survey) &&
+	       (goes_on = step(reader, survey)))
 		continue;
 	move_offset(&survey->input, reader->lines.input);
 	if (!goes_on)
 		text_release_survey(reader);
 }
 
+static void copy_input(struct survey *survey, const struct input *input)
+{
+	buf_release(&survey->input.ahead);
+	survey->input = *input;
+	survey->input.ahead = (struct buf){0};
+	buf_add(&survey->input.ahead, input->ahead.data, input->ahead.len);
+}
+
+/* A pipe has `ms` to give more, or with -1 as long as it takes. False if it gave nothing. */
+static bool survey_head(struct text_reader *reader, struct survey *survey, size_t size, int ms)
+{
+	bool has_more = survey->lines.is_bounded && lines_read_ahead(&reader->lines, size, ms);
+
+	if (survey->lines.is_bounded)
+		copy_input(survey, reader->lines.input);
+	move_offset(reader->lines.input, &survey->input);
+	while (!head_is_done(reader, survey) && may_go_on(reader, survey) && step(reader, survey))
+		continue;
+	move_offset(&survey->input, reader->lines.input);
+	conclude(reader, survey);
+	return has_more;
+}
+
 void text_survey(struct text_reader *reader)
 {
 	struct survey *survey = reader->survey = mem_zalloc(sizeof(*survey));
 	const struct input *input = reader->lines.input;
-	bool is_pipe = input->size == UINT64_MAX, goes_on;
 
-	if (is_pipe)
-		lines_read_ahead(&reader->lines, PIPE_SURVEY_SIZE, PIPE_SURVEY_MS);
-	survey->input = *input;
-	survey->input.ahead = (struct buf){0};
-	buf_add(&survey->input.ahead, input->ahead.data, input->ahead.len);
+	copy_input(survey, input);
 	survey->lines = reader->lines;
 	survey->lines.input = &survey->input;
 	survey->lines.copy = (struct buf){0};
-	survey->lines.is_bounded = is_pipe;
-	while ((goes_on = step(reader, survey)) && !head_is_done(reader, survey))
+	survey->lines.is_bounded = input->size == UINT64_MAX;
+	survey_head(reader, survey, PIPE_SURVEY_SIZE, PIPE_SURVEY_MS);
+	/* A text may start with a loss or a switch, and only a record shows the columns. */
+	while (!survey->records && input->ahead.len < PIPE_SURVEY_SIZE &&
+	       survey_head(reader, survey, lines_waiting(&reader->lines) + 1, -1))
 		continue;
-	move_offset(&survey->input, input);
-	conclude(reader, survey);
-	if (!goes_on)
-		text_release_survey(reader);
+}
+
+void text_survey_fully(struct text_reader *reader, bool may_wait)
+{
+	reader->survey->is_full = true;
+	survey_head(reader, reader->survey, PIPE_SURVEY_SIZE, may_wait ? -1 : 0);
 }

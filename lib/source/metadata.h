@@ -14,6 +14,8 @@ enum {
 	LACKS_TASKS = 1 << 2,
 	LACKS_CPUS = 1 << 3,
 	LACKS_DURATIONS = 1 << 4,
+	LACKS_OFFSETS = 1 << 5, /* of a stack's frames within their functions */
+	LACKS_FLAGS = 1 << 6,
 };
 
 struct display_options {

@@ -132,11 +132,6 @@ static void print_user_stack(struct trace_text *text, const struct event *event)
 	print_head(text, event, "user_stack");
 	buf_puts(out, "<user stack trace >\n");
 	for (size_t i = 0; i < event->user_stack->depth; i++) {
-		/* Only the text that kft printed has names for these. */
-		if (names_get(view->names, event->user_stack->frames[i])->known) {
-			print_frame(view, event->user_stack->frames[i]);
-			continue;
-		}
 		buf_puts(out, "=> ");
 		buf_hex(out, event->user_stack->frames[i]);
 		buf_putc(out, '\n');

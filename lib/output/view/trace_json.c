@@ -196,7 +196,7 @@ void trace_json_kernel_stack(const struct output *view, const struct stack *stac
 			struct object frame = {out, .has_members = has_address};
 
 			object_add(&frame, "func", name_datum(name));
-			if (has_address)
+			if (has_address && !(view->display->lacks & LACKS_OFFSETS))
 				object_add(&frame, "offset",
 					   NUMBER_DATUM(DATUM_UNSIGNED, name->offset));
 			if (name->module)

@@ -105,7 +105,7 @@ void print_user_frames_json(const struct output *view, const struct stack *stack
 		buf_hex(out, frame->addr);
 		buf_putc(out, '"');
 		print_member(out, ",\"func\":", frame->func);
-		if (frame->func || frame->file) {
+		if (frame->func ? !(view->display->lacks & LACKS_OFFSETS) : frame->file != NULL) {
 			buf_puts(out, ",\"offset\":");
 			buf_u64(out, frame->offset);
 		}

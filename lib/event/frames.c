@@ -3,6 +3,7 @@
 #include "arch/arch.h"
 #include "base/pattern.h"
 #include "base/symbols.h"
+#include "event/unknown.h"
 
 /* What lies between a hit and the taking of its stack, for a tracepoint, a probe or a chain. */
 static const char *const tracer_globs[] = {
@@ -137,6 +138,9 @@ size_t tracer_frames(struct names *names, const struct event *event)
 
 		if (event->stack->frames[count] - name->offset == func ||
 		    !(frame_kind(name) & FRAME_TRACER))
+			return count;
+		/* In a trace's text, only a frame has its function's real address. */
+		if (is_stand_in_address(func) && str_eq(name->text, names_get(names, func)->text))
 			return count;
 		if (frame_kind(name) & FRAME_UPROBE)
 			return event->stack->depth;

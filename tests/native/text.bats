@@ -170,3 +170,51 @@ EOF
 	babeltrace2 ctf >out
 	equal "$(count 'perf_ip = 0xFEED') $(($(count 'perf_ip = 0x0,') > 0))" '0 1'
 }
+
+@test "the stacks that kft prints read back as the recording's, also from a copy" {
+	local file stacks='select(.kstack or .ustack) | [.tid, (.event | sub(".*:"; "")), .fields.func,
+		(.kstack, .ustack | map(del(.module, if .func then .offset else empty end))?), .ustack_end]'
+	for file in recordings/v1.dat recordings/v1-calls.dat native/inlined.dat; do
+		kft report --show-times "$ROOT/tests/$file" >own.txt
+		kft report --json "$ROOT/tests/$file" | jq -c "$stacks" >want
+		grep -q '"main"' want
+		kft convert --to-dat copy.dat --force own.txt
+		for text in own.txt copy.dat; do
+			kft report --json $text 2>err | jq -c "$stacks" | diff want -
+			equal "$(<err)" ''
+		done
+		diff <(grep '^=> ' own.txt) <(kft report own.txt | grep '^=> ')
+	done
+}
+
+@test "every form of frame reads back, and a call's stack goes to its entry" {
+	cat >own.txt <<'EOF'
+               a-1     [000]     1.000001: ev:                   x=1
+               a-1     [000]     1.000002: kernel_stack:         <stack trace >
+=> uprobe_mmap (ffffffff81000105)
+=> 0xffffffffc0000010 (ffffffffc0000010)
+=> [kernel stack cut short]
+=> jitted (7f0000000010)
+=> (anonymous namespace)::f(void (*)(int)) const (inlined) at a b.h:3
+=> g<int>(int) (55550010) /my dir/app (deleted) at g.cc:20
+=> /usr/lib/libstdc++.so+0x11c2 (7f00000111c2)
+=> [unknown] (1234)
+=> [user stack cut short]
+               b-2     [001]     1.000003: ev:                   x=2
+               b-2     [001]     1.000003: user_stack:           <user stack trace >
+=> [user stack lost]
+ 0)      a-1       |   1.000 us    |  uprobe_mmap();
+EOF
+	diff -b <(kft report own.txt | sort) <(sort own.txt)
+	equal "$(shows '[.event, .ustack_end, .kstack_end]' <own.txt)" \
+		'["unknown:ev",null,null] ["unknown:ev","lost",null] ["ftrace:funcgraph_entry","cut","cut"] ["ftrace:funcgraph_exit",null,null]'
+	cat >want <<'EOF'
+{"addr":"0xffffffff81000105","func":"uprobe_mmap"}
+{"addr":"0xffffffffc0000010"}
+{"addr":"0x7f0000000010","func":"jitted"}
+{"addr":"0x55550010","func":"g<int>(int)","file":"/my dir/app (deleted)","source":"a b.h","line":3,"inlined":[{"func":"(anonymous namespace)::f(void (*)(int)) const","call_source":"g.cc","call_line":20}]}
+{"addr":"0x7f00000111c2","offset":4546,"file":"/usr/lib/libstdc++.so"}
+{"addr":"0x1234"}
+EOF
+	kft report --json own.txt | jq -c 'select(.kstack) | .kstack[], .ustack[]' | diff want -
+}

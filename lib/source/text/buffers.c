@@ -81,7 +81,7 @@ static void end_page(struct text_reader *reader, struct text_buffer *buffer)
 		return;
 	struct page *page = page_of_records(machine, &buffer->page);
 
-	buffer->page.len = 0;
+	buffer->page.len = buffer->last.end = 0;
 	page_set_time(machine, page, buffer->start);
 	push(reader, buffer, page);
 }
@@ -114,9 +114,38 @@ void text_put(struct text_reader *reader, struct text_buffer *buffer, uint64_t t
 	head[0] = text_record_head(is_long ? 0 : words, (uint32_t)(ts - buffer->ts));
 	memcpy(at, head, sizeof(head));
 	memset(mempcpy(at + (size_t)4 * (1 + is_long), data, size), 0, 4);
-	buffer->page.len += total;
+	buffer->last.len_before = buffer->page.len;
+	buffer->last.ts_before = buffer->ts;
+	buffer->last.at = buffer->page.len + (size_t)4 * (1 + is_long);
+	buffer->last.size = size;
+	buffer->last.end = buffer->page.len += total;
 	buffer->ts = ts;
 	reader->latest = MAX(reader->latest, ts);
+}
+
+bool text_ends_with_event(const struct text_buffer *buffer, int tid, uint64_t ts)
+{
+	struct text_common last;
+
+	if (!buffer->last.end || buffer->last.end != buffer->page.len || buffer->ts != ts)
+		return false;
+	memcpy(&last, buffer->page.data + buffer->last.at, sizeof(last));
+	return last.tid == tid && (last.type == TYPE_FUNCTION || last.type == TYPE_PRINT ||
+				   last.type >= TYPE_FIRST_EVENT);
+}
+
+void text_put_before_last(struct text_reader *reader, struct text_buffer *buffer, const void *data,
+			  size_t size)
+{
+	struct buf *last = &reader->record;
+	uint64_t ts = buffer->ts;
+
+	last->len = 0;
+	buf_add(last, buffer->page.data + buffer->last.at, buffer->last.size);
+	buffer->page.len = buffer->last.len_before;
+	buffer->ts = buffer->last.ts_before;
+	text_put(reader, buffer, ts, data, size);
+	text_put(reader, buffer, ts, last->data, last->len);
 }
 
 void text_put_loss(struct text_reader *reader, struct text_loss loss, uint64_t ts)
@@ -145,8 +174,13 @@ void text_flush(struct text_reader *reader)
 
 void text_release_buffers(struct text_reader *reader)
 {
-	map_each(slot, &reader->buffers)
-		buf_release(&((struct text_buffer *)slot->value)->page);
+	map_each(slot, &reader->buffers) {
+		struct text_buffer *buffer = slot->value;
+
+		buf_release(&buffer->page);
+		buf_release(&buffer->stack.addresses);
+		buf_release(&buffer->stack.unwound);
+	}
 	map_release_values(&reader->buffers);
 	vec_each(entry, &reader->instances)
 		free(((struct instance *)(*entry)->value)->label);

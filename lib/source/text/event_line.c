@@ -181,9 +181,11 @@ static bool parse_named(struct line *line, struct span name, struct span text)
 {
 	bool is_exit = span_is(name, "funcgraph_exit");
 
-	if (is_exit || span_is(name, "funcgraph_entry") || span_is(name, "fgraph_retaddr_entry"))
+	if (is_exit || span_is(name, "funcgraph_entry") || span_is(name, "fgraph_retaddr_entry")) {
+		line->has |= HAS_CALL_EVENT;
 		return span_starts(text, "func=") ? parse_raw_call(line, text, is_exit)
 						  : parse_graph_call(line, text);
+	}
 	if (span_is(name, "function"))
 		return parse_function(line, text);
 	if (span_is(name, "print") || span_is(name, "bprint") || span_is(name, "bputs"))

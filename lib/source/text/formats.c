@@ -1,4 +1,5 @@
 /* The format files that a text's records are given. */
+#include "format/own.h"
 #include "source/text/reader.h"
 
 #define FIELD(declaration, offset, size, is_signed) \
@@ -17,7 +18,7 @@
 #define ENTRY_PRINT "\"--> %ps (%d)\", (void *)REC->func, REC->depth"
 #define EXIT_PRINT "\"<-- %ps (%d)\", (void *)REC->func, REC->depth"
 
-/* records.c and tasks.c have the same layouts as structs. */
+/* records.c, stacks.c and tasks.c have the same layouts as structs. */
 static const struct {
 	const char *system, *name, *fields, *print;
 } tracer_formats[TYPE_FIRST_EVENT] = {
@@ -49,6 +50,9 @@ static const struct {
 			 "\n" FIELD("int pid", 8, 4, 1) FIELD("char oldcomm[16]", 12, 16, 0)
 				 FIELD("char newcomm[16]", 28, 16, 0),
 			 "\"pid=%d oldcomm=%s newcomm=%s\", REC->pid, REC->oldcomm, REC->newcomm"},
+	[TYPE_STACK_PROBE] = {OWN_SYSTEM, OWN_STACK_PROBE "0",
+			      "\n" FIELD("unsigned long __probe_ip", 8, 8, 0),
+			      "\"(%ps)\", (void *)REC->__probe_ip"},
 };
 
 void text_add_format(struct text_reader *reader, const char *system, const char *name, int type,

@@ -40,6 +40,7 @@ enum {
 	HAS_RETVAL = 1 << 8,
 	HAS_CUT = 1 << 9,	   /* kft did not see one end of the call */
 	HAS_INDENTATION = 1 << 10, /* which gave its depth */
+	HAS_CALL_EVENT = 1 << 11,  /* its call is laid out as an event, as trace-cmd does */
 };
 
 struct line_task {
@@ -63,6 +64,14 @@ struct line {
 	struct line_task previous;
 };
 
+/* The text of a LINE_FRAME. Any of its spans may be empty. */
+struct frame_line {
+	struct span name, file, source;
+	uint64_t addr, offset; /* the offset is in the file, for a frame with no name */
+	int line;
+	bool is_inlined; /* so it has no address */
+};
+
 static inline bool line_is_record(const struct line *line)
 {
 	return line->kind >= LINE_ENTER;
@@ -75,6 +84,9 @@ static inline bool line_is_call(const struct line *line)
 
 /* A call with no columns looks like any C, so it counts only with `is_graph`. */
 void line_parse(struct line *line, struct span text, bool is_graph);
+
+/* False for a frame of another form, such as the kernel prints. */
+bool frame_line_parse(struct frame_line *frame, struct span text);
 
 /* The parts of line_parse(). Each returns false if the text is not of its form. */
 bool parse_graph_line(struct line *line, struct span text, bool is_graph);

@@ -13,6 +13,8 @@
 #define SHOWN_LEN 100U
 /* How long a pipe may be silent before what it has given is shown. */
 #define IDLE_MS 50
+/* The same for a text with stacks, since a pause would part one from its event. */
+#define STACK_IDLE_MS 1000
 /* Times are rounded to microseconds, so a leaf may seem to end this long after the next line. */
 #define ROUNDING (2 * NS_PER_US)
 
@@ -82,6 +84,7 @@ static void take_other(struct text_reader *reader, const struct line *line, stru
 	else if (line->kind == LINE_UNKNOWN ||
 		 (line->kind == LINE_FRAME && !text_add_frame(reader, line->text)))
 		count_unknown(reader, text);
+	reader->has_frames |= line->kind == LINE_FRAME;
 	if (line->kind != LINE_LOST)
 		return;
 	struct text_buffer *buffer = text_buffer(reader, line->instance, line->cpu);
@@ -149,9 +152,9 @@ static bool must_wait(const struct text_reader *reader, const struct line *line,
 		return true;
 	if (place->ts > reader->ts && !changes_task)
 		return false;
-	if (changes_task)
-		return place->task->comm_len && place->ts <= MAX(reader->ts, place->task->ts);
-	return place->buffer != reader->buffer &&
+	if (changes_task && place->task->comm_len && place->ts <= MAX(reader->ts, place->task->ts))
+		return true;
+	return place->ts == reader->ts && place->buffer != reader->buffer &&
 	       (!reader->was_call || !line_is_call(line) || !(line->has & HAS_TIME) ||
 		place->task->buffer != place->buffer);
 }
@@ -186,12 +189,15 @@ static void take_record(struct text_reader *reader, const struct line *line,
 	reader->unknown_before = reader->unknown_lines;
 	reader->reversals += goes_back;
 	reader->ts = place->ts;
+	reader->has |= line->has & (HAS_INDENTATION | HAS_CALL_EVENT);
 	reader->buffer = place->buffer;
 	reader->was_call = line_is_call(line);
 	if (!goes_back && place->ts < floor && floor <= place->ts + ROUNDING)
 		place->ts = floor;
 	if (reader->losses.len)
 		put_losses(reader, place->ts);
+	if (place->buffer->stack.addresses.len)
+		text_put_held_stack(reader, line, place);
 	if (changes_task)
 		text_describe_task(reader, line, place);
 	/* The model cuts the calls of the tasks that were last on a CPU with a loss. */
@@ -207,10 +213,19 @@ static void take_record(struct text_reader *reader, const struct line *line,
 static uint64_t end_batch(struct text_reader *reader, uint64_t watermark)
 {
 	text_end_stack(reader);
+	if (watermark == UINT64_MAX)
+		text_put_last_stacks(reader);
 	if (watermark == UINT64_MAX || reader->losses.len >= BATCH_LINES)
 		put_losses(reader, reader->latest);
 	text_flush(reader);
 	return watermark;
+}
+
+static bool is_idle(struct text_reader *reader)
+{
+	bool has_stacks = reader->has_frames || reader->stack_buffer;
+
+	return !lines_are_ready(&reader->lines, has_stacks ? STACK_IDLE_MS : IDLE_MS);
 }
 
 static FLATTEN uint64_t feed(struct recording *recording, struct merge *merge)
@@ -227,7 +242,7 @@ static FLATTEN uint64_t feed(struct recording *recording, struct merge *merge)
 	for (size_t records = 0; !reader->excess;) {
 		const struct line_place before = lines->place;
 
-		if ((records && recording->source.may_wait && !lines_are_ready(lines, IDLE_MS)) ||
+		if ((records && recording->source.may_wait && is_idle(reader)) ||
 		    reader->losses.len >= BATCH_LINES)
 			return end_batch(reader, reader->latest);
 		if ((found = lines_next(lines, &text, &err)) <= 0)
@@ -241,7 +256,7 @@ static FLATTEN uint64_t feed(struct recording *recording, struct merge *merge)
 			take_other(reader, &line, text);
 			continue;
 		}
-		if (reader->stack.len)
+		if (reader->stack_buffer)
 			text_end_stack(reader);
 		if (!find_place(reader, &line, &place))
 			break;
@@ -376,10 +391,11 @@ static void close_text(struct recording *recording)
 	text_release_tasks(reader);
 	text_release_buffers(reader);
 	dict_release_values(&reader->symbols);
+	dict_release_values(&reader->user_frames);
 	dict_release_values(&reader->syscall_numbers);
 	vec_free(&reader->losses);
 	buf_release(&reader->lines.copy);
-	buf_release(&reader->stack);
+	buf_release(&reader->frame_lines);
 	buf_release(&reader->record);
 	free(reader->first_unknown);
 	free(reader->incomplete);

@@ -29,6 +29,7 @@ enum text_record_type {
 	TYPE_LEAVE,
 	TYPE_LEAVE_WITH, /* with its return value */
 	TYPE_RENAME,
+	TYPE_STACK_PROBE, /* it brings the stack of the entry after it */
 	TYPE_FIRST_EVENT,
 };
 
@@ -55,6 +56,15 @@ struct text_task {
 	} calls; /* those that are open, outermost first */
 };
 
+/* The records of a stack whose frames are still coming, or which waits for its call's entry. */
+struct text_stack {
+	struct buf addresses; /* empty if there is no such stack */
+	struct buf unwound;   /* empty if it has no unwound frames */
+	uint64_t ts;
+	bool is_named; /* its line is laid out as an event's */
+	bool has_high_address;
+};
+
 /* One CPU of one instance. */
 struct text_buffer {
 	struct cpu_buffer cpu_buffer;
@@ -62,6 +72,12 @@ struct text_buffer {
 	bool is_merged, is_listed;
 	struct buf page;
 	uint64_t start, ts; /* of the first and the last record in `page` */
+	struct {
+		size_t at, size, end; /* its data, and the length of `page` with it */
+		size_t len_before;
+		uint64_t ts_before;
+	} last; /* the record of the last text_put() */
+	struct text_stack stack;
 	uint64_t losses;
 	struct text_task *task; /* the one that is running, for lines that name none */
 	char comm[16];		/* its name, if the model has yet to hear it */
@@ -82,14 +98,15 @@ struct text_reader {
 	/* From the survey. */
 	struct survey *survey; /* NULL once it has ended */
 	unsigned int has;      /* all that any record's line has */
-	bool has_untimed_calls, has_switches;
+	bool has_untimed_calls, has_switches, has_frames;
 	bool is_graph; /* by its header */
 	bool is_flat;  /* its graph has lost its indentation */
 
 	struct dict symbols;
 	struct dict_entry *symbol_cache[SYMBOL_CACHE_SIZE];
-	struct dict kinds; /* of events, by name */
-	int formats;	   /* how many of events have been made */
+	struct dict user_frames; /* their numbers, by their lines */
+	struct dict kinds;	 /* of events, by name */
+	int formats;		 /* how many of events have been made */
 	struct dict syscall_numbers;
 	bool has_format[TYPE_FIRST_EVENT];
 	struct map tasks;
@@ -109,9 +126,8 @@ struct text_reader {
 	bool was_call;
 	uint64_t latest; /* of all records */
 
-	struct buf stack; /* a record whose frames are still coming */
-	struct text_buffer *stack_buffer;
-	uint64_t stack_ts;
+	struct text_buffer *stack_buffer; /* while the frames of its stack are coming */
+	struct buf frame_lines; /* of the user frame that is coming: its inlined calls are first */
 	struct buf record;
 	struct values values;
 
@@ -161,6 +177,8 @@ void text_add_tracer_format(struct text_reader *reader, enum text_record_type ty
 struct text_symbol *text_symbol(struct text_reader *reader, struct span name);
 /* The same, for a frame that has its real address. */
 uint64_t text_symbol_at(struct text_reader *reader, struct span name, uint64_t addr);
+/* The number of the frame in `frame_lines`. */
+uint32_t text_user_frame(struct text_reader *reader);
 /* Reads a call's arguments, and returns their number. The first call gives the prototype. */
 size_t text_arguments(struct text_reader *reader, struct text_symbol *function,
 		      const struct line *line, uint64_t *values);
@@ -177,6 +195,11 @@ static inline uint64_t text_address(struct text_reader *reader, struct span name
 struct text_buffer *text_buffer(struct text_reader *reader, struct span name, int cpu);
 void text_put(struct text_reader *reader, struct text_buffer *buffer, uint64_t ts, const void *data,
 	      size_t size);
+/* Whether the last record is an event of that task and time, which the merge has not got yet. */
+bool text_ends_with_event(const struct text_buffer *buffer, int tid, uint64_t ts);
+/* Only after that has been true. */
+void text_put_before_last(struct text_reader *reader, struct text_buffer *buffer, const void *data,
+			  size_t size);
 void text_put_loss(struct text_reader *reader, struct text_loss loss, uint64_t ts);
 /* Gives the merge every record that has been put. */
 void text_flush(struct text_reader *reader);
@@ -243,8 +266,15 @@ void text_put_function(struct text_reader *reader, const struct line *line,
 		       const struct text_place *place);
 void text_put_print(struct text_reader *reader, const struct line *line,
 		    const struct text_place *place);
+
+/* stacks.c */
 void text_begin_stack(struct text_reader *reader, const struct line *line,
 		      const struct text_place *place);
-/* False if no stack has begun. */
-bool text_add_frame(struct text_reader *reader, struct span frame);
+/* False if no stack has begun, or the frame is not understood. */
+bool text_add_frame(struct text_reader *reader, struct span text);
+/* A stack that may be a call's stays in its buffer, until the next line there. */
 void text_end_stack(struct text_reader *reader);
+/* For that line. If it is an entry with no time, it takes the stack's. */
+void text_put_held_stack(struct text_reader *reader, const struct line *line,
+			 struct text_place *place);
+void text_put_last_stacks(struct text_reader *reader);

@@ -1,8 +1,6 @@
-/* The records of the tracers: calls, functions, markers and stacks. formats.c describes them. */
+/* The records of the tracers: calls, functions and markers. formats.c describes them. */
 #include "event/event.h"
 #include "source/text/reader.h"
-
-#define MAX_FRAMES 1024
 
 struct entry_record {
 	struct text_common common;
@@ -21,11 +19,6 @@ struct exit_record {
 struct function_record {
 	struct text_common common;
 	uint64_t ip, parent_ip, args[MAX_ARGS];
-};
-
-struct stack_head {
-	struct text_common common;
-	int32_t size, unused;
 };
 
 static int innermost_depth(const struct text_task *task)
@@ -164,82 +157,4 @@ void text_put_print(struct text_reader *reader, const struct line *line,
 	/* The kernel ends every marker so. */
 	buf_add(record, "\n", sizeof("\n"));
 	text_put(reader, place->buffer, place->ts, record->data, record->len);
-}
-
-static void add_frame(struct text_reader *reader, uint64_t addr)
-{
-	struct stack_head *head = (struct stack_head *)reader->stack.data;
-
-	if (addr && head->size < MAX_FRAMES) {
-		head->size++;
-		buf_add(&reader->stack, &addr, sizeof(addr));
-	}
-}
-
-/* An address with no name. It needs a symbol too, or it would seem to be in the one before it. */
-static uint64_t bare_address(struct text_reader *reader, uint64_t addr)
-{
-	AUTO(buf) struct buf hex = {0};
-
-	buf_hex(&hex, addr);
-	return text_address(reader, (struct span){hex.data, hex.data + hex.len});
-}
-
-/* `trace-cmd report -R` prints "size=2 caller=ARRAY[32, a2, ...]", the bytes of the addresses. */
-static void add_raw_frames(struct text_reader *reader, struct span text)
-{
-	uint64_t size, byte, addr = 0;
-
-	if (!span_take(&text, "size=") || !span_take_decimal(&text, MAX_FRAMES, &size) ||
-	    !span_take(&text, " caller=ARRAY["))
-		return;
-	for (size_t i = 0; i < size * sizeof(addr) && span_take_hex(&text, &byte); i++) {
-		addr = addr >> 8 | byte << 56;
-		if ((i + 1) % sizeof(addr) == 0)
-			add_frame(reader, bare_address(reader, addr));
-		span_take(&text, ", ");
-	}
-}
-
-void text_begin_stack(struct text_reader *reader, const struct line *line,
-		      const struct text_place *place)
-{
-	const struct stack_head head = {
-		.common = text_common(line->kind == LINE_STACK ? TYPE_STACK : TYPE_USER_STACK, line,
-				      place)};
-
-	buf_add(&reader->stack, &head, sizeof(head));
-	reader->stack_buffer = place->buffer;
-	reader->stack_ts = place->ts;
-	add_raw_frames(reader, line->text);
-}
-
-/* "NAME", "NAME (ADDRESS)", "<ADDRESS>" or "FILE[+OFFSET] <ADDRESS>". 0 if it names no code. */
-static uint64_t frame_address(struct text_reader *reader, struct span frame)
-{
-	struct span rest = frame, name = take_symbol(&rest);
-	uint64_t addr;
-
-	if (span_len(name) && span_take(&rest, " (") && span_take_hex(&rest, &addr))
-		return text_symbol_at(reader, name, addr);
-	if (span_len(name) && !span_len(rest))
-		return text_address(reader, name);
-	rest.at = span_find(frame, "<") ?: frame.end;
-	return span_take(&rest, "<") && span_take_hex(&rest, &addr) ? bare_address(reader, addr)
-								    : 0;
-}
-
-bool text_add_frame(struct text_reader *reader, struct span frame)
-{
-	if (reader->stack.len)
-		add_frame(reader, frame_address(reader, frame));
-	return reader->stack.len;
-}
-
-void text_end_stack(struct text_reader *reader)
-{
-	if (reader->stack.len)
-		text_put(reader, reader->stack_buffer, reader->stack_ts, reader->stack.data,
-			 reader->stack.len);
-	reader->stack.len = 0;
 }

@@ -20,8 +20,9 @@ struct survey {
 	uint64_t records;
 	bool is_full; /* it may go to the end of what it can read */
 	bool has_arguments, has_exits, has_depth;
-	bool nests;	   /* a call's line has followed an entry's, in the same task */
-	struct line entry; /* the last line, if it was an entry; its spans are stale */
+	bool follows_frame; /* so the next line may be the entry that a stack is of */
+	bool nests;	    /* a call's line has followed an entry's, in the same task */
+	struct line entry;  /* the last line, if it was an entry; its spans are stale */
 };
 
 /* A CPU's first switch is the only line that names the task before it. */
@@ -58,6 +59,9 @@ static void note_line(struct text_reader *reader, struct survey *survey, const s
 		note_switch(reader, line);
 	if (line_is_call(line) && survey->records < HEAD_RECORDS)
 		note_call(survey, line);
+	survey->follows_frame = line->kind == LINE_FRAME;
+	reader->has_frames |= survey->follows_frame;
+	display->show_lines |= survey->follows_frame && span_find(line->text, " at ");
 	survey->entry.kind = LINE_UNKNOWN;
 	if (!line_is_record(line))
 		return;
@@ -83,11 +87,12 @@ static bool step(struct text_reader *reader, struct survey *survey)
 	struct error ignored;
 	struct span text;
 
-	if (skims)
+	if (skims && !survey->follows_frame)
 		lines_skip_to(&survey->lines, '=');
 	if (reader->excess || lines_next(&survey->lines, &text, &ignored) <= 0)
 		return false;
-	if (skims && survey->has_arguments && (span_ends(text, ");") || span_ends(text, ") {")))
+	if (skims && !survey->follows_frame && survey->has_arguments &&
+	    (span_ends(text, ");") || span_ends(text, ") {")))
 		return true;
 	line_parse(&line, text, reader->is_graph);
 	note_line(reader, survey, &line);
@@ -125,7 +130,8 @@ static void conclude(struct text_reader *reader, const struct survey *survey)
 	display->show_args = survey->has_arguments;
 	display->show_retval = has & HAS_RETVAL;
 	if (survey->records)
-		display->lacks = (has & HAS_TIME ? 0 : LACKS_TIMES | LACKS_CALL_TIMES) |
+		display->lacks = LACKS_OFFSETS | (has & HAS_FLAGS ? 0 : LACKS_FLAGS) |
+				 (has & HAS_TIME ? 0 : LACKS_TIMES | LACKS_CALL_TIMES) |
 				 (reader->has_untimed_calls ? LACKS_CALL_TIMES : 0) |
 				 (has & HAS_TASK ? 0 : LACKS_TASKS) |
 				 (has & HAS_CPU ? 0 : LACKS_CPUS) |

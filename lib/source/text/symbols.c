@@ -1,4 +1,7 @@
-/* Gives each function of a text an address, and a prototype if its calls show values. */
+/*
+ * Gives each function of a text an address, and a prototype if its calls show values. Gives each
+ * frame of a program a number.
+ */
 #include <inttypes.h>
 
 #include "event/unknown.h"
@@ -108,6 +111,61 @@ uint64_t text_symbol_at(struct text_reader *reader, struct span name, uint64_t a
 	plain_name(&key, name);
 	list_symbol(reader, addr, buf_str(&key));
 	return addr;
+}
+
+static const char *keep_text(struct strings *texts, struct span text)
+{
+	if (!span_len(text))
+		return NULL;
+	vec_push(texts, str_ndup(text.at, span_len(text)));
+	return *vec_last(texts);
+}
+
+/* Each line has the place in its function, which for all but the first is that of a call. */
+static void list_user_frame(struct text_reader *reader, uint32_t number, struct span lines)
+{
+	AUTO(strings) struct strings texts = {0};
+	AUTO(buf) struct buf text = {0};
+	struct user_frame frame = {0};
+	struct frame_line line = {0};
+	struct {
+		VEC(struct inlined_call);
+	} calls = {0};
+
+	for (const char *end; (end = span_find(lines, "\n")); lines.at = end + 1) {
+		frame_line_parse(&line, (struct span){lines.at, end});
+		*(calls.len ? &vec_last(&calls)->source : &frame.source) =
+			keep_text(&texts, line.source);
+		*(calls.len ? &vec_last(&calls)->line : &frame.line) = line.line;
+		if (line.is_inlined)
+			vec_push(&calls,
+				 (struct inlined_call){.func = keep_text(&texts, line.name)});
+	}
+	frame.addr = line.addr;
+	frame.func = keep_text(&texts, line.name);
+	frame.offset = line.offset;
+	frame.file = keep_text(&texts, line.file);
+	frame.inlined = calls.at;
+	frame.inlined_count = (uint32_t)calls.len;
+	metadata_write_frame(&text, number, &frame);
+	add_text(reader, PART_METADATA, &text);
+	vec_free(&calls);
+}
+
+uint32_t text_user_frame(struct text_reader *reader)
+{
+	const struct buf *lines = &reader->frame_lines;
+	struct dict_entry *entry = dict_add(&reader->user_frames, lines->data, lines->len);
+	uint32_t *number = entry->value;
+
+	if (number)
+		return *number;
+	entry->value = number = mem_zalloc(sizeof(*number));
+	*number = (uint32_t)reader->user_frames.len;
+	if (*number > MAX_TEXT_SYMBOLS)
+		reader->excess = "functions";
+	list_user_frame(reader, *number, (struct span){lines->data, lines->data + lines->len});
+	return *number;
 }
 
 /* The text has no types, but it prints a signed value in decimal and most others in hex. */

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "base/pattern.h"
+#include "event/frames.h"
 
 const struct label *labels_get(struct labels *labels, enum label_kind kind, const char *text,
 			       const char *module)
@@ -23,7 +25,10 @@ const struct label *labels_get(struct labels *labels, enum label_kind kind, cons
 	struct label *label = entry->value = mem_zalloc(sizeof(*label));
 
 	*label = (struct label){labels->len, kind, entry->key,
-				module ? entry->key + module_at : NULL};
+				.module = module ? entry->key + module_at : NULL};
+	label->is_interrupt_edge =
+		kind == LABEL_KERNEL && (glob_matches_any(interrupt_edges, label->text) ||
+					 str_eq(label->text, "preempt_schedule_irq"));
 	vec_push(labels, label);
 	return label;
 }

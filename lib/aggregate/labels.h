@@ -24,6 +24,7 @@ struct label {
 	const char *text; /* UTF-8 with no control characters */
 	const char
 		*module; /* likewise: a kernel module, or the name of a program's file; or NULL */
+	bool is_interrupt_edge;
 };
 
 /* It owns its labels. One that is zeros is empty. */

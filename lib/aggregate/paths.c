@@ -5,16 +5,6 @@
 #include "event/explanation.h"
 #include "event/frames.h"
 
-void paths_init(struct paths *paths, const struct sink *sink, struct labeller *labeller,
-		bool by_task)
-{
-	*paths = (struct paths){.calls.is_timed = true,
-				.stacks.of_stacks = true,
-				.by_task = by_task,
-				.labeller = labeller,
-				.sink = sink};
-}
-
 void paths_weigh_off_cpu(struct paths *paths, bool with_wakers)
 {
 	paths->stacks.is_timed = true;
@@ -104,6 +94,11 @@ static struct path *descend_kernel(struct paths *paths, struct path *path,
 	return path;
 }
 
+static bool is_sample(const struct event *event)
+{
+	return event->payload.format && own_is(event->payload.format, "sample");
+}
+
 /* What the stack was taken at. NULL for a stack whose event was lost. */
 static const struct label *cause_of(struct paths *paths, const struct event *event)
 {
@@ -111,7 +106,7 @@ static const struct label *cause_of(struct paths *paths, const struct event *eve
 
 	if (event->call)
 		return label_of_address(paths->labeller, event->call->func);
-	if (format && own_is(format, "sample"))
+	if (is_sample(event))
 		return NULL;
 	if (format && str_eq(format->system, "ftrace") && str_ends(format->name, "_stack"))
 		return NULL;
@@ -130,6 +125,7 @@ static void take_stack(struct paths *paths, const struct event *event)
 	if (cause && cause != path->label)
 		path = step(&paths->stacks, path, cause);
 	path->self += path->parent != NULL;
+	paths->stacks.samples += path->parent && is_sample(event);
 }
 
 static void take_off_cpu(struct paths *paths, const struct event *event)
@@ -155,26 +151,35 @@ static void take_off_cpu(struct paths *paths, const struct event *event)
 		path->count++;
 }
 
-static void enter(struct paths *paths, const struct event *event)
+static void enter(void *self, struct open_call *call, const struct open_call *caller)
 {
-	struct open_call *call = sink_call(paths->sink, event->task);
-	struct path *parent = sink_depth(paths->sink, event->task) > 1
-				      ? call[-1].tally
-				      : start_of(paths, &paths->calls, event);
-	const struct label *label = label_of_address(paths->labeller, event->call->func);
+	struct paths *paths = self;
 
-	*call = (struct open_call){.tally = step(&paths->calls, parent, label)};
+	call->tally = step(&paths->calls,
+			   caller ? caller->tally : start_of(paths, &paths->calls, paths->event),
+			   call->label);
 }
 
-static void leave(struct paths *paths, const struct event *event)
+static void leave(void *self, struct open_call *call, const struct ended_call *ended)
 {
-	struct path *path = ((struct open_call *)sink_call(paths->sink, event->task))->tally;
-	bool whole = call_is_whole(event);
+	struct path *path = call->tally;
 
-	path->self = sum_of(path->self, open_call_end(paths->sink, event));
-	path->count += whole;
-	path->cut += call_is_cut(event);
-	paths->calls.cut += call_is_cut(event);
+	path->self = sum_of(path->self, ended->self);
+	path->count += ended->is_whole;
+	path->cut += ended->is_cut;
+	((struct paths *)self)->calls.cut += ended->is_cut;
+}
+
+void paths_init(struct paths *paths, const struct sink *sink, struct labeller *labeller,
+		bool by_task)
+{
+	static const struct call_counter counter = {enter, leave};
+
+	*paths = (struct paths){.calls.is_timed = true,
+				.stacks.of_stacks = true,
+				.by_task = by_task,
+				.labeller = labeller,
+				.open = {sink, labeller, &counter, .aggregate = paths}};
 }
 
 void paths_take(struct paths *paths, const struct event *event)
@@ -184,10 +189,11 @@ void paths_take(struct paths *paths, const struct event *event)
 			take_off_cpu(paths, event);
 		return;
 	}
+	paths->event = event;
 	if (event->kind == EVENT_ENTER)
-		enter(paths, event);
+		open_calls_enter(&paths->open, event);
 	if (event->kind == EVENT_LEAVE)
-		leave(paths, event);
+		open_calls_leave(&paths->open, event, 0);
 	else if (event->stack || event->user_stack)
 		take_stack(paths, event);
 }
@@ -280,13 +286,14 @@ void paths_reset(struct paths *paths)
 				      .id = path->id};
 	}
 	paths->calls.root = paths->stacks.root = (struct path){0};
-	paths->calls.cut = 0;
+	paths->calls.cut = paths->stacks.samples = 0;
 	paths->had_stacks |= paths->stacks.all.len > 0;
 	release_tree(&paths->stacks);
 }
 
 void paths_release(struct paths *paths)
 {
+	open_calls_release(&paths->open);
 	release_tree(&paths->calls);
 	release_tree(&paths->stacks);
 }

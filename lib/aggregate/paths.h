@@ -15,7 +15,7 @@ struct path {
 	uint32_t depth;		      /* 0 for the root */
 	uint32_t id;		      /* 0 for the root, and higher than its parent's */
 	uint64_t count; /* whole calls, or the stacks that pass through; a task has its callees' */
-	uint64_t cut;	/* calls that have no time, because an end was not seen */
+	uint64_t cut;	/* calls that have no duration, because an end was not seen */
 	uint64_t self;
 	uint64_t total;	 /* once finished: exactly `self` and its children's totals */
 	bool is_counted; /* something has ended in it or below it, since the last reset */
@@ -25,7 +25,8 @@ struct path_tree {
 	struct path root;
 	bool is_timed; /* it is weighed in nanoseconds */
 	bool of_stacks;
-	uint64_t cut; /* of all its paths */
+	uint64_t cut;	  /* of all its paths */
+	uint64_t samples; /* how many of its stacks a timer took */
 	struct {
 		VEC(struct path *);
 	} all; /* but the root, by id */
@@ -38,7 +39,8 @@ struct paths {
 	bool with_wakers; /* time off a CPU goes on to the stack that ended it */
 	bool had_stacks;  /* before the last reset */
 	struct labeller *labeller;
-	const struct sink *sink;
+	struct open_calls open;
+	const struct event *event; /* the one that it is taking */
 };
 
 enum path_source {

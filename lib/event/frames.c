@@ -5,6 +5,21 @@
 #include "base/symbols.h"
 #include "event/unknown.h"
 
+const char *const interrupt_edges[] = {
+	"irq_enter",
+	"irq_enter_rcu",
+	"irq_exit",
+	"irq_exit_rcu",
+	"__irq_exit_rcu",
+	"*irqentry_*",
+	"*sysvec_*",
+	"__common_interrupt",
+	"gic_handle_irq",
+	"do_interrupt_handler",
+	"__hrtimer_rearm_deferred",
+	NULL,
+};
+
 /* What lies between a hit and the taking of its stack, for a tracepoint, a probe or a chain. */
 static const char *const tracer_globs[] = {
 	"trace_event_*",

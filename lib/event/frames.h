@@ -4,6 +4,12 @@
 #include "event/event.h"
 #include "event/names.h"
 
+/*
+ * Globs of the functions that run as an interrupt begins or ends, while the kernel's flags still
+ * say that a task runs. NULL ends them.
+ */
+extern const char *const interrupt_edges[];
+
 /* How many of a stack's first frames are the tracer's own. */
 size_t tracer_frames(struct names *names, const struct event *event);
 /* These are the tracer's too, wherever they are. */

@@ -218,6 +218,7 @@ void held_add(struct holder *holder, struct held_tree *tree, const struct event 
 		.preempt_count = event->at.preempt_count,
 		.name = keep_name(tree, event->comm),
 		.level = (uint16_t)(tree->open.len + 1),
+		.depth = call ? (uint8_t)call->depth : 0,
 		.is_event = !call,
 		.is_open = call != NULL,
 		.in_goroutine = call && call->in_goroutine,
@@ -282,6 +283,7 @@ static void play_start(struct holder *holder, const struct held_tree *tree, cons
 			      .stack = extra ? extra->event.stack : NULL};
 	struct call call = {.start = enter.at,
 			    .func = node->func,
+			    .depth = node->depth,
 			    .in_goroutine = node->in_goroutine,
 			    .entry_lost = node->entry_lost,
 			    .stack = (struct stack *)enter.stack};

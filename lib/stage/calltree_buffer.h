@@ -34,8 +34,9 @@ struct held {
 	uint8_t flags, end_flags, preempt_count, end_preempt_count;
 	uint8_t name, end_name; /* indexes into the tree's names */
 	uint16_t level;		/* from 1 */
-	uint16_t error;
-	uint8_t outcome; /* for the filter */
+	uint16_t error : 12;
+	uint16_t outcome : 4; /* for the filter */
+	uint8_t depth;	      /* the kernel's */
 	bool is_event : 1;
 	bool is_open : 1;
 	bool in_goroutine : 1;

@@ -3,6 +3,7 @@
  * same error. A call that succeeds has dealt with whatever failed within it. A tree is pruned as
  * each call ends, so little of it is ever held.
  */
+#include "base/errnos.h"
 #include "event/outcome.h"
 #include "stage/edge_probes.h"
 
@@ -79,7 +80,7 @@ static void prune(struct errors *errors, struct held_tree *tree, struct held *ca
 
 		if (below == OUTCOME_NEUTRAL)
 			keep_unknown(tree, call);
-		call->outcome = (uint8_t)MAX(below, (enum outcome_kind)call->outcome);
+		call->outcome = MAX(below, (enum outcome_kind)call->outcome) & 0xf;
 	}
 	if (call->outcome != OUTCOME_UNKNOWN || call->is_dropped)
 		held_sweep(&errors->holder, tree, call);
@@ -123,8 +124,8 @@ static void leave(struct errors *errors, struct held_tree *tree, const struct ev
 
 	if (!call)
 		return;
-	call->outcome = (uint8_t)outcome.kind;
-	call->error = (uint16_t)outcome.error;
+	call->outcome = outcome.kind & 0xf;
+	call->error = (unsigned int)outcome.error & MAX_ERRNO;
 	call->retval_missing = outcome.kind == OUTCOME_UNKNOWN && !event->exit_lost;
 	if (event->split)
 		held_extra(&errors->holder, tree, call)->split = *event->split;

@@ -3,6 +3,7 @@
  * of this to save work, but it cannot do all of it, and does some only roughly.
  */
 #include "arch/arch.h"
+#include "event/frames.h"
 #include "stage/rules.h"
 #include "stage/stage.h"
 
@@ -10,21 +11,6 @@ enum {
 	IS_ROOT = 1 << 0,
 	IS_SKIPPED = 1 << 1,
 	IS_INTERRUPT = 1 << 2,
-};
-
-/* These run as an interrupt begins or ends, while the kernel's flags still say that a task runs. */
-static const char *const interrupt_edges[] = {
-	"irq_enter",
-	"irq_enter_rcu",
-	"irq_exit",
-	"irq_exit_rcu",
-	"__irq_exit_rcu",
-	"*irqentry_*",
-	"*sysvec_*",
-	"__common_interrupt",
-	"gic_handle_irq",
-	"do_interrupt_handler",
-	"__hrtimer_rearm_deferred",
 };
 
 static const char *const probe_handlers[] = {
@@ -81,8 +67,8 @@ static bool start(void *self)
 		rules_add_all(&stored->rules, &filter->skips, IS_SKIPPED);
 		stored->has_roots = filter->roots.len || filter->has_program_roots;
 	}
-	for (size_t i = 0; filter->no_interrupts && i < ARRAY_SIZE(interrupt_edges); i++)
-		rules_add(&stored->rules, interrupt_edges[i], IS_INTERRUPT);
+	for (const char *const *edge = interrupt_edges; filter->no_interrupts && *edge; edge++)
+		rules_add(&stored->rules, *edge, IS_INTERRUPT);
 	if (filter->hide_probes)
 		skip_probes(&stored->rules,
 			    stored->stage.pipeline->source->machine->arch ?: host_arch);

@@ -281,10 +281,8 @@ struct truth {
 	} tasks[TASKS];
 };
 
-static void let_time_pass(struct scene *scene, struct truth *truth)
+static void pass_time(struct scene *scene, struct truth *truth, uint64_t step)
 {
-	uint64_t step = 1 + (unit_random() % 20 ? unit_random() % 500 : unit_random() % NS_PER_MS);
-
 	scene->at.ts += step;
 	for (int task = 0; task < TASKS; task++) {
 		int depth = truth->tasks[task].depth;
@@ -305,7 +303,7 @@ static void take_step(struct scene *scene, struct truth *truth, int task, bool e
 {
 	__typeof__(truth->tasks[0]) *own = &truth->tasks[task];
 
-	let_time_pass(scene, truth);
+	pass_time(scene, truth, 1 + unit_random() % (unit_random() % 20 ? 500 : NS_PER_MS));
 	scene->at.cpu_buffer = unit_random() % CPUS;
 	scene->at.tid = FIRST_TID + task;
 	scene->at.flags = unit_random() % 8 ? 0 : FLAG_HARDIRQ;
@@ -382,37 +380,164 @@ TEST(profile_agrees_with_the_clock_on_random_trees)
 	}
 }
 
+/* By function; 0 is for calls whose entry was lost. */
+struct sums {
+	uint64_t total[FUNCTIONS + 1], self[FUNCTIONS + 1], count[FUNCTIONS + 1];
+	uint64_t all;
+};
+
+static struct sums add_up_paths(struct scene *scene)
+{
+	struct sums sums = {0};
+
+	play(scene, &tree_output);
+	const struct path_tree *tree = ((struct path_view *)scene->replay.session.output)->tree;
+
+	path_each(path, &tree->root)
+	{
+		int function = path->label->kind == LABEL_GAP ? 0 : 1 + *path->label->text - 'a';
+		const struct path *outer = path->parent;
+
+		while (outer && outer->label != path->label)
+			outer = outer->parent;
+		CHECK(!path->sibling || path->sibling->total <= path->total);
+		sums.total[function] += outer ? 0 : path->total;
+		sums.self[function] += path->self;
+		sums.count[function] += path->count;
+		sums.all += path->self;
+	}
+	CHECK_INT(sums.all, tree->root.total);
+	return sums;
+}
+
+static void check_profile_has(struct scene *scene, const struct sums *sums)
+{
+	rows_each(row, play(scene, &profile_output))
+	{
+		CHECK_INT(cell(row, PROFILE_TOTAL), sums->total[1 + *row - 'a']);
+		CHECK_INT(cell(row, PROFILE_SELF), sums->self[1 + *row - 'a']);
+		CHECK_INT(cell(row, PROFILE_COUNT), sums->count[1 + *row - 'a']);
+	}
+}
+
+/* A kernel, which reads its clock and only then writes a record. It has one task. */
+struct kernel {
+	struct scene *scene;
+	struct truth truth;
+	bool is_wild; /* its interrupts are of any length, and its clock is unsteady */
+};
+
+static void spend(struct kernel *kernel, uint64_t ns)
+{
+	pass_time(kernel->scene, &kernel->truth, kernel->is_wild ? 1 + unit_random() % ns : ns);
+}
+
+static void run_call(struct kernel *kernel, int depth, int context, uint64_t work);
+
+static bool may_interrupt(struct kernel *kernel, int depth, int context)
+{
+	if (context == 2 || kernel->truth.tasks[0].depth >= DEEPEST - 1 || unit_random() % 4)
+		return false;
+	for (uint64_t calls = 1 + unit_random() % 3; calls--;)
+		run_call(kernel, depth, context + 1,
+			 kernel->is_wild ? 30
+			 : context	 ? NS_PER_MS
+					 : NS_PER_US);
+	return true;
+}
+
+static void run_call(struct kernel *kernel, int depth, int context, uint64_t work)
+{
+	static const uint8_t flags[] = {0, FLAG_SOFTIRQ, FLAG_HARDIRQ};
+	struct scene *scene = kernel->scene;
+	__typeof__(kernel->truth.tasks[0]) *task = &kernel->truth.tasks[0];
+	int function = 1 + (int)(unit_random() % (FUNCTIONS - 1));
+	uint64_t began = scene->at.ts;
+
+	task->functions[task->depth++] = function;
+	bool came_early = (depth || kernel->is_wild) && may_interrupt(kernel, depth + 1, context);
+
+	scene->at.flags = flags[context];
+	enter(scene, scene->at.ts, function, depth);
+	spend(kernel, work);
+	while (task->depth < DEEPEST && unit_random() % 2) {
+		run_call(kernel, depth + 1, context, 5);
+		spend(kernel, 5);
+		if (may_interrupt(kernel, depth + 1, context))
+			spend(kernel, 5);
+	}
+	uint64_t ended = scene->at.ts + (kernel->is_wild ? unit_random() % 8 : 0);
+
+	kernel->truth.count[task->functions[--task->depth]]++;
+	if (!came_early || kernel->is_wild)
+		may_interrupt(kernel, depth + 1, context);
+	scene->at.flags = flags[context];
+	if (!kernel->is_wild || unit_random() % 30)
+		builder_event(&scene->builder, scene->at, BUILT_EXIT, function * 0x100, depth,
+			      began, ended);
+}
+
+TEST(an_interrupt_counts_under_the_call_whose_duration_includes_it)
+{
+	for (int round = 0; round < 200; round++) {
+		AUTO(scene) struct scene scene = scene_new();
+		struct kernel kernel = {.scene = &scene, .is_wild = round % 2};
+
+		scene.at.ts = 1;
+		for (int root = 0; root < 5; root++)
+			run_call(&kernel, 0, 0, 5);
+		struct sums sums = add_up_paths(&scene);
+
+		check_profile_has(&scene, &sums);
+		if (kernel.is_wild)
+			continue;
+		CHECK_INT(sums.all, kernel.truth.busy);
+		for (int function = 1; function <= FUNCTIONS; function++) {
+			CHECK_INT(sums.total[function], kernel.truth.total[function]);
+			CHECK_INT(sums.self[function], kernel.truth.self[function]);
+			CHECK_INT(sums.count[function], kernel.truth.count[function]);
+		}
+		/* This filter holds each tree, and plays it again. */
+		scene.replay.spec.calltree.slow = true;
+		check_profile_has(&scene, &sums);
+	}
+}
+
+TEST(an_interrupt_too_large_to_hold_is_counted_where_it_is)
+{
+	AUTO(scene) struct scene scene = scene_new();
+
+	enter(&scene, 0, 1, 0);
+	scene.at.flags = FLAG_HARDIRQ;
+	enter(&scene, 1, 2, 1);
+	for (uint64_t ts = 2; ts < 100002; ts += 2) {
+		enter(&scene, ts, 3, 2);
+		leave(&scene, ts + 1, 3, 2, ts);
+	}
+	leave(&scene, 100011, 2, 1, 1);
+	scene.at.flags = 0;
+	leave(&scene, 100020, 1, 0, 0);
+	CHECK_STR(play(&scene, &tree_output),
+		  "a,0,1,100020,10,ns,kernel,,0,false,a\n"
+		  "b,1,1,100010,50010,ns,kernel,,0,false,\"a;b\"\n"
+		  "c,2,50000,50000,50000,ns,kernel,,0,false,\"a;b;c\"\n");
+}
+
 TEST(paths_add_up_and_loss_never_adds_to_a_figure)
 {
 	for (int round = 0; round < 100; round++) {
 		AUTO(scene) struct scene scene = scene_new();
 		bool loses = round % 2;
 		struct truth truth = make_up(&scene, loses);
-		uint64_t self[FUNCTIONS + 1] = {0}, count[FUNCTIONS + 1] = {0}, all = 0;
+		struct sums sums = add_up_paths(&scene);
 
-		play(&scene, &tree_output);
-		const struct path_tree *tree =
-			((struct path_view *)scene.replay.session.output)->tree;
-
-		path_each(path, &tree->root)
-		{
-			int function =
-				path->label->kind == LABEL_GAP ? 0 : 1 + *path->label->text - 'a';
-
-			CHECK(!path->sibling || path->sibling->total <= path->total);
-			self[function] += path->self;
-			count[function] += path->count;
-			all += path->self;
-		}
-		CHECK_INT(all, tree->root.total);
-		CHECK(loses ? all <= truth.busy : all == truth.busy);
+		CHECK(loses ? sums.all <= truth.busy : sums.all == truth.busy);
+		check_profile_has(&scene, &sums);
 		rows_each(row, play(&scene, &profile_output))
 		{
 			int function = 1 + *row - 'a';
 
-			CHECK_INT(cell(row, PROFILE_SELF), self[function]);
-			CHECK_INT(cell(row, PROFILE_COUNT), count[function]);
-			CHECK(count[function] <= truth.count[function]);
+			CHECK(sums.count[function] <= truth.count[function]);
 			CHECK((uint64_t)cell(row, PROFILE_TOTAL) <= truth.total[function]);
 			CHECK((uint64_t)cell(row, PROFILE_MAX) <= truth.max[function]);
 			CHECK_INT(strchr(row, '\n')[-2] == 'u',

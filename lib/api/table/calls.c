@@ -42,14 +42,15 @@ static const struct table_column columns[] = {
 
 struct call_rows {
 	struct rows rows;
+	struct open_calls open;
 	uint64_t count;
 };
 
 /* The slot of an open call. */
 struct pending_row {
+	struct open_call call;
 	uint64_t id;
 	uint64_t stack; /* or 0 */
-	uint64_t below; /* the time of the whole calls under it so far */
 };
 
 static uint64_t stack_number(const struct event *start)
@@ -123,19 +124,17 @@ static void put_leave(struct rows *rows, const struct event *leave)
 {
 	struct pending_row *row = sink_call(rows, leave->task);
 	size_t depth = sink_depth(rows, leave->task) - 1;
-	uint64_t took = call_time(leave, row->below);
+	uint64_t self = open_calls_leave(&((struct call_rows *)rows)->open, leave, 0);
 	struct vector **at = rows->at;
 
 	put_start(rows, leave, row);
 	if (call_is_whole(leave) && !(rows->view.display->lacks & LACKS_DURATIONS)) {
 		vector_put_number(at[AT_DURATION], MIN(leave->duration, INT64_MAX));
-		vector_put_number(at[AT_SELF], MIN(took - row->below, INT64_MAX));
+		vector_put_number(at[AT_SELF], self);
 	}
 	vector_put_number(at[AT_DEPTH], depth);
-	if (depth) {
-		row[-1].below = sum_of(row[-1].below, took);
+	if (depth)
 		vector_put_number(at[AT_PARENT], row[-1].id);
-	}
 	vector_put_bool(at[AT_CUT], call_is_cut(leave));
 	put_result(rows, leave);
 	rows_end(rows);
@@ -146,21 +145,34 @@ static void on_event(void *self, const struct event *event)
 	struct call_rows *table = self;
 
 	if (event->kind == EVENT_ENTER) {
-		*(struct pending_row *)sink_call(self, event->task) =
-			(struct pending_row){++table->count, stack_number(event), 0};
+		struct pending_row *row = sink_call(self, event->task);
+
+		open_calls_enter(&table->open, event);
+		row->id = ++table->count;
+		row->stack = stack_number(event);
 	} else if (event->kind == EVENT_LEAVE) {
 		put_leave(self, event);
 	} else if (event->kind == EVENT_FUNCTION) {
-		put_start(self, event,
-			  &(struct pending_row){++table->count, stack_number(event), 0});
+		put_start(
+			self, event,
+			&(struct pending_row){.id = ++table->count, .stack = stack_number(event)});
 		vector_put_bool(table->rows.at[AT_CUT], false);
 		rows_end(self);
 	}
 }
 
+static bool start(void *self)
+{
+	struct call_rows *table = self;
+
+	table->open = (struct open_calls){self, .labeller = &table->rows.view.labeller};
+	return true;
+}
+
 const struct table_type calls_table = {
 	.name = "calls",
 	.output = TABLE_OUTPUT(.size = sizeof(struct call_rows),
-			       .call_size = sizeof(struct pending_row), .event = on_event),
+			       .call_size = sizeof(struct pending_row), .start = start,
+			       .event = on_event),
 	.columns = columns,
 };

@@ -43,8 +43,10 @@ struct duration_batch {
 struct profile {
 	struct output output;
 	struct map functions; /* by their keys' numbers and their labels' ids */
-	struct map by_addr;   /* a cache of those that have no keys */
-	uint64_t releases;    /* of the names, when that cache was begun */
+	struct {
+		VEC(struct function *);
+	} by_label; /* a cache of those that have no keys */
+	struct open_calls open;
 	struct keys by;
 	bool has_calls; /* since the last reset */
 	struct duration_batch batch;
@@ -66,24 +68,6 @@ static struct function *function_of(struct profile *profile, const struct label 
 	return function;
 }
 
-static struct function *function_at(struct profile *profile, uint64_t addr, uint32_t by)
-{
-	return function_of(profile, label_of_address(&profile->output.labeller, addr), by);
-}
-
-static struct function *function_entered(struct profile *profile, uint64_t addr)
-{
-	if (profile->releases != profile->output.names->releases) {
-		profile->releases = profile->output.names->releases;
-		map_release(&profile->by_addr);
-	}
-	struct function *function = map_get(&profile->by_addr, addr);
-
-	if (!function)
-		map_put(&profile->by_addr, addr, function = function_at(profile, addr, 0));
-	return function;
-}
-
 static void add_batch(struct duration_batch *batch)
 {
 	for (size_t i = 0; i < batch->len; i++)
@@ -101,58 +85,66 @@ static void add_duration(struct duration_batch *batch, struct function *function
 		add_batch(batch);
 }
 
-/*
- * Recursion counts once. A call's `inner` is what its function's total has got from the calls under
- * it, which stands if the call itself turns out to be cut.
- */
-static void tell_outer_call(struct open_call *call, size_t depth, uint64_t counted)
+static void count_entry(void *self, struct open_call *call, const struct open_call *caller)
 {
-	for (struct open_call *outer = call; --depth;) {
-		if ((--outer)->tally == call->tally) {
+	struct profile *profile = self;
+
+	(void)caller;
+	while (profile->by_label.len <= call->label->id)
+		vec_push(&profile->by_label, NULL);
+	struct function **function = &profile->by_label.at[call->label->id];
+
+	call->tally = *function = *function ?: function_of(profile, call->label, 0);
+	(*function)->open++;
+}
+
+/* Recursion counts once. A call's `inner` is what its function's total has got from under it. */
+static void tell_outer_call(struct profile *profile, struct open_call *call, uint64_t counted)
+{
+	for (struct open_call *outer = call; (outer = open_call_caller(&profile->open, outer));) {
+		if (outer->tally == call->tally) {
 			outer->inner = sum_of(outer->inner, counted);
 			return;
 		}
 	}
 }
 
-static void leave(struct profile *profile, const struct event *event)
+static void count_exit(void *self, struct open_call *call, const struct ended_call *ended)
 {
-	struct open_call *call = sink_call(profile, event->task);
-	struct function *function = call->tally;
-	uint64_t self = open_call_end(profile, event), counted = call->inner;
-	/* Where the entry was lost, only the exit says which function it is. */
-	struct function *row =
-		call_is_whole(event) && !profile->by.names.len
-			? function
-			: function_at(profile, event->call->func,
-				      keys_find(&profile->by, &profile->output, event));
+	struct profile *profile = self;
+	struct function *entered = call->tally;
+	struct function *row = ended->by ? function_of(profile, call->label, ended->by) : entered;
 
 	profile->has_calls = true;
-	if (call_is_whole(event)) {
-		counted = MAX(event->duration, call->inner);
-		row->total = sum_of(row->total, counted - call->inner);
-		row->self = sum_of(row->self, self);
-		add_duration(&profile->batch, row, event->duration);
-	} else {
-		row->cut += call_is_cut(event);
-	}
-	if (--function->open)
-		tell_outer_call(call, sink_depth(profile, event->task), counted);
+	row->total = sum_of(row->total, ended->total - MIN(call->inner, ended->total));
+	row->self = sum_of(row->self, ended->self);
+	if (ended->is_whole)
+		add_duration(&profile->batch, row, ended->duration);
+	if (ended->is_cut)
+		function_of(profile, ended->label, ended->by)->cut++;
+	if (--entered->open)
+		tell_outer_call(profile, call, ended->total);
+}
+
+static bool start(void *self)
+{
+	static const struct call_counter counter = {count_entry, count_exit};
+	struct profile *profile = self;
+
+	profile->open =
+		(struct open_calls){self, &profile->output.labeller, &counter, .aggregate = self};
+	return true;
 }
 
 static void on_event(void *self, const struct event *event)
 {
 	struct profile *profile = self;
 
-	if (event->kind == EVENT_ENTER) {
-		struct function *function = function_entered(profile, event->call->func);
-
-		function->open++;
-		*(struct open_call *)sink_call(self, event->task) =
-			(struct open_call){.tally = function};
-	} else if (event->kind == EVENT_LEAVE) {
-		leave(profile, event);
-	}
+	if (event->kind == EVENT_ENTER)
+		open_calls_enter(&profile->open, event);
+	else if (event->kind == EVENT_LEAVE)
+		open_calls_leave(&profile->open, event,
+				 profile->by.names.len ? keys_find(&profile->by, self, event) : 0);
 }
 
 static void merge(void *self, void *fork)
@@ -316,7 +308,8 @@ static void release(void *self)
 
 	reset(profile);
 	map_release_values(&profile->functions);
-	map_release(&profile->by_addr);
+	vec_free(&profile->by_label);
+	open_calls_release(&profile->open);
 	keys_release(&profile->by);
 }
 
@@ -354,6 +347,7 @@ const struct output_type profile_output = {
 	.stage = {.size = sizeof(struct profile),
 		  .call_size = sizeof(struct open_call),
 		  .options = options,
+		  .start = start,
 		  .event = on_event,
 		  .check = check,
 		  .explain = explain,

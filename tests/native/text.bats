@@ -218,3 +218,18 @@ EOF
 EOF
 	kft report --json own.txt | jq -c 'select(.kstack) | .kstack[], .ustack[]' | diff want -
 }
+
+@test "hex with no prefix is not taken for a decimal" {
+	printf 'a-1 [000] 1.000000: %s\n' 'signal_deliver: sig=17 sa_handler=401136 sa_flags=14000000' \
+		'signal_deliver: sig=10 sa_handler=40113a sa_flags=0' 'sched_skip_vma_numa: vm_start=7F00' \
+		'ev: p=1234567890123456 q=10 reg=00000010 n=10 target_cpu=010' \
+		'ev: p=123456789012345a q=1a reg=00000020 n=11 target_cpu=001' >hex.txt
+	equal "$(shows '[.fields[]]' <hex.txt)" "[17,$((0x401136)),$((0x14000000))] [10,$((0x40113a)),0] [$((0x7f00))] \
+"'["0x1234567890123456","10","00000010",10,10] ["0x123456789012345a","1a","00000020",11,1]'
+	{ yes 'a-1 [000] 1.000000: ev: q=10' | head -n 200000 || true; } >late.txt
+	echo 'a-1 [000] 1.000000: ev: q=1a' >>late.txt
+	run -0 --separate-stderr kft report count --json --by q late.txt
+	equal "$(jq .by.q <<<"$output" | paste -s -d ' ') $stderr" '"10" "1a" '
+	run -0 kft report count <(cat late.txt)
+	matches "$output" "'q' of ev seems to be in hex at line 200001"
+}

@@ -4,6 +4,7 @@
 
 /* A number in hex from here on is taken for an address. */
 #define LEAST_ADDRESS (UINT64_C(1) << 40)
+#define POINTER_DIGITS 16
 #define MINOR_BITS 20
 #define STATE_PREEMPTED 0x100
 
@@ -59,44 +60,66 @@ bool fields_next(struct span *text, struct named_value *field)
 	return true;
 }
 
-static enum text_type type_of(struct span value, uint64_t *number)
+static enum text_type type_of_hex(uint64_t number)
 {
-	struct span rest = value;
-
-	/* %p has no "0x". A decimal of its length has no letter, and no zero in front. */
-	bool is_decimal =
-		span_take_decimal(&rest, UINT64_MAX, number) && !span_len(rest) && *value.at != '0';
-
-	rest = value;
-	if (span_len(value) == 16 && !is_decimal && !span_starts(value, "0x") &&
-	    span_take_hex(&rest, number) && !span_len(rest))
-		return TEXT_ADDRESS;
-	rest = value;
-	/* A unit may follow, as in "54322 [ns]". */
-	if (!span_take_number(&rest, number) ||
-	    (span_len(rest) && !(span_starts(rest, " [") && span_ends(rest, "]"))))
-		return TEXT_STRING;
-	if (span_starts(value, "0x") && *number >= LEAST_ADDRESS)
-		return TEXT_ADDRESS;
-	return *number <= INT64_MAX ? TEXT_SMALL : *value.at == '-' ? TEXT_NEGATIVE : TEXT_LARGE;
+	return number >= LEAST_ADDRESS ? TEXT_ADDRESS : TEXT_SMALL;
 }
 
-/* The kernel prints clone_flags in hex with no "0x", and a file's mode in octal. */
-static bool take_other_base(struct named_value *field)
+/* The whole value, as digits of either case with no prefix. */
+static bool read_digits(struct span value, unsigned int base, uint64_t *number)
 {
-	struct span rest = field->value;
-	uint64_t number = 0;
+	uint64_t sum = 0;
 
-	if (span_is(field->name, "clone_flags"))
-		span_take_hex(&rest, &number);
-	else if (span_is(field->name, "mode") && span_starts(rest, "0"))
-		for (; span_len(rest) && *rest.at >= '0' && *rest.at <= '7'; rest.at++)
-			number = number * 8 + (uint64_t)(*rest.at - '0');
-	if (span_len(rest) || !span_len(field->value) || number > INT64_MAX)
-		return false;
-	field->type = TEXT_SMALL;
-	field->number = number;
-	return true;
+	for (const char *at = value.at; at < value.end; at++) {
+		unsigned int digit = is_digit(*at)	   ? (unsigned int)(*at - '0')
+				     : is_name_letter(*at) ? (unsigned int)((*at | 0x20) - 'a' + 10)
+							   : base;
+
+		if (digit >= base || __builtin_mul_overflow(sum, base, &sum) ||
+		    __builtin_add_overflow(sum, digit, &sum))
+			return false;
+	}
+	*number = sum;
+	return span_len(value);
+}
+
+void fields_read_as_hex(struct named_value *field)
+{
+	if (read_digits(field->value, 16, &field->number)) {
+		field->type = type_of_hex(field->number);
+		field->base = BASE_HEX;
+	}
+}
+
+static void read_number(struct named_value *field)
+{
+	struct span value = field->value, rest = value;
+	bool has_zero = span_len(value) > 1 && *value.at == '0' && is_digit(value.at[1]);
+	uint64_t *number = &field->number;
+
+	/* %p has no "0x". A decimal of its length has no letter, and no zero in front. */
+	if (span_len(value) == POINTER_DIGITS &&
+	    (*value.at == '0' || !read_digits(value, 10, number)) &&
+	    read_digits(value, 16, number)) {
+		field->type = TEXT_ADDRESS;
+		field->base = BASE_HEX;
+	} else if (has_zero && span_is(field->name, "mode") && read_digits(value, 8, number) &&
+		   *number <= INT64_MAX) {
+		field->type = TEXT_SMALL;
+	} else if (!span_take_number(&rest, number) ||
+		   /* A unit may follow, as in "54322 [ns]". */
+		   (span_len(rest) && !(span_starts(rest, " [") && span_ends(rest, "]"))) ||
+		   /* The kernel pads a CPU's number. Any other "010" may be 8, 10 or 16. */
+		   (has_zero && *number > 7 && !span_ends(field->name, "cpu"))) {
+		field->type = TEXT_STRING;
+	} else if (span_starts(value, "0x")) {
+		field->type = type_of_hex(*number);
+	} else {
+		field->type = *number <= INT64_MAX ? TEXT_SMALL
+			      : *value.at == '-'   ? TEXT_NEGATIVE
+						   : TEXT_LARGE;
+		field->base = *number > 9 && *value.at != '-' ? BASE_GUESSED : BASE_CERTAIN;
+	}
 }
 
 static struct named_value *add(struct values *values, struct span name, struct span value,
@@ -106,11 +129,11 @@ static struct named_value *add(struct values *values, struct span name, struct s
 	struct named_value *field = &values->at[values->len];
 
 	values->len += values->len < MAX_FIELDS - 1;
-	*field = (struct named_value){name, value, type, 0};
+	*field = (struct named_value){name, value, .type = type};
 	if (!type && (span_ends(name, "comm") || span_is(name, "filename")))
 		field->type = TEXT_STRING;
-	else if (!type && !take_other_base(field))
-		field->type = type_of(value, &field->number);
+	else if (!type)
+		read_number(field);
 	return field;
 }
 
@@ -225,8 +248,7 @@ static void parse_syscall_arguments(struct values *values, struct span text)
 			return;
 		value = text;
 		if (span_take_hex(&text, &number))
-			add(values, name, (struct span){value.at, text.at},
-			    number >= LEAST_ADDRESS ? TEXT_ADDRESS : TEXT_SMALL)
+			add(values, name, (struct span){value.at, text.at}, type_of_hex(number))
 				->number = number;
 		text.at = span_starts(text, " \"") ? span_find(text, "\", ") ?: text.end : text.at;
 		text.at = span_find(text, ", ") ?: text.end;

@@ -3,6 +3,8 @@
  * narrowest type that holds all its values. The line's own text is kept too, in a common field,
  * so that it prints as it was and no list of fields has it.
  */
+#include <inttypes.h>
+
 #include "event/unknown.h"
 #include "source/text/reader.h"
 
@@ -19,7 +21,9 @@ struct kind_field {
 	char *name;
 	size_t name_len;
 	enum text_type type;
-	const struct named_value *value; /* in the current line, or NULL */
+	bool is_hex;		   /* it is printed so with no "0x" */
+	bool was_guessed;	   /* a record has a value of it that was taken for a decimal */
+	struct named_value *value; /* in the current line, or NULL */
 };
 
 struct kind {
@@ -74,6 +78,28 @@ static struct kind_field *find_field(struct kind *kind, struct span name, size_t
 	return NULL;
 }
 
+/* One value with a letter shows that a field is in hex, whatever its other values look like. */
+static void settle_base(struct text_reader *reader, const struct kind *kind,
+			struct kind_field *field)
+{
+	struct named_value *value = field->value;
+
+	field->is_hex |= value->base == BASE_HEX;
+	if (field->is_hex && value->base != BASE_HEX)
+		fields_read_as_hex(value);
+	if (!field->was_guessed || reader->late_hex ||
+	    (!field->is_hex && value->type != TEXT_STRING))
+		return;
+	struct named_value as_hex = *value;
+
+	fields_read_as_hex(&as_hex);
+	if (as_hex.base == BASE_HEX)
+		reader->late_hex =
+			str_format("the field '%s' of %s seems to be in hex at line %" PRIu64
+				   ", but its earlier values were read as decimal",
+				   field->name, kind->name, reader->lines.place.number);
+}
+
 /* A field that a line lacks becomes a string, which can be empty. A 0 would pass for a value. */
 static bool fit(struct text_reader *reader, struct kind *kind, const struct line *line,
 		bool may_change)
@@ -94,7 +120,8 @@ static bool fit(struct text_reader *reader, struct kind *kind, const struct line
 				return false;
 			vec_push(kind, (struct kind_field){
 					       str_ndup(name.at, span_len(name)), span_len(name),
-					       kind->has_lines ? TEXT_STRING : TEXT_NONE, NULL});
+					       kind->has_lines ? TEXT_STRING : TEXT_NONE,
+					       .is_hex = field_is_hex(line->name, name)});
 			field = vec_last(kind);
 		}
 		reader->has_state_letters |=
@@ -103,6 +130,8 @@ static bool fit(struct text_reader *reader, struct kind *kind, const struct line
 			field->value = &values->at[i];
 	}
 	vec_each(field, kind) {
+		if (field->value)
+			settle_base(reader, kind, field);
 		enum text_type type =
 			wider(field->type, field->value ? field->value->type : TEXT_STRING);
 
@@ -188,6 +217,7 @@ void text_put_event(struct text_reader *reader, const struct line *line,
 					  ? text_address(reader, field->value->value)
 					  : field->value->number;
 
+		field->was_guessed |= field->value->base == BASE_GUESSED;
 		memcpy(record->data + at, &number, sizeof(number));
 	}
 	text_put(reader, place->buffer, place->ts, record->data, record->len);

@@ -15,6 +15,7 @@
 #define IDLE_MS 50
 /* The same for a text with stacks, since a pause would part one from its event. */
 #define STACK_IDLE_MS 1000
+#define FILE_HINT "give 'kft report' the text in a file, where it can look further ahead"
 /* Times are rounded to microseconds, so a leaf may seem to end this long after the next line. */
 #define ROUNDING (2 * NS_PER_US)
 
@@ -296,6 +297,10 @@ static void warn(const struct recording *recording, diag_fn *say)
 		    "its lines name no CPU and no task, so all calls are taken for one task's");
 		say(DIAG_HINT, "turn on the trace option funcgraph-proc");
 	}
+	if (reader->late_hex) {
+		say(DIAG_WARNING, "%s", reader->late_hex);
+		say(DIAG_HINT, FILE_HINT);
+	}
 	if (reader->reversals)
 		say(DIAG_WARNING,
 		    "the time goes back in %" PRIu64 " place%s; the lines keep their order",
@@ -399,6 +404,7 @@ static void close_text(struct recording *recording)
 	buf_release(&reader->record);
 	free(reader->first_unknown);
 	free(reader->incomplete);
+	free(reader->late_hex);
 	mem_release(&recording->reader);
 }
 

@@ -137,6 +137,7 @@ struct text_reader {
 	uint64_t unknown_before; /* how many lines were not understood before the latest record */
 	bool has_state_letters;	 /* a number's bits mean other states on other kernels */
 	char *incomplete;
+	char *late_hex; /* a warning, or NULL */
 };
 
 /* Where a line's records go. */

@@ -1,0 +1,49 @@
+/* The fields that Linux 6.1 to 6.12 prints in hex with no "0x". The text gives no sign of that. */
+#include "source/text/fields.h"
+
+/* Events by the start of their names. */
+static const struct {
+	const char *events, *fields;
+} hex_fields[] = {
+	{"cxl_", "handle related_handle dpa hpa nibble_mask device"},
+	{"dma_", "dma_addr phys_addr"},
+	{"fscache_", "c C V sz f os"},
+	{"get_mapping_status", "csum"},
+	{"i2c_", "a f"},
+	{"io_uring_req_failed", "addr3"},
+	{"mm_filemap_", "ino"},
+	{"mm_khugepaged_collapse_file", "addr"},
+	{"mptcp_", "csum"},
+	{"netfs_", "R am c cln col cto f fq frn i ix l n ni s sl sz"},
+	{"regmap_", "reg val"},
+	{"remove_migration_", "addr pte pmd"},
+	{"rpc_clnt_", "client"},
+	{"sched_skip_vma_numa", "numa_scan_offset vm_start vm_end"},
+	{"set_migration_", "addr pte pmd"},
+	{"signal_deliver", "sa_handler sa_flags"},
+	{"smbus_", "a c f"},
+	{"swiotlb_bounced", "dma_mask dev_addr"},
+	{"task_newtask", "clone_flags"},
+	{"tcp_", "sock_cookie"},
+	{"tmigr_", "groupmask childmask active migrator child_active group_active"},
+};
+
+static bool list_has(const char *list, struct span word)
+{
+	for (const char *at = list; *at; at += *at == ' ') {
+		size_t len = strcspn(at, " ");
+
+		if (len == span_len(word) && memcmp(at, word.at, len) == 0)
+			return true;
+		at += len;
+	}
+	return false;
+}
+
+bool field_is_hex(struct span event, struct span field)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(hex_fields); i++)
+		if (span_starts(event, hex_fields[i].events))
+			return list_has(hex_fields[i].fields, field);
+	return false;
+}

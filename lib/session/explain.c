@@ -112,6 +112,10 @@ char *session_gaps(const struct session *session)
 	if (pipeline->source->metadata->has_late_joins)
 		strings_add(&gaps,
 			    "the first events of tasks that joined the cgroup may be missing");
+	if (pipeline->source->unread_lines)
+		strings_addf(&gaps, "%" PRIu64 " line%s not understood",
+			     pipeline->source->unread_lines,
+			     pipeline->source->unread_lines > 1 ? "s were" : " was");
 	if (pipeline->source->incomplete)
 		strings_add(&gaps, pipeline->source->incomplete);
 	else if (pipeline->source->metadata->is_overrun)

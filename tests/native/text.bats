@@ -233,3 +233,28 @@ EOF
 	run -0 kft report count <(cat late.txt)
 	matches "$output" "'q' of ev seems to be in hex at line 200001"
 }
+
+@test "lines that a mail program has wrapped, joined or encoded give a warning" {
+	local event='             cat-12    [000] .....     5.000001:' file width tail text
+	for file in graph.txt graph-columns.txt graph-trace-cmd.txt function.txt function-latency.txt; do
+		for width in 64 72 80; do
+			grep -v '^#' $file | fold -s -w $width | sed 's/^/> /' >wrapped
+			matches "$(kft report count wrapped 2>&1)" 'not understood.*seems to have wrapped'
+		done
+	done
+	# Each of these alone could be a line that tells nothing.
+	for tail in '[0]' '[kworker/0:1]' 'cpus=3' '#12' '12:00:01'; do
+		run -0 kft report count <(printf '%s\n' "$event ev: first=1 second=2" "$tail")
+		matches "$output" 'incomplete: a mail program.*seems to have wrapped line 1,'
+	done
+	for text in "$event ev: x=1 $event ev: x=2" "$event f <-g $event f <-g" \
+		' 0)   1.000 us    |  f();  0)   2.000 us    |  g();' \
+		' 0)               |  /* ev: x=1 */  0)   2.000 us    |  g();'; do
+		matches "$(kft report count - <<<"$text" 2>&1)" 'joined two lines in line 1,'
+	done
+	for text in "$event ev: x=3D1" ' 0)   1.000 us    |  f(); /* ret=3D0x0 */'; do
+		matches "$(kft report count - <<<"$text" 2>&1)" 'quoted-printable in line 1,'
+	done
+	printf '%s\n' ' 1)   1.000 us    |  f();' ' 1)' '2.000 us    |  g();' >torn
+	equal "$(shows .fields.func <torn)" '"f" "f"'
+}

@@ -84,10 +84,6 @@ static void describe_loss(struct table_stream *self)
 	mem_release((void *)&self->loss);
 	if (gaps)
 		strings_add(&causes, gaps);
-	if (source->unread_lines)
-		strings_addf(&causes, "%llu line%s not understood",
-			     (unsigned long long)source->unread_lines,
-			     source->unread_lines > 1 ? "s were" : " was");
 	if (self->rows->left_out)
 		strings_add(&causes, self->rows->left_out);
 	if (!causes.len)

@@ -78,11 +78,14 @@ static bool take_columns(struct line *line, struct span *text)
 }
 
 /* A name may have any byte, so only the width of its column tells it from what is before it. */
-static void parse_head(struct line *line, struct span head)
+static bool parse_head(struct line *line, struct span head)
 {
 	ptrdiff_t column = line->has & HAS_SHORT_COMM ? SHORT_COMM_COLUMN : COMM_COLUMN;
 
 	span_take_spaces(&head);
+	/* This is the end of another line, which a mail program has moved here. */
+	if (span_len(head) >= COMM_COLUMN && (span_find(head, "=") || span_find(head, "|")))
+		return false;
 	const char *colon = span_find(head, ": ");
 
 	if (colon && head.end - colon >= column + 2 &&
@@ -94,22 +97,39 @@ static void parse_head(struct line *line, struct span head)
 		head.at = gap + 2;
 	span_take_spaces(&head);
 	line->task.comm = head;
+	return true;
+}
+
+/* Returns the dash before the task's id, or NULL. `rest` is what follows the columns. */
+static const char *find_columns(struct line *line, struct span text, struct span *rest)
+{
+	const char *limit = text.at + MIN(span_len(text), HEAD_LIMIT);
+
+	for (const char *dash = text.at;
+	     dash < limit && (dash = memchr(dash, '-', (size_t)(limit - dash))); dash++) {
+		*rest = (struct span){dash + 1, text.end};
+		if (take_columns(line, rest))
+			return dash;
+	}
+	return NULL;
+}
+
+bool has_event_columns(struct span text)
+{
+	struct line line = {0};
+
+	return find_columns(&line, text, &text);
 }
 
 bool parse_event_line(struct line *line, struct span text)
 {
-	const char *limit = text.at + MIN(span_len(text), HEAD_LIMIT);
+	struct span rest;
+	const char *dash = find_columns(line, text, &rest);
 
-	for (const char *dash = text.at; dash < limit; dash++) {
-		struct span rest = {dash + 1, text.end};
-
-		if (*dash != '-' || !take_columns(line, &rest))
-			continue;
-		parse_head(line, (struct span){text.at, dash});
-		span_take_spaces(&rest);
-		return parse_event_body(line, rest, false);
-	}
-	return false;
+	if (!dash || !parse_head(line, (struct span){text.at, dash}))
+		return false;
+	span_take_spaces(&rest);
+	return parse_event_body(line, rest, false);
 }
 
 /* A graph's record as `trace-cmd report -R` or -N prints it. */
@@ -242,6 +262,7 @@ bool parse_event_body(struct line *line, struct span text, bool is_comment)
 		rest.at = rest.end;
 	if (span_starts(text, "<stack trace") || span_starts(text, "<user stack trace")) {
 		line->kind = text.at[1] == 's' ? LINE_STACK : LINE_USER_STACK;
+		line->text = text;
 		return true;
 	}
 	if (!is_named && parse_syscall(line, text))

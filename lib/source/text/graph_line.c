@@ -129,6 +129,8 @@ static bool parse_remark(struct line *line, struct span text)
 	span_take_spaces(&text);
 	if (!span_len(text))
 		return true;
+	if (span_find(text, " | ") || span_find(text, "*/ "))
+		return false;
 	if (!(span_take(&text, "/* ") && span_take_last(&text, "*/")) &&
 	    !(span_take(&text, "(") && span_take_last(&text, ")")))
 		return false;

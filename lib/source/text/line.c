@@ -105,16 +105,23 @@ static bool parse_loss(struct line *line, struct span text)
 static bool is_filler(struct span text)
 {
 	static const char *const starts[] = {
-		"-----------------",
-		"(Overruns: ",
-		"cpus=",
-		"version = ",
 		"Dumping ftrace buffer",
 		"(ftrace buffer empty)",
 		"capturing trace...",
 		"TRACE:",
 	};
 
+	uint64_t count;
+
+	if (span_take(&text, "cpus=") || span_take(&text, "version = "))
+		return span_take_decimal(&text, UINT64_MAX, &count) && !span_len(text);
+	if (span_take(&text, "(Overruns: "))
+		return span_take_decimal(&text, UINT64_MAX, &count) && span_is(text, ")");
+	if (span_take(&text, "-----------------")) {
+		while (span_take(&text, "-"))
+			continue;
+		return !span_len(text);
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
 		if (span_starts(text, starts[i]))
 			return true;

@@ -93,6 +93,8 @@ bool parse_graph_line(struct line *line, struct span text, bool is_graph);
 /* A graph's line from its duration column on. */
 bool parse_graph_call(struct line *line, struct span text);
 bool parse_event_line(struct line *line, struct span text);
+/* Whether it has a task, a CPU and a time, after any other text. */
+bool has_event_columns(struct span text);
 /* What follows the time of an event. `is_comment` if it is in a graph. */
 bool parse_event_body(struct line *line, struct span text, bool is_comment);
 

@@ -108,7 +108,7 @@ int lines_next(struct lines *lines, struct span *line, struct error *err)
 		text = respace(lines, text, lines->place.at);
 	while (text.end > text.at && (text.end[-1] == '\r' || text.end[-1] == ' '))
 		text.end--;
-	*line = lines->is_html ? unwrap(lines, text) : paste_strip(text);
+	*line = lines->is_html ? unwrap(lines, text) : paste_strip(text, &lines->stamp_len);
 	return 1;
 }
 

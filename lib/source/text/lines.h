@@ -23,6 +23,7 @@ struct lines {
 	bool is_unended;   /* the line that was just given has no newline, so it may be cut short */
 	uint64_t plain_to; /* no byte before this needs paste_respace() */
 	uint64_t checked_to;
+	size_t stamp_len; /* for paste_strip() */
 	struct buf copy;
 };
 

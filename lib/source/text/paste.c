@@ -88,14 +88,23 @@ static bool take_tag(struct span *line)
 	return true;
 }
 
-struct span paste_strip(struct span line)
+struct span paste_strip(struct span line, size_t *stamp_len)
 {
-	if (span_peek(line) == ' ' && !span_starts(line, " >"))
+	if (span_peek(line) == ' ' && !span_starts(line, " >")) {
+		*stamp_len = 0;
 		return line;
-	while (span_take(&line, BYTE_ORDER_MARK) || take_quote(&line) || take_bracketed(&line) ||
-	       take_date(&line) || take_tag(&line))
+	}
+	size_t expected = *stamp_len;
+
+	while (span_take(&line, BYTE_ORDER_MARK) || take_quote(&line))
 		continue;
-	return line;
+	struct span rest = line;
+
+	while (take_bracketed(&rest) || take_date(&rest) || take_tag(&rest) || take_quote(&rest))
+		continue;
+	*stamp_len = (size_t)(rest.at - line.at);
+	/* A log's empty line has the prefix of the others. A lone "[0]" ends a wrapped line. */
+	return span_len(rest) || *stamp_len + 1 == expected || *stamp_len == expected ? rest : line;
 }
 
 bool paste_has_odd_spaces(struct span text)

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "base/escape.h"
 #include "event/unknown.h"
 #include "format/own.h"
 #include "source/text/reader.h"
@@ -10,27 +9,12 @@
 /* A text must have a line of a trace within this many bytes. Android's page has scripts first. */
 #define SEARCH_LIMIT ((uint64_t)16 << 20)
 #define BATCH_LINES 4096
-#define SHOWN_LEN 100U
 /* How long a pipe may be silent before what it has given is shown. */
 #define IDLE_MS 50
 /* The same for a text with stacks, since a pause would part one from its event. */
 #define STACK_IDLE_MS 1000
-#define FILE_HINT "give 'kft report' the text in a file, where it can look further ahead"
 /* Times are rounded to microseconds, so a leaf may seem to end this long after the next line. */
 #define ROUNDING (2 * NS_PER_US)
-
-static void count_unknown(struct text_reader *reader, struct span text)
-{
-	struct buf shown = {0};
-
-	if (reader->unknown_lines++)
-		return;
-	text = span_trim(text);
-	escape_text(&shown, text.at, MIN(span_len(text), SHOWN_LEN));
-	buf_puts(&shown, span_len(text) > SHOWN_LEN ? "..." : "");
-	reader->first_unknown = buf_detach(&shown);
-	reader->first_unknown_number = reader->lines.place.number;
-}
 
 /* Takes over `message`. */
 static void note_overrun(struct text_reader *reader, char *message)
@@ -76,7 +60,10 @@ static void take_switch(struct text_reader *reader, const struct line *line)
 /* A line that is no record. */
 static void take_other(struct text_reader *reader, const struct line *line, struct span text)
 {
-	if (line->kind == LINE_HEADER)
+	if ((line->kind == LINE_HEADER || line->kind == LINE_BLANK) &&
+	    text_hides_tail(reader, text))
+		text_count_unknown(reader, text);
+	else if (line->kind == LINE_HEADER)
 		read_header(reader, line->text);
 	else if (line->kind == LINE_FOLD)
 		reader->recording->source.incomplete = "the text has calls folded away";
@@ -84,7 +71,7 @@ static void take_other(struct text_reader *reader, const struct line *line, stru
 		take_switch(reader, line);
 	else if (line->kind == LINE_UNKNOWN ||
 		 (line->kind == LINE_FRAME && !text_add_frame(reader, line->text)))
-		count_unknown(reader, text);
+		text_count_unknown(reader, text);
 	reader->has_frames |= line->kind == LINE_FRAME;
 	if (line->kind != LINE_LOST)
 		return;
@@ -104,7 +91,8 @@ static void put_losses(struct text_reader *reader, uint64_t ts)
 /* Whether a line that looks like a record is one in this text. */
 static bool belongs(struct text_reader *reader, const struct line *line)
 {
-	if (line->has & HAS_INDENTATION && reader->has & ~line->has & HAS_DURATION_COLUMN)
+	if (line->has & HAS_INDENTATION && !(line->has & HAS_CALL_EVENT) &&
+	    reader->has & ~line->has & (HAS_DURATION_COLUMN | HAS_CPU))
 		return false;
 	return !reader->lines.is_unended || line->kind < LINE_EVENT ||
 	       text_learn_event(reader, line, false);
@@ -211,6 +199,15 @@ static void take_record(struct text_reader *reader, const struct line *line,
 	put_record(reader, line, place);
 }
 
+static void note_record_line(struct text_reader *reader, const struct line *line, struct span text)
+{
+	reader->record_line = reader->lines.place.number;
+	reader->record_len = span_len(text);
+	reader->longest_record = MAX(reader->longest_record, span_len(text));
+	if (!line_is_call(line) || span_len(line->text) || line->has & HAS_RETVAL)
+		text_check_fields(reader, line, text);
+}
+
 static uint64_t end_batch(struct text_reader *reader, uint64_t watermark)
 {
 	text_end_stack(reader);
@@ -274,6 +271,7 @@ static FLATTEN uint64_t feed(struct recording *recording, struct merge *merge)
 										 : reader->ts);
 		}
 		take_record(reader, &line, &place, changes_task);
+		note_record_line(reader, &line, text);
 		records++;
 	}
 	if (found < 0)
@@ -282,34 +280,6 @@ static FLATTEN uint64_t feed(struct recording *recording, struct merge *merge)
 		recording_damaged(recording, "by line %" PRIu64 ", it has too many %s",
 				  lines->place.number, reader->excess);
 	return end_batch(reader, UINT64_MAX);
-}
-
-static void warn(const struct recording *recording, diag_fn *say)
-{
-	const struct text_reader *reader = recording->reader;
-
-	if (reader->incomplete) {
-		say(DIAG_WARNING, "%s", reader->incomplete);
-		say(DIAG_HINT, "trace again with a larger buffer_size_kb, or read trace_pipe");
-	}
-	if (reader->has_switches && !(reader->has & (HAS_CPU | HAS_TASK))) {
-		say(DIAG_WARNING,
-		    "its lines name no CPU and no task, so all calls are taken for one task's");
-		say(DIAG_HINT, "turn on the trace option funcgraph-proc");
-	}
-	if (reader->late_hex) {
-		say(DIAG_WARNING, "%s", reader->late_hex);
-		say(DIAG_HINT, FILE_HINT);
-	}
-	if (reader->reversals)
-		say(DIAG_WARNING,
-		    "the time goes back in %" PRIu64 " place%s; the lines keep their order",
-		    reader->reversals, plural(reader->reversals));
-	if (reader->unknown_lines)
-		say(DIAG_WARNING, "%" PRIu64 " line%s of %s not understood; %sline %" PRIu64 ": %s",
-		    reader->unknown_lines, plural(reader->unknown_lines), recording->source.name,
-		    reader->unknown_lines > 1 ? "the first is " : "it is ",
-		    reader->first_unknown_number, reader->first_unknown);
 }
 
 static bool is_html(struct span start)
@@ -409,4 +379,4 @@ static void close_text(struct recording *recording)
 }
 
 const struct recording_form text_form = {
-	.open = open_text, .survey = survey, .feed = feed, .close = close_text, .warn = warn};
+	.open = open_text, .survey = survey, .feed = feed, .close = close_text, .warn = text_warn};

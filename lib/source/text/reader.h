@@ -133,6 +133,10 @@ struct text_reader {
 
 	uint64_t unknown_lines, first_unknown_number;
 	char *first_unknown;
+	uint64_t record_line; /* the number of the last record's line */
+	size_t record_len, longest_record;
+	uint64_t first_mangled; /* the number of a line that a mail program has changed; or 0 */
+	const char *mangling;	/* how */
 	uint64_t overwritten, reversals;
 	uint64_t unknown_before; /* how many lines were not understood before the latest record */
 	bool has_state_letters;	 /* a number's bits mean other states on other kernels */
@@ -168,6 +172,17 @@ void text_survey_fully(struct text_reader *reader, bool may_wait);
 /* Goes on with it, as far as it may or, for a `buffer`, until that has a task. */
 void text_survey_more(struct text_reader *reader, const struct text_buffer *buffer);
 void text_release_survey(struct text_reader *reader);
+
+/* doubts.c */
+void text_count_unknown(struct text_reader *reader, struct span text);
+/* Whether a line that looks like a header or a filler may be the end of the event above it. */
+bool text_hides_tail(const struct text_reader *reader, struct span text);
+/* Looks for a mail program's work in a record's line that has more than a name. */
+void text_check_fields(struct text_reader *reader, const struct line *line, struct span text);
+#define JOINED_LINES "joined two lines in"
+/* `how` completes "a mail program seems to have ... line NUMBER". */
+void text_note_mangled(struct text_reader *reader, const char *how, uint64_t number);
+void text_warn(const struct recording *recording, diag_fn *say);
 
 /* formats.c */
 void text_add_format(struct text_reader *reader, const char *system, const char *name, int type,

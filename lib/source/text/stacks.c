@@ -135,7 +135,8 @@ bool text_add_frame(struct text_reader *reader, struct span text)
 {
 	struct frame_line frame;
 
-	if (!reader->stack_buffer)
+	if (!reader->stack_buffer || span_find(text, " => ") || span_find(text, " | ") ||
+	    has_event_columns(text))
 		return false;
 	struct text_stack *stack = &reader->stack_buffer->stack;
 

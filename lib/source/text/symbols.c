@@ -59,6 +59,9 @@ static __attribute__((noinline)) struct dict_entry *look_up(struct text_reader *
 {
 	AUTO(buf) struct buf plain = {0};
 
+	/* The shortcut for a call takes all up to the line's last "(" for its name. */
+	if (span_find(name, " | "))
+		text_note_mangled(reader, JOINED_LINES, reader->lines.place.number);
 	if (!memchr(name.at, '+', span_len(name)))
 		return add_symbol(reader, name);
 	plain_name(&plain, name);

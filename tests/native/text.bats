@@ -258,3 +258,37 @@ EOF
 	printf '%s\n' ' 1)   1.000 us    |  f();' ' 1)' '2.000 us    |  g();' >torn
 	equal "$(shows .fields.func <torn)" '"f" "f"'
 }
+
+@test "a file, a pipe and a copy cut the same calls" {
+	local calls='select(.fields.duration or .event == "kft:cut") | [.fields.func, .event == "kft:cut" or .fields.cut == true]'
+	# Ties across CPUs, a leaf that seems to outlast its task's move, and losses on either side of a move.
+	cat >moves.txt <<'EOF'
+ 1.000001 |   1)  a-1  |               |  moves() {
+ 1.000001 |   0)  a-1  |   1.000 us    |  }
+ 1.000002 |   1)  a-1  |               |  skewed() {
+ 1.000002 |   1)  a-1  |   9.000 us    |    leaf();
+ 1.000003 |   0)  a-1  | + 10.000 us   |  }
+ 1.000020 |   0)  b-2  |               |  spared() {
+ 1.000020 |   1)  b-2  |   0.000 us    |    leaf();
+CPU:0 [LOST 1 EVENTS]
+ 1.000020 |   1)  b-2  |   1.000 us    |  }
+ 1.000030 |   1)  b-2  |               |  doomed() {
+CPU:1 [LOST 1 EVENTS]
+ 1.000030 |   0)  b-2  |   1.000 us    |  } /* doomed */
+EOF
+	kft convert --to-dat copy.dat moves.txt
+	for file in moves.txt copy.dat; do
+		equal "$(shows "$calls" < <(cat $file) | tr -d '"')" \
+			'[moves,false] [leaf,false] [skewed,false] [leaf,false] [spared,false] [doomed,true] [doomed,true]'
+	done
+
+	{ echo ' 0)               |  outer() {' && { yes ' 0)   1.000 us    |    f();' | head -n 200000 || true; }; } >start
+	printf '%s\n' ' 0)  a-1  =>  b-2' ' 0)   1.000 us    |  g();' ' 0)  b-2  =>  a-1' ' 0) # 9000.000 us |  }' \
+		' 0)   1.000 us    |  later();' | cat start - >late.txt
+	kft report profile late.txt >want
+	equal "$(grep -c cut want) $(grep -c outer want)" '0 1'
+	kft report profile - < <(cat late.txt) 2>&1 | diff want -
+	equal "$(shows '[.comm, .tid]' -T later < <(cat late.txt))" '["a",1] ["a",1]'
+	printf '%s\n' ' 1)  c-3  =>  a-1' ' 1) # 9000.000 us |  }' ' 0)  a-1  =>  b-2' | cat start - >moved.txt
+	matches "$(kft report profile - < <(cat moved.txt) 2>&1)" 'line 200004 names its CPU.s first task too late'
+}

@@ -102,9 +102,17 @@ void text_warn(const struct recording *recording, diag_fn *say)
 		say(DIAG_WARNING, "%s", reader->late_hex);
 		say(DIAG_HINT, FILE_HINT);
 	}
+	if (reader->late_switch) {
+		say(DIAG_WARNING,
+		    "line %" PRIu64
+		    " names its CPU's first task too late, so some of that task's calls are cut",
+		    reader->late_switch);
+		say(DIAG_HINT, FILE_HINT);
+	}
 	if (reader->reversals)
 		say(DIAG_WARNING,
-		    "the time goes back in %" PRIu64 " place%s; the lines keep their order",
+		    "the time goes back in %" PRIu64
+		    " place%s; the lines keep their order, but a copy is sorted by time and may pair calls differently",
 		    reader->reversals, plural(reader->reversals));
 	if (reader->unknown_lines)
 		say(DIAG_WARNING, "%" PRIu64 " line%s of %s not understood; %sline %" PRIu64 ": %s",

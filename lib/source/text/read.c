@@ -4,7 +4,7 @@
 
 #include "event/unknown.h"
 #include "format/own.h"
-#include "source/text/reader.h"
+#include "source/text/times.h"
 
 /* A text must have a line of a trace within this many bytes. Android's page has scripts first. */
 #define SEARCH_LIMIT ((uint64_t)16 << 20)
@@ -13,8 +13,6 @@
 #define IDLE_MS 50
 /* The same for a text with stacks, since a pause would part one from its event. */
 #define STACK_IDLE_MS 1000
-/* Times are rounded to microseconds, so a leaf may seem to end this long after the next line. */
-#define ROUNDING (2 * NS_PER_US)
 
 /* Takes over `message`. */
 static void note_overrun(struct text_reader *reader, char *message)
@@ -46,12 +44,28 @@ static void read_header(struct text_reader *reader, struct span text)
 		     str_format("%" PRIu64 " older events were overwritten", reader->overwritten));
 }
 
+/*
+ * The survey has not reached this switch, so the task that it ends has had a stand-in. That task
+ * keeps the stand-in until its open calls have ended, or they would all be cut.
+ */
+static void name_first_task(struct text_reader *reader, const struct text_buffer *buffer, int tid)
+{
+	struct text_task *task = text_task(reader, buffer, tid);
+
+	if (!task->buffer && !task->stand_in)
+		task->stand_in = buffer->task;
+	else if (!reader->late_switch)
+		reader->late_switch = reader->lines.place.number;
+}
+
 static void take_switch(struct text_reader *reader, const struct line *line)
 {
 	struct text_buffer *buffer = text_buffer(reader, line->instance, line->cpu);
 
 	if (!buffer || !(reader->has & HAS_CPU))
 		return;
+	if (buffer->task && is_unknown_tid(buffer->task->tid) && buffer->task->calls.len)
+		name_first_task(reader, buffer, line->previous.tid);
 	buffer->task = text_task(reader, buffer, line->task.tid);
 	buffer->comm_len = MIN(span_len(line->task.comm), sizeof(buffer->comm));
 	memcpy(buffer->comm, line->task.comm.at, buffer->comm_len);
@@ -79,13 +93,6 @@ static void take_other(struct text_reader *reader, const struct line *line, stru
 
 	if (buffer)
 		vec_push(&reader->losses, (struct text_loss){buffer, line->count});
-}
-
-static void put_losses(struct text_reader *reader, uint64_t ts)
-{
-	vec_each(loss, &reader->losses)
-		text_put_loss(reader, *loss, ts);
-	reader->losses.len = 0;
 }
 
 /* Whether a line that looks like a record is one in this text. */
@@ -125,27 +132,12 @@ static bool find_place(struct text_reader *reader, struct line *line, struct tex
 		line->has |= HAS_SHORT_COMM;
 	}
 	place->task = buffer->task;
+	if (place->task->stand_in && !place->task->stand_in->calls.len)
+		place->task->stand_in = NULL;
+	place->task = place->task->stand_in ?: place->task;
 	/* With no times at all, a count keeps the lines in order. */
 	place->ts = line->has & HAS_TIME ? line->ts : reader->ts + !(reader->has & HAS_TIME);
 	return true;
-}
-
-/*
- * The merge sorts by time and then by CPU. Where that would change the order of the lines, and the
- * order matters, it must first give all that it has.
- */
-static bool must_wait(const struct text_reader *reader, const struct line *line,
-		      const struct text_place *place, bool changes_task)
-{
-	if (place->ts < reader->ts || place->ts + ROUNDING < place->buffer->ts)
-		return true;
-	if (place->ts > reader->ts && !changes_task)
-		return false;
-	if (changes_task && place->task->comm_len && place->ts <= MAX(reader->ts, place->task->ts))
-		return true;
-	return place->ts == reader->ts && place->buffer != reader->buffer &&
-	       (!reader->was_call || !line_is_call(line) || !(line->has & HAS_TIME) ||
-		place->task->buffer != place->buffer);
 }
 
 static void put_record(struct text_reader *reader, const struct line *line,
@@ -169,24 +161,17 @@ static void take_record(struct text_reader *reader, const struct line *line,
 			struct text_place *place, bool changes_task)
 {
 	struct text_task *task = place->task;
-	uint64_t floor = MAX(place->buffer->ts, task->ts);
-	bool goes_back = place->ts < reader->ts;
+	uint64_t least = settle_time(reader, line, place);
 
 	if (reader->buffer)
 		reader->recording->source.unread_lines +=
 			reader->unknown_lines - reader->unknown_before;
 	reader->unknown_before = reader->unknown_lines;
-	reader->reversals += goes_back;
-	reader->ts = place->ts;
 	reader->has |= line->has & (HAS_INDENTATION | HAS_CALL_EVENT);
 	reader->buffer = place->buffer;
 	reader->was_call = line_is_call(line);
-	if (!goes_back && place->ts < floor && floor <= place->ts + ROUNDING)
-		place->ts = floor;
-	if (reader->losses.len)
-		put_losses(reader, place->ts);
 	if (place->buffer->stack.addresses.len)
-		text_put_held_stack(reader, line, place);
+		text_put_held_stack(reader, line, place, least);
 	if (changes_task)
 		text_describe_task(reader, line, place);
 	/* The model cuts the calls of the tasks that were last on a CPU with a loss. */
@@ -195,8 +180,10 @@ static void take_record(struct text_reader *reader, const struct line *line,
 	task->buffer = place->buffer;
 	task->losses = place->buffer->losses;
 	task->ts = place->ts;
-	place->buffer->comm_len = 0;
+	if (task == place->buffer->task)
+		place->buffer->comm_len = 0;
 	put_record(reader, line, place);
+	note_time(reader, line, place);
 }
 
 static void note_record_line(struct text_reader *reader, const struct line *line, struct span text)

@@ -51,6 +51,10 @@ struct text_task {
 	struct text_buffer *buffer; /* of its last record */
 	uint64_t losses;	    /* of that buffer, at that time */
 	uint64_t ts;
+	/* Its last record in a graph, with the text's count of reversals then. */
+	const struct text_buffer *call_buffer;
+	uint64_t call_ts, reversals;
+	struct text_task *stand_in; /* that has its open calls; or NULL */
 	struct {
 		VEC(struct text_call);
 	} calls; /* those that are open, outermost first */
@@ -76,7 +80,8 @@ struct text_buffer {
 		size_t at, size, end; /* its data, and the length of `page` with it */
 		size_t len_before;
 		uint64_t ts_before;
-	} last; /* the record of the last text_put() */
+	} last;			    /* the record of the last text_put() */
+	uint64_t latest, reversals; /* of its records since the text's time last went back */
 	struct text_stack stack;
 	uint64_t losses;
 	struct text_task *task; /* the one that is running, for lines that name none */
@@ -124,7 +129,8 @@ struct text_reader {
 	uint64_t ts;
 	const struct text_buffer *buffer;
 	bool was_call;
-	uint64_t latest; /* of all records */
+	uint64_t latest;	       /* of all records */
+	uint64_t last_call, next_call; /* a loss comes after the one time, and before the other */
 
 	struct text_buffer *stack_buffer; /* while the frames of its stack are coming */
 	struct buf frame_lines; /* of the user frame that is coming: its inlined calls are first */
@@ -141,7 +147,8 @@ struct text_reader {
 	uint64_t unknown_before; /* how many lines were not understood before the latest record */
 	bool has_state_letters;	 /* a number's bits mean other states on other kernels */
 	char *incomplete;
-	char *late_hex; /* a warning, or NULL */
+	uint64_t late_switch; /* the number of a line that names a task too late; or 0 */
+	char *late_hex;	      /* a warning, or NULL */
 };
 
 /* Where a line's records go. */
@@ -290,7 +297,7 @@ void text_begin_stack(struct text_reader *reader, const struct line *line,
 bool text_add_frame(struct text_reader *reader, struct span text);
 /* A stack that may be a call's stays in its buffer, until the next line there. */
 void text_end_stack(struct text_reader *reader);
-/* For that line. If it is an entry with no time, it takes the stack's. */
+/* For that line. If it is an entry with no time, it takes the stack's, or else `least`. */
 void text_put_held_stack(struct text_reader *reader, const struct line *line,
-			 struct text_place *place);
+			 struct text_place *place, uint64_t least);
 void text_put_last_stacks(struct text_reader *reader);

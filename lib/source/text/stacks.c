@@ -214,7 +214,7 @@ void text_end_stack(struct text_reader *reader)
 }
 
 void text_put_held_stack(struct text_reader *reader, const struct line *line,
-			 struct text_place *place)
+			 struct text_place *place, uint64_t least)
 {
 	struct text_buffer *buffer = place->buffer;
 	struct text_stack *stack = &buffer->stack;
@@ -226,7 +226,7 @@ void text_put_held_stack(struct text_reader *reader, const struct line *line,
 		return;
 	}
 	if (!(line->has & HAS_TIME))
-		place->ts = MAX(stack->ts, buffer->ts);
+		place->ts = MAX(MAX(stack->ts, buffer->ts), least);
 	probe.common.type = TYPE_STACK_PROBE;
 	probe.ip = text_address(reader, line->name);
 	if (stack->unwound.len)

@@ -37,3 +37,9 @@ static inline bool is_unknown_tid(int tid)
 {
 	return tid < 0;
 }
+
+/* -1 for a stand-in. */
+static inline int real_tid(int tid)
+{
+	return is_unknown_tid(tid) ? -1 : tid;
+}

@@ -50,7 +50,8 @@ static unsigned int needs_of_setting(const struct setting *setting)
 		return 0;
 	strings_split(&keys, setting->text, ",");
 	return (strings_has(&keys, "cpu") ? LACKS_CPUS : 0) |
-	       (strings_has(&keys, "comm") || strings_has(&keys, "pid") || strings_has(&keys, "tid")
+	       (strings_has(&keys, "comm") || strings_has(&keys, "pid") ||
+				strings_has(&keys, "tid") || strings_has(&keys, "common_pid")
 			? LACKS_TASKS
 			: 0);
 }

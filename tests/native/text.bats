@@ -165,10 +165,6 @@ EOF
 	kft convert --to-dat copy.dat pasted
 	run -0 kft report summary copy.dat
 	matches "$output" 'incomplete: older events were overwritten.*warning: older events'
-	kft convert --to-ctf ctf function.txt 2>/dev/null
-	needs babeltrace2
-	babeltrace2 ctf >out
-	equal "$(count 'perf_ip = 0xFEED') $(($(count 'perf_ip = 0x0,') > 0))" '0 1'
 }
 
 @test "the stacks that kft prints read back as the recording's, also from a copy" {
@@ -291,4 +287,38 @@ EOF
 	equal "$(shows '[.comm, .tid]' -T later < <(cat late.txt))" '["a",1] ["a",1]'
 	printf '%s\n' ' 1)  c-3  =>  a-1' ' 1) # 9000.000 us |  }' ' 0)  a-1  =>  b-2' | cat start - >moved.txt
 	matches "$(kft report profile - < <(cat moved.txt) 2>&1)" 'line 200004 names its CPU.s first task too late'
+}
+
+@test "no export shows a stand-in for a task, a CPU, an address, flags or a time" {
+	cat >cpus.txt <<'EOF'
+ 1.000001 |   3)               |  f() { /* <-h */
+ 1.000002 |   3)               |    /* r: (g+0x0/0x10 <- f) x=1 */
+ 1.000003 |   3)               |    /* B|7|x */
+ 1.000005 |   3)   3.000 us    |  }
+EOF
+	sed 's/  3)//' cpus.txt >bare.txt
+	local names='[.traceEvents[] | select(.name == "thread_name").args]'
+	kft convert --to-chrome cpus.json cpus.txt
+	kft convert --to-chrome bare.json bare.txt
+	equal "$(jq -c "$names" cpus.json)" '[{"name":"<...> CPU 3"},{"name":"<...> CPU 3 markers"}]'
+	equal "$(jq -c "$names" bare.json)" '[{"name":"<...>"},{"name":"<...> markers"}]'
+	equal "$(jq -c '[.traceEvents[] | .pid, .tid, .args.real_pid | values] | min' cpus.json bare.json | xargs)" '0 0'
+	equal "$(jq -c '[.traceEvents[].args.common_cpu | values]' cpus.json bare.json | xargs)" '[3] []'
+	lacks 'needs tasks' report count --by common_pid -e r bare.txt
+
+	needs babeltrace2
+	kft convert --to-ctf cpus cpus.txt
+	babeltrace2 cpus >out
+	equal "$(count 'cpu_id = 3 .*perf_tid = -1,.*common_pid = -1,') $(count 'FEED|common_flags')" '4 0'
+	equal "$(count 'probe_func = 0x0, .*probe_func_sym = "f"')" 1
+	kft convert --to-ctf bare bare.txt
+	babeltrace2 bare >out
+	equal "$(count 'common_pid = -1,') $(count cpu_id)" '4 0'
+
+	needs go
+	kft convert --to-pprof timed.pprof cpus.txt
+	kft convert --to-pprof untimed.pprof graph.txt
+	matches "$(go tool pprof -top timed.pprof)" 'Duration: 4us'
+	go tool pprof -top untimed.pprof >out
+	equal "$(count Duration) $(count vfs_read)" '0 1'
 }

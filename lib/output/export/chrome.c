@@ -295,7 +295,8 @@ static void put_instant(struct chrome *chrome, const struct event *event)
 		put_call_args(chrome, event->call);
 	else if (event->payload.format)
 		put_fields(chrome, &event->payload);
-	buf_u64(put_key(chrome, "\"common_cpu\""), (uint64_t)event->at.cpu);
+	if (!chrome->tracks.lacks_cpus)
+		buf_u64(put_key(chrome, "\"common_cpu\""), (uint64_t)event->at.cpu);
 	if (instance && *instance->name)
 		escape_json_str(put_key(chrome, "\"kft_instance\""), instance->name);
 	end_event(chrome, event, event->stack);
@@ -478,6 +479,7 @@ static bool start(void *self)
 
 	exporter_start(self);
 	chrome->tracks.tasks = &output_model(self)->tasks;
+	chrome->tracks.lacks_cpus = chrome->exporter.output.display->lacks & LACKS_CPUS;
 	/* The process that marks of loss belong to; with it, every other event follows a comma. */
 	buf_puts(
 		&chrome->exporter.output.out->buf,

@@ -1,6 +1,7 @@
 #include "output/export/chrome_tracks.h"
 
 #include "base/escape.h"
+#include "event/unknown.h"
 
 /* Above any id that a kernel gives out. The idle tasks' process has this one. */
 #define FIRST_MADE_UP_ID 5000000
@@ -17,7 +18,9 @@ static int id_for(struct tracks *tracks, int id, const struct task *task)
 
 	if (!owner) {
 		map_put(&tracks->owners, (uint32_t)id, owner = mem_zalloc(sizeof(*owner)));
-		*owner = (struct owner){task ? task->birth : 0, id};
+		*owner = (struct owner){task ? task->birth : 0,
+					is_unknown_tid(id) ? FIRST_MADE_UP_ID + ++tracks->made_up
+							   : id};
 	} else if (task && owner->birth != task->birth) {
 		*owner = (struct owner){task->birth, FIRST_MADE_UP_ID + ++tracks->made_up};
 	}
@@ -77,23 +80,24 @@ static void write_name(struct writer *out, const struct track *track, const char
 	buf_add(&out->buf, track->ids.data, track->ids.len);
 	buf_puts(&out->buf, ",\"args\":{\"name\":");
 	escape_json_str(&out->buf, name);
-	if (track->pid != track->real_pid)
+	if (track->pid != track->real_pid && !is_unknown_tid(track->real_pid))
 		buf_printf(&out->buf, ",\"real_pid\":%d", track->real_pid);
-	if (track->tid != track->real_tid && track->real_tid && !track->instance &&
+	if (track->tid != track->real_tid && track->real_tid > 0 && !track->instance &&
 	    track->use == TRACK_MAIN && str_eq(kind, "thread"))
 		buf_printf(&out->buf, ",\"real_tid\":%d", track->real_tid);
 	buf_puts(&out->buf, "}}");
 	writer_step(out);
 }
 
-static void write_thread_name(struct writer *out, const struct track *track)
+static void write_thread_name(const struct tracks *tracks, struct writer *out,
+			      const struct track *track)
 {
 	AUTO(buf) struct buf name = {0};
 
 	buf_puts(&name, track->comm);
-	if (!track->real_tid)
+	if (track->real_tid <= 0 && !tracks->lacks_cpus)
 		buf_printf(&name, " CPU %d", track->cpu);
-	else if (track->instance || track->use != TRACK_MAIN)
+	else if (track->real_tid > 0 && (track->instance || track->use != TRACK_MAIN))
 		buf_printf(&name, "-%d", track->real_tid);
 	if (track->instance)
 		buf_printf(&name, " in %s", track->instance->name);
@@ -111,7 +115,7 @@ void tracks_write_names(const struct tracks *tracks, struct writer *out)
 	vec_each(each, &tracks->all) {
 		struct track *track = *each;
 
-		write_thread_name(out, track);
+		write_thread_name(tracks, out, track);
 		if (track->real_tid == track->real_pid || !map_get(&leaders, (uint64_t)track->pid))
 			map_put(&leaders, (uint64_t)track->pid, track);
 	}

@@ -28,9 +28,10 @@ struct track {
 	uint64_t too_deep;    /* how many more have begun, and were left as instants */
 };
 
-/* Set `tasks`, and leave the rest zero. */
+/* Set the first two, and leave the rest zero. */
 struct tracks {
 	const struct tasks *tasks;
+	bool lacks_cpus;
 	struct map by_key;
 	struct map owners; /* by real id: its last owner, and the id that stands for that one */
 	struct {

@@ -92,8 +92,7 @@ static void begin(struct ctf *ctf, const struct event *event, uint64_t class, un
 		ctf_name(record, own_class_name(class) ?: buf_str(&name));
 	}
 	ctf_number(record, "perf_ip", CTF_HEX, real_address(ip_of(&ctf->exporter, event)));
-	ctf_number(record, "perf_tid", CTF_S32,
-		   (uint64_t)(task && !is_unknown_tid(task->tid) ? task->tid : -1));
+	ctf_number(record, "perf_tid", CTF_S32, (uint64_t)(task ? real_tid(task->tid) : -1));
 	ctf_number(record, "perf_pid", CTF_S32,
 		   (uint64_t)(task && (task->pid || !task->tid) ? task->pid : -1));
 	ctf_number(record, "perf_id", CTF_U32, class);
@@ -126,9 +125,11 @@ static void begin_call(struct ctf *ctf, const struct event *event, uint64_t clas
 	struct ctf_record *record = &ctf->record;
 
 	begin(ctf, event, class, shape);
-	ctf_number(record, "common_flags", CTF_U8, event->at.flags);
-	ctf_number(record, "common_preempt_count", CTF_U8, event->at.preempt_count);
-	ctf_number(record, "common_pid", CTF_S32, (uint64_t)event->task->tid);
+	if (!(ctf->exporter.output.display->lacks & LACKS_FLAGS)) {
+		ctf_number(record, "common_flags", CTF_U8, event->at.flags);
+		ctf_number(record, "common_preempt_count", CTF_U8, event->at.preempt_count);
+	}
+	ctf_number(record, "common_pid", CTF_S32, (uint64_t)real_tid(event->task->tid));
 	ctf_number(record, func, CTF_HEX, real_address(event->call->func));
 	ctf_put_symbol(ctf, func, event->call->func);
 	if (class != CLASS_FUNCTION)
@@ -286,7 +287,7 @@ static void finish(void *self)
 		   ";\n\toffset = %" PRIu64 ";\n\tabsolute = %s;\n};\n",
 		   offset / NS_PER_S, offset % NS_PER_S, is_dated ? "true" : "false");
 	buf_puts(&metadata, CTF_METADATA_START " */\n");
-	ctf_streams_declare(&metadata, buf_str(&clock));
+	ctf_streams_declare(&ctf->streams, &metadata, buf_str(&clock));
 	buf_puts(&metadata, buf_str(&ctf->record.declarations));
 	ctf_streams_finish(&ctf->streams, &metadata);
 	exporter->output.out->error = ctf->streams.error;
@@ -322,6 +323,7 @@ static bool start(void *self)
 
 	exporter_start(self);
 	ctf->streams.folder = ctf->exporter.output.out->fd;
+	ctf->streams.lacks_cpus = ctf->exporter.output.display->lacks & LACKS_CPUS;
 	return true;
 }
 

@@ -1,4 +1,5 @@
 /* An event's own fields, with the types that its format gives them. */
+#include "event/unknown.h"
 #include "format/print/printer.h"
 #include "output/export/ctf.h"
 
@@ -126,6 +127,24 @@ static void put_names(struct ctf *ctf, const struct payload *payload,
 	}
 }
 
+/* Without the stand-ins for what a trace's text does not have. */
+static void put_number(struct ctf *ctf, const struct payload *payload,
+		       const struct ctf_layout *layout, size_t i)
+{
+	const struct field *field = &payload->format->fields[i];
+	int lacks = ctf->exporter.output.display->lacks;
+	uint64_t number = payload_number(payload, field);
+
+	if (lacks & LACKS_FLAGS &&
+	    (field->offset == COMMON_FLAGS || field->offset == COMMON_PREEMPT))
+		return;
+	if (lacks && field->offset == COMMON_PID)
+		number = (uint64_t)real_tid((int)number);
+	if (layout->plans[i].use == USE_FUNCTION)
+		number = real_address(number);
+	ctf_number(&ctf->record, field->name, layout->types[i], number);
+}
+
 void ctf_put_fields(struct ctf *ctf, const struct payload *payload, unsigned int shape)
 {
 	const struct format *format = payload->format;
@@ -138,7 +157,7 @@ void ctf_put_fields(struct ctf *ctf, const struct payload *payload, unsigned int
 		size_t len;
 
 		if (is_number(field) && !(shape & WITH_SHORT_NUMBERS)) {
-			ctf_number(record, field->name, type, payload_number(payload, field));
+			put_number(ctf, payload, layout, i);
 		} else if (is_one_string(field, type)) {
 			const char *text = payload_raw(payload, field, &len);
 

@@ -8,6 +8,7 @@
 
 #define PACKET_MAGIC "\xc1\x1f\xfc\xc1"
 #define PACKET_HEAD_SIZE 52
+#define CPU_ID_SIZE 4 /* it ends the head */
 #define PACKET_SIZE ((size_t)60 << 10)
 #define LATE_LIMIT ((size_t)12 << 20)
 
@@ -27,7 +28,7 @@ struct ctf_late {
 	int cpu;
 };
 
-void ctf_streams_declare(struct buf *out, const char *clock)
+void ctf_streams_declare(const struct ctf_streams *streams, struct buf *out, const char *clock)
 {
 	buf_printf(
 		out,
@@ -44,13 +45,14 @@ void ctf_streams_declare(struct buf *out, const char *clock)
 		"\t\tinteger { size = 64; align = 8; } content_size;\n"
 		"\t\tinteger { size = 64; align = 8; } packet_size;\n"
 		"\t\tinteger { size = 64; align = 8; } events_discarded;\n"
-		"\t\tinteger { size = 32; align = 8; } cpu_id;\n"
+		"%s"
 		"\t};\n"
 		"\tevent.header := struct {\n"
 		"\t\tinteger { size = 32; align = 8; } id;\n"
 		"\t\tinteger { size = 64; align = 8; map = clock.perf_clock.value; } timestamp;\n"
 		"\t};\n};\n",
-		clock);
+		clock,
+		streams->lacks_cpus ? "" : "\t\tinteger { size = 32; align = 8; } cpu_id;\n");
 }
 
 /* No file stays open, since a machine may have more CPUs than a process may have descriptors. */
@@ -66,9 +68,14 @@ static void append(struct ctf_streams *streams, const char *name, const struct b
 		streams->error = streams->error ?: errno;
 }
 
-static void begin_packet(struct ctf_stream *stream, uint64_t ts)
+static size_t head_size(const struct ctf_streams *streams)
 {
-	buf_fill(&stream->packet, 0, PACKET_HEAD_SIZE);
+	return PACKET_HEAD_SIZE - (streams->lacks_cpus ? CPU_ID_SIZE : 0);
+}
+
+static void begin_packet(const struct ctf_streams *streams, struct ctf_stream *stream, uint64_t ts)
+{
+	buf_fill(&stream->packet, 0, (ptrdiff_t)head_size(streams));
 	stream->first = stream->last = ts;
 }
 
@@ -86,8 +93,8 @@ static void end_packet(struct ctf_streams *streams, struct ctf_stream *stream)
 	ctf_put(&head, 8, 8 * (uint64_t)stream->packet.len);
 	ctf_put(&head, 8, 8 * (uint64_t)stream->packet.len);
 	ctf_put(&head, 8, stream->lost);
-	ctf_put(&head, 4, (uint64_t)stream->cpu);
-	memcpy(stream->packet.data, head.data, PACKET_HEAD_SIZE);
+	ctf_put(&head, CPU_ID_SIZE, (uint64_t)stream->cpu);
+	memcpy(stream->packet.data, head.data, head_size(streams));
 	buf_printf(&name, CTF_STREAM_PREFIX "%d", stream->cpu);
 	if (stream->number)
 		buf_printf(&name, ".%d", stream->number);
@@ -100,7 +107,7 @@ static void put_event(struct ctf_streams *streams, struct ctf_stream *stream, ui
 		      const char *bytes, size_t len)
 {
 	if (!stream->packet.len)
-		begin_packet(stream, ts);
+		begin_packet(streams, stream, ts);
 	buf_add(&stream->packet, bytes, len);
 	stream->last = ts;
 	if (stream->packet.len >= PACKET_SIZE)
@@ -177,11 +184,11 @@ void ctf_streams_lose(struct ctf_streams *streams, int cpu, uint64_t ts, uint64_
 
 	ts = MAX(ts, stream->last);
 	if (!stream->has_file && !stream->packet.len)
-		begin_packet(stream, ts);
+		begin_packet(streams, stream, ts);
 	end_packet(streams, stream);
 	/* They place it between the two packets' ends, which an empty one keeps close. */
 	stream->lost += count;
-	begin_packet(stream, ts);
+	begin_packet(streams, stream, ts);
 	end_packet(streams, stream);
 }
 

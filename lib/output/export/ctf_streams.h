@@ -16,6 +16,7 @@ struct ctf_streams {
 	int folder;
 	int error;	   /* the errno of the first failure */
 	size_t late_limit; /* bytes that may wait; 0 for the default */
+	bool lacks_cpus;   /* so packets have no cpu_id */
 
 	/* Private. */
 	struct {
@@ -35,6 +36,6 @@ void ctf_streams_finish(struct ctf_streams *streams, const struct buf *metadata)
 void ctf_streams_release(struct ctf_streams *streams);
 
 /* Appends the metadata's description of packets and of events' headers, which use this clock. */
-void ctf_streams_declare(struct buf *out, const char *clock);
+void ctf_streams_declare(const struct ctf_streams *streams, struct buf *out, const char *clock);
 /* Whether that file in `folder` is one of a CTF trace of kft's or perf's, by its name and start. */
 bool ctf_owns(int folder, const char *name);

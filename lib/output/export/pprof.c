@@ -120,7 +120,8 @@ static void put_comments(struct pprof *pprof)
 		put_comment(pprof, source->metadata->command);
 	if (model->lost)
 		put_comment(pprof, lost);
-	if (model->uncounted_losses || source->faults)
+	if (model->uncounted_losses || source->incomplete || source->unread_lines ||
+	    source->metadata->is_overrun)
 		put_comment(pprof, "incomplete: an unknown number of events is missing");
 }
 
@@ -144,7 +145,9 @@ static void put_head(struct pprof *pprof)
 	if (metadata->is_dated || metadata->date_offset)
 		put_number(&pprof->exporter.output.out->buf, PROFILE_TIME,
 			   pprof->first + metadata->date_offset);
-	put_number(&pprof->exporter.output.out->buf, PROFILE_DURATION, pprof->last - pprof->first);
+	if (!(metadata->display.lacks & LACKS_CALL_TIMES))
+		put_number(&pprof->exporter.output.out->buf, PROFILE_DURATION,
+			   pprof->last - pprof->first);
 	put_comments(pprof);
 }
 

@@ -45,6 +45,11 @@ void completions_offer(struct completions *all, const char *name, const char *he
 	vec_push(&all->lines, buf_detach(&line));
 }
 
+bool completions_are_live(const struct completions *all)
+{
+	return option_find(all->syntax->options, "buffer-size");
+}
+
 const char *completions_option(const struct completions *all, char letter, const char *name)
 {
 	struct scanner scanner = scanner_start(all->syntax, all->argc, all->argv);
@@ -77,6 +82,14 @@ static void complete_commands(struct completions *all)
 			completions_offer(all, *name, NULL);
 }
 
+static void complete_traced_functions(struct completions *all)
+{
+	if (completions_are_live(all))
+		complete_functions(all);
+	else
+		complete_recorded_functions(all);
+}
+
 void completions_add(struct completions *all, enum completion kind)
 {
 	static completer *const completers[] = {
@@ -87,6 +100,7 @@ void completions_add(struct completions *all, enum completion kind)
 		[COMPLETE_PID] = complete_pids,
 		[COMPLETE_TID] = complete_tids,
 		[COMPLETE_RECORDED_FUNCTION] = complete_recorded_functions,
+		[COMPLETE_TRACED_FUNCTION] = complete_traced_functions,
 		[COMPLETE_RECORDED_EVENT] = complete_recorded_events,
 		[COMPLETE_OPERAND] = complete_operand,
 		[COMPLETE_CPU] = complete_cpus,

@@ -28,6 +28,8 @@ struct completions {
 void completions_offer(struct completions *all, const char *name, const char *help);
 /* Adds all candidates of a kind. A completer may first advance `typed` past a parsed prefix. */
 void completions_add(struct completions *all, enum completion kind);
+/* False for a command that reads a recording, about which the kernel here says nothing. */
+bool completions_are_live(const struct completions *all);
 /* Returns the option's last value in the preceding words, or NULL. */
 const char *completions_option(const struct completions *all, char letter, const char *name);
 

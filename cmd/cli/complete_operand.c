@@ -8,12 +8,6 @@
 #include "probe/registry.h"
 #include "probe/scanner.h"
 
-/* The kernel here says nothing about a recording. */
-static bool is_live(const struct completions *all)
-{
-	return option_find(all->syntax->options, "buffer-size");
-}
-
 /* The last -G, or else the last -T, and the program that it belongs to. */
 static struct probe_request find_root(const struct completions *all)
 {
@@ -39,7 +33,7 @@ void complete_operand(struct completions *all)
 {
 	struct probe_request root = find_root(all);
 
-	if (!is_live(all))
+	if (!completions_are_live(all))
 		return;
 	if (!root.spec) {
 		complete_filter(all);

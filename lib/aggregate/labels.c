@@ -69,6 +69,18 @@ void label_print(struct buf *out, const struct label *label)
 		buf_puts(out, INLINED_MARK);
 }
 
+bool label_is(const struct label *label, const char *name)
+{
+	if (!str_starts(name, label->text))
+		return false;
+	if (str_eq(name, label->text))
+		return true;
+	AUTO(buf) struct buf whole = {0};
+
+	label_print(&whole, label);
+	return str_eq(name, buf_str(&whole));
+}
+
 static const struct label *remember(struct map *map, uint64_t key, const struct label *label)
 {
 	map_put(map, key, (void *)label);
@@ -108,6 +120,13 @@ const struct label *const *labels_of_user_frame(struct labeller *labeller, uint3
 		labels[count - i] =
 			labels_get(labeller->labels, LABEL_INLINED, frame->inlined[i].func, file);
 	return labels;
+}
+
+const struct label *label_of_root(struct labeller *labeller)
+{
+	return labeller->root
+		       ?: (labeller->root =
+				   labels_get(labeller->labels, LABEL_GAP, "[root]", NULL));
 }
 
 const struct label *label_of_task(struct labeller *labeller, const struct event *event)

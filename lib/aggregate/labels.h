@@ -45,6 +45,8 @@ int label_compare(const struct label *a, const struct label *b);
 const char *label_kind_name(enum label_kind kind);
 /* "text", "text (inlined)", or "text [module]" for a function of the kernel's. */
 void label_print(struct buf *out, const struct label *label);
+/* Whether `name` is its text, alone or as label_print() gives it. */
+bool label_is(const struct label *label, const char *name);
 
 /* Finds the labels of one trace quickly. Set the first two members, and leave the rest zero. */
 struct labeller {
@@ -52,6 +54,7 @@ struct labeller {
 	struct names *names;
 	uint64_t releases;
 	struct map by_addr, by_frame, by_format;
+	const struct label *root;
 };
 
 const struct label *label_of_new_address(struct labeller *labeller, uint64_t addr);
@@ -68,6 +71,8 @@ static inline const struct label *label_of_address(struct labeller *labeller, ui
 
 /* The frame's function and then its inlined calls, outermost first, with NULL after the last. */
 const struct label *const *labels_of_user_frame(struct labeller *labeller, uint32_t number);
+/* A LABEL_GAP that stands for the caller of a root call. */
+const struct label *label_of_root(struct labeller *labeller);
 const struct label *label_of_task(struct labeller *labeller, const struct event *event);
 /* "system:name", for an EVENT_PLAIN. */
 const struct label *label_of_event(struct labeller *labeller, const struct event *event);

@@ -21,6 +21,7 @@ enum completion {
 	COMPLETE_TID,
 	COMPLETE_CPU,
 	COMPLETE_RECORDED_FUNCTION,
+	COMPLETE_TRACED_FUNCTION, /* a recorded one in `report`, and otherwise the kernel's */
 	COMPLETE_RECORDED_EVENT,
 	COMPLETE_OPERAND, /* of the root function, or a field of the last event */
 };

@@ -25,13 +25,15 @@ struct place {
 static bool start(void *self)
 {
 	struct functions *functions = self;
+	const struct pipeline *pipeline = functions->stage.pipeline;
 
-	functions->spec = functions->stage.pipeline->spec;
+	functions->spec = pipeline->spec;
 	functions->rules.syscalls = true;
 	for (size_t list = 0; list < LIST_COUNT; list++)
 		rules_add_all(&functions->rules, &functions->spec->functions[list], 1U << list);
-	/* Explained calls have no call records, so stage/slowest.c selects them by name. */
-	return spec_filters_functions(functions->spec) && !functions->stage.pipeline->explains;
+	/* Stored explanations have no call records, so stage/slowest.c selects them by name. */
+	return spec_filters_functions(functions->spec) &&
+	       (!pipeline->explains || pipeline->timeline);
 }
 
 static unsigned int marks_of(struct functions *functions, const struct call *call)

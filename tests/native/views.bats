@@ -141,3 +141,40 @@ refuses() {
 	run -2 script -qec 'kft report flame' /dev/null </dev/null
 	matches "$output" 'give -o flame.html'
 }
+
+@test "a function's callers, callees and single calls are those of the trace" {
+	kft report --json >events
+	# Each whole call, with the function of the entry around it.
+	jq -nc 'foreach (inputs | select(.event | test("funcgraph|cut"))) as $e ({};
+		($e.tid | tostring) as $t | .call = null |
+		if $e.event == "ftrace:funcgraph_entry" then .open[$t] += [$e]
+		else .call = ($e | select(.fields.duration and (.fields.cut | not)) | .fields) +
+			{ts: .open[$t][-1].ts, tid: $e.tid, caller: (.open[$t][-2].fields.func // "[root]")} |
+			.open[$t] |= .[:-1] end; .call | select(.duration))' events >calls
+	local sums='map([.[0][$key], length, (map(.duration) | add)]) | sort'
+	kft report profile --json --callers-of vfs_read >out
+	equal "$(query 'map([.caller, .count, .total]) | sort')" \
+		"$(query '"caller" as $key | map(select(.func == "vfs_read")) | group_by(.caller) | '"$sums" calls)"
+	kft report profile --json --called-by '[root]' >out
+	equal "$(query 'map(select(.count > 0) | [.func, .count, .total]) | sort')" \
+		"$(query '"func" as $key | map(select(.caller == "[root]")) | group_by(.func) | '"$sums" calls)"
+	kft report profile --json --calls-of vfs_read --called-by ksys_read --top 5 >out
+	equal "$(query 'map([.duration, .ts, .tid])')" "$(query 'map(select(.func == "vfs_read" and
+		.caller == "ksys_read")) | sort_by(-.duration)[:5] | map([.duration, .ts, .tid])' calls)"
+	kft report profile --calls-of vfs_read | grep -qx 'the 20 slowest of 26 calls'
+	refuses 1 "no call of 'vfs_raed'" report profile --calls-of vfs_raed
+	refuses 2 '--by cannot be used with --callers-of' report profile --callers-of vfs_read --by cpu
+}
+
+@test "explain takes its roots from -G and -T, in a recording of a graph" {
+	local option
+	cp "$BATS_TEST_DIRNAME/slow.dat" trace.dat
+	for option in -G -T; do
+		kft report --json "$option" anon_pipe_read --slower-than 100ms >events
+		kft report explain --json "$option" anon_pipe_read --slower-than 100ms >out
+		equal "$(query 'map([.func, .tid]) | sort')" "$(query 'map(select(.fields.duration and
+			.fields.depth == 0) | [.fields.func, .tid]) | sort' events)"
+		equal "$(query length)" 2
+	done
+	refuses 1 "matches 'vfs_raed'" report explain -T vfs_raed
+}

@@ -47,7 +47,7 @@
 	OPT_FLAG('a', "all-cpus", &(target)->all, "the whole system; the default with no target"), \
 	OPT_VALUE('C', "cpu", "LIST", set_cpus, &(target)->cpus, "only these CPUs, such as 0,2-3", \
 		  .complete = COMPLETE_CPU, .flags = OPTION_LIST), \
-	OPT_FLAG(0, "no-inherit", &(target)->no_inherit, "leave child processes out"), \
+	OPT_NO_INHERIT(target), \
 	OPT_VALUE(0, "inherit", NULL, option_set_false, &(target)->no_inherit, \
 		  "trace child processes too; the default"), \
 	OPT_VALUE('D', "delay", "MS", set_delay, &(target)->delay, "start tracing this late"), \

@@ -35,6 +35,7 @@ void filters_add_recorded(struct options *table, struct spec *spec)
 		OPT_VALUE('p', "pid", "LIST", set_ids, &spec->target.pids,
 			  "processes, with their threads and children"),
 		OPT_VALUE(0, "tid", "LIST", set_ids, &spec->target.tids, "single threads"),
+		OPT_NO_INHERIT(&spec->target),
 		OPT_CGROUP(&spec->target),
 		OPT_VALUE('C', "cpu", "LIST", set_cpus, &spec->target.cpus,
 			  "only these CPUs, such as 0,2-3"),

@@ -40,6 +40,12 @@ int session_init(struct session *session, struct spec *spec, const struct output
 	*session = (struct session){
 		.pipeline = {.spec = spec, .say = say ?: say_nothing, .last_time = UINT64_MAX},
 		.spec = spec};
+	if (spec->input && spec->target.no_inherit && !spec->target.pids.len &&
+	    !spec->target.tids.len) {
+		error_fill(err, EINVAL, STATUS_USAGE,
+			   "--no-inherit means nothing without -p or --tid");
+		return error_hint(err, "give one of them, or leave it out");
+	}
 	for (const struct stage_type *const *each = stage_types; *each; each++) {
 		vec_push(&session->stages, stage_new(*each, &session->pipeline, err));
 		if (!*vec_last(&session->stages))
@@ -294,25 +300,31 @@ bool session_step(struct session *session)
 	return session->is_behind || session->watermark != UINT64_MAX;
 }
 
+void session_print_progress(struct buf *out, const struct session *session)
+{
+	const struct pipeline *pipeline = &session->pipeline;
+	uint64_t done = pipeline->model->records, total = pipeline->source->metadata->events;
+
+	buf_printf(out, "%" PRIu64 " events", done);
+	/* Only a finished recording of kft's says how long it is. */
+	if (total)
+		buf_printf(out, ", %" PRIu64 "%%", MIN(done * 100 / total, 99));
+}
+
 static void loop(void *context)
 {
 	struct session *session = context;
-	const struct pipeline *pipeline = &session->pipeline;
-	uint64_t total = pipeline->source->metadata->events, shown_at = monotonic_ns();
+	uint64_t shown_at = monotonic_ns();
 
 	while (session_step(session)) {
-		uint64_t done = pipeline->model->records;
-
 		if (!session->activity || monotonic_ns() - shown_at < PROGRESS_INTERVAL)
 			continue;
+		AUTO(buf) struct buf progress = {0};
+
 		shown_at = monotonic_ns();
-		/* Only a finished recording of kft's says how long it is. */
-		if (total)
-			pipeline->say(DIAG_PROGRESS, "%s: %" PRIu64 " events, %" PRIu64 "%%",
-				      session->activity, done, MIN(done * 100 / total, 99));
-		else
-			pipeline->say(DIAG_PROGRESS, "%s: %" PRIu64 " events", session->activity,
-				      done);
+		session_print_progress(&progress, session);
+		session->pipeline.say(DIAG_PROGRESS, "%s: %s", session->activity,
+				      buf_str(&progress));
 	}
 }
 

@@ -62,6 +62,8 @@ int session_check_damage(const struct session *session, struct error *err);
 /* Release `out` first. A session that is all zeros may be released. */
 void session_release(struct session *session);
 
+/* "1234 events, 5%" */
+void session_print_progress(struct buf *out, const struct session *session);
 /* Why figures that were made from the trace are incomplete, to free; or NULL. */
 char *session_gaps(const struct session *session);
 /* Before an error about a filter: the damage may be why it matched nothing. */

@@ -26,6 +26,8 @@ extern const struct word tracer_words[], call_graph_words[], graph_option_words[
 option_setter set_sample_rate;
 
 /* clang-format off */
+#define OPT_NO_INHERIT(target) \
+	OPT_FLAG(0, "no-inherit", &(target)->no_inherit, "leave child processes out")
 #define OPT_CGROUP(target) \
 	OPT_VALUE(0, "cgroup", "NAME", set_cgroup, &(target)->cgroup, \
 		  "the tasks of a cgroup, systemd unit or container")

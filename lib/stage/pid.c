@@ -40,7 +40,10 @@ static enum share share_of(struct pids *pids, int tid, int pid)
 /* The id may have been another task's before. */
 static void inherit(struct pids *pids, const struct task *parent, int child, bool is_thread)
 {
-	if (share_of(pids, parent->tid, parent->pid) >= (is_thread ? SHARE_ALL : SHARE_PROCESSES))
+	enum share share = share_of(pids, parent->tid, parent->pid);
+
+	if (is_thread ? share == SHARE_ALL
+		      : share && !pids->stage.pipeline->spec->target.no_inherit)
 		map_put(&pids->heirs, (uint64_t)child, pids);
 	else if (map_get(&pids->heirs, (uint64_t)child))
 		map_remove(&pids->heirs, (uint64_t)child);

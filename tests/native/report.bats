@@ -238,3 +238,13 @@ unmatched() {
 		equal "$(query 'map(.fields | select(.depth == 0 and .duration) | .duration == (.split | add)) | unique')" '[true]'
 	done
 }
+
+@test "--no-inherit leaves out child processes, and keeps threads" {
+	local tids='map(select(.event | test("sched") | not).tid) | unique'
+	kft report --json -p 177 >out
+	equal "$(query "$tids")" '[177,178,179,180,181]'
+	kft report --json -p 177 --no-inherit >out
+	equal "$(query "$tids")" '[177,178,179]'
+	run -2 kft report --no-inherit
+	matches "$output" 'means nothing without -p or --tid'
+}

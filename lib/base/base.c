@@ -73,6 +73,16 @@ bool str_ends(const char *text, const char *suffix)
 	return len >= tail && str_eq(text + len - tail, suffix);
 }
 
+bool has_word(const char *words, const char *word)
+{
+	size_t len = strlen(word);
+
+	for (const char *at = words; len && (at = strstr(at, word)); at++)
+		if ((at == words || at[-1] == ' ') && (!at[len] || at[len] == ' '))
+			return true;
+	return false;
+}
+
 char *str_trim(char *text)
 {
 	while (isspace((unsigned char)*text))

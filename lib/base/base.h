@@ -48,6 +48,8 @@ void mem_set_finalizer(void *block, mem_finalizer *finalizer);
 bool str_eq(const char *a, const char *b);
 bool str_starts(const char *text, const char *prefix);
 bool str_ends(const char *text, const char *suffix);
+/* True if `word` is in `words`, a list separated by single spaces. */
+bool has_word(const char *words, const char *word);
 /* Strips leading and trailing white space, in place. */
 char *str_trim(char *text);
 

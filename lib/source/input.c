@@ -36,8 +36,7 @@ ptrdiff_t input_peek(struct input *input, size_t len, const unsigned char **byte
 
 static int cannot_keep(const char *folder, struct error *err)
 {
-	error_fill_errno(err, "a trace.dat cannot be read in order, and copying it to %s failed",
-			 folder);
+	error_fill_errno(err, "it cannot be read in order, and copying it to %s failed", folder);
 	return error_hint(err, "set TMPDIR to a folder with room, or give -i the file itself");
 }
 

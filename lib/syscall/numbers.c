@@ -61,16 +61,6 @@ struct syscall_numbers syscall_numbers(bool is_32)
 	return numbers;
 }
 
-bool has_word(const char *words, const char *word)
-{
-	size_t len = strlen(word);
-
-	for (const char *at = words; len && (at = strstr(at, word)); at++)
-		if ((at == words || at[-1] == ' ') && (!at[len] || at[len] == ' '))
-			return true;
-	return false;
-}
-
 bool syscall_class_has(const struct syscall_class *group, const char *name)
 {
 	AUTO(mem) char *globs = str_dup(group->members);

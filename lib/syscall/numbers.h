@@ -25,8 +25,6 @@ struct syscall_class {
 
 extern const struct syscall_class syscall_classes[];
 
-/* True if `word` is in `words`, a list separated by single spaces. */
-bool has_word(const char *words, const char *word);
 bool syscall_class_has(const struct syscall_class *group, const char *name);
 
 /* A selection of system calls by name, glob or class. {0} selects every call. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "event/syscall.h"
 #include "spec/options.h"
 
 #define MAX_CALL_WIDTH 110
@@ -84,6 +85,21 @@ int path_view_check(void *self, struct error *err)
 void path_view_release(void *self)
 {
 	paths_release(&((struct path_view *)self)->paths);
+}
+
+bool is_counted(const struct output *view, const struct event *event)
+{
+	/* As in the summary of kft trace, one that outlasts the trace at both ends is left out. */
+	if (event->syscall)
+		return event->syscall->state != SYSCALL_ENTERED && !event->syscall->is_found;
+	if (event->kind != EVENT_LEAVE)
+		return event->kind == EVENT_PLAIN || event->kind == EVENT_FUNCTION;
+	if (!event->call->func || !event->call->in_goroutine)
+		return event->call->func;
+	/* A goroutine's call in two pieces counts once: by the first if --by needs its arguments.
+	 */
+	return output_source(view)->metadata->filter.probed_keys.len ? !event->call->entry_lost
+								     : !event->exit_lost;
 }
 
 int need_durations(void *self, struct spec *spec, struct error *err)

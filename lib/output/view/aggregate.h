@@ -38,6 +38,9 @@ void path_view_event(void *self, const struct event *event);
 int path_view_check(void *self, struct error *err);
 void path_view_release(void *self);
 
+/* Whether `count` counts the event. A call counts as it ends, when all its keys are known. */
+bool is_counted(const struct output *view, const struct event *event);
+
 /* A `prepare` hook: it turns on the graph tracer for a live run. */
 int need_durations(void *self, struct spec *spec, struct error *err);
 int refuse_without_durations(struct error *err);

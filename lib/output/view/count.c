@@ -21,16 +21,6 @@ struct count {
 	struct tally rest;
 };
 
-/* A call counts as it ends, when all its keys are known. */
-static bool is_counted(const struct event *event)
-{
-	/* As in the summary of kft trace, one that outlasts the trace at both ends is left out. */
-	if (event->syscall)
-		return event->syscall->state != SYSCALL_ENTERED && !event->syscall->is_found;
-	return event->kind == EVENT_PLAIN || event->kind == EVENT_FUNCTION ||
-	       (event->kind == EVENT_LEAVE && event->call->func);
-}
-
 static void add_to_sum(struct count *view, struct tally *tally, struct datum value)
 {
 	int64_t number =
@@ -42,20 +32,11 @@ static void add_to_sum(struct count *view, struct tally *tally, struct datum val
 		tally->sum = number < 0 ? -INT64_MAX : INT64_MAX;
 }
 
-/* A goroutine's call in two pieces counts once: by the first if --by needs its arguments. */
-static bool is_spare_piece(const struct count *view, const struct event *event)
-{
-	if (event->kind != EVENT_LEAVE || !event->call->in_goroutine)
-		return false;
-	return output_source(view)->metadata->filter.probed_keys.len ? event->call->entry_lost
-								     : event->exit_lost;
-}
-
 static void on_event(void *self, const struct event *event)
 {
 	struct count *view = self;
 
-	if (!is_counted(event) || is_spare_piece(view, event))
+	if (!is_counted(self, event))
 		return;
 	uint32_t key = keys_find(&view->by, self, event);
 

@@ -170,7 +170,7 @@ static void print_function(const struct output *view, uint64_t func)
 		buf_printf(out, " [%s]", name->module);
 }
 
-static void print_call(const struct output *view, const struct call *call)
+void graph_print_call(const struct output *view, const struct call *call)
 {
 	print_function(view, call->func);
 	buf_putc(&view->out->buf, '(');
@@ -219,7 +219,7 @@ static void forget(struct graph *graph, struct waiting *entry)
 static void print_entry(struct graph *graph, struct waiting *entry)
 {
 	print_columns(graph, &entry->call.start, entry->comm, entry->tid, NULL, entry->level);
-	print_call(graph->view, &entry->call);
+	graph_print_call(graph->view, &entry->call);
 	buf_puts(&graph->view->out->buf, " {");
 	print_comment(graph->view, &entry->call, true, NULL);
 	forget(graph, entry);
@@ -235,6 +235,21 @@ static struct buf *begin_remark(struct graph *graph, const struct event *leave,
 	return &graph->view->out->buf;
 }
 
+void graph_remarks(struct strings *lines, const struct output *view, const struct event *leave)
+{
+	AUTO(buf) struct buf split = {0};
+
+	if (leave->waits)
+		parts_print(lines, view->names, leave->waits, leave->waits->at->duration / 20);
+	if (leave->folded)
+		strings_addf(lines, "%" PRIu64 " quicker call%s folded; --no-fold shows all",
+			     leave->folded, plural(leave->folded));
+	if (leave->split) {
+		print_split(&split, leave->split);
+		strings_add(lines, buf_str(&split));
+	}
+}
+
 static __attribute__((noinline)) void print_remarks(struct graph *graph, const struct event *leave)
 {
 	struct buf *out = &graph->view->out->buf;
@@ -246,19 +261,9 @@ static __attribute__((noinline)) void print_remarks(struct graph *graph, const s
 			     leave->repeat);
 		buf_puts(out, " */\n");
 	}
-	if (leave->waits)
-		parts_print(&lines, graph->view->names, leave->waits,
-			    leave->waits->at->duration / 20);
+	graph_remarks(&lines, graph->view, leave);
 	vec_each(line, &lines)
 		buf_printf(begin_remark(graph, leave, NULL), "%s */\n", *line);
-	if (leave->folded)
-		buf_printf(begin_remark(graph, leave, NULL),
-			   "%" PRIu64 " quicker call%s folded; --no-fold shows all */\n",
-			   leave->folded, plural(leave->folded));
-	if (leave->split) {
-		print_split(begin_remark(graph, leave, NULL), leave->split);
-		buf_puts(out, " */\n");
-	}
 }
 
 static void print_leave(struct graph *graph, const struct event *leave, bool is_leaf)
@@ -269,7 +274,7 @@ static void print_leave(struct graph *graph, const struct event *leave, bool is_
 		      shown_tid_of(graph->view, leave->task), leave,
 		      (int)sink_depth(graph->view, leave->task));
 	if (is_leaf)
-		print_call(graph->view, call);
+		graph_print_call(graph->view, call);
 	buf_putc(&graph->view->out->buf, is_leaf ? ';' : '}');
 	print_comment(graph->view, call, is_leaf, leave);
 	if (leave->repeat || leave->waits || leave->folded || leave->split)

@@ -22,3 +22,8 @@ void graph_release(struct graph *graph);
 void graph_event(struct graph *graph, const struct event *event);
 /* Prints the entries that have waited too long by the time `until`. */
 void graph_advance(struct graph *graph, uint64_t until);
+
+/* "vfs_read(count=1)" */
+void graph_print_call(const struct output *view, const struct call *call);
+/* Adds the comments that follow a slow call: where it waited, and how its time is split. */
+void graph_remarks(struct strings *lines, const struct output *view, const struct event *leave);

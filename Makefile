@@ -16,10 +16,12 @@ CLANG ?= clang
 
 # An optional feature has rows in packaging/libraries.txt, the sources that need them, and those
 # that take their place without it. WITH=FEATURE insists on one, and WITHOUT=FEATURE leaves it out.
-OPTIONAL := bpf
+OPTIONAL := bpf ncurses
 SOURCES_WITH_bpf := $(addprefix lib/source/live/,bpf_object.c syscall_source.c tally_program.c \
 	tally_source.c)
 SOURCES_WITHOUT_bpf := lib/source/live/without_bpf.c
+SOURCES_WITHOUT_ncurses := cmd/browse/without_ncurses.c
+SOURCES_WITH_ncurses := $(filter-out $(SOURCES_WITHOUT_ncurses),$(wildcard cmd/browse/*.c))
 
 TOOLCHAIN = $(foreach name,CC CLANG PKG_CONFIG CPPFLAGS LDFLAGS WITH WITHOUT FEATURES, \
 	$(name)='$(subst ','\'',$($(name)))')

@@ -13,7 +13,7 @@ Source0:        kft-%{version}.tar.gz
 
 BuildRequires:  gcc make binutils-devel
 BuildRequires:  pkgconfig(libtracefs) pkgconfig(libtraceevent) pkgconfig(libelf) pkgconfig(libdw)
-BuildRequires:  pkgconfig(libzstd) pkgconfig(zlib)
+BuildRequires:  pkgconfig(libzstd) pkgconfig(zlib) pkgconfig(ncursesw)
 %if %{with bpf}
 BuildRequires:  clang pkgconfig(libbpf) >= 1.0
 %endif

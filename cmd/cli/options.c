@@ -113,3 +113,41 @@ bool options_parse(const struct syntax *syntax, int argc, char **argv, struct ar
 	*status = options_fail(syntax, &err);
 	return false;
 }
+
+static struct scanner scan_words(const struct syntax *syntax, const struct strings *words)
+{
+	struct scanner scanner = scanner_start(syntax, (int)words->len, words->at);
+
+	scanner.next = 0;
+	return scanner;
+}
+
+int options_set(const struct syntax *syntax, const struct strings *words, struct error *err)
+{
+	struct scanner scanner = scan_words(syntax, words);
+
+	for (struct token token; (token = scanner_next(&scanner)).kind != TOKEN_END;) {
+		if (token.kind == TOKEN_ARGUMENT)
+			return error_usage(err, "'%s' is not an option, such as -G FUNC",
+					   token.word);
+		if (!token.option)
+			return refuse_unknown(syntax, &token, err);
+		if (take_option(syntax, &token, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+void options_copy(const struct syntax *syntax, const struct strings *words, const char *except,
+		  struct strings *to)
+{
+	struct scanner scanner = scan_words(syntax, words);
+
+	for (struct token token; (token = scanner_next(&scanner)).kind != TOKEN_END;) {
+		if (token.kind != TOKEN_OPTION || has_word(except, token.option->name))
+			continue;
+		strings_add(to, token.spelling);
+		if (token.value)
+			strings_add(to, token.value);
+	}
+}

@@ -44,6 +44,12 @@ struct arguments {
 bool options_parse(const struct syntax *syntax, int argc, char **argv, struct arguments *rest,
 		   int *status);
 
+/* For words that must all be options, with no command's name before them. It prints nothing. */
+int options_set(const struct syntax *syntax, const struct strings *words, struct error *err);
+/* Adds the valid options among such words to `to`, but not those with a long name in `except`. */
+void options_copy(const struct syntax *syntax, const struct strings *words, const char *except,
+		  struct strings *to);
+
 /* Prints an error in the options, with a hint if it has none, and returns the exit status. */
 int options_fail(const struct syntax *syntax, struct error *err);
 

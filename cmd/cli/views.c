@@ -15,6 +15,9 @@ struct view_words view_words(bool live)
 	for (const struct output_type *const *type = output_types; *type; type++)
 		if ((*type)->group == OUTPUT_VIEW && !(live && (*type)->stage.only_recordings))
 			words.at[count++] = (struct word){(*type)->name, (*type)->help};
+	if (!live)
+		words.at[count] =
+			(struct word){BROWSE_WORD, "explore the recording in the terminal"};
 	return words;
 }
 

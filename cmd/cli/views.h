@@ -11,6 +11,8 @@ struct view_words {
 	struct word at[MAX_OUTPUTS];
 };
 
+#define BROWSE_WORD "browse"
+
 struct view_words view_words(bool live);
 /*
  * For a word that is no view, and has turned out to be no command or file either. It fails if the

@@ -5,7 +5,7 @@ load ../helpers
 setup() {
 	local name
 	cd "$BATS_TEST_TMPDIR" || return
-	for name in libtracefs libtraceevent libelf libdw libzstd zlib libbpf; do offer "$name" 99; done
+	for name in libtracefs libtraceevent libelf libdw libzstd zlib libbpf ncursesw; do offer "$name" 99; done
 	printf '#!/bin/sh\necho 99\n' >clang
 	chmod +x clang
 	mkdir linux
@@ -53,6 +53,12 @@ bpf_objects() {
 	equal "$(bpf_objects)" bpf_object.o
 	run -2 build libraries WITHOUT=bfp
 	matches "$output" "no optional feature 'bfp'"
+}
+
+@test "make goes on without ncurses, and says what is left out" {
+	rm ncursesw.pc
+	run -0 build libraries
+	matches "$output" "^Building kft without ncurses, so there is no 'kft report browse'.*libncurses-dev"
 }
 
 @test "make static names the archives that are missing" {

@@ -1,0 +1,43 @@
+# The terminal browser, on 50 thousand and 50 million events of one graph, beside `report profile`.
+screen() {
+	tmux -f /dev/null -S "$PWD/tmux" "$@"
+}
+
+# until_shown REGEX: the milliseconds from the start until the screen has it.
+until_shown() {
+	until screen capture-pane -p | grep -qE "$1"; do sleep "${2:-0}"; done
+	echo $(((${EPOCHREALTIME/./} - start) / 1000))
+}
+
+# open FILE: prints the time to the first screen and to the last, the peak MB, and the MB on disk.
+open() {
+	local start=${EPOCHREALTIME/./} first last pid
+	pid=$(screen new-window -P -F '#{pane_pid}' "exec kft report browse $1")
+	first=$(until_shown '^> ')
+	last=$(until_shown '^[^>]*[^:] [0-9]+ events( +! notes)?$' 0.02)
+	echo "$first $last $(awk '/^VmHWM/ { print int($2 / 1024) }' "/proc/$pid/status")" \
+		"$(find -L "/proc/$pid/fd" -type f -links 0 -printf '%s\n' | awk '{ sum += $1 } END { print int(sum / 1e6) }')"
+	screen kill-window
+}
+
+# medians FILE: of each of those figures.
+medians() {
+	local run column
+	for ((run = 0; run < RUNS; run++)); do open "$1"; done >runs
+	for column in 1 2 3 4; do
+		cut -d ' ' -f "$column" runs | sort -n | sed -n "$(((RUNS + 1) / 2))p"
+	done | xargs
+}
+
+events=$(kft report --header "$RECORDINGS/graph.dat" | awk '$1 == "events" { print $2 }')
+repeat-recording "$RECORDINGS/graph.dat" $((50000000 / events + 1)) large.dat
+kft convert -i "$RECORDINGS/graph.dat" --max-events 50000 --to-dat small.dat 2>/dev/null
+screen new-session -d -x 80 -y 24
+read -r small_first _ small_peak _ < <(medians small.dat)
+read -r first last peak disk < <(medians large.dat)
+screen kill-server
+race profile 'kft report profile large.dat'
+versus "first screen, $(events_in large.dat)" ms "$first" '50,000 events' "$small_first" 'about 1'
+versus '  reading it all' ms "$last" 'report profile' "${ms[profile]}" none
+versus '  peak memory' MB "$peak" '50,000 events' "$small_peak" none
+versus '  the index on disk' MB "$disk" 'the recording' $(($(stat -c %s large.dat) / 1000000)) none

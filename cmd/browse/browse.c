@@ -287,6 +287,7 @@ static bool take_key(struct browser *browser, int key)
 static bool work(struct browser *browser)
 {
 	uint64_t until = monotonic_ns() + FRAME_TIME;
+	bool awaited_events = browser->awaits_events;
 
 	do {
 		struct pane *pane = *vec_last(&browser->panes);
@@ -297,7 +298,8 @@ static bool work(struct browser *browser)
 			read_more(browser);
 		}
 		(*vec_last(&browser->panes))->is_stale = true;
-	} while (monotonic_ns() < until && !terminal_has_key());
+	} while (monotonic_ns() < until && !terminal_has_key() &&
+		 browser->awaits_events == awaited_events);
 	return true;
 }
 

@@ -56,7 +56,9 @@
 #define OPT_UNSAFE_RETURNS(to) \
 	OPT_FLAG(0, "unsafe-returns", to, "allow a return probe where an exception may pass")
 #define PROGRAM_OPTIONS(spec) \
-	OPT_HEADING("Programs"), \
+	OPT_HEADING("Programs and debug information"), \
+	OPT_VALUE(0, "vmlinux", "FILE", set_vmlinux, spec, \
+		  "the kernel or module with debug information, for --probe", .complete = COMPLETE_FILE), \
 	OPT_VALUE('x', "exec", "BINARY", set_program, spec, \
 		  "the -G, -T and --probe after it are this program's", .complete = COMPLETE_FILE), \
 	OPT_UNSAFE_RETURNS(&(spec)->programs.unsafe_returns)

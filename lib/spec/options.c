@@ -219,8 +219,20 @@ int set_probe(const struct option_spec *option, const char *text, struct error *
 
 	(void)err;
 	spec->programs.is_used = true;
-	spec_add_probe(spec, (struct probe_request){.spec = text, .binary = spec->programs.binary});
+	spec_add_probe(spec, (struct probe_request){
+				     .spec = text,
+				     .binary = spec->programs.binary,
+				     .vmlinux = spec->programs.binary ? NULL : spec->vmlinux});
 	return 0;
+}
+
+int set_vmlinux(const struct option_spec *option, const char *text, struct error *err)
+{
+	struct spec *spec = option->target;
+
+	vec_each(event, &spec->events)
+		event->probe.vmlinux = event->probe.binary ? NULL : text;
+	return option_set_text(&(struct option_spec){.target = (void *)&spec->vmlinux}, text, err);
 }
 
 int set_event_filter(const struct option_spec *option, const char *text, struct error *err)

@@ -14,7 +14,7 @@ option_setter set_depth, set_graph_options;	 /* struct graph_options */
 option_setter set_syscalls, set_data_size;	 /* struct syscall_request */
 option_setter set_slower_than;			 /* struct calltree_filter */
 option_setter set_program, set_functions;	 /* struct spec; the second is for -G and -T */
-option_setter set_event, set_probe, set_event_filter, set_buffer_size, set_call_graph,
+option_setter set_event, set_probe, set_vmlinux, set_event_filter, set_buffer_size, set_call_graph,
 	set_function_options, set_time_range, set_stop_on; /* struct spec */
 option_setter set_later;   /* struct spec: keeps the text for the stage that has the option */
 option_setter set_foreign; /* refuses another tool's spelling; the row's `help` is kft's */

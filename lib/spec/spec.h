@@ -133,6 +133,7 @@ struct spec {
 	enum tracer tracer; /* after spec_finish(), the one that the kernel runs */
 	struct strings functions[LIST_COUNT]; /* see pattern_program() for those of a program */
 	struct program_request programs;
+	const char *vmlinux; /* for each probe of the kernel; or NULL */
 	struct graph_options graph;
 	struct calltree_filter calltree;
 	char *where; /* the condition on a root call; or NULL */

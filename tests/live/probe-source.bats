@@ -109,6 +109,13 @@ END
 	refuses 'twice%return' 'exists only inlined'
 }
 
+@test "ftrace and record take the kernel's DWARF from --vmlinux, before or after the probe" {
+	echo text >not-a-kernel
+	refused 1 not-a-kernel --vmlinux not-a-kernel --probe vfs_read:3 -- true
+	run -1 kft record --probe vfs_read:3 --vmlinux not-a-kernel -- true
+	matches "$output" not-a-kernel
+}
+
 # bats test_tags=slow,any-kernel
 @test "a function that is inlined at too many places is refused" {
 	{

@@ -20,15 +20,19 @@ static const struct {
 } strangers[] = {
 	{"PERFILE2", "a perf.data file", "read it with 'perf report' or 'perf script'"},
 	{"2ELIFREP", "a perf.data file", "read it with 'perf report' or 'perf script'"},
-	{"\x1f\x8b", "compressed with gzip", "unpack it with gunzip first"},
+	{"\x1f\x8b", "compressed with gzip",
+	 "unpack it with gunzip, or read it from a pipe: zcat FILE | kft report -"},
 	{"\xfd"
 	 "7zXZ",
-	 "compressed with xz", "unpack it with unxz first"},
-	{"\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it with unzstd first"},
+	 "compressed with xz",
+	 "unpack it with unxz, or read it from a pipe: xzcat FILE | kft report -"},
+	{"\x28\xb5\x2f\xfd", "compressed with zstd",
+	 "unpack it with unzstd, or read it from a pipe: zstdcat FILE | kft report -"},
 	{"\xff\xfe", "text in UTF-16", "convert it with 'iconv -f UTF-16 -t UTF-8' first"},
 	{"\xfe\xff", "text in UTF-16", "convert it with 'iconv -f UTF-16 -t UTF-8' first"},
 	{"TRACE:\nx", "compressed by 'atrace -z'", "run atrace without -z"},
-	{"BZh", "compressed with bzip2", "unpack it with bunzip2 first"},
+	{"BZh", "compressed with bzip2",
+	 "unpack it with bunzip2, or read it from a pipe: bzcat FILE | kft report -"},
 	{"\x7f"
 	 "ELF",
 	 "a program", "give -i the file that 'kft record' wrote"},

@@ -215,7 +215,7 @@ static void jump(struct trace_list *pane, const struct cursor *to)
 		cursor_previous(&at, &browser->folds);
 	while (line < browser->height && cursor_row(&at)->id != id)
 		line = cursor_next(&at, &browser->folds) ? line + 1 : browser->height;
-	pane->above = line < browser->height ? line : browser->height / 3;
+	pane->above = line < browser->height ? line : browser->height * 2 / 3;
 	cursor_copy(&pane->cursor, to);
 }
 

@@ -174,8 +174,8 @@ columns() {
 @test "it draws before it has read the file, and its memory does not follow the events" {
 	local events peaks=()
 	for events in 100000 1500000; do
-		odd-recording crowd "$events" 4 10 >crowd
-		browse crowd
+		odd-recording crowd "$events" 4 10 >many
+		browse many
 		shows "^Trace: 1 of $events .*  $events events$"
 		grep -aq 'reading: 16384 events' bytes
 		press End
@@ -188,8 +188,8 @@ columns() {
 }
 
 @test "with no room for the index, it says so and shows what it has read" {
-	odd-recording crowd 100000 4 10 >crowd
-	TMPDIR=$PWD/none browse crowd
+	odd-recording crowd 100000 4 10 >many
+	TMPDIR=$PWD/none browse many
 	shows '^the rest is not read: cannot keep the index in' '^> .* 1.000000 '
 	press q
 	shows 'hint: set TMPDIR' '^status 1'
@@ -240,15 +240,15 @@ columns() {
 }
 
 @test "a traced program's text stays text, in any locale" {
-	odd-recording formula >formula
-	odd-recording names >names
-	browse formula
+	odd-recording formula >task
+	odd-recording names >event
+	browse task
 	shows '^=\\x1b\[2J",\\n\\xff\\xc2\\x9b;-7, CPU 0'
 	press T
 	shows '^> =\\x1b\[2J'
-	browse names
+	browse event
 	shows '\\t\\x1b\[2J\\xff\\xc3 café'
-	in_terminal 'LC_ALL=C exec kft report browse names'
+	in_terminal 'LC_ALL=C exec kft report browse event'
 	shows '\\x1b\[2J\\xff\\xc3 caf\\xc3\\xa9'
 	cp trace.dat $'\e]2;x\a.dat'
 	browse $'\e]2;x\a.dat'

@@ -167,7 +167,12 @@ static void add_event(struct index *index, const struct event *event, struct row
 static void on_event(void *self, const struct event *event)
 {
 	struct index *index = self;
-	struct row row = row_at(event, event->task ? count_for_task(index, event) : NULL);
+
+	if (!event->task) {
+		add_event(index, event, row_at(event, NULL));
+		return;
+	}
+	struct row row = row_at(event, count_for_task(index, event));
 
 	if (event->kind == EVENT_ENTER)
 		enter(index, event, row);

@@ -15,9 +15,8 @@ struct spill_block {
 
 static int write_tail(struct spill *spill)
 {
-	const struct spill_block *last = spill->blocks.len ? vec_last(&spill->blocks) : NULL;
-	struct spill_block block = {spill->sealed, last ? last->offset + last->packed_len : 0,
-				    spill->tail.len, 0};
+	bool is_first = !spill->blocks.len;
+	struct spill_block block = {spill->sealed, spill->written, spill->tail.len, 0};
 	size_t room = ZSTD_compressBound(block.len);
 
 	if (!spill->packer && !(spill->packer = ZSTD_createCCtx()))
@@ -26,8 +25,8 @@ static int write_tail(struct spill *spill)
 					     spill->tail.data, block.len, 1);
 	if (ZSTD_isError(block.packed_len))
 		mem_exhausted();
-	AUTO(fd) int created = last ? -1 : temporary_open();
-	int fd = last ? spill->fd : created;
+	AUTO(fd) int created = is_first ? temporary_open() : -1;
+	int fd = is_first ? created : spill->fd;
 
 	if (fd < 0 || fd_write_all(fd, spill->packed.data, block.packed_len) < 0)
 		return errno;
@@ -35,6 +34,7 @@ static int write_tail(struct spill *spill)
 	spill->fd = fd;
 	vec_push(&spill->blocks, block);
 	spill->sealed += block.len;
+	spill->written += block.packed_len;
 	spill->tail.len = 0;
 	return 0;
 }

@@ -13,8 +13,9 @@ struct spill {
 	int error;	 /* the errno of the first failure; later records stay in memory */
 
 	/* Private. */
-	int fd;		 /* open once there is a block */
-	uint64_t sealed; /* the address at which `tail` starts */
+	int fd;		  /* open once there is a block */
+	uint64_t sealed;  /* the address at which `tail` starts */
+	uint64_t written; /* the size of the file */
 	struct {
 		VEC(struct spill_block);
 	} blocks;

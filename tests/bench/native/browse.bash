@@ -1,4 +1,5 @@
 # The terminal browser, on 50 thousand and 50 million events of one graph, beside `report profile`.
+# shellcheck disable=SC2154 # race sets ms
 screen() {
 	tmux -f /dev/null -S "$PWD/tmux" "$@"
 }

@@ -260,6 +260,7 @@ static bool usual_duration(const char *at, uint64_t *duration)
 static bool parse_usual_call(struct line *line, struct span text)
 {
 	unsigned int has = HAS_DURATION_COLUMN | HAS_INDENTATION;
+	const char *start = text.at;
 
 	if (span_len(text) <= DURATION_WIDTH + 1 || text.at[DURATION_WIDTH] != '|')
 		return false;
@@ -289,7 +290,14 @@ static bool parse_usual_call(struct line *line, struct span text)
 	line->name = text;
 	line->depth = (int)(indent - (indent > 0)) / 2;
 	line->has |= has;
+	line->usual_call = start;
 	return true;
+}
+
+FLATTEN bool line_parse_next_call(struct line *line, struct span text)
+{
+	line->has &= HAS_CPU | HAS_TASK | HAS_SHORT_COMM;
+	return parse_usual_call(line, text);
 }
 
 FLATTEN bool parse_graph_line(struct line *line, struct span text, bool is_graph)

@@ -132,6 +132,7 @@ static bool is_filler(struct span text)
 static void reset(struct line *line)
 {
 	line->has = 0;
+	line->usual_call = NULL;
 	line->cpu = line->pid = line->depth = 0;
 	line->flags = line->preempt_count = 0;
 	line->instance = line->name = line->text = line->caller = (struct span){0};

@@ -59,6 +59,7 @@ struct line {
 	struct span name; /* of a function or an event; a function's may end in " [module]" */
 	struct span text; /* a call's arguments, or as the kind says */
 	struct span caller;
+	const char *usual_call; /* for a call of the usual form, its duration's column; or NULL */
 	/* These are set only where `kind` or `has` says so. */
 	uint64_t duration, retval, count;
 	struct line_task previous;
@@ -85,6 +86,11 @@ static inline bool line_is_call(const struct line *line)
 /* A call with no columns looks like any C, so it counts only with `is_graph`. */
 void line_parse(struct line *line, struct span text, bool is_graph);
 
+/*
+ * For a line that starts like the one in `line`, up to its `usual_call`. `text` is the rest. The
+ * columns are left as they are. False if it needs line_parse().
+ */
+bool line_parse_next_call(struct line *line, struct span text);
 /* False for a frame of another form, such as the kernel prints. */
 bool frame_line_parse(struct frame_line *frame, struct span text);
 

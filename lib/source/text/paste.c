@@ -88,12 +88,8 @@ static bool take_tag(struct span *line)
 	return true;
 }
 
-struct span paste_strip(struct span line, size_t *stamp_len)
+struct span paste_strip_prefixes(struct span line, size_t *stamp_len)
 {
-	if (span_peek(line) == ' ' && !span_starts(line, " >")) {
-		*stamp_len = 0;
-		return line;
-	}
 	size_t expected = *stamp_len;
 
 	while (span_take(&line, BYTE_ORDER_MARK) || take_quote(&line))

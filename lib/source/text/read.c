@@ -213,11 +213,45 @@ static bool is_idle(struct text_reader *reader)
 	return !lines_are_ready(&reader->lines, has_stacks ? STACK_IDLE_MS : IDLE_MS);
 }
 
+/* The CPU and the task of the last line, if that was a call which the next may simply follow. */
+struct usual_start {
+	char text[32];
+	size_t len; /* or 0 */
+};
+
+static void note_start(struct usual_start *start, const struct text_reader *reader,
+		       const struct line *line, struct span text, const struct text_place *place)
+{
+	size_t len = line->usual_call ? (size_t)(line->usual_call - text.at) : 0;
+
+	if (len > sizeof(start->text) || reader->has & HAS_TIME || span_len(line->instance) ||
+	    place->task != place->buffer->task)
+		return;
+	memcpy(start->text, text.at, start->len = len);
+}
+
+/* A shortcut for most lines of a graph with no times. It does what the rest of feed() would. */
+static bool take_next_call(struct text_reader *reader, const struct usual_start *start,
+			   struct line *line, struct span text, struct text_place *place)
+{
+	if (!start->len || span_len(text) < start->len ||
+	    memcmp(text.at, start->text, start->len) != 0 ||
+	    !line_parse_next_call(line, (struct span){text.at + start->len, text.end}))
+		return false;
+	reader->ts++;
+	place->task->ts = place->ts = MAX(reader->ts, place->ts);
+	text_put_call(reader, line, place);
+	note_time(reader, line, place);
+	note_record_line(reader, line, text);
+	return true;
+}
+
 static FLATTEN uint64_t feed(struct recording *recording, struct merge *merge)
 {
 	struct text_reader *reader = recording->reader;
 	struct lines *lines = &reader->lines;
-	struct text_place place;
+	struct usual_start start = {0};
+	struct text_place place = {0};
 	struct error err;
 	struct span text;
 	struct line line = {0};
@@ -232,6 +266,11 @@ static FLATTEN uint64_t feed(struct recording *recording, struct merge *merge)
 			return end_batch(reader, reader->latest);
 		if ((found = lines_next(lines, &text, &err)) <= 0)
 			break;
+		if (records < BATCH_LINES && take_next_call(reader, &start, &line, text, &place)) {
+			records++;
+			continue;
+		}
+		start.len = 0;
 		line_parse(&line, text, reader->is_graph);
 		if (line.kind >= LINE_EVENT && reader->survey)
 			text_survey_more(reader, NULL);
@@ -259,6 +298,7 @@ static FLATTEN uint64_t feed(struct recording *recording, struct merge *merge)
 		}
 		take_record(reader, &line, &place, changes_task);
 		note_record_line(reader, &line, text);
+		note_start(&start, reader, &line, text, &place);
 		records++;
 	}
 	if (found < 0)

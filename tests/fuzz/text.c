@@ -31,6 +31,15 @@ static const char *const texts[] = {
 	"   cat-15 [001] 8.738779: block_rq_issue: 8,0 WS 4096 () 2048 + 8 [cat]\n"
 	"[   9.1][ T1]  <idle>-0   0d..2. 17060us*: sys_enter: NR 0 (3, 4)\n",
 
+	" 1) b-2 |               |  g() {\n"
+	"a-1 [000] 1.000001: signal_deliver: sa_flags=10 p=000000000000001a\n"
+	"a-1 [000] 1.000001: user_stack: <user stack trace >\n"
+	"=> h (inlined) at a.h:3\n=> main (401000) /a at a.c:9\n=> [user stack cut short]\n"
+	"a-1 [000] 1.000002: kernel_stack: <stack trace >\n"
+	"=> f (ffffffff81000010)\n=> [kernel stack cut short]\n=> /a+0x10 (401010)\n"
+	" 0) a-1 |   1.000 us    |  f();\n"
+	" 0) a-1 |   2.000 us    |  f();\n",
+
 	"cpus=2\n"
 	"net:               sh-9  [000] 100: sched_switch: sh:9 [120] W ==> a:b:17 [120]\n"
 	"                   sh-9  [001] 101: sched_wakeup: a:17 [120] success=1 CPU:003\n"

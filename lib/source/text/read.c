@@ -71,11 +71,19 @@ static void take_switch(struct text_reader *reader, const struct line *line)
 	memcpy(buffer->comm, line->task.comm.at, buffer->comm_len);
 }
 
+/* Takes a frame. False for a line that is not understood. */
+static bool is_understood(struct text_reader *reader, const struct line *line, struct span text)
+{
+	if (line->kind == LINE_HEADER || line->kind == LINE_BLANK)
+		return !text_hides_tail(reader, text);
+	return line->kind == LINE_FRAME ? text_add_frame(reader, line->text)
+					: line->kind != LINE_UNKNOWN;
+}
+
 /* A line that is no record. */
 static void take_other(struct text_reader *reader, const struct line *line, struct span text)
 {
-	if ((line->kind == LINE_HEADER || line->kind == LINE_BLANK) &&
-	    text_hides_tail(reader, text))
+	if (!is_understood(reader, line, text))
 		text_count_unknown(reader, text);
 	else if (line->kind == LINE_HEADER)
 		read_header(reader, line->text);
@@ -83,9 +91,6 @@ static void take_other(struct text_reader *reader, const struct line *line, stru
 		reader->recording->source.incomplete = "the text has calls folded away";
 	else if (line->kind == LINE_SWITCH)
 		take_switch(reader, line);
-	else if (line->kind == LINE_UNKNOWN ||
-		 (line->kind == LINE_FRAME && !text_add_frame(reader, line->text)))
-		text_count_unknown(reader, text);
 	reader->has_frames |= line->kind == LINE_FRAME;
 	if (line->kind != LINE_LOST)
 		return;

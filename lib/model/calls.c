@@ -74,14 +74,9 @@ void calls_pop(struct calls *calls, struct task *task, struct event *leave)
 	}
 }
 
-static int innermost_depth(const struct task *task)
-{
-	return task->open ? calls_innermost(task)->depth : -1;
-}
-
 void calls_cut_from(struct calls *calls, struct task *task, int depth)
 {
-	while (innermost_depth(task) >= depth)
+	while (calls_innermost_depth(task) >= depth)
 		calls_pop(calls, task,
 			  &(struct event){.kind = EVENT_LEAVE,
 					  .at = task->last,
@@ -108,7 +103,7 @@ static void reach(struct calls *calls, struct task *task, const struct cpu_buffe
 	if (task->losses == calls->losses)
 		return;
 	task->losses = calls->losses;
-	for (int missing; (missing = innermost_depth(task) + 1) < depth;)
+	for (int missing; (missing = calls_innermost_depth(task) + 1) < depth;)
 		calls_push(calls, task,
 			   &(struct call){.start = {.ts = now->ts,
 						    .cpu = now->cpu,
@@ -149,12 +144,12 @@ FLATTEN void calls_leave(struct calls *calls, struct task *task, struct event *l
 	if (depth < 0 || depth >= MAX_CALL_DEPTH)
 		return;
 	calls_cut_from(calls, task, depth + 1);
-	if (innermost_depth(task) == depth && !calls_innermost(task)->func)
+	if (calls_innermost_depth(task) == depth && !calls_innermost(task)->func)
 		calls_innermost(task)->func = func;
-	if (innermost_depth(task) == depth && calls_innermost(task)->func != func)
+	if (calls_innermost_depth(task) == depth && calls_innermost(task)->func != func)
 		calls_cut_from(calls, task, depth);
 	reach(calls, task, cpu_buffer, &leave->at, depth);
-	if (innermost_depth(task) != depth)
+	if (calls_innermost_depth(task) != depth)
 		calls_push(calls, task,
 			   &(struct call){.start = leave->at,
 					  .func = func,

@@ -42,3 +42,9 @@ static inline struct call *calls_innermost(const struct task *task)
 {
 	return task->calls.at[task->open - 1];
 }
+
+/* -1 if it is in no call. */
+static inline int calls_innermost_depth(const struct task *task)
+{
+	return task->open ? calls_innermost(task)->depth : -1;
+}

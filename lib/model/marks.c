@@ -2,7 +2,8 @@
 
 static void push(struct model *model, struct task *task, struct call call, const char *comm)
 {
-	call.depth = (int)task->open;
+	/* A level that the kernel skipped tells an aggregate where an interrupt came. */
+	call.depth = MAX(MIN(call.depth, MAX_CALL_DEPTH), calls_innermost_depth(task) + 1);
 	task->last = call.start;
 	if (task->open < MAX_CALL_DEPTH)
 		calls_push(&model->calls, task, &call, comm);

@@ -327,7 +327,7 @@ static void deliver_leave(struct model *model, const struct layout *layout, stru
 	uint64_t began = payload_number(payload, layout->began);
 	uint64_t ended = payload_number(payload, layout->ended);
 	uint64_t func = payload_number(payload, layout->func);
-	int depth = model->follows_marks ? (int)task->open - 1 : depth_of(layout, event);
+	int depth = model->follows_marks ? calls_innermost_depth(task) : depth_of(layout, event);
 
 	if (layout->began && layout->ended)
 		event->duration = ended > began ? ended - began : 0;

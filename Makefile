@@ -85,7 +85,7 @@ $(B)/%.o: %.c Makefile | libraries
 	$(Q)$(CC) $(KFT_CPPFLAGS) $(KFT_CFLAGS) -MMD -MP -c -o $@ $<
 
 # The assembler includes these, so the compiler does not list them.
-$(B)/lib/output/view/flame.o: $(wildcard lib/output/view/flame/*)
+$(B)/lib/output/view/flame_page.o: $(wildcard lib/output/view/flame/*)
 
 clean:
 	rm -rf $(B) $(PROGRAM)

@@ -46,7 +46,7 @@ static void add_options(struct options *table, struct spec *spec, struct choice 
 					      set_format, choice, (*type)->help,
 					      .complete = (*type)->is_folder ? COMPLETE_DIRECTORY
 									     : COMPLETE_FILE));
-	outputs_add_options(OUTPUT_EXPORT, table, spec);
+	outputs_add_options(OUTPUT_EXPORT, false, table, spec);
 	filters_add_recorded(table, spec);
 	/* As in perf, -f is --force here. */
 	vec_each(option, table)

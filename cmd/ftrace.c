@@ -35,7 +35,7 @@ int cmd_ftrace(int argc, char **argv)
 		OPT_FLAG(0, "every-event", &spec.tally.is_refused,
 			 "count and time in kft, never in the kernel"),
 		OPT_HEADING("Views"));
-	outputs_add_options(OUTPUT_VIEW, &options, &spec);
+	outputs_add_options(OUTPUT_VIEW, true, &options, &spec);
 	options_add(&options, OPT_HEADING("Output"),
 		    OPT_FILE('o', "output", &output, "write to this file"),
 		    TABLE_OPTIONS(&spec.format), OPT_DRY_RUN(&spec),

@@ -9,6 +9,8 @@
 #include "cmd/cmd.h"
 #include "session/filters.h"
 
+#define DIFF_FLAME "kft report diff --flame -o diff.html BEFORE AFTER"
+
 static bool is_missing(const char *path)
 {
 	AUTO(mem) char *part = str_format("%s.part", path);
@@ -37,6 +39,9 @@ static int check_files(const char *input, bool is_diff, const struct arguments *
 
 	if (is_diff && (input || count != 2)) {
 		error_fill(err, EINVAL, STATUS_USAGE, "diff takes two recordings, and no -i");
+		for (int i = 0; i < rest->argc; i++)
+			if (str_eq(rest->argv[i], "flame"))
+				return error_hint(err, "write: " DIFF_FLAME);
 		return error_hint(err,
 				  "write: kft report diff BEFORE AFTER; 'kft record' keeps the "
 				  "one before as trace.dat.old");
@@ -49,7 +54,8 @@ static int check_files(const char *input, bool is_diff, const struct arguments *
 		return 0;
 	error_fill(err, EINVAL, STATUS_USAGE, "'%s' and '%s' are two files to read",
 		   input ?: rest->argv[0], rest->argv[rest->argc - 1]);
-	return error_hint(err, "give one, or compare them with 'kft report diff'");
+	error_add_hint(err, "give one, or compare them with 'kft report diff'");
+	return error_hint(err, "for a flame graph of the change: " DIFF_FLAME);
 }
 
 static int check_header(const struct spec *spec, const struct output_type *view, struct error *err)
@@ -115,7 +121,7 @@ int cmd_report(int argc, char **argv)
 	options_add(&options, OPT_INPUT(&spec));
 	filters_add_recorded(&options, &spec);
 	options_add(&options, OPT_HEADING("Views"));
-	outputs_add_options(OUTPUT_VIEW, &options, &spec);
+	outputs_add_options(OUTPUT_VIEW, false, &options, &spec);
 	options_add(
 		&options, OPT_HEADING("Output"),
 		OPT_FILE('o', "output", &output, "write to this file"), TABLE_OPTIONS(&spec.format),

@@ -1,25 +1,16 @@
-# Drives a headless Chromium over its debugging pipe. One browser serves a whole suite.
+# Drives the headless browser that BROWSER_NAME names. One serves a whole suite. Its file in browser/
+# has these, and keys and clicks are the browser's own events:
+#
+#	press KEY..., type_in TEXT, point X Y, click X Y
+#	resize WIDTH HEIGHT, prefer light|dark, screenshot FILE
+#	complaints: the page's errors since the visit, which include any fetch
+# shellcheck source=/dev/null
+source "${BASH_SOURCE[0]%/*}/browser/$BROWSER_NAME.bash"
 
 # browser_start FOLDER: an empty one, for its profile and pipes.
 browser_start() {
-	local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
-		--disable-background-networking --disable-component-update --remote-debugging-pipe)
-	((EUID != 0)) || flags+=(--no-sandbox)
-	export BROWSER_DIR=$1 BROWSER_PID BROWSER_SESSION=
-	mkfifo "$1/asks" "$1/answers"
-	HOME=$1 chromium "${flags[@]}" --user-data-dir="$1/profile" about:blank \
-		</dev/null >"$1/log" 2>&1 3<>"$1/asks" 4<>"$1/answers" &
-	BROWSER_PID=$!
-	local tab
-	tab=$(ask Target.createTarget '{"url":"about:blank"}' | jq .result.targetId)
-	BROWSER_SESSION=$(ask Target.attachToTarget "{\"targetId\":$tab,\"flatten\":true}" |
-		jq .result.sessionId)
-	tell Runtime.enable
-	tell Network.enable
-	tell Log.enable
-	tell Emulation.setFocusEmulationEnabled '{"enabled":true}'
-	tell Emulation.setDeviceMetricsOverride \
-		'{"width":1024,"height":480,"deviceScaleFactor":1,"mobile":false}'
+	export BROWSER_DIR=$1
+	browser_launch "$1"
 }
 
 browser_stop() {
@@ -28,77 +19,51 @@ browser_stop() {
 	wait "$BROWSER_PID" || true
 }
 
-# ask METHOD [PARAMETERS]: prints the answer. What the browser says unasked goes to the file heard.
-ask() {
-	local message
-	printf '{"id":1,"method":"%s","params":%s%s}\0' "$1" "${2:-"{}"}" \
-		"${BROWSER_SESSION:+,\"sessionId\":$BROWSER_SESSION}" >&6
-	while IFS= read -r -d '' -t "${PATIENCE:-90}" message; do
-		[[ $message != '{"id":1,'* ]] || break
-		echo "$message" >>"$BROWSER_DIR/heard"
-	done
-	[[ $message == '{"id":1,"result"'* ]] || { echo "$1: ${message:-no answer}" >&2 && return 1; }
-	echo "$message"
-} 6<>"$BROWSER_DIR/asks" <>"$BROWSER_DIR/answers"
-
+# tell METHOD [PARAMETERS]: like ask, but it prints no answer.
 tell() {
 	ask "$@" >/dev/null
 }
 
-# page EXPRESSION: its value in the page, as text.
+as_json() {
+	local text=${1//\\/\\\\}
+	text=${text//\"/\\\"}
+	echo "\"${text//[$'\n\t']/ }\""
+}
+
+# page EXPRESSION: its value in the page, as text. Encoded, it needs no jq, which is slow to start.
 page() {
-	local code=${1//\\/\\\\}
-	code=${code//\"/\\\"}
-	ask Runtime.evaluate "{\"expression\":\"${code//[$'\n\t']/ }\",\"returnByValue\":true}" |
-		jq -r '.result | .exceptionDetails.exception.description // .result.value'
+	local answer
+	answer=$(evaluate "'=' + encodeURIComponent(($1))") || return
+	[[ $answer =~ \"value\":\"=([^\"]*)\" ]] || { echo "$answer" >&2 && return 1; }
+	printf '%b\n' "${BASH_REMATCH[1]//%/\\x}"
+}
+
+# holds EXPRESSION
+holds() {
+	[[ $(page "Boolean($1)" 2>/dev/null) == true ]]
 }
 
 # text_of ID: what an element shows.
 text_of() {
-	page "(e => e.hidden ? '' : e.innerText)(document.getElementById('$1'))"
+	page "(e => e.getClientRects().length ? e.innerText : '')(document.getElementById('$1'))"
 }
 
-is_loaded() {
-	[[ $(page 'document.readyState + location.pathname') == complete*"/$1" ]]
-}
-
-# visit FILE: one in this folder.
+# visit FILE[#FRAGMENT]: one in this folder. It is loaded afresh.
 visit() {
-	: >"$BROWSER_DIR/heard"
-	tell Page.navigate "$(jq -cn --arg file "$PWD/$1" '{url: ("file://" + $file)}')"
-	wait_until is_loaded "$1"
+	page 'window.isOld = true' >/dev/null
+	navigate "file://$PWD/${1%%#*}?$((++visits))${1#"${1%%#*}"}"
+	wait_until_loaded
 }
 
-# prefer light|dark
-prefer() {
-	tell Emulation.setEmulatedMedia "{\"features\":[{\"name\":\"prefers-color-scheme\",\"value\":\"$1\"}]}"
+reload() {
+	page '(window.isOld = true, setTimeout(() => location.reload()))' >/dev/null
+	wait_until_loaded
 }
 
-press() {
-	local key
-	for key; do tell Input.dispatchKeyEvent "{\"type\":\"keyDown\",\"key\":\"$key\"}"; done
+wait_until_loaded() {
+	wait_until holds '!window.isOld && document.readyState === "complete"'
 }
 
-type_in() {
-	tell Input.insertText "$(jq -cn --arg text "$1" '{text: $text}')"
-}
-
-# point X Y
-point() {
-	tell Input.dispatchMouseEvent "{\"type\":\"mouseMoved\",\"x\":$1,\"y\":$2}"
-}
-
-# click X Y
-click() {
-	local type
-	for type in mousePressed mouseReleased; do
-		tell Input.dispatchMouseEvent \
-			"{\"type\":\"$type\",\"x\":$1,\"y\":$2,\"button\":\"left\",\"clickCount\":1}"
-	done
-}
-
-# Since the visit, nothing has thrown or been logged, and only the page itself was fetched.
 assert_page_is_quiet() {
-	equal "$(jq -r 'select(.method | test("exceptionThrown|consoleAPICalled|entryAdded|requestWillBeSent$"))
-		| .params.request.url[:5] // .' "$BROWSER_DIR/heard")" file:
+	equal "$(complaints)" ''
 }

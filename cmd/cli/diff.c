@@ -43,7 +43,8 @@ int diff_show(const struct syntax *syntax, const struct spec *spec, char *const 
 		specs[i].input = inputs[i];
 		if (session_init(sides[i], &specs[i], &diff_output, diag_print, &err) < 0)
 			return options_fail(syntax, &err);
-		if (session_open(sides[i], &err) < 0)
+		if (view_check_terminal(sides[i], path, &err) < 0 ||
+		    session_open(sides[i], &err) < 0)
 			return fail(&err);
 		output_file_add_input(&to.file, sides[i]->pipeline.source);
 	}

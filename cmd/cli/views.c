@@ -193,6 +193,20 @@ static int sum_up_recording(struct session *session, struct destination *to)
 	return is_lacking && output->stage.sink.taken ? fail(&err) : status;
 }
 
+int view_check_terminal(const struct session *session, const char *path, struct error *err)
+{
+	const char *name = session->output->type->name;
+	bool is_diff = session->output->type == &diff_output;
+
+	if (!session->output->keeps_stdout || path || session->spec->dry_run ||
+	    !isatty(STDOUT_FILENO))
+		return 0;
+	error_fill(err, EINVAL, STATUS_USAGE, "%s makes a web page, which a terminal cannot show",
+		   is_diff ? "--flame" : name);
+	return error_hint(err, "give -o %s.html; the view '%s' has the same figures as text", name,
+			  is_diff ? name : "tree");
+}
+
 int view_show(const struct syntax *syntax, struct spec *spec, const struct output_type *type,
 	      const char *path)
 {
@@ -202,14 +216,8 @@ int view_show(const struct syntax *syntax, struct spec *spec, const struct outpu
 
 	if (session_init(&session, spec, type, diag_print, &err) < 0)
 		return options_fail(syntax, &err);
-	if (session.output->keeps_stdout && !path && !spec->dry_run && isatty(STDOUT_FILENO)) {
-		error_fill(&err, EINVAL, STATUS_USAGE,
-			   "%s makes a web page, which a terminal cannot show", type->name);
-		error_add_hint(&err,
-			       "give -o %s.html; the view 'tree' has the same figures as text",
-			       type->name);
+	if (view_check_terminal(&session, path, &err) < 0)
 		return fail(&err);
-	}
 	if (spec->input && session_open(&session, &err) < 0)
 		return fail(&err);
 	if (spec->input)

@@ -20,6 +20,8 @@ struct view_words view_words(bool live);
  */
 int view_check_stray(const struct word *words, const char *command, const char *word,
 		     struct error *err);
+/* Refuses to write a web page to a terminal. `path` is that of -o, or NULL. */
+int view_check_terminal(const struct session *session, const char *path, struct error *err);
 /* Opens the spec's recording or, if it has none, the kernel. */
 int view_open(struct session *session, struct error *err);
 

@@ -13,10 +13,11 @@ const struct output_type *output_find(const char *name)
 	return *type;
 }
 
-void outputs_add_options(enum output_group group, struct options *table, struct spec *spec)
+void outputs_add_options(enum output_group group, bool live, struct options *table,
+			 struct spec *spec)
 {
 	for (const struct output_type *const *type = output_types; *type; type++)
-		if ((*type)->group == group)
+		if ((*type)->group == group && !(live && (*type)->stage.only_recordings))
 			stage_add_options(&(*type)->stage, table, spec);
 }
 

@@ -111,8 +111,12 @@ void output_free(struct output *output);
 
 /* NULL if there is none of that name. */
 const struct output_type *output_find(const char *name);
-/* Adds the options of a group's outputs to a command's table. They go to `spec`. */
-void outputs_add_options(enum output_group group, struct options *table, struct spec *spec);
+/*
+ * Adds the options of a group's outputs to a command's table. They go to `spec`. With `live`, it
+ * leaves out the outputs that take only recordings.
+ */
+void outputs_add_options(enum output_group group, bool live, struct options *table,
+			 struct spec *spec);
 
 static inline struct source *output_source(const void *self)
 {

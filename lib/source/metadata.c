@@ -46,6 +46,7 @@ static const struct key {
 	KEY(METADATA_LATE_JOINS, FLAG, has_late_joins),
 	KEY("timed", FLAG, filter.timed),
 	KEY("waits", INT, filter.waits),
+	KEY("sample-hz", INT, sample_hz),
 	KEY("explained", FLAG, explained.on),
 	KEY("explained-top", INT, explained.top),
 	KEY("explained-above", U64, explained.threshold),

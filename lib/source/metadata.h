@@ -43,6 +43,7 @@ struct trace_metadata {
 	bool overwrite;			  /* it was a flight recorder, so its losses were meant */
 	bool only_matches;		  /* it has only the trees that passed its filters */
 	bool has_late_joins; /* tasks joined the cgroup, and ftrace took a moment to trace them */
+	int sample_hz;	     /* of --sample; 0 if there was none, or it is not known */
 	bool modules_moved;
 	bool is_overrun;  /* it is from a text whose older events were overwritten, on unknown CPUs
 			   */

@@ -48,6 +48,25 @@ refuses() {
 	kft report profile - < <(cat stream) | diff - <(kft report profile)
 }
 
+# In late.dat, an interrupt shows inside __legitimize_mnt, which had returned. In early.dat, one shows
+# before security_file_open, which had begun. Both are slices of a graph of ls on Linux 6.12.
+@test "an interrupt between the kernel's clock and its record counts once, and alike in every view" {
+	local by_path='map(select(.func as $func | .path | split(";") | map(select(. == $func)) | length == 1)) |
+		group_by(.func) | map([.[0].func, (map(.total) | add)])'
+	local file caller func total
+	# The totals are the durations that the trace shows for the function's outermost calls.
+	for file in 'late try_to_unlazy_next __legitimize_mnt 3275' \
+		'early security_file_open do_dentry_open 12965588'; do
+		read -r file caller func total <<<"$file"
+		cp "$BATS_TEST_DIRNAME/$file.dat" trace.dat
+		kft report tree --json >paths
+		kft report profile --json --sort func >out
+		equal "$(query "$by_path" paths)" "$(query 'map([.func, .total])')"
+		equal "$(query 'map(select(.func == "irq_enter_rcu").path | split(";")[-2]) | unique' paths)" "[\"$caller\"]"
+		equal "$(query "INDEX(.func).$func.total")" "$total"
+	done
+}
+
 @test "a summary counts by event and by task" {
 	kft report --json >events
 	kft report summary --json >out
@@ -137,6 +156,11 @@ refuses() {
 	refuses 2 'no room' report latency --min-latency 2ms --max-latency 1ms
 	refuses 2 'no room' report latency --bucket-range 0
 	refuses 2 'two recordings' report diff stream
+	refuses 2 'kft report diff --flame' report diff flame stream stream
+	refuses 2 'kft report diff --flame' report flame stream stream
+	refuses 2 '--json is for a table' report diff --flame --json stream stream
+	run -2 script -qec 'kft report diff --flame stream stream' /dev/null </dev/null
+	matches "$output" 'give -o diff.html'
 	refuses 2 'is past' ftrace --time 0,1us
 	run -2 script -qec 'kft report flame' /dev/null </dev/null
 	matches "$output" 'give -o flame.html'

@@ -69,9 +69,29 @@ bool path_view_start(void *self)
 	return true;
 }
 
+static void note_extent(struct path_view *view, const struct event *event)
+{
+	bool *is_seen = sink_task(view, event->task);
+	uint64_t began =
+		event->at.ts - (event->is_off_cpu ? MIN(event->duration, event->at.ts) : 0);
+
+	view->first = view->tasks ? MIN(view->first, began) : began;
+	/* Ticks are no time. */
+	if (!event->at.instance || !event->at.instance->counts_ticks)
+		view->last = MAX(view->last, event->at.ts);
+	view->tasks += !*is_seen;
+	*is_seen = true;
+}
+
 void path_view_event(void *self, const struct event *event)
 {
-	paths_take(&((struct path_view *)self)->paths, event);
+	struct path_view *view = self;
+	bool is_root = (event->kind == EVENT_ENTER || event->kind == EVENT_LEAVE) &&
+		       sink_depth(self, event->task) == 1;
+
+	if (view->off_cpu ? event->is_off_cpu : is_root || event->stack || event->user_stack)
+		note_extent(view, event);
+	paths_take(&view->paths, event);
 }
 
 int path_view_check(void *self, struct error *err)

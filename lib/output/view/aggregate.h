@@ -9,7 +9,9 @@ struct path_view {
 	struct output output;
 	enum path_source source;
 	bool by_task, off_cpu, wakers;
+	bool is_compared; /* it is one side of a diff */
 	struct paths paths;
+	uint64_t tasks, first, last;  /* how many had events, and from when to when */
 	const struct path_tree *tree; /* once it is checked */
 };
 
@@ -27,8 +29,8 @@ option_setter set_path_source;
 	OPT_MEMBER_FLAG(0, "wakers", struct path_view, wakers, "--off-cpu, with the stack of each waker")
 /* The members of its stage_type that are the same for all such views. */
 #define PATH_VIEW_STAGE \
-	.call_size = sizeof(struct open_call), .start = path_view_start, .event = path_view_event, \
-	.release = path_view_release
+	.task_size = sizeof(bool), .call_size = sizeof(struct open_call), .start = path_view_start, \
+	.event = path_view_event, .release = path_view_release
 /* clang-format on */
 
 int path_view_prepare(void *self, struct spec *spec, struct error *err);

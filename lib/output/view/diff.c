@@ -1,6 +1,6 @@
 #include "output/view/diff.h"
 
-#include "output/view/aggregate.h"
+#include "output/view/flame_page.h"
 
 /* In text, this many rows of each kind of change show by default. */
 #define DIFF_TEXT_ROWS 15
@@ -36,6 +36,7 @@ struct diff {
 	struct path_view view;
 	struct path_view *before;
 	const struct path_tree *trees[SIDES];
+	bool flame;
 };
 
 static void rows_release(struct rows *rows)
@@ -275,10 +276,9 @@ static void print_totals(const struct diff *diff)
 	buf_puts(out, " after\n");
 }
 
-static void finish(void *self)
+static void print_tables(const struct diff *diff)
 {
-	const struct diff *diff = self;
-	const struct output *output = self;
+	const struct output *output = &diff->view.output;
 	const struct path_tree *before = diff->trees[BEFORE], *after = diff->trees[AFTER];
 	AUTO(table)
 	struct table table = {
@@ -302,6 +302,16 @@ static void finish(void *self)
 	if (!paths.len && !functions.len)
 		buf_puts(&output->out->buf, "nothing changed\n");
 	print_caveats(output->out, output->gaps, before->cut + after->cut);
+}
+
+static void finish(void *self)
+{
+	const struct diff *diff = self;
+
+	if (diff->flame)
+		flame_page_print(&diff->view, diff->before);
+	else
+		print_tables(diff);
 }
 
 /* A side in which nothing happened has an empty tree, so that all of the other's is new or gone. */
@@ -338,7 +348,25 @@ static int check(void *self, struct error *err)
 	diff->trees[BEFORE] = tree_of(diff->before, &diff->view, source, err);
 	if (diff->trees[BEFORE])
 		diff->trees[AFTER] = tree_of(&diff->view, diff->before, source, err);
+	diff->before->tree = diff->trees[BEFORE];
+	diff->view.tree = diff->trees[AFTER];
 	return diff->trees[AFTER] ? 0 : -1;
+}
+
+static int prepare(void *self, struct spec *spec, struct error *err)
+{
+	struct diff *diff = self;
+	struct output *output = self;
+
+	diff->view.is_compared = true;
+	output->keeps_stdout = diff->flame;
+	if (!diff->flame || (output->format == TABLE_TEXT && !output->top))
+		return path_view_prepare(self, spec, err);
+	error_fill(err, EINVAL, STATUS_USAGE, "--flame makes a web page, and --%s is for a table",
+		   output->top			  ? "top"
+		   : output->format == TABLE_JSON ? "json"
+						  : "csv");
+	return error_hint(err, "leave out one or the other");
 }
 
 void diff_pair(struct output *before, struct output *after)
@@ -347,15 +375,21 @@ void diff_pair(struct output *before, struct output *after)
 	after->labeller.labels = &before->labels;
 }
 
+static const struct option_spec options[] = {
+	OPT_TOP,
+	PATH_OPTIONS,
+	OPT_MEMBER_FLAG(0, "flame", struct diff, flame, "diff: a flame graph, coloured by change"),
+	OPT_END(),
+};
+
 const struct output_type diff_output = {
-	.stage = {PATH_VIEW_STAGE, .size = sizeof(struct diff),
-		  .options = (const struct option_spec[]){OPT_TOP, PATH_OPTIONS, OPT_END()},
+	.stage = {PATH_VIEW_STAGE, .size = sizeof(struct diff), .options = options,
 		  .only_recordings = true, .check = check},
 	.name = "diff",
 	.help = "what changed between two recordings",
 	.group = OUTPUT_VIEW,
 	.has_json = true,
 	.has_csv = true,
-	.prepare = path_view_prepare,
+	.prepare = prepare,
 	.finish = finish,
 };

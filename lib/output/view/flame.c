@@ -1,15 +1,5 @@
-/* The flame view: the paths as folded lines, or as the data of a page that draws them. */
-#include "base/escape.h"
-#include "output/view/aggregate.h"
-
-#define EMBED(name, file)                                                          \
-	extern const char name[];                                                  \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.byte 0\n" \
-		".popsection")
-
-EMBED(flame_markup, "lib/output/view/flame/page.html");
-EMBED(flame_style, "lib/output/view/flame/style.css");
-EMBED(flame_script, "lib/output/view/flame/script.js");
+/* The flame view: the paths as folded lines, or as a page that draws them. */
+#include "output/view/flame_page.h"
 
 struct flame {
 	struct path_view view;
@@ -40,70 +30,25 @@ static void print_folded(struct writer *out, const struct path_tree *tree)
 	}
 }
 
-/* JSON that cannot end the element that it is in, nor open a comment. */
-static void add_string(struct buf *out, const char *before, const char *text)
-{
-	AUTO(buf) struct buf json = {0};
-
-	escape_json_str(&json, text ?: "");
-	buf_puts(out, before);
-	for (const char *c = buf_str(&json); *c; c++) {
-		if (*c == '<')
-			buf_puts(out, "\\u003c");
-		else
-			buf_putc(out, *c);
-	}
-}
-
-/* script.js describes it. */
-static void print_data(const struct path_view *view)
-{
-	const struct output *output = &view->output;
-	const struct labels *labels = &output->labels;
-	struct writer *out = output->out;
-
-	buf_printf(&out->buf, "{\"timed\":%s", view->tree->is_timed ? "true" : "false");
-	add_string(&out->buf, ",\"command\":", output_source(output)->metadata->command);
-	add_string(&out->buf, ",\"kernel\":", output_source(output)->metadata->kernel);
-	add_string(&out->buf, ",\"gaps\":", output->gaps);
-	buf_puts(&out->buf, ",\n\"labels\":[");
-	vec_each(label, labels) {
-		add_string(&out->buf, label == labels->at ? "[" : ",\n[", (*label)->text);
-		add_string(&out->buf, ",", label_kind_name((*label)->kind));
-		add_string(&out->buf, ",", (*label)->module);
-		buf_putc(&out->buf, ']');
-		writer_step(out);
-	}
-	buf_puts(&out->buf, "],\n\"paths\":");
-	path_each(path, &view->tree->root)
-	{
-		const uint64_t numbers[] = {path->label->id, path->depth, path->count, path->self,
-					    path->cut};
-
-		for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
-			buf_putc(&out->buf, !i && path == view->tree->root.child ? '[' : ',');
-			buf_u64(&out->buf, numbers[i]);
-		}
-		buf_putc(&out->buf, '\n');
-		writer_step(out);
-	}
-	buf_puts(&out->buf, "]}");
-}
-
 static void finish(void *self)
 {
-	const struct output *output = self;
-	const struct path_view *view = self;
-	struct buf *out = &output->out->buf;
+	const struct flame *flame = self;
 
-	if (((struct flame *)self)->folded) {
-		print_folded(output->out, view->tree);
-		return;
-	}
-	buf_printf(out, "%s<style>\n%s</style>\n<script id=\"data\" type=\"application/json\">",
-		   flame_markup, flame_style);
-	print_data(view);
-	buf_printf(out, "</script>\n<script>\n%s</script>\n", flame_script);
+	if (flame->folded)
+		print_folded(flame->view.output.out, flame->view.tree);
+	else
+		flame_page_print(&flame->view, NULL);
+}
+
+static void explain(void *self)
+{
+	const struct path_tree *tree = ((struct path_view *)self)->tree;
+
+	if (tree && tree->cut && !tree->root.total)
+		((struct stage *)self)
+			->pipeline
+			->say(DIAG_NOTE,
+			      "there is no time to draw: the calls are cut, with an entry or an exit that was not seen");
 }
 
 static const struct option_spec options[] = {
@@ -115,7 +60,7 @@ static const struct option_spec options[] = {
 
 const struct output_type flame_output = {
 	.stage = {PATH_VIEW_STAGE, .size = sizeof(struct flame), .options = options,
-		  .check = path_view_check},
+		  .check = path_view_check, .explain = explain},
 	.name = "flame",
 	.help = "a flame graph, as a web page",
 	.group = OUTPUT_VIEW,

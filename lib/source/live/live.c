@@ -317,6 +317,7 @@ static void describe(struct live *live)
 			    .show_args = spec->graph.args,
 			    .show_retval = spec->graph.retval,
 			    .retval_hex = spec->graph.retval_hex},
+		.sample_hz = spec->sample_hz,
 		.overwrite = spec->overwrite,
 		.only_matches = spec->only_matches,
 		.date_offset = event_clock_date(event_clock_find(), 0),

@@ -21,8 +21,13 @@ fill() {
 
 # save FILE OPTION...: the instance's text with these options too.
 save() {
-	local option
-	for option in "${@:2}"; do echo "$option" >"$I/trace_options"; done
+	local option shared
+	for option in "${@:2}"; do
+		# On Linux 6.12, all instances share the graph's options.
+		shared=$T/options/${option#no}
+		[[ $option != *funcgraph-* ]] || later "echo $(<"$shared") >$shared"
+		echo "$option" >"$I/trace_options"
+	done
 	cat "$I/trace" >"$1"
 }
 

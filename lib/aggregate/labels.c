@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "base/pattern.h"
 #include "event/frames.h"
+#include "stage/rules.h"
 
 const struct label *labels_get(struct labels *labels, enum label_kind kind, const char *text,
 			       const char *module)
@@ -69,12 +70,15 @@ void label_print(struct buf *out, const struct label *label)
 		buf_puts(out, INLINED_MARK);
 }
 
-bool label_is(const struct label *label, const char *name)
+bool label_is(const struct label *label, const char *name, bool is_exact)
 {
+	if (!is_exact && str_starts(name, "sys_") &&
+	    str_eq(syscall_of_entry(label->text) ?: "", name))
+		return true;
 	if (!str_starts(name, label->text))
 		return false;
 	if (str_eq(name, label->text))
-		return true;
+		return !is_exact || !label->module;
 	AUTO(buf) struct buf whole = {0};
 
 	label_print(&whole, label);

@@ -45,8 +45,11 @@ int label_compare(const struct label *a, const struct label *b);
 const char *label_kind_name(enum label_kind kind);
 /* "text", "text (inlined)", or "text [module]" for a function of the kernel's. */
 void label_print(struct buf *out, const struct label *label);
-/* Whether `name` is its text, alone or as label_print() gives it. */
-bool label_is(const struct label *label, const char *name);
+/*
+ * Whether label_print() gives `name`. Unless `is_exact`, that may also lack the module, or be the
+ * sys_NAME of a system call's function.
+ */
+bool label_is(const struct label *label, const char *name, bool is_exact);
 
 /* Finds the labels of one trace quickly. Set the first two members, and leave the rest zero. */
 struct labeller {

@@ -68,6 +68,16 @@ const struct label *profile_caller(const struct profile *profile, struct open_ca
 	return caller ? caller->label : label_of_root(profile->open.labeller);
 }
 
+static bool is_within_same_pair(const struct profile *profile, struct open_call *call)
+{
+	const struct label *caller = profile_caller(profile, call);
+
+	for (struct open_call *outer = call; (outer = open_call_caller(&profile->open, outer));)
+		if (outer->label == call->label && profile_caller(profile, outer) == caller)
+			return true;
+	return false;
+}
+
 static void count_exit(void *self, struct open_call *call, const struct ended_call *ended)
 {
 	struct profile *profile = self;
@@ -78,7 +88,8 @@ static void count_exit(void *self, struct open_call *call, const struct ended_ca
 
 	profile->has_calls = true;
 	entry->total = sum_of(entry->total, ended->total - MIN(call->inner, ended->total));
-	entry->repeated = sum_of(entry->repeated, MIN(call->inner, ended->total));
+	if (profile->by_caller && (entered->open == 1 || !is_within_same_pair(profile, call)))
+		entry->pair_total = sum_of(entry->pair_total, ended->total);
 	entry->self = sum_of(entry->self, ended->self);
 	if (ended->is_whole)
 		add_duration(&profile->batch, entry, ended->duration);
@@ -142,8 +153,8 @@ void profile_release(struct profile *profile)
 bool call_choice_has(struct call_choice choice, const struct label *func,
 		     const struct label *caller)
 {
-	return (!choice.func || label_is(func, choice.func)) &&
-	       (!choice.caller || label_is(caller, choice.caller));
+	return (!choice.func || label_is(func, choice.func, choice.is_exact)) &&
+	       (!choice.caller || label_is(caller, choice.caller, choice.is_exact));
 }
 
 static void add_row(struct profile_rows *rows, const struct profile_entry *entry)
@@ -197,11 +208,9 @@ void profile_rows_choose(struct profile_rows *rows, struct profile *profile,
 		if (!caller || !call_choice_has(choice, entry->label, caller))
 			continue;
 		rows->cut += entry->cut;
-		/* An entry's `total` leaves out recursion, which may come from another caller. */
 		if (entry->label->kind != LABEL_GAP)
 			add_entry(entry_of(&groups, choice.func ? caller : entry->label, 0), entry,
-				  sum_of(entry->total,
-					 choice.func || choice.caller ? entry->repeated : 0));
+				  choice.func || choice.caller ? entry->pair_total : entry->total);
 	}
 	map_each(slot, &groups.entries)
 		add_row(rows, slot->value);

@@ -27,8 +27,8 @@ struct profile_entry {
 	const struct label *label;
 	uint32_t by;
 	uint64_t total, self, cut;
-	uint64_t repeated; /* the time of recursive calls, which `total` has only once */
-	uint64_t open;	   /* in all tasks together */
+	uint64_t pair_total; /* by caller: only recursion from the same caller is left out */
+	uint64_t open;	     /* in all tasks together */
 	struct log_histogram durations;
 };
 
@@ -70,6 +70,7 @@ const struct label *profile_caller(const struct profile *profile, struct open_ca
 /* Some calls, by names as label_is() takes them. */
 struct call_choice {
 	const char *func, *caller; /* NULL for any */
+	bool is_exact;
 };
 
 bool call_choice_has(struct call_choice choice, const struct label *func,

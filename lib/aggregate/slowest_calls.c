@@ -30,5 +30,5 @@ void slowest_calls_add(struct slowest_calls *calls, const struct single_call *ca
 void slowest_calls_release(struct slowest_calls *calls)
 {
 	vec_free(calls);
-	calls->offered = calls->least = 0;
+	calls->offered = calls->cut = calls->least = 0;
 }

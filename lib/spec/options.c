@@ -81,6 +81,12 @@ int set_ids(const struct option_spec *option, const char *text, struct error *er
 	return -1;
 }
 
+/* A recording has the idle tasks too, whose id is 0. */
+int set_recorded_tids(const struct option_spec *option, const char *text, struct error *err)
+{
+	return parse_int_list(text, 0, MAX_ID, false, option->target, err);
+}
+
 int set_cgroup(const struct option_spec *option, const char *text, struct error *err)
 {
 	if (!*(const char **)option->target)

@@ -5,15 +5,15 @@
 #include "spec/spec.h"
 
 /* By what the row's `target` points to. */
-option_setter set_ids, set_cpus;		 /* struct ints */
-option_setter set_cgroup;			 /* const char * */
-option_setter set_where;			 /* char *, to free */
-option_setter set_delay, set_timeout, set_after; /* nanoseconds */
-option_setter set_patterns;			 /* struct strings */
-option_setter set_depth, set_graph_options;	 /* struct graph_options */
-option_setter set_syscalls, set_data_size;	 /* struct syscall_request */
-option_setter set_slower_than;			 /* struct calltree_filter */
-option_setter set_program, set_functions;	 /* struct spec; the second is for -G and -T */
+option_setter set_ids, set_recorded_tids, set_cpus; /* struct ints */
+option_setter set_cgroup;			    /* const char * */
+option_setter set_where;			    /* char *, to free */
+option_setter set_delay, set_timeout, set_after;    /* nanoseconds */
+option_setter set_patterns;			    /* struct strings */
+option_setter set_depth, set_graph_options;	    /* struct graph_options */
+option_setter set_syscalls, set_data_size;	    /* struct syscall_request */
+option_setter set_slower_than;			    /* struct calltree_filter */
+option_setter set_program, set_functions;	    /* struct spec; the second is for -G and -T */
 option_setter set_event, set_probe, set_vmlinux, set_event_filter, set_buffer_size, set_call_graph,
 	set_function_options, set_time_range, set_stop_on; /* struct spec */
 option_setter set_later;   /* struct spec: keeps the text for the stage that has the option */

@@ -202,3 +202,11 @@ refuses() {
 	done
 	refuses 1 "matches 'vfs_raed'" report explain -T vfs_raed
 }
+
+@test "no caller's row of a recursive function exceeds its total, and sys_NAME is a function" {
+	printf ' 0) %s\n' '              |  f() {' '              |    f() {' '  2.000 us    |      f();' \
+		'  5.000 us    |    }' '  9.000 us    |  }' >text
+	kft report profile --json --callers-of f text >out
+	equal "$(query 'map([.caller, .count, .total])')" '[["[root]",1,9000],["f",2,5000]]'
+	diff <(kft report profile --called-by sys_read) <(kft report profile --called-by __x64_sys_read)
+}

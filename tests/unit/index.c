@@ -175,13 +175,15 @@ static void check_calls(struct index *index, const struct profile_row *row, cons
 {
 	AUTO(slowest_calls) struct slowest_calls calls = {.limit = 3};
 	AUTO(cursor) struct cursor cursor = {.rows = &index->rows};
-	struct call_choice choice = {row->label->text, caller};
+	struct call_choice choice = {row->label->text, caller, true};
 
 	for (uint64_t at = 0; index_scan_calls(index, &at, choice, &calls);)
 		continue;
 	slowest_calls_sort(&calls);
-	CHECK_INT(calls.offered, row->figures[PROFILE_COUNT]);
-	CHECK_INT(calls.len ? (int64_t)calls.at->duration : NO_NUMBER, row->figures[PROFILE_MAX]);
+	CHECK_INT(calls.offered - calls.cut, row->figures[PROFILE_COUNT]);
+	CHECK_INT(calls.cut, row->cut);
+	if (!calls.at->is_cut)
+		CHECK_INT(calls.at->duration, row->figures[PROFILE_MAX]);
 	cursor_refresh(&cursor);
 	vec_each(call, &calls) {
 		cursor_find(&cursor, call->place[0], call->place[1]);

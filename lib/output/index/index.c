@@ -260,14 +260,16 @@ bool index_scan_calls(struct index *index, uint64_t *at, struct call_choice choi
 	for (size_t i = 0; i < group.len; i++) {
 		const struct row *row = &group.at[i];
 
-		if (!(row->flags & ROW_WHOLE) ||
+		if (!(row->flags & (ROW_WHOLE | ROW_CUT)) ||
 		    !call_choice_has(choice, index_function(index, row), caller) ||
-		    !slowest_calls_offer(calls, row->duration))
+		    !slowest_calls_offer(calls, row->duration, row->flags & ROW_CUT))
 			continue;
 		const struct indexed_task *task = index_task(index, row);
 		struct single_call call = {
 			.duration = row->duration,
 			.self = row->self,
+			.is_cut = row->flags & ROW_CUT,
+			.is_timed = row->flags & ROW_TIMED,
 			.start = row->start,
 			.caller = caller,
 			.tid = task->id.tid,

@@ -28,12 +28,12 @@ static void leave(struct profile_view *view, const struct event *event)
 	uint32_t by = view->by.names.len ? keys_find(&view->by, &view->output, event) : 0;
 	uint64_t self = open_calls_leave(&view->profile.open, event, by);
 
-	if (!view->calls_of || !call_is_whole(event))
+	if (!view->calls_of || !(call_is_whole(event) || call_is_cut(event)))
 		return;
-	struct open_call *call = sink_call(view, event->task);
-	const struct label *caller = profile_caller(&view->profile, call);
+	const struct label *caller = profile_caller(&view->profile, sink_call(view, event->task));
 
-	if (call_choice_has(view->choice, call->label, caller))
+	if (call_choice_has(view->choice,
+			    label_of_address(&view->output.labeller, event->call->func), caller))
 		single_calls_take(&view->slowest, event, caller, self);
 }
 
@@ -65,7 +65,7 @@ static int check_name(const struct labels *labels, const char *name, struct erro
 	if (!name)
 		return 0;
 	vec_each(label, labels) {
-		if (label_is(*label, name))
+		if (label_is(*label, name, false))
 			return 0;
 		suggest_offer(&near, (*label)->text);
 	}
@@ -159,7 +159,7 @@ static void finish(void *self)
 	else
 		print_rows(view, &rows);
 	if (view->output.format == TABLE_TEXT)
-		print_caveats(view->output.out, view->output.gaps, rows.cut);
+		print_caveats(view->output.out, view->output.gaps, view->calls_of ? 0 : rows.cut);
 }
 
 static void reset(void *self)

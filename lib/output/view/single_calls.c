@@ -2,14 +2,19 @@
 
 #include <inttypes.h>
 
+#include "aggregate/open_calls.h"
 #include "event/unknown.h"
 
 void single_calls_take(struct slowest_calls *calls, const struct event *leave,
 		       const struct label *caller, uint64_t self)
 {
-	if (!slowest_calls_offer(calls, leave->duration))
+	uint64_t duration = leave->exit_lost ? 0 : leave->duration;
+
+	if (!slowest_calls_offer(calls, duration, call_is_cut(leave)))
 		return;
-	struct single_call call = {.duration = leave->duration,
+	struct single_call call = {.duration = duration,
+				   .is_cut = call_is_cut(leave),
+				   .is_timed = !leave->exit_lost,
 				   .self = self,
 				   .start = leave->call->start.ts,
 				   .caller = caller,
@@ -33,13 +38,14 @@ static int print_call(struct table *table, const struct single_call *call,
 		start.text = lacks & LACKS_CALL_TIMES ? NULL : str_trim(buf_str(&seconds));
 	return table_add(table,
 			 (union cell[]){
-				 {.number = (int64_t)MIN(call->duration, INT64_MAX)},
-				 {.number = (int64_t)MIN(call->self, INT64_MAX)},
+				 {.number = single_call_duration(call)},
+				 {.number = single_call_self(call)},
 				 start,
 				 {.text = is_unknown_tid(call->tid) ? NULL : call->comm},
 				 {.number = is_unknown_tid(call->tid) ? NO_NUMBER : call->tid},
 				 {.number = lacks & LACKS_CPUS ? NO_NUMBER : call->cpu},
 				 {.text = call->caller->text},
+				 {.flag = call->is_cut},
 				 {.flag = view->gaps},
 			 });
 }
@@ -54,18 +60,27 @@ void single_calls_print(struct slowest_calls *calls, const struct output *view)
 		{"tid", "TID", COLUMN_NUMBER},
 		{"cpu", "CPU", COLUMN_NUMBER},
 		{"caller", "CALLER", COLUMN_TEXT},
+		{"cut", NULL, COLUMN_FLAG},
 		{"incomplete", NULL, COLUMN_FLAG},
 		{0},
 	};
 	AUTO(table)
-	struct table table = output_table(view, columns, ARRAY_SIZE(columns) - 2, NULL, NULL);
+	struct table table = output_table(view, columns, ARRAY_SIZE(columns) - 3, NULL, NULL);
 
 	slowest_calls_sort(calls);
 	vec_each(call, calls)
 		if (print_call(&table, call, view) < 0)
 			return;
 	table_finish(&table);
-	if (view->format == TABLE_TEXT && calls->offered > calls->len)
-		buf_printf(&view->out->buf, "\nthe %zu slowest of %" PRIu64 " calls\n", calls->len,
+	if (view->format != TABLE_TEXT)
+		return;
+	if (calls->offered > calls->len || calls->cut)
+		buf_putc(&view->out->buf, '\n');
+	if (calls->offered > calls->len)
+		buf_printf(&view->out->buf, "the %zu slowest of %" PRIu64 " calls\n", calls->len,
 			   calls->offered);
+	if (calls->cut)
+		buf_printf(&view->out->buf,
+			   "%" PRIu64 " cut call%s, with an end not seen and so no self time\n",
+			   calls->cut, plural(calls->cut));
 }

@@ -1,6 +1,7 @@
 /* The browser's loop, its stack of panes, and the keys that work on every pane. */
 #include "cmd/browse/browse.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 #include "cmd/browse/browser.h"
@@ -9,6 +10,7 @@
 
 /* The first pane is chosen once this many events have been read. */
 #define FIRST_EVENTS 1000
+#define TRIAL_RECORDS 250000
 
 static const char *const help[] = {
 	"Panes   p profile    t trace    T tasks    ! notes and warnings",
@@ -23,7 +25,7 @@ static const char *const help[] = {
 	"        + - unfold or fold all that is below    < > scroll sideways",
 	"        u parent    ] [ next or previous sibling",
 	"        l slowest child    L slowest sibling",
-	"Search  / any part of a line, in either case; * is any text",
+	"Search  / part of a name, an event or a task, in either case; * is any text",
 	"        n N next or previous match, in folded calls too",
 	"Filter  f those of kft report, such as: -G vfs_read --comm cat",
 	"",
@@ -108,20 +110,22 @@ static void open_first_pane(struct browser *browser)
 	const struct index *index = browser->index;
 
 	browser->awaits_events = false;
-	if (index->rows.top->row.count && !(index->profile.has_calls && index->has_durations)) {
+	if (output_source(index)->metadata->explained.on) {
 		close_pane(browser);
-		pane_open(browser, &trace_pane);
-	}
-	if (output_source(index)->metadata->explained.on)
 		explain_pane_open(browser, (struct subject){0});
+	} else if (index->rows.top->row.count &&
+		   !(index->profile.has_calls && index->has_durations)) {
+		close_pane(browser);
+	}
+	if (!browser->panes.len)
+		pane_open(browser, &trace_pane);
 }
 
-static void read_more(struct browser *browser)
+static void after_step(struct browser *browser)
 {
 	struct reading *reading = browser->reading;
 	struct error err;
 
-	reading_step(reading);
 	if ((errno = row_tree_error(&browser->index->rows))) {
 		error_fill_errno(&err, "the rest is not read: cannot keep the index in %s",
 				 temporary_folder());
@@ -150,6 +154,17 @@ int browser_filter(struct browser *browser, const struct strings *words, struct 
 
 	if (!reading)
 		return -1;
+	const uint64_t *events = &reading->session.output->stage.sink.taken;
+
+	/* A mistyped name is usually known soon, and should not cost what is on the screen. */
+	while (!*events && !reading->is_done &&
+	       reading->session.pipeline.model->records < TRIAL_RECORDS)
+		reading_step(reading);
+	if (reading->has_failed && !*events) {
+		*err = reading->failure;
+		reading_free(reading);
+		return -1;
+	}
 	vec_each(pane, &browser->panes)
 		if ((*pane)->type == &profile_pane || (*pane)->type == &trace_pane)
 			was_in_trace = (*pane)->type == &trace_pane;
@@ -158,7 +173,7 @@ int browser_filter(struct browser *browser, const struct strings *words, struct 
 	browser->index = (struct index *)reading->session.output;
 	browser->awaits_events = !was_in_trace;
 	pane_open(browser, was_in_trace ? &trace_pane : &profile_pane);
-	read_more(browser);
+	after_step(browser);
 	return 0;
 }
 
@@ -215,6 +230,8 @@ static void open_text(struct browser *browser, bool is_help)
 {
 	AUTO(strings) struct strings lines = {0};
 
+	if (is_notice(*vec_last(&browser->panes)))
+		close_pane(browser);
 	for (size_t i = 0; is_help && i < ARRAY_SIZE(help); i++)
 		strings_add(&lines, help[i]);
 	if (!is_help)
@@ -295,7 +312,8 @@ static bool work(struct browser *browser)
 		if (!pane->type->work || !pane->type->work(pane)) {
 			if (browser->reading->is_done)
 				return false;
-			read_more(browser);
+			reading_step(browser->reading);
+			after_step(browser);
 		}
 		(*vec_last(&browser->panes))->is_stale = true;
 	} while (monotonic_ns() < until && !terminal_has_key() &&
@@ -310,7 +328,7 @@ static void run(struct browser *browser)
 		screen_draw(browser);
 		int key = terminal_key(!is_busy);
 
-		if (key == PRESS_HANGUP || (key != PRESS_NOTHING && !take_key(browser, key)))
+		if (key == PRESS_QUIT || (key != PRESS_NOTHING && !take_key(browser, key)))
 			return;
 	}
 }
@@ -349,5 +367,9 @@ int browse(const char *path, const struct strings *filters, enum profile_column 
 		return fail(&err);
 	run(&browser);
 	terminal_close();
-	return tell_notes(browser.reading);
+	int status = tell_notes(browser.reading);
+
+	if (terminal_was_interrupted())
+		raise(SIGINT);
+	return status;
 }

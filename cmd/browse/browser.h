@@ -38,7 +38,7 @@ struct subject {
 	const struct label *func, *caller; /* or NULL */
 	const struct indexed_task *task;   /* or NULL */
 	bool is_one_call;
-	uint64_t from, to; /* of that call */
+	uint64_t from, to, cpu; /* of that call */
 };
 
 /* Each hook gets the pane's own struct, which starts as zeros. */
@@ -78,6 +78,8 @@ void calls_pane_open(struct browser *browser, const struct label *func, const st
 void trace_pane_open(struct browser *browser, const struct cursor *at);
 /* The pane takes over the lines. */
 void text_pane_open(struct browser *browser, const char *title, struct strings *lines);
+/* Whether text_pane_open() made it. */
+bool is_notice(const struct pane *pane);
 void explain_pane_open(struct browser *browser, struct subject subject);
 
 void browser_say(struct browser *browser, const char *format, ...) PRINTF(2, 3);
@@ -90,9 +92,12 @@ bool browser_matches(const struct browser *browser, const char *text);
 /* For `command`: a view's name, and then the filters. */
 void command_begin(struct strings *words, const struct browser *browser, const char *view);
 void command_add_label(struct strings *words, const char *option, const struct label *label);
-/* The options that command_add_task() takes the place of. */
-#define TASK_OPTIONS "pid tid no-inherit"
-void command_add_task(struct strings *words, const struct indexed_task *task);
+/*
+ * Adds the browser's filters, less those named in `except`, or none of them if that is NULL. Then
+ * it narrows them to the subject's task.
+ */
+void command_add_filters(struct strings *words, const struct browser *browser,
+			 struct subject subject, const char *except);
 void command_add_time(struct strings *words, uint64_t from, uint64_t to);
 /* "cat-412" */
 void print_task(struct buf *out, const char *comm, struct shown_tid id);

@@ -16,13 +16,14 @@ struct calls_list {
 	struct slowest_calls calls;
 	uint64_t scanned;
 	bool is_scanning;
+	uint64_t chosen; /* the row id of the call that the cursor was moved to; or 0 */
 };
 
 static bool work(void *self)
 {
 	struct calls_list *pane = self;
 	struct call_choice choice = {buf_str(&pane->func_name),
-				     pane->caller ? buf_str(&pane->caller_name) : NULL};
+				     pane->caller ? buf_str(&pane->caller_name) : NULL, true};
 	size_t groups = 0;
 
 	while (groups < GROUPS_PER_STEP && index_scan_calls(pane->list.pane.browser->index,
@@ -38,6 +39,9 @@ static void update(void *self)
 
 	slowest_calls_sort(&pane->calls);
 	pane->list.len = pane->calls.len;
+	vec_each(call, &pane->calls)
+		if (call->place[1] == pane->chosen)
+			pane->list.at = (size_t)(call - pane->calls.at);
 	if (!pane->is_scanning)
 		pane->list.at = MIN(pane->list.at, pane->list.len - (pane->list.len > 0));
 }
@@ -53,8 +57,8 @@ static enum style print_line(void *self, size_t line, struct buf *out, int width
 
 	buf_seconds(&start, call->start);
 	print_task(&task, call->comm, (struct shown_tid){call->tid, 0});
-	print_time_cell(out, (int64_t)MIN(call->duration, INT64_MAX));
-	print_time_cell(out, (int64_t)MIN(call->self, INT64_MAX));
+	print_time_cell(out, single_call_duration(call));
+	print_time_cell(out, single_call_self(call));
 	buf_printf(out, " %*s  ", START_WIDTH, has_times ? buf_str(&start) : "-");
 	int rest = width - (int)out->len - TASK_WIDTH - 1;
 
@@ -90,6 +94,8 @@ static void describe(void *self, struct buf *title, struct buf *heading, struct 
 		   buf_str(&pane->func_name));
 	if (pane->caller)
 		buf_printf(title, " from %s", buf_str(&pane->caller_name));
+	if (pane->calls.cut)
+		buf_printf(title, ", %" PRIu64 " cut", pane->calls.cut);
 	buf_printf(heading, "%*s%*s %*s  %-*s CALLER", CELL_WIDTH, "*DURATION", CELL_WIDTH, "SELF",
 		   START_WIDTH, "START", TASK_WIDTH, "TASK");
 	if (find_in_trace(pane, &cursor))
@@ -117,6 +123,20 @@ static struct subject subject(void *self)
 					    : (struct subject){.func = pane->func};
 }
 
+/* As slower calls are found, the cursor stays on its call, unless it is on the first line. */
+static void note_choice(struct calls_list *pane)
+{
+	size_t at = pane->list.at;
+
+	pane->chosen = at && at < pane->list.len ? pane->calls.at[at].place[1] : 0;
+}
+
+static void search(void *self, bool forward)
+{
+	list_search(self, forward);
+	note_choice(self);
+}
+
 /* Moving past the last line lists ten times as many. */
 static bool on_key(void *self, int key)
 {
@@ -129,8 +149,12 @@ static bool on_key(void *self, int key)
 		return true;
 	}
 	if (lines_of_key(key, 1) <= 0 || pane->list.at + 1 < pane->calls.limit ||
-	    pane->calls.offered <= pane->calls.limit || pane->is_scanning)
-		return list_key(self, key);
+	    pane->calls.offered <= pane->calls.limit || pane->is_scanning) {
+		bool has_moved = list_key(self, key);
+
+		note_choice(pane);
+		return has_moved;
+	}
 	if (pane->calls.limit == MOST_LIMIT) {
 		browser_say(pane->list.pane.browser,
 			    "no more are listed here; --top lists any number");
@@ -161,7 +185,7 @@ void calls_pane_open(struct browser *browser, const struct label *func, const st
 		.draw = list_draw,
 		.command = command,
 		.key = on_key,
-		.search = list_search,
+		.search = search,
 		.print = print_line,
 		.update = update,
 		.work = work,

@@ -70,8 +70,10 @@ static void update(void *self)
 		add_section(pane, SECTION_FUNCTIONS, (struct call_choice){0});
 	if (pane->func) {
 		label_print(&name, pane->func);
-		add_section(pane, SECTION_CALLERS, (struct call_choice){.func = buf_str(&name)});
-		add_section(pane, SECTION_CALLEES, (struct call_choice){.caller = buf_str(&name)});
+		add_section(pane, SECTION_CALLERS,
+			    (struct call_choice){.func = buf_str(&name), .is_exact = true});
+		add_section(pane, SECTION_CALLEES,
+			    (struct call_choice){.caller = buf_str(&name), .is_exact = true});
 	}
 	pane->list.len = pane->lines.len;
 	vec_each(line, &pane->lines)
@@ -191,9 +193,9 @@ static void draw(void *self)
 	struct browser *browser = pane->list.pane.browser;
 
 	list_draw(self);
-	if (!pane->lines.len && browser->reading->is_done)
-		screen_add(browser, "The trace has no calls with durations; t shows its events.",
-			   STYLE_PLAIN, false);
+	if (!pane->lines.len && browser->reading->is_done && !browser->reading->has_failed)
+		screen_add(browser, "No function calls were timed; t shows the trace.", STYLE_PLAIN,
+			   false);
 }
 
 static void command(void *self, struct strings *words)

@@ -39,6 +39,8 @@ int browsed_file_keep(struct browsed_file *file, struct error *err)
 
 	if (input.fd < 0)
 		return error_errno(err, "cannot read %s", file->path);
+	if (fstat(input.fd, &about) == 0 && S_ISREG(about.st_mode))
+		input.size = (uint64_t)about.st_size;
 	file->name = str_dup(is_stdin ? "the input" : file->path);
 	diag_print(DIAG_PROGRESS, "waiting for the end of %s", file->name);
 	int result = input_make_seekable(&input, err);

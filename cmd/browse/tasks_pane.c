@@ -59,7 +59,8 @@ static enum style print_line(void *self, size_t line, struct buf *out, int width
 
 	print_task(&name, task->comm, task->id);
 	fit_name(out, buf_str(&name), MIN(width - 2 * CELL_WIDTH, TASK_WIDTH));
-	buf_printf(out, "%*" PRIu64, CELL_WIDTH, task->count);
+	if (!((struct tasks_list *)self)->by_time)
+		buf_printf(out, "%*" PRIu64, CELL_WIDTH, task->count);
 	print_time_cell(out, (int64_t)time_of(task) ?: NO_NUMBER);
 	return STYLE_PLAIN;
 }
@@ -74,8 +75,9 @@ static void describe(void *self, struct buf *title, struct buf *heading, struct 
 
 	buf_printf(title, "Tasks: %zu", pane->tasks.len);
 	fit_text(heading, "TASK", 0, MIN(browser->width - 2 * CELL_WIDTH, TASK_WIDTH));
-	buf_printf(heading, "%*s%*s", CELL_WIDTH, pane->by_time ? "COUNT" : "*COUNT", CELL_WIDTH,
-		   pane->by_time ? "*IN CALLS" : "IN CALLS");
+	if (!pane->by_time)
+		buf_printf(heading, "%*s", CELL_WIDTH, "*COUNT");
+	buf_printf(heading, "%*s", CELL_WIDTH, pane->by_time ? "*IN CALLS" : "IN CALLS");
 	if (!task || browser->index->output.display->lacks & LACKS_CALL_TIMES)
 		return;
 	buf_seconds(&first, task->first);
@@ -88,7 +90,8 @@ static void command(void *self, struct strings *words)
 {
 	const struct tasks_list *pane = self;
 
-	command_begin(words, pane->list.pane.browser, "count");
+	strings_add(words, "count");
+	reading_copy_options(pane->list.pane.browser->reading, pane->by_time ? "depth" : "", words);
 	strings_split(words, "--by comm,tid", " ");
 	if (pane->by_time)
 		strings_split(words, "--sum duration --depth 1", " ");
@@ -109,8 +112,7 @@ static void choose(struct browser *browser, const struct indexed_task *task)
 		browser_say(browser, "the trace does not say which task this is");
 		return;
 	}
-	reading_copy_options(browser->reading, TASK_OPTIONS, &words);
-	command_add_task(&words, task);
+	command_add_filters(&words, browser, (struct subject){.task = task}, "");
 	if (browser_filter(browser, &words, &err) < 0)
 		browser_refuse(browser, &err);
 	else
@@ -122,7 +124,7 @@ static bool on_key(void *self, int key)
 	struct tasks_list *pane = self;
 
 	if (key == 's' || key == 'S') {
-		pane->by_time = !pane->by_time;
+		pane->by_time = !pane->by_time && pane->list.pane.browser->index->has_durations;
 		pane->list.at = 0;
 		pane->list.pane.is_stale = true;
 	} else if ((key == PRESS_ENTER || key == PRESS_RIGHT) && pane->tasks.len) {

@@ -21,7 +21,7 @@ static attr_t attributes[STYLES] = {
 static struct termios saved_modes;
 static char restoring[256];
 static size_t restoring_len;
-static volatile sig_atomic_t is_open;
+static volatile sig_atomic_t is_open, is_interrupted;
 
 static void restore_and_die(int number)
 {
@@ -36,7 +36,21 @@ static void restore_and_die(int number)
 	raise(number);
 }
 
-static void catch_fatal_signals(void)
+/* The first Ctrl-C lets kft say what was lost. */
+static void interrupt(int number)
+{
+	is_interrupted = true;
+	signal(number, restore_and_die);
+}
+
+/* While kft was stopped, any resize was told to the shell. */
+static void check_size(int number)
+{
+	(void)number;
+	raise(SIGWINCH);
+}
+
+static void catch_signals(void)
 {
 	static const int harmless[] = {SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN,
 				       SIGTTOU, SIGURG,	 SIGWINCH};
@@ -48,8 +62,9 @@ static void catch_fatal_signals(void)
 		for (size_t i = 0; i < ARRAY_SIZE(harmless); i++)
 			is_fatal &= number != harmless[i];
 		if (is_fatal)
-			signal(number, restore_and_die);
+			signal(number, number == SIGINT ? interrupt : restore_and_die);
 	}
+	signal(SIGCONT, check_size);
 }
 
 static int add_restoring(int byte)
@@ -112,7 +127,10 @@ int terminal_open(bool color, struct error *err)
 {
 	setlocale(LC_CTYPE, "");
 	tcgetattr(STDOUT_FILENO, &saved_modes);
-	catch_fatal_signals();
+	catch_signals();
+	/* They would hold through a resize. */
+	unsetenv("LINES");
+	unsetenv("COLUMNS");
 	if (!(screen = newterm(NULL, stdout, keyboard))) {
 		error_fill(err, ENOTTY, STATUS_FAILURE, "ncurses cannot start on this terminal");
 		return error_hint(err, USE_REPORT);
@@ -122,6 +140,7 @@ int terminal_open(bool color, struct error *err)
 	cbreak();
 	noecho();
 	keypad(stdscr, true);
+	nodelay(stdscr, true);
 	set_escdelay(ESCAPE_DELAY);
 	if (color && has_colors())
 		add_colors();
@@ -147,6 +166,56 @@ bool terminal_has_key(void)
 	return keyboard_state();
 }
 
+/*
+ * Terminals send keys that their terminfo does not list. Such a sequence is taken whole, so that it
+ * is not run as Escape and some letters.
+ */
+static int finish_sequence(void)
+{
+	static const struct {
+		const char *end;
+		int key;
+	} known[] = {{"A", PRESS_UP},	    {"B", PRESS_DOWN},	    {"C", PRESS_RIGHT},
+		     {"D", PRESS_LEFT},	    {"H", PRESS_HOME},	    {"1~", PRESS_HOME},
+		     {"F", PRESS_END},	    {"4~", PRESS_END},	    {"3~", PRESS_DELETE},
+		     {"5~", PRESS_PAGE_UP}, {"6~", PRESS_PAGE_DOWN}};
+	char end[16] = "";
+	int key = getch();
+
+	if (key == ERR || key == PRESS_ESCAPE || key > UINT8_MAX) {
+		if (key != ERR)
+			ungetch(key);
+		return PRESS_ESCAPE;
+	}
+	if (key != '[' && key != 'O')
+		return PRESS_NOTHING;
+	for (size_t len = 0; len + 1 < sizeof(end) && (key = getch()) != ERR;)
+		if ((end[len++] = (char)key) >= '@')
+			break;
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+		if (str_eq(end, known[i].end))
+			return known[i].key;
+	return PRESS_NOTHING;
+}
+
+/* Unlike a read, ppoll() ends at every signal, and misses none. */
+static int await_byte(bool wait)
+{
+	struct pollfd input = {fileno(keyboard), POLLIN, 0};
+	sigset_t awaited, usual;
+
+	sigemptyset(&awaited);
+	sigaddset(&awaited, SIGWINCH);
+	sigaddset(&awaited, SIGINT);
+	sigprocmask(SIG_BLOCK, &awaited, &usual);
+	int key = getch();
+
+	if (key == ERR && wait && !is_interrupted)
+		ppoll(&input, 1, NULL, &usual);
+	sigprocmask(SIG_SETMASK, &usual, NULL);
+	return key == ERR ? getch() : key;
+}
+
 int terminal_key(bool wait)
 {
 	static const int keys[][2] = {
@@ -157,18 +226,23 @@ int terminal_key(bool wait)
 		{KEY_DC, PRESS_DELETE},	    {KEY_BACKSPACE, PRESS_BACKSPACE},
 		{'\b', PRESS_BACKSPACE},    {KEY_ENTER, PRESS_ENTER},
 	};
+	int key = await_byte(wait);
 
-	timeout(wait ? -1 : 0);
-	int key = getch();
-
-	if (key == ERR)
-		return keyboard_state() & ~POLLIN ? PRESS_HANGUP : PRESS_NOTHING;
+	if (is_interrupted || (key == ERR && keyboard_state() & ~POLLIN))
+		return PRESS_QUIT;
+	if (key == PRESS_ESCAPE)
+		return finish_sequence();
 	if (key == PRESS_CONTROL('L'))
 		clearok(curscr, true);
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		if (key == keys[i][0])
 			return keys[i][1];
-	return key <= UINT8_MAX ? key : PRESS_NOTHING;
+	return key > 0 && key <= UINT8_MAX ? key : PRESS_NOTHING;
+}
+
+bool terminal_was_interrupted(void)
+{
+	return is_interrupted;
 }
 
 void terminal_begin(int *width, int *height)

@@ -29,7 +29,7 @@ enum press {
 	PRESS_HOME,
 	PRESS_END,
 	PRESS_DELETE,
-	PRESS_HANGUP, /* the terminal is gone */
+	PRESS_QUIT, /* Ctrl-C, or the terminal is gone */
 };
 
 #define PRESS_CONTROL(letter) ((letter)&0x1f)
@@ -42,6 +42,8 @@ void terminal_close(void);
 
 bool terminal_has_key(void);
 int terminal_key(bool wait);
+/* If so, end by SIGINT. */
+bool terminal_was_interrupted(void);
 
 /* Clears the next screen, and gives its size. */
 void terminal_begin(int *width, int *height);

@@ -1,6 +1,5 @@
 /* A pane of plain lines: the keys, the warnings, or what `kft report explain` prints. */
 #include "cmd/browse/list.h"
-#include "event/unknown.h"
 
 #define HANGING_INDENT 4
 
@@ -122,24 +121,23 @@ void text_pane_open(struct browser *browser, const char *title, struct strings *
 	*lines = (struct strings){0};
 }
 
+bool is_notice(const struct pane *pane)
+{
+	return pane->type == &text_pane && !((const struct text_list *)pane)->reading;
+}
+
 /* One call is explained whole, so the browser's filters apply only to a wider subject. */
 static void add_options(struct strings *words, const struct browser *browser,
 			struct subject subject)
 {
-	bool has_task = subject.task && !is_unknown_tid(subject.task->id.tid);
-
-	if (!subject.is_one_call)
-		reading_copy_options(browser->reading,
-				     has_task	    ? TASK_OPTIONS
-				     : subject.func ? "graph-funcs trace-funcs"
-						    : "",
-				     words);
+	command_add_filters(words, browser, subject,
+			    subject.is_one_call ? NULL
+			    : subject.func	? "graph-funcs trace-funcs"
+						: "");
 	if (subject.func) {
 		strings_add(words, "-G");
 		strings_add(words, subject.func->text);
 	}
-	if (has_task)
-		command_add_task(words, subject.task);
 	if (subject.is_one_call) {
 		command_add_time(words, subject.from, subject.to);
 		strings_split(words, "--top 1", " ");

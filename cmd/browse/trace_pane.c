@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "cmd/browse/list.h"
-#include "event/unknown.h"
 
 #define TIME_WIDTH 14
 #define CPU_WIDTH 4
@@ -18,7 +17,7 @@ struct search {
 	bool is_on, forward, has_wrapped;
 	uint64_t last_id; /* at which it gives up, or 0 if rows may still be added before that */
 	struct cursor cursor;
-	struct map verdicts; /* for calls that have only a name, by their `func` */
+	struct map verdicts; /* by a row's `func`, or the complement of its `task` */
 };
 
 struct trace_list {
@@ -189,13 +188,13 @@ static void command(void *self, struct strings *words)
 	const struct trace_list *pane = self;
 	const struct browser *browser = pane->pane.browser;
 	struct subject call = subject(self);
-	bool has_task = call.is_one_call && !is_unknown_tid(call.task->id.tid);
+	bool has_time =
+		pane->has_rows && !(browser->index->output.display->lacks & LACKS_CALL_TIMES);
 
 	strings_add(words, trace_output.name);
-	reading_copy_options(browser->reading, has_task ? TASK_OPTIONS : "", words);
-	if (has_task)
-		command_add_task(words, call.task);
-	if (pane->has_rows && !(browser->index->output.display->lacks & LACKS_CALL_TIMES))
+	command_add_filters(words, browser, call.is_one_call ? call : (struct subject){0},
+			    has_time ? "time" : "");
+	if (has_time)
 		command_add_time(words, call.from,
 				 MIN(call.is_one_call ? call.to : UINT64_MAX,
 				     browser->reading->session.spec->to));
@@ -302,20 +301,37 @@ static bool on_key(void *self, int key)
 	return true;
 }
 
-static bool row_matches(struct trace_list *pane, const struct row *row, struct buf *text)
+/* Many rows have one name or one task, so `verdicts` keeps the answer. A `key` of 0 has none. */
+static bool is_match(struct trace_list *pane, uint64_t key, const struct row *row, bool by_task,
+		     struct buf *text)
 {
 	static const bool verdicts[] = {false, true};
 	const struct browser *browser = pane->pane.browser;
-	const bool *verdict = row->text ? NULL : map_get(&pane->search.verdicts, row->func);
+	const bool *verdict = key ? map_get(&pane->search.verdicts, key) : NULL;
 
 	if (verdict)
 		return *verdict;
+	const struct indexed_task *task = by_task ? index_task(browser->index, row) : NULL;
+
 	text->len = 0;
-	index_print_row(text, browser->index, row);
+	if (task)
+		print_task(text, task->comm, task->id);
+	else
+		index_print_row(text, browser->index, row);
 	verdict = &verdicts[browser_matches(browser, buf_str(text))];
-	if (!row->text)
-		map_put(&pane->search.verdicts, row->func, (void *)verdict);
+	if (key)
+		map_put(&pane->search.verdicts, key, (void *)verdict);
 	return *verdict;
+}
+
+/* Only a root's line has its task. */
+static bool row_matches(struct trace_list *pane, const struct cursor *at, struct buf *text)
+{
+	const struct row *row = cursor_row(at);
+
+	return is_match(pane, row->text ? 0 : row->func, row, false, text) ||
+	       (cursor_depth(at) == 1 && !(row->flags & ROW_LOSS) &&
+		is_match(pane, ~row->task, row, true, text));
 }
 
 /* It goes into folded calls too, waits for rows that are still to be read, and wraps once. */
@@ -340,7 +356,7 @@ static bool work(void *self)
 			cursor_first(at);
 		else if (!has_moved)
 			cursor_last(at, NULL);
-		if (row_matches(pane, cursor_row(at), &text)) {
+		if (row_matches(pane, at, &text)) {
 			search->is_on = false;
 			update(self);
 			jump(pane, at);
@@ -350,7 +366,7 @@ static bool work(void *self)
 		} else if (cursor_row(at)->id == search->last_id ||
 			   (!has_moved && search->has_wrapped)) {
 			search->is_on = false;
-			browser_say(browser, "no line has '%s'", browser->searched);
+			browser_say(browser, "no call, event or task has '%s'", browser->searched);
 		}
 		search->has_wrapped |= !has_moved;
 	}

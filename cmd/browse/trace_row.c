@@ -27,6 +27,7 @@ struct subject subject_at(const struct browser *browser, const struct cursor *cu
 		.func = func && func->kind != LABEL_GAP ? func : NULL,
 		.task = index_task(browser->index, row),
 		.is_one_call = func || row->flags & ROW_SYSCALL,
+		.cpu = row->cpu,
 		.from = row->start - (func ? 0 : MIN(row->start, row->duration)),
 		.to = row->flags & ROW_OPEN ? UINT64_MAX : row->start + row->span,
 	};

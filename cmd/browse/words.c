@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "cmd/browse/browser.h"
+#include "event/unknown.h"
 
 void command_begin(struct strings *words, const struct browser *browser, const char *view)
 {
@@ -18,11 +19,26 @@ void command_add_label(struct strings *words, const char *option, const struct l
 	vec_push(words, buf_detach(&name));
 }
 
-void command_add_task(struct strings *words, const struct indexed_task *task)
+void command_add_filters(struct strings *words, const struct browser *browser,
+			 struct subject subject, const char *except)
 {
-	strings_add(words, "--tid");
-	strings_addf(words, "%d", task->id.tid);
-	strings_add(words, "--no-inherit");
+	bool has_task = subject.task && !is_unknown_tid(subject.task->id.tid);
+	/* Each CPU has an idle task, and they all have the id 0. */
+	bool has_cpu = has_task && !subject.task->id.tid && subject.is_one_call &&
+		       !(browser->index->output.display->lacks & LACKS_CPUS);
+	AUTO(mem)
+	char *replaced = str_format("%s %s %s", except ?: "", has_task ? "pid tid no-inherit" : "",
+				    has_cpu ? "cpu" : "");
+
+	if (except)
+		reading_copy_options(browser->reading, replaced, words);
+	if (has_task) {
+		strings_add(words, "--tid");
+		strings_addf(words, "%d", subject.task->id.tid);
+		strings_add(words, has_cpu ? "-C" : "--no-inherit");
+	}
+	if (has_cpu)
+		strings_addf(words, "%" PRIu64, subject.cpu);
 }
 
 void command_add_time(struct strings *words, uint64_t from, uint64_t to)

@@ -130,8 +130,9 @@ int options_set(const struct syntax *syntax, const struct strings *words, struct
 		if (token.kind == TOKEN_ARGUMENT)
 			return error_usage(err, "'%s' is not an option, such as -G FUNC",
 					   token.word);
-		if (!token.option)
-			return refuse_unknown(syntax, &token, err);
+		if (token.kind == TOKEN_USAGE || token.kind == TOKEN_MANUAL)
+			return error_usage(err, "'kft %s %s' lists the options, in a shell",
+					   syntax->name, token.spelling);
 		if (take_option(syntax, &token, err) < 0)
 			return -1;
 	}

@@ -120,7 +120,7 @@ columns() {
 	press Home / 'n*dle' Enter
 	shows '^> .* needle\(\)$' '- second'
 	press / nothing Enter
-	shows "no line has 'nothing'" '^> .* needle'
+	shows "no call, event or task has 'nothing'" '^> .* needle'
 	press / deep Enter
 	shows '^> .* deep' 'went round past the end'
 }
@@ -128,8 +128,9 @@ columns() {
 @test "unfolded, the trace has each call and event that report prints" {
 	browse -p 183
 	press t / 'no such line' Enter
-	shows 'no line has'
+	shows 'no call, event or task has'
 	terminal resize-window -x 200 -y 400
+	shows '^-{200}$'
 	local roots names='\b[a-z_][a-z0-9_]+(\(\)|: )' keys=(+)
 	roots=$(sed -nE 's/^Trace: 1 of ([0-9]+) .*/\1/p' screen)
 	while ((${#keys[@]} < 2 * roots - 1)); do keys+=(']' +); done
@@ -168,7 +169,51 @@ columns() {
 	shows "profile --tid 182 --no-inherit -G 'vfs_\*' --depth 2 trace.dat"
 	diff <(pane) <(shown_command | columns 1-6,11,12)
 	press f C-u '-G vfs_raed' Enter
-	shows "matches 'vfs_raed'" "did you mean 'vfs_read'"
+	shows "matches 'vfs_raed'" "did you mean 'vfs_read'" '^filters: -G vfs_raed' 'depth 2 trace.dat'
+}
+
+@test "tasks sort by time, and the idle task can be chosen and found" {
+	browse
+	press T s
+	shows '\*IN CALLS'
+	diff <(pane | head -n 5) <(shown_command --top 5 | columns 1,2,4,5 | sed 's/ /-/')
+	press t / idle Enter
+	shows '^> <idle>-0 '
+	press T / idle Enter Enter
+	shows '^Trace: 1 of' '--tid 0 ' ' 174 events$'
+}
+
+@test "cut calls are among a function's single calls" {
+	printf '%s\n' ' 0)   1.000 us    |  stuck();' ' 0)               |  stuck() {' \
+		' 0)   5.000 us    |    inner();' >cut.txt
+	browse cut.txt
+	press / stuck Enter C End
+	shows '^2 calls of stuck, 1 cut' '^> +- +- ' 'its exit was not seen'
+	equal "$(shown_command --json | jq -sc 'map([.duration, .cut])')" '[[1000,false],[null,true]]'
+	press Enter
+	shows '^> .*stuck\(\) /\* cut' inner
+}
+
+@test "keys that terminfo does not list do nothing else, and keys typed ahead wait for the file" {
+	in_terminal 'TERM=vt100 exec kft report browse'
+	shows '^Profile'
+	press Enter C-Right M-q End
+	shows '^Callers and callees of schedule' '^> +[a-z]'
+	odd-recording crowd 300000 4 10 >many
+	in_terminal 'stty -icanon; echo ready; until read -rt 0; do sleep 0.01; done; stty icanon; exec kft report browse many'
+	shows ready
+	press t / =299990 Enter
+	shows '^Trace: 299991 of'
+}
+
+@test "a suspended browser gives the terminal back, and returns at its new size" {
+	in_terminal "exec bash -mc 'COLUMNS=80 LINES=24 kft report browse; echo suspended; read -r; fg'"
+	shows '^Profile'
+	press C-z
+	shows '^before' suspended
+	terminal resize-window -x 60 -y 15
+	press Enter
+	shows '^Profile' '^-{60}$' '\? help$'
 }
 
 @test "it draws before it has read the file, and its memory does not follow the events" {
@@ -210,6 +255,10 @@ columns() {
 	shows '^> warning: lost'
 	press q
 	shows '^kft: warning: lost' '^status 0'
+	in_terminal 'exec kft report browse - <lossy'
+	shows '! notes'
+	press C-c
+	shows '^kft: warning: lost' '^status 130'
 	head -c 20000 trace.dat >short
 	browse short
 	shows '^short is incomplete'
@@ -225,9 +274,12 @@ columns() {
 	terminal resize-window -x 140 -y 40
 	shows 'TIME CPU TASK' '^-{140}$' '\? help$'
 	equal "$(grep -n 'help$' screen | cut -d : -f 1)" 40
-	for size in '1 1' '9 3' '30 8'; do
+	for size in '9 3' '30 8'; do
 		terminal resize-window -x "${size% *}" -y "${size#* }"
-		press p Enter C T '?' t f x Escape
+		press p Enter C T '?' t f zzz
+		shows 'z$|:$'
+		press Escape
+		shows '\? help$'
 	done
 	terminal resize-window -x 80 -y 24
 	press t

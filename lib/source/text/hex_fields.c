@@ -1,20 +1,22 @@
-/* The fields that Linux 6.1 to 6.12 prints in hex with no "0x". The text gives no sign of that. */
+/* The fields that Linux 6.1, 6.12 or 7.3 prints in hex with no "0x", which a value cannot show. */
 #include "source/text/fields.h"
 
 /* Events by the start of their names. */
 static const struct {
 	const char *events, *fields;
 } hex_fields[] = {
-	{"cxl_", "handle related_handle dpa hpa nibble_mask device"},
+	{"cxl_", "handle related_handle dpa hpa hpa_alias0 nibble_mask device head_id ld_id"},
 	{"dma_", "dma_addr phys_addr"},
 	{"fscache_", "c C V sz f os"},
 	{"get_mapping_status", "csum"},
 	{"i2c_", "a f"},
 	{"io_uring_req_failed", "addr3"},
+	{"landlock_", "domain parent peer_domain target_domain tracee_domain"},
 	{"mm_filemap_", "ino"},
 	{"mm_khugepaged_collapse_file", "addr"},
 	{"mptcp_", "csum"},
-	{"netfs_", "R am c cln col cto f fq frn i ix l n ni s sl sz"},
+	{"netfs_", "CR R am c cln col cto f fq frn i ito ix l n ni prg s sl sz"},
+	{"page_cache_", "ino"},
 	{"regmap_", "reg val"},
 	{"remove_migration_", "addr pte pmd"},
 	{"rpc_clnt_", "client"},

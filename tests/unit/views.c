@@ -523,6 +523,48 @@ TEST(an_interrupt_too_large_to_hold_is_counted_where_it_is)
 		  "c,2,50000,50000,50000,ns,kernel,,0,false,\"a;b;c\"\n");
 }
 
+static void take_path(void *self, const struct event *event)
+{
+	paths_take((struct paths *)((struct sink *)self + 1), event);
+}
+
+TEST(a_goroutines_call_counts_the_callees_of_its_first_piece_once)
+{
+	struct {
+		struct sink sink;
+		struct paths paths;
+	} view = {.sink = {.event = take_path, .call_size = sizeof(struct open_call)}};
+	AUTO(names) struct names symbols = {.source.symbols = {find_symbol, NULL}};
+	AUTO(labels) struct labels labels = {0};
+	AUTO(labeller) struct labeller labeller = {.labels = &labels, .names = &symbols};
+	struct slot slot = {0};
+	const struct task task = {.slots = &slot};
+	const struct call first = {.start.record = 7, .func = 0x100, .in_goroutine = true};
+	const struct call last = {first.start, 0x100, .in_goroutine = true, .entry_lost = true};
+	const struct call callee = {.func = 0x200, .depth = 1};
+	const struct event events[] = {
+		{EVENT_ENTER, .task = &task, .call = &first},
+		{EVENT_ENTER, .task = &task, .call = &callee},
+		{EVENT_LEAVE, .task = &task, .call = &callee, .duration = 30},
+		{EVENT_LEAVE, .task = &task, .call = &first, .exit_lost = true},
+		{EVENT_ENTER, .task = &task, .call = &last},
+		{EVENT_LEAVE, .task = &task, .call = &last, .duration = 100},
+	};
+	struct error err;
+
+	paths_init(&view.paths, &view.sink, &labeller, false);
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+		sink_take(&view.sink, &events[i]);
+	const struct path_tree *tree = paths_finish(&view.paths, PATHS_OF_CALLS, &err);
+
+	if (CHECK(tree)) {
+		CHECK_INT(tree->root.total, 100);
+		CHECK_INT(tree->root.child->self, 70);
+	}
+	paths_release(&view.paths);
+	free(slot.calls);
+}
+
 TEST(paths_add_up_and_loss_never_adds_to_a_figure)
 {
 	for (int round = 0; round < 100; round++) {

@@ -29,7 +29,7 @@ load ../helpers
 
 @test "a view of a trace that has lost events says so" {
 	start_gated run 'reads 10000; : >flooded' latency --every-event -m 16K -T read_zero
-	local kft=$! lost calls
+	local kft=$! lost calls cut
 	kill -STOP "$kft"
 	open_gate run
 	wait_until test -e flooded
@@ -37,7 +37,8 @@ load ../helpers
 	finish "$kft"
 	lost=$(sed -n 's/^incomplete: \([0-9]*\) events were lost$/\1/p' run.out)
 	calls=$(sed -n 's/^read_zero: \([0-9]*\) calls.*/\1/p' run.out)
-	equal "$((2 * calls + lost + $(count 'and 1 cut' run.out)))" 20000
+	cut=$(sed -n 's/^read_zero: .*, and \([0-9]*\) cut$/\1/p' run.out)
+	equal "$((2 * calls + lost + cut))" 20000
 	grep -q "^kft: warning: lost $lost events" run.err
 }
 

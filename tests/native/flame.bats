@@ -254,6 +254,11 @@ focused() {
 	matches "$(text_of origin)" $'Total\n'"$samples samples of running tasks, taken 200 times a second"
 	matches "$(text_of totals)" 'total 8 samples .* · about 40 ms on a CPU$'
 
+	kft report diff --flame -o same.html "$recording" "$recording"
+	sed '/"traceBefore"/s/"hz":200/"hz":99/' same.html >rates.html
+	visit rates.html
+	matches "$(text_of origin)" $'Change\nno change\nRates\nThey differ'
+
 	kft report flame --wakers -o wakers.html "$recording"
 	read -r _ total unit _ < <(kft report tree --off-cpu "$recording" | grep -m 1 ' entry_SYSCALL_64_after_hwframe')
 	visit 'wakers.html#view=callers&of=do_syscall_64'

@@ -67,6 +67,18 @@ refuses() {
 	done
 }
 
+@test "a page names each filter, in words that make the same page again" {
+	local filter named
+	for filter in "-G __x64_sys_read -g rw_verify_area --depth 3 -p 177,182 -C 0,1 --comm 'read*'" \
+		'-T vfs_read,schedule -N schedule --slower-than 1500ns --tid 182 --max-events 2' \
+		"-T vfs_read -e sched_switch -f 'prev_pid > 0' --time 15.000000001, --stop-on sched_switch --after 2s"; do
+		eval "kft report flame $filter" >page
+		named=$(sed -n 's/.*"filters":\(".*"\),"gaps".*/\1/p' page | jq -r .)
+		equal "$(xargs -n 2 <<<"$named" | sort)" "$(xargs -n 2 <<<"$filter" | sort)"
+		eval "kft report flame $named" | cmp - page
+	done
+}
+
 @test "a summary counts by event and by task" {
 	kft report --json >events
 	kft report summary --json >out

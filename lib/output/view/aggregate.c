@@ -72,8 +72,7 @@ bool path_view_start(void *self)
 static void note_extent(struct path_view *view, const struct event *event)
 {
 	bool *is_seen = sink_task(view, event->task);
-	uint64_t began =
-		event->at.ts - (event->is_off_cpu ? MIN(event->duration, event->at.ts) : 0);
+	uint64_t began = event->at.ts - MIN(event->duration, event->at.ts);
 
 	view->first = view->tasks ? MIN(view->first, began) : began;
 	/* Ticks are no time. */

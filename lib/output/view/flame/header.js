@@ -47,6 +47,8 @@ function origins() {
       traces.some(each => each.isCopy) && 'those of kft convert, which made a filtered copy',
     ].filter(Boolean).join(', and ')],
     isDiff ? ['Change', change(root)] : ['Total', sumOf(trace, root.now.total)],
+    ['Rates', traces.every(each => each.samples && each.hz > 0) && traces[0].hz !== trace.hz &&
+      'They differ, so a change in samples is not the change in time on a CPU.'],
     ['Width', widthMeans()],
     ['Cut', cut > 0 && `${several(cut, 'call')}, whose entry or exit is not in the trace. ` +
       'Only the time of their callees counts.'],

@@ -82,8 +82,10 @@ int session_adopt(struct session *session, struct source *source, struct error *
 		if (!(session->output = output_new(type, &session->pipeline, session->spec, err)))
 			return -1;
 	}
-	/* Any other output, such as a screen, would rather have its first events soon. */
-	if (type->group != OUTPUT_OTHER || type->takes_records || session->is_first_pass)
+	/* A screen would rather have its first events soon, unless a filter depends on the survey.
+	 */
+	if (type->group != OUTPUT_OTHER || type->takes_records || session->is_first_pass ||
+	    stages_filter(spec))
 		recording_survey(source, !session->output->streams);
 	source->wants_syscalls = type->wants_syscalls;
 	if (lacks_check(session->output, spec, err) < 0 ||

@@ -30,15 +30,20 @@ medians() {
 	done | xargs
 }
 
-events=$(kft report --header "$RECORDINGS/graph.dat" | awk '$1 == "events" { print $2 }')
-repeat-recording "$RECORDINGS/graph.dat" $((50000000 / events + 1)) large.dat
-kft convert -i "$RECORDINGS/graph.dat" --max-events 50000 --to-dat small.dat 2>/dev/null
+count_events() {
+	kft report --header "$1" | awk '$1 == "events" { print $2 }'
+}
+
+repeat-recording "$RECORDINGS/graph.dat" $((50000000 / $(count_events "$RECORDINGS/graph.dat") + 1)) large.dat
+end=$(kft report --json "$RECORDINGS/graph.dat" | sed -n '50000{p;q}' | jq .ts) || true
+kft convert -i "$RECORDINGS/graph.dat" --time ",${end}ns" --to-dat small.dat 2>/dev/null
+small="$(count_events small.dat) events"
 screen new-session -d -x 80 -y 24
 read -r small_first _ small_peak _ < <(medians small.dat)
 read -r first last peak disk < <(medians large.dat)
 screen kill-server
 race profile 'kft report profile large.dat'
-versus "first screen, $(events_in large.dat)" ms "$first" '50,000 events' "$small_first" 'about 1'
+versus "first screen, $(events_in large.dat)" ms "$first" "$small" "$small_first" 'about 1'
 versus '  reading it all' ms "$last" 'report profile' "${ms[profile]}" none
-versus '  peak memory' MB "$peak" '50,000 events' "$small_peak" none
+versus '  peak memory' MB "$peak" "$small" "$small_peak" none
 versus '  the index on disk' MB "$disk" 'the recording' $(($(stat -c %s large.dat) / 1000000)) none

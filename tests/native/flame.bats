@@ -140,14 +140,37 @@ visit_graph() {
 	equal "$(rows)" 'vfs_read|20.000 us|66.7%|20.000 us|1
 ext4_da_write_end [ext4]|6.000 us|20.0%|5.000 us|1
 ext4_da_write_begin [ext4]|4.000 us|13.3%|4.000 us|1
-lock|0 ns|0.0%|1.000 us|1'
+lock|1.000 us|3.3%|1.000 us|1'
+	matches "$(text_of recursion)" 'rows can overlap'
 	equal "$(captions 2)" 'cat|vfs_write|vfs_write'
 	press ArrowDown ArrowRight ArrowDown e
 	equal "$(text_of heading) $(rows | cut -d '|' -f 1,2 | xargs)" \
 		'Callees of vfs_write start_this_handle [jbd2]|11.000 us ext4_da_write_begin [ext4]|10.000 us ext4_da_write_end [ext4]|9.000 us'
 	press Escape f ArrowDown Enter
 	wait_until shows heading '^Callers of vfs_write$'
-	equal "$(rows)" 'dd|40.000 us|100.0%|10.000 us|1'
+	equal "$(rows)$(text_of recursion)" 'dd|40.000 us|100.0%|10.000 us|1'
+	assert_page_is_quiet
+}
+
+@test "the tables of callers and callees include the inner calls of a recursion" {
+	cat >stacked.txt <<-'EOF'
+		 0)  cat-8 |               |  getxattr() {
+		 0)  cat-8 |               |    overlay() {
+		 0)  cat-8 |               |      getxattr() {
+		 0)  cat-8 |               |        overlay() {
+		 0)  cat-8 |               |          getxattr() {
+		 0)  cat-8 |   4.000 us    |            disk();
+		 0)  cat-8 |   5.000 us    |          }
+		 0)  cat-8 |   6.000 us    |        }
+		 0)  cat-8 |   8.000 us    |      }
+		 0)  cat-8 |   9.000 us    |    }
+		 0)  cat-8 | + 10.000 us   |  }
+	EOF
+	kft report flame -o stacked.html stacked.txt
+	visit 'stacked.html#view=callers&of=getxattr'
+	equal "$(rows)" $'cat|10.000 us|100.0%|1.000 us|1\noverlay|8.000 us|80.0%|3.000 us|2'
+	visit 'stacked.html#view=callees&of=getxattr'
+	equal "$(rows)" $'overlay|9.000 us|90.0%|2.000 us|2\ndisk|4.000 us|40.0%|4.000 us|1'
 	assert_page_is_quiet
 }
 

@@ -44,6 +44,8 @@ function showSubject() {
     return;
   say('heading', `${shown.view === 'callers' ? 'Callers' : 'Callees'} of ${label.key}`);
   say('totals', [`Over ${several(tally.paths, 'path')}`, ...facts(tally)].join(DOT));
+  say('recursion', allPaths.frames.some(frame => frame.label === label && frame.isNested) &&
+    'It recurses, so the rows can overlap. The graph counts that time once, under the outermost call.');
   say('reading', hasGraph() && (shown.view === 'callers'
     ? `Each frame calls the one above it. A width is the part of ${label.text}\u2019s total that came that way.`
     : `All that is under ${label.text}, whichever path led to it.`));
@@ -55,7 +57,7 @@ function showRows() {
 
   showTable({
     heading: !isAboutFunction() ? 'Function' : view === 'callers' ? 'Direct caller' : 'Direct callee',
-    tallies: isAboutFunction() ? tree.root.children
+    tallies: isAboutFunction() ? neighboursOf(tree.root.label, view === 'callers')
       : hasGraph() ? [] : [...functions.values()].filter(isListed),
     whole: tree.root,
     sort: shown.sort,

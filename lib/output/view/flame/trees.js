@@ -170,25 +170,46 @@ function readTree() {
 
 const allPaths = readTree();
 
+/* Adds it to the Tally of `label`. Returns whether it is under a frame that was added there. */
+function addCall(tallies, coveredTo, label, frame) {
+  const isNested = frame.index < coveredTo[label.id];
+
+  if (!isNested)
+    coveredTo[label.id] = frame.end;
+  if (!tallies.has(label))
+    tallies.set(label, new Tally(label));
+  tallies.get(label).add(frame, isNested);
+  return isNested;
+}
+
 /* A Tally for each label, over all paths. It marks the frames that are nested in their like. */
 function addUpFunctions() {
   const tallies = new Map();
   const coveredTo = new Int32Array(labels.length);
 
-  for (const frame of allPaths.frames.slice(1)) {
-    const { label } = frame;
-
-    frame.isNested = frame.index < coveredTo[label.id];
-    if (!frame.isNested)
-      coveredTo[label.id] = frame.end;
-    if (!tallies.has(label))
-      tallies.set(label, new Tally(label));
-    tallies.get(label).add(frame, frame.isNested);
-  }
+  for (const frame of allPaths.frames.slice(1))
+    frame.isNested = addCall(tallies, coveredTo, frame.label, frame);
   return tallies;
 }
 
 const functions = addUpFunctions();
+
+/*
+ * A Tally for each direct caller, or else callee, of the function. As in the profile, a total counts
+ * the outermost calls between the two, so in a recursion the totals overlap.
+ */
+function neighboursOf(label, wantsCallers) {
+  const tallies = new Map();
+  const coveredTo = new Int32Array(labels.length);
+
+  for (const call of allPaths.frames) {
+    const [own, other] = wantsCallers ? [call, call.parent] : [call.parent, call];
+
+    if (call.depth > 1 && own.label === label)
+      addCall(tallies, coveredTo, other.label, call);
+  }
+  return [...tallies.values()];
+}
 
 /* The function, then its callers, then theirs. Each frame has the function's own figures. */
 function callersOf(label) {

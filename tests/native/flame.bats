@@ -210,6 +210,8 @@ lock|1.000 us|3.3%|1.000 us|1'
 	matches "$(search_for 'begin$|^vfs_r')" '^2 names, as a regular expression: 2 paths, 70.000 us'
 	equal "$(search_for '/(/')" 'not a regular expression'
 	equal "$(search_for nothing)" 'no match'
+	equal "$(search_for 'ext3*')" 'no match'
+	matches "$(search_for 'da_.*_end')" '^1 name, as a regular expression: 1 path, 9.000 us'
 	equal "$(search_for '(a*)*b')" 'this pattern takes too long; try a simpler one'
 	begin_search '/(a*)*c/'
 	press Escape ArrowDown

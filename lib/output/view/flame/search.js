@@ -117,8 +117,11 @@ function findLabels(text, done) {
   }
   if (!/[*?[\u2026^$.+|({\\]|:mod:/.test(text))
     return done({ ids: [] });
-  matchPatterns([{ source: globSource(text), flags: 'i', as: 'a glob' },
-                 { source: text, flags: 'i', as: 'a regular expression' }], done);
+  const glob = { source: globSource(text), flags: 'i', as: 'a glob' };
+  /* As a regular expression, "tcp*" would match "sched_switch". */
+  const isOnlyGlob = /[*?]/.test(text) && !/[[^$.+|({\\]/.test(text);
+
+  matchPatterns(isOnlyGlob ? [glob] : [glob, { source: text, flags: 'i', as: 'a regular expression' }], done);
 }
 
 /* The matches in one tree. */

@@ -258,6 +258,20 @@ focused() {
 	assert_page_is_quiet
 }
 
+@test "sorting a table keeps the zoom, and the focus shows on a frame that has become too narrow" {
+	write_graph | sed 's/ 4.000 us/ 0.300 us/' >narrow.txt
+	kft report flame -o narrow.html narrow.txt
+	visit 'narrow.html#search=write_begin'
+	press n ArrowDown f
+	page 'document.getElementById("sort-self").click()' >/dev/null
+	press p
+	equal "$(page location.hash) $(captions 1)" '#search=write_begin&sort=self cat|dd'
+	resize 400 640
+	wait_until holds 'document.getElementById("graph").width < 400'
+	matches "$(focused) $(text_of detail)" '^graph lock .* total 300 ns'
+	assert_page_is_quiet
+}
+
 @test "a page of calls that were all cut says so, and what that means" {
 	write_graph | head -n 2 >cut.txt
 	run -0 kft report flame -o cut.html cut.txt
@@ -315,6 +329,8 @@ focused() {
 	matches "$(text_of detail)" '^start_this_handle .* total 11.000 us → 0 ns \(−11.000 us, gone\)'
 	press ArrowUp w
 	matches "$(page location.hash) $(captions 2)" '^#width=before&zoom=vfs_write gone start_this_handle[^|]*\|= [^|]*\|= [^|]*$'
+	read -r red green blue < <(colour 0.1 2)
+	((blue > red + 20))
 	read -r red green blue < <(colour 0.3 2)
 	((blue == red))
 	press f

@@ -80,15 +80,19 @@ function drawBox(box, { zoomed }, matches, letter, neighbours) {
     pen.fillText(text, x + 3, y + 13, width - 6);
 }
 
-function placeCursor({ selected }) {
-  const box = boxes[selected.depth]?.find(each => each.frame === selected && !each.isMerged);
+/* A frame that is too narrow to draw, as after a resize, is in a merged box. */
+function boxOf(frame) {
+  return boxes[frame.depth]?.find(box => box.frame === frame || (box.isMerged && box.frame.parent === frame.parent)) ??
+    boxOf(frame.parent);
+}
 
-  byId('cursor').hidden = !box;
-  if (box)
-    Object.assign(byId('cursor').style, {
-      left: `${box.x}px`, top: `${selected.depth * ROW - 1}px`,
-      width: `${Math.max(box.width - 1, 5)}px`, height: `${ROW + 1}px`,
-    });
+function placeCursor({ selected }) {
+  const { frame, x, width } = boxOf(selected);
+
+  Object.assign(byId('cursor').style, {
+    left: `${Math.min(x, canvas.clientWidth - 5)}px`, top: `${frame.depth * ROW - 1}px`,
+    width: `${Math.max(width - 1, 5)}px`, height: `${ROW + 1}px`,
+  });
 }
 
 function draw(tree, matches) {

@@ -229,7 +229,8 @@ function reset() {
 
 function setOption(name, value) {
   shown[name] = value;
-  reveal(tree.arrange(shown.width), tree.selected);
+  if (name === 'width' && !byId('picture').hidden)
+    reveal(tree.arrange(shown.width), tree.selected);
   showAll();
   remember();
 }

@@ -22,6 +22,9 @@ static void free_extra(struct holder *holder, struct held_tree *tree, struct hel
 	free((void *)extra->event.stack);
 	free((void *)extra->event.user_stack);
 	free((void *)extra->event.payload.data);
+	if (extra->event.waker)
+		free(extra->event.waker->stack);
+	free((void *)extra->event.waker);
 	parts_release(&extra->waits);
 	free(extra);
 }
@@ -170,6 +173,15 @@ static const struct stack *copy_stack(size_t *total, const struct stack *stack)
 	return stack ? copy(total, stack, stack_size(stack)) : NULL;
 }
 
+static const struct part *copy_waker(size_t *total, const struct part *waker)
+{
+	struct part *kept = waker ? copy(total, waker, sizeof(*waker)) : NULL;
+
+	if (kept)
+		kept->stack = (struct stack *)copy_stack(total, waker->stack);
+	return kept;
+}
+
 static void keep_extra(struct holder *holder, struct held_tree *tree, const struct event *event)
 {
 	struct held_extra *extra = held_extra(holder, tree, vec_last(tree));
@@ -181,6 +193,7 @@ static void keep_extra(struct holder *holder, struct held_tree *tree, const stru
 	} else {
 		extra->event = *event;
 		extra->event.payload.data = copy(&bytes, event->payload.data, event->payload.size);
+		extra->event.waker = copy_waker(&bytes, event->waker);
 	}
 	extra->event.stack = copy_stack(&bytes, event->stack);
 	extra->event.user_stack = copy_stack(&bytes, event->user_stack);

@@ -222,3 +222,11 @@ refuses() {
 	equal "$(query 'map([.caller, .count, .total])')" '[["[root]",1,9000],["f",2,5000]]'
 	diff <(kft report profile --called-by sys_read) <(kft report profile --called-by __x64_sys_read)
 }
+
+@test "--wakers names the wakers that explain does, in trees that a filter holds" {
+	cp "$BATS_TEST_DIRNAME/slow.dat" trace.dat
+	kft report flame --wakers --folded --slower-than 100ms >out
+	equal "$(sed -E 's/;.*\[woken by ([^]]*)\].*/ \1/' out | sort)" "$(kft report explain --json \
+		--slower-than 100ms | jq -r '"\(.comm) \(.parts[0].waker.comm)"' | sort)"
+	grep -q '^stalls;.*woken by writer.*pipe_write' out
+}

@@ -96,6 +96,8 @@ char *filter_text(const struct spec *spec)
 	add_text(&out, "--where", spec->where);
 	add_numbers(&out, "-p", target->pids.at, target->pids.len);
 	add_numbers(&out, "--tid", target->tids.at, target->tids.len);
+	if (target->no_inherit)
+		add_flag(&out, "--no-inherit");
 	add_text(&out, "--cgroup", target->cgroup);
 	add_numbers(&out, "-C", target->cpus.at, target->cpus.len);
 	vec_each(setting, &spec->settings)

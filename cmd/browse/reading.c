@@ -12,9 +12,7 @@
 /* Whose session is running. A diag_fn has no context. */
 static struct reading *speaker;
 
-static diag_fn keep_note;
-
-static void keep_note(enum diag_level level, const char *format, ...)
+static PRINTF(2, 3) void keep_note(enum diag_level level, const char *format, ...)
 {
 	struct buf text = {0};
 	va_list args;

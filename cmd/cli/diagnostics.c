@@ -89,7 +89,7 @@ int fail(const struct error *err)
 	return (int)err->status;
 }
 
-void diag_print(enum diag_level level, const char *format, ...)
+PRINTF(2, 3) void diag_print(enum diag_level level, const char *format, ...)
 {
 	static const struct label *const labels[] = {[DIAG_NOTE] = &note_label,
 						     [DIAG_WARNING] = &warning_label,

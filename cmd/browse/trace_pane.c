@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "cmd/browse/list.h"
+#include "cmd/browse/trace_search.h"
 
 #define TIME_WIDTH 14
 #define CPU_WIDTH 4
@@ -11,14 +12,6 @@
 /* The indentation leaves the cursor's row this many columns. */
 #define LEAST_TEXT_WIDTH 28
 #define SIDEWAYS_STEP 20
-#define ROWS_PER_STEP 8192
-
-struct search {
-	bool is_on, forward, has_wrapped;
-	uint64_t last_id; /* at which it gives up, or 0 if rows may still be added before that */
-	struct cursor cursor;
-	struct map verdicts; /* by a row's `func`, or the complement of its `task` */
-};
 
 struct trace_list {
 	struct pane pane;
@@ -27,7 +20,7 @@ struct trace_list {
 	size_t above;	/* how many lines are above the cursor's */
 	size_t outdent; /* the levels that are not indented */
 	int sideways;
-	struct search search;
+	struct trace_search search;
 };
 
 static void update(void *self)
@@ -301,92 +294,26 @@ static bool on_key(void *self, int key)
 	return true;
 }
 
-/* Many rows have one name or one task, so `verdicts` keeps the answer. A `key` of 0 has none. */
-static bool is_match(struct trace_list *pane, uint64_t key, const struct row *row, bool by_task,
-		     struct buf *text)
-{
-	static const bool verdicts[] = {false, true};
-	const struct browser *browser = pane->pane.browser;
-	const bool *verdict = key ? map_get(&pane->search.verdicts, key) : NULL;
-
-	if (verdict)
-		return *verdict;
-	const struct indexed_task *task = by_task ? index_task(browser->index, row) : NULL;
-
-	text->len = 0;
-	if (task)
-		print_task(text, task->comm, task->id);
-	else
-		index_print_row(text, browser->index, row);
-	verdict = &verdicts[browser_matches(browser, buf_str(text))];
-	if (key)
-		map_put(&pane->search.verdicts, key, (void *)verdict);
-	return *verdict;
-}
-
-/* Only a root's line has its task. */
-static bool row_matches(struct trace_list *pane, const struct cursor *at, struct buf *text)
-{
-	const struct row *row = cursor_row(at);
-
-	return is_match(pane, row->text ? 0 : row->func, row, false, text) ||
-	       (cursor_depth(at) == 1 && !(row->flags & ROW_LOSS) &&
-		is_match(pane, ~row->task, row, true, text));
-}
-
-/* It goes into folded calls too, waits for rows that are still to be read, and wraps once. */
 static bool work(void *self)
 {
 	struct trace_list *pane = self;
-	struct browser *browser = pane->pane.browser;
-	struct search *search = &pane->search;
-	struct cursor *at = &search->cursor;
-	AUTO(buf) struct buf text = {0};
+	enum search_state state = trace_search_step(&pane->search);
 
-	if (!search->is_on)
-		return false;
-	cursor_refresh(at);
-	for (size_t i = 0; i < ROWS_PER_STEP && search->is_on; i++) {
-		bool has_moved =
-			search->forward ? cursor_next(at, NULL) : cursor_previous(at, NULL);
-
-		if (!has_moved && !browser->reading->is_done)
-			return false;
-		if (!has_moved && search->forward)
-			cursor_first(at);
-		else if (!has_moved)
-			cursor_last(at, NULL);
-		if (row_matches(pane, at, &text)) {
-			search->is_on = false;
-			update(self);
-			jump(pane, at);
-			if (!has_moved || search->has_wrapped)
-				browser_say(browser, "the search went round past the %s",
-					    search->forward ? "end" : "start");
-		} else if (cursor_row(at)->id == search->last_id ||
-			   (!has_moved && search->has_wrapped)) {
-			search->is_on = false;
-			browser_say(browser, "no call, event or task has '%s'", browser->searched);
-		}
-		search->has_wrapped |= !has_moved;
+	if (state == SEARCH_FOUND) {
+		update(self);
+		jump(pane, &pane->search.cursor);
 	}
-	return true;
+	return state != SEARCH_IDLE;
 }
 
 static void search(void *self, bool forward)
 {
 	struct trace_list *pane = self;
-	struct search *search = &pane->search;
 	uint64_t until = monotonic_ns() + FRAME_TIME;
 
 	if (!pane->has_rows)
 		return;
-	cursor_copy(&search->cursor, &pane->cursor);
-	map_release(&search->verdicts);
-	search->is_on = true;
-	search->forward = forward;
-	search->has_wrapped = false;
-	search->last_id = pane->pane.browser->reading->is_done ? cursor_row(&pane->cursor)->id : 0;
+	trace_search_start(&pane->search, pane->pane.browser, &pane->cursor, forward);
 	/* So that a key typed ahead does not stop a short search. */
 	while (work(self) && monotonic_ns() < until)
 		continue;
@@ -397,8 +324,7 @@ static void release(void *self)
 	struct trace_list *pane = self;
 
 	cursor_release(&pane->cursor);
-	cursor_release(&pane->search.cursor);
-	map_release(&pane->search.verdicts);
+	trace_search_release(&pane->search);
 }
 
 const struct pane_type trace_pane = {

@@ -89,8 +89,7 @@ int browser_filter(struct browser *browser, const struct strings *words, struct 
 /* Whether `text` has what was searched for. */
 bool browser_matches(const struct browser *browser, const char *text);
 
-/* For `command`: a view's name, and then the filters. */
-void command_begin(struct strings *words, const struct browser *browser, const char *view);
+/* For `command`, after the name of its view. */
 void command_add_label(struct strings *words, const char *option, const struct label *label);
 /*
  * Adds the browser's filters, less those named in `except`, or none of them if that is NULL. Then

@@ -106,7 +106,8 @@ static void command(void *self, struct strings *words)
 {
 	const struct calls_list *pane = self;
 
-	command_begin(words, pane->list.pane.browser, "profile");
+	strings_add(words, profile_output.name);
+	reading_copy_options(pane->list.pane.browser->reading, "", words);
 	command_add_label(words, "--calls-of", pane->func);
 	if (pane->caller)
 		command_add_label(words, "--called-by", pane->caller);

@@ -202,7 +202,8 @@ static void command(void *self, struct strings *words)
 {
 	const struct profile_list *pane = self;
 
-	command_begin(words, pane->list.pane.browser, "profile");
+	strings_add(words, profile_output.name);
+	reading_copy_options(pane->list.pane.browser->reading, "", words);
 	if (pane->func)
 		command_add_label(words,
 				  line_at_cursor(pane)->section == SECTION_CALLEES ? "--called-by"

@@ -193,7 +193,7 @@ static void command(void *self, struct strings *words)
 				     browser->reading->session.spec->to));
 }
 
-/* The screen stays if it shows the new place; otherwise that comes to its middle. */
+/* The screen stays if it shows the new place; otherwise that comes two thirds of the way down. */
 static void jump(struct trace_list *pane, const struct cursor *to)
 {
 	struct browser *browser = pane->pane.browser;

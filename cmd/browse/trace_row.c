@@ -77,9 +77,10 @@ void describe_row(const struct browser *browser, const struct cursor *cursor, bo
 	AUTO(buf) struct buf text = {0};
 	AUTO(buf) struct buf facts = {0};
 
-	index_print_row(&text, browser->index, cursor_row(cursor));
-	if (with_text)
+	if (with_text) {
+		index_print_row(&text, browser->index, cursor_row(cursor));
 		strings_add(details, buf_str(&text));
+	}
 	print_facts(&facts, browser, cursor);
 	strings_add(details, buf_str(&facts));
 }

@@ -4,12 +4,6 @@
 #include "cmd/browse/browser.h"
 #include "event/unknown.h"
 
-void command_begin(struct strings *words, const struct browser *browser, const char *view)
-{
-	strings_add(words, view);
-	reading_copy_options(browser->reading, "", words);
-}
-
 void command_add_label(struct strings *words, const char *option, const struct label *label)
 {
 	struct buf name = {0};
@@ -45,9 +39,10 @@ void command_add_time(struct strings *words, uint64_t from, uint64_t to)
 {
 	struct buf range = {0};
 
-	buf_printf(&range, "%" PRIu64 ".%09" PRIu64 ",", from / NS_PER_S, from % NS_PER_S);
+	buf_exact_seconds(&range, from);
+	buf_putc(&range, ',');
 	if (to != UINT64_MAX)
-		buf_printf(&range, "%" PRIu64 ".%09" PRIu64, to / NS_PER_S, to % NS_PER_S);
+		buf_exact_seconds(&range, to);
 	strings_add(words, "--time");
 	vec_push(words, buf_detach(&range));
 }

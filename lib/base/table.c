@@ -26,6 +26,13 @@ void buf_seconds(struct buf *out, uint64_t ts)
 	buf_u64_padded(out, us % 1000000, 6, '0');
 }
 
+void buf_exact_seconds(struct buf *out, uint64_t ts)
+{
+	buf_u64(out, ts / NS_PER_S);
+	buf_putc(out, '.');
+	buf_u64_padded(out, ts % NS_PER_S, 9, '0');
+}
+
 void buf_duration(struct buf *out, int64_t ns)
 {
 	static const char *const units[] = {" us", " ms", " s"};

@@ -57,6 +57,8 @@ struct table {
 void buf_duration(struct buf *out, int64_t ns);
 /* A timestamp as "   12.345678": padded, and rounded to a microsecond. */
 void buf_seconds(struct buf *out, uint64_t ts);
+/* As "12.345678901", which --time takes exactly. */
+void buf_exact_seconds(struct buf *out, uint64_t ts);
 
 void table_print_key(struct buf *out, enum table_format format, struct key_value key);
 

@@ -59,10 +59,10 @@ static void add_range(struct buf *out, uint64_t from, uint64_t to)
 		return;
 	add_flag(out, "--time ");
 	if (from)
-		buf_printf(out, "%" PRIu64 ".%09" PRIu64, from / NS_PER_S, from % NS_PER_S);
+		buf_exact_seconds(out, from);
 	buf_putc(out, ',');
 	if (to != UINT64_MAX)
-		buf_printf(out, "%" PRIu64 ".%09" PRIu64, to / NS_PER_S, to % NS_PER_S);
+		buf_exact_seconds(out, to);
 }
 
 static void add_setting(struct buf *out, const struct setting *setting)

@@ -30,22 +30,12 @@ static const struct {
 	{"tmigr_", "groupmask childmask active migrator child_active group_active"},
 };
 
-static bool list_has(const char *list, struct span word)
-{
-	for (const char *at = list; *at; at += *at == ' ') {
-		size_t len = strcspn(at, " ");
-
-		if (len == span_len(word) && memcmp(at, word.at, len) == 0)
-			return true;
-		at += len;
-	}
-	return false;
-}
-
 bool field_is_hex(struct span event, struct span field)
 {
+	AUTO(mem) char *name = str_ndup(field.at, span_len(field));
+
 	for (size_t i = 0; i < ARRAY_SIZE(hex_fields); i++)
 		if (span_starts(event, hex_fields[i].events))
-			return list_has(hex_fields[i].fields, field);
+			return has_word(hex_fields[i].fields, name);
 	return false;
 }
